@@ -1,0 +1,3 @@
+//! Turns raw assertions into claims.
+
+pub mod topic;
