@@ -1,1 +1,25 @@
 //! Readers and writers of users' files.
+//!
+//! `decode` turns bytes into text and `source` hands it out by line. `table` and `json` cut it into records.
+//! Each kind of file has a small reader on top of those.
+
+mod assertions;
+mod atomic;
+mod decode;
+mod error;
+mod fields;
+mod json;
+mod name_rules;
+mod seeds;
+mod source;
+mod table;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use assertions::{ImportedRow, read_assertions};
+pub use atomic::write_atomically;
+pub use error::InputError;
+pub use name_rules::{NameKind, NameLine, NameRelation, read_name_rules};
+pub use seeds::{SeedKind, parse_seeds, read_seeds};
+pub use source::read_text;

@@ -1,0 +1,181 @@
+//! An open text file: decoded, numbered by line, and read in flat memory with a little lookahead.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{Cursor, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::InputError;
+use super::decode::{Decoder, count_lines};
+
+/// The most that one line, table row or JSON record may hold.
+pub(super) const MAX_RECORD_BYTES: usize = 16 << 20;
+/// The most that a file which is held in memory whole may hold.
+const MAX_SMALL_FILE_BYTES: usize = 16 << 20;
+const LOOKAHEAD_LINES: usize = 200;
+
+/// Reads a small text file, such as settings or a prompt, with `\n` line ends.
+pub fn read_text(path: &Path) -> Result<String, InputError> {
+    let mut source = Source::open(path)?.small();
+    let mut text = String::new();
+    loop {
+        let block = source.available()?;
+        if block.is_empty() {
+            return Ok(text);
+        }
+        text.push_str(block);
+        let length = block.len();
+        source.consume(length);
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Line {
+    pub number: u64,
+    pub text: String,
+}
+
+pub(super) struct Source {
+    path: PathBuf,
+    decoder: Decoder,
+    block: String,
+    position: usize,
+    line: u64,
+    ahead: VecDeque<Line>,
+    bytes_left: Option<usize>,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self, InputError> {
+        let refuse = |problem: String| InputError::new(path, None, problem);
+        if path.is_dir() {
+            return Err(refuse("this is a folder. Name a file in it.".into()));
+        }
+        match File::open(path) {
+            Ok(file) => Ok(Self::new(path, file)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(refuse("no such file. Check the path.".into())),
+            Err(error) => Err(refuse(format!("cannot be opened: {error}"))),
+        }
+    }
+
+    pub fn from_bytes(label: &Path, bytes: &[u8]) -> Self {
+        Self::new(label, Cursor::new(bytes.to_vec()))
+    }
+
+    fn new(path: &Path, input: impl Read + Send + 'static) -> Self {
+        Self {
+            path: path.to_owned(),
+            decoder: Decoder::new(path, Box::new(input)),
+            block: String::new(),
+            position: 0,
+            line: 1,
+            ahead: VecDeque::new(),
+            bytes_left: None,
+        }
+    }
+
+    /// Bounds the file's size, for readers that keep all of it.
+    pub fn small(self) -> Self {
+        Self { bytes_left: Some(MAX_SMALL_FILE_BYTES), ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn error(&self, line: u64, problem: impl Into<String>) -> InputError {
+        InputError::new(&self.path, Some(line), problem)
+    }
+
+    /// The number of the line on which [`Self::available`] starts.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The next stretch of text after any lookahead, whatever its lines. It is empty only at the end.
+    pub fn available(&mut self) -> Result<&str, InputError> {
+        while self.position == self.block.len() {
+            let Some(block) = self.decoder.next_block()? else { break };
+            if let Some(left) = &mut self.bytes_left {
+                *left = left.checked_sub(block.len()).ok_or_else(|| {
+                    let limit = MAX_SMALL_FILE_BYTES >> 20;
+                    let problem = format!("the file is over the limit of {limit} MiB. Check that it is the right one.");
+                    InputError::new(&self.path, None, problem)
+                })?;
+            }
+            (self.block, self.position) = (block, 0);
+        }
+        Ok(&self.block[self.position..])
+    }
+
+    pub fn consume(&mut self, bytes: usize) {
+        self.line += count_lines(&self.block[self.position..][..bytes]);
+        self.position += bytes;
+    }
+
+    pub fn next_line(&mut self) -> Result<Option<Line>, InputError> {
+        match self.ahead.pop_front() {
+            Some(line) => Ok(Some(line)),
+            None => self.read_line(),
+        }
+    }
+
+    /// The coming lines that are neither blank nor comments. They stay unread.
+    pub fn preview(&mut self) -> Result<Vec<Line>, InputError> {
+        let (mut lines, mut bytes) = (Vec::new(), 0);
+        for index in 0.. {
+            if lines.len() == LOOKAHEAD_LINES || bytes > MAX_RECORD_BYTES {
+                break;
+            }
+            if index == self.ahead.len() {
+                let Some(line) = self.read_line()? else { break };
+                self.ahead.push_back(line);
+            }
+            let line = &self.ahead[index];
+            bytes += line.text.len() + size_of::<Line>();
+            if !is_filler(&line.text) {
+                lines.push(line.clone());
+            }
+        }
+        Ok(lines)
+    }
+
+    /// Passes over the previewed lines above line `number`.
+    pub fn skip_to(&mut self, number: u64) {
+        self.ahead.retain(|line| line.number >= number);
+    }
+
+    fn read_line(&mut self) -> Result<Option<Line>, InputError> {
+        let (number, mut text) = (self.line, String::new());
+        loop {
+            let rest = self.available()?;
+            if rest.is_empty() && text.is_empty() {
+                return Ok(None);
+            }
+            let end = rest.find('\n');
+            let is_whole = end.is_some() || rest.is_empty();
+            text.push_str(&rest[..end.unwrap_or(rest.len())]);
+            let length = end.map_or(rest.len(), |end| end + 1);
+            self.consume(length);
+            if text.len() > MAX_RECORD_BYTES {
+                let limit = MAX_RECORD_BYTES >> 20;
+                return Err(self.error(number, format!("the line is over {limit} MiB long. Put one row on a line.")));
+            }
+            if is_whole {
+                // Files that were joined keep their byte-order marks.
+                if text.starts_with('\u{feff}') {
+                    text.remove(0);
+                }
+                return Ok(Some(Line { number, text }));
+            }
+        }
+    }
+}
+
+/// Whether a line is blank, a code fence or plainly a comment. `#MeToo` is not plainly one.
+pub(super) fn is_filler(line: &str) -> bool {
+    let line = line.trim();
+    let is_comment = line.strip_prefix('#').is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '#']));
+    let is_fence = line.strip_prefix("```").is_some_and(|language| language.chars().all(char::is_alphanumeric));
+    line.is_empty() || is_comment || is_fence
+}

@@ -1,0 +1,232 @@
+//! CSV and TSV: finds the separator and the header, then yields rows that fit the header.
+
+use super::InputError;
+use super::error::{quoted, quoted_list};
+use super::fields::{Fields, QuoteFault, split, split_loosely, tight_separators};
+use super::source::{Line, MAX_RECORD_BYTES, Source, is_filler};
+
+pub(super) const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
+/// How many lines of titles and notes may stand above a header, besides comments.
+pub(super) const MAX_TITLE_LINES: usize = 20;
+const MAX_COLUMNS: usize = 20_000;
+
+/// Whether `cell` is the column name `name`, whatever its letter case and spacing.
+pub(super) fn is_named(cell: &str, name: &str) -> bool {
+    fn key(text: &str) -> impl Iterator<Item = char> {
+        text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).flat_map(char::to_lowercase)
+    }
+    key(cell).eq(key(name))
+}
+
+/// The first lines of a file, from which its layout is guessed.
+pub(super) struct Opening {
+    pub lines: Vec<Line>,
+    /// The separator that Excel's `sep=;` line declares.
+    pub declared: Option<char>,
+}
+
+impl Opening {
+    pub fn read(source: &mut Source) -> Result<Self, InputError> {
+        let mut lines = source.preview()?;
+        let declared = lines.first().and_then(|line| {
+            let (word, rest) = line.text.trim_start_matches([' ', '"']).split_once('=')?;
+            let mut rest = rest.chars();
+            let separator = rest.next().filter(|c| c.is_ascii() && !c.is_alphanumeric() && *c != '"')?;
+            (word.eq_ignore_ascii_case("sep") && rest.all(|c| !c.is_alphanumeric())).then_some(separator)
+        });
+        if declared.is_some() {
+            source.skip_to(lines.remove(0).number + 1);
+        }
+        if let Some(line) = lines.iter().find(|line| SEPARATORS.iter().any(|&s| is_too_wide(&line.text, s))) {
+            return Err(source.error(line.number, too_wide()));
+        }
+        Ok(Self { lines, declared })
+    }
+
+    pub fn separators(&self) -> Vec<char> {
+        self.declared.map_or(SEPARATORS.to_vec(), |separator| vec![separator])
+    }
+
+    /// Each way to read one of the first lines as a header: its index in `lines`, the separator and the cells.
+    pub fn possible_headers(&self) -> impl Iterator<Item = (usize, char, Vec<String>)> {
+        self.lines.iter().take(MAX_TITLE_LINES + 1).enumerate().flat_map(|(index, line)| {
+            self.separators().into_iter().map(move |s| (index, s, split_loosely(&line.text, s)))
+        })
+    }
+}
+
+pub(super) struct Row {
+    pub line: u64,
+    pub values: Vec<String>,
+}
+
+impl Row {
+    /// The trimmed field in `column`; blank where the row stops short.
+    pub fn get(&self, column: usize) -> &str {
+        self.values.get(column).map_or("", String::as_str)
+    }
+}
+
+pub(super) struct Table {
+    source: Source,
+    separator: char,
+    header: Row,
+    header_is_spaced: bool,
+}
+
+impl Table {
+    /// Opens a table whose header has all the `required` columns, and gives their positions.
+    pub fn with_columns<const N: usize>(
+        mut source: Source,
+        required: [&str; N],
+    ) -> Result<(Self, [usize; N]), InputError> {
+        let opening = Opening::read(&mut source)?;
+        let cure = format!("It needs a header with the columns {}.", quoted_list(required));
+        let best = opening.possible_headers().min_by_key(|(index, _, cells)| {
+            let missing = required.iter().filter(|name| !cells.iter().any(|cell| is_named(cell, name))).count();
+            (missing, *index, std::cmp::Reverse(cells.len()))
+        });
+        let Some((index, separator, _)) = best else {
+            return Err(InputError::new(source.path(), None, format!("the file is empty. {cure}")));
+        };
+        let table = Self::below_header(source, &opening, index, separator)?;
+        let mut positions = [0; N];
+        for (position, name) in positions.iter_mut().zip(required) {
+            *position = table.column(&[name])?.ok_or_else(|| {
+                let found = quoted_list(&table.header.values);
+                table.error(table.header.line, format!("no {} column; found {found}. {cure}", quoted(name)))
+            })?;
+        }
+        Ok((table, positions))
+    }
+
+    /// Opens a table whose header is `opening.lines[index]`. Titles may stand above it, but rows may not.
+    pub fn below_header(source: Source, opening: &Opening, index: usize, separator: char) -> Result<Self, InputError> {
+        let header_line = opening.lines[index].number;
+        let mut table = Self::without_header(source, separator);
+        table.source.skip_to(header_line);
+        if let Some((line, fields)) = table.next_fields()? {
+            (table.header, table.header_is_spaced) = (Row { line, values: fields.values }, fields.spaced);
+        }
+        let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
+        let is_row = |line: &&Line| {
+            let is_delimited = table.header_is_spaced || tight_separators(&line.text, separator) > 0;
+            let is_full = filled(&split_loosely(&line.text, separator)) >= filled(&table.header.values).max(3);
+            is_delimited && is_full && !line.text.starts_with('#')
+        };
+        if let Some(row) = opening.lines[..index].iter().find(is_row) {
+            let problem = format!("a row stands above the header on line {header_line}. Move the header to the top.");
+            return Err(table.error(row.number, problem));
+        }
+        Ok(table)
+    }
+
+    pub fn without_header(source: Source, separator: char) -> Self {
+        Self { source, separator, header: Row { line: 1, values: Vec::new() }, header_is_spaced: false }
+    }
+
+    pub fn error(&self, line: u64, problem: impl Into<String>) -> InputError {
+        self.source.error(line, problem)
+    }
+
+    /// The position of the column that has one of `names`.
+    pub fn column(&self, names: &[&str]) -> Result<Option<usize>, InputError> {
+        let cells = self.header.values.iter().enumerate();
+        let mut matches = cells.filter(|(_, cell)| names.iter().any(|name| is_named(cell, name)));
+        match (matches.next(), matches.next()) {
+            (Some(_), Some((_, twin))) => {
+                Err(self.error(self.header.line, format!("two columns are named {}. Rename one.", quoted(twin))))
+            }
+            (first, _) => Ok(first.map(|(position, _)| position)),
+        }
+    }
+
+    pub fn next_row(&mut self) -> Result<Option<Row>, InputError> {
+        while let Some((line, fields)) = self.next_fields()? {
+            // Files that were joined repeat their header.
+            if fields.values != self.header.values {
+                self.check_width(line, &fields)?;
+                return Ok(Some(Row { line, values: fields.values }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Refuses a row that an unquoted separator has pushed past the header's last column.
+    fn check_width(&self, line: u64, fields: &Fields) -> Result<(), InputError> {
+        let used = |cells: &[String]| cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let (header, row) = (&self.header.values, &fields.values);
+        let splits_sentence = fields.spaced && !self.header_is_spaced && self.separator != '\t';
+        let spills = used(row) > header.len()
+            || (splits_sentence && (used(row) > used(header) || (row.len() > header.len() && used(row) > 1)));
+        if header.is_empty() || !spills {
+            return Ok(());
+        }
+        let (found, named, separator) = (row.len(), used(header), self.separator);
+        let cure = format!("Put double quotes around a field that holds {separator:?}.");
+        Err(self.error(line, format!("the row has {found} fields, but the header has {named}. {cure}")))
+    }
+
+    fn next_fields(&mut self) -> Result<Option<(u64, Fields)>, InputError> {
+        while let Some(Line { number, mut text }) = self.source.next_line()? {
+            if is_filler(&text) || (text.trim_start().starts_with('#') && !text.contains(self.separator)) {
+                continue;
+            }
+            let fields = self.split_row(number, &mut text)?;
+            if fields.values.iter().any(|value| !value.is_empty()) {
+                return Ok(Some((number, fields)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn split_row(&mut self, number: u64, text: &mut String) -> Result<Fields, InputError> {
+        if is_too_wide(text, self.separator) {
+            return Err(self.error(number, too_wide()));
+        }
+        let mut failure = None;
+        let fields = split(text, self.separator, |text| match self.source.next_line() {
+            Ok(Some(line)) if text.len() < MAX_RECORD_BYTES => {
+                text.push('\n');
+                text.push_str(&line.text);
+                true
+            }
+            other => {
+                failure = other.err();
+                false
+            }
+        });
+        if let Some(error) = failure {
+            return Err(error);
+        }
+        let problem = match fields {
+            Ok(fields) if !self.swallows_rows(text, &fields) => return Ok(fields),
+            Ok(_) | Err(QuoteFault::Unclosed) => {
+                "a quote opens in this row and is not closed in it. Close or remove it."
+            }
+            Err(QuoteFault::Stray) => "text follows a closing quote. Inside a quoted field, write a quote as \"\".",
+        };
+        Err(self.error(number, problem))
+    }
+
+    /// Whether two stray quotes have paired up, so that the first and last lines are each a whole row.
+    fn swallows_rows(&self, text: &str, fields: &Fields) -> bool {
+        let needed = fields.values.len().saturating_sub(1).max(1);
+        let separators = |line: &str| match self.header_is_spaced {
+            true => line.matches(self.separator).count(),
+            false => tight_separators(line, self.separator),
+        };
+        let ends = text.split_once('\n').zip(text.rsplit_once('\n'));
+        ends.is_some_and(|((first, _), (_, last))| separators(first).min(separators(last)) >= needed)
+    }
+}
+
+/// Quoted separators are not counted, so a long cell of prose is fine.
+fn is_too_wide(line: &str, separator: char) -> bool {
+    line.len() >= MAX_COLUMNS
+        && line.split('"').step_by(2).map(|part| tight_separators(part, separator)).sum::<usize>() >= MAX_COLUMNS
+}
+
+fn too_wide() -> String {
+    format!("the row has over {MAX_COLUMNS} columns. Put one row on a line.")
+}

@@ -1,0 +1,110 @@
+//! Encodings, line ends, binary files and size limits.
+
+use encoding_rs::{GBK, MACINTOSH, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
+
+use super::super::decode::BLOCK_BYTES;
+use super::super::read_text;
+use super::*;
+
+fn text(bytes: impl AsRef<[u8]>) -> Result<String, InputError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    read_text(file.path())
+}
+
+fn lines(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, InputError> {
+    let mut source = source(bytes);
+    std::iter::from_fn(|| source.next_line().transpose()).map(|line| Ok(line?.text)).collect()
+}
+
+#[test]
+fn every_encoding_and_line_end_gives_the_same_text() {
+    let clean = "Côte d’Ivoire\n„Fuß“ – 5 €, 20 °C\n«\u{a0}café\u{a0}» tradição\n";
+    for ending in ["\n", "\r\n", "\r"] {
+        let plain = clean.replace('\n', ending);
+        let marked = format!("\u{feff}{plain}");
+        assert_eq!(text(WINDOWS_1252.encode(&plain).0).unwrap(), clean);
+        for saved in [&plain, &marked] {
+            assert_eq!(text(saved).unwrap(), clean);
+            assert_eq!(text(utf16(saved, u16::to_le_bytes)).unwrap(), clean);
+            assert_eq!(text(utf16(saved, u16::to_be_bytes)).unwrap(), clean);
+        }
+    }
+}
+
+#[test]
+fn utf16_without_a_mark_is_found_in_chinese_too() {
+    assert_eq!(text(utf16("春节\n红包\n一家人\n", u16::to_le_bytes)).unwrap(), "春节\n红包\n一家人\n");
+}
+
+#[test]
+fn a_block_border_may_fall_anywhere() {
+    for short in 0..12 {
+        let padding = "a".repeat(BLOCK_BYTES - short);
+        assert_eq!(text(format!("{padding}🍵\r\n茶\r\né")).unwrap(), format!("{padding}🍵\n茶\né"));
+        let padding = &padding[BLOCK_BYTES / 2..];
+        assert_eq!(text(utf16(&format!("{padding}🍵\r\né"), u16::to_le_bytes)).unwrap(), format!("{padding}🍵\né"));
+    }
+}
+
+#[test]
+fn windows_1252_may_first_show_late_in_a_file() {
+    let bytes = ["tea\n".repeat(BLOCK_BYTES).as_bytes(), b"caf\xe9"].concat();
+    assert_eq!(lines(bytes).unwrap().last().unwrap(), "café");
+}
+
+#[test]
+fn other_legacy_encodings_are_not_read_as_western() {
+    let cases = [
+        (WINDOWS_1251, "Россия"),
+        (GBK, "中国文化"),
+        (SHIFT_JIS, "おもてなし"),
+        (WINDOWS_1250, "Małopolska"),
+        (MACINTOSH, "café"),
+    ];
+    for (encoding, word) in cases {
+        assert_refused(lines(encoding.encode(&format!("tea\n{word}\n")).0), "in:2: the text is in an encoding other");
+    }
+}
+
+#[test]
+fn mixed_or_damaged_text_is_refused_at_its_line() {
+    assert_refused(lines(b"caf\xc3\xa9 cr\xc3\xa8me\ncaf\xe9\n"), "in:2: the text mixes");
+    assert_refused(lines(b"caf\xe9\ncaf\xc3\xa9\n"), "in:2: the text mixes");
+    assert_refused(lines(b"tea\nrice\0\nbread\n"), "in:2: a NUL byte");
+    assert_refused(lines(b"\xff\xfea\0\n\0b"), "in:2: the UTF-16 text is damaged");
+}
+
+#[test]
+fn binary_files_are_named() {
+    assert_refused(lines(b"\x1f\x8b\x08\0"), "in: the file is compressed with gzip. Unpack");
+    assert_refused(lines(b"PK\x03\x04\0\0xl/workbook.xml"), "in: the file is a spreadsheet");
+    assert_refused(lines(b"PK\x03\x04\0\0data.jsonl"), "in: the file is a zip archive");
+    assert_refused(lines(b"\n<!DOCTYPE html>"), "in: the file is a web page");
+}
+
+#[test]
+fn limits_are_stated() {
+    let endless = vec![b'a'; 17 << 20];
+    assert_refused(lines(&endless), "in:1: the line is over 16 MiB");
+    assert!(text(&endless).unwrap_err().to_string().contains("over the limit of 16 MiB"));
+}
+
+#[test]
+fn a_missing_file_and_a_folder_are_named() {
+    assert_refused(read_text(Path::new("absent.txt")), "absent.txt: no such file");
+    assert_refused(read_text(Path::new(".")), ".: this is a folder");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_read() {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let feeder = std::thread::spawn(move || writer.write_all("tea\r\n".repeat(50_000).as_bytes()));
+    let path = format!("/dev/fd/{}", reader.as_raw_fd());
+    assert_eq!(read_text(Path::new(&path)).unwrap(), "tea\n".repeat(50_000));
+    feeder.join().unwrap().unwrap();
+}
