@@ -178,10 +178,17 @@ impl Request<'_> {
         rows.iter().skip(usize::from(has_header)).map(name).collect()
     }
 
-    /// Whether the first of `rows` is a header. A word that recurs in its column, like a category, is data.
+    /// Whether the first of `rows` is a header: it has a usual column name, or a word above a column of numbers.
+    /// A word that recurs in its column, like a category, is data.
     fn heads(&self, rows: &[Row], is_wide: bool) -> bool {
         let recurs = |column: usize, cell: &str| rows[1..].iter().any(|row| row.get(column) == cell);
-        rows[0].values.iter().enumerate().any(|(at, cell)| self.is_head(cell, is_wide) && !recurs(at, cell))
+        let is_number = |cell: &str| cell.parse::<f64>().is_ok();
+        let tops_numbers = |column: usize, cell: &str| {
+            let is_word = cell.contains(char::is_alphabetic) && !is_number(cell);
+            is_wide && is_word && rows.len() > 2 && rows[1..].iter().all(|row| is_number(row.get(column)))
+        };
+        let mut cells = rows[0].values.iter().enumerate();
+        cells.any(|(at, cell)| (self.is_head(cell, is_wide) && !recurs(at, cell)) || tops_numbers(at, cell))
     }
 
     /// In a plain list, "name" may be a concept, but it is never a culture.

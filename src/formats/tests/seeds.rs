@@ -56,6 +56,13 @@ fn a_table_without_a_header_needs_a_number_and_keeps_its_first_row() {
 }
 
 #[test]
+fn a_word_above_numbers_marks_a_header() {
+    for table in ["people,votes\nThai,2\nIrish,0.5\n", "Thai,2\nIrish,0.5\n"] {
+        assert_eq!(read("a", table, Culture, Some("1")).unwrap(), ["Thai", "Irish"]);
+    }
+}
+
+#[test]
 fn exclusions_take_both_columns() {
     assert_eq!(read("a", "concept,culture\ntea,Peru\n,Chad\n", Any, None).unwrap(), ["tea", "Peru", "Chad"]);
 }
