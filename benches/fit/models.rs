@@ -1,0 +1,61 @@
+//! The real models behind a cache that lasts between runs, since reading every pair takes minutes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+use std::fs;
+use std::path::PathBuf;
+
+use folkways::consolidate::topic::Meaning;
+use folkways::control::Control;
+use folkways::models::{DEFAULT_EMBEDDER, DEFAULT_STANCE_MODEL, Embedder, StanceChecker};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Cache {
+    vectors: BTreeMap<String, Vec<f32>>,
+    /// By premise and hypothesis, parted by a tab.
+    readings: BTreeMap<String, [f32; 3]>,
+}
+
+pub struct Models {
+    embedder: Embedder,
+    checker: StanceChecker,
+    cache: Cache,
+    path: PathBuf,
+}
+
+impl Models {
+    pub fn load(path: PathBuf) -> Result<Self, Box<dyn Error>> {
+        let cache = if path.exists() { serde_json::from_slice(&fs::read(&path)?)? } else { Cache::default() };
+        let embedder = Embedder::load(DEFAULT_EMBEDDER, &Control::default())?;
+        Ok(Self { embedder, checker: StanceChecker::load(DEFAULT_STANCE_MODEL, &Control::default())?, cache, path })
+    }
+
+    pub fn save(&self) -> Result<(), Box<dyn Error>> {
+        Ok(fs::write(&self.path, serde_json::to_vec(&self.cache)?)?)
+    }
+}
+
+impl Meaning for Models {
+    type Error = Box<dyn Error>;
+
+    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>, Self::Error> {
+        let known = &mut self.cache.vectors;
+        let new: BTreeSet<_> = texts.iter().copied().filter(|text| !known.contains_key(*text)).collect();
+        let new = Vec::from_iter(new);
+        let vectors = self.embedder.embed(&new, &Control::default())?;
+        known.extend(new.into_iter().zip(vectors.rows()).map(|(text, vector)| (text.to_owned(), vector.to_vec())));
+        let values = texts.iter().flat_map(|text| &known[*text]).copied().collect();
+        Ok(Array2::from_shape_vec((texts.len(), self.embedder.dimensions()), values)?)
+    }
+
+    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>, Self::Error> {
+        let key = |(premise, hypothesis): &(&str, &str)| format!("{premise}\t{hypothesis}");
+        let known = &mut self.cache.readings;
+        let new: BTreeSet<_> = pairs.iter().copied().filter(|pair| !known.contains_key(&key(pair))).collect();
+        let new = Vec::from_iter(new);
+        known.extend(new.iter().map(key).zip(self.checker.read(&new, &Control::default())?));
+        Ok(pairs.iter().map(|pair| known[&key(pair)]).collect())
+    }
+}

@@ -1,0 +1,137 @@
+//! Average linkage over the few pairs that were compared, in memory that grows with those pairs.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BinaryHeap};
+
+/// The affinity of two items that may never share a group. It outweighs any sum of chances.
+pub const FORBIDDEN: f64 = -1e12;
+
+/// How likely two items are to belong together, or [`FORBIDDEN`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Link {
+    pub a: usize,
+    pub b: usize,
+    pub affinity: f64,
+}
+
+/// What the affinities between two groups are averaged over.
+#[derive(Debug, Clone, Copy)]
+pub enum Average {
+    /// Every pair of members. One without a link counts as 0.
+    AllPairs,
+    /// The linked pairs, but at least this many where there are as many, so one stray link joins no large groups.
+    Linked { at_least: usize },
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Tally {
+    sum: f64,
+    links: usize,
+}
+
+#[derive(Debug, PartialEq)]
+struct Merge {
+    affinity: f64,
+    pair: (usize, usize),
+}
+
+impl Eq for Merge {}
+
+impl Ord for Merge {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.affinity.total_cmp(&other.affinity).then(other.pair.cmp(&self.pair))
+    }
+}
+
+impl PartialOrd for Merge {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Joins the closest two groups while their average reaches `threshold`, which is above 0.
+/// Groups and their members come sorted.
+pub fn agglomerate(size: usize, links: &[Link], average: Average, threshold: f64) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = (0..size).map(|item| vec![item]).collect();
+    let mut tallies = vec![BTreeMap::<usize, Tally>::new(); size];
+    let mean = |tally: Tally, pairs: usize| match average {
+        Average::AllPairs => tally.sum / pairs as f64,
+        Average::Linked { at_least } => tally.sum / tally.links.max(at_least.min(pairs)) as f64,
+    };
+    let mut queue = BinaryHeap::new();
+    for &Link { a, b, affinity } in links {
+        tallies[a].insert(b, Tally { sum: affinity, links: 1 });
+        tallies[b].insert(a, Tally { sum: affinity, links: 1 });
+        if affinity >= threshold {
+            queue.push(Merge { affinity, pair: (a, b) });
+        }
+    }
+    while let Some(Merge { affinity, pair: (a, b) }) = queue.pop() {
+        let Some(&tally) = tallies[a].get(&b) else { continue };
+        // Growth without a new link only lowers an average, so it is enough to correct it here.
+        let now = mean(tally, groups[a].len() * groups[b].len());
+        if now < affinity {
+            if now >= threshold {
+                queue.push(Merge { affinity: now, pair: (a, b) });
+            }
+            continue;
+        }
+        let (kept, gone) = if groups[a].len() >= groups[b].len() { (a, b) } else { (b, a) };
+        let members = std::mem::take(&mut groups[gone]);
+        groups[kept].extend(members);
+        for (other, more) in std::mem::take(&mut tallies[gone]) {
+            tallies[other].remove(&gone);
+            if other == kept {
+                continue;
+            }
+            let held = tallies[kept].get(&other).copied().unwrap_or_default();
+            let tally = Tally { sum: held.sum + more.sum, links: held.links + more.links };
+            tallies[kept].insert(other, tally);
+            tallies[other].insert(kept, tally);
+            let affinity = mean(tally, groups[kept].len() * groups[other].len());
+            if affinity >= threshold {
+                queue.push(Merge { affinity, pair: (kept.min(other), kept.max(other)) });
+            }
+        }
+    }
+    tidy(groups)
+}
+
+/// `groups` without the empty ones, sorted inside and out.
+pub fn tidy(mut groups: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
+    groups.retain(|group| !group.is_empty());
+    groups.iter_mut().for_each(|group| group.sort_unstable());
+    groups.sort_unstable();
+    groups
+}
+
+/// The position of each item's group.
+pub fn labels(groups: &[Vec<usize>]) -> Vec<usize> {
+    let mut labels = vec![0; groups.iter().map(Vec::len).sum()];
+    for (label, group) in groups.iter().enumerate() {
+        group.iter().for_each(|&item| labels[item] = label);
+    }
+    labels
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn links(list: &[(usize, usize, f64)]) -> Vec<Link> {
+        list.iter().map(|&(a, b, affinity)| Link { a, b, affinity }).collect()
+    }
+
+    #[test]
+    fn a_forbidden_pair_is_not_joined_through_a_third() {
+        let links = links(&[(0, 1, 0.9), (1, 2, 0.8), (0, 2, FORBIDDEN)]);
+        assert_eq!(agglomerate(3, &links, Average::AllPairs, 0.1), [vec![0, 1], vec![2]]);
+    }
+
+    #[test]
+    fn one_stray_link_does_not_join_two_groups() {
+        let links = links(&[(0, 1, 0.99), (2, 3, 0.99), (1, 2, 0.9)]);
+        assert_eq!(agglomerate(4, &links, Average::Linked { at_least: 3 }, 0.5), [[0, 1], [2, 3]]);
+        assert_eq!(agglomerate(4, &links, Average::Linked { at_least: 1 }, 0.5), [[0, 1, 2, 3]]);
+    }
+}
