@@ -1,0 +1,161 @@
+//! Finds the entry that a whole name means, or else the entries that its parts name.
+
+use super::table::{EntryId, Table};
+use super::words::{self, Word};
+use crate::knowledge::{CultureKind, spelling_key};
+
+/// Alone these name a culture; beside another word they mostly do not ("western China", "Black Sea").
+const ONLY_ALONE: &[&str] = &["black", "indigenous", "orthodox", "pacific", "west", "western", "white"];
+/// A name with one of these is not inside the culture that it mentions.
+const NEGATIONS: &[&str] = &["anti", "ex", "except", "excluding", "non", "not", "outside"];
+const CONJUNCTIONS: &[&str] = &["and", "or", "versus", "vs"];
+/// Countries whose people put their heritage first: Latvian Americans are in the United States, not in Latvia.
+const HOSTS_NAMED_LAST: &[&str] = &["argentina", "australia", "brazil", "canada", "new zealand", "united states"];
+
+/// A name that is not in the table.
+#[derive(Debug)]
+pub(super) struct Compound {
+    /// Its stemmed words, with each known part as its key in brackets: `rural [china]`.
+    pub key: String,
+    /// The known parts, in order.
+    pub known: Vec<EntryId>,
+    /// The entries that it lies within.
+    pub parents: Vec<EntryId>,
+    /// Whether the name is nothing but known parts and prepositions.
+    is_plain: bool,
+}
+
+pub(super) enum Reading {
+    Entry(EntryId),
+    Compound(Compound),
+}
+
+impl Table {
+    /// What `name` means, before users' merges are followed.
+    pub fn read(&self, name: &str) -> Reading {
+        if !self.by_typing.is_empty()
+            && let Some(&id) = self.by_typing.get(&spelling_key(&words::tidy(name)))
+        {
+            return Reading::Entry(id);
+        }
+        let words = words::split(name);
+        let (core, id) = self.core(&words);
+        if let Some(id) = id.or_else(|| self.region(core)) {
+            return Reading::Entry(id);
+        }
+        let mut compound = self.compound(core, self.longest);
+        if words.is_empty() {
+            compound.key = words::tidy(name);
+        }
+        match self.by_compound.get(&compound.key).copied().or_else(|| self.restated(&compound)) {
+            Some(id) => Reading::Entry(id),
+            None => Reading::Compound(compound),
+        }
+    }
+
+    /// Unwraps `words` until they spell an entry or no wrapping is left.
+    pub fn core<'a>(&self, mut words: &'a [Word]) -> (&'a [Word], Option<EntryId>) {
+        loop {
+            let id = self.spelled(words);
+            match words::unwrap_once(words) {
+                Some(inner) if id.is_none() => words = inner,
+                _ => return (words, id),
+            }
+        }
+    }
+
+    /// "Andean countries" are the Andes, but "Catholic countries" are not Catholicism.
+    fn region(&self, words: &[Word]) -> Option<EntryId> {
+        let (last, rest) = words.split_last()?;
+        let fits: fn(CultureKind) -> bool = match last.text.as_str() {
+            "countries" | "nations" => |kind| kind == CultureKind::Region,
+            "region" => |kind| matches!(kind, CultureKind::Region | CultureKind::Subnational),
+            "province" | "state" => |kind| kind == CultureKind::Subnational,
+            "faith" | "religion" => |kind| kind == CultureKind::Religion,
+            "tribe" | "tribes" | "nation" => |kind| kind == CultureKind::EthnicGroup,
+            _ => return None,
+        };
+        self.spelled(rest).filter(|&id| fits(self.kind(id)))
+    }
+
+    /// The longest spelling of at most `limit` words that starts at `words[at]`, with its length.
+    pub fn part_at(&self, words: &[Word], at: usize, limit: usize) -> Option<(EntryId, usize)> {
+        // "New Spain" is not in Spain, and nor are most Spanish speakers.
+        let is_namesake = |id| self.kind(id).is_place() && words[..at].last().is_some_and(|word| word.text == "new");
+        let is_language = |length: usize| words.get(at + length).is_some_and(|word| word.text.starts_with("speak"));
+        (1..=limit.min(words.len() - at))
+            .rev()
+            .filter(|&length| length > 1 || !ONLY_ALONE.contains(&words[at].text.as_str()))
+            .find_map(|length| Some((self.spelled(&words[at..at + length])?, length)))
+            .filter(|&(id, length)| !is_namesake(id) && !is_language(length))
+            .map(|(id, length)| (self.current(id), length))
+    }
+
+    /// Reads `words` as known parts of at most `limit` words each, and qualifiers.
+    pub fn compound(&self, words: &[Word], limit: usize) -> Compound {
+        let mut pieces = Vec::new();
+        let mut known: Vec<EntryId> = Vec::new();
+        let mut qualifiers = Vec::new();
+        let mut at = 0;
+        while let Some(word) = words.get(at) {
+            let part = self.part_at(words, at, limit);
+            at += part.map_or(1, |(_, length)| length);
+            match part {
+                // "Hopi Indians" have nothing to do with India.
+                Some(_) if word.text.starts_with("indian") && self.ends_with_native_american(&known) => {}
+                Some((id, _)) => {
+                    pieces.push(format!("[{}]", self.entry(id).culture.key));
+                    known.push(id);
+                }
+                None if word.text == "the" && at > 1 => {}
+                None if words::is_filler(word) && words.get(at).is_some_and(words::is_preposition) => {}
+                None => {
+                    pieces.push(words::stem(&word.text));
+                    qualifiers.push(word);
+                }
+            }
+        }
+        let parents = self.parents_of_compound(&known, &qualifiers);
+        Compound { key: pieces.join(" "), known, parents, is_plain: qualifiers.into_iter().all(words::is_preposition) }
+    }
+
+    fn ends_with_native_american(&self, known: &[EntryId]) -> bool {
+        let last = &known[known.len().saturating_sub(1)..];
+        self.ancestors(last).iter().any(|&id| self.entry(id).culture.name == "Indigenous peoples of the Americas")
+    }
+
+    fn parents_of_compound(&self, known: &[EntryId], qualifiers: &[&Word]) -> Vec<EntryId> {
+        let has = |list: &[&str]| qualifiers.iter().any(|word| list.contains(&word.text.as_str()));
+        match known {
+            _ if has(NEGATIONS) => Vec::new(),
+            [first, rest @ ..] if !rest.is_empty() && has(CONJUNCTIONS) => {
+                let mut shared = self.ancestors(&[*first]);
+                for &other in rest {
+                    let above = self.ancestors(&[other]);
+                    shared.retain(|id| above.contains(id));
+                }
+                shared
+            }
+            &[heritage, host]
+                if self.kind(heritage) == CultureKind::Country
+                    && HOSTS_NAMED_LAST.contains(&self.entry(host).culture.key.as_str()) =>
+            {
+                vec![host]
+            }
+            _ => known.to_vec(),
+        }
+    }
+
+    /// The entry that a compound only locates or repeats: "Bavaria, Germany", "Sunni Muslims".
+    fn restated(&self, compound: &Compound) -> Option<EntryId> {
+        let (&first, rest) = compound.known.split_first().filter(|_| compound.is_plain)?;
+        let above = self.ancestors(&[first]);
+        // Basques live in France too, so "Basques in Spain" says more than "Basques".
+        let holds_all = |wider: EntryId| {
+            let is_nested = |a, b| self.ancestors(&[a]).contains(&b) || self.ancestors(&[b]).contains(&a);
+            let mut peers = above.iter().filter(|&&id| self.kind(id) == self.kind(wider));
+            wider == first || (above.contains(&wider) && peers.all(|&id| is_nested(id, wider)))
+        };
+        rest.iter().all(|&wider| holds_all(wider)).then_some(first)
+    }
+}

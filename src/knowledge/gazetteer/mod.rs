@@ -1,0 +1,121 @@
+//! Resolves the names of cultures: which spellings are one group, and which groups lie within which.
+//!
+//! A wrong merge bends evidence while a missed one only splits it, so nothing is matched fuzzily.
+
+mod compound;
+mod mentions;
+mod rules;
+mod table;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+
+use compound::{Compound, Reading};
+pub use rules::{NameRule, RuleError};
+use table::{EntryId, Table};
+
+use super::{Culture, CultureKey, CultureKind};
+
+/// The known cultures and their names. Cloning is cheap.
+#[derive(Clone)]
+pub struct Gazetteer {
+    table: Arc<Table>,
+}
+
+impl fmt::Debug for Gazetteer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Gazetteer").field("cultures", &self.table.by_key.len()).finish_non_exhaustive()
+    }
+}
+
+impl Gazetteer {
+    /// The table in `config/gazetteer.tsv`.
+    pub fn builtin() -> Self {
+        static TABLE: LazyLock<Arc<Table>> =
+            LazyLock::new(|| Arc::new(Table::parse(table::BUILTIN).expect("config/gazetteer.tsv is well formed")));
+        Self { table: Arc::clone(&TABLE) }
+    }
+
+    /// This gazetteer with a user's corrections, which override the table.
+    pub fn with_rules(mut self, rules: &[NameRule]) -> Result<Self, RuleError> {
+        if !rules.is_empty() {
+            Arc::make_mut(&mut self.table).apply(rules)?;
+        }
+        Ok(self)
+    }
+
+    /// The culture that `name` means. An unknown name is a culture of its own.
+    pub fn resolve(&self, name: &str) -> Culture {
+        self.table.resolve(name)
+    }
+
+    /// Every culture that `culture` lies within, nearest first: for "rural China", China, East Asia and Asia.
+    pub fn lineage(&self, culture: &Culture) -> Vec<Culture> {
+        self.above(culture).cloned().collect()
+    }
+
+    /// Whether `culture` is `ancestor` or lies within it.
+    pub fn is_within(&self, culture: &Culture, ancestor: &CultureKey) -> bool {
+        culture.key == *ancestor || self.above(culture).any(|wider| wider.key == *ancestor)
+    }
+
+    /// The English name of the main language to ask `culture` in. `None` when that is English or no single one.
+    pub fn language(&self, culture: &Culture) -> Option<&str> {
+        match self.reading(culture) {
+            Reading::Entry(id) => self.table.language_of_entry(id),
+            Reading::Compound(compound) => self.table.language_of_compound(&compound),
+        }
+    }
+
+    /// The known cultures that `text` names, in order, each with its bytes. The longest name wins.
+    pub fn mentions(&self, text: &str) -> Vec<(Range<usize>, Culture)> {
+        self.table.mentions(text).into_iter().map(|(span, id)| (span, self.table.entry(id).culture.clone())).collect()
+    }
+
+    fn reading(&self, culture: &Culture) -> Reading {
+        self.table.by_key.get(&culture.key).map_or_else(|| self.table.read(&culture.name), |&id| Reading::Entry(id))
+    }
+
+    fn above(&self, culture: &Culture) -> impl Iterator<Item = &Culture> {
+        let ancestors = match self.reading(culture) {
+            Reading::Entry(id) => self.table.ancestors(&[id]).split_off(1),
+            Reading::Compound(compound) => self.table.ancestors(&compound.parents),
+        };
+        ancestors.into_iter().map(|id| &self.table.entry(id).culture)
+    }
+}
+
+impl Table {
+    fn resolve(&self, name: &str) -> Culture {
+        match self.read(name) {
+            Reading::Entry(id) => self.entry(self.current(id)).culture.clone(),
+            Reading::Compound(compound) => {
+                Culture { key: CultureKey(compound.key), name: words::tidy(name), kind: CultureKind::Unknown }
+            }
+        }
+    }
+
+    /// A part of a country speaks its language unless the table says otherwise. A people may not, so it never inherits.
+    fn language_of_entry(&self, id: EntryId) -> Option<&'static str> {
+        let mut entry = self.entry(self.current(id));
+        while entry.language.is_none() && matches!(entry.culture.kind, CultureKind::Subnational | CultureKind::City) {
+            entry = self.entry(*entry.parents.first()?);
+        }
+        entry.language
+    }
+
+    /// The language of the one place or people in the name: "Japanese students", but not "Japanese Peruvians".
+    fn language_of_compound(&self, compound: &Compound) -> Option<&'static str> {
+        use CultureKind::{Generation, Profession, Religion, SocialGroup};
+        let is_abroad = ["abroad", "diaspora", "oversea"].iter().any(|word| compound.key.contains(word));
+        let speaks = |id: &&EntryId| !matches!(self.kind(**id), Generation | Profession | Religion | SocialGroup);
+        match compound.known.iter().filter(speaks).collect::<Vec<_>>()[..] {
+            [only] if !is_abroad && compound.parents.contains(only) => self.language_of_entry(*only),
+            _ => None,
+        }
+    }
+}
