@@ -4,8 +4,9 @@ use super::table::{EntryId, Table};
 use super::words::{self, Word};
 use crate::knowledge::{CultureKind, spelling_key};
 
-/// Alone these name a culture; beside another word they mostly do not ("western China", "Black Sea").
-const ONLY_ALONE: &[&str] = &["black", "indigenous", "orthodox", "pacific", "west", "western", "white"];
+/// Alone these name a culture; beside another word they mostly do not ("western China", "San Antonio").
+const ONLY_ALONE: &[&str] =
+    &["aboriginal", "black", "ewe", "indigenous", "karen", "pacific", "san", "west", "western", "white"];
 /// A name with one of these is not inside the culture that it mentions.
 const NEGATIONS: &[&str] = &["anti", "ex", "except", "excluding", "non", "not", "outside"];
 const CONJUNCTIONS: &[&str] = &["and", "or", "versus", "vs"];
@@ -56,11 +57,15 @@ impl Table {
     /// Unwraps `words` until they spell an entry or no wrapping is left.
     pub fn core<'a>(&self, mut words: &'a [Word]) -> (&'a [Word], Option<EntryId>) {
         loop {
-            let id = self.spelled(words);
-            match words::unwrap_once(words) {
-                Some(inner) if id.is_none() => words = inner,
-                _ => return (words, id),
+            // A name may itself begin like a wrapping: "people of colour communities".
+            let without_filler = words.split_last().filter(|(last, _)| words::is_filler(last)).map(|(_, rest)| rest);
+            for candidate in std::iter::once(words).chain(without_filler) {
+                if let Some(id) = self.spelled(candidate) {
+                    return (candidate, Some(id));
+                }
             }
+            let Some(inner) = words::unwrap_once(words) else { return (words, None) };
+            words = inner;
         }
     }
 
@@ -137,7 +142,7 @@ impl Table {
                 shared
             }
             &[heritage, host]
-                if self.kind(heritage) == CultureKind::Country
+                if matches!(self.kind(heritage), CultureKind::Country | CultureKind::Region)
                     && HOSTS_NAMED_LAST.contains(&self.entry(host).culture.key.as_str()) =>
             {
                 vec![host]

@@ -7,10 +7,11 @@ use super::words::{self, Word};
 use crate::knowledge::CultureKind;
 
 /// Spellings that are ordinary words unless they have a capital letter. Plurals count too.
-const ORDINARY_WORDS: &str = "afghan amazon anglo bohemia bohemian bolognese brazil chad chile china cologne creole \
-    cuban dane danish fang fez finn fon ga georgian guinea hamburger han ivy jersey jordan kiwi lao luo mandarin maya \
-    mon morocco pagan panama parsi pole polish pueblo queer reunion roma roman sami san scot scotch shan sherpa \
-    swede tonga turkey welsh yankee yi zen";
+const ORDINARY_WORDS: &str = "alpine amazon arctic bengal brazil chad chile china ewe guinea han java jersey kiwi \
+    oceanic ottoman panama pole polish pueblo reunion rok san tonga turkey zen";
+/// Every culture has these, as it has professions, so a sentence that uses the bare word is rarely about the group.
+const EVERYDAY_ROLES: &[&str] =
+    &["Children", "Men", "Older adults", "Parents", "Retirees", "Students", "Teenagers", "Women", "Young people"];
 
 impl Table {
     pub fn mentions(&self, text: &str) -> Vec<(Range<usize>, EntryId)> {
@@ -38,11 +39,10 @@ impl Table {
         if word.text.len() <= 2 && word.text.is_ascii() {
             return written.contains('.') || !written.contains(char::is_lowercase) || word.text == "uk";
         }
-        match self.kind(id) {
-            // "A teacher" is one person.
-            CultureKind::Generation | CultureKind::Profession | CultureKind::SocialGroup => {
-                self.by_spelling.contains_key(&word.text)
-            }
+        let entry = &self.entry(id).culture;
+        match entry.kind {
+            CultureKind::Profession => false,
+            CultureKind::Generation | CultureKind::SocialGroup => !EVERYDAY_ROLES.contains(&entry.name.as_str()),
             _ => {
                 let stem = words::stem(&word.text);
                 written.starts_with(char::is_uppercase) || !ORDINARY_WORDS.split(' ').any(|ordinary| ordinary == stem)
