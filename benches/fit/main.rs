@@ -11,7 +11,8 @@ use std::fmt::Write;
 use std::path::Path;
 
 use data::{LabelledTopic, Relation, Score};
-use folkways::consolidate::concepts::{Names, group_with};
+use folkways::consolidate::concept_names::Names;
+use folkways::consolidate::concepts::group_with;
 use folkways::consolidate::pairs::{Prepared, prepare};
 use folkways::consolidate::topic::Meaning;
 use folkways::consolidate::weights::{Model, Thresholds, Weights};

@@ -23,7 +23,7 @@ pub fn cluster(size: usize, links: &[Link], threshold: f64) -> Vec<Vec<usize>> {
     let candidate_of = labels(&candidates);
     let mut inner = vec![Vec::new(); candidates.len()];
     for link in links.iter().filter(|link| candidate_of[link.a] == candidate_of[link.b]) {
-        let place = |item| candidates[candidate_of[item]].partition_point(|&member| member < item);
+        let place = |item: usize| candidates[candidate_of[item]].partition_point(|&member| member < item);
         inner[candidate_of[link.a]].push(Link { a: place(link.a), b: place(link.b), ..*link });
     }
     let mut groups = Vec::new();

@@ -1,7 +1,10 @@
 //! Turns raw assertions into claims.
 
+pub mod concept_names;
 pub mod concepts;
 mod density;
+#[cfg(test)]
+mod fake_meaning;
 pub mod hearing;
 mod linkage;
 pub mod local_judge;

@@ -60,3 +60,37 @@ struct Part {
     /// One member for each set of choices that the members make.
     witnesses: Vec<usize>,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::fake_meaning::{FakeMeaning, topic};
+    use super::*;
+
+    fn judge<S: AsRef<str>>(texts: &[S]) -> Partition {
+        let mut meaning = FakeMeaning::default();
+        let mut partitions = partition(&[topic(texts)], &Gazetteer::builtin(), &mut meaning).unwrap();
+        assert_eq!((meaning.embedded, meaning.read.len()), (texts.len() + 1, 0));
+        partitions.remove(0)
+    }
+
+    #[test]
+    fn negation_numbers_and_antonyms_keep_near_copies_apart() {
+        for opposite in ["Guests do not bring two small blankets.", "Guests bring 3 small blankets.", "Guests bring two big blankets."] {
+            let texts = ["Guests bring two small blankets.", "In Chile, guests bring two small blankets.", opposite, "Kites fly."];
+            let expected = Partition { groups: vec![vec![0, 1], vec![2], vec![3]], conflicts: vec![(0, 1)] };
+            assert_eq!(judge(&texts), expected, "{opposite}");
+        }
+    }
+
+    #[test]
+    fn a_negation_of_something_else_is_no_conflict() {
+        assert_eq!(judge(&["Guests bring blankets.", "Guests do not bring chairs."]).conflicts, []);
+    }
+
+    #[test]
+    fn numbers_do_not_meet_through_a_statement_without_one() {
+        let texts = ["Guests come at 7.", "Guests come.", "Guests come at 9."];
+        let prepared = prepare(&[topic(&texts)], &Gazetteer::builtin(), &mut FakeMeaning::default()).unwrap();
+        assert_eq!(without_clashes(&prepared[0], vec![0, 1, 2]), [vec![0, 1], vec![2]]);
+    }
+}
