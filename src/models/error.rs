@@ -10,6 +10,10 @@ use crate::control::Cancelled;
 pub enum ModelError {
     #[error("the hub has no {file} in {repository}. Check the name; a private or gated model needs HF_TOKEN")]
     NotOnHub { repository: String, file: String },
+    #[error("the model folder {folder} has no {file}")]
+    NotInFolder { folder: PathBuf, file: String },
+    #[error("{file} of {repository} is not in the cache, and HF_HUB_OFFLINE is set. Unset it, or name a folder")]
+    Offline { repository: String, file: String },
     #[error(
         "could not download {what}: {cause}. Check the network, HTTPS_PROXY and HF_ENDPOINT; \
          the same command continues the download"
