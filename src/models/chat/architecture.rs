@@ -1,0 +1,139 @@
+//! A network's dimensions, and the names and shapes of the tensors that they call for.
+
+/// The most tokens in a prompt and its reply, whatever the model allows. Longer ones are too slow on a CPU.
+const MAX_CONTEXT: usize = 8192;
+/// No real model comes near these, so a larger figure is a damaged file.
+const MAX_LAYERS: usize = 256;
+const MAX_DIMENSION: usize = 1 << 20;
+
+pub const EMBEDDING: &str = "token_embd.weight";
+pub const OUTPUT: &str = "output.weight";
+pub const OUTPUT_NORM: &str = "output_norm.weight";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    Llama,
+    /// Llama with biases on queries, keys and values.
+    Qwen2,
+}
+
+impl Family {
+    pub fn named(name: &str) -> Result<Self, String> {
+        match name {
+            "llama" => Ok(Self::Llama),
+            "qwen2" => Ok(Self::Qwen2),
+            _ => Err(format!(
+                "its architecture is {name:?}, and the embedded runner knows \"llama\" and \"qwen2\". \
+                 Run it in an OpenAI-compatible server and pass --base-url"
+            )),
+        }
+    }
+}
+
+/// Which two values of a head a position rotates together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RotaryPairs {
+    /// One from each half.
+    Halves,
+    /// Adjacent ones. GGUF files of the Llama family reorder their rows for this.
+    Neighbours,
+}
+
+#[derive(Debug, Clone)]
+pub struct Architecture {
+    pub family: Family,
+    pub layers: usize,
+    pub width: usize,
+    pub feed_forward_width: usize,
+    pub heads: usize,
+    pub key_heads: usize,
+    pub head_width: usize,
+    pub vocabulary: usize,
+    pub context: usize,
+    pub norm_epsilon: f32,
+    pub rotary_base: f32,
+    pub rotary_pairs: RotaryPairs,
+    /// The embedding doubles as the output matrix.
+    pub tied_output: bool,
+}
+
+/// One tensor that the network needs.
+#[derive(Debug, Clone)]
+pub struct TensorSpec {
+    /// Its name in GGUF files, which is also its name here.
+    pub name: String,
+    /// Its name in safetensors files.
+    pub hub_name: String,
+    pub shape: Vec<usize>,
+}
+
+impl Architecture {
+    /// Refuses dimensions that the network could not run, and bounds the context.
+    pub fn checked(self) -> Result<Self, String> {
+        let sizes = [self.width, self.feed_forward_width, self.heads, self.key_heads, self.head_width, self.vocabulary];
+        let sound = sizes.iter().all(|size| (1..=MAX_DIMENSION).contains(size))
+            && (1..=MAX_LAYERS).contains(&self.layers)
+            && self.context > 0
+            && self.heads.is_multiple_of(self.key_heads)
+            && self.head_width.is_multiple_of(super::attention::HEAD_WIDTH_STEP)
+            && self.norm_epsilon > 0.0
+            && self.rotary_base > 0.0;
+        if !sound {
+            return Err(format!("the embedded runner cannot run these dimensions: {self:?}"));
+        }
+        Ok(Self { context: self.context.min(MAX_CONTEXT), ..self })
+    }
+
+    /// Radians a position for each rotated pair, before any scaling.
+    pub fn rotary_frequencies(&self) -> Vec<f32> {
+        let pairs = self.head_width / 2;
+        (0..pairs).map(|pair| self.rotary_base.powf(-(pair as f32) / pairs as f32)).collect()
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.tensors().iter().map(|tensor| tensor.shape.iter().product::<usize>()).sum()
+    }
+
+    pub fn tensors(&self) -> Vec<TensorSpec> {
+        let (width, inner) = (self.width, self.feed_forward_width);
+        let (queries, keys) = (self.heads * self.head_width, self.key_heads * self.head_width);
+        let mut tensors = Vec::new();
+        let mut add = |name: &str, hub_name: &str, shape: &[usize]| {
+            tensors.push(TensorSpec { name: name.to_owned(), hub_name: hub_name.to_owned(), shape: shape.to_vec() });
+        };
+        add(EMBEDDING, "model.embed_tokens.weight", &[self.vocabulary, width]);
+        add(OUTPUT_NORM, "model.norm.weight", &[width]);
+        if !self.tied_output {
+            add(OUTPUT, "lm_head.weight", &[self.vocabulary, width]);
+        }
+        for layer in 0..self.layers {
+            let mut add = |name: &str, hub_name: &str, shape: &[usize]| {
+                add(&format!("blk.{layer}.{name}"), &format!("model.layers.{layer}.{hub_name}"), shape);
+            };
+            add("attn_norm.weight", "input_layernorm.weight", &[width]);
+            add("attn_q.weight", "self_attn.q_proj.weight", &[queries, width]);
+            add("attn_k.weight", "self_attn.k_proj.weight", &[keys, width]);
+            add("attn_v.weight", "self_attn.v_proj.weight", &[keys, width]);
+            add("attn_output.weight", "self_attn.o_proj.weight", &[width, queries]);
+            add("ffn_norm.weight", "post_attention_layernorm.weight", &[width]);
+            add("ffn_gate.weight", "mlp.gate_proj.weight", &[inner, width]);
+            add("ffn_up.weight", "mlp.up_proj.weight", &[inner, width]);
+            add("ffn_down.weight", "mlp.down_proj.weight", &[width, inner]);
+            if self.family == Family::Qwen2 {
+                add("attn_q.bias", "self_attn.q_proj.bias", &[queries]);
+                add("attn_k.bias", "self_attn.k_proj.bias", &[keys]);
+                add("attn_v.bias", "self_attn.v_proj.bias", &[keys]);
+            }
+        }
+        tensors
+    }
+}
+
+impl TensorSpec {
+    pub fn check_shape(&self, found: &[usize]) -> Result<(), String> {
+        if found == self.shape {
+            return Ok(());
+        }
+        Err(format!("its tensor {} has shape {found:?}, but its settings call for {:?}", self.name, self.shape))
+    }
+}

@@ -1,0 +1,105 @@
+//! Arithmetic on rows of floats, written so that the compiler vectorises it.
+//!
+//! Sums run in a fixed order, so the result is the same with any instruction set.
+
+use std::sync::{Mutex, PoisonError};
+
+/// Independent partial sums. The compiler may not reorder one sum, but it can run these side by side.
+pub const LANES: usize = 16;
+
+/// Runs `work` compiled for AVX2, if this processor has it. Only inlined code gains.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
+
+/// Gives each `size` values of `output` to `fill`, with their number, on all cores.
+///
+/// This uses candle's threads: they spin between products, so a second pool would fight them for the cores.
+pub fn fill_in_parallel(output: &mut [f32], size: usize, fill: impl Fn(usize, &mut [f32]) + Sync) {
+    let parts: Vec<_> = output.chunks_exact_mut(size).map(Mutex::new).collect();
+    candle_core::utils::barrier_pool().execute_chunked(parts.len(), |numbers| {
+        for number in numbers {
+            fill(number, &mut parts[number].lock().unwrap_or_else(PoisonError::into_inner));
+        }
+    });
+}
+
+pub fn add(sum: &mut [f32], addend: &[f32]) {
+    sum.iter_mut().zip(addend).for_each(|(sum, addend)| *sum += addend);
+}
+
+#[inline(always)]
+pub fn fold_lanes(values: &[f32], start: f32, join: impl Fn(f32, f32) -> f32) -> f32 {
+    let (blocks, rest) = values.as_chunks::<LANES>();
+    let mut lanes = [start; LANES];
+    for block in blocks {
+        for lane in 0..LANES {
+            lanes[lane] = join(lanes[lane], block[lane]);
+        }
+    }
+    lanes.iter().chain(rest).fold(start, |all, &value| join(all, value))
+}
+
+/// The exponential to about six digits. The standard one is a library call, which stops vectorising.
+#[inline(always)]
+pub fn exp(x: f32) -> f32 {
+    // Adding 1.5 × 2²³ rounds to an integer and leaves it in the low bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let x = x.clamp(-80.0, 80.0);
+    let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
+    let rest = x - (shifted - ROUNDER) * std::f32::consts::LN_2;
+    let series =
+        [120.0, 24.0, 6.0, 2.0, 1.0, 1.0].iter().fold(1.0 / 720.0, |sum, factorial| sum * rest + 1.0 / factorial);
+    series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+}
+
+/// Scales each row to a root mean square of one, then by `weight`.
+pub fn normalized(rows: &[f32], weight: &[f32], epsilon: f32) -> Vec<f32> {
+    let mut output = Vec::with_capacity(rows.len());
+    for row in rows.chunks_exact(weight.len()) {
+        let scale = (row.iter().map(|x| x * x).sum::<f32>() / row.len() as f32 + epsilon).sqrt().recip();
+        output.extend(row.iter().zip(weight).map(|(x, weight)| x * scale * weight));
+    }
+    output
+}
+
+/// Multiplies each value by the SiLU of its gate.
+pub fn gate(values: &mut [f32], gates: &[f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (value, &gate) in values.iter_mut().zip(gates) {
+                *value *= gate / (1.0 + exp(-gate));
+            }
+        },
+    );
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use rand::{Rng, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    pub fn noise(length: usize, seed: u64) -> Vec<f32> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        (0..length).map(|_| random.gen_range(-1.0..1.0)).collect()
+    }
+
+    #[test]
+    fn exp_matches_the_standard_one_and_stays_finite() {
+        for x in noise(10_000, 0).iter().map(|x| x * 80.0) {
+            assert!((super::exp(x) / x.exp() - 1.0).abs() < 1e-5, "{x}");
+        }
+        assert!(super::exp(f32::NEG_INFINITY) < 1e-30 && super::exp(f32::MAX).is_finite());
+    }
+}
