@@ -93,6 +93,10 @@ impl Reply {
         match &self.constraint {
             None => ends || !spelling.is_empty(),
             Some(Constraint { grammar, state, .. }) if ends => grammar.is_whole(*state),
+            // The model means to open a quotation, and would end the string in mid-sentence instead.
+            Some(Constraint { grammar, state, .. }) if grammar.is_in_text(*state) && spelling.starts_with(b" \"") => {
+                false
+            }
             Some(Constraint { grammar, state, .. }) => {
                 !spelling.is_empty() && grammar.after(*state, spelling).is_some()
             }

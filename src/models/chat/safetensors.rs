@@ -19,7 +19,9 @@ use super::vocabulary::Vocabulary;
 use super::{unusable, weight_cache};
 use crate::control::{Control, Unit};
 use crate::models::ModelError;
-use crate::models::hub::model_file;
+use crate::models::hub::{model_file, optional_model_file};
+
+const SINGLE_FILE: &str = "model.safetensors";
 
 #[derive(Deserialize)]
 struct Kind {
@@ -116,33 +118,24 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, ModelError> {
     serde_json::from_slice(&fs::read(path).map_err(ModelError::io(path))?).map_err(unusable(path.display()))
 }
 
-fn optional_file(model: &str, file: &str, control: &Control) -> Result<Option<PathBuf>, ModelError> {
-    if Path::new(model).is_dir() {
-        return Ok(Some(Path::new(model).join(file)).filter(|path| path.is_file()));
-    }
-    match model_file(model, file, control) {
-        Err(ModelError::NotOnHub { .. }) => Ok(None),
-        found => found.map(Some),
-    }
-}
-
 /// Empty if the model has none.
 fn chat_template(model: &str, control: &Control) -> Result<String, ModelError> {
     let config: TokenizerConfig = read_json(&model_file(model, "tokenizer_config.json", control)?)?;
     if let Some(template) = config.chat_template {
         return Ok(template.get().to_owned());
     }
-    let Some(path) = optional_file(model, "chat_template.jinja", control)? else { return Ok(String::new()) };
+    let Some(path) = optional_model_file(model, "chat_template.jinja", control)? else { return Ok(String::new()) };
     fs::read_to_string(&path).map_err(ModelError::io(&path))
 }
 
 fn shards(model: &str, control: &Control) -> Result<Vec<PathBuf>, ModelError> {
-    let whole = match model_file(model, "model.safetensors", control) {
-        Ok(path) => return Ok(vec![path]),
-        Err(error) => error,
+    if let Some(whole) = optional_model_file(model, SINGLE_FILE, control)? {
+        return Ok(vec![whole]);
+    }
+    let Some(index) = optional_model_file(model, "model.safetensors.index.json", control)? else {
+        // Asked again for the error, which says why the file is missing.
+        return Ok(vec![model_file(model, SINGLE_FILE, control)?]);
     };
-    // Offline, a cached index must still be found although the hub could not say that the single file is absent.
-    let Ok(Some(index)) = optional_file(model, "model.safetensors.index.json", control) else { return Err(whole) };
     let names: BTreeSet<String> = read_json::<ShardIndex>(&index)?.weight_map.into_values().collect();
     let shard = |name: &String| {
         if Path::new(name).file_name() != Some(name.as_ref()) {

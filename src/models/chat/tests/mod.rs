@@ -108,7 +108,7 @@ fn a_bad_job_fails_alone() {
 #[test]
 fn cancelling_ends_the_service_and_hands_back_running_jobs() {
     let (control, mut waits, mut results) = (Control::default(), Vec::new(), Vec::new());
-    let next = |wait| {
+    let next = |wait: bool| {
         waits.push(wait);
         if waits.len() == 3 {
             control.cancel();
@@ -140,6 +140,20 @@ fn a_reply_that_runs_out_of_tokens_keeps_its_whole_items() {
     assert_eq!(cut(1, 99), (wanted.to_owned(), false));
     assert_eq!(cut(1, 18), (r#"[{"say": "Tea is served."}]"#.to_owned(), true));
     assert_eq!(cut(0, 5), ("[]".to_owned(), true));
+}
+
+#[test]
+fn an_opening_quotation_mark_does_not_end_a_text() {
+    let vocabulary = &model().vocabulary;
+    let mut reply = Reply::new(&Generation { shape: Some(Shape::Text { max_chars: 99 }), ..ask("", 9) }, 99).unwrap();
+    for wishes in [["\"", "\""], ["Say", "Say"], [" \"", " cheers"], [".\"", ".\""]] {
+        let mut logits = vec![0.0; 49_152];
+        for (wish, logit) in wishes.into_iter().zip([2.0, 1.0]) {
+            logits[vocabulary.encode(wish).unwrap()[0] as usize] = logit;
+        }
+        reply.write(&logits, vocabulary, &mut Vec::new()).unwrap();
+    }
+    assert_eq!(reply.finish(0).text, "\"Say cheers.\"");
 }
 
 proptest! {
