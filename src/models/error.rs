@@ -19,6 +19,12 @@ pub enum ModelError {
          the same command continues the download"
     )]
     Download { what: String, cause: String },
+    #[error(
+        "the embedder needs ONNX Runtime 1.{minor} or newer: {cause}. Set ORT_DYLIB_PATH to its library, \
+         put that on the system's library path, or install Python's pip so that it can be fetched",
+        minor = ort::MINOR_VERSION
+    )]
+    NoOnnxRuntime { cause: String },
     #[error("{model} cannot be used: {why}")]
     Unsupported { model: String, why: String },
     #[error("{path}: {source}")]
