@@ -163,3 +163,37 @@ fn read(path: &Path) -> Result<Vec<u8>, ModelError> {
 fn failed(cause: impl ToString) -> ModelError {
     ModelError::Inference(cause.to_string())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vectors_match_python_and_do_not_depend_on_their_batch() {
+        let control = Control::default();
+        let mut embedder = Embedder::load(DEFAULT_EMBEDDER, &control).unwrap();
+        let huge = "茶 and cake ".repeat(100_000);
+        let texts = ["Tipping is rude in Japan.", "", &huge, "tea", "Tipping is normal in Canada.", "rice"];
+        let together = embedder.embed(&texts, &control).unwrap();
+        for (value, expected) in together.row(0).iter().zip([-0.018_473, -0.006_144, 0.029_341, -0.028_044]) {
+            assert!((value - expected).abs() < 1e-5, "{value} for {expected}");
+        }
+        for (text, row) in texts.into_iter().zip(together.rows()) {
+            assert!((row.dot(&row) - 1.0).abs() < 1e-5);
+            assert_eq!(embedder.embed(&[text], &control).unwrap().row(0), row);
+        }
+        assert_eq!(embedder.embed(&[], &control).unwrap().dim(), (0, 384));
+        control.cancel();
+        assert!(matches!(embedder.embed(&texts, &control), Err(ModelError::Cancelled(_))));
+    }
+
+    #[test]
+    fn a_folder_can_ask_for_cls_pooling() {
+        let folder = tempfile::tempdir().unwrap();
+        let pooling = || find_pooling(folder.path().to_str().unwrap(), &Control::default()).unwrap();
+        assert_eq!(pooling(), Pooling::Mean);
+        fs::create_dir(folder.path().join("1_Pooling")).unwrap();
+        fs::write(folder.path().join("1_Pooling/config.json"), r#"{"pooling_mode_cls_token": true}"#).unwrap();
+        assert_eq!(pooling(), Pooling::Cls);
+    }
+}
