@@ -28,7 +28,8 @@ fn lines(text: &'static str) -> impl Iterator<Item = &'static str> {
 /// Each name with the number of its concept, sorted.
 pub fn names() -> Vec<(&'static str, usize)> {
     let concepts = lines(include_str!("concepts.txt")).enumerate();
-    let mut names: Vec<_> = concepts.flat_map(|(concept, line)| line.split(" | ").map(move |name| (name, concept))).collect();
+    let mut names: Vec<_> =
+        concepts.flat_map(|(concept, line)| line.split(" | ").map(move |name| (name, concept))).collect();
     names.sort_unstable();
     names
 }
@@ -69,7 +70,8 @@ impl LabelledTopic {
 
     /// About half of the topic. Most topics of a crawl are that small.
     pub fn sample(&self, rng: &mut impl Rng) -> Self {
-        let kept = self.topic.statements.iter().copied().zip(self.claim_of.iter().copied()).filter(|_| rng.gen_bool(0.45));
+        let kept =
+            self.topic.statements.iter().copied().zip(self.claim_of.iter().copied()).filter(|_| rng.gen_bool(0.45));
         let (statements, claim_of) = kept.unzip();
         Self { topic: Topic { statements, ..self.topic }, claim_of, contradicting: self.contradicting.clone() }
     }
@@ -118,7 +120,8 @@ impl Score {
     }
 
     pub fn add_topic(&mut self, truth: &LabelledTopic, partition: &Partition) {
-        let group_of = |statement| partition.groups.iter().position(|group| group.contains(&statement)).expect("none is lost");
+        let group_of =
+            |statement| partition.groups.iter().position(|group| group.contains(&statement)).expect("none is lost");
         let (mut opposed, mut found, mut right) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for (a, b) in truth.pairs() {
             let groups = (group_of(a).min(group_of(b)), group_of(a).max(group_of(b)));

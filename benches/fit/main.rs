@@ -46,7 +46,8 @@ fn choose(label: &str, mut score: impl FnMut(f64) -> Outcome<Score>, merit: impl
     }
     // A threshold is judged with its two neighbours, so that a lucky one does not win.
     let smoothed = |window: &[(f64, Score)]| window.iter().map(|(_, score)| merit(score)).sum::<f64>();
-    let (threshold, score) = tried.windows(3).max_by(|a, b| smoothed(a).total_cmp(&smoothed(b))).ok_or("no threshold")?[1];
+    let (threshold, score) =
+        tried.windows(3).max_by(|a, b| smoothed(a).total_cmp(&smoothed(b))).ok_or("no threshold")?[1];
     println!("{label} at {threshold}: {score}");
     Ok(threshold)
 }
@@ -71,7 +72,8 @@ fn fit_names(models: &mut Models) -> Outcome<(Model, f64)> {
         let mut score = Score::default();
         for (fold, names) in folds.iter().cloned().enumerate() {
             let thresholds = Thresholds { same_concept, ..Thresholds::default() };
-            let groups = group_with(&Weights { names, thresholds, ..Weights::default() }, &counted, &[], models, &control)?;
+            let groups =
+                group_with(&Weights { names, thresholds, ..Weights::default() }, &counted, &[], models, &control)?;
             for a in (0..all.len()).filter(|&a| fold_of(all[a].1) == fold) {
                 (0..a).for_each(|b| score.add_pair(relation(all[a].1, all[b].1), groups[a] == groups[b]));
             }
@@ -159,7 +161,8 @@ fn train_judges(mut truths: Vec<LabelledTopic>, models: &mut Models) -> Outcome<
     let set = Set::new(truths, models)?;
     let mut in_context = Vec::new();
     for (truth, hearing) in set.truths.iter().zip(local_judge::hear(&weights, &set.prepared, models)?) {
-        in_context.extend(hearing.context_features().into_iter().map(|(pair, features)| (features, truth.relation(pair))));
+        in_context
+            .extend(hearing.context_features().into_iter().map(|(pair, features)| (features, truth.relation(pair))));
     }
     Ok(Weights { context: fit(&in_context), ..weights })
 }

@@ -97,7 +97,8 @@ impl Names {
         let (only_a, only_b) = (a.words_not_in(b), b.words_not_in(a));
         let shared = only_a.len() < a.words.len();
         let equal = only_a.is_empty() && only_b.is_empty();
-        let (narrowed, swapped) = (shared && only_a.is_empty() != only_b.is_empty(), !only_a.is_empty() && !only_b.is_empty());
+        let (narrowed, swapped) =
+            (shared && only_a.is_empty() != only_b.is_empty(), !only_a.is_empty() && !only_b.is_empty());
         if clashes(&a.choices, &b.choices).next().is_some() || !swapped && a.denied != b.denied {
             return None;
         }
@@ -152,7 +153,8 @@ impl Name {
         if core.is_empty() {
             core.push(spelling_key(spelling));
         }
-        let word = |word: &String| Word { stem: stem(word), row: row_of(word.clone()), is_action: word.ends_with("ing") };
+        let word =
+            |word: &String| Word { stem: stem(word), row: row_of(word.clone()), is_action: word.ends_with("ing") };
         Self {
             row,
             words: core.iter().map(word).collect(),
@@ -167,4 +169,3 @@ impl Name {
         self.words.iter().filter(|word| other.words.iter().all(|known| known.stem != word.stem)).collect()
     }
 }
-

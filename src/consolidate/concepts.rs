@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
+use super::concept_names::Names;
 use super::density;
 use super::linkage::{FORBIDDEN, Link, labels};
-use super::concept_names::Names;
 use super::topic::Meaning;
 use super::weights::{WEIGHTS, Weights};
 use super::words::LEXICON;
@@ -24,7 +24,8 @@ pub fn concept_key(name: &str) -> String {
         .collect();
     // A last "a" is a letter, as in "vitamin A".
     let is_article = |place: usize| matches!(words[place], "a" | "an" | "the") && place + 1 < words.len();
-    let key: Vec<_> = (0..words.len()).filter(|&place| !is_article(place)).map(|place| singular(words[place])).collect();
+    let key: Vec<_> =
+        (0..words.len()).filter(|&place| !is_article(place)).map(|place| singular(words[place])).collect();
     if key.is_empty() { spelling } else { key.join(" ") }
 }
 
@@ -37,9 +38,7 @@ fn singular(word: &str) -> String {
     if let Some(root) = bare.strip_suffix("ie").filter(|root| root.len() > 1) {
         return format!("{root}y");
     }
-    let takes_es = |root: &&str| {
-        ["ch", "sh", "ss", "x", "ato"].iter().any(|end| root.ends_with(end)) || *root == "bus"
-    };
+    let takes_es = |root: &&str| ["ch", "sh", "ss", "x", "ato"].iter().any(|end| root.ends_with(end)) || *root == "bus";
     bare.strip_suffix('e').filter(takes_es).unwrap_or(bare).to_owned()
 }
 

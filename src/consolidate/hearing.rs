@@ -201,8 +201,9 @@ fn in_context(evidence: &Array2<Evidence>, cosines: &Array2<f32>, (a, b): Pair) 
         let (sum, count) = values.fold((0.0, 1.0), |(sum, count), value| (sum + value, count + 1.0));
         sum / count
     };
-    let mut contradiction_gaps = others()
-        .filter_map(|other| Some((evidence[[a, other]].contradiction? - evidence[[b, other]].contradiction?).abs() - 0.3));
+    let mut contradiction_gaps = others().filter_map(|other| {
+        Some((evidence[[a, other]].contradiction? - evidence[[b, other]].contradiction?).abs() - 0.3)
+    });
     let mut cosine_gaps = others().map(|other| (cosines[[a, other]] - cosines[[b, other]]).abs() - 0.15);
     let mut backdrop = others().map(|other| (cosines[[a, other]] + cosines[[b, other]]) / 2.0 - 0.25);
     let [behind_a, behind_b] =

@@ -10,13 +10,21 @@ use crate::knowledge::Gazetteer;
 pub const READINGS_PER_STATEMENT: usize = 6;
 
 /// Partitions each topic. A topic's result does not depend on the others, which only share the calls to the models.
-pub fn partition<M: Meaning>(topics: &[Topic], gazetteer: &Gazetteer, meaning: &mut M) -> Result<Vec<Partition>, M::Error> {
+pub fn partition<M: Meaning>(
+    topics: &[Topic],
+    gazetteer: &Gazetteer,
+    meaning: &mut M,
+) -> Result<Vec<Partition>, M::Error> {
     let prepared = prepare(topics, gazetteer, meaning)?;
     Ok(hear(&WEIGHTS, &prepared, meaning)?.iter().map(Hearing::verdict).collect())
 }
 
 /// Reads what each topic asks for, round by round, until none asks for more.
-pub fn hear<'a, M: Meaning>(weights: &'a Weights, topics: &'a [Prepared], meaning: &mut M) -> Result<Vec<Hearing<'a>>, M::Error> {
+pub fn hear<'a, M: Meaning>(
+    weights: &'a Weights,
+    topics: &'a [Prepared],
+    meaning: &mut M,
+) -> Result<Vec<Hearing<'a>>, M::Error> {
     let begin = |topic: &'a Prepared| Hearing::new(weights, topic, topic.size() * READINGS_PER_STATEMENT / 2);
     let mut hearings: Vec<_> = topics.iter().map(begin).collect();
     loop {
@@ -61,7 +69,12 @@ mod tests {
 
     /// Four claims with `wordings` each, one after the other. The first two are opposites.
     fn large(wordings: usize) -> Vec<String> {
-        let claims = ["Guests do bring wool blankets", "Guests do not bring wool blankets", "Children fly paper kites", "Cooks grill corn cobs"];
+        let claims = [
+            "Guests do bring wool blankets",
+            "Guests do not bring wool blankets",
+            "Children fly paper kites",
+            "Cooks grill corn cobs",
+        ];
         let filler = |seed: usize| [seed % 26, seed / 26].map(|letter| char::from(b'a' + letter as u8));
         let worded = |claim| (0..wordings).map(move |seed| format!("{claim} zq{}k.", String::from_iter(filler(seed))));
         claims.into_iter().flat_map(worded).collect()

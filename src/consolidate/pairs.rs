@@ -29,7 +29,11 @@ pub struct Prepared {
 }
 
 /// Embeds each statement and each concept, in one call.
-pub fn prepare<M: Meaning>(topics: &[Topic], gazetteer: &Gazetteer, meaning: &mut M) -> Result<Vec<Prepared>, M::Error> {
+pub fn prepare<M: Meaning>(
+    topics: &[Topic],
+    gazetteer: &Gazetteer,
+    meaning: &mut M,
+) -> Result<Vec<Prepared>, M::Error> {
     let concepts: Vec<_> = topics.iter().map(|topic| spelling_key(topic.concept)).collect();
     let restated = topics.iter().map(|topic| {
         let culture = gazetteer.resolve(topic.culture).key;
@@ -100,7 +104,8 @@ impl Prepared {
     /// The same, and what the NLI model read in each direction.
     pub fn read_features(&self, pair: Pair, readings: [[f32; 3]; 2]) -> Vec<Feature> {
         let [there, back] = readings.map(|reading| reading.map(|log| log.max(-10.0)));
-        let [larger, smaller] = [f32::max, f32::min].map(|pick| [0, 1, 2].map(|label| pick(there[label], back[label]) / 5.0));
+        let [larger, smaller] =
+            [f32::max, f32::min].map(|pick| [0, 1, 2].map(|label| pick(there[label], back[label]) / 5.0));
         let [contradiction, entailment] = [0, 1].map(|label| (there[label].exp() + back[label].exp()) / 2.0);
         let mut features = self.unread_features(pair);
         features.extend([

@@ -92,7 +92,8 @@ pub fn is_fragment(text: &str) -> bool {
 
 fn opening(text: &str) -> Opening {
     let lists = &LEXICON.openers;
-    let is_adverb = |word: &str| lists.adverbs.has(word) || word.ends_with("ly") && !matches!(word, "family" | "elderly");
+    let is_adverb =
+        |word: &str| lists.adverbs.has(word) || word.ends_with("ly") && !matches!(word, "family" | "elderly");
     let words = tokens(text.split([',', ';']).next().unwrap_or_default());
     let adverbs = words.iter().take_while(|word| is_adverb(word)).count();
     let [first, rest @ ..] = &words[adverbs..] else { return Opening::Subject };

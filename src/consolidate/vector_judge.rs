@@ -15,7 +15,11 @@ use crate::knowledge::Gazetteer;
 const NEIGHBOURS: usize = 48;
 
 /// Partitions each topic. It embeds each statement once and never asks for readings.
-pub fn partition<M: Meaning>(topics: &[Topic], gazetteer: &Gazetteer, meaning: &mut M) -> Result<Vec<Partition>, M::Error> {
+pub fn partition<M: Meaning>(
+    topics: &[Topic],
+    gazetteer: &Gazetteer,
+    meaning: &mut M,
+) -> Result<Vec<Partition>, M::Error> {
     Ok(prepare(topics, gazetteer, meaning)?.par_iter().map(|topic| judge(&WEIGHTS, topic)).collect())
 }
 
@@ -75,8 +79,17 @@ mod tests {
 
     #[test]
     fn negation_numbers_and_antonyms_keep_near_copies_apart() {
-        for opposite in ["Guests do not bring two small blankets.", "Guests bring 3 small blankets.", "Guests bring two big blankets."] {
-            let texts = ["Guests bring two small blankets.", "In Chile, guests bring two small blankets.", opposite, "Kites fly."];
+        for opposite in [
+            "Guests do not bring two small blankets.",
+            "Guests bring 3 small blankets.",
+            "Guests bring two big blankets.",
+        ] {
+            let texts = [
+                "Guests bring two small blankets.",
+                "In Chile, guests bring two small blankets.",
+                opposite,
+                "Kites fly.",
+            ];
             let expected = Partition { groups: vec![vec![0, 1], vec![2], vec![3]], conflicts: vec![(0, 1)] };
             assert_eq!(judge(&texts), expected, "{opposite}");
         }

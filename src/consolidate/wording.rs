@@ -23,7 +23,8 @@ pub fn says_only(summary: &str, members: &[&str], concept: &str, culture: &str, 
         cultures.extend(named);
         sources.extend(phrases(&member));
     }
-    cultures.extend([concept, culture].into_iter().flat_map(|text| gazetteer.mentions(text)).map(|(_, named)| named.key));
+    cultures
+        .extend([concept, culture].into_iter().flat_map(|text| gazetteer.mentions(text)).map(|(_, named)| named.key));
     let stems: HashSet<_> = said.iter().map(|word| stem(word)).chain(topic.iter().cloned()).collect();
     let is_backed = |word: &String| match LEXICON.absolutes.iter().find(|equals| equals.has(word)) {
         Some(equals) => said.iter().any(|known| equals.has(known)),
@@ -197,7 +198,9 @@ mod tests {
 
     #[test]
     fn the_medoid_is_central_frequent_and_whole() {
-        let pick = |list: &[(&str, u64)]| medoid(&list.iter().map(|&(text, freq)| Statement { text, freq }).collect::<Vec<_>>());
+        let pick = |list: &[(&str, u64)]| {
+            medoid(&list.iter().map(|&(text, freq)| Statement { text, freq }).collect::<Vec<_>>())
+        };
         assert_eq!(pick(&[("Soup is hot.", 1), ("Hot soup comes first.", 1), ("Broth comes first.", 1)]), 1);
         assert_eq!(pick(&[("Soup is hot.", 1), ("Hot soup comes first.", 1), ("Broth comes first.", 9)]), 2);
         assert_eq!(pick(&[("Served hot.", 1), ("Soup is served hot.", 1)]), 1);
