@@ -27,8 +27,9 @@ use rand_xoshiro::Xoshiro256Plus;
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const FOLDS: usize = 4;
-/// The most opposites that a threshold may merge.
+/// The share of opposites that a threshold may merge for free, and what each point beyond costs in points of F-score.
 const OPPOSITES_ALLOWED: f64 = 0.04;
+const EXCESS_COST: f64 = 3.0;
 
 fn main() -> Outcome<()> {
     let mut models = Models::load(Path::new(env!("CARGO_TARGET_TMPDIR")).join("fit-cache.json"))?;
@@ -127,7 +128,8 @@ fn fit_judges(models: &mut Models) -> Outcome<Weights> {
     };
     let careful = |beta: f64| {
         move |score: &Score| {
-            score.precision.f_score(score.recall, beta) - (score.opposites_merged.value() - OPPOSITES_ALLOWED).max(0.0)
+            let excess = (score.opposites_merged.value() - OPPOSITES_ALLOWED).max(0.0);
+            score.precision.f_score(score.recall, beta) - EXCESS_COST * excess
         }
     };
     let base = Thresholds { conflict: 0.5, ..Thresholds::default() };

@@ -77,7 +77,7 @@ impl Prepared {
     /// Whether negation, a number or a word such as "left" or "right" sets two statements against each other.
     pub fn guarded(&self, (a, b): Pair) -> bool {
         let (a, b) = (&self.gists[a], &self.gists[b]);
-        a.negative != b.negative || a.choices_clash(b)
+        a.negative != b.negative || a.choices_clash(b) || a.affix_reverses(b)
     }
 
     /// What vectors and words say about a pair.

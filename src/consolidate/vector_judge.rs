@@ -27,8 +27,14 @@ pub fn partition<M: Meaning>(
 pub fn judge(weights: &Weights, topic: &Prepared) -> Partition {
     let pairs = Search::new(topic.vectors.view(), NEIGHBOURS, f32::MIN).pairs();
     let link = |&(a, b): &Pair| {
-        let chance = || weights.unread.chances(&topic.unread_features((a, b))).same.into();
-        Link { a, b, affinity: if topic.guarded((a, b)) { FORBIDDEN } else { chance() } }
+        let affinity = if topic.guarded((a, b)) {
+            FORBIDDEN
+        } else if topic.gists[a].swaps_one_word(&topic.gists[b]) {
+            0.0
+        } else {
+            weights.unread.chances(&topic.unread_features((a, b))).same.into()
+        };
+        Link { a, b, affinity }
     };
     let links: Vec<_> = pairs.iter().map(link).collect();
     let groups = agglomerate(topic.size(), &links, Average::Linked { at_least: 3 }, weights.thresholds.same_by_vectors);
@@ -93,6 +99,12 @@ mod tests {
             let expected = Partition { groups: vec![vec![0, 1], vec![2], vec![3]], conflicts: vec![(0, 1)] };
             assert_eq!(judge(&texts), expected, "{opposite}");
         }
+    }
+
+    #[test]
+    fn a_swapped_word_may_be_an_antonym() {
+        let partition = judge(&["Guests find the spread delicious.", "Guests find the spread revolting."]);
+        assert_eq!(partition, Partition { groups: vec![vec![0], vec![1]], conflicts: vec![] });
     }
 
     #[test]

@@ -193,13 +193,31 @@ impl Gist {
 
     /// Whether the two have the same words but for one negation or one choice, such as a number.
     pub fn plainly_opposes(&self, other: &Self) -> bool {
-        let unshared = |a: &Self, b: &Self| a.stems.iter().filter(|stem| b.stems.binary_search(stem).is_err()).count();
-        let unshared = (unshared(self, other), unshared(other, self));
-        match (self.negative != other.negative, self.choices_clash(other)) {
+        let unshared = (self.stems_not_in(other).count(), other.stems_not_in(self).count());
+        match (self.negative != other.negative, self.choices_clash(other) || self.affix_reverses(other)) {
             (true, false) => unshared == (0, 0) || unshared.0 + unshared.1 == 1 && self.overlap(other) >= 0.8,
             (false, true) => !self.negative && unshared == (1, 1),
             _ => false,
         }
+    }
+
+    fn stems_not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        self.stems.iter().filter(|stem| other.stems.binary_search(stem).is_err()).map(String::as_str)
+    }
+
+    /// Whether one word stands in the place of another. Vectors cannot tell if that is a synonym or an antonym.
+    pub fn swaps_one_word(&self, other: &Self) -> bool {
+        self.stems_not_in(other).count() == 1 && other.stems_not_in(self).count() == 1
+    }
+
+    /// Whether one has a word such as "safe" and the other its reverse, "unsafe".
+    pub fn affix_reverses(&self, other: &Self) -> bool {
+        let reverses = |longer: &str, root: &str| {
+            root.len() > 3
+                && (longer.strip_prefix(root) == Some("less")
+                    || matches!(longer.strip_suffix(root), Some("un" | "in" | "im" | "il" | "ir" | "dis" | "non")))
+        };
+        self.stems_not_in(other).any(|a| other.stems_not_in(self).any(|b| reverses(a, b) || reverses(b, a)))
     }
 
     pub fn choices_clash(&self, other: &Self) -> bool {
@@ -219,7 +237,8 @@ impl Gist {
 pub fn clauses(text: &str) -> impl Iterator<Item = Vec<String>> {
     let parts = text.split([';', ':', '—']).flat_map(|part| part.split(", ")).flat_map(|part| part.split(". "));
     let parts = parts.flat_map(|part| part.split(" but ")).flat_map(|part| part.split(" because "));
-    parts.map(tokens).filter(|words| !words.is_empty())
+    // "No," answers a question and denies nothing that follows.
+    parts.map(tokens).filter(|words| !words.is_empty() && words != &["no"])
 }
 
 /// Whether a clause speaks against something. A denial and an aversion cancel out, unless "and" parts them.
@@ -256,7 +275,9 @@ mod tests {
         for text in ["Hats aren't worn.", "Hats are rude.", "In church, hats are avoided.", "Not done and rude."] {
             assert!(gist(text).negative, "{text}");
         }
-        for text in ["Hats are not rude.", "A few hats are worn.", "Men wear felt hats daily, not caps."] {
+        for text in
+            ["Hats are not rude.", "No, hats are worn.", "A few hats are worn.", "Men wear felt hats daily, not caps."]
+        {
             assert!(!gist(text).negative, "{text}");
         }
     }
@@ -265,6 +286,8 @@ mod tests {
     fn only_different_choices_of_one_set_clash() {
         assert!(gist("Twelve grapes").numbers_clash(&gist("7 grapes")));
         assert!(!gist("Twelve grapes").numbers_clash(&gist("12 grapes at 11")));
+        assert!(gist("Wells are safe").affix_reverses(&gist("Wells are unsafe")));
+        assert!(!gist("Guests come").affix_reverses(&gist("Guests are welcome")));
         assert!(gist("A white cap").words_clash(&gist("Black caps")));
         assert!(!gist("A big white cap").words_clash(&gist("A large cap")));
     }
