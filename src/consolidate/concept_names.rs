@@ -7,7 +7,7 @@ use ndarray::{Array2, Axis, Slice};
 use super::neighbours::Search;
 use super::topic::Meaning;
 use super::weights::Feature;
-use super::words::{Choice, LEXICON, clashes, stem, tokens};
+use super::words::{Choice, LEXICON, are_reverses, clashes, stem, tokens};
 use crate::control::{Cancelled, Control, Unit};
 use crate::knowledge::spelling_key;
 
@@ -33,6 +33,8 @@ struct Name {
     words: Vec<Word>,
     choices: Vec<Choice>,
     denied: bool,
+    /// Whether it holds more words than its core.
+    wrapped: bool,
     /// Whether it is a plain compound such as "fish sauce", whose last word says what it is.
     compound: bool,
 }
@@ -41,6 +43,8 @@ struct Name {
 pub struct Names {
     names: Vec<Name>,
     vectors: Array2<f32>,
+    /// For each row, how near it comes to a wrapping word. "Rides" adds less to "taxi" than "strikes" does.
+    vagueness: Vec<f32>,
 }
 
 impl Names {
@@ -54,6 +58,7 @@ impl Names {
             *rows.entry(text).or_insert(next)
         };
         let names = spellings.iter().map(|spelling| Name::new(spelling, &mut row_of)).collect();
+        let wrapping: Vec<_> = LEXICON.wrapping.words().into_iter().map(|word| row_of(word.to_owned())).collect();
         let mut texts = vec![""; rows.len()];
         rows.iter().for_each(|(text, &row)| texts[row] = text);
 
@@ -68,7 +73,9 @@ impl Names {
             vectors.slice_axis_mut(Axis(0), Slice::from(start..start + batch.len())).assign(&part);
             task.advance(batch.len() as u64);
         }
-        Ok(Self { names, vectors })
+        let to_wrapping = vectors.dot(&vectors.select(Axis(0), &wrapping).t());
+        let vagueness = to_wrapping.rows().into_iter().map(|row| row.sum() / row.len() as f32).collect();
+        Ok(Self { names, vectors, vagueness })
     }
 
     /// The pairs worth comparing, found halfway between each name and its core.
@@ -102,7 +109,11 @@ impl Names {
         if clashes(&a.choices, &b.choices).next().is_some() || !swapped && a.denied != b.denied {
             return None;
         }
+        if only_a.iter().any(|x| only_b.iter().any(|y| are_reverses(&x.stem, &y.stem))) {
+            return None;
+        }
         let swapped = swapped && shared;
+        let vagueness = only_a.iter().chain(&only_b).map(|word| self.vagueness[word.row] * 3.0).fold(2.0, f32::min);
         let best = |word: &Word, others: &mut dyn Iterator<Item = &Word>| {
             others.map(|other| self.cosine(word.row, other.row)).fold(0.0, f32::max)
         };
@@ -126,15 +137,20 @@ impl Names {
             ("same words", equal.into()),
             ("two single words", (!equal && a.words.len() == 1 && b.words.len() == 1).into()),
             ("two unlike phrases", (!shared && a.words.len() > 1 && b.words.len() > 1).into()),
+            ("one is wrapped", (a.wrapped != b.wrapped).into()),
+            ("both are wrapped", (a.wrapped && b.wrapped).into()),
             ("word added", narrowed.into()),
             ("word added: cosine", when(narrowed, cosine)),
             ("word added: its match", when(narrowed, match_a.min(match_b))),
+            ("word added: its vagueness", when(narrowed, vagueness)),
             ("word added: a modifier", (narrowed && same_head).into()),
             ("word added: an action", (narrowed && action).into()),
             ("word added: a choice", (narrowed && a.choices != b.choices).into()),
             ("word swapped", swapped.into()),
             ("word swapped: cosine", when(swapped, cosine)),
             ("word swapped: its match", when(swapped, swap_cosine)),
+            ("word swapped: its vagueness", when(swapped, vagueness)),
+            ("word swapped: two compounds", (swapped && a.compound && b.compound).into()),
             ("word swapped: a modifier", (swapped && same_head).into()),
         ])
     }
@@ -161,6 +177,7 @@ impl Name {
             core: row_of(core.join(" ")),
             choices: core.iter().filter_map(|word| Choice::of(word)).collect(),
             denied: all.iter().any(|word| LEXICON.denials.has(word) || LEXICON.exclusions.has(word)),
+            wrapped: core.len() < all.len(),
             compound: content.len() == all.len(),
         }
     }

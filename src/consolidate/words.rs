@@ -61,6 +61,13 @@ impl WordList {
         self.0.contains_key(word)
     }
 
+    /// The words, sorted.
+    pub fn words(&self) -> Vec<&str> {
+        let mut words: Vec<_> = self.0.keys().map(String::as_str).collect();
+        words.sort_unstable();
+        words
+    }
+
     pub fn has_any_number_of(&self, word: &str) -> bool {
         self.has(word) || word.strip_suffix('s').is_some_and(|singular| self.has(singular))
     }
@@ -151,6 +158,14 @@ pub fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
+/// Whether one stem is the other turned round by an affix, as "unsafe" and "safe" are.
+pub fn are_reverses(a: &str, b: &str) -> bool {
+    let (root, longer) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    root.len() > 3
+        && (longer.strip_prefix(root) == Some("less")
+            || matches!(longer.strip_suffix(root), Some("un" | "in" | "im" | "il" | "ir" | "dis" | "non" | "ab")))
+}
+
 /// Whether a word says something of its own, beside grammar, framing and negation.
 pub fn is_content(word: &str) -> bool {
     !(LEXICON.grammar.has(word) || LEXICON.framing.has_any_number_of(word) || LEXICON.denials.has(word))
@@ -212,12 +227,7 @@ impl Gist {
 
     /// Whether one has a word such as "safe" and the other its reverse, "unsafe".
     pub fn affix_reverses(&self, other: &Self) -> bool {
-        let reverses = |longer: &str, root: &str| {
-            root.len() > 3
-                && (longer.strip_prefix(root) == Some("less")
-                    || matches!(longer.strip_suffix(root), Some("un" | "in" | "im" | "il" | "ir" | "dis" | "non")))
-        };
-        self.stems_not_in(other).any(|a| other.stems_not_in(self).any(|b| reverses(a, b) || reverses(b, a)))
+        self.stems_not_in(other).any(|a| other.stems_not_in(self).any(|b| are_reverses(a, b)))
     }
 
     pub fn choices_clash(&self, other: &Self) -> bool {
