@@ -11,7 +11,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use data::{LabelledTopic, Relation, Score};
-use folkways::consolidate::concept_names::Names;
+use folkways::consolidate::concept_names::{Comparison, Names};
 use folkways::consolidate::concepts::group_with;
 use folkways::consolidate::pairs::{Prepared, prepare};
 use folkways::consolidate::topic::Meaning;
@@ -27,6 +27,8 @@ use rand_xoshiro::Xoshiro256Plus;
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const FOLDS: usize = 4;
+/// Up to this size, the readings allowed reach a quarter of the pairs of a topic.
+const SMALL_TOPIC: usize = 24;
 /// The share of opposites that a threshold may merge for free, and what each point beyond costs in points of F-score.
 const OPPOSITES_ALLOWED: f64 = 0.04;
 const EXCESS_COST: f64 = 3.0;
@@ -63,7 +65,10 @@ fn fit_names(models: &mut Models) -> Outcome<(Model, f64)> {
         let kept = all.iter().copied().filter(|&(_, concept)| Some(fold_of(concept)) != left_out);
         let (spellings, concepts): (Vec<_>, Vec<_>) = kept.unzip();
         let names = Names::new(&spellings, models, &control)?;
-        let example = |(a, b)| Some((names.features(a, b)?, relation(concepts[a], concepts[b])));
+        let example = |(a, b)| match names.compare(a, b) {
+            Comparison::Open(features) => Some((features, relation(concepts[a], concepts[b]))),
+            Comparison::Exclusive | Comparison::Unlike => None,
+        };
         Ok(fit(&names.near_pairs(&control)?.into_iter().filter_map(example).collect::<Vec<_>>()))
     };
     let folds = (0..FOLDS).map(|fold| train(Some(fold))).collect::<Outcome<Vec<_>>>()?;
@@ -81,7 +86,8 @@ fn fit_names(models: &mut Models) -> Outcome<(Model, f64)> {
         }
         Ok(score)
     };
-    Ok((model, choose("concepts", score, |score| score.precision.f_score(score.recall, 1.0))?))
+    // A wrong merge puts claims under the wrong name, which is worse than a claim that is listed twice.
+    Ok((model, choose("concepts", score, |score| score.precision.f_score(score.recall, 0.8))?))
 }
 
 /// Labelled topics, ready for the judges.
@@ -132,16 +138,18 @@ fn fit_judges(models: &mut Models) -> Outcome<Weights> {
             score.precision.f_score(score.recall, beta) - EXCESS_COST * excess
         }
     };
-    let base = Thresholds { conflict: 0.5, ..Thresholds::default() };
+    let base = Thresholds { conflict: 0.5, small_topic: SMALL_TOPIC, ..Thresholds::default() };
     let same_claim = choose("local judge", |same_claim| local(Thresholds { same_claim, ..base }), careful(1.0))?;
     let conflict = choose(
         "local judge, conflicts",
         |conflict| local(Thresholds { same_claim, conflict, ..base }),
         |score| score.conflicts_found.value().min(score.conflicts_right.value()),
     )?;
+    let as_large = |same_in_rounds| local(Thresholds { same_in_rounds, conflict, small_topic: 0, ..base });
+    let same_in_rounds = choose("local judge, every topic taken as large", as_large, careful(1.0))?;
     let same_by_vectors =
         choose("vector judge", |same_by_vectors| by_vectors(Thresholds { same_by_vectors, ..base }), careful(0.5))?;
-    weights.thresholds = Thresholds { same_claim, conflict, same_by_vectors, ..base };
+    weights.thresholds = Thresholds { same_claim, same_in_rounds, conflict, same_by_vectors, ..base };
     Ok(weights)
 }
 
@@ -156,7 +164,8 @@ fn train_judges(mut truths: Vec<LabelledTopic>, models: &mut Models) -> Outcome<
             read.push((topic.read_features(pair, both), truth.relation(pair)));
         }
     }
-    let weights = Weights { unread: fit(&unread), read: fit(&read), ..Weights::default() };
+    let thresholds = Thresholds { small_topic: SMALL_TOPIC, ..Thresholds::default() };
+    let weights = Weights { thresholds, unread: fit(&unread), read: fit(&read), ..Weights::default() };
 
     let mut rng = Xoshiro256Plus::seed_from_u64(0);
     truths.extend(whole.truths.iter().flat_map(|truth| [truth.sample(&mut rng), truth.sample(&mut rng)]));

@@ -14,6 +14,8 @@ use crate::knowledge::spelling_key;
 /// How many of its nearest names each name is compared with, and the least cosine of one.
 const NEIGHBOURS: usize = 32;
 const LEAST_COSINE: f32 = 0.42;
+/// The least cosine at which two modifiers may be synonyms.
+const SYNONYM_COSINE: f32 = 0.7;
 /// A name is judged by this many words at most.
 const WORD_LIMIT: usize = 12;
 /// How many texts are embedded between checks for cancellation.
@@ -37,6 +39,16 @@ struct Name {
     wrapped: bool,
     /// Whether it is a plain compound such as "fish sauce", whose last word says what it is.
     compound: bool,
+}
+
+/// What two names' words and vectors show.
+pub enum Comparison {
+    /// They can never be one concept, as "left hand" and "right hand" cannot.
+    Exclusive,
+    /// Only other names can bring them together.
+    Unlike,
+    /// The model decides, from these measurements.
+    Open(Vec<Feature>),
 }
 
 /// Names of concepts, ready to be compared.
@@ -98,8 +110,8 @@ impl Names {
         self.vectors.row(a).dot(&self.vectors.row(b))
     }
 
-    /// What the model is told about two names, or `None` if their words rule out that they are one concept.
-    pub fn features(&self, a: usize, b: usize) -> Option<Vec<Feature>> {
+    /// Compares the names at two positions.
+    pub fn compare(&self, a: usize, b: usize) -> Comparison {
         let (a, b) = (&self.names[a], &self.names[b]);
         let (only_a, only_b) = (a.words_not_in(b), b.words_not_in(a));
         let shared = only_a.len() < a.words.len();
@@ -107,10 +119,10 @@ impl Names {
         let (narrowed, swapped) =
             (shared && only_a.is_empty() != only_b.is_empty(), !only_a.is_empty() && !only_b.is_empty());
         if clashes(&a.choices, &b.choices).next().is_some() || !swapped && a.denied != b.denied {
-            return None;
+            return Comparison::Exclusive;
         }
         if only_a.iter().any(|x| only_b.iter().any(|y| are_reverses(&x.stem, &y.stem))) {
-            return None;
+            return Comparison::Exclusive;
         }
         let swapped = swapped && shared;
         let vagueness = only_a.iter().chain(&only_b).map(|word| self.vagueness[word.row] * 3.0).fold(2.0, f32::min);
@@ -124,10 +136,14 @@ impl Names {
         let swap_cosine = only_a.iter().map(|word| best(word, &mut only_b.iter().copied())).fold(0.0, f32::max);
         let same_word = |x: Option<&Word>, y: Option<&Word>| x.map(|word| &word.stem) == y.map(|word| &word.stem);
         let action = only_a.iter().chain(&only_b).any(|word| word.is_action);
-        let same_head = a.compound && b.compound && !action && same_word(a.words.last(), b.words.last());
+        let same_head = a.compound && b.compound && same_word(a.words.last(), b.words.last());
+        // "Nose rings" and "toe rings" are two kinds of one thing, however close their vectors lie.
+        if swapped && same_head && (only_a.len(), only_b.len()) == (1, 1) && swap_cosine < SYNONYM_COSINE {
+            return Comparison::Unlike;
+        }
         let cosine = self.cosine(a.row, b.row);
         let when = |holds: bool, value: f32| if holds { value } else { 0.0 };
-        Some(vec![
+        Comparison::Open(vec![
             ("bias", 1.0),
             ("cosine", cosine),
             ("cosine of cores", self.cosine(a.core, b.core)),
@@ -143,7 +159,7 @@ impl Names {
             ("word added: cosine", when(narrowed, cosine)),
             ("word added: its match", when(narrowed, match_a.min(match_b))),
             ("word added: its vagueness", when(narrowed, vagueness)),
-            ("word added: a modifier", (narrowed && same_head).into()),
+            ("word added: a modifier", (narrowed && same_head && !action).into()),
             ("word added: an action", (narrowed && action).into()),
             ("word added: a choice", (narrowed && a.choices != b.choices).into()),
             ("word swapped", swapped.into()),
@@ -175,7 +191,7 @@ impl Name {
             row,
             words: core.iter().map(word).collect(),
             core: row_of(core.join(" ")),
-            choices: core.iter().filter_map(|word| Choice::of(word)).collect(),
+            choices: content.iter().filter_map(|word| Choice::of(word)).collect(),
             denied: all.iter().any(|word| LEXICON.denials.has(word) || LEXICON.exclusions.has(word)),
             wrapped: core.len() < all.len(),
             compound: content.len() == all.len(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use super::concept_names::Names;
+use super::concept_names::{Comparison, Names};
 use super::density;
 use super::linkage::{FORBIDDEN, Link, labels};
 use super::topic::Meaning;
@@ -82,8 +82,12 @@ where
         .into_par_iter()
         .filter(|pair| !forbidden.contains(pair))
         .map(|(a, b)| {
-            let affinity = known.features(a, b).map(|features| weights.names.chances(&features).same);
-            Link { a, b, affinity: affinity.map_or(FORBIDDEN, f64::from) }
+            let affinity = match known.compare(a, b) {
+                Comparison::Exclusive => FORBIDDEN,
+                Comparison::Unlike => 0.0,
+                Comparison::Open(features) => weights.names.chances(&features).same.into(),
+            };
+            Link { a, b, affinity }
         })
         .collect();
     drop(known);
@@ -155,6 +159,8 @@ mod tests {
         let names = ["Cocoa", "cocoa", "drinking cocoa", "kites", "the left hand glove", "the right hand glove", "🍵"];
         assert_eq!(groups(&names, &[]), [0, 0, 0, 1, 2, 3, 4]);
         assert_eq!(groups(&["soup with salt", "soup without salt"], &[]), [0, 1]);
+        assert_eq!(groups(&["carved painted nose rings", "carved painted toe rings"], &[]), [0, 1]);
+        assert_eq!(groups(&["lucky house numbers", "unlucky house numbers"], &[]), [0, 1]);
         assert_eq!(groups(&[], &[]), [0; 0]);
     }
 

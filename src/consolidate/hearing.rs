@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::linkage::{Average, FORBIDDEN, Link, agglomerate, labels, tidy};
 use super::neighbours::Search;
@@ -13,12 +13,14 @@ use super::pairs::{Pair, Prepared, ordered};
 use super::topic::Partition;
 use super::weights::{Chances, Feature, Weights};
 
-/// The most statements in a topic whose pairs are all weighed.
-const SMALL: usize = 16;
 /// A pair is not worth reading if its vectors and words give it less chance than this of agreeing or conflicting.
 const WORTH_READING: f32 = 0.05;
+/// How many of its likeliest pairs each statement of a small topic has read before any other.
+const OWN_CASES: usize = 3;
 /// How many pairs of members speak for two groups of a large topic.
 const WITNESSES: usize = 3;
+/// How far negation moves a group from its near copies, which would otherwise use up the readings that join it.
+const LEAN: f32 = 0.3;
 const MOST_ROUNDS: usize = 12;
 /// A chance of contradiction that keeps two statements apart, whatever the rest of their groups say.
 const VETO: f32 = 0.9;
@@ -49,7 +51,7 @@ impl<'a> Hearing<'a> {
     }
 
     fn is_small(&self) -> bool {
-        self.topic.size() <= SMALL
+        self.topic.size() <= self.weights.thresholds.small_topic
     }
 
     fn all_pairs(&self) -> impl Iterator<Item = Pair> + use<> {
@@ -65,16 +67,13 @@ impl<'a> Hearing<'a> {
         let mut asked = Vec::new();
         while asked.is_empty() && self.pairs_left > 0 && self.round < if self.is_small() { 1 } else { MOST_ROUNDS } {
             self.round += 1;
-            let (cases, allowance) = if self.is_small() {
-                (self.all_pairs().map(|pair| vec![pair]).collect(), self.pairs_left)
+            let (cases, allowance, own) = if self.is_small() {
+                (self.all_pairs().map(|pair| vec![pair]).collect(), self.pairs_left, OWN_CASES)
             } else {
                 // Half is kept back for the groups that this round will form.
-                (self.between_near_groups(), (self.pairs_left / 2).max(WITNESSES).min(self.pairs_left))
+                (self.between_near_groups(), (self.pairs_left / 2).max(WITNESSES).min(self.pairs_left), 1)
             };
-            let promise = |case: &[Pair]| case.iter().map(|&pair| self.unread(pair).related()).fold(0.0, f32::max);
-            let mut cases: Vec<(f32, Vec<Pair>)> = cases.into_iter().map(|case| (promise(&case), case)).collect();
-            cases.sort_by(|x, y| y.0.total_cmp(&x.0));
-            for (_, case) in cases.into_iter().take_while(|case| case.0 >= WORTH_READING) {
+            for case in self.in_turn(cases, own) {
                 if asked.len() + case.len() <= allowance {
                     asked.extend(case);
                 }
@@ -84,19 +83,40 @@ impl<'a> Hearing<'a> {
         asked
     }
 
+    /// The cases worth reading, likeliest first. A case is the pairs to read between two groups.
+    /// Each group's `own` likeliest go before the rest, or one dense claim would use up the readings.
+    fn in_turn(&self, cases: Vec<Vec<Pair>>, own: usize) -> impl Iterator<Item = Vec<Pair>> + use<> {
+        let promise = |case: &[Pair]| case.iter().map(|&pair| self.unread(pair).related()).fold(0.0, f32::max);
+        let mut cases: Vec<_> = cases.into_iter().map(|case| (promise(&case), case)).collect();
+        cases.retain(|case| case.0 >= WORTH_READING);
+        cases.sort_by(|x, y| y.0.total_cmp(&x.0));
+        let group_of = labels(&self.groups);
+        let mut turns = vec![0; self.groups.len()];
+        let (first, rest): (Vec<_>, Vec<_>) = cases.into_iter().map(|(_, case)| case).partition(|case| {
+            let (a, b) = (group_of[case[0].0], group_of[case[0].1]);
+            turns[a] += 1;
+            turns[b] += 1;
+            turns[a].min(turns[b]) <= own
+        });
+        first.into_iter().chain(rest)
+    }
+
     /// For each two groups that lie close together, the pairs of central members that they still need read.
     fn between_near_groups(&self) -> Vec<Vec<Pair>> {
         let vectors = &self.topic.vectors;
-        let mut centres = Array2::<f32>::zeros((self.groups.len(), vectors.ncols()));
+        let mut centres = Array2::<f32>::zeros((self.groups.len(), vectors.ncols() + 1));
         let mut central = Vec::new();
-        for (group, mut centre) in self.groups.iter().zip(centres.rows_mut()) {
+        for (group, row) in self.groups.iter().zip(centres.rows_mut()) {
+            let (mut lean, mut centre) = row.split_at(Axis(0), 1);
+            let negative = group.iter().filter(|&&member| self.topic.gists[member].negative).count();
+            lean.fill(LEAN * (2.0 * negative as f32 / group.len() as f32 - 1.0));
             group.iter().for_each(|&member| centre += &vectors.row(member));
             centre /= centre.dot(&centre).sqrt().max(f32::EPSILON);
             let mut members: Vec<_> = group.iter().map(|&member| (vectors.row(member).dot(&centre), member)).collect();
             members.sort_by(|x, y| y.0.total_cmp(&x.0));
             central.push(members);
         }
-        let known = self.between_groups(self.read.iter().map(|(&pair, evidence)| (pair, evidence.chances)));
+        let known = between(&self.groups, self.read_chances());
         let near = Search::new(centres.view(), self.round + 1, f32::MIN).pairs();
         let cases = near.into_iter().map(|(a, b)| {
             let needed = witnesses(&self.groups, (a, b)).saturating_sub(known.get(&(a, b)).map_or(0, Vec::len));
@@ -107,8 +127,8 @@ impl<'a> Hearing<'a> {
         cases.collect()
     }
 
-    fn between_groups(&self, pairs: impl Iterator<Item = (Pair, Chances)>) -> BTreeMap<Pair, Vec<Chances>> {
-        between(&self.groups, pairs)
+    fn read_chances(&self) -> impl Iterator<Item = (Pair, Chances)> {
+        self.read.iter().map(|(&pair, evidence)| (pair, evidence.chances))
     }
 
     /// Takes in the readings of the pairs that [`Self::ask`] named.
@@ -121,14 +141,14 @@ impl<'a> Hearing<'a> {
         if self.is_small() {
             return;
         }
-        let known = self.between_groups(self.read.iter().map(|(&pair, evidence)| (pair, evidence.chances)));
+        let known = between(&self.groups, self.read_chances());
         let link = |((a, b), chances): (Pair, Vec<Chances>)| {
             let sum: f64 = chances.iter().copied().map(affinity).sum();
             Link { a, b, affinity: sum / chances.len().max(witnesses(&self.groups, (a, b))) as f64 }
         };
         let links: Vec<_> = known.into_iter().map(link).collect();
         let average = Average::Linked { at_least: WITNESSES };
-        let joined = agglomerate(self.groups.len(), &links, average, self.weights.thresholds.same_claim);
+        let joined = agglomerate(self.groups.len(), &links, average, self.weights.thresholds.same_in_rounds);
         let members = |parts: Vec<usize>| parts.into_iter().flat_map(|part| &self.groups[part]).copied().collect();
         self.groups = tidy(joined.into_iter().map(members).collect());
     }
@@ -162,11 +182,13 @@ impl<'a> Hearing<'a> {
             let links: Vec<_> = chances.iter().map(link).collect();
             (agglomerate(self.topic.size(), &links, Average::AllPairs, thresholds.same_claim), chances)
         } else {
-            (self.groups.clone(), self.read.iter().map(|(&pair, evidence)| (pair, evidence.chances)).collect())
+            (self.groups.clone(), self.read_chances().collect())
         };
+        let read = between(&groups, self.read_chances());
         let conflicts = between(&groups, chances.into_iter()).into_iter().filter(|(pair, chances)| {
             let opposed: f32 = chances.iter().map(|chances| chances.opposed).sum();
-            f64::from(opposed) / chances.len().max(witnesses(&groups, *pair)) as f64 >= thresholds.conflict
+            let mean = f64::from(opposed) / chances.len().max(witnesses(&groups, *pair)) as f64;
+            read.contains_key(pair) && mean >= thresholds.conflict
         });
         Partition { conflicts: conflicts.map(|(pair, _)| pair).collect(), groups }
     }
@@ -176,8 +198,9 @@ fn affinity(chances: Chances) -> f64 {
     if chances.opposed >= VETO { FORBIDDEN } else { chances.same.into() }
 }
 
+/// How many pairs must speak for two groups. A mistake about a small group costs little, so it needs few.
 fn witnesses(groups: &[Vec<usize>], (a, b): Pair) -> usize {
-    WITNESSES.min(groups[a].len() * groups[b].len())
+    WITNESSES.min(groups[a].len()).min(groups[b].len())
 }
 
 /// The chances of pairs of statements, gathered by the two groups that they connect.

@@ -19,7 +19,7 @@ pub struct Link {
 pub enum Average {
     /// Every pair of members. One without a link counts as 0.
     AllPairs,
-    /// The linked pairs, but at least this many where there are as many, so one stray link joins no large groups.
+    /// The linked pairs, but at least this many or the smaller group's size, so one stray link joins no large groups.
     Linked { at_least: usize },
 }
 
@@ -54,9 +54,9 @@ impl PartialOrd for Merge {
 pub fn agglomerate(size: usize, links: &[Link], average: Average, threshold: f64) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = (0..size).map(|item| vec![item]).collect();
     let mut tallies = vec![BTreeMap::<usize, Tally>::new(); size];
-    let mean = |tally: Tally, pairs: usize| match average {
-        Average::AllPairs => tally.sum / pairs as f64,
-        Average::Linked { at_least } => tally.sum / tally.links.max(at_least.min(pairs)) as f64,
+    let mean = |tally: Tally, a: usize, b: usize| match average {
+        Average::AllPairs => tally.sum / (a * b) as f64,
+        Average::Linked { at_least } => tally.sum / tally.links.max(at_least.min(a).min(b)) as f64,
     };
     let mut queue = BinaryHeap::new();
     for &Link { a, b, affinity } in links {
@@ -69,7 +69,7 @@ pub fn agglomerate(size: usize, links: &[Link], average: Average, threshold: f64
     while let Some(Merge { affinity, pair: (a, b) }) = queue.pop() {
         let Some(&tally) = tallies[a].get(&b) else { continue };
         // Growth without a new link only lowers an average, so it is enough to correct it here.
-        let now = mean(tally, groups[a].len() * groups[b].len());
+        let now = mean(tally, groups[a].len(), groups[b].len());
         if now < affinity {
             if now >= threshold {
                 queue.push(Merge { affinity: now, pair: (a, b) });
@@ -88,7 +88,7 @@ pub fn agglomerate(size: usize, links: &[Link], average: Average, threshold: f64
             let tally = Tally { sum: held.sum + more.sum, links: held.links + more.links };
             tallies[kept].insert(other, tally);
             tallies[other].insert(kept, tally);
-            let affinity = mean(tally, groups[kept].len() * groups[other].len());
+            let affinity = mean(tally, groups[kept].len(), groups[other].len());
             if affinity >= threshold {
                 queue.push(Merge { affinity, pair: (kept.min(other), kept.max(other)) });
             }

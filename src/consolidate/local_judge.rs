@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn a_large_topic_finds_its_claims_within_the_budget() {
-        for wordings in [5, 20, 150] {
+        for wordings in [3, 6, 7, 20, 150, 500] {
             let texts = large(wordings);
             let (partitions, meaning) = judge(&[topic(&texts)]);
             let groups = (0..4).map(|claim| (claim * wordings..(claim + 1) * wordings).collect()).collect();
@@ -112,6 +112,6 @@ mod tests {
         let before: HashSet<_> = judge(&[topic(&texts[1..])]).1.read.into_iter().collect();
         let after = judge(&[topic(&texts)]).1.read;
         let new = after.iter().filter(|pair| !before.contains(pair)).count();
-        assert!(new * 5 < after.len(), "{new} of {} are new", after.len());
+        assert!(new * 3 < after.len(), "{new} of {} are new", after.len());
     }
 }

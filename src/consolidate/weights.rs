@@ -29,8 +29,13 @@ pub struct Weights {
 pub struct Thresholds {
     pub same_concept: f64,
     pub same_by_vectors: f64,
+    /// For the local judge in a small topic.
     pub same_claim: f64,
+    /// For the local judge in a large topic, where it knows less about each pair.
+    pub same_in_rounds: f64,
     pub conflict: f64,
+    /// The most statements in a small topic.
+    pub small_topic: usize,
 }
 
 /// A named measurement of a pair.
@@ -57,7 +62,10 @@ impl Chances {
 
 impl Model {
     pub fn chances(&self, features: &[Feature]) -> Chances {
-        debug_assert!(self.terms.iter().map(|term| term.0.as_str()).eq(features.iter().map(|feature| feature.0)));
+        debug_assert!(
+            self.terms.iter().map(|term| term.0.as_str()).eq(features.iter().map(|feature| feature.0)),
+            "the features have changed: run `cargo bench --bench fit`"
+        );
         let (mut same, mut opposed) = (0.0f32, 0.0f32);
         for ((_, for_same, for_opposed), (_, value)) in self.terms.iter().zip(features) {
             same += for_same * value;

@@ -161,9 +161,11 @@ pub fn stem(word: &str) -> String {
 /// Whether one stem is the other turned round by an affix, as "unsafe" and "safe" are.
 pub fn are_reverses(a: &str, b: &str) -> bool {
     let (root, longer) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    // The stemmer drops a final "e" from long words only.
+    let prefix = longer.trim_end_matches('e').strip_suffix(root.trim_end_matches('e'));
     root.len() > 3
         && (longer.strip_prefix(root) == Some("less")
-            || matches!(longer.strip_suffix(root), Some("un" | "in" | "im" | "il" | "ir" | "dis" | "non" | "ab")))
+            || matches!(prefix, Some("un" | "in" | "im" | "il" | "ir" | "dis" | "non" | "ab")))
 }
 
 /// Whether a word says something of its own, beside grammar, framing and negation.
