@@ -19,7 +19,7 @@ pub struct Link {
 pub enum Average {
     /// Every pair of members. One without a link counts as 0.
     AllPairs,
-    /// The linked pairs, but at least this many or the smaller group's size, so one stray link joins no large groups.
+    /// The linked pairs, but at least this many where there are as many, so one stray link joins no large groups.
     Linked { at_least: usize },
 }
 
@@ -56,7 +56,7 @@ pub fn agglomerate(size: usize, links: &[Link], average: Average, threshold: f64
     let mut tallies = vec![BTreeMap::<usize, Tally>::new(); size];
     let mean = |tally: Tally, a: usize, b: usize| match average {
         Average::AllPairs => tally.sum / (a * b) as f64,
-        Average::Linked { at_least } => tally.sum / tally.links.max(at_least.min(a).min(b)) as f64,
+        Average::Linked { at_least } => tally.sum / tally.links.max(at_least.min(a * b)) as f64,
     };
     let mut queue = BinaryHeap::new();
     for &Link { a, b, affinity } in links {
