@@ -26,6 +26,7 @@ struct Word {
     /// Its row of the vectors.
     row: usize,
     is_action: bool,
+    is_choice: bool,
 }
 
 struct Name {
@@ -141,6 +142,10 @@ impl Names {
         if swapped && same_head && (only_a.len(), only_b.len()) == (1, 1) && swap_cosine < SYNONYM_COSINE {
             return Comparison::Unlike;
         }
+        // "Brown sugar" is only one kind of "sugar".
+        if narrowed && same_head && only_a.iter().chain(&only_b).any(|word| word.is_choice) {
+            return Comparison::Unlike;
+        }
         let cosine = self.cosine(a.row, b.row);
         let when = |holds: bool, value: f32| if holds { value } else { 0.0 };
         Comparison::Open(vec![
@@ -161,7 +166,6 @@ impl Names {
             ("word added: its vagueness", when(narrowed, vagueness)),
             ("word added: a modifier", (narrowed && same_head && !action).into()),
             ("word added: an action", (narrowed && action).into()),
-            ("word added: a choice", (narrowed && a.choices != b.choices).into()),
             ("word swapped", swapped.into()),
             ("word swapped: cosine", when(swapped, cosine)),
             ("word swapped: its match", when(swapped, swap_cosine)),
@@ -185,8 +189,12 @@ impl Name {
         if core.is_empty() {
             core.push(spelling_key(spelling));
         }
-        let word =
-            |word: &String| Word { stem: stem(word), row: row_of(word.clone()), is_action: word.ends_with("ing") };
+        let word = |word: &String| Word {
+            stem: stem(word),
+            row: row_of(word.clone()),
+            is_action: word.ends_with("ing"),
+            is_choice: Choice::of(word).is_some(),
+        };
         Self {
             row,
             words: core.iter().map(word).collect(),

@@ -161,6 +161,7 @@ mod tests {
         assert_eq!(groups(&["soup with salt", "soup without salt"], &[]), [0, 1]);
         assert_eq!(groups(&["carved painted nose rings", "carved painted toe rings"], &[]), [0, 1]);
         assert_eq!(groups(&["lucky house numbers", "unlucky house numbers"], &[]), [0, 1]);
+        assert_eq!(groups(&["brown palm sugar lumps", "palm sugar lumps"], &[]), [0, 1]);
         assert_eq!(groups(&[], &[]), [0; 0]);
     }
 
