@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
+use super::concept_names::{Comparison, Names};
 use super::density;
 use super::linkage::{FORBIDDEN, Link, labels};
-use super::concept_names::Names;
 use super::topic::Meaning;
 use super::weights::{WEIGHTS, Weights};
 use super::words::LEXICON;
@@ -24,7 +24,8 @@ pub fn concept_key(name: &str) -> String {
         .collect();
     // A last "a" is a letter, as in "vitamin A".
     let is_article = |place: usize| matches!(words[place], "a" | "an" | "the") && place + 1 < words.len();
-    let key: Vec<_> = (0..words.len()).filter(|&place| !is_article(place)).map(|place| singular(words[place])).collect();
+    let key: Vec<_> =
+        (0..words.len()).filter(|&place| !is_article(place)).map(|place| singular(words[place])).collect();
     if key.is_empty() { spelling } else { key.join(" ") }
 }
 
@@ -37,9 +38,7 @@ fn singular(word: &str) -> String {
     if let Some(root) = bare.strip_suffix("ie").filter(|root| root.len() > 1) {
         return format!("{root}y");
     }
-    let takes_es = |root: &&str| {
-        ["ch", "sh", "ss", "x", "ato"].iter().any(|end| root.ends_with(end)) || *root == "bus"
-    };
+    let takes_es = |root: &&str| ["ch", "sh", "ss", "x", "ato"].iter().any(|end| root.ends_with(end)) || *root == "bus";
     bare.strip_suffix('e').filter(takes_es).unwrap_or(bare).to_owned()
 }
 
@@ -83,8 +82,12 @@ where
         .into_par_iter()
         .filter(|pair| !forbidden.contains(pair))
         .map(|(a, b)| {
-            let affinity = known.features(a, b).map(|features| weights.names.chances(&features).same);
-            Link { a, b, affinity: affinity.map_or(FORBIDDEN, f64::from) }
+            let affinity = match known.compare(a, b) {
+                Comparison::Exclusive => FORBIDDEN,
+                Comparison::Unlike => 0.0,
+                Comparison::Open(features) => weights.names.chances(&features).same.into(),
+            };
+            Link { a, b, affinity }
         })
         .collect();
     drop(known);
@@ -156,6 +159,9 @@ mod tests {
         let names = ["Cocoa", "cocoa", "drinking cocoa", "kites", "the left hand glove", "the right hand glove", "🍵"];
         assert_eq!(groups(&names, &[]), [0, 0, 0, 1, 2, 3, 4]);
         assert_eq!(groups(&["soup with salt", "soup without salt"], &[]), [0, 1]);
+        assert_eq!(groups(&["carved painted nose rings", "carved painted toe rings"], &[]), [0, 1]);
+        assert_eq!(groups(&["lucky house numbers", "unlucky house numbers"], &[]), [0, 1]);
+        assert_eq!(groups(&["brown palm sugar lumps", "palm sugar lumps"], &[]), [0, 1]);
         assert_eq!(groups(&[], &[]), [0; 0]);
     }
 

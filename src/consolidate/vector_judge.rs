@@ -15,7 +15,11 @@ use crate::knowledge::Gazetteer;
 const NEIGHBOURS: usize = 48;
 
 /// Partitions each topic. It embeds each statement once and never asks for readings.
-pub fn partition<M: Meaning>(topics: &[Topic], gazetteer: &Gazetteer, meaning: &mut M) -> Result<Vec<Partition>, M::Error> {
+pub fn partition<M: Meaning>(
+    topics: &[Topic],
+    gazetteer: &Gazetteer,
+    meaning: &mut M,
+) -> Result<Vec<Partition>, M::Error> {
     Ok(prepare(topics, gazetteer, meaning)?.par_iter().map(|topic| judge(&WEIGHTS, topic)).collect())
 }
 
@@ -23,8 +27,14 @@ pub fn partition<M: Meaning>(topics: &[Topic], gazetteer: &Gazetteer, meaning: &
 pub fn judge(weights: &Weights, topic: &Prepared) -> Partition {
     let pairs = Search::new(topic.vectors.view(), NEIGHBOURS, f32::MIN).pairs();
     let link = |&(a, b): &Pair| {
-        let chance = || weights.unread.chances(&topic.unread_features((a, b))).same.into();
-        Link { a, b, affinity: if topic.guarded((a, b)) { FORBIDDEN } else { chance() } }
+        let affinity = if topic.guarded((a, b)) {
+            FORBIDDEN
+        } else if topic.gists[a].swaps_one_word(&topic.gists[b]) {
+            0.0
+        } else {
+            weights.unread.chances(&topic.unread_features((a, b))).same.into()
+        };
+        Link { a, b, affinity }
     };
     let links: Vec<_> = pairs.iter().map(link).collect();
     let groups = agglomerate(topic.size(), &links, Average::Linked { at_least: 3 }, weights.thresholds.same_by_vectors);
@@ -75,11 +85,26 @@ mod tests {
 
     #[test]
     fn negation_numbers_and_antonyms_keep_near_copies_apart() {
-        for opposite in ["Guests do not bring two small blankets.", "Guests bring 3 small blankets.", "Guests bring two big blankets."] {
-            let texts = ["Guests bring two small blankets.", "In Chile, guests bring two small blankets.", opposite, "Kites fly."];
+        for opposite in [
+            "Guests do not bring two small blankets.",
+            "Guests bring 3 small blankets.",
+            "Guests bring two big blankets.",
+        ] {
+            let texts = [
+                "Guests bring two small blankets.",
+                "In Chile, guests bring two small blankets.",
+                opposite,
+                "Kites fly.",
+            ];
             let expected = Partition { groups: vec![vec![0, 1], vec![2], vec![3]], conflicts: vec![(0, 1)] };
             assert_eq!(judge(&texts), expected, "{opposite}");
         }
+    }
+
+    #[test]
+    fn a_swapped_word_may_be_an_antonym() {
+        let partition = judge(&["Guests find the spread delicious.", "Guests find the spread revolting."]);
+        assert_eq!(partition, Partition { groups: vec![vec![0], vec![1]], conflicts: vec![] });
     }
 
     #[test]
