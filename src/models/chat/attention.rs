@@ -121,9 +121,9 @@ impl Head {
 
 #[inline(always)]
 fn add_scaled(sums: &mut [f32; TILE], scale: f32, values: &[bf16; TILE]) {
-    for lane in 0..TILE {
+    for (sum, value) in sums.iter_mut().zip(values) {
         // `bf16::to_f32` branches on NaN.
-        sums[lane] += scale * f32::from_bits(u32::from(values[lane].to_bits()) << 16);
+        *sum += scale * f32::from_bits(u32::from(value.to_bits()) << 16);
     }
 }
 

@@ -43,8 +43,8 @@ pub fn fold_lanes(values: &[f32], start: f32, join: impl Fn(f32, f32) -> f32) ->
     let (blocks, rest) = values.as_chunks::<LANES>();
     let mut lanes = [start; LANES];
     for block in blocks {
-        for lane in 0..LANES {
-            lanes[lane] = join(lanes[lane], block[lane]);
+        for (lane, &value) in lanes.iter_mut().zip(block) {
+            *lane = join(*lane, value);
         }
     }
     lanes.iter().chain(rest).fold(start, |all, &value| join(all, value))

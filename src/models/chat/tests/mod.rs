@@ -146,14 +146,14 @@ fn a_reply_that_runs_out_of_tokens_keeps_its_whole_items() {
 fn an_opening_quotation_mark_does_not_end_a_text() {
     let vocabulary = &model().vocabulary;
     let mut reply = Reply::new(&Generation { shape: Some(Shape::Text { max_chars: 99 }), ..ask("", 9) }, 99).unwrap();
-    for wishes in [["\"", "\""], ["Say", "Say"], [" \"", " cheers"], [".\"", ".\""]] {
+    for wishes in [["\"", "\""], ["Say", "Say"], [" \"", " hello"], [".\"", ".\""]] {
         let mut logits = vec![0.0; 49_152];
         for (wish, logit) in wishes.into_iter().zip([2.0, 1.0]) {
             logits[vocabulary.encode(wish).unwrap()[0] as usize] = logit;
         }
         reply.write(&logits, vocabulary, &mut Vec::new()).unwrap();
     }
-    assert_eq!(reply.finish(0).text, "\"Say cheers.\"");
+    assert_eq!(reply.finish(0).text, "\"Say hello.\"");
 }
 
 proptest! {
