@@ -5,11 +5,13 @@
 use std::error::Error;
 use std::time::Instant;
 
-use folkways::control::Control;
-use folkways::models::{ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation, Message, ModelError, Role, Shape};
+use folkways::Control;
+use folkways::unstable::models::{
+    ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation, Message, ModelError, Role, Shape,
+};
 
 const PROMPT: &str = include_str!("../config/prompts/concept.txt");
-const EXAMPLES: &str = include_str!("../config/examples.tsv");
+const EXAMPLES: &str = include_str!("../config/prompts/examples.tsv");
 const CONCEPTS: [&str; 8] = ["tea", "funerals", "harvest", "gifts", "shoes", "weddings", "rice", "lullabies"];
 const DECODED_TOKENS: u32 = 32;
 

@@ -7,8 +7,8 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use folkways::control::Control;
-use folkways::models::{DEFAULT_STANCE_MODEL, StanceChecker};
+use folkways::Control;
+use folkways::unstable::models::{DEFAULT_STANCE_MODEL, StanceChecker};
 
 const SENTENCES: [&str; 16] = [
     "Tipping is not customary and may be seen as rude.",

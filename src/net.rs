@@ -8,6 +8,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The start of every client. Its verifier honours `SSL_CERT_FILE` and `SSL_CERT_DIR`.
 pub fn client_builder() -> reqwest::ClientBuilder {
     // This fails only when the host program has chosen a provider already, which serves as well.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder()
         .user_agent(concat!("folkways/", env!("CARGO_PKG_VERSION")))

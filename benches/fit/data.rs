@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use folkways::consolidate::topic::{Partition, Statement, Topic};
+use folkways::unstable::topic::{Partition, Statement, Topic};
 use rand::Rng;
 
 /// How two texts stand to each other.

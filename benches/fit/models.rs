@@ -5,9 +5,9 @@ use std::error::Error;
 use std::fs;
 use std::path::PathBuf;
 
-use folkways::consolidate::topic::Meaning;
-use folkways::control::Control;
-use folkways::models::{DEFAULT_EMBEDDER, DEFAULT_STANCE_MODEL, Embedder, StanceChecker};
+use folkways::Control;
+use folkways::unstable::models::{DEFAULT_EMBEDDER, DEFAULT_STANCE_MODEL, Embedder, StanceChecker};
+use folkways::unstable::topic::Meaning;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 

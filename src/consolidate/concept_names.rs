@@ -7,9 +7,9 @@ use ndarray::{Array2, Axis, Slice};
 use super::neighbours::Search;
 use super::topic::Meaning;
 use super::weights::Feature;
-use super::words::{Choice, LEXICON, are_reverses, clashes, stem, tokens};
 use crate::control::{Cancelled, Control, Unit};
 use crate::knowledge::spelling_key;
+use crate::knowledge::words::{Choice, LEXICON, are_reverses, clashes, stem, tokens};
 
 /// How many of its nearest names each name is compared with, and the least cosine of one.
 const NEIGHBOURS: usize = 32;

@@ -7,8 +7,8 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
 
 use super::topic::{Meaning, Statement, Topic};
-use super::words::{stem, tokens};
 use crate::control::Cancelled;
+use crate::knowledge::words::{stem, tokens};
 
 /// Two sentences are about one thing if their first two words agree, and then conflict if only one holds "not".
 #[derive(Default)]

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Slice};
 use super::restate::restate;
 use super::topic::{Meaning, Topic};
 use super::weights::Feature;
-use super::words::{Gist, stem, tokens};
+use crate::knowledge::words::{Gist, stem, tokens};
 use crate::knowledge::{Gazetteer, spelling_key};
 
 /// Two positions in a topic's statements, the smaller first.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::words::{LEXICON, tokens};
+use crate::knowledge::words::{LEXICON, tokens};
 use crate::knowledge::{CultureKey, Gazetteer};
 
 /// `text` without the name of `culture`, and with `concept` as its subject if it had none.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::restate::is_fragment;
 use super::topic::Statement;
-use super::words::{LEXICON, clauses, is_content, is_negative, stem, tokens};
+use crate::knowledge::words::{LEXICON, clauses, is_content, is_negative, stem, tokens};
 use crate::knowledge::{CultureKey, Gazetteer};
 
 /// What a fragment's centrality is multiplied by, so that a full sentence wins a near tie.

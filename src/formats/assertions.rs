@@ -31,6 +31,11 @@ pub fn read_assertions(
     Assertions::new(Source::open(path)?)
 }
 
+/// Reads assertions from text that is already in memory. `label` names it in errors.
+pub fn parse_assertions(label: &Path, text: &str) -> Result<Vec<ImportedRow>, InputError> {
+    Assertions::new(Source::from_bytes(label, text.as_bytes()))?.collect()
+}
+
 enum Records {
     Json(JsonRecords),
     Table { table: Table, columns: [usize; 3], freq: Option<usize> },

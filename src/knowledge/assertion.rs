@@ -21,3 +21,9 @@ pub fn spelling_key(text: &str) -> String {
         if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() };
     lower.trim_end_matches(['.', ' ']).split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// `text` with each run of spaces, line breaks and control characters as one space.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}

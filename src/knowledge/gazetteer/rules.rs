@@ -6,7 +6,8 @@ use super::words;
 use crate::knowledge::{Culture, CultureKey, CultureKind, spelling_key};
 
 /// A user's correction to the gazetteer.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum NameRule {
     /// `name` means the culture `of`. A canonical name takes all its spellings along; any other moves alone.
     Alias {

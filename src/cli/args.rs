@@ -1,0 +1,132 @@
+//! The command line, and how it is laid over the environment and the settings file.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use folkways::{
+    BudgetOptions, ConsolidateOptions, CrawlOptions, Error, FileOptions, Id, ModelOptions, Settings, Table,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways run                                   a small sample, with no key and no server
+  folkways run --model gpt-6-luna --dry-run      what the default seeds would cost
+  folkways run --model gpt-6-luna --max-cost 2   stops at $2, and still writes a dataset
+  folkways import raw.csv && folkways consolidate --summarizer medoid
+
+Exit codes: 0 done, 1 failed, 2 bad flags or input, 3 stopped at a cap, 130 interrupted.";
+
+/// Distils cultural knowledge out of language models
+#[derive(Parser)]
+#[command(name = "folkways", version, after_help = EXAMPLES, max_term_width = 120)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The dataset's folder
+    #[arg(short, long, global = true, value_name = "DIR", default_value = "outputs/default", help_heading = "Common")]
+    pub dataset: PathBuf,
+    /// A TOML settings file; flags and the environment come before it
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Common")]
+    pub config: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Common")]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Crawl, consolidate, and write assertions.jsonl; the same command resumes
+    Run {
+        #[command(flatten)]
+        crawl: CrawlOptions,
+        #[command(flatten)]
+        consolidate: ConsolidateOptions,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Ask a model about concepts and cultures, and store the raw assertions
+    Crawl {
+        #[command(flatten)]
+        crawl: CrawlOptions,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Add raw assertions from JSONL, CSV, TSV or MANGO's format
+    Import {
+        /// It needs the fields or columns concept, culture and assertion, and may have freq
+        file: PathBuf,
+    },
+    /// Turn the raw assertions into claims, and write assertions.jsonl
+    Consolidate {
+        #[command(flatten)]
+        consolidate: ConsolidateOptions,
+        #[command(flatten)]
+        job: Job,
+    },
+    /// Show what a dataset holds and what it has cost
+    Status,
+    /// Show a claim's members, prompts, models and conflicts
+    Show {
+        /// The claim's id
+        claim: Id,
+    },
+    /// Write claims, raw assertions, rejections or replies to a file
+    Export {
+        /// The file's format
+        #[arg(long, default_value = "jsonl")]
+        format: Format,
+        /// The file to write, or - for standard output
+        #[arg(short, long, value_name = "PATH", default_value = "-")]
+        output: PathBuf,
+        /// What to write
+        #[arg(long, default_value = "claims")]
+        table: Table,
+    },
+    /// Write the default settings, seeds and prompts out for editing
+    Init {
+        /// Where to write them; files that are there already are kept
+        #[arg(default_value = ".", value_name = "DIR")]
+        folder: PathBuf,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    /// One JSON object a line
+    Jsonl,
+}
+
+/// The flags of every command that can ask a model.
+#[derive(Args)]
+pub struct Job {
+    #[command(flatten)]
+    pub model: ModelOptions,
+    #[command(flatten)]
+    budget: BudgetOptions,
+    /// Estimate requests, tokens, cost and time, consolidation included, and send nothing
+    #[arg(long, help_heading = "Budget")]
+    pub dry_run: bool,
+    #[command(flatten)]
+    files: FileOptions,
+}
+
+impl Job {
+    /// The flags over `file`. They come before the settings of the command's own role too, which `role` picks.
+    pub fn over(&self, mut file: Settings, role: fn(&mut Settings) -> &mut ModelOptions) -> Settings {
+        if let Some(url) = std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty()) {
+            file.model.base_url = Some(url);
+        }
+        let role = role(&mut file);
+        *role = self.model.clone().or(role.clone());
+        file.model = self.model.clone().or(file.model);
+        file.budget = self.budget.clone().or(file.budget);
+        file.files = self.files.clone().or(file.files);
+        file
+    }
+}
+
+impl Cli {
+    pub fn settings_file(&self) -> Result<Settings, Error> {
+        self.config.as_ref().map_or_else(|| Ok(Settings::default()), Settings::from_file)
+    }
+}

@@ -1,0 +1,188 @@
+//! Runs one command: results go to standard output, and progress and errors to standard error.
+
+mod args;
+mod progress;
+mod render;
+mod terminal;
+
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::Parser;
+use folkways::{Control, Dataset, Error, ErrorKind, Estimate, Report, Settings, Status, write_defaults};
+use serde::Serialize;
+
+use args::{Cli, Command, Format, Job};
+use terminal::{complain, say};
+
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    Capped = 3,
+    Interrupted = 130,
+}
+
+/// A job's result as JSON: the dataset's status, and what this run did.
+#[derive(Serialize)]
+struct Closing<'a> {
+    #[serde(flatten)]
+    status: &'a Status,
+    #[serde(flatten)]
+    report: &'a Report,
+    dataset: String,
+}
+
+#[derive(Serialize)]
+struct Exported {
+    rows: u64,
+    output: String,
+}
+
+#[derive(Serialize)]
+struct Initialised {
+    file: String,
+    written: bool,
+}
+
+type Work = fn(&Dataset, &Settings, &Control) -> Result<Report, Error>;
+type DryRun = fn(&Dataset, &Settings) -> Result<Estimate, Error>;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let exit = execute(&cli).unwrap_or_else(|error| {
+        let exit = match error.kind() {
+            ErrorKind::Input => Exit::BadInput,
+            ErrorKind::Interrupted => Exit::Interrupted,
+            _ => Exit::Failed,
+        };
+        complain(if error.kind() == ErrorKind::Interrupted { "" } else { "error: " }, &error);
+        exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn execute(cli: &Cli) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&cli.dataset);
+    let mut settings = cli.settings_file()?;
+    if let Command::Run { crawl, .. } | Command::Crawl { crawl, .. } = &cli.command {
+        settings.crawl = crawl.clone().or(settings.crawl);
+    }
+    if let Command::Run { consolidate, .. } | Command::Consolidate { consolidate, .. } = &cli.command {
+        settings.consolidate = consolidate.clone().or(settings.consolidate);
+    }
+    match &cli.command {
+        Command::Run { job, .. } => {
+            return work(
+                cli,
+                job,
+                &job.over(settings, |settings| &mut settings.crawler),
+                Dataset::run,
+                Dataset::estimate_run,
+            );
+        }
+        Command::Crawl { job, .. } => {
+            return work(
+                cli,
+                job,
+                &job.over(settings, |settings| &mut settings.crawler),
+                Dataset::crawl,
+                Dataset::estimate_run,
+            );
+        }
+        Command::Consolidate { job, .. } => {
+            let settings = job.over(settings, |settings| &mut settings.judge);
+            return work(cli, job, &settings, Dataset::consolidate, Dataset::estimate_consolidation);
+        }
+        Command::Import { file } => {
+            let report = dataset.import(file)?;
+            show(cli, &report, || render::import(&report, &dataset));
+        }
+        Command::Status => {
+            let status = dataset.status()?;
+            show(cli, &status, || render::status(&status));
+        }
+        Command::Show { claim } => {
+            let Some(evidence) = dataset.evidence(*claim)? else {
+                complain(
+                    "error: ",
+                    format!("{} has no claim {claim}. The ids are in its assertions.jsonl", cli.dataset.display()),
+                );
+                return Ok(Exit::BadInput);
+            };
+            show(cli, &evidence, || render::evidence(*claim, &evidence));
+        }
+        Command::Export { format: Format::Jsonl, output, table } if output == Path::new("-") => {
+            dataset.export_to(*table, io::stdout().lock())?;
+        }
+        Command::Export { format: Format::Jsonl, output, table } => {
+            let exported = Exported { rows: dataset.export(*table, output)?, output: output.display().to_string() };
+            if cli.json {
+                show(cli, &exported, Vec::new);
+            } else {
+                complain("", format!("wrote {} rows to {}", exported.rows, exported.output));
+            }
+        }
+        Command::Init { folder } => {
+            let files = write_defaults(folder)?;
+            let listed =
+                files.iter().map(|(file, written)| Initialised { file: file.display().to_string(), written: *written });
+            show(cli, &Vec::from_iter(listed), || render::init(&files));
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn work(cli: &Cli, job: &Job, settings: &Settings, work: Work, dry_run: DryRun) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&cli.dataset);
+    let names_model =
+        [&settings.model, &settings.crawler, &settings.judge].iter().any(|options| options.model.is_some());
+    if job.model.base_url.is_some() && !names_model {
+        complain("error: ", "--base-url needs --model, since a service is used only when its model is named");
+        return Ok(Exit::BadInput);
+    }
+    if job.dry_run {
+        let estimate = dry_run(&dataset, settings)?;
+        show(cli, &estimate, || render::estimate(&estimate));
+        return Ok(Exit::Done);
+    }
+    let control = progress::control();
+    stop_on_signal(control.clone());
+    let report = work(&dataset, settings, &control)?;
+    let status = dataset.status()?;
+    if cli.json {
+        show(cli, &Closing { status: &status, report: &report, dataset: cli.dataset.display().to_string() }, Vec::new);
+    } else {
+        say(render::closing(&dataset, &status, &report)?);
+    }
+    render::warnings(&report).into_iter().for_each(|warning| complain("warning: ", warning));
+    Ok(match &report.stopped {
+        Some(stop) => {
+            complain("", stop);
+            Exit::Capped
+        }
+        None => Exit::Done,
+    })
+}
+
+fn show(cli: &Cli, value: &impl Serialize, lines: impl FnOnce() -> Vec<String>) {
+    if cli.json { terminal::say_json(value) } else { say(lines()) }
+}
+
+/// The first Ctrl-C lets replies that are paid for arrive. The second does not wait; the store is safe either way.
+fn stop_on_signal(control: Control) {
+    static SIGNALLED: AtomicBool = AtomicBool::new(false);
+    let installed = ctrlc::set_handler(move || {
+        if SIGNALLED.swap(true, Ordering::Relaxed) {
+            std::process::exit(Exit::Interrupted as i32);
+        }
+        control.cancel();
+        complain("\n", "stopping; press Ctrl-C again to stop at once");
+    });
+    if let Err(error) = installed {
+        complain("warning: ", format!("Ctrl-C will stop the job at once: {error}"));
+    }
+}

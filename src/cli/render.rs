@@ -1,0 +1,239 @@
+//! Results as lines for people to read.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use folkways::{Claim, Dataset, Error, Estimate, Evidence, Forecast, Id, ImportReport, Report, Source, Status};
+use indicatif::{HumanCount, HumanDuration};
+
+const CLAIMS_SHOWN: usize = 5;
+const SOURCES_SHOWN: usize = 5;
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+fn headline(claim: &Claim) -> String {
+    let about = &claim.assertion;
+    format!("{}  {} · {}: {} (×{})", claim.id, about.culture, about.concept, about.text, claim.freq)
+}
+
+pub fn status(status: &Status) -> Vec<String> {
+    let mut lines = counts(status);
+    if !status.models.is_empty() {
+        lines.push(format!("Models    {}", status.models.join(", ")));
+    }
+    if status.batched_requests > 0 {
+        lines.push(format!(
+            "Waiting   {} in open batches; the same command collects them",
+            counted(status.batched_requests, "request")
+        ));
+    }
+    if !status.failures.is_empty() {
+        lines.extend([String::new(), "Failed requests (the next run asks again, unless refused):".into()]);
+    }
+    for failure in &status.failures {
+        let subject = failure.question.lines().last().unwrap_or_default();
+        lines.push(format!("  {subject}: {}{}", if failure.refused { "refused: " } else { "" }, failure.message));
+    }
+    lines
+}
+
+fn counts(status: &Status) -> Vec<String> {
+    let mut claims = format!("Claims    {}", HumanCount(status.claims));
+    if status.claims > 0 {
+        claims += &format!(" on {} in {}", counted(status.concepts, "concept"), counted(status.cultures, "culture"));
+    }
+    if status.claims_in_conflict > 0 {
+        claims += &format!("; {} in conflict", HumanCount(status.claims_in_conflict));
+    }
+    if status.consolidated != status.raw {
+        claims += "; `folkways consolidate` is due";
+    }
+    let mut raw = format!("Raw       {} kept, {} rejected", HumanCount(status.raw), HumanCount(status.rejected));
+    if status.rejected > 0 {
+        let reasons =
+            status.rejected_by_reason.iter().map(|(reason, count)| format!("{} {reason}", HumanCount(*count)));
+        raw += &format!(" ({})", Vec::from_iter(reasons).join(", "));
+    }
+    let requests = format!(
+        "Requests  {} answered, {} failed; {} tokens in, {} out",
+        HumanCount(status.requests),
+        HumanCount(status.failed_requests),
+        HumanCount(status.input_tokens),
+        HumanCount(status.output_tokens)
+    );
+    let mut cost = format!("Cost      {}", status.cost_usd);
+    cost.extend(status.max_cost_usd.map(|cap| format!(" of a cap of {cap}")));
+    if status.estimated_usage > 0 {
+        cost += &format!("; usage is estimated for {}", counted(status.estimated_usage, "request"));
+    }
+    if status.unknown_cost > 0 {
+        cost += &format!("; {} of unknown cost counted at the worst case", counted(status.unknown_cost, "attempt"));
+    }
+    vec![claims, raw, requests, cost]
+}
+
+pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Vec<String>, Error> {
+    let mut lines = counts(status);
+    let folder = dataset.folder().display();
+    if report.consolidation.is_some() {
+        lines.push(String::new());
+        lines.extend(best_supported(dataset)?.iter().map(headline));
+        lines.extend([String::new(), format!("Wrote {}", dataset.claims_file().display())]);
+        lines.push(format!("A claim's evidence: folkways show ID -d {folder}"));
+    } else {
+        lines.extend([String::new(), format!("Stored in {folder}. Next: folkways consolidate -d {folder}")]);
+    }
+    if report.crawl.as_ref().is_some_and(|crawl| crawl.is_sample) {
+        lines.extend([
+            String::new(),
+            "This was a small sample from a small model, which is often wrong. To go bigger:".into(),
+            "  folkways run --max-subjects 300 -d outputs/larger          more of the same, on this machine".into(),
+            "  folkways run --model gpt-6-luna -d outputs/full --dry-run  what every seed would cost with a hosted model".into(),
+        ]);
+    }
+    Ok(lines)
+}
+
+/// The most frequent claims, from different cultures.
+fn best_supported(dataset: &Dataset) -> Result<Vec<Claim>, Error> {
+    let rank = |claim: &Claim| (Reverse(claim.freq), claim.id);
+    let mut by_culture = BTreeMap::<String, Claim>::new();
+    dataset.each_claim(|claim| {
+        if by_culture.get(&claim.assertion.culture).is_none_or(|best| rank(&claim) < rank(best)) {
+            by_culture.insert(claim.assertion.culture.clone(), claim);
+        }
+    })?;
+    let mut best: Vec<Claim> = by_culture.into_values().collect();
+    best.sort_by_key(rank);
+    best.truncate(CLAIMS_SHOWN);
+    Ok(best)
+}
+
+pub fn warnings(report: &Report) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let stages =
+        report.crawl.iter().map(|crawl| &crawl.traffic).chain(report.consolidation.iter().map(|stage| &stage.traffic));
+    for traffic in stages {
+        if traffic.set_aside > 0 {
+            let cause = traffic.last_failure.as_deref().unwrap_or_default();
+            let count = counted(traffic.set_aside, "request");
+            warnings.push(format!("set aside {count} that kept failing ({cause}). `folkways status` lists them; the same command tries again"));
+        }
+        if traffic.refused > 0 {
+            warnings.push(format!(
+                "the model refused {}. `folkways status` lists them",
+                counted(traffic.refused, "request")
+            ));
+        }
+    }
+    if let Some(stage) = report.consolidation.as_ref().filter(|stage| stage.provisional > 0) {
+        let topics = counted(stage.provisional as u64, "topic");
+        warnings.push(format!(
+            "the chat model gave no usable word on {topics}, so cautious groups and medoids stand in there"
+        ));
+    }
+    warnings
+}
+
+pub fn estimate(estimate: &Estimate) -> Vec<String> {
+    let row = |name: &str, stage: &Forecast| {
+        let [requests, input, output] =
+            [stage.requests, stage.input_tokens, stage.output_tokens].map(|count| HumanCount(count).to_string());
+        let cost = stage.cost_usd.map_or("unknown".into(), |cost| cost.to_string());
+        let time = HumanDuration(Duration::try_from_secs_f64(stage.seconds).unwrap_or(Duration::MAX / 4)).to_string();
+        format!("{name:<14}{requests:>11}{input:>15}{output:>15}{cost:>11}  {time}")
+    };
+    let mut lines =
+        vec![format!("{:<14}{:>11}{:>15}{:>15}{:>11}  time", "", "requests", "tokens in", "tokens out", "cost")];
+    lines.extend(estimate.crawl.iter().map(|stage| row("Crawl", stage)));
+    lines.extend(estimate.consolidation.iter().map(|stage| row("Consolidation", stage)));
+    lines.extend([row("Total", &estimate.total), String::new()]);
+    match (estimate.total.cost_usd, estimate.max_cost_usd, estimate.max_requests) {
+        (_, _, Some(limit)) if estimate.total.requests > limit => {
+            lines.push(format!(
+                "It would stop at the limit of {}. Raise --max-requests to finish.",
+                counted(limit, "request")
+            ));
+        }
+        (Some(cost), Some(cap), _) if cost + estimate.spent_usd > cap => {
+            lines.push(format!(
+                "It would stop at the cap of {cap}, of which {} is spent. Raise --max-cost to finish.",
+                estimate.spent_usd
+            ));
+        }
+        (_, Some(cap), _) => {
+            lines.push(format!("That is within the cap of {cap}, of which {} is spent.", estimate.spent_usd))
+        }
+        _ => {}
+    }
+    if estimate.total.cost_usd.is_none() {
+        lines.push("The model's price is not known. Give --price-in and --price-out to see the cost.".into());
+    }
+    lines.push(
+        "Nothing was sent. Later rounds depend on the answers, and hidden reasoning tokens are not counted.".into(),
+    );
+    lines
+}
+
+pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
+    let claim = &evidence.claim;
+    let mut lines = Vec::from_iter((asked != claim.id).then(|| format!("{asked} was merged into {}.", claim.id)));
+    lines.push(headline(claim));
+    lines.push(format!(
+        "Worded by {}. Made with {}.",
+        if evidence.summarized { "the model" } else { "its most central member" },
+        evidence.recipe
+    ));
+    lines.extend([String::new(), "Members".into()]);
+    for member in &claim.cluster {
+        let said = &member.assertion;
+        lines.push(format!("  ×{} {} · {}: {}", member.freq, said.culture, said.concept, said.text));
+        let occurrences: Vec<_> = evidence.occurrences.iter().filter(|raw| raw.id == member.id).collect();
+        for raw in occurrences.iter().take(SOURCES_SHOWN) {
+            lines.extend(
+                raw.original.iter().map(|original| {
+                    format!("     in {}: {original}", raw.language.as_deref().unwrap_or("the original"))
+                }),
+            );
+            match &raw.source {
+                Source::Reply { model, question, sample, round, reply, .. } => {
+                    lines.push(format!(
+                        "     {model}, round {round}, sample {sample}, reply {reply}: {}",
+                        question.replace('\n', " | ")
+                    ));
+                }
+                Source::Import { file, .. } => lines.push(format!("     imported from {file}")),
+                _ => {}
+            }
+        }
+        if occurrences.len() > SOURCES_SHOWN {
+            lines.push(format!("     and {} more, which --json lists", occurrences.len() - SOURCES_SHOWN));
+        }
+    }
+    if !evidence.conflicting.is_empty() {
+        lines.extend([String::new(), "Conflicts".into()]);
+        lines.extend(evidence.conflicting.iter().map(|other| format!("  {}", headline(other))));
+    }
+    lines
+}
+
+pub fn import(report: &ImportReport, dataset: &Dataset) -> Vec<String> {
+    let known = (report.rows - report.added) as u64;
+    let before = if known > 0 { format!("; {} had been imported before", HumanCount(known)) } else { String::new() };
+    let mut lines = vec![format!("Imported {}{before}.", counted(report.added as u64, "row"))];
+    lines.extend((report.added > 0).then(|| format!("Next: folkways consolidate -d {}", dataset.folder().display())));
+    lines
+}
+
+pub fn init(files: &[(PathBuf, bool)]) -> Vec<String> {
+    let line =
+        |(file, written): &(PathBuf, bool)| format!("{} {}", if *written { "wrote" } else { "kept " }, file.display());
+    let next = files
+        .first()
+        .map(|(settings, _)| format!("Edit them, then: folkways run --config {} --dry-run", settings.display()));
+    files.iter().map(line).chain(next).collect()
+}

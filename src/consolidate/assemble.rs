@@ -1,0 +1,81 @@
+//! Turns rulings into claims with ids, and stores them in place of the old ones.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::evidence::Dossier;
+use super::prior::Prior;
+use super::ruling::{Group, Ruling};
+use crate::error::Result;
+use crate::knowledge::{Assertion, Claim, Id, Member};
+use crate::store::{RecipeId, Store, StoredClaim};
+
+/// The recipes of a claim that is settled, and of one that the chat model has yet to be heard on.
+pub struct Recipes {
+    pub settled: RecipeId,
+    pub provisional: RecipeId,
+}
+
+pub fn store_claims(
+    store: &Store,
+    rows: &[Member],
+    dossiers: &[Dossier<'_>],
+    mut rulings: Vec<Ruling>,
+    prior: &Prior,
+    recipes: &Recipes,
+) -> Result<()> {
+    for (dossier, ruling) in dossiers.iter().zip(&mut rulings) {
+        let freq = |group: &Group| group.statements.iter().map(|&at| dossier.topic.statements[at].freq).sum::<u64>();
+        ruling.groups.iter_mut().for_each(|group| group.statements.sort_unstable());
+        ruling.groups.sort_by_cached_key(|group| (Reverse(freq(group)), group.statements[0]));
+    }
+    let members = |dossier: &Dossier<'_>, group: &Group| {
+        let mut members: Vec<usize> =
+            group.statements.iter().flat_map(|&at| dossier.rows[at].iter().copied()).collect();
+        members.sort_unstable_by_key(|&row| (Reverse(rows[row].freq), row));
+        members.into_iter().map(|row| &rows[row])
+    };
+    let topics = || dossiers.iter().zip(&rulings);
+    let groups = topics().flat_map(|(dossier, ruling)| ruling.groups.iter().map(move |group| (dossier, group)));
+    let identities =
+        prior.identify(groups.map(|(dossier, group)| members(dossier, group).map(|member| member.id).collect()));
+
+    let mut unused = &identities.ids[..];
+    let claims = topics().flat_map(|(dossier, ruling)| {
+        let ids;
+        (ids, unused) = unused.split_at(ruling.groups.len());
+        let topic = &dossier.topic;
+        ruling.groups.iter().zip(ids).zip(conflicts(ruling, topic.statements.len(), ids)).map(
+            move |((group, &id), conflicts)| {
+                let cluster: Vec<Member> = members(dossier, group).cloned().collect();
+                let text =
+                    group.summary.clone().unwrap_or_else(|| topic.statements[group.medoid(topic)].text.to_owned());
+                let assertion =
+                    Assertion { concept: topic.concept.to_owned(), culture: topic.culture.to_owned(), text };
+                let freq = cluster.iter().map(|member| member.freq).sum();
+                StoredClaim {
+                    born: cluster.iter().map(|member| prior.born(member.id)).collect(),
+                    claim: Claim { id, assertion, freq, conflicts: conflicts.into_iter().collect(), cluster },
+                    written: group.summary.is_some(),
+                    topic: dossier.digest,
+                    recipe: if ruling.provisional { recipes.provisional } else { recipes.settled },
+                }
+            },
+        )
+    });
+    store.transaction(|| {
+        store.replace_claims(claims, &identities.retired)?;
+        if rulings.iter().any(|ruling| ruling.provisional) { Ok(()) } else { store.mark_consolidated() }
+    })
+}
+
+/// For each group, the ids of those that it contradicts. Each link goes both ways.
+fn conflicts(ruling: &Ruling, statements: usize, ids: &[Id]) -> Vec<BTreeSet<Id>> {
+    let mut conflicts = vec![BTreeSet::new(); ids.len()];
+    let group_of = ruling.group_of(statements);
+    for (a, b) in ruling.conflicts.iter().map(|&(a, b)| (group_of[a], group_of[b])).filter(|(a, b)| a != b) {
+        conflicts[a].insert(ids[b]);
+        conflicts[b].insert(ids[a]);
+    }
+    conflicts
+}

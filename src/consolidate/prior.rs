@@ -1,0 +1,105 @@
+//! The last consolidation: its rulings, which save work, and its ids, which must carry over.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::evidence::Dossier;
+use super::ruling::{Group, Ruling};
+use crate::error::Result;
+use crate::knowledge::{Id, Member};
+use crate::store::{RecipeId, Store};
+
+struct OldClaim {
+    id: Id,
+    summary: Option<String>,
+    conflicts: Vec<Id>,
+    topic: u64,
+    recipe: RecipeId,
+}
+
+#[derive(Default)]
+pub struct Prior {
+    claims: Vec<OldClaim>,
+    /// Each member's claim, and the consolidation that first saw it.
+    members: HashMap<Id, (usize, u32)>,
+    generation: u32,
+}
+
+/// An id for each new claim, and the successor of each id that goes out of use.
+pub struct Identities {
+    pub ids: Vec<Id>,
+    pub retired: Vec<(Id, Option<Id>)>,
+}
+
+impl Prior {
+    pub fn load(store: &Store) -> Result<Self> {
+        let mut prior = Self::default();
+        store.each_claim(|stored| {
+            for (member, &born) in stored.claim.cluster.iter().zip(&stored.born) {
+                prior.members.insert(member.id, (prior.claims.len(), born));
+                prior.generation = prior.generation.max(born + 1);
+            }
+            let (claim, topic, recipe) = (stored.claim, stored.topic, stored.recipe);
+            let summary = stored.written.then_some(claim.assertion.text);
+            prior.claims.push(OldClaim { id: claim.id, summary, conflicts: claim.conflicts, topic, recipe });
+            Ok(())
+        })?;
+        Ok(prior)
+    }
+
+    pub fn born(&self, member: Id) -> u32 {
+        self.members.get(&member).map_or(self.generation, |old| old.1)
+    }
+
+    /// What `recipe` ruled on those of the topic's statements that it saw, and whether the topic is just as it was.
+    pub fn ruling(&self, dossier: &Dossier<'_>, rows: &[Member], recipe: Option<RecipeId>) -> (Ruling, bool) {
+        let mut groups = BTreeMap::<usize, Vec<usize>>::new();
+        let mut unchanged = true;
+        for (statement, members) in dossier.rows.iter().enumerate() {
+            let mut old = members.iter().filter_map(|&row| Some(self.members.get(&rows[row].id)?.0));
+            let claim = old.find(|&claim| Some(self.claims[claim].recipe) == recipe);
+            unchanged &= claim.is_some_and(|claim| self.claims[claim].topic == dossier.digest);
+            if let Some(claim) = claim {
+                groups.entry(claim).or_default().push(statement);
+            }
+        }
+        let first: HashMap<Id, usize> =
+            groups.iter().map(|(&claim, statements)| (self.claims[claim].id, statements[0])).collect();
+        let mut ruling = Ruling::default();
+        for (claim, statements) in groups {
+            let OldClaim { summary, conflicts, .. } = &self.claims[claim];
+            let opposed = conflicts.iter().filter_map(|other| first.get(other)).filter(|&&other| other < statements[0]);
+            ruling.conflicts.extend(opposed.map(|&other| (other, statements[0])));
+            ruling.groups.push(Group { statements, summary: summary.clone() });
+        }
+        (ruling, unchanged)
+    }
+
+    /// An old id goes where its oldest surviving member goes. Where several arrive, the one with the oldest stays.
+    pub fn identify(&self, claims: impl Iterator<Item = Vec<Id>>) -> Identities {
+        // For each old claim, the age of its oldest member and the new claim that holds it.
+        let mut heirs: Vec<Option<((u32, Id), usize)>> = vec![None; self.claims.len()];
+        let mut founders = Vec::new();
+        for (new, members) in claims.enumerate() {
+            founders
+                .push(members.iter().map(|&member| (self.born(member), member)).min().map_or(Id(0), |oldest| oldest.1));
+            for (member, &(old, born)) in members.iter().filter_map(|member| self.members.get_key_value(member)) {
+                let heir = ((born, *member), new);
+                heirs[old] = Some(heirs[old].map_or(heir, |other| other.min(heir)));
+            }
+        }
+        let mut by_age: Vec<_> = heirs.into_iter().zip(self.claims.iter().map(|claim| claim.id)).collect();
+        by_age.sort_unstable();
+        let (mut ids, mut retired) = (vec![None; founders.len()], Vec::new());
+        for (heir, id) in by_age {
+            match heir.map(|(_, new)| *ids[new].get_or_insert(id)) {
+                Some(kept) if kept == id => {}
+                successor => retired.push((id, successor)),
+            }
+        }
+        let mut taken: HashSet<Id> = self.claims.iter().map(|claim| claim.id).collect();
+        let mut fresh =
+            |founder| (0..).map(|tries| Id::of_claim(founder, tries)).find(|&id| taken.insert(id)).unwrap_or(founder);
+        let ids = ids.into_iter().zip(founders).map(|(id, founder)| id.unwrap_or_else(|| fresh(founder))).collect();
+        Identities { ids, retired }
+    }
+}

@@ -1,0 +1,204 @@
+//! Takes in what replies say, new or stored, and keeps the counts that steer the crawl.
+
+use std::cmp::Reverse;
+
+use super::coverage::{Backlog, Coverage, Yield};
+use super::frontier::{Candidate, Frontier, Side};
+use super::history::History;
+use super::junk::is_worth_asking;
+use super::prompts::Translations;
+use super::schedule::Draw;
+use super::subject::{Seeds, Subject};
+use super::{Crawl, Reserve};
+use crate::error::{Error, Result};
+use crate::knowledge::Digest;
+use crate::llm::{Asker, Outcome, Request};
+use crate::settings::Strategy;
+use crate::store::{Answer, Exposure, FilterId, Mention, ReplyId, Store};
+
+/// A model that answers this often with no usable JSON, and never with any, is not worth paying further.
+const UNREADABLE_STREAK: u64 = 40;
+/// The weight of a culture of which nothing is known, against 1 for one with the median coverage or more.
+const THINNEST_WEIGHT: f64 = 1.5;
+
+pub struct Harvest<'a> {
+    crawl: &'a Crawl,
+    store: &'a Store,
+    history: History,
+    concepts: Frontier<'a>,
+    cultures: Frontier<'a>,
+    coverage: Coverage,
+    consolidated_through: ReplyId,
+    pub round: u32,
+    pub subjects: Vec<Subject>,
+    pub translations: Translations<'a>,
+    /// Counts of the replies that this run read.
+    pub kept: u64,
+    pub rejected: u64,
+    pub readable: u64,
+    pub unreadable: u64,
+}
+
+impl<'a> Harvest<'a> {
+    /// With no `filter`, stored answers count however they were read.
+    pub fn new(crawl: &'a Crawl, store: &'a Store, filter: Option<FilterId>) -> Result<Self> {
+        let mut history = History::load(store, filter)?;
+        Ok(Self {
+            concepts: Frontier::new(Side::Concept, store, &crawl.names, std::mem::take(&mut history.concepts))?,
+            cultures: Frontier::new(Side::Culture, store, &crawl.names, std::mem::take(&mut history.cultures))?,
+            crawl,
+            store,
+            history,
+            coverage: Coverage::default(),
+            consolidated_through: store.consolidated_through()?,
+            round: 0,
+            subjects: Vec::new(),
+            translations: Translations::new(),
+            kept: 0,
+            rejected: 0,
+            readable: 0,
+            unreadable: 0,
+        })
+    }
+
+    /// Chooses the next round's subjects: the seeds, and after them what replies have mentioned most.
+    pub fn begin_round(&mut self) -> Result<()> {
+        self.round += 1;
+        let (seeds, most) = (&self.crawl.seeds, self.crawl.max_subjects);
+        self.subjects = if self.round == 1 {
+            // Seeds beyond the bound stay open, to be asked if a reply mentions them.
+            let bound = if seeds.pairs() { usize::MAX } else { most };
+            let concepts = seeds.concepts.len().min(bound.saturating_sub(seeds.cultures.len()).max(bound.div_ceil(2)));
+            let cultures = seeds.cultures.len().min(bound - concepts);
+            let take = |frontier: &mut Frontier<'_>, names: &[String]| {
+                names.iter().map(|name| frontier.take(name)).collect::<Result<Vec<_>>>()
+            };
+            let concepts = take(&mut self.concepts, &seeds.concepts[..concepts])?;
+            Seeds::subjects(&concepts, &take(&mut self.cultures, &seeds.cultures[..cultures])?, seeds.pairs(), most)
+        } else {
+            let mut candidates = self.concepts.candidates()?;
+            candidates.extend(self.cultures.candidates()?);
+            candidates.retain(|candidate| self.crawl.strategy == Strategy::Fixed || is_worth_asking(&candidate.name));
+            // Ties fall by a hash, since the alphabet would favour the same few letters in every bounded round.
+            candidates.sort_by_cached_key(|candidate| {
+                (Reverse(candidate.mentions), Digest::of([&candidate.name]), candidate.side)
+            });
+            let subject = |candidate: &Candidate| match candidate.side {
+                Side::Concept => self.concepts.take(&candidate.name).map(Subject::Concept),
+                Side::Culture => self.cultures.take(&candidate.name).map(Subject::Culture),
+            };
+            candidates.iter().take(most).map(subject).collect::<Result<_>>()?
+        };
+        self.coverage.yields.extend(std::iter::repeat_n(Yield::default(), self.subjects.len()));
+        Ok(())
+    }
+
+    fn first_subject(&self) -> usize {
+        self.coverage.yields.len() - self.subjects.len()
+    }
+
+    pub fn yields(&self) -> &[Yield] {
+        &self.coverage.yields[self.first_subject()..]
+    }
+
+    pub fn backlog(&self) -> Backlog {
+        self.coverage.backlog
+    }
+
+    /// Each subject's claim to more than its share of samples: more for a culture that is thinly covered.
+    pub fn weights(&mut self) -> Vec<f64> {
+        let covered = |subject: &Subject| match subject {
+            Subject::Culture(name) => Some(self.coverage.of(self.cultures.named(name))),
+            _ => None,
+        };
+        let covered: Vec<Option<usize>> = self.subjects.iter().map(covered).collect();
+        let mut sorted: Vec<usize> = covered.iter().flatten().copied().collect();
+        sorted.sort_unstable();
+        let median = sorted.get(sorted.len() / 2).map_or(1, |&median| median.max(1)) as f64;
+        let thinness = |covered: usize| (1.0 - covered as f64 / median).max(0.0);
+        covered.into_iter().map(|covered| 1.0 + (THINNEST_WEIGHT - 1.0) * covered.map_or(0.0, thinness)).collect()
+    }
+
+    pub fn request(&self, (subject, sample): Draw) -> Request {
+        self.crawl.prompts.request(&self.subjects[subject as usize], sample, &self.translations)
+    }
+
+    /// Counts the draws that earlier runs have answered, and leaves the rest in `draws`.
+    pub fn replay(&mut self, draws: &mut Vec<Draw>) -> Result<()> {
+        let history = std::mem::take(&mut self.history);
+        let mut missing = Vec::new();
+        for &draw in draws.iter() {
+            match history.answer(self.request(draw).key().short()) {
+                Some((reply, mentions)) => self.count(draw.0, reply, mentions)?,
+                None => missing.push(draw),
+            }
+        }
+        (self.history, *draws) = (history, missing);
+        Ok(())
+    }
+
+    fn count(&mut self, subject: u32, reply: ReplyId, mentions: &[Mention]) -> Result<()> {
+        let subject = self.first_subject() + subject as usize;
+        self.coverage.yields[subject].replies += 1;
+        for mention in mentions {
+            let (concept, culture) = (self.concepts.mention(mention.concept)?, self.cultures.mention(mention.culture)?);
+            self.coverage.add(subject, concept, culture, reply <= self.consolidated_through);
+        }
+        Ok(())
+    }
+}
+
+/// Puts one wave's requests to the gate.
+pub struct Wave<'h, 'a> {
+    pub harvest: &'h mut Harvest<'a>,
+    pub draws: std::vec::IntoIter<Draw>,
+    pub filter: FilterId,
+    pub reserve: Reserve<'h>,
+}
+
+impl Asker for Wave<'_, '_> {
+    /// The subject's position, and the request's key.
+    type Tag = (u32, u64);
+
+    const WANTS_ALL_STORED: bool = false;
+
+    fn next(&mut self) -> Result<Option<(Self::Tag, Request)>> {
+        Ok(self.draws.next().map(|draw| {
+            let request = self.harvest.request(draw);
+            ((draw.0, request.key().short()), request)
+        }))
+    }
+
+    fn take(&mut self, (position, key): Self::Tag, outcome: Outcome) -> Result<()> {
+        let Outcome::Answered { reply, text } = outcome else { return Ok(()) };
+        let harvest = &mut *self.harvest;
+        let (store, crawl, subject) = (harvest.store, harvest.crawl, &harvest.subjects[position as usize]);
+        let id = |name: Option<&str>| name.map(|name| store.name_id(name)).transpose();
+        let (concept, culture) = (id(subject.concept())?, id(subject.culture())?);
+        let answer = Answer { reply, key, round: harvest.round, concept, culture, filter: self.filter };
+        let reading = crawl.filter.read(store, &answer, &text, crawl.prompts.language(subject))?;
+        harvest.kept += reading.mentions.len() as u64;
+        harvest.rejected += reading.rejected as u64;
+        *if reading.readable { &mut harvest.readable } else { &mut harvest.unreadable } += 1;
+        if harvest.unreadable >= UNREADABLE_STREAK && harvest.readable == 0 && harvest.coverage.pairs == 0 {
+            return Err(unreadable(&crawl.model.name));
+        }
+        harvest.count(position, reply, &reading.mentions)
+    }
+
+    fn held_back(&self) -> Exposure {
+        (self.reserve)(self.harvest.backlog())
+    }
+
+    fn gain(&self) -> String {
+        let Harvest { kept, readable, unreadable, coverage, .. } = &*self.harvest;
+        format!("{:.1} kept a reply · {} pairs", *kept as f64 / (readable + unreadable).max(1) as f64, coverage.pairs)
+    }
+}
+
+pub fn unreadable(model: &str) -> Error {
+    Error::service(format!(
+        "no reply from {model} holds the JSON that was asked for. \
+         Read them with `folkways export --table replies`, then change the model or the prompt"
+    ))
+}

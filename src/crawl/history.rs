@@ -1,0 +1,46 @@
+//! What earlier crawls of this dataset got, held compactly so that resuming reads no reply again.
+
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+use crate::store::{FilterId, Mention, NameId, ReplyId, Store};
+
+struct Entry {
+    key: u64,
+    reply: ReplyId,
+    start: u32,
+    count: u32,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// By key.
+    entries: Vec<Entry>,
+    mentions: Vec<Mention>,
+    /// The spellings under which subjects were asked.
+    pub concepts: BTreeSet<NameId>,
+    pub cultures: BTreeSet<NameId>,
+}
+
+impl History {
+    /// Leaves out answers that were read with another filter than `current`, so that they are read again.
+    pub fn load(store: &Store, current: Option<FilterId>) -> Result<Self> {
+        let mut history = Self::default();
+        store.each_answer(|answer, mentions| {
+            history.concepts.extend(answer.concept);
+            history.cultures.extend(answer.culture);
+            if current.is_none_or(|current| current == answer.filter) {
+                let (start, count) = (history.mentions.len() as u32, mentions.len() as u32);
+                history.entries.push(Entry { key: answer.key, reply: answer.reply, start, count });
+                history.mentions.extend(mentions);
+            }
+        })?;
+        history.entries.sort_unstable_by_key(|entry| entry.key);
+        Ok(history)
+    }
+
+    pub fn answer(&self, key: u64) -> Option<(ReplyId, &[Mention])> {
+        let entry = &self.entries[self.entries.binary_search_by_key(&key, |entry| entry.key).ok()?];
+        Some((entry.reply, &self.mentions[entry.start as usize..][..entry.count as usize]))
+    }
+}

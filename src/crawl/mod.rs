@@ -1,0 +1,291 @@
+//! Asks a model about concepts and cultures, round after round, following what its answers mention.
+//!
+//! A crawl keeps no state of its own. It works out the same requests from the same stored answers, so running
+//! it again resumes.
+
+mod coverage;
+mod filter;
+mod frontier;
+mod harvest;
+mod history;
+mod junk;
+mod prompts;
+mod schedule;
+mod scope;
+mod subject;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use coverage::Backlog;
+pub use filter::reread_outdated;
+use filter::{Filter, Rules};
+use harvest::{Harvest, Wave};
+use prompts::{Prompts, Wording, read_translation};
+use schedule::Schedule;
+use subject::Seeds;
+
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::formats::{SeedKind, read_seeds};
+use crate::knowledge::NameBook;
+use crate::llm::{Caps, Gate, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
+use crate::settings::{Settings, Strategy};
+use crate::store::{Exposure, Store};
+
+const ROUNDS: u32 = 2;
+const MAX_WORDS: usize = 25;
+/// Samples a subject and assertions a request: for a service, in process, and for the sample that no flags give.
+const SERVICE_SIZE: (u32, u32) = (5, 6);
+const IN_PROCESS_SIZE: (u32, u32) = (2, 2);
+const SAMPLE_SIZE: (u32, u32) = (1, 2);
+const SAMPLE_SUBJECTS: usize = 36;
+const MOST_SAMPLES: u32 = 10_000;
+const MOST_ASSERTIONS: u32 = 100;
+const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
+/// For forecasts. MANGO found 41,000 names in 550,000 assertions; the first replies find new ones faster.
+const NEW_SUBJECTS_AN_ASSERTION: f64 = 0.1;
+const TOKENS_AN_ASSERTION: u64 = 42;
+
+/// What must be left in the budget to consolidate a backlog.
+pub type Reserve<'a> = &'a dyn Fn(Backlog) -> Exposure;
+
+/// A crawl whose settings and files are checked.
+pub struct Crawl {
+    pub model: Model,
+    caps: Caps,
+    names: NameBook,
+    seeds: Seeds,
+    prompts: Prompts,
+    filter: Filter,
+    strategy: Strategy,
+    rounds: u32,
+    samples: u32,
+    max_subjects: usize,
+    is_sample: bool,
+}
+
+/// What one crawl did.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct CrawlReport {
+    /// The model that was asked.
+    pub model: String,
+    /// No model and no scope were given, so the crawl was a small sample.
+    pub is_sample: bool,
+    /// The number of subjects in each round that began.
+    pub subjects: Vec<usize>,
+    /// Requests that an earlier run had answered.
+    pub reused: u64,
+    /// Assertions kept from the replies that this run read.
+    pub kept: u64,
+    /// Assertions that the filter turned away from them.
+    pub rejected: u64,
+    /// Replies with no JSON of the asked form.
+    pub unreadable: u64,
+    /// What was bought.
+    pub traffic: Traffic,
+    /// Why it ended early, if it did.
+    pub stopped: Option<Stop>,
+}
+
+impl CrawlReport {
+    /// The error of a crawl all of whose replies were unreadable.
+    pub(crate) fn unreadable_error(&self) -> Option<Error> {
+        (self.unreadable > 0 && self.unreadable >= self.traffic.answered && self.kept + self.reused == 0)
+            .then(|| harvest::unreadable(&self.model))
+    }
+}
+
+impl Crawl {
+    pub fn check(settings: &Settings, names: &NameBook) -> Result<Self> {
+        let options = &settings.crawl;
+        let model = Model::check(&settings.crawler, settings)?;
+        let list =
+            |path: &Option<PathBuf>, kind| path.as_ref().map_or(Ok(Vec::new()), |path| read_seeds(path, kind, None));
+        let (only_cultures, exclude) =
+            (list(&options.only_cultures, SeedKind::Culture)?, list(&options.exclude, SeedKind::Any)?);
+
+        let is_sample = model.in_process()
+            && options.concepts.is_none()
+            && options.cultures.is_none()
+            && options.max_subjects.is_none();
+        let (samples, count) = match (is_sample, model.in_process()) {
+            (true, _) => SAMPLE_SIZE,
+            (_, true) => IN_PROCESS_SIZE,
+            _ => SERVICE_SIZE,
+        };
+        let samples = at_most("--samples", options.samples.map_or(samples, Into::into), MOST_SAMPLES)?;
+        let count = at_most(
+            "assertions_per_request",
+            options.assertions_per_request.map_or(count, Into::into),
+            MOST_ASSERTIONS,
+        )?;
+        let max_words = options.max_words.map_or(MAX_WORDS, Into::into);
+        let wording = Wording {
+            folder: settings.files.prompts.as_deref(),
+            seed: options.seed.unwrap_or(0),
+            count,
+            max_words,
+            only_cultures: &only_cultures,
+            own_language: options.own_language == Some(true),
+        };
+        let prompts = Prompts::load(&wording, &model, &names.gazetteer)?;
+        let examples = prompts.examples.clone();
+        let filter = Filter::new(Rules {
+            examples,
+            only_cultures: only_cultures.clone(),
+            exclude,
+            names: names.rules().to_vec(),
+            max_words,
+        })?;
+        Ok(Self {
+            caps: Caps::check(&settings.budget)?,
+            seeds: Seeds::read(options, &filter.scope, &only_cultures, names)?,
+            names: names.clone(),
+            strategy: options.strategy.unwrap_or(Strategy::Adaptive),
+            rounds: options.rounds.map_or(ROUNDS, Into::into),
+            max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_SUBJECTS } else { usize::MAX }, Into::into),
+            model,
+            prompts,
+            filter,
+            samples,
+            is_sample,
+        })
+    }
+
+    pub fn run(&self, store: &Store, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
+        if self.is_sample {
+            control.notice(format!("crawling a small sample with {}, which runs on this machine", self.model.name));
+        }
+        reread_outdated(store)?;
+        let filter = self.filter.register(store)?;
+        let mut gate = Gate::open(store, &self.model, self.caps, control)?;
+        let mut harvest = Harvest::new(self, store, Some(filter))?;
+        let (mut subjects, mut reused) = (Vec::new(), 0);
+        while harvest.round < self.rounds && gate.stop().is_none() {
+            let Some(mut schedule) = self.begin_round(&mut harvest)? else { break };
+            subjects.push(harvest.subjects.len());
+            self.translate(&mut harvest, |requests| {
+                let text = |outcome| if let Some(Outcome::Answered { text, .. }) = outcome { Some(text) } else { None };
+                Ok(gate.ask_all("Translating the question", requests.into_iter())?.into_iter().map(text).collect())
+            })?;
+            for wave in 1.. {
+                control.check()?;
+                let weights = harvest.weights();
+                let mut draws = schedule.next_wave(harvest.yields(), |subject| weights[subject]);
+                if draws.is_empty() || gate.stop().is_some() {
+                    break;
+                }
+                let drawn = draws.len();
+                harvest.replay(&mut draws)?;
+                reused += (drawn - draws.len()) as u64;
+                let wave = if wave > 1 { format!(", wave {wave}") } else { String::new() };
+                let label = format!("Round {} of {}{wave}", harvest.round, self.rounds);
+                let total = draws.len() as u64;
+                gate.ask(
+                    &label,
+                    total,
+                    &mut Wave { harvest: &mut harvest, draws: draws.into_iter(), filter, reserve },
+                )?;
+            }
+        }
+        let (traffic, stopped) = gate.close();
+        let Harvest { kept, rejected, unreadable, .. } = harvest;
+        let (model, is_sample) = (self.model.name.clone(), self.is_sample);
+        Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped })
+    }
+
+    /// What is left to ask, and how many assertions it should give. It replays the crawl as far as stored answers go.
+    pub fn workload(&self, store: &Store) -> Result<(Workload, u64)> {
+        let mut harvest = Harvest::new(self, store, None)?;
+        let (mut requests, mut unknown_subjects, mut tokens_a_request) = (0, 0, 0);
+        while harvest.round < self.rounds {
+            let schedule = self.begin_round(&mut harvest)?;
+            unknown_subjects = unknown_subjects.min((self.max_subjects - harvest.subjects.len()) as u64);
+            let mut in_round = unknown_subjects * u64::from(self.samples);
+            if let Some(mut schedule) = schedule {
+                self.translate(&mut harvest, |wanted| {
+                    let stored =
+                        wanted.iter().map(|request| Ok(store.reply(request.key())?.map(|reply| answer_text(&reply.1))));
+                    stored
+                        .collect::<Result<Vec<_>>>()
+                        .inspect(|texts| requests += texts.iter().filter(|text| text.is_none()).count() as u64)
+                })?;
+                tokens_a_request = estimate_tokens(harvest.request((0, 0)).bytes());
+                loop {
+                    let weights = harvest.weights();
+                    let mut draws = schedule.next_wave(harvest.yields(), |subject| weights[subject]);
+                    let drawn = draws.len();
+                    harvest.replay(&mut draws)?;
+                    in_round += draws.len() as u64;
+                    // Later waves depend on this one, so if most of it is unanswered the round may take its whole budget.
+                    if drawn == 0 || draws.len() * 2 > drawn {
+                        in_round += if drawn == 0 { 0 } else { schedule.left() };
+                        break;
+                    }
+                }
+            } else if in_round == 0 {
+                break;
+            }
+            requests += in_round;
+            // Each round finds fewer new names, since it has seen more.
+            let assertions = in_round as f64 * f64::from(self.prompts.count);
+            unknown_subjects =
+                (assertions * NEW_SUBJECTS_AN_ASSERTION / f64::from(harvest.round).powi(2)).ceil() as u64;
+            unknown_subjects =
+                if requests > MOST_REQUESTS_A_ROUND || in_round <= u64::from(self.samples) && harvest.round > 2 {
+                    0
+                } else {
+                    unknown_subjects
+                };
+        }
+        let assertions = requests * u64::from(self.prompts.count);
+        Ok((
+            Workload {
+                requests,
+                input_tokens: requests * tokens_a_request,
+                output_tokens: assertions * TOKENS_AN_ASSERTION,
+            },
+            assertions,
+        ))
+    }
+
+    /// `None` when there is nothing to ask about.
+    fn begin_round(&self, harvest: &mut Harvest<'_>) -> Result<Option<Schedule>> {
+        harvest.begin_round()?;
+        let schedule = Schedule::new(self.strategy, self.samples, &harvest.subjects);
+        if schedule.left() > MOST_REQUESTS_A_ROUND {
+            return Err(Error::input(format!(
+                "round {} would make {} requests, and the limit is {MOST_REQUESTS_A_ROUND}. Lower --samples or --max-subjects",
+                harvest.round,
+                schedule.left()
+            )));
+        }
+        Ok((schedule.left() > 0).then_some(schedule))
+    }
+
+    /// Gets the instruction in each language that the round needs. One that `ask` has no answer for stays in English.
+    fn translate<'a>(
+        &'a self,
+        harvest: &mut Harvest<'a>,
+        ask: impl FnOnce(Vec<Request>) -> Result<Vec<Option<String>>>,
+    ) -> Result<()> {
+        let needed: BTreeSet<_> =
+            harvest.subjects.iter().filter_map(|subject| self.prompts.translation_needed(subject)).collect();
+        let replies = ask(needed.iter().filter_map(|&needed| self.prompts.translation_request(needed)).collect())?;
+        let translated =
+            needed.into_iter().zip(replies).filter_map(|(needed, reply)| Some((needed, read_translation(&reply?)?)));
+        harvest.translations.extend(translated);
+        Ok(())
+    }
+}
+
+fn at_most(setting: &str, value: u32, most: u32) -> Result<u32> {
+    if value > most {
+        return Err(Error::input(format!("{setting} is {value}. Give a number from 1 to {most}")));
+    }
+    Ok(value)
+}

@@ -1,0 +1,106 @@
+//! What one question is about, and the subjects that a crawl starts from.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::scope::Scope;
+use crate::error::{Error, Result};
+use crate::formats::{SeedKind, parse_seeds, read_seeds};
+use crate::knowledge::NameBook;
+use crate::settings::{CrawlOptions, DefaultFile};
+
+/// Above this, a mistake is likelier than a plan.
+const MOST_PAIRS: usize = 5_000_000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Subject {
+    Concept(Arc<str>),
+    Culture(Arc<str>),
+    Pair(Arc<str>, Arc<str>),
+}
+
+impl Subject {
+    pub fn concept(&self) -> Option<&str> {
+        match self {
+            Self::Concept(concept) | Self::Pair(concept, _) => Some(concept),
+            Self::Culture(_) => None,
+        }
+    }
+
+    pub fn culture(&self) -> Option<&str> {
+        match self {
+            Self::Culture(culture) | Self::Pair(_, culture) => Some(culture),
+            Self::Concept(_) => None,
+        }
+    }
+}
+
+/// Distinct names within the scope, in the order of their files.
+#[derive(Debug)]
+pub struct Seeds {
+    pub concepts: Vec<String>,
+    pub cultures: Vec<String>,
+    pairs: bool,
+}
+
+impl Seeds {
+    pub fn read(options: &CrawlOptions, scope: &Scope, only: &[String], names: &NameBook) -> Result<Self> {
+        let defaults = options.concepts.is_none() && options.cultures.is_none();
+        let pairs = options.pairs == Some(true);
+        let list = |path: Option<&Path>, default: DefaultFile, kind| match path {
+            Some(path) => read_seeds(path, kind, options.column.as_deref()),
+            None if defaults => parse_seeds(Path::new(default.name), default.text, kind, None),
+            None => Ok(Vec::new()),
+        };
+        let mut concepts = list(options.concepts.as_deref(), DefaultFile::CONCEPTS, SeedKind::Concept)?;
+        let mut cultures = list(options.cultures.as_deref(), DefaultFile::CULTURES, SeedKind::Culture)?;
+        if defaults || pairs && options.cultures.is_none() {
+            cultures.splice(0..0, only.iter().cloned());
+        }
+
+        let (mut concept_keys, mut culture_keys) = (HashSet::new(), HashSet::new());
+        concepts
+            .retain(|name| scope.bars_concept(name, names).is_none() && concept_keys.insert(names.concept_key(name)));
+        cultures.retain(|name| {
+            let culture = names.gazetteer.resolve(name);
+            scope.bars_culture(&culture, names).is_none() && culture_keys.insert(culture.key)
+        });
+        if concepts.is_empty() && cultures.is_empty() {
+            return Err(Error::input(
+                "--exclude and --only-cultures leave none of the seeds. Widen them, or add seeds",
+            ));
+        }
+        let count = concepts.len().saturating_mul(cultures.len());
+        if pairs && count == 0 {
+            return Err(Error::input("--pairs needs both concepts and cultures. Name both --concepts and --cultures"));
+        }
+        if pairs && count > MOST_PAIRS {
+            return Err(Error::input(format!(
+                "--pairs would make {count} subjects, and the limit is {MOST_PAIRS}. Split the seeds"
+            )));
+        }
+        Ok(Self { concepts, cultures, pairs })
+    }
+
+    /// The first `most` subjects, in an order that keeps any first few varied.
+    pub fn subjects(concepts: &[Arc<str>], cultures: &[Arc<str>], pairs: bool, most: usize) -> Vec<Subject> {
+        if pairs {
+            let diagonal = |shift: usize| {
+                let pair = move |(at, concept): (usize, &Arc<str>)| {
+                    Subject::Pair(concept.clone(), cultures[(at + shift) % cultures.len()].clone())
+                };
+                concepts.iter().enumerate().map(pair)
+            };
+            return (0..cultures.len()).flat_map(diagonal).take(most).collect();
+        }
+        let row = |at: usize| {
+            [concepts.get(at).cloned().map(Subject::Concept), cultures.get(at).cloned().map(Subject::Culture)]
+        };
+        (0..concepts.len().max(cultures.len())).flat_map(row).flatten().take(most).collect()
+    }
+
+    pub fn pairs(&self) -> bool {
+        self.pairs
+    }
+}

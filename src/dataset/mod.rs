@@ -1,0 +1,165 @@
+//! A dataset's folder, and the jobs that write to it. Each job checks all of its input before it changes anything.
+
+mod estimate;
+mod import;
+mod read;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+pub use estimate::Estimate;
+pub use import::ImportReport;
+pub use read::{Evidence, Table};
+
+use crate::consolidate::{ConsolidateReport, Consolidation};
+use crate::control::Control;
+use crate::crawl::{Backlog, Crawl, CrawlReport, reread_outdated};
+use crate::error::{Error, Result};
+use crate::llm::{Caps, Model, Stop, Traffic, Workload};
+use crate::settings::Settings;
+use crate::store::{Exposure, Store};
+
+const CLAIMS_FILE: &str = "assertions.jsonl";
+/// Grouping concepts by meaning makes more topics to judge than the crawl can see by their spelling.
+const BACKLOG_MARGIN: f64 = 1.3;
+
+/// One folder that holds replies, raw assertions and claims.
+///
+/// Its methods block, so call them from a thread of their own in an async program.
+#[derive(Debug, Clone)]
+pub struct Dataset {
+    folder: PathBuf,
+}
+
+/// What a job that can ask a model did.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The crawl, if the job had one.
+    pub crawl: Option<CrawlReport>,
+    /// The consolidation, if the job had one.
+    pub consolidation: Option<ConsolidateReport>,
+    /// Why the job ended early, if it did. It resumes once that is lifted.
+    pub stopped: Option<Stop>,
+}
+
+impl Dataset {
+    /// Names a dataset. The folder is made by the first job that writes to it.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into() }
+    }
+
+    /// The folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Where [`run`](Self::run) and [`consolidate`](Self::consolidate) write the claims, one a line.
+    pub fn claims_file(&self) -> PathBuf {
+        self.folder.join(CLAIMS_FILE)
+    }
+
+    /// Crawls, consolidates and writes the claims. A cap stops the crawl early enough to pay for the rest.
+    pub fn run(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
+        let names = settings.name_book(&self.folder)?;
+        let (crawl, consolidation) = (Crawl::check(settings, &names)?, Consolidation::check(settings, &names)?);
+        let store = self.begin(settings, [Some(&crawl.model), consolidation.model()])?;
+
+        let reserve = reserve_for(&consolidation, settings, &store)?;
+        let crawled = crawl.run(&store, &reserve, control)?;
+        let consolidated = if store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0 {
+            Some(self.write_claims(&consolidation, &store, control)?)
+        } else {
+            None
+        };
+        Report::unless_all_failed(Some(crawled), consolidated)
+    }
+
+    /// Asks the model and stores raw assertions. Nothing that is stored is bought again.
+    pub fn crawl(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
+        let crawl = Crawl::check(settings, &settings.name_book(&self.folder)?)?;
+        let store = self.begin(settings, [Some(&crawl.model)])?;
+        Report::unless_all_failed(Some(crawl.run(&store, &|_| Exposure::default(), control)?), None)
+    }
+
+    /// Turns the raw assertions into claims and writes them. Only topics that have changed are judged.
+    pub fn consolidate(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
+        let consolidation = Consolidation::check(settings, &settings.name_book(&self.folder)?)?;
+        Store::require(&self.folder)?;
+        let store = self.begin(settings, [consolidation.model()])?;
+        reread_outdated(&store)?;
+        Report::unless_all_failed(None, Some(self.write_claims(&consolidation, &store, control)?))
+    }
+
+    /// Opens the store for writing, once the caps are known to be enforceable with these models.
+    fn begin<const N: usize>(&self, settings: &Settings, models: [Option<&Model>; N]) -> Result<Store> {
+        let caps = Caps::check(&settings.budget)?;
+        let before = self.store_or_empty()?;
+        models.iter().flatten().try_for_each(|model| caps.in_force(model, &before).map(drop))?;
+        drop(before);
+        let store = Store::write(&self.folder)?;
+        store.durably(|| caps.remember(models.into_iter().flatten(), &store))?;
+        Ok(store)
+    }
+
+    fn store_or_empty(&self) -> Result<Store> {
+        if Store::exists(&self.folder) { Store::read(&self.folder) } else { Store::empty() }
+    }
+
+    fn write_claims(
+        &self,
+        consolidation: &Consolidation,
+        store: &Store,
+        control: &Control,
+    ) -> Result<ConsolidateReport> {
+        let report = consolidation.run(store, control)?;
+        store.transaction(|| read::export_file(store, Table::Claims, &self.claims_file()))?;
+        Ok(report)
+    }
+}
+
+/// What the crawl must leave in the budget for a backlog to be consolidated.
+fn reserve_for<'a>(
+    consolidation: &'a Consolidation,
+    settings: &Settings,
+    store: &Store,
+) -> Result<impl Fn(Backlog) -> Exposure + use<'a>> {
+    let caps = Caps::check(&settings.budget)?;
+    let price = consolidation.model().map(|model| Workload::pricer(model, caps, store)).transpose()?;
+    Ok(move |backlog: Backlog| {
+        let widened = |count: u64| (count as f64 * BACKLOG_MARGIN).ceil() as u64;
+        price
+            .as_ref()
+            .map(|price| price(consolidation.workload(widened(backlog.topics), widened(backlog.statements))))
+            .unwrap_or_default()
+    })
+}
+
+impl Report {
+    /// A job that sent requests and got no usable answer to any has failed, whatever it had stored before.
+    fn unless_all_failed(crawl: Option<CrawlReport>, consolidation: Option<ConsolidateReport>) -> Result<Self> {
+        let stages: Vec<&Traffic> =
+            crawl.iter().map(|crawl| &crawl.traffic).chain(consolidation.iter().map(|stage| &stage.traffic)).collect();
+        let failed: u64 = stages.iter().map(|traffic| traffic.set_aside + traffic.refused).sum();
+        if failed > 0 && stages.iter().all(|traffic| traffic.answered == 0) {
+            let cause = stages.iter().find_map(|traffic| traffic.last_failure.as_deref()).unwrap_or_default();
+            let written = if consolidation.is_some() { " The claims were written without them." } else { "" };
+            return Err(Error::service(format!(
+                "no request succeeded; {failed} failed, the last with: {}.{written} `folkways status` lists them",
+                cause.trim_end_matches('.')
+            )));
+        }
+        if let Some(error) = crawl.as_ref().and_then(CrawlReport::unreadable_error) {
+            return Err(error);
+        }
+        let stopped = crawl
+            .iter()
+            .map(|crawl| &crawl.stopped)
+            .chain(consolidation.iter().map(|stage| &stage.stopped))
+            .flatten()
+            .next()
+            .cloned();
+        Ok(Self { crawl, consolidation, stopped })
+    }
+}

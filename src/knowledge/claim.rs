@@ -1,0 +1,87 @@
+//! A consolidated claim with its evidence: one line of `assertions.jsonl`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Assertion, Digest};
+
+/// What several raw assertions say, in one sentence.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Claim {
+    /// Stays the same while the evidence grows.
+    pub id: Id,
+    /// The concept's and the culture's usual names, and the sentence.
+    #[serde(flatten)]
+    pub assertion: Assertion,
+    /// The sum over `cluster`.
+    pub freq: u64,
+    /// Claims that say the opposite.
+    pub conflicts: Vec<Id>,
+    /// The raw assertions, most frequent first.
+    pub cluster: Vec<Member>,
+}
+
+/// One distinct raw assertion in a claim.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Depends on the wording alone.
+    pub id: Id,
+    /// As the model or the file worded it.
+    #[serde(flatten)]
+    pub assertion: Assertion,
+    /// How many independent samples said it.
+    pub freq: u64,
+}
+
+/// Names a claim or a raw assertion: sixteen hexadecimal digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Id(pub(crate) u64);
+
+/// The text is not sixteen hexadecimal digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("an id is 16 hexadecimal digits, as in the \"id\" field of assertions.jsonl")]
+#[non_exhaustive]
+pub struct ParseIdError;
+
+impl Id {
+    pub(crate) fn of_member(assertion: &Assertion) -> Self {
+        Self(Digest::of([&assertion.concept, &assertion.culture, &assertion.text]).short())
+    }
+
+    /// The id that a new claim takes from its oldest member. Ids from later tries stand in for one that is taken.
+    pub(crate) fn of_claim(founder: Self, tries: u64) -> Self {
+        Self(Digest::of([founder.0.to_le_bytes(), tries.to_le_bytes()]).short())
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl FromStr for Id {
+    type Err = ParseIdError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIdError> {
+        let mut bytes = [0; 8];
+        hex::decode_to_slice(text.trim(), &mut bytes).map_err(|_| ParseIdError)?;
+        Ok(Self(u64::from_be_bytes(bytes)))
+    }
+}
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}

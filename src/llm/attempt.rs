@@ -1,0 +1,63 @@
+//! One try at one request, and what every backend does with it.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use super::dialect::Dialect;
+use super::fault::Fault;
+use super::request::Request;
+
+pub struct Attempt {
+    pub request: Arc<Request>,
+    pub dialect: Dialect,
+    pub allowance: u32,
+}
+
+pub struct Finished {
+    pub number: u64,
+    pub latency: Duration,
+    /// The reply's body. `None` means that the attempt was never sent.
+    pub result: Option<Result<String, Fault>>,
+}
+
+/// Carries an attempt's result back. Dropping it unused reports that nothing was sent.
+pub struct Receipt {
+    number: u64,
+    started: Instant,
+    result: Option<Result<String, Fault>>,
+    results: Sender<Finished>,
+}
+
+impl Receipt {
+    pub fn new(number: u64, results: Sender<Finished>) -> Self {
+        Self { number, started: Instant::now(), result: None, results }
+    }
+
+    /// Marks the moment of sending. `meanwhile` is the result if the attempt is dropped from here on.
+    pub fn start(&mut self, meanwhile: Fault) {
+        self.started = Instant::now();
+        self.result = Some(Err(meanwhile));
+    }
+
+    pub fn finish(mut self, result: Result<String, Fault>) {
+        self.result = Some(result);
+    }
+}
+
+impl Drop for Receipt {
+    fn drop(&mut self) {
+        // Nobody listens once the gate has given up on its attempts.
+        let _ = self.results.send(Finished {
+            number: self.number,
+            latency: self.started.elapsed(),
+            result: self.result.take(),
+        });
+    }
+}
+
+/// Somewhere that attempts can be sent.
+pub trait Backend: Send {
+    /// Starts the attempt and returns at once.
+    fn send(&self, attempt: Attempt, receipt: Receipt);
+}

@@ -1,0 +1,372 @@
+//! What every backend shares: pricing an attempt, storing what came of it, and deciding what happens next.
+
+use std::collections::HashMap;
+use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::budget::{Budget, Stop};
+use super::dialect::Dialect;
+use super::envelope::{Said, read_envelope};
+use super::fault::{Fault, FaultKind};
+use super::feed::Outcome;
+use super::gate::Traffic;
+use super::model::{Model, Place};
+use super::price::Price;
+use super::request::Request;
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::knowledge::{Digest, Usd};
+use crate::store::{Account, Asked, Exposure, NewReply, SetupId, Store, Usage};
+
+const MAX_TRIES: u32 = 5;
+/// A refusal by the limiter costs nothing and says nothing about the request, so it uses up less of a try.
+const REFUSALS_A_TRY: u32 = 4;
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// Reasoning may need many times the room of the answer.
+const ROOM_GROWTH: u32 = 4;
+const MOST_ROOM: u32 = 32_000;
+
+/// A request that has no answer yet.
+pub struct Job<T> {
+    pub tag: T,
+    pub request: Arc<Request>,
+    pub key: Digest,
+    setup: SetupId,
+    /// In quarters, see `REFUSALS_A_TRY`.
+    tries_used: u32,
+    /// It has not failed before, in this run or an earlier one.
+    pub is_new: bool,
+}
+
+impl<T> Job<T> {
+    pub fn asked(&self) -> Asked<'_> {
+        Asked { key: self.key, setup: self.setup, question: &self.request.question, sample: self.request.sample }
+    }
+}
+
+/// What an attempt was sent with.
+#[derive(Debug, Clone, Copy)]
+pub struct Terms {
+    pub dialect: Dialect,
+    pub price: Price,
+    pub batched: bool,
+    pub allowance: u32,
+    pub reserved: Usd,
+}
+
+/// What came of an attempt, once it is paid for and stored.
+pub enum Settled {
+    Done(Outcome),
+    OutOfRoom,
+    Failed(Fault),
+}
+
+pub enum Next {
+    Deliver(Outcome),
+    Retry(Duration),
+    Stop(Stop),
+    Abort(Error),
+}
+
+pub struct Books<'a> {
+    pub store: &'a Store,
+    pub model: &'a Model,
+    pub control: &'a Control,
+    pub budget: Budget,
+    pub traffic: Traffic,
+    timeouts: u64,
+    /// What the dataset had cost before this stage.
+    earlier_cost: Usd,
+    dialect: Dialect,
+    /// The allowance that this model has been seen to need, and the most output that it has billed.
+    least_room: u32,
+    most_output: u64,
+    forms: HashMap<Digest, SetupId>,
+    /// The most input tokens billed for each setup, which bounds its fixed part.
+    most_input: HashMap<SetupId, u64>,
+    /// For each request that has failed, whether it was refused.
+    failures: HashMap<Digest, bool>,
+    unwritten: Account,
+}
+
+impl<'a> Books<'a> {
+    pub fn open(store: &'a Store, model: &'a Model, budget: Budget, control: &'a Control) -> Result<Self> {
+        Ok(Self {
+            store,
+            model,
+            control,
+            earlier_cost: budget.exposure.cost,
+            budget,
+            traffic: Traffic::default(),
+            timeouts: 0,
+            dialect: Dialect::new(matches!(&model.place, Place::Service(endpoint) if endpoint.is_openai())),
+            least_room: 0,
+            most_output: 0,
+            forms: HashMap::new(),
+            most_input: HashMap::new(),
+            failures: store.failures()?,
+            unwritten: Account::default(),
+        })
+    }
+
+    pub fn address(&self) -> &str {
+        match &self.model.place {
+            Place::InProcess(_) => "the embedded model",
+            Place::Service(endpoint) => endpoint.address(),
+        }
+    }
+
+    /// What the store already knows of a request.
+    pub fn stored(&self, key: Digest) -> Result<Option<Outcome>> {
+        Ok(match self.store.reply(key)? {
+            Some((reply, body)) => Some(Outcome::Answered { reply, text: super::answer_text(&body) }),
+            None => (self.failures.get(&key) == Some(&true)).then_some(Outcome::Refused),
+        })
+    }
+
+    pub fn job<T>(&mut self, tag: T, request: Request, key: Digest) -> Result<Job<T>> {
+        let setup = match self.forms.get(&request.form.digest) {
+            Some(&setup) => setup,
+            None => request.form.register(&self.model.name, self.store)?,
+        };
+        self.forms.insert(request.form.digest, setup);
+        Ok(Job {
+            tag,
+            request: Arc::new(request),
+            key,
+            setup,
+            tries_used: 0,
+            is_new: !self.failures.contains_key(&key),
+        })
+    }
+
+    /// Reserves the worst case of one attempt, or names the cap that is in the way.
+    pub fn reserve<T>(&mut self, job: &Job<T>, batched: bool) -> Result<Terms, Stop> {
+        let request = &job.request;
+        let allowance = self.model.max_output_tokens.unwrap_or(request.allowance).max(self.least_room);
+        let input = match self.most_input.get(&job.setup) {
+            Some(billed) => billed + request.question.len() as u64,
+            None => request.input_bound(),
+        };
+        let price = self.budget.price.unwrap_or(Price::FREE).halved_if(batched);
+        let reserved = price.of(Usage { input, output: self.most_output.max(allowance.into()), ..Usage::default() });
+        self.budget.reserve(reserved)?;
+        if !batched {
+            self.unwritten.reserved += Exposure::one(reserved);
+        }
+        Ok(Terms { dialect: self.dialect, price, batched, allowance, reserved })
+    }
+
+    /// Gives back the reservation of an attempt that cost nothing, or whose true cost is known.
+    pub fn release(&mut self, terms: &Terms) {
+        self.budget.exposure -= Exposure::one(terms.reserved);
+        if !terms.batched {
+            self.unwritten.reserved -= Exposure::one(terms.reserved);
+        }
+    }
+
+    fn charge(&mut self, cost: Usd) {
+        self.budget.exposure += Exposure::one(cost);
+        self.unwritten.spent += cost;
+        self.traffic.cost_usd += cost;
+    }
+
+    /// Pays for an attempt and stores its reply. `input_bytes` is the prompt's size, for a reply with no usage.
+    pub fn settle(
+        &mut self,
+        asked: Asked<'_>,
+        input_bytes: usize,
+        terms: &Terms,
+        result: Result<String, Fault>,
+    ) -> Result<Settled> {
+        self.release(terms);
+        let body = match result {
+            Ok(body) => body,
+            Err(fault) => return self.settle_fault(asked, terms, fault),
+        };
+        let envelope = read_envelope(&body);
+        let usage = match (envelope.usage, &envelope.said) {
+            (Some(usage), _) => usage,
+            (None, Said::Error) => return self.settle_fault(asked, terms, Fault::from_reply(200, &body, None)),
+            (None, Said::Nothing) => return self.settle_fault(asked, terms, holds_nothing(&body)),
+            (None, said) => {
+                // Three bytes a token errs on the dear side for English.
+                let output = match said {
+                    Said::Text(text) | Said::Refusal(text) => text.len().div_ceil(3) as u64,
+                    _ => terms.allowance.into(),
+                };
+                Usage { input: input_bytes.div_ceil(3) as u64, cached: 0, output, estimated: true }
+            }
+        };
+        let cost = terms.price.of(usage);
+        self.charge(cost);
+        self.count(asked.setup, usage);
+        let origin = self.store.origin_id(&self.origin(terms))?;
+        let answers = matches!(envelope.said, Said::Text(_));
+        let reply = self.store.add_reply(&NewReply { asked, answers, origin, usage, cost, body: &body })?;
+        Ok(match envelope.said {
+            Said::Text(text) => {
+                self.traffic.answered += 1;
+                Settled::Done(Outcome::Answered { reply, text })
+            }
+            Said::Refusal(words) => self.refuse(asked, &Fault::new(FaultKind::Refused, words))?,
+            Said::OutOfRoom => Settled::OutOfRoom,
+            Said::Error => self.unless_refused(asked, Fault::from_reply(200, &body, None))?,
+            Said::Nothing => Settled::Failed(holds_nothing(&body)),
+        })
+    }
+
+    fn settle_fault(&mut self, asked: Asked<'_>, terms: &Terms, fault: Fault) -> Result<Settled> {
+        if fault.may_be_billed() {
+            self.charge(terms.reserved);
+            self.unwritten.unknown += 1;
+        }
+        self.timeouts += u64::from(fault.kind == FaultKind::TimedOut);
+        self.unless_refused(asked, fault)
+    }
+
+    fn unless_refused(&mut self, asked: Asked<'_>, fault: Fault) -> Result<Settled> {
+        if fault.kind == FaultKind::Refused { self.refuse(asked, &fault) } else { Ok(Settled::Failed(fault)) }
+    }
+
+    fn refuse(&mut self, asked: Asked<'_>, fault: &Fault) -> Result<Settled> {
+        self.store.add_failure(asked, true, &fault.message)?;
+        self.failures.insert(asked.key, true);
+        self.traffic.refused += 1;
+        self.traffic.last_failure = Some(fault.message.clone());
+        Ok(Settled::Done(Outcome::Refused))
+    }
+
+    fn count(&mut self, setup: SetupId, usage: Usage) {
+        self.unwritten.replies += 1;
+        self.unwritten.estimated += u64::from(usage.estimated);
+        self.unwritten.input_tokens += usage.input;
+        self.unwritten.output_tokens += usage.output;
+        self.traffic.input_tokens += usage.input;
+        self.traffic.output_tokens += usage.output;
+        // A service that bills past the allowance once will again, and later reservations must cover that.
+        self.most_output = self.most_output.max(usage.output);
+        if !usage.estimated && usage.input > 0 {
+            let most = self.most_input.entry(setup).or_default();
+            *most = usage.input.max(*most);
+        }
+    }
+
+    fn origin(&self, terms: &Terms) -> String {
+        let notes = terms.batched.then_some("batch").into_iter().chain(terms.dialect.adaptations());
+        notes.fold(self.address().to_owned(), |origin, note| format!("{origin}; {note}"))
+    }
+
+    /// What to do with a job after an attempt.
+    pub fn decide<T>(&mut self, job: &mut Job<T>, terms: &Terms, settled: Settled) -> Result<Next> {
+        let fault = match settled {
+            Settled::Done(outcome) => return Ok(Next::Deliver(outcome)),
+            Settled::OutOfRoom if terms.allowance < MOST_ROOM && !self.model.in_process() => {
+                let room = terms.allowance.saturating_mul(ROOM_GROWTH).min(MOST_ROOM);
+                if room > self.least_room {
+                    self.least_room = room;
+                    self.control.notice(format!(
+                        "{} used all {} output tokens before it answered, probably on reasoning; allowing {room}. \
+                         A lower --reasoning-effort would be cheaper",
+                        self.model.name, terms.allowance
+                    ));
+                }
+                return Ok(self.retry(Duration::ZERO));
+            }
+            Settled::OutOfRoom => Fault::new(
+                FaultKind::Invalid,
+                format!(
+                    "the model used all {} output tokens, probably on reasoning, and gave no answer. \
+                     Lower --reasoning-effort or raise --max-output-tokens",
+                    terms.allowance
+                ),
+            ),
+            Settled::Failed(fault) => fault,
+        };
+        match fault.kind {
+            FaultKind::EmptyAccount => return Ok(Next::Stop(Stop::EmptyAccount { message: fault.message })),
+            FaultKind::Fatal(cure) => return Ok(Next::Abort(self.unusable(&fault.message, cure))),
+            FaultKind::Unsupported(_) if terms.dialect != self.dialect => return Ok(self.retry(Duration::ZERO)),
+            FaultKind::Unsupported(feature) => {
+                if let Some((dialect, change)) = self.dialect.without(feature) {
+                    self.dialect = dialect;
+                    self.control.notice(format!("{} does not support {change}", self.model.name));
+                    return Ok(self.retry(Duration::ZERO));
+                }
+            }
+            _ if !fault.may_pass() => {}
+            _ => {
+                job.is_new = false;
+                job.tries_used += if fault.kind == FaultKind::RateLimited { 1 } else { REFUSALS_A_TRY };
+                if job.tries_used < MAX_TRIES * REFUSALS_A_TRY {
+                    if self.traffic.last_failure.replace(fault.message.clone()).is_none() {
+                        self.control.notice(format!("retrying a request: {}", fault.message));
+                    }
+                    return Ok(self.retry(fault.wait.unwrap_or_else(|| backoff(job.tries_used))));
+                }
+            }
+        }
+        self.store.add_failure(job.asked(), false, &fault.message)?;
+        self.failures.insert(job.key, false);
+        self.traffic.set_aside += 1;
+        self.traffic.last_failure = Some(fault.message);
+        Ok(Next::Deliver(Outcome::SetAside))
+    }
+
+    fn retry(&mut self, wait: Duration) -> Next {
+        self.traffic.retries += 1;
+        self.unwritten.retries += 1;
+        Next::Retry(wait)
+    }
+
+    pub fn unusable(&self, cause: &str, cure: &str) -> Error {
+        Error::service(format!(
+            "cannot use {} at {}: {}. {cure}",
+            self.model.name,
+            self.address(),
+            cause.trim_end_matches('.')
+        ))
+    }
+
+    /// Runs `work` and writes the accounts with it, so that the two survive or fail together.
+    pub fn commit<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        let store = self.store;
+        store.durably(|| {
+            let value = work(self)?;
+            let change = mem::take(&mut self.unwritten);
+            if change != Account::default() {
+                store.add_to_account(&self.model.name, &change)?;
+            }
+            Ok(value)
+        })
+    }
+
+    /// The figures for the progress line.
+    pub fn summary(&self, gain: &str) -> String {
+        let spend = self.budget.max_cost.map(|cap| format!("{} of {cap}", self.earlier_cost + self.traffic.cost_usd));
+        let counts = [
+            (self.traffic.retries, "retries"),
+            (self.timeouts, "timed out"),
+            (self.traffic.set_aside + self.traffic.refused, "failed"),
+        ];
+        let counts = counts.into_iter().filter(|count| count.0 > 0).map(|(count, name)| format!("{count} {name}"));
+        spend
+            .into_iter()
+            .chain(counts)
+            .chain((!gain.is_empty()).then(|| gain.to_owned()))
+            .collect::<Vec<_>>()
+            .join(" · ")
+    }
+}
+
+fn holds_nothing(body: &str) -> Fault {
+    let shown = if body.trim().is_empty() { "a blank body" } else { body };
+    Fault::new(FaultKind::Lost, format!("status 200 with no answer in it: {shown}"))
+}
+
+/// Doubles with each try, less up to half so that requests which failed together do not return together.
+fn backoff(tries_used: u32) -> Duration {
+    let doublings = f64::from(tries_used) / f64::from(REFUSALS_A_TRY) - 1.0;
+    FIRST_BACKOFF.mul_f64(doublings.max(0.0).exp2() * (1.0 - rand::random::<f64>() / 2.0))
+}

@@ -1,0 +1,148 @@
+//! The caps on spend and requests. An attempt's worst case is reserved before it is sent, and settled after.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::model::{Model, within};
+use super::price::Price;
+use crate::error::{Error, Result};
+use crate::knowledge::Usd;
+use crate::settings::BudgetOptions;
+use crate::store::{Exposure, Store};
+
+const DEFAULT_MAX_COST: f64 = 5.0;
+const DEFAULT_MAX_REQUESTS: i64 = 10_000;
+/// However dear consolidation looks, the crawl may use the rest.
+const MOST_HELD_BACK: f64 = 0.4;
+
+/// Why a job stopped early. It resumes once the cause is lifted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stop {
+    /// The next request could take spend past the cap.
+    MaxCost {
+        /// The cap.
+        max_cost_usd: Usd,
+    },
+    /// The limit on requests is reached.
+    MaxRequests {
+        /// The limit.
+        max_requests: u64,
+    },
+    /// The service says that the account has no credit or quota left.
+    EmptyAccount {
+        /// Its words.
+        message: String,
+    },
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MaxCost { max_cost_usd } => {
+                write!(
+                    f,
+                    "stopped at the cap of {max_cost_usd} for this dataset. To go on, run again with a higher --max-cost"
+                )
+            }
+            Self::MaxRequests { max_requests } => write!(
+                f,
+                "stopped at the limit of {max_requests} requests for this dataset. To go on, run again with a higher --max-requests"
+            ),
+            Self::EmptyAccount { message } => {
+                write!(f, "stopped because the account is out of credit or quota ({message}). Top it up and run again")
+            }
+        }
+    }
+}
+
+/// The caps that the user gave, checked.
+#[derive(Debug, Clone, Copy)]
+pub struct Caps {
+    max_cost: Option<Usd>,
+    max_requests: Option<i64>,
+}
+
+impl Caps {
+    pub fn check(options: &BudgetOptions) -> Result<Self> {
+        let max_cost = options.max_cost.map(|cap| within("--max-cost", cap, 0.0, 1e9)).transpose()?;
+        Ok(Self { max_cost: max_cost.map(Usd::from_dollars), max_requests: options.max_requests.map(Into::into) })
+    }
+
+    /// The cap on spend and the limit on requests that apply to a model. It fails where a cap cannot be kept.
+    pub fn in_force(self, model: &Model, store: &Store) -> Result<(Option<Usd>, Option<u64>)> {
+        Budget::open(self, model, store).map(|budget| (budget.max_cost, budget.max_requests.map(i64::cast_unsigned)))
+    }
+
+    /// Keeps the cap, and the prices that it is counted in, for later commands.
+    pub fn remember<'a>(self, models: impl IntoIterator<Item = &'a Model>, store: &Store) -> Result<()> {
+        for model in models {
+            if let Some(price) = model.price.filter(|_| !model.in_process()) {
+                store.set_note(&price_note(model), &price)?;
+            }
+        }
+        self.max_cost.map_or(Ok(()), |cap| store.set_max_cost(cap))
+    }
+}
+
+fn price_note(model: &Model) -> String {
+    format!("price of {}", model.name)
+}
+
+pub struct Budget {
+    pub price: Option<Price>,
+    pub max_cost: Option<Usd>,
+    pub max_requests: Option<i64>,
+    /// Spent and reserved.
+    pub exposure: Exposure,
+    held_back: Exposure,
+}
+
+impl Budget {
+    pub fn open(caps: Caps, model: &Model, store: &Store) -> Result<Self> {
+        let price = model.price.map_or_else(|| store.note(&price_note(model)), |price| Ok(Some(price)))?;
+        let mut exposure = store.exposure(None)?;
+        let mut max_requests = caps.max_requests;
+        let max_cost = match (price, caps.max_cost.or(store.max_cost()?)) {
+            (Some(Price::FREE), _) => None,
+            (Some(_), cap) => Some(cap.unwrap_or(Usd::from_dollars(DEFAULT_MAX_COST))),
+            (None, Some(cap)) => {
+                return Err(Error::input(format!(
+                    "a cap of {cap} cannot be kept, because the price of {} is not known. \
+                     Give --price-in and --price-out (0 if it is free){}",
+                    model.name,
+                    if caps.max_cost.is_some() { ", or use --max-requests instead of --max-cost" } else { "" }
+                )));
+            }
+            (None, None) => {
+                if max_requests.is_none() {
+                    max_requests = Some(DEFAULT_MAX_REQUESTS);
+                    exposure.requests = store.exposure(Some(&model.name))?.requests;
+                }
+                None
+            }
+        };
+        Ok(Self { price, max_cost, max_requests, exposure, held_back: Exposure::default() })
+    }
+
+    pub fn hold_back(&mut self, wanted: Exposure) {
+        let most_cost = Usd::from_dollars(self.max_cost.unwrap_or_default().dollars() * MOST_HELD_BACK);
+        let most_requests = (self.max_requests.unwrap_or_default() as f64 * MOST_HELD_BACK) as i64;
+        self.held_back = Exposure { cost: wanted.cost.min(most_cost), requests: wanted.requests.min(most_requests) };
+    }
+
+    /// Reserves one attempt, or names the cap that is in the way.
+    pub fn reserve(&mut self, worst_case: Usd) -> Result<(), Stop> {
+        let after = self.exposure + self.held_back + Exposure::one(worst_case);
+        if let Some(cap) = self.max_cost.filter(|&cap| after.cost > cap) {
+            return Err(Stop::MaxCost { max_cost_usd: cap });
+        }
+        if let Some(limit) = self.max_requests.filter(|&limit| after.requests > limit) {
+            return Err(Stop::MaxRequests { max_requests: limit.cast_unsigned() });
+        }
+        self.exposure += Exposure::one(worst_case);
+        Ok(())
+    }
+}

@@ -1,0 +1,296 @@
+//! Sends requests one by one, as many at a time as the budget, the limiter and the window allow.
+//!
+//! One loop owns every decision. Each turn stores what came back and reserves what goes out in one transaction,
+//! so a slot is free again only once its reply is safe.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use super::attempt::{Attempt, Backend, Finished, Receipt};
+use super::books::{Books, Job, Next, Settled, Terms};
+use super::budget::Stop;
+use super::embedded::Embedded;
+use super::fault::{Fault, FaultKind, NO_SERVER, TOO_LARGE};
+use super::feed::{Asker, Feed, Outcome};
+use super::health::Health;
+use super::http::Service;
+use super::model::Place;
+use super::pace::{Limits, Pace, Pacer};
+use super::throttle::Throttle;
+use super::window::Window;
+use crate::error::{Error, Result};
+
+const MOST_IN_FLIGHT: usize = 4096;
+const SPARE_FILES: u64 = 96;
+/// The first request goes alone, to learn the limits and what the service objects to, unless it takes this long.
+const OPENING: Duration = Duration::from_secs(2);
+/// Failed connections before a server that has never answered counts as absent.
+const ABSENT_AFTER: u32 = 4;
+/// Refusals in a row after which every request waits, not only the refused one.
+const PAUSE_AFTER: u32 = 8;
+/// How long an ending run waits for replies that are already paid for.
+const GRACE: Duration = Duration::from_secs(5);
+const TICK: Duration = Duration::from_millis(25);
+
+pub struct Direct {
+    pace: Arc<Pace>,
+    pacer: Pacer,
+    window: Window,
+    throttle: Throttle,
+    health: Health,
+    opening_until: Option<Instant>,
+    unreachable: u32,
+    refusals_in_a_row: u32,
+    numbered: u64,
+    results: (Sender<Finished>, Receiver<Finished>),
+}
+
+/// The requests of one asking that are under way.
+struct Flight<T> {
+    flying: HashMap<u64, (Job<T>, Terms)>,
+    /// Retries, by when they are due.
+    waiting: BTreeMap<(Instant, u64), Job<T>>,
+    outcomes: Vec<(T, Outcome)>,
+    /// The cap that the last attempt did not fit under.
+    blocked: Option<Stop>,
+    /// Why nothing more is sent, and since when.
+    ending: Option<(Result<Stop>, Instant)>,
+}
+
+impl<T> Flight<T> {
+    fn end(&mut self, cause: Result<Stop>) {
+        if self.ending.as_ref().is_none_or(|(earlier, _)| earlier.is_ok() && cause.is_err()) {
+            self.ending = Some((cause, Instant::now()));
+        }
+    }
+}
+
+impl Direct {
+    pub fn start(books: &Books<'_>) -> Result<Self> {
+        let model = books.model;
+        let pace = Arc::new(Pace::new(model.limits));
+        let (backend, window): (Box<dyn Backend>, _) = match &model.place {
+            Place::InProcess(source) => {
+                let window = Window::fixed(model.concurrency.unwrap_or(Embedded::CONCURRENCY));
+                (Box::new(Embedded::start(source, books.control)?), window)
+            }
+            Place::Service(endpoint) => {
+                let wanted = model.concurrency.unwrap_or(MOST_IN_FLIGHT) as u64;
+                let files = rlimit::increase_nofile_limit(wanted.saturating_add(SPARE_FILES)).unwrap_or(u64::MAX);
+                let most = wanted.min(files.saturating_sub(SPARE_FILES)).max(1) as usize;
+                let window = if model.concurrency.is_some() {
+                    Window::fixed(most)
+                } else {
+                    Window::adaptive(most, model.timeout)
+                };
+                (Box::new(Service::start(model, endpoint, pace.clone())?), window)
+            }
+        };
+        let now = Instant::now();
+        Ok(Self {
+            pacer: Pacer::start(pace.clone(), backend),
+            pace,
+            window,
+            throttle: Throttle::new(now),
+            health: Health::new(now),
+            opening_until: (!model.in_process()).then_some(now + OPENING),
+            unreachable: 0,
+            refusals_in_a_row: 0,
+            numbered: 0,
+            results: mpsc::channel(),
+        })
+    }
+
+    pub fn run<A: Asker>(&mut self, books: &mut Books<'_>, feed: &mut Feed<'_, A>) -> Result<Option<Stop>> {
+        let mut flight = Flight {
+            flying: HashMap::new(),
+            waiting: BTreeMap::new(),
+            outcomes: Vec::new(),
+            blocked: None,
+            ending: None,
+        };
+        let mut finished = Vec::new();
+        loop {
+            if let Err(cancelled) = books.control.check() {
+                flight.end(Err(cancelled.into()));
+            }
+            let attempts = books.commit(|books| {
+                finished.drain(..).try_for_each(|finished| self.land(books, &mut flight, finished))?;
+                Ok(self.admit(books, &mut flight, feed))
+            })?;
+            for (attempt, receipt) in attempts {
+                self.pacer.push(attempt, receipt);
+            }
+            let starved = feed.fresh.is_empty() && !feed.is_dry() && flight.ending.is_none();
+            let wanted = if flight.ending.is_some() { 0 } else { self.window.size().clamp(16, 512) };
+            let delivered = !flight.outcomes.is_empty();
+            if let Err(error) = feed.exchange(books, std::mem::take(&mut flight.outcomes), wanted) {
+                flight.end(Err(error));
+            }
+
+            if flight.flying.is_empty() {
+                match (flight.ending.take(), flight.blocked.take()) {
+                    (Some((cause, _)), _) => return cause.map(Some),
+                    (None, Some(stop)) if !delivered => return Ok(Some(stop)),
+                    (None, _) if feed.is_dry() && flight.waiting.is_empty() => return Ok(None),
+                    _ => {}
+                }
+            }
+            if let Some((cause, since)) = &flight.ending {
+                self.pacer.close();
+                if cause.is_err() && since.elapsed() > GRACE {
+                    let abandoned = || Some(Err(Fault::new(FaultKind::Lost, "abandoned in flight")));
+                    finished.extend(self.results.1.try_iter());
+                    finished.extend(flight.flying.keys().map(|&number| Finished {
+                        number,
+                        latency: GRACE,
+                        result: abandoned(),
+                    }));
+                    continue;
+                }
+            }
+            finished.extend(self.results.1.recv_timeout(if starved { Duration::ZERO } else { TICK }));
+            finished.extend(self.results.1.try_iter());
+        }
+    }
+
+    /// Reserves as many attempts as may go out now.
+    fn admit<A: Asker>(
+        &mut self,
+        books: &mut Books<'_>,
+        flight: &mut Flight<A::Tag>,
+        feed: &mut Feed<'_, A>,
+    ) -> Vec<(Attempt, Receipt)> {
+        let now = Instant::now();
+        let limits = self.pace.limits();
+        self.pace.set_spacing(self.throttle.spacing(now));
+        if limits != Limits::default() {
+            self.window.leave_to_the_limiter();
+        }
+        let probing = self.health.is_down() && !feed.is_dry();
+        let size = if probing || self.opening_until.is_some_and(|until| now < until) { 1 } else { self.window.size() };
+        let room = size.saturating_sub(flight.flying.len()).min(self.pacer.room());
+        flight.blocked = None;
+        let mut attempts = Vec::new();
+        while attempts.len() < room && flight.ending.is_none() {
+            let mut retries_first = true;
+            if probing {
+                // Probes alternate, since either the old requests or the new ones could be the trouble.
+                let Some(probe) = self.health.take_probe(now) else { break };
+                retries_first = probe % 2 == 1;
+            }
+            let due = flight
+                .waiting
+                .first_entry()
+                .filter(|first| retries_first && first.key().0 <= now)
+                .map(|first| first.remove());
+            let may_start = probing || flight.waiting.len() < MOST_IN_FLIGHT;
+            let Some(job) = due.or_else(|| feed.fresh.pop_front_if(|_| may_start)) else { break };
+            let terms = match books.reserve(&job, false) {
+                Ok(terms) => terms,
+                Err(stop) => {
+                    flight.blocked = Some(stop);
+                    feed.fresh.push_front(job);
+                    break;
+                }
+            };
+            let weight = job.request.weight(terms.allowance);
+            if let Some(limit) = limits.tokens.filter(|&limit| weight > limit) {
+                books.release(&terms);
+                let cause =
+                    format!("one request counts as {weight} tokens, more than the whole limit of {limit} a minute");
+                flight.end(Err(books.unusable(&cause, TOO_LARGE)));
+                break;
+            }
+            self.numbered += 1;
+            self.throttle.sent();
+            let attempt = Attempt { request: job.request.clone(), dialect: terms.dialect, allowance: terms.allowance };
+            attempts.push((attempt, Receipt::new(self.numbered, self.results.0.clone())));
+            flight.flying.insert(self.numbered, (job, terms));
+        }
+        attempts
+    }
+
+    /// Pays for a finished attempt, learns from it, and decides what becomes of its request.
+    fn land<T>(&mut self, books: &mut Books<'_>, flight: &mut Flight<T>, finished: Finished) -> Result<()> {
+        let in_flight = flight.flying.len();
+        let Some((mut job, terms)) = flight.flying.remove(&finished.number) else { return Ok(()) };
+        let Some(result) = finished.result else {
+            books.release(&terms);
+            flight.waiting.insert((Instant::now(), finished.number), job);
+            return Ok(());
+        };
+        let settled = books.settle(job.asked(), job.request.bytes(), &terms, result)?;
+        let fault = match &settled {
+            Settled::Failed(fault) => Some(fault.clone()),
+            Settled::Done(_) | Settled::OutOfRoom => None,
+        };
+        if fault.is_some() && flight.ending.is_some() {
+            return Ok(());
+        }
+        let kind = fault.as_ref().map(|fault| fault.kind);
+        if matches!(kind, None | Some(FaultKind::TimedOut)) {
+            self.window.record(finished.latency, kind.is_some(), in_flight);
+        }
+        let was_new = job.is_new;
+        let next = books.decide(&mut job, &terms, settled)?;
+        let failed = matches!(next, Next::Deliver(Outcome::SetAside)) || fault.as_ref().is_some_and(Fault::may_pass);
+        if let Err(error) = self.watch(books, fault.as_ref(), failed, was_new) {
+            flight.end(Err(error));
+        }
+        match next {
+            Next::Deliver(outcome) => {
+                if !failed {
+                    self.health.answered();
+                }
+                flight.outcomes.push((job.tag, outcome));
+            }
+            Next::Retry(wait) => {
+                if kind == Some(FaultKind::RateLimited) && (self.refusals_in_a_row >= PAUSE_AFTER || in_flight == 1) {
+                    self.pace.pause(wait);
+                }
+                flight.waiting.insert((Instant::now() + wait, finished.number), job);
+            }
+            Next::Stop(stop) => flight.end(Ok(stop)),
+            Next::Abort(error) => flight.end(Err(error)),
+        }
+        Ok(())
+    }
+
+    /// Follows the service's state, and fails when there is no hope of it.
+    fn watch(&mut self, books: &Books<'_>, fault: Option<&Fault>, failed: bool, was_new: bool) -> Result<(), Error> {
+        let (now, kind) = (Instant::now(), fault.map(|fault| fault.kind));
+        let cause = books.traffic.last_failure.as_deref().unwrap_or_default();
+        self.refusals_in_a_row = if kind == Some(FaultKind::RateLimited) { self.refusals_in_a_row + 1 } else { 0 };
+        match kind {
+            Some(FaultKind::RateLimited) => self.throttle.refused(),
+            Some(FaultKind::Unreachable) if !self.health.has_answered() => {
+                self.unreachable += 1;
+                self.pace.pause(Duration::from_millis(500));
+                if self.unreachable >= ABSENT_AFTER {
+                    return Err(books.unusable(cause, NO_SERVER));
+                }
+            }
+            Some(FaultKind::Unsupported(_)) if !failed => {
+                self.opening_until = self.opening_until.map(|_| now + OPENING)
+            }
+            _ => self.opening_until = None,
+        }
+        if !failed {
+            return Ok(());
+        }
+        if was_new && self.health.failed(now) && self.health.has_answered() && kind != Some(FaultKind::RateLimited) {
+            let patience = humantime::format_duration(Duration::from_secs(self.health.patience().as_secs()));
+            books
+                .control
+                .notice(format!("every request is failing ({cause}); trying one at a time for up to {patience}"));
+        }
+        if self.health.is_hopeless(now, fault.and_then(|fault| fault.wait).unwrap_or_default()) {
+            return Err(books
+                .unusable(&format!("every request fails: {cause}"), "Once that is mended, the same command resumes"));
+        }
+        Ok(())
+    }
+}

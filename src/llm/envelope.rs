@@ -1,0 +1,157 @@
+//! Reads a chat completion's body, taking only what is needed so that any vendor's reply will do.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::extract::after_thinking;
+use crate::store::Usage;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Envelope {
+    pub said: Said,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Said {
+    Text(String),
+    Refusal(String),
+    /// The output allowance ran out before the answer began.
+    OutOfRoom,
+    /// The body holds an error object.
+    Error,
+    /// No choices, no content, or not JSON.
+    Nothing,
+}
+
+/// A field that counts as missing when it has an unexpected type.
+pub(super) struct Lenient<T>(pub Option<T>);
+
+impl<T> Default for Lenient<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Lenient<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(serde_json::from_value(Value::deserialize(deserializer)?).ok()))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Completion {
+    choices: Lenient<Vec<Choice>>,
+    usage: Lenient<ReportedUsage>,
+    error: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Choice {
+    message: Lenient<ChoiceMessage>,
+    finish_reason: Lenient<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ChoiceMessage {
+    content: Lenient<Content>,
+    refusal: Lenient<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Parts(Vec<Part>),
+}
+
+#[derive(Deserialize)]
+struct Part {
+    text: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ReportedUsage {
+    prompt_tokens: Lenient<f64>,
+    completion_tokens: Lenient<f64>,
+    total_tokens: Lenient<f64>,
+    prompt_tokens_details: Lenient<TokenDetails>,
+    completion_tokens_details: Lenient<TokenDetails>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TokenDetails {
+    cached_tokens: Lenient<f64>,
+    reasoning_tokens: Lenient<f64>,
+}
+
+impl ReportedUsage {
+    fn usage(self) -> Option<Usage> {
+        let count = |field: Lenient<f64>| u64::from(field.0.unwrap_or(0.0) as u32);
+        let (input, completion, total) =
+            (count(self.prompt_tokens), count(self.completion_tokens), count(self.total_tokens));
+        let reasoning = count(self.completion_tokens_details.0.unwrap_or_default().reasoning_tokens);
+        // Some services leave reasoning out of `completion_tokens`, and bill it all the same.
+        let with_reasoning = if reasoning > completion { completion + reasoning } else { completion };
+        let output = with_reasoning.max(total.saturating_sub(input));
+        let cached = count(self.prompt_tokens_details.0.unwrap_or_default().cached_tokens);
+        (input + output > 0).then_some(Usage { input, cached, output, estimated: false })
+    }
+}
+
+pub fn read_envelope(body: &str) -> Envelope {
+    let completion: Completion = serde_json::from_str(body).unwrap_or_default();
+    let usage = completion.usage.0.and_then(ReportedUsage::usage);
+    let choice = completion.choices.0.unwrap_or_default().into_iter().next().unwrap_or_default();
+    let message = choice.message.0.unwrap_or_default();
+    let text = match message.content.0 {
+        Some(Content::Text(text)) => text,
+        Some(Content::Parts(parts)) => parts.into_iter().filter_map(|part| part.text).collect(),
+        None => String::new(),
+    };
+    let answer = after_thinking(&text);
+    // With no closing brace there is not one complete item to keep.
+    let is_bare = !answer.contains('}');
+    let said = match (message.refusal.0.filter(|refusal| !refusal.trim().is_empty()), choice.finish_reason.0.as_deref())
+    {
+        (Some(refusal), _) => Said::Refusal(refusal),
+        (_, Some("length" | "max_tokens")) if is_bare => Said::OutOfRoom,
+        (_, Some("content_filter" | "refusal")) if is_bare => {
+            Said::Refusal("a content filter withheld the reply".into())
+        }
+        (_, Some("error")) if is_bare => Said::Nothing,
+        _ if !answer.trim().is_empty() => Said::Text(text),
+        _ if completion.error.is_some() => Said::Error,
+        _ => Said::Nothing,
+    };
+    Envelope { said, usage }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_is_the_largest_figure_that_the_usage_implies() {
+        let output = |usage: &str| {
+            read_envelope(&format!(r#"{{"usage": {{"prompt_tokens": 10, {usage}}}}}"#)).usage.unwrap().output
+        };
+        assert_eq!(output(r#""completion_tokens": 20, "total_tokens": 30"#), 20);
+        assert_eq!(output(r#""completion_tokens": 20, "total_tokens": 530"#), 520);
+        assert_eq!(output(r#""completion_tokens": 20, "completion_tokens_details": {"reasoning_tokens": 500}"#), 520);
+        assert_eq!(output(r#""completion_tokens": 520, "completion_tokens_details": {"reasoning_tokens": 500}"#), 520);
+    }
+
+    #[test]
+    fn odd_fields_do_not_hide_the_content() {
+        let body = r#"{"error": null, "usage": "none",
+            "choices": [{"finish_reason": 7, "message": {"content": [{"text": "a"}, {"text": "b"}]}}]}"#;
+        assert_eq!(read_envelope(body), Envelope { said: Said::Text("ab".into()), usage: None });
+    }
+}

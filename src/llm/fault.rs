@@ -1,0 +1,206 @@
+//! What a failed attempt means: wait, adapt, give up on the request, or stop the run.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::dialect::Feature;
+use super::envelope::Lenient;
+
+const MESSAGE_CHARS: usize = 300;
+
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// The service's words, shortened.
+    pub message: String,
+    /// How long the service asked us to wait.
+    pub wait: Option<Duration>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    RateLimited,
+    /// The service says that it failed, and another try may work.
+    Passing,
+    /// No connection was made.
+    Unreachable,
+    /// The request went out and no whole reply came in time. It may have been billed.
+    TimedOut,
+    /// The connection broke or the reply holds nothing. It may have been billed.
+    Lost,
+    Unsupported(Feature),
+    /// A content filter turned this request away.
+    Refused,
+    /// This request is wrong for this service, and will be again.
+    Invalid,
+    EmptyAccount,
+    /// No request can work. The text is the cure.
+    Fatal(&'static str),
+}
+
+pub const TOO_LARGE: &str =
+    "Lower --max-output-tokens, shorten the prompt, or raise the limit on tokens a minute (--tpm)";
+pub const BAD_NAME: &str = "Check --model, and that --base-url is the API's root, which usually ends in /v1";
+pub const NO_SERVER: &str = "Check --base-url, and that the server is running and can be reached from here";
+const BAD_KEY: &str =
+    "Check the key in OPENAI_API_KEY (or the variable that api_key_env names), and that it may use this model";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Complaint {
+    message: Lenient<String>,
+    detail: Lenient<String>,
+    code: Lenient<Code>,
+    r#type: Lenient<String>,
+    param: Lenient<String>,
+    error: Lenient<Nested>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Code {
+    Status(u16),
+    Name(String),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Nested {
+    Text(String),
+    Many(Vec<Nested>),
+    One(Box<Complaint>),
+}
+
+impl Nested {
+    fn innermost(self) -> Complaint {
+        match self {
+            Self::Text(text) => Complaint { message: Lenient(Some(text)), ..Complaint::default() },
+            Self::Many(many) => many.into_iter().next().map(Self::innermost).unwrap_or_default(),
+            Self::One(mut one) => one.error.0.take().filter(|_| one.message.0.is_none()).map_or(*one, Self::innermost),
+        }
+    }
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, message: impl AsRef<str>) -> Self {
+        Self { kind, message: shorten(message.as_ref()), wait: None }
+    }
+
+    /// Reads an error body of any form. Where the status says success, the error's own code stands in for it.
+    pub fn from_reply(status: u16, body: &str, wait: Option<Duration>) -> Self {
+        let complaint = serde_json::from_str(body).map(Nested::innermost).unwrap_or_default();
+        let message = complaint.message.0.or(complaint.detail.0).unwrap_or_else(|| without_tags(body));
+        let (code, status_in_body) = match complaint.code.0 {
+            Some(Code::Status(status)) => (String::new(), Some(status)),
+            Some(Code::Name(name)) => (name.clone(), name.parse().ok()),
+            None => (String::new(), None),
+        };
+        let labels = format!("{code} {}", complaint.r#type.0.unwrap_or_default()).to_lowercase();
+        let words = format!("{labels} {} {message}", complaint.param.0.unwrap_or_default()).to_lowercase();
+        let meant = match status_in_body {
+            _ if !(200..300).contains(&status) => status,
+            Some(status @ 400..600) => status,
+            _ if labels.contains("rate_limit") => 429,
+            _ if labels.contains("invalid_") || labels.contains("content_") || labels.contains("model_not_found") => {
+                400
+            }
+            _ => 500,
+        };
+        let message =
+            if message.trim().is_empty() { format!("status {status}") } else { format!("status {status}: {message}") };
+        Self { wait, ..Self::new(classify(meant, &labels, &words), message) }
+    }
+
+    pub fn may_be_billed(&self) -> bool {
+        matches!(self.kind, FaultKind::TimedOut | FaultKind::Lost)
+    }
+
+    pub fn may_pass(&self) -> bool {
+        self.may_be_billed()
+            || matches!(self.kind, FaultKind::RateLimited | FaultKind::Passing | FaultKind::Unreachable)
+    }
+}
+
+fn classify(status: u16, labels: &str, words: &str) -> FaultKind {
+    const NO_CREDIT_LABELS: &[&str] = &["insufficient_quota", "credit", "billing", "spend", "budget", "usage_limit"];
+    const NO_CREDIT: &[&str] =
+        &["current quota", "credit", "spend limit", "spending limit", "insufficient balance", "hard limit"];
+    const WILL_PASS: &[&str] = &["rate limit", "per minute", "per min", "perminute", "retry", "try again"];
+    const FILTERED: &[&str] = &[
+        "content_filter",
+        "content filter",
+        "content_policy",
+        "content policy",
+        "content management",
+        "moderation",
+        "flagged",
+    ];
+    const NO_MODEL: &[&str] =
+        &["model_not_found", "not a valid model", "model not exist", "invalid model", "unknown model"];
+    let any = |text: &str, signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+    match status {
+        _ if status == 402 || any(labels, NO_CREDIT_LABELS) => FaultKind::EmptyAccount,
+        // Some services word a limit by the minute as a quota, so words alone count only when no wait is mentioned.
+        400 | 403 | 429 if any(words, NO_CREDIT) && !any(words, WILL_PASS) => FaultKind::EmptyAccount,
+        400 | 403 | 422 if any(words, FILTERED) => FaultKind::Refused,
+        401 | 403 | 407 => FaultKind::Fatal(BAD_KEY),
+        400 if any(words, &["invalid_api_key", "api key not valid", "incorrect api key"]) => FaultKind::Fatal(BAD_KEY),
+        300..400 | 404 | 405 => FaultKind::Fatal(BAD_NAME),
+        400 if any(words, NO_MODEL) => FaultKind::Fatal(BAD_NAME),
+        413 | 429 if words.contains("request too large") && words.contains("token") => FaultKind::Fatal(TOO_LARGE),
+        429 => FaultKind::RateLimited,
+        408 | 409 | 425 | 500.. => FaultKind::Passing,
+        _ => Feature::blamed_in(words).map_or(FaultKind::Invalid, FaultKind::Unsupported),
+    }
+}
+
+fn without_tags(body: &str) -> String {
+    if !body.trim_start().starts_with('<') {
+        return body.to_owned();
+    }
+    body.split('<').filter_map(|part| Some(part.split_once('>')?.1)).collect::<Vec<_>>().join(" ")
+}
+
+fn shorten(message: &str) -> String {
+    let line = message.split_whitespace().take(MESSAGE_CHARS).collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MESSAGE_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kind(status: u16, body: &str) -> FaultKind {
+        Fault::from_reply(status, body, None).kind
+    }
+
+    #[test]
+    fn a_quota_by_the_minute_passes_and_an_empty_account_does_not() {
+        let by_the_minute =
+            r#"[{"error": {"code": 429, "message": "You exceeded your current quota. Please retry in 20s."}}]"#;
+        assert_eq!(kind(429, by_the_minute), FaultKind::RateLimited);
+        assert_eq!(
+            kind(429, r#"{"error": {"type": "insufficient_quota", "message": "Retry later"}}"#),
+            FaultKind::EmptyAccount
+        );
+        assert_eq!(kind(400, r#"{"error": {"message": "Your credit balance is too low"}}"#), FaultKind::EmptyAccount);
+    }
+
+    #[test]
+    fn an_error_under_status_200_is_what_its_code_says() {
+        assert_eq!(kind(200, r#"{"error": {"code": 429, "message": "slow down"}}"#), FaultKind::RateLimited);
+        assert_eq!(kind(200, r#"{"error": {"code": 401}}"#), FaultKind::Fatal(BAD_KEY));
+        assert_eq!(kind(200, r#"{"error": "upstream failed"}"#), FaultKind::Passing);
+    }
+
+    #[test]
+    fn a_page_is_shown_as_its_first_words() {
+        let page = format!("<html><h1>Bad\ngateway</h1><p>{}</p></html>", "é".repeat(9000));
+        let message = Fault::from_reply(502, &page, None).message;
+        assert!(message.starts_with("status 502: Bad gateway éé") && message.chars().count() == 301, "{message}");
+    }
+}

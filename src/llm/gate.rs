@@ -1,0 +1,131 @@
+//! The gate as stages see it. It picks the backend, and starts it only when a request misses the store.
+
+use serde::Serialize;
+
+use super::batch::Batches;
+use super::books::Books;
+use super::budget::{Budget, Caps, Stop};
+use super::direct::Direct;
+use super::feed::{Asker, Feed, Outcome};
+use super::model::Model;
+use super::request::Request;
+use crate::control::{Control, Unit};
+use crate::error::Result;
+use crate::knowledge::Usd;
+use crate::store::Store;
+
+/// What one stage asked of its model in this run.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Requests that were sent and answered.
+    pub answered: u64,
+    /// Requests that the model or a content filter declined.
+    pub refused: u64,
+    /// Requests that kept failing. The next run asks them again.
+    pub set_aside: u64,
+    /// Attempts that were sent again.
+    pub retries: u64,
+    /// Tokens sent.
+    pub input_tokens: u64,
+    /// Tokens received.
+    pub output_tokens: u64,
+    /// What it cost.
+    pub cost_usd: Usd,
+    /// What the last attempt that failed was told.
+    pub last_failure: Option<String>,
+}
+
+pub struct Gate<'a> {
+    books: Books<'a>,
+    direct: Option<Direct>,
+    stop: Option<Stop>,
+    has_bought: bool,
+}
+
+impl<'a> Gate<'a> {
+    pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
+        let books = Books::open(store, model, Budget::open(caps, model, store)?, control)?;
+        Ok(Self { books, direct: None, stop: None, has_bought: false })
+    }
+
+    /// Gets an outcome for each of the asker's `total` requests, unless it is stopped first: see [`Self::stop`].
+    pub fn ask<A: Asker>(&mut self, label: &str, total: u64, asker: &mut A) -> Result<()> {
+        if total == 0 {
+            return Ok(());
+        }
+        // Whatever the mode now, what an earlier run submitted must not be bought again.
+        Batches::collect_left_over(&mut self.books)?;
+        let control = self.books.control;
+        let mut feed = Feed::new(asker, control.begin(label, total, Unit::Items));
+        while !feed.is_dry() && (self.stop.is_none() || A::WANTS_ALL_STORED) {
+            control.check()?;
+            if feed.fresh.is_empty() || self.stop.is_some() {
+                feed.fresh.clear();
+                feed.exchange(&mut self.books, Vec::new(), if self.stop.is_some() { 1000 } else { 1 })?;
+            } else {
+                self.stop = self.buy(&mut feed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The outcome of each request, in order. `None` is one that a stop left unanswered.
+    pub fn ask_all(
+        &mut self,
+        label: &str,
+        requests: impl ExactSizeIterator<Item = Request>,
+    ) -> Result<Vec<Option<Outcome>>> {
+        let total = requests.len();
+        let mut asker = Listed { requests: requests.enumerate(), outcomes: vec![None; total] };
+        self.ask(label, total as u64, &mut asker)?;
+        Ok(asker.outcomes)
+    }
+
+    fn buy(&mut self, feed: &mut Feed<'_, impl Asker>) -> Result<Option<Stop>> {
+        let books = &mut self.books;
+        if let (None, Some(limit), false) = (books.budget.price, books.budget.max_requests, self.has_bought) {
+            books.control.notice(format!(
+                "the price of {} is not known, so spend is not counted and the limit is {limit} requests. \
+                 Give --price-in and --price-out for a cap in money",
+                books.model.name
+            ));
+        }
+        self.has_bought = true;
+        if books.model.batch {
+            return Batches::run(books, feed);
+        }
+        let direct = match &mut self.direct {
+            Some(direct) => direct,
+            none => none.insert(Direct::start(books)?),
+        };
+        direct.run(books, feed)
+    }
+
+    /// Why the gate buys nothing more, if it does not.
+    pub fn stop(&self) -> Option<&Stop> {
+        self.stop.as_ref()
+    }
+
+    pub fn close(self) -> (Traffic, Option<Stop>) {
+        (self.books.traffic, self.stop)
+    }
+}
+
+struct Listed<I> {
+    requests: I,
+    outcomes: Vec<Option<Outcome>>,
+}
+
+impl<I: Iterator<Item = (usize, Request)>> Asker for Listed<I> {
+    type Tag = usize;
+
+    fn next(&mut self) -> Result<Option<(usize, Request)>> {
+        Ok(self.requests.next())
+    }
+
+    fn take(&mut self, position: usize, outcome: Outcome) -> Result<()> {
+        self.outcomes[position] = Some(outcome);
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+//! A service's address and credentials, checked, and kept out of everything that is shown or stored.
+
+use std::env;
+use std::fmt;
+
+use async_openai::config::Config;
+use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+use url::Url;
+
+use crate::error::{Error, Result};
+use crate::settings::ModelOptions;
+
+const OPENAI_URL: &str = "https://api.openai.com/v1";
+const KEY_VARIABLE: &str = "OPENAI_API_KEY";
+/// Local servers take placeholders like "none" as keys, and blanking those would damage replies.
+const SHORTEST_SECRET: usize = 8;
+
+#[derive(Clone)]
+pub struct Endpoint {
+    /// With no query and no closing slash. It may hold a user and a password.
+    base: String,
+    /// Safe to show.
+    address: String,
+    query: Vec<(String, String)>,
+    headers: HeaderMap,
+    key: SecretString,
+    secrets: Vec<SecretString>,
+}
+
+impl Endpoint {
+    /// With `own_key_only`, no key is sent but the one that the options name.
+    pub fn check(options: &ModelOptions, own_key_only: bool) -> Result<Self> {
+        let given = options.base_url.as_deref().unwrap_or(OPENAI_URL).trim();
+        let mut url =
+            Url::parse(given).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+                Error::input("the base URL is not an http or https address. Write it like http://localhost:8000/v1")
+            })?;
+        let query: Vec<(String, String)> = url.query_pairs().into_owned().collect();
+        url.set_query(None);
+        url.set_fragment(None);
+        let root = |url: &str| url.trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+
+        let key = match &options.api_key_env {
+            Some(name) => variable(name, "api_key_env")?,
+            None if own_key_only => String::new(),
+            None => env::var(KEY_VARIABLE).unwrap_or_default().trim().to_owned(),
+        };
+        let mut secrets = vec![key.clone(), url.password().unwrap_or_default().to_owned()];
+        secrets.extend(query.iter().filter(|(name, _)| names_secret(name)).map(|(_, value)| value.clone()));
+        let mut headers = HeaderMap::new();
+        if !key.is_empty() {
+            headers.insert(AUTHORIZATION, header_value(&format!("Bearer {key}"), "the API key")?);
+        }
+        for (name, value) in options.headers.iter().flatten() {
+            let header = HeaderName::try_from(name).map_err(|_| {
+                Error::input(format!("\"{name}\" in `headers` is not a header's name. Use letters, digits and hyphens"))
+            })?;
+            let value = expand(value, &mut secrets)?;
+            if names_secret(name) {
+                secrets.extend(value.split_whitespace().last().map(str::to_owned));
+            }
+            headers.insert(header, header_value(&value, &format!("the header {name}"))?);
+        }
+        Ok(Self {
+            base: root(url.as_str()),
+            address: root(&format!("{}{}", url.origin().ascii_serialization(), url.path())),
+            query,
+            headers,
+            key: key.into(),
+            secrets: secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET).map(Into::into).collect(),
+        })
+    }
+
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    pub fn is_openai(&self) -> bool {
+        self.address == OPENAI_URL
+    }
+
+    /// Services quote keys in their errors, and a proxy can echo them anywhere.
+    pub fn redact(&self, text: String) -> String {
+        self.secrets
+            .iter()
+            .map(ExposeSecret::expose_secret)
+            .fold(text, |text, secret| if text.contains(secret) { text.replace(secret, "[hidden]") } else { text })
+    }
+}
+
+fn names_secret(name: &str) -> bool {
+    ["key", "token", "secret", "auth", "sig", "cookie"].iter().any(|sign| name.to_lowercase().contains(sign))
+}
+
+fn variable(name: &str, setting: &str) -> Result<String> {
+    let value = env::var(name).unwrap_or_default().trim().to_owned();
+    if !value.is_empty() {
+        return Ok(value);
+    }
+    // Somebody who pasted the key itself here must not see it printed.
+    let is_name = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    let shown = if is_name { name } else { "that" };
+    Err(Error::input(format!("`{setting}` names an environment variable, but {shown} is not set. Export it first")))
+}
+
+fn expand(value: &str, secrets: &mut Vec<String>) -> Result<String> {
+    let Some((before, (name, after))) =
+        value.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    else {
+        return Ok(value.to_owned());
+    };
+    let secret = variable(name, "headers")?;
+    let expanded = format!("{before}{secret}{}", expand(after, secrets)?);
+    secrets.push(secret);
+    Ok(expanded)
+}
+
+fn header_value(text: &str, what: &str) -> Result<HeaderValue> {
+    let mut value = HeaderValue::try_from(text)
+        .map_err(|_| Error::input(format!("{what} holds a line break or another control character. Remove it")))?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+impl Config for Endpoint {
+    fn headers(&self) -> HeaderMap {
+        self.headers.clone()
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.base)
+    }
+
+    fn query(&self) -> Vec<(&str, &str)> {
+        self.query.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
+    }
+
+    fn api_base(&self) -> &str {
+        &self.base
+    }
+
+    fn api_key(&self) -> &SecretString {
+        &self.key
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.address)
+    }
+}

@@ -1,0 +1,34 @@
+//! The one gate to the chat model: cache, budget, rate limit, backend, store, and only then the caller's parser.
+
+mod attempt;
+mod batch;
+mod batch_api;
+mod books;
+mod budget;
+mod dialect;
+mod direct;
+mod embedded;
+mod envelope;
+mod extract;
+mod fault;
+mod feed;
+mod forecast;
+mod gate;
+mod health;
+mod http;
+mod model;
+mod pace;
+mod price;
+mod request;
+mod template;
+mod throttle;
+mod window;
+
+pub use budget::{Caps, Stop};
+pub use extract::items;
+pub use feed::{Asker, Outcome};
+pub use forecast::{Forecast, Workload};
+pub use gate::{Gate, Traffic};
+pub use model::Model;
+pub use request::{Form, Request, answer_text, estimate_tokens};
+pub use template::{Template, fill};

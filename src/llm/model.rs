@@ -1,0 +1,159 @@
+//! One role's model, with its settings checked.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::http::Endpoint;
+use super::pace::Limits;
+use super::price::Price;
+use crate::error::{Error, Result};
+use crate::models::DEFAULT_CHAT_MODEL;
+use crate::settings::{ModelOptions, Settings};
+
+const LOCAL_PREFIX: &str = "local:";
+const DEFAULT_TIMEOUT: f64 = 180.0;
+const MAX_TIMEOUT: f64 = 86_400.0;
+const MAX_PRICE: f64 = 1e6;
+/// The gate sets these itself, and its books depend on them.
+const RESERVED_FIELDS: [&str; 9] = [
+    "model",
+    "messages",
+    "n",
+    "stream",
+    "max_tokens",
+    "max_completion_tokens",
+    "response_format",
+    "temperature",
+    "reasoning_effort",
+];
+/// These say how a request is routed or logged, not what is asked, so changing them buys nothing again.
+const ROUTING_FIELDS: [&str; 8] =
+    ["provider", "user", "metadata", "store", "service_tier", "safety_identifier", "prompt_cache_key", "keep_alive"];
+
+#[derive(Debug, Clone)]
+pub struct Model {
+    /// Part of each request's key.
+    pub name: String,
+    /// The user chose it; it is not the embedded default.
+    pub named: bool,
+    pub(super) place: Place,
+    /// From the settings or the table. The dataset may remember one where there is none.
+    pub(super) price: Option<Price>,
+    pub(super) limits: Limits,
+    pub(super) concurrency: Option<usize>,
+    pub(super) timeout: Duration,
+    pub(super) max_output_tokens: Option<u32>,
+    pub(super) batch: bool,
+    pub(super) body: BTreeMap<String, Value>,
+    temperature: Option<f64>,
+    reasoning_effort: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Place {
+    /// A hub name or a path.
+    InProcess(String),
+    Service(Box<Endpoint>),
+}
+
+/// The settings that change what a model says, as they were asked for.
+#[derive(Debug, Clone, Serialize)]
+pub(super) struct Sampling {
+    pub temperature: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
+    #[serde(flatten)]
+    extra: BTreeMap<String, Value>,
+}
+
+impl Model {
+    /// `role` is one of the roles in `settings`.
+    pub fn check(role: &ModelOptions, settings: &Settings) -> Result<Self> {
+        let mut shared = settings.model.clone();
+        shared.base_url =
+            shared.base_url.or_else(|| std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty()));
+        let elsewhere = role.base_url.is_some() && role.base_url != shared.base_url;
+        if elsewhere {
+            // One service's key and limits must not reach another.
+            shared = ModelOptions {
+                api_key_env: None,
+                headers: None,
+                body: None,
+                rpm: None,
+                tpm: None,
+                batch: None,
+                ..shared
+            };
+        }
+        let options = role.clone().or(shared);
+
+        let default = || format!("{LOCAL_PREFIX}{DEFAULT_CHAT_MODEL}");
+        let name = options.model.as_deref().map_or_else(default, |name| name.trim().to_owned());
+        let (place, price) = match name.strip_prefix(LOCAL_PREFIX) {
+            _ if name.is_empty() || name == LOCAL_PREFIX => {
+                return Err(Error::input("--model is blank. Name a model, or leave it out to run the embedded one"));
+            }
+            Some(_) if role.batch == Some(true) => {
+                return Err(Error::input("--batch needs a service. Name its model with --model"));
+            }
+            Some(source) => (Place::InProcess(source.to_owned()), Some(Price::FREE)),
+            None => (Place::Service(Endpoint::check(&options, elsewhere)?.into()), price(&name, &options, settings)?),
+        };
+        let body = options.body.unwrap_or_default();
+        if let Some(field) = RESERVED_FIELDS.into_iter().find(|&field| body.contains_key(field)) {
+            return Err(Error::input(format!(
+                "the setting `body` cannot hold \"{field}\", which Folkways sets. Remove it"
+            )));
+        }
+        let timeout = within("--timeout", options.timeout.unwrap_or(DEFAULT_TIMEOUT), 0.001, MAX_TIMEOUT)?;
+        Ok(Self {
+            name,
+            named: options.model.is_some(),
+            batch: options.batch == Some(true) && matches!(place, Place::Service(_)),
+            place,
+            price,
+            limits: Limits { requests: options.rpm.map(Into::into), tokens: options.tpm.map(Into::into) },
+            concurrency: options.concurrency.map(Into::into),
+            timeout: Duration::from_secs_f64(timeout),
+            max_output_tokens: options.max_output_tokens.map(Into::into),
+            body,
+            temperature: options.temperature.map(|value| within("--temperature", value, 0.0, 2.0)).transpose()?,
+            reasoning_effort: options.reasoning_effort,
+        })
+    }
+
+    pub fn in_process(&self) -> bool {
+        matches!(self.place, Place::InProcess(_))
+    }
+
+    pub(super) fn sampling(&self, default_temperature: f64) -> Sampling {
+        let mut extra = self.body.clone();
+        extra.retain(|field, _| !ROUTING_FIELDS.contains(&field.as_str()));
+        let temperature = self.temperature.unwrap_or(default_temperature);
+        Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), extra }
+    }
+}
+
+fn price(model: &str, options: &ModelOptions, settings: &Settings) -> Result<Option<Price>> {
+    let listed = Price::listed(model, settings.budget.prices.as_deref())?;
+    let input = options.price_in.map(|price| within("--price-in", price, 0.0, MAX_PRICE)).transpose()?;
+    let output = options.price_out.map(|price| within("--price-out", price, 0.0, MAX_PRICE)).transpose()?;
+    match (input, output, listed) {
+        (None, None, listed) => Ok(listed),
+        (Some(input), Some(output), _) => Ok(Some(Price::new(input, output))),
+        (input, output, Some(listed)) => {
+            Ok(Some(Price::new(input.unwrap_or(listed.input), output.unwrap_or(listed.output))))
+        }
+        _ => Err(Error::input(format!("the price of {model} is not known, so give both --price-in and --price-out"))),
+    }
+}
+
+pub(super) fn within(flag: &str, value: f64, least: f64, most: f64) -> Result<f64> {
+    if (least..=most).contains(&value) {
+        return Ok(value);
+    }
+    Err(Error::input(format!("{flag} is {value}. Give a number from {least} to {most}")))
+}

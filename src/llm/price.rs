@@ -1,0 +1,84 @@
+//! What a model's tokens cost.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::formats::{parse_prices, read_prices};
+use crate::knowledge::Usd;
+use crate::settings::DefaultFile;
+use crate::store::Usage;
+
+/// US dollars a million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Price {
+    pub input: f64,
+    pub cached_input: f64,
+    pub output: f64,
+}
+
+impl Price {
+    pub const FREE: Self = Self::new(0.0, 0.0);
+
+    pub const fn new(input: f64, output: f64) -> Self {
+        Self { input, cached_input: input, output }
+    }
+
+    /// The price in the user's table, else in the built-in one.
+    pub fn listed(model: &str, table: Option<&Path>) -> Result<Option<Self>> {
+        let mut rows = table.map(read_prices).transpose()?.unwrap_or_default();
+        rows.extend(parse_prices(Path::new(DefaultFile::PRICES.name), DefaultFile::PRICES.text)?);
+        let exact = model.to_lowercase();
+        let row =
+            [exact.as_str(), family(&exact)].into_iter().find_map(|name| rows.iter().find(|row| row.model == name));
+        Ok(row.map(|row| Self {
+            input: row.input,
+            cached_input: row.cached_input.unwrap_or(row.input).min(row.input),
+            output: row.output,
+        }))
+    }
+
+    pub fn halved_if(self, batched: bool) -> Self {
+        let share = if batched { 0.5 } else { 1.0 };
+        Self { input: self.input * share, cached_input: self.cached_input * share, output: self.output * share }
+    }
+
+    pub fn of(self, usage: Usage) -> Usd {
+        let cached = usage.cached.min(usage.input);
+        let fresh = usage.input - cached;
+        let millionths =
+            fresh as f64 * self.input + cached as f64 * self.cached_input + usage.output as f64 * self.output;
+        Usd::from_dollars(millionths / 1e6)
+    }
+}
+
+/// `openai/gpt-4o-mini-2024-07-18` costs what `gpt-4o-mini` does. Any other ending may be a dearer model.
+fn family(model: &str) -> &str {
+    let name = model.rsplit('/').next().unwrap_or(model);
+    let is_date = |tail: &str| tail.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).eq("-0000-00-00".chars());
+    match name.len().checked_sub(11).and_then(|at| name.split_at_checked(at)) {
+        Some((family, tail)) if is_date(tail) => family,
+        _ => name,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dated_or_routed_name_has_its_familys_price_and_a_variant_has_none() {
+        let price = |model| Price::listed(model, None).unwrap();
+        assert_eq!(price("openai/GPT-4o-mini-2024-07-18"), Some(Price::new(0.15, 0.60)));
+        assert_eq!(price("gpt-4o-mini-audio"), None);
+    }
+
+    #[test]
+    fn cached_tokens_cost_their_own_price() {
+        let price = Price { input: 2.0, cached_input: 0.5, output: 8.0 };
+        let usage = Usage { input: 1000, cached: 400, output: 100, estimated: false };
+        assert_eq!(price.of(usage), Usd::from_dollars(0.0022));
+        assert_eq!(price.halved_if(true).of(usage), Usd::from_dollars(0.0011));
+    }
+}

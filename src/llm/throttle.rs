@@ -1,0 +1,102 @@
+//! Finds a rate limit that nobody told us, from the share of attempts that are refused.
+
+use std::time::{Duration, Instant};
+
+const SPAN: Duration = Duration::from_secs(2);
+const LEAST_ATTEMPTS: u32 = 20;
+/// A second a request. Below that, the waits that the service asks for do the pacing.
+const SLOWEST: f64 = 1.0;
+/// Spans to let pass after slowing down has been seen not to help.
+const HOLD_SPANS: u32 = 15;
+
+pub struct Throttle {
+    since: Instant,
+    sent: u32,
+    refused: u32,
+    /// Attempts a second.
+    ceiling: Option<f64>,
+    /// The ceiling and the refused share before the last span's cut.
+    before_cut: Option<(Option<f64>, f64)>,
+    clean_spans: i32,
+    hold: u32,
+}
+
+impl Throttle {
+    pub fn new(now: Instant) -> Self {
+        Self { since: now, sent: 0, refused: 0, ceiling: None, before_cut: None, clean_spans: 0, hold: 0 }
+    }
+
+    pub fn sent(&mut self) {
+        self.sent += 1;
+    }
+
+    pub fn refused(&mut self) {
+        self.refused += 1;
+    }
+
+    /// The least time to leave between attempts.
+    pub fn spacing(&mut self, now: Instant) -> Duration {
+        let elapsed = now.duration_since(self.since);
+        if elapsed >= SPAN && self.sent >= LEAST_ATTEMPTS {
+            self.adjust(elapsed.as_secs_f64());
+            (self.since, self.sent, self.refused) = (now, 0, 0);
+        }
+        self.ceiling.map_or(Duration::ZERO, |ceiling| Duration::from_secs_f64(1.0 / ceiling))
+    }
+
+    fn adjust(&mut self, seconds: f64) {
+        let share = f64::from(self.refused) / f64::from(self.sent);
+        let accepted = f64::from(self.sent.saturating_sub(self.refused)) / seconds;
+        let before_cut = self.before_cut.take();
+        self.hold = self.hold.saturating_sub(1);
+        if share <= 0.01 || (self.hold > 0 && share < 0.5) {
+            // Creep at first, since the limit is probably just above; then hurry, in case it has gone.
+            self.clean_spans += 1;
+            let growth = 1.0 + 0.002 * 1.5_f64.powi(self.clean_spans.min(12));
+            self.ceiling = self.ceiling.map(|ceiling| ceiling * growth).filter(|&ceiling| ceiling < accepted * 10.0);
+            return;
+        }
+        self.clean_spans = 0;
+        match before_cut {
+            // The same share at a lower rate: these refusals are the service's own trouble, not our speed.
+            Some((ceiling, before)) if share < 0.5 && (share / before - 1.0).abs() < 0.4 => {
+                (self.ceiling, self.hold) = (ceiling, HOLD_SPANS);
+            }
+            _ => {
+                self.before_cut = Some((self.ceiling, share));
+                self.ceiling = Some((accepted * 0.97).max(SLOWEST));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The mean rates sent and refused over ten minutes, for a sender that could do 400 a second.
+    fn simulate(refusals: impl Fn(f64) -> f64) -> (f64, f64) {
+        let start = Instant::now();
+        let mut throttle = Throttle::new(start);
+        let (mut sent, mut refused) = (0.0, 0.0);
+        for second in 0..600 {
+            let rate = (1.0 / throttle.spacing(start + Duration::from_secs(second)).as_secs_f64()).min(400.0);
+            throttle.sent += rate.round() as u32;
+            throttle.refused += refusals(rate).round() as u32;
+            (sent, refused) = (sent + rate, refused + refusals(rate));
+        }
+        (sent / 600.0, refused / 600.0)
+    }
+
+    #[test]
+    fn a_hidden_limit_is_found() {
+        let (sent, refused) = simulate(|rate| (rate - 100.0).max(0.0));
+        assert!(sent - refused > 97.0 && refused < 2.0, "{sent} sent, {refused} refused");
+    }
+
+    #[test]
+    fn refusals_that_do_not_depend_on_the_rate_do_not_stall_the_run() {
+        let (sent, _) = simulate(|rate| rate * 0.2);
+        assert!(sent > 380.0, "{sent} sent");
+    }
+}

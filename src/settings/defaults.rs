@@ -1,0 +1,81 @@
+//! The seeds, prompts and tables that are compiled in, and writing them out for editing.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::formats::{read_text, write_atomically};
+
+#[derive(Debug, Clone, Copy)]
+pub struct DefaultFile {
+    /// Where `init` writes it.
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! default_files {
+    ($($constant:ident = $folder:literal / $name:literal;)*) => {
+        impl DefaultFile {
+            $(pub const $constant: Self =
+                Self { name: $name, text: include_str!(concat!("../../", $folder, "/", $name)) };)*
+            const ALL: &[Self] = &[$(Self::$constant),*];
+        }
+    };
+}
+
+default_files! {
+    SETTINGS = "config" / "folkways.toml";
+    CONCEPTS = "seeds" / "concepts.tsv";
+    CULTURES = "seeds" / "cultures.txt";
+    ALIASES = "config" / "aliases.csv";
+    PRICES = "config" / "prices.csv";
+    EXAMPLES = "config" / "prompts/examples.tsv";
+    CONCEPT_PROMPT = "config" / "prompts/concept.txt";
+    CULTURE_PROMPT = "config" / "prompts/culture.txt";
+    PAIR_PROMPT = "config" / "prompts/pair.txt";
+    ONLY_CULTURES_PROMPT = "config" / "prompts/only-cultures.txt";
+    OWN_LANGUAGE_PROMPT = "config" / "prompts/own-language.txt";
+    TRANSLATE_PROMPT = "config" / "prompts/translate.txt";
+    JUDGE_PROMPT = "config" / "prompts/judge.txt";
+    SUMMARY_PROMPT = "config" / "prompts/summary.txt";
+}
+
+impl DefaultFile {
+    /// The file of this name in the user's folder of prompts, if it has one.
+    fn edited(self, prompts: Option<&Path>) -> Result<Option<PathBuf>> {
+        match prompts {
+            Some(folder) if !folder.is_dir() => Err(Error::input(format!(
+                "{}: no such folder of prompts. `folkways init` writes one",
+                folder.display()
+            ))),
+            _ => Ok(prompts
+                .map(|folder| folder.join(self.name.trim_start_matches("prompts/")))
+                .filter(|path| path.exists())),
+        }
+    }
+
+    /// The path and text of the user's version, else of the built-in one.
+    pub fn read(self, prompts: Option<&Path>) -> Result<(PathBuf, Cow<'static, str>)> {
+        Ok(match self.edited(prompts)? {
+            Some(path) => (path.clone(), read_text(&path)?.into()),
+            None => (self.name.into(), self.text.into()),
+        })
+    }
+}
+
+/// Writes the default settings, seeds, prompts and tables into `folder` for editing.
+///
+/// It gives each file's path, and whether it was written. A file that is there already is left as it is.
+pub fn write_defaults(folder: impl AsRef<Path>) -> Result<Vec<(PathBuf, bool)>, Error> {
+    let write = |file: &DefaultFile| {
+        let path = folder.as_ref().join(file.name);
+        let missing = !path.exists();
+        if missing {
+            write_atomically(&path, |out| out.write_all(file.text.as_bytes()))
+                .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", path.display())))?;
+        }
+        Ok((path, missing))
+    };
+    DefaultFile::ALL.iter().map(write).collect()
+}

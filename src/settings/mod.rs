@@ -1,0 +1,67 @@
+//! Settings as users give them. Each stage checks its part once, before anything is changed.
+
+mod defaults;
+mod file;
+mod options;
+
+use std::path::Path;
+
+pub use defaults::{DefaultFile, write_defaults};
+pub use options::{
+    BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Strategy, Summarizer,
+};
+
+use crate::error::{Error, Result};
+use crate::formats::{InputError, NameKind, NameRelation, read_name_rules};
+use crate::knowledge::{NameBook, NameRule, UserRule};
+
+const ALIASES_IN_DATASET: &str = "aliases.csv";
+
+/// All that a job can be told. The default runs a small sample with the embedded model.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The chat model for every role that does not say otherwise.
+    pub model: ModelOptions,
+    /// What differs for the model that crawls.
+    pub crawler: ModelOptions,
+    /// What differs for the model that judges statements and words claims.
+    pub judge: ModelOptions,
+    /// Caps on spend and requests.
+    pub budget: BudgetOptions,
+    /// What to ask about.
+    pub crawl: CrawlOptions,
+    /// How raw assertions become claims.
+    pub consolidate: ConsolidateOptions,
+    /// Aliases and prompts.
+    pub files: FileOptions,
+}
+
+impl Settings {
+    /// Reads a TOML settings file. Paths in it are relative to the file.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        file::read(path.as_ref())
+    }
+
+    /// The gazetteer with the user's aliases.
+    pub(crate) fn name_book(&self, dataset: &Path) -> Result<NameBook> {
+        let in_dataset = Some(dataset.join(ALIASES_IN_DATASET)).filter(|path| path.exists());
+        let Some(path) = self.files.aliases.clone().or(in_dataset) else {
+            return Ok(NameBook::default());
+        };
+        let lines = read_name_rules(&path)?;
+        let rules = lines.iter().map(|line| {
+            let (name, other) = (line.name.clone(), line.other.clone());
+            let rule = match line.rule {
+                NameRelation::Same => NameRule::Alias { name, of: other },
+                NameRelation::Apart => NameRule::Apart { name, from: other },
+            };
+            match line.kind {
+                NameKind::Concept => UserRule::Concept(rule),
+                NameKind::Culture => UserRule::Culture(rule),
+            }
+        });
+        NameBook::new(rules.collect())
+            .map_err(|error| InputError::new(&path, Some(lines[error.index].line), error.problem).into())
+    }
+}

@@ -1,0 +1,106 @@
+//! What each model has been asked and paid, and what is reserved for requests in flight.
+
+use std::ops::{Add, AddAssign, Sub, SubAssign};
+
+use super::Store;
+use crate::error::Result;
+use crate::knowledge::Usd;
+
+/// Money and requests, spent or at stake.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Exposure {
+    pub cost: Usd,
+    pub requests: i64,
+}
+
+impl Exposure {
+    pub fn one(cost: Usd) -> Self {
+        Self { cost, requests: 1 }
+    }
+}
+
+impl Add for Exposure {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { cost: self.cost + other.cost, requests: self.requests + other.requests }
+    }
+}
+
+impl Sub for Exposure {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { cost: self.cost - other.cost, requests: self.requests - other.requests }
+    }
+}
+
+impl AddAssign for Exposure {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Exposure {
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+/// A change to one model's account.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Account {
+    pub replies: u64,
+    /// Replies whose usage was estimated.
+    pub estimated: u64,
+    /// Attempts that may have been billed, and are charged at their reservation.
+    pub unknown: u64,
+    pub retries: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub spent: Usd,
+    pub reserved: Exposure,
+}
+
+impl Store {
+    pub fn add_to_account(&self, model: &str, change: &Account) -> Result<()> {
+        let Account { replies, estimated, unknown, retries, input_tokens, output_tokens, spent, reserved } = *change;
+        self.run("INSERT OR IGNORE INTO accounts (model) VALUES (?)", [model])?;
+        self.run(
+            "UPDATE accounts SET replies = replies + ?, estimated = estimated + ?, unknown = unknown + ?,
+                 retries = retries + ?, input_tokens = input_tokens + ?, output_tokens = output_tokens + ?,
+                 spent = spent + ?, in_flight = in_flight + ?, reserved = reserved + ?
+             WHERE model = ?",
+            (
+                replies,
+                estimated,
+                unknown,
+                retries,
+                input_tokens,
+                output_tokens,
+                spent,
+                reserved.requests,
+                reserved.cost,
+                model,
+            ),
+        )
+    }
+
+    /// All that is spent or reserved, open batches included: for one model, or for the whole dataset.
+    pub fn exposure(&self, model: Option<&str>) -> Result<Exposure> {
+        let sql = "SELECT coalesce(sum(cost), 0), coalesce(sum(requests), 0)
+                   FROM (SELECT model, spent + reserved AS cost, replies + unknown + in_flight AS requests FROM accounts
+                         UNION ALL SELECT model, reserved, requests FROM batches)
+                   WHERE ?1 IS NULL OR model = ?1";
+        Ok(self.db.query_row(sql, [model], |row| Ok(Exposure { cost: row.get(0)?, requests: row.get(1)? }))?)
+    }
+
+    /// A writer that died left these in flight, and nobody will learn what they cost.
+    pub(super) fn charge_abandoned_reservations(&self) -> Result<()> {
+        self.run(
+            "UPDATE accounts SET spent = spent + reserved, unknown = unknown + in_flight, reserved = 0, in_flight = 0
+             WHERE in_flight > 0",
+            [],
+        )
+    }
+}
