@@ -79,7 +79,8 @@ fn fit_names(models: &mut Models) -> Outcome<(Model, f64)> {
         for (fold, names) in folds.iter().cloned().enumerate() {
             let thresholds = Thresholds { same_concept, ..Thresholds::default() };
             let groups =
-                group_with(&Weights { names, thresholds, ..Weights::default() }, &counted, &[], models, &control)?;
+                group_with(&Weights { names, thresholds, ..Weights::default() }, &counted, &[], models, &control)?
+                    .likely;
             for a in (0..all.len()).filter(|&a| fold_of(all[a].1) == fold) {
                 (0..a).for_each(|b| score.add_pair(relation(all[a].1, all[b].1), groups[a] == groups[b]));
             }

@@ -113,7 +113,11 @@ pub struct Job {
 impl Job {
     /// The flags over `file`. They come before the settings of the command's own role too, which `role` picks.
     pub fn over(&self, mut file: Settings, role: fn(&mut Settings) -> &mut ModelOptions) -> Settings {
-        if let Some(url) = std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty()) {
+        // A key that the file names for its own service must not follow a stray variable to another.
+        let has_own_key = file.model.api_key_env.is_some() || file.model.headers.is_some();
+        if let Some(url) = std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty())
+            && !(has_own_key && file.model.base_url.is_some())
+        {
             file.model.base_url = Some(url);
         }
         let role = role(&mut file);

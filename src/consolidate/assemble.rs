@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::evidence::Dossier;
+use super::evidence::{Dossier, Groups};
+use super::naming::concept_names;
 use super::prior::Prior;
 use super::ruling::{Group, Ruling};
 use crate::error::Result;
@@ -19,6 +20,7 @@ pub struct Recipes {
 pub fn store_claims(
     store: &Store,
     rows: &[Member],
+    concepts: &Groups<'_>,
     dossiers: &[Dossier<'_>],
     mut rulings: Vec<Ruling>,
     prior: &Prior,
@@ -36,22 +38,22 @@ pub fn store_claims(
         members.into_iter().map(|row| &rows[row])
     };
     let topics = || dossiers.iter().zip(&rulings);
-    let groups = topics().flat_map(|(dossier, ruling)| ruling.groups.iter().map(move |group| (dossier, group)));
-    let identities =
-        prior.identify(groups.map(|(dossier, group)| members(dossier, group).map(|member| member.id).collect()));
+    let clusters = || topics().flat_map(|(dossier, ruling)| ruling.groups.iter().map(|group| members(dossier, group)));
+    let identities = prior.identify(clusters().map(|members| members.map(|member| member.id).collect()));
+    let names = concept_names(clusters(), concepts);
 
-    let mut unused = &identities.ids[..];
+    let mut next = 0;
     let claims = topics().flat_map(|(dossier, ruling)| {
-        let ids;
-        (ids, unused) = unused.split_at(ruling.groups.len());
+        let span = next..next + ruling.groups.len();
+        next = span.end;
+        let (ids, names) = (&identities.ids[span.clone()], &names[span]);
         let topic = &dossier.topic;
-        ruling.groups.iter().zip(ids).zip(conflicts(ruling, topic.statements.len(), ids)).map(
-            move |((group, &id), conflicts)| {
+        ruling.groups.iter().zip(ids.iter().zip(names)).zip(conflicts(ruling, topic.statements.len(), ids)).map(
+            move |((group, (&id, &concept)), conflicts)| {
                 let cluster: Vec<Member> = members(dossier, group).cloned().collect();
                 let text =
                     group.summary.clone().unwrap_or_else(|| topic.statements[group.medoid(topic)].text.to_owned());
-                let assertion =
-                    Assertion { concept: topic.concept.to_owned(), culture: topic.culture.to_owned(), text };
+                let assertion = Assertion { concept: concept.to_owned(), culture: topic.culture.to_owned(), text };
                 let freq = cluster.iter().map(|member| member.freq).sum();
                 StoredClaim {
                     born: cluster.iter().map(|member| prior.born(member.id)).collect(),

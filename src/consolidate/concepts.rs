@@ -12,14 +12,25 @@ use super::weights::{WEIGHTS, Weights};
 use crate::control::{Cancelled, Control};
 use crate::knowledge::concept_key;
 
-/// A group number for each of `names`, which are distinct, sorted and come with their frequencies.
+/// The mean chance of being one concept at which names alone settle it.
+const SURE: f64 = 0.85;
+
+/// Two group numbers for each name. Each sure group lies within one likely group.
+pub struct ConceptGroups {
+    /// Names whose statements are worth judging together.
+    pub likely: Vec<usize>,
+    /// Names that are one concept whatever their statements say.
+    pub sure: Vec<usize>,
+}
+
+/// Groups `names`, which are distinct, sorted and come with their frequencies.
 /// The positions paired in `apart` never share a group.
 pub fn group_concepts<M: Meaning>(
     names: &[(&str, u64)],
     apart: &[(usize, usize)],
     meaning: &mut M,
     control: &Control,
-) -> Result<Vec<usize>, M::Error>
+) -> Result<ConceptGroups, M::Error>
 where
     M::Error: From<Cancelled>,
 {
@@ -33,13 +44,13 @@ pub fn group_with<M: Meaning>(
     apart: &[(usize, usize)],
     meaning: &mut M,
     control: &Control,
-) -> Result<Vec<usize>, M::Error>
+) -> Result<ConceptGroups, M::Error>
 where
     M::Error: From<Cancelled>,
 {
     let (spellings, spelling_of) = distinct_spellings(names, apart);
     if spellings.len() < 2 {
-        return Ok(spelling_of);
+        return Ok(ConceptGroups { likely: spelling_of.clone(), sure: spelling_of });
     }
     let known = Names::new(&spellings, meaning, control)?;
     let forbidden: BTreeSet<_> = apart
@@ -63,8 +74,14 @@ where
     drop(known);
     links.extend(forbidden.into_iter().map(|(a, b)| Link { a, b, affinity: FORBIDDEN }));
     control.check()?;
-    let group_of = labels(&density::cluster(spellings.len(), &links, weights.thresholds.same_concept));
-    Ok(spelling_of.into_iter().map(|spelling| group_of[spelling]).collect())
+    let at = |threshold| {
+        let group_of = labels(&density::cluster(spellings.len(), &links, threshold));
+        spelling_of.iter().map(|&spelling| group_of[spelling]).collect()
+    };
+    Ok(ConceptGroups {
+        likely: at(weights.thresholds.same_concept),
+        sure: at(SURE.max(weights.thresholds.same_concept)),
+    })
 }
 
 /// The commonest name for each key, and each name's place among them. Names of one key that must stay apart get a
@@ -101,7 +118,7 @@ mod tests {
 
     fn groups(names: &[&str], apart: &[(usize, usize)]) -> Vec<usize> {
         let counted: Vec<_> = names.iter().map(|&name| (name, 1)).collect();
-        group_concepts(&counted, apart, &mut FakeMeaning::default(), &Control::default()).unwrap()
+        group_concepts(&counted, apart, &mut FakeMeaning::default(), &Control::default()).unwrap().likely
     }
 
     #[test]
@@ -147,6 +164,9 @@ mod tests {
     fn grouping_stops_when_cancelled() {
         let control = Control::default();
         control.cancel();
-        assert_eq!(group_concepts(&[("a", 1), ("b", 1)], &[], &mut FakeMeaning::default(), &control), Err(Cancelled));
+        assert_eq!(
+            group_concepts(&[("a", 1), ("b", 1)], &[], &mut FakeMeaning::default(), &control).err(),
+            Some(Cancelled)
+        );
     }
 }

@@ -36,17 +36,37 @@ pub fn usual<'a>(spellings: impl IntoIterator<Item = (&'a str, u64)>) -> &'a str
     spellings.into_iter().max_by_key(|&(text, freq)| (freq, Reverse(text.len()), text)).map_or("", |usual| usual.0)
 }
 
-/// Spellings in groups, each group with a name.
+/// Spellings in groups whose statements are judged together. A group has one or more parts, each surely one name.
 #[derive(Default)]
 pub struct Groups<'a> {
-    of: HashMap<&'a str, usize>,
+    part_of: HashMap<&'a str, usize>,
+    pub parts: Vec<Part>,
     names: Vec<String>,
 }
 
+pub struct Part {
+    pub name: String,
+    pub freq: u64,
+    group: usize,
+}
+
 impl<'a> Groups<'a> {
-    pub fn add(&mut self, name: String, spellings: impl IntoIterator<Item = &'a str>) {
-        self.of.extend(spellings.into_iter().map(|spelling| (spelling, self.names.len())));
-        self.names.push(name);
+    /// Adds a group, from each part's name and spellings.
+    pub fn add(&mut self, parts: impl IntoIterator<Item = (String, Vec<(&'a str, u64)>)>) {
+        let (first, group) = (self.parts.len(), self.names.len());
+        for (name, spellings) in parts {
+            self.part_of.extend(spellings.iter().map(|spelling| (spelling.0, self.parts.len())));
+            self.parts.push(Part { name, freq: spellings.iter().map(|spelling| spelling.1).sum(), group });
+        }
+        self.names.push(usual(self.parts[first..].iter().map(|part| (part.name.as_str(), part.freq))).to_owned());
+    }
+
+    pub fn part_of(&self, spelling: &str) -> usize {
+        self.part_of[spelling]
+    }
+
+    fn group_of(&self, spelling: &str) -> usize {
+        self.parts[self.part_of(spelling)].group
     }
 }
 
@@ -62,7 +82,10 @@ pub struct Dossier<'a> {
 pub fn dossiers<'a>(rows: &'a [Member], concepts: &'a Groups<'_>, cultures: &'a Groups<'_>) -> Vec<Dossier<'a>> {
     let mut topics = HashMap::<(usize, usize), Vec<usize>>::new();
     for (at, Member { assertion, .. }) in rows.iter().enumerate() {
-        topics.entry((concepts.of[&*assertion.concept], cultures.of[&*assertion.culture])).or_default().push(at);
+        topics
+            .entry((concepts.group_of(&assertion.concept), cultures.group_of(&assertion.culture)))
+            .or_default()
+            .push(at);
     }
     let dossier = |((concept, culture), members): ((usize, usize), Vec<usize>)| {
         let mut by_spelling = BTreeMap::<String, Vec<usize>>::new();

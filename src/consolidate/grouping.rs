@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::concepts::group_concepts;
+use super::concepts::{ConceptGroups, group_concepts};
 use super::evidence::{Groups, usual};
 use super::local_models::LocalModels;
 use super::topic::Meaning;
@@ -21,7 +21,7 @@ fn gather<'a, K: Ord>(keyed: impl IntoIterator<Item = (K, (&'a str, u64))>) -> B
 
 fn named<'a>(groups: impl IntoIterator<Item = Spellings<'a>>, name: impl Fn(&Spellings<'a>) -> String) -> Groups<'a> {
     let mut named = Groups::default();
-    groups.into_iter().for_each(|group| named.add(name(&group), group.iter().map(|spelling| spelling.0)));
+    groups.into_iter().for_each(|group| named.add([(name(&group), group)]));
     named
 }
 
@@ -53,17 +53,18 @@ pub fn concepts<'a>(
     };
     let apart: Vec<_> = names.concepts_apart().filter_map(|(name, from)| position(name).zip(position(from))).collect();
     let compared: Vec<_> = heads.iter().map(|&(name, freq, _)| (name, freq)).collect();
-    let labels = match models {
+    let ConceptGroups { likely, sure } = match models {
         Some(models) => group_concepts(&compared, &apart, models, control)?,
-        None => (0..heads.len()).collect(),
+        None => ConceptGroups { likely: (0..heads.len()).collect(), sure: (0..heads.len()).collect() },
     };
-    let mut by_label = BTreeMap::<usize, Vec<usize>>::new();
-    labels.into_iter().enumerate().for_each(|(at, label)| by_label.entry(label).or_default().push(at));
-    let mut groups = Groups::default();
-    for members in by_label.into_values() {
+    let mut by_label = BTreeMap::<usize, BTreeMap<usize, Vec<usize>>>::new();
+    (0..heads.len()).for_each(|at| by_label.entry(likely[at]).or_default().entry(sure[at]).or_default().push(at));
+    let part = |members: Vec<usize>| {
         let name = one_line(usual(members.iter().map(|&at| compared[at])));
-        groups.add(name, members.iter().flat_map(|&at| by_key[heads[at].2].iter().map(|spelling| spelling.0)));
-    }
+        (name, members.iter().flat_map(|&at| by_key[heads[at].2].iter().copied()).collect())
+    };
+    let mut groups = Groups::default();
+    by_label.into_values().for_each(|parts| groups.add(parts.into_values().map(part)));
     Ok(groups)
 }
 

@@ -16,6 +16,7 @@ mod linkage;
 pub mod local_judge;
 mod local_models;
 mod model_judge;
+mod naming;
 mod neighbours;
 pub mod pairs;
 mod pipeline;

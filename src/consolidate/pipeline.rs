@@ -182,7 +182,7 @@ impl Consolidation {
         };
         control.check()?;
         let _task = control.begin("Storing claims", 1, Unit::Items);
-        store_claims(store, &rows, &dossiers, rulings, &prior, &recipes)?;
+        store_claims(store, &rows, &concepts, &dossiers, rulings, &prior, &recipes)?;
         Ok(report)
     }
 

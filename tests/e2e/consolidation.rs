@@ -46,7 +46,10 @@ fn claim(scratch: &Scratch, culture: &str, words: &str) -> Value {
 fn assert_nothing_lost(scratch: &Scratch, rows: usize) {
     let claims = scratch.claims();
     let members: Vec<&Value> = claims.iter().flat_map(|claim| claim["cluster"].as_array().unwrap()).collect();
-    assert_eq!((members.len(), BTreeSet::from_iter(members.iter().map(|member| member["id"].as_str())).len()), (rows, rows));
+    assert_eq!(
+        (members.len(), BTreeSet::from_iter(members.iter().map(|member| member["id"].as_str())).len()),
+        (rows, rows)
+    );
     assert_eq!(scratch.status()["raw"], claims.iter().map(|claim| claim["freq"].as_u64().unwrap()).sum::<u64>());
 }
 
@@ -82,7 +85,11 @@ fn the_local_judge_joins_paraphrases_and_keeps_opposites_and_cultures_apart() {
 
 #[test]
 fn vectors_alone_do_not_merge_across_a_negation_or_a_number() {
-    let rows = ["Guests kiss twice on the cheek.", "Guests kiss three times on the cheek.", "Guests do not kiss twice on the cheek."];
+    let rows = [
+        "Guests kiss twice on the cheek.",
+        "Guests kiss three times on the cheek.",
+        "Guests do not kiss twice on the cheek.",
+    ];
     let rows = rows.map(|text| format!("greetings,France,{text},1"));
     let scratch = imported(&rows.each_ref().map(String::as_str));
     assert_eq!(consolidate(&scratch, "--judge none --summarizer medoid")["readings"], 0);
@@ -146,7 +153,8 @@ fn the_oldest_member_keeps_the_id_through_a_merge_and_a_split() {
 
 #[test]
 fn the_aliases_in_a_dataset_forbid_merges() {
-    let scratch = imported(&[ROWS[0], ROWS[1], "tea,Iran,Tea is served black.,1", "tea,Persian,Tea is served black.,1"]);
+    let scratch =
+        imported(&[ROWS[0], ROWS[1], "tea,Iran,Tea is served black.,1", "tea,Persian,Tea is served black.,1"]);
     let rules = "kind,name,rule,other\nconcept,leaving a tip,apart,tipping\nculture,Persian,apart,Iran\n";
     scratch.write("outputs/default/aliases.csv", rules);
     consolidate(&scratch, "--judge none --summarizer medoid");
@@ -180,7 +188,8 @@ fn the_model_judges_and_words_claims_in_one_call_a_topic() {
 fn a_summary_is_used_only_if_it_adds_nothing() {
     let medoid = "Tipping is not customary in restaurants.";
     for (summary, used) in [("Diners in Japan do not tip.", true), ("Tipping is illegal in restaurants.", false)] {
-        let service = Service::new(move |_| says(json!({"claims": [{"members": [1, 2], "assertion": summary, "opposes": []}]})));
+        let service =
+            Service::new(move |_| says(json!({"claims": [{"members": [1, 2], "assertion": summary, "opposes": []}]})));
         let scratch = imported(&ROWS[..2]);
         consolidate(&scratch, &format!("{} --judge local", service.flags()));
         assert_eq!(scratch.claims()[0]["assertion"], if used { summary } else { medoid });
@@ -189,7 +198,10 @@ fn a_summary_is_used_only_if_it_adds_nothing() {
 
 #[test]
 fn a_judge_that_talks_nonsense_loses_no_row() {
-    for reply in ["I would rather not.", r#"{"claims": [{"members": [1, 1, 99], "assertion": 5}, {"members": [2, 1], "opposes": [-4, 2]}]}"#] {
+    for reply in [
+        "I would rather not.",
+        r#"{"claims": [{"members": [1, 1, 99], "assertion": 5}, {"members": [2, 1], "opposes": [-4, 2]}]}"#,
+    ] {
         let service = Service::new(move |_| says(reply));
         let scratch = imported(&ROWS);
         consolidate(&scratch, &service.flags());
@@ -214,7 +226,8 @@ fn a_topic_that_the_judge_failed_on_is_written_cautiously_and_asked_again() {
 #[test]
 fn a_large_topic_is_judged_in_bounded_prompts_and_grows_cheaply() {
     let dishes = ["soup", "bread", "fish", "rice", "cake", "cheese", "tea", "beans"];
-    let rows: Vec<String> = (0..2000).map(|at| format!("meals,Peru,Household {at} loves {},1", dishes[at % dishes.len()])).collect();
+    let rows: Vec<String> =
+        (0..2000).map(|at| format!("meals,Peru,Household {at} loves {},1", dishes[at % dishes.len()])).collect();
     let service = Service::new(|call| by_key(call, |text| text.rsplit(' ').next().unwrap().to_owned()));
     let scratch = imported(&Vec::from_iter(rows.iter().map(String::as_str)));
     consolidate(&scratch, &service.flags());
@@ -238,4 +251,23 @@ fn a_capped_consolidation_resumes_to_the_same_claims() {
     consolidate(&capped, &service.flags());
     consolidate(&whole, &other.flags());
     assert_eq!((service.calls().len(), capped.claims()), (6, whole.claims()));
+}
+
+#[test]
+fn concepts_that_only_look_alike_keep_their_names() {
+    let scratch = imported(&[
+        "wedding gifts,Greece,Guests pin banknotes to the couple.,2",
+        "wedding rings,Greece,They are worn on the right hand.,1",
+        "eating with the hands,India,Only the fingertips touch the food.,1",
+        "holding hands,India,Male friends do it in the street.,1",
+        "tipping,Japan,Waiters do not expect anything.,2",
+        "leaving a tip,Italy,Diners round up the bill.,1",
+    ]);
+    consolidate(&scratch, "--judge none --summarizer medoid");
+    let concepts =
+        BTreeSet::from_iter(scratch.claims().iter().map(|claim| claim["concept"].as_str().unwrap().to_owned()));
+    assert_eq!(
+        Vec::from_iter(concepts),
+        ["eating with the hands", "holding hands", "tipping", "wedding gifts", "wedding rings"]
+    );
 }

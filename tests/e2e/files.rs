@@ -11,10 +11,18 @@ const RAW: &str = "concept,culture,assertion,freq\n茶,日本,お茶を飲む。
 #[test]
 fn importing_again_adds_nothing_and_a_grown_file_adds_its_new_rows() {
     let scratch = Scratch::new();
-    let import = |file: &str, text: &str| scratch.write(file, text).run(&format!("import {file} --json")).exits(0).json()["added"].take();
+    let import = |file: &str, text: &str| {
+        scratch.write(file, text).run(&format!("import {file} --json")).exits(0).json()["added"].take()
+    };
     assert_eq!(import("raw.csv", RAW), 2);
     assert_eq!(import("raw.csv", RAW), 0);
-    assert_eq!(import("copy.tsv", "\u{feff}Freq\tConcept\tCulture\tAssertion\r\n1\ttea\tIran\tTea is served black.\r\n3\t茶\t日本\tお茶を飲む。\r\n"), 0);
+    assert_eq!(
+        import(
+            "copy.tsv",
+            "\u{feff}Freq\tConcept\tCulture\tAssertion\r\n1\ttea\tIran\tTea is served black.\r\n3\t茶\t日本\tお茶を飲む。\r\n"
+        ),
+        0
+    );
     assert_eq!(import("raw.csv", &format!("{RAW}tea,other cultures,Yes,1\n")), 1);
     assert_eq!([&scratch.status()["raw"], &scratch.status()["rejected"]], [5, 0]);
     assert_eq!(scratch.table("raw")[0]["source"], json!({"kind": "import", "file": "raw.csv"}));
@@ -39,8 +47,12 @@ fn bad_input_is_named_and_changes_nothing() {
     let scratch = Scratch::new();
     scratch.write("empty.txt", "\n# nothing\n").write("bad.csv", format!("{RAW}tea,,Tea.,1\n"));
     scratch.write("typo.toml", "samples = 1\n\nrouns = 2\n").write("type.toml", "\nrounds = \"two\"\n");
-    scratch.write("role.toml", "[roles.judge]\nmodel = \"m\"\nrounds = 1\n").write("key.toml", "api_key = \"sk-secret\"\n");
-    scratch.write("prompts/concept.txt", "Hello\n---\nConcept: {topic}\n").write("aliases.csv", "kind,name,rule,other\nculture,A,alike,B\n");
+    scratch
+        .write("role.toml", "[roles.judge]\nmodel = \"m\"\nrounds = 1\n")
+        .write("key.toml", "api_key = \"sk-secret\"\n");
+    scratch
+        .write("prompts/concept.txt", "Hello\n---\nConcept: {topic}\n")
+        .write("aliases.csv", "kind,name,rule,other\nculture,A,alike,B\n");
     for (args, words) in [
         ("run --concepts empty.txt", "empty.txt"),
         ("crawl --cultures missing.txt", "missing.txt"),
@@ -96,7 +108,10 @@ fn init_writes_the_defaults_and_keeps_edits() {
     scratch.run(&format!("{crawl} --config mine/folkways.toml")).exits(0);
     assert_eq!(service.calls().len(), 2, "the written files ask the same as the built-in ones");
 
-    scratch.write("mine/prompts/culture.txt", "Reply in JSON.\r\n---\r\nTell me about {culture}\r\n").run("init mine").exits(0);
+    scratch
+        .write("mine/prompts/culture.txt", "Reply in JSON.\r\n---\r\nTell me about {culture}\r\n")
+        .run("init mine")
+        .exits(0);
     scratch.run(&format!("{crawl} --config mine/folkways.toml")).exits(0);
     assert!(service.calls()[2].question().starts_with("Tell me about "));
 }
@@ -106,7 +121,10 @@ fn every_example_in_the_settings_file_is_a_setting() {
     let scratch = Scratch::new();
     scratch.run("init").exits(0);
     let settings = scratch.read("folkways.toml");
-    let examples = settings.lines().filter_map(|line| line.strip_prefix("# ")).filter(|line| line.contains(" = ") || line.starts_with('['));
+    let examples = settings
+        .lines()
+        .filter_map(|line| line.strip_prefix("# "))
+        .filter(|line| line.contains(" = ") || line.starts_with('['));
     scratch.write("all.toml", Vec::from_iter(examples).join("\n"));
     let read = folkways::Settings::from_file(scratch.path("all.toml")).unwrap();
     assert_eq!((read.budget.max_cost, read.judge.api_key_env.as_deref()), (Some(5.0), Some("OPENROUTER_API_KEY")));
@@ -115,7 +133,8 @@ fn every_example_in_the_settings_file_is_a_setting() {
 #[test]
 fn text_from_a_file_cannot_drive_the_terminal() {
     let scratch = Scratch::new();
-    let row = json!({"concept": "tea\u{1b}[2J", "culture": "Iran", "assertion": "Tea\u{9b}31m is\u{202e} served\nblack."});
+    let row =
+        json!({"concept": "tea\u{1b}[2J", "culture": "Iran", "assertion": "Tea\u{9b}31m is\u{202e} served\nblack."});
     scratch.write("raw.jsonl", row.to_string()).run("import raw.jsonl").exits(0);
     let closing = scratch.run("consolidate --summarizer medoid").exits(0).stdout;
     let show = format!("show {}", scratch.claims()[0]["id"].as_str().unwrap());
