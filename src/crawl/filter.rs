@@ -23,7 +23,7 @@ const QUOTED_CHARS: usize = 300;
 pub struct Rules {
     pub examples: Vec<String>,
     pub only_cultures: Vec<String>,
-    pub exclude: Vec<String>,
+    pub exclude: BTreeSet<String>,
     pub names: Vec<UserRule>,
     pub max_words: usize,
 }
@@ -59,6 +59,12 @@ impl Filter {
 
     pub fn register(&self, store: &Store) -> Result<FilterId> {
         store.filter_id(READER, &self.rules)
+    }
+
+    /// Applies this filter's exclusions to every stored reply. The crawl itself reads again only the replies that
+    /// it asks for, and it does not ask about what is excluded.
+    pub fn bring_up_to_date(&self, store: &Store) -> Result<()> {
+        reread(store, &self.rules.exclude)
     }
 
     /// Records what a reply says. `language` is the one that its question asked for.
@@ -135,8 +141,18 @@ fn word_set(text: &str) -> BTreeSet<String> {
 
 /// Reads again, under the rules that they had, the replies that another version of Folkways read.
 pub fn reread_outdated(store: &Store) -> Result<()> {
+    reread(store, &BTreeSet::new())
+}
+
+/// Reads again the replies that another version read, or that were read without some of `exclude`.
+fn reread(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
     store.transaction(|| {
-        for (outdated, rules) in store.outdated_filters(READER)? {
+        for (outdated, reader, mut rules) in store.filters::<Rules>()? {
+            let before = rules.exclude.len();
+            rules.exclude.extend(exclude.iter().cloned());
+            if reader == READER && rules.exclude.len() == before {
+                continue;
+            }
             let filter = Filter::new(rules)?;
             let current = filter.register(store)?;
             for answer in store.answers_read_with(outdated)? {

@@ -7,7 +7,7 @@ use super::frontier::{Candidate, Frontier, Side};
 use super::history::History;
 use super::junk::is_worth_asking;
 use super::prompts::Translations;
-use super::schedule::Draw;
+use super::schedule::{Draw, Schedule};
 use super::subject::{Seeds, Subject};
 use super::{Crawl, Reserve};
 use crate::error::{Error, Result};
@@ -37,6 +37,7 @@ pub struct Harvest<'a> {
     pub rejected: u64,
     pub readable: u64,
     pub unreadable: u64,
+    refused: u64,
 }
 
 impl<'a> Harvest<'a> {
@@ -58,6 +59,7 @@ impl<'a> Harvest<'a> {
             rejected: 0,
             readable: 0,
             unreadable: 0,
+            refused: 0,
         })
     }
 
@@ -93,11 +95,23 @@ impl<'a> Harvest<'a> {
         Ok(())
     }
 
+    /// The error of a run whose outcomes were all unreadable or refused.
+    pub fn barren(&self) -> Option<Error> {
+        let model = &self.crawl.model.name;
+        match (self.readable, self.unreadable, self.refused) {
+            (0, 1.., _) => Some(unreadable(model)),
+            (0, 0, 1..) => Some(Error::service(format!(
+                "{model} has refused every request. `folkways status` lists them; change the model or the prompt"
+            ))),
+            _ => None,
+        }
+    }
+
     fn first_subject(&self) -> usize {
         self.coverage.yields.len() - self.subjects.len()
     }
 
-    pub fn yields(&self) -> &[Yield] {
+    fn yields(&self) -> &[Yield] {
         &self.coverage.yields[self.first_subject()..]
     }
 
@@ -106,7 +120,7 @@ impl<'a> Harvest<'a> {
     }
 
     /// Each subject's claim to more than its share of samples: more for a culture that is thinly covered.
-    pub fn weights(&mut self) -> Vec<f64> {
+    fn weights(&mut self) -> Vec<f64> {
         let covered = |subject: &Subject| match subject {
             Subject::Culture(name) => Some(self.coverage.of(self.cultures.named(name))),
             _ => None,
@@ -123,18 +137,20 @@ impl<'a> Harvest<'a> {
         self.crawl.prompts.request(&self.subjects[subject as usize], sample, &self.translations)
     }
 
-    /// Counts the draws that earlier runs have answered, and leaves the rest in `draws`.
-    pub fn replay(&mut self, draws: &mut Vec<Draw>) -> Result<()> {
+    /// Draws the next wave and counts what earlier runs have answered. It gives the wave's size, and the other draws.
+    pub fn next_wave(&mut self, schedule: &mut Schedule) -> Result<(usize, Vec<Draw>)> {
+        let weights = self.weights();
+        let draws = schedule.next_wave(self.yields(), |subject| weights[subject]);
         let history = std::mem::take(&mut self.history);
         let mut missing = Vec::new();
-        for &draw in draws.iter() {
+        for &draw in &draws {
             match history.answer(self.request(draw).key().short()) {
                 Some((reply, mentions)) => self.count(draw.0, reply, mentions)?,
                 None => missing.push(draw),
             }
         }
-        (self.history, *draws) = (history, missing);
-        Ok(())
+        self.history = history;
+        Ok((draws.len(), missing))
     }
 
     fn count(&mut self, subject: u32, reply: ReplyId, mentions: &[Mention]) -> Result<()> {
@@ -170,8 +186,9 @@ impl Asker for Wave<'_, '_> {
     }
 
     fn take(&mut self, (position, key): Self::Tag, outcome: Outcome) -> Result<()> {
-        let Outcome::Answered { reply, text } = outcome else { return Ok(()) };
         let harvest = &mut *self.harvest;
+        harvest.refused += u64::from(matches!(outcome, Outcome::Refused));
+        let Outcome::Answered { reply, text } = outcome else { return Ok(()) };
         let (store, crawl, subject) = (harvest.store, harvest.crawl, &harvest.subjects[position as usize]);
         let id = |name: Option<&str>| name.map(|name| store.name_id(name)).transpose();
         let (concept, culture) = (id(subject.concept())?, id(subject.culture())?);
@@ -196,7 +213,7 @@ impl Asker for Wave<'_, '_> {
     }
 }
 
-pub fn unreadable(model: &str) -> Error {
+fn unreadable(model: &str) -> Error {
     Error::service(format!(
         "no reply from {model} holds the JSON that was asked for. \
          Read them with `folkways export --table replies`, then change the model or the prompt"

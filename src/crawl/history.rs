@@ -35,6 +35,10 @@ impl History {
                 history.mentions.extend(mentions);
             }
         })?;
+        if current.is_some() && history.mentions.is_empty() {
+            // Answers that gave nothing at all are read again, to tell whether the crawl has failed.
+            history.entries.clear();
+        }
         history.entries.sort_unstable_by_key(|entry| entry.key);
         Ok(history)
     }

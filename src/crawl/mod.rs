@@ -13,6 +13,7 @@ mod prompts;
 mod schedule;
 mod scope;
 mod subject;
+mod workload;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -31,7 +32,7 @@ use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::{SeedKind, read_seeds};
 use crate::knowledge::NameBook;
-use crate::llm::{Caps, Gate, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
+use crate::llm::{Caps, Gate, Model, Outcome, Request, Stop, Traffic};
 use crate::settings::{Settings, Strategy};
 use crate::store::{Exposure, Store};
 
@@ -45,9 +46,6 @@ const SAMPLE_SUBJECTS: usize = 36;
 const MOST_SAMPLES: u32 = 10_000;
 const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
-/// For forecasts. MANGO found 41,000 names in 550,000 assertions; the first replies find new ones faster.
-const NEW_SUBJECTS_AN_ASSERTION: f64 = 0.1;
-const TOKENS_AN_ASSERTION: u64 = 42;
 
 /// What must be left in the budget to consolidate a backlog.
 pub type Reserve<'a> = &'a dyn Fn(Backlog) -> Exposure;
@@ -89,14 +87,9 @@ pub struct CrawlReport {
     pub traffic: Traffic,
     /// Why it ended early, if it did.
     pub stopped: Option<Stop>,
-}
-
-impl CrawlReport {
-    /// The error of a crawl all of whose replies were unreadable.
-    pub(crate) fn unreadable_error(&self) -> Option<Error> {
-        (self.unreadable > 0 && self.unreadable >= self.traffic.answered && self.kept + self.reused == 0)
-            .then(|| harvest::unreadable(&self.model))
-    }
+    /// Why it has failed, if it has replies or refusals, new or stored, and none is usable.
+    #[serde(skip)]
+    pub(crate) barren: Option<Error>,
 }
 
 impl Crawl {
@@ -137,7 +130,7 @@ impl Crawl {
         let filter = Filter::new(Rules {
             examples,
             only_cultures: only_cultures.clone(),
-            exclude,
+            exclude: exclude.into_iter().collect(),
             names: names.rules().to_vec(),
             max_words,
         })?;
@@ -160,7 +153,7 @@ impl Crawl {
         if self.is_sample {
             control.notice(format!("crawling a small sample with {}, which runs on this machine", self.model.name));
         }
-        reread_outdated(store)?;
+        self.filter.bring_up_to_date(store)?;
         let filter = self.filter.register(store)?;
         let mut gate = Gate::open(store, &self.model, self.caps, control)?;
         let mut harvest = Harvest::new(self, store, Some(filter))?;
@@ -174,13 +167,13 @@ impl Crawl {
             })?;
             for wave in 1.. {
                 control.check()?;
-                let weights = harvest.weights();
-                let mut draws = schedule.next_wave(harvest.yields(), |subject| weights[subject]);
-                if draws.is_empty() || gate.stop().is_some() {
+                if gate.stop().is_some() {
                     break;
                 }
-                let drawn = draws.len();
-                harvest.replay(&mut draws)?;
+                let (drawn, draws) = harvest.next_wave(&mut schedule)?;
+                if drawn == 0 {
+                    break;
+                }
                 reused += (drawn - draws.len()) as u64;
                 let wave = if wave > 1 { format!(", wave {wave}") } else { String::new() };
                 let label = format!("Round {} of {}{wave}", harvest.round, self.rounds);
@@ -193,64 +186,10 @@ impl Crawl {
             }
         }
         let (traffic, stopped) = gate.close();
+        let barren = harvest.barren().filter(|_| reused == 0);
         let Harvest { kept, rejected, unreadable, .. } = harvest;
         let (model, is_sample) = (self.model.name.clone(), self.is_sample);
-        Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped })
-    }
-
-    /// What is left to ask, and how many assertions it should give. It replays the crawl as far as stored answers go.
-    pub fn workload(&self, store: &Store) -> Result<(Workload, u64)> {
-        let mut harvest = Harvest::new(self, store, None)?;
-        let (mut requests, mut unknown_subjects, mut tokens_a_request) = (0, 0, 0);
-        while harvest.round < self.rounds {
-            let schedule = self.begin_round(&mut harvest)?;
-            unknown_subjects = unknown_subjects.min((self.max_subjects - harvest.subjects.len()) as u64);
-            let mut in_round = unknown_subjects * u64::from(self.samples);
-            if let Some(mut schedule) = schedule {
-                self.translate(&mut harvest, |wanted| {
-                    let stored =
-                        wanted.iter().map(|request| Ok(store.reply(request.key())?.map(|reply| answer_text(&reply.1))));
-                    stored
-                        .collect::<Result<Vec<_>>>()
-                        .inspect(|texts| requests += texts.iter().filter(|text| text.is_none()).count() as u64)
-                })?;
-                tokens_a_request = estimate_tokens(harvest.request((0, 0)).bytes());
-                loop {
-                    let weights = harvest.weights();
-                    let mut draws = schedule.next_wave(harvest.yields(), |subject| weights[subject]);
-                    let drawn = draws.len();
-                    harvest.replay(&mut draws)?;
-                    in_round += draws.len() as u64;
-                    // Later waves depend on this one, so if most of it is unanswered the round may take its whole budget.
-                    if drawn == 0 || draws.len() * 2 > drawn {
-                        in_round += if drawn == 0 { 0 } else { schedule.left() };
-                        break;
-                    }
-                }
-            } else if in_round == 0 {
-                break;
-            }
-            requests += in_round;
-            // Each round finds fewer new names, since it has seen more.
-            let assertions = in_round as f64 * f64::from(self.prompts.count);
-            unknown_subjects =
-                (assertions * NEW_SUBJECTS_AN_ASSERTION / f64::from(harvest.round).powi(2)).ceil() as u64;
-            unknown_subjects =
-                if requests > MOST_REQUESTS_A_ROUND || in_round <= u64::from(self.samples) && harvest.round > 2 {
-                    0
-                } else {
-                    unknown_subjects
-                };
-        }
-        let assertions = requests * u64::from(self.prompts.count);
-        Ok((
-            Workload {
-                requests,
-                input_tokens: requests * tokens_a_request,
-                output_tokens: assertions * TOKENS_AN_ASSERTION,
-            },
-            assertions,
-        ))
+        Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, barren })
     }
 
     /// `None` when there is nothing to ask about.

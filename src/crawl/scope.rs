@@ -1,6 +1,6 @@
 //! The concepts and cultures that the user keeps a crawl away from.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::knowledge::{Culture, CultureKey, NameBook, Reason};
 
@@ -14,11 +14,11 @@ pub struct Scope {
 
 impl Scope {
     /// A name in `exclude` bars both the concept and the culture of that name.
-    pub fn new(only: &[String], exclude: &[String], names: &NameBook) -> Self {
-        let keys = |list: &[String]| list.iter().map(|name| names.gazetteer.resolve(name).key).collect();
+    pub fn new(only: &[String], exclude: &BTreeSet<String>, names: &NameBook) -> Self {
+        let key = |name: &String| names.gazetteer.resolve(name).key;
         Self {
-            only: keys(only),
-            excluded_cultures: keys(exclude),
+            only: only.iter().map(key).collect(),
+            excluded_cultures: exclude.iter().map(key).collect(),
             excluded_concepts: exclude.iter().map(|name| names.concept_key(name)).collect(),
         }
     }

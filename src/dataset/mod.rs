@@ -150,7 +150,7 @@ impl Report {
                 cause.trim_end_matches('.')
             )));
         }
-        if let Some(error) = crawl.as_ref().and_then(CrawlReport::unreadable_error) {
+        if let Some(error) = crawl.as_ref().and_then(|crawl| crawl.barren.clone()) {
             return Err(error);
         }
         let stopped = crawl

@@ -190,6 +190,12 @@ impl<'a, T> Batches<'a, T> {
                     };
                     return self.settle(books, batch, Vec::new(), 0, Some(fault));
                 }
+                // With no Batch API there is no batch, and its record must not stand in the way of a run without one.
+                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(BAD_NAME) => {
+                    batch.jobs.clear();
+                    self.settle(books, batch, Vec::new(), 0, None)?;
+                    return if maybe_made { Ok(()) } else { Err(failure(books, CallError::Failed(fault))) };
+                }
                 Err(error) => return Err(failure(books, error)),
             }
         }
@@ -278,7 +284,7 @@ impl<'a, T> Batches<'a, T> {
         match books.decide(&mut job, terms, settled)? {
             Next::Deliver(outcome) => self.outcomes.push((job.tag, outcome)),
             Next::Retry(_) => self.again.push(job),
-            Next::Stop(stop) => self.ending = Some(Ok(stop)),
+            Next::Stop(stop) => self.ending = self.ending.take().or(Some(Ok(stop))),
             Next::Abort(error) => self.ending = Some(Err(error)),
         }
         Ok(())

@@ -14,6 +14,7 @@ use super::gate::Traffic;
 use super::model::{Model, Place};
 use super::price::Price;
 use super::request::Request;
+use super::room::Room;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::knowledge::{Digest, Usd};
@@ -23,9 +24,6 @@ const MAX_TRIES: u32 = 5;
 /// A refusal by the limiter costs nothing and says nothing about the request, so it uses up less of a try.
 const REFUSALS_A_TRY: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-/// Reasoning may need many times the room of the answer.
-const ROOM_GROWTH: u32 = 4;
-const MOST_ROOM: u32 = 32_000;
 
 /// A request that has no answer yet.
 pub struct Job<T> {
@@ -35,6 +33,8 @@ pub struct Job<T> {
     setup: SetupId,
     /// In quarters, see `REFUSALS_A_TRY`.
     tries_used: u32,
+    /// Its own allowance, once it has run out of room.
+    room: Option<u32>,
     /// It has not failed before, in this run or an earlier one.
     pub is_new: bool,
 }
@@ -79,8 +79,8 @@ pub struct Books<'a> {
     /// What the dataset had cost before this stage.
     earlier_cost: Usd,
     dialect: Dialect,
-    /// The allowance that this model has been seen to need, and the most output that it has billed.
-    least_room: u32,
+    pub room: Room,
+    /// The most output that the model has billed past an allowance.
     most_output: u64,
     forms: HashMap<Digest, SetupId>,
     /// The most input tokens billed for each setup, which bounds its fixed part.
@@ -101,8 +101,8 @@ impl<'a> Books<'a> {
             traffic: Traffic::default(),
             timeouts: 0,
             dialect: Dialect::new(matches!(&model.place, Place::Service(endpoint) if endpoint.is_openai())),
-            least_room: 0,
-            most_output: 0,
+            room: Room::new(),
+            most_output: store.note(&overrun_note(model))?.unwrap_or(0),
             forms: HashMap::new(),
             most_input: HashMap::new(),
             failures: store.failures()?,
@@ -137,6 +137,7 @@ impl<'a> Books<'a> {
             key,
             setup,
             tries_used: 0,
+            room: None,
             is_new: !self.failures.contains_key(&key),
         })
     }
@@ -144,7 +145,8 @@ impl<'a> Books<'a> {
     /// Reserves the worst case of one attempt, or names the cap that is in the way.
     pub fn reserve<T>(&mut self, job: &Job<T>, batched: bool) -> Result<Terms, Stop> {
         let request = &job.request;
-        let allowance = self.model.max_output_tokens.unwrap_or(request.allowance).max(self.least_room);
+        let usual = self.model.max_output_tokens.unwrap_or(request.allowance);
+        let allowance = usual.max(self.room.shared()).max(job.room.unwrap_or(0));
         let input = match self.most_input.get(&job.setup) {
             Some(billed) => billed + request.question.len() as u64,
             None => request.input_bound(),
@@ -202,12 +204,18 @@ impl<'a> Books<'a> {
         let cost = terms.price.of(usage);
         self.charge(cost);
         self.count(asked.setup, usage);
+        if usage.output > self.most_output.max(terms.allowance.into()) {
+            // A service that bills past the allowance once will again, and later reservations must cover that.
+            self.most_output = usage.output;
+            self.store.set_note(&overrun_note(self.model), &usage.output)?;
+        }
         let origin = self.store.origin_id(&self.origin(terms))?;
         let answers = matches!(envelope.said, Said::Text(_));
         let reply = self.store.add_reply(&NewReply { asked, answers, origin, usage, cost, body: &body })?;
         Ok(match envelope.said {
             Said::Text(text) => {
                 self.traffic.answered += 1;
+                self.room.answered();
                 Settled::Done(Outcome::Answered { reply, text })
             }
             Said::Refusal(words) => self.refuse(asked, &Fault::new(FaultKind::Refused, words))?,
@@ -245,8 +253,6 @@ impl<'a> Books<'a> {
         self.unwritten.output_tokens += usage.output;
         self.traffic.input_tokens += usage.input;
         self.traffic.output_tokens += usage.output;
-        // A service that bills past the allowance once will again, and later reservations must cover that.
-        self.most_output = self.most_output.max(usage.output);
         if !usage.estimated && usage.input > 0 {
             let most = self.most_input.entry(setup).or_default();
             *most = usage.input.max(*most);
@@ -262,10 +268,10 @@ impl<'a> Books<'a> {
     pub fn decide<T>(&mut self, job: &mut Job<T>, terms: &Terms, settled: Settled) -> Result<Next> {
         let fault = match settled {
             Settled::Done(outcome) => return Ok(Next::Deliver(outcome)),
-            Settled::OutOfRoom if terms.allowance < MOST_ROOM && !self.model.in_process() => {
-                let room = terms.allowance.saturating_mul(ROOM_GROWTH).min(MOST_ROOM);
-                if room > self.least_room {
-                    self.least_room = room;
+            Settled::OutOfRoom
+                if let Some(room) = self.room.after(terms.allowance).filter(|_| !self.model.in_process()) =>
+            {
+                if job.room.replace(room).is_none() && self.room.share(room) {
                     self.control.notice(format!(
                         "{} used all {} output tokens before it answered, probably on reasoning; allowing {room}. \
                          A lower --reasoning-effort would be cheaper",
@@ -358,6 +364,10 @@ impl<'a> Books<'a> {
             .collect::<Vec<_>>()
             .join(" · ")
     }
+}
+
+fn overrun_note(model: &Model) -> String {
+    format!("most output of {}", model.name)
 }
 
 fn holds_nothing(body: &str) -> Fault {

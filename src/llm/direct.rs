@@ -165,6 +165,7 @@ impl Direct {
     ) -> Vec<(Attempt, Receipt)> {
         let now = Instant::now();
         let limits = self.pace.limits();
+        books.room.keep_within(limits.tokens);
         self.pace.set_spacing(self.throttle.spacing(now));
         if limits != Limits::default() {
             self.window.leave_to_the_limiter();

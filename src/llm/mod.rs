@@ -20,6 +20,7 @@ mod model;
 mod pace;
 mod price;
 mod request;
+mod room;
 mod template;
 mod throttle;
 mod window;

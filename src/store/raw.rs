@@ -66,10 +66,10 @@ impl Store {
         Ok(FilterId(id as u32))
     }
 
-    /// The rules that some other version than `reader` applied.
-    pub fn outdated_filters<T: DeserializeOwned>(&self, reader: &str) -> Result<Vec<(FilterId, T)>> {
-        let sql = "SELECT id, rules FROM filters WHERE reader != ? ORDER BY id";
-        self.all(sql, [reader], |row| Ok((row.get(0)?, row.get::<_, Json<T>>(1)?.0)))
+    /// Each filter with its reader's version and its rules.
+    pub fn filters<T: DeserializeOwned>(&self) -> Result<Vec<(FilterId, String, T)>> {
+        let sql = "SELECT id, reader, rules FROM filters ORDER BY id";
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Json<T>>(2)?.0)))
     }
 
     pub fn remove_filter(&self, filter: FilterId) -> Result<()> {

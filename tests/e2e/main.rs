@@ -1,4 +1,9 @@
 //! Drives the real binary, against a stand-in service on loopback and with the real local models.
 
+mod batch;
+mod budget;
 mod consolidation;
+mod crawl;
+mod failures;
+mod resume;
 mod support;

@@ -1,5 +1,7 @@
 //! A scratch folder to run `folkways` in, and a scripted service for it to talk to.
 
+pub mod batches;
+pub mod crawling;
 mod service;
 
 use std::fs;

@@ -1,0 +1,151 @@
+//! `--batch`, against a stand-in Batch API.
+
+use crate::support::batches::{BatchService, Ending, Hitch, Line};
+use crate::support::crawling::*;
+use crate::support::*;
+
+fn batched() -> String {
+    format!("--batch {PRICED}")
+}
+
+/// The first batch ends as `first` says, and later ones are completed.
+fn first_batch(first: impl Fn(&[Call]) -> Ending + Send + Sync + 'static) -> BatchService {
+    BatchService::new(move |number, calls| if number == 0 { first(calls) } else { Ending::completed(calls) })
+}
+
+#[test]
+fn results_in_any_order_reach_their_requests_at_half_price() {
+    let (scratch, api) = (Scratch::with_dishes(6), BatchService::with_hitch(Hitch::None));
+    scratch.crawl_once(&api.service, &batched()).exits(0);
+    let raw = scratch.table("raw");
+    assert_eq!(raw.len(), 6);
+    for row in raw {
+        assert!(row["source"]["question"].as_str().unwrap().ends_with(row["concept"].as_str().unwrap()), "{row}");
+    }
+    assert_dollars(scratch.cost(), 6.0 * REPLY_COST / 2.0);
+    scratch.crawl_once(&api.service, PRICED).exits(0);
+    assert_eq!((api.sizes(), api.service.calls().len()), (vec![6], 0));
+}
+
+#[test]
+fn each_line_of_the_error_file_is_treated_as_its_status_says() {
+    let api = first_batch(|_| {
+        let lines = [Line::Error(500, "oops"), Line::Error(400, "content filter"), Line::Error(400, "too odd")];
+        Ending::Ends("completed", lines.into_iter().chain([Line::Answered]).collect())
+    });
+    let scratch = Scratch::with_dishes(4);
+    scratch.crawl_once(&api.service, &batched()).exits(0).warns("set aside 1").warns("refused 1");
+    assert_eq!(api.sizes(), [4, 1]);
+    assert_eq!(scratch.column("raw", "concept"), ["dish 0", "dish 3"]);
+}
+
+fn keeps_what_finished(status: &'static str) {
+    let line = |call: &Call| if call.number < 2 { Line::Answered } else { Line::NotReached };
+    let api = first_batch(move |calls| Ending::Ends(status, calls.iter().map(line).collect()));
+    let scratch = Scratch::with_dishes(5);
+    scratch.crawl_once(&api.service, &batched()).exits(0);
+    assert_eq!((api.sizes(), scratch.count("raw")), (vec![5, 3], 5));
+    assert_dollars(scratch.cost(), 5.0 * REPLY_COST / 2.0);
+}
+
+#[test]
+fn an_expired_batch_keeps_what_finished_and_resubmits_the_rest() {
+    keeps_what_finished("expired");
+}
+
+#[test]
+fn a_cancelled_batch_keeps_what_finished_and_resubmits_the_rest() {
+    keeps_what_finished("cancelled");
+}
+
+#[test]
+fn batches_shrink_to_the_limit_on_queued_tokens() {
+    let api = BatchService::new(|_, calls| if calls.len() > 3 { Ending::QueueFull } else { Ending::completed(calls) });
+    let scratch = Scratch::with_dishes(8);
+    scratch.crawl_once(&api.service, &batched()).exits(0).warns("queue is full");
+    assert_eq!(api.sizes().into_iter().filter(|&size| size <= 3).sum::<usize>(), 8);
+    assert_eq!(scratch.count("raw"), 8);
+    assert_dollars(scratch.cost(), 8.0 * REPLY_COST / 2.0);
+}
+
+#[test]
+fn a_queue_that_takes_nothing_ends_the_run() {
+    let api = BatchService::new(|_, _| Ending::QueueFull);
+    Scratch::with_dishes(1).crawl_once(&api.service, &batched()).exits(1).warns("Enqueued token limit");
+}
+
+#[test]
+fn a_batch_with_no_output_file_is_charged_and_asked_again() {
+    let (scratch, api) = (Scratch::with_dishes(3), first_batch(|_| Ending::NoOutputFile));
+    scratch.crawl_once(&api.service, &batched()).exits(0);
+    assert_eq!((api.sizes(), scratch.count("raw"), scratch.count("unknown_cost")), (vec![3, 3], 3, 3));
+}
+
+#[test]
+fn a_batch_adapts_to_what_the_model_does_not_support() {
+    let line = |call: &Call| match call.body.get("temperature") {
+        Some(_) => Line::Error(400, "Unsupported value: 'temperature'"),
+        None => Line::Answered,
+    };
+    let api = BatchService::new(move |_, calls| Ending::Ends("completed", calls.iter().map(line).collect()));
+    let scratch = Scratch::with_dishes(3);
+    scratch.crawl_once(&api.service, &batched()).exits(0).warns("does not support temperature");
+    assert_eq!((api.sizes(), scratch.count("raw")), (vec![3, 3], 3));
+}
+
+#[test]
+fn the_cap_holds_and_a_higher_one_resumes() {
+    let (scratch, api) = (Scratch::with_dishes(60), BatchService::with_hitch(Hitch::None));
+    scratch.crawl_once(&api.service, &format!("{} --max-cost 0.04", batched())).exits(3);
+    assert!((0.02..=0.04).contains(&scratch.cost()), "{}", scratch.cost());
+    scratch.crawl_once(&api.service, &format!("{} --max-cost 9", batched())).exits(0);
+    assert_eq!((api.sizes().iter().sum::<usize>(), scratch.count("raw")), (60, 60));
+}
+
+fn survives_a_kill(hitch: Hitch, rerun_flags: &str) {
+    let (scratch, api) = (Scratch::with_dishes(4), BatchService::with_hitch(hitch));
+    let running = scratch.start_crawl_once(&api.service, &batched());
+    wait_until(|| {
+        let ledger = api.ledger();
+        if hitch == Hitch::StaysInProgress { ledger.polls > 0 } else { ledger.creations_asked > 0 }
+    });
+    running.signal(libc::SIGKILL);
+    assert_eq!(scratch.count("batched_requests"), 4);
+
+    api.ledger().hitch = Hitch::None;
+    scratch.crawl_once(&api.service, rerun_flags).exits(0);
+    assert_eq!((api.sizes(), api.service.calls().len()), (vec![4], 0));
+    assert_eq!((scratch.count("raw"), scratch.count("batched_requests")), (4, 0));
+    assert_dollars(scratch.cost(), 4.0 * REPLY_COST / 2.0);
+}
+
+#[test]
+fn a_kill_before_the_batch_is_made_submits_nothing_twice() {
+    survives_a_kill(Hitch::HangsBeforeCreating, "--batch");
+}
+
+#[test]
+fn a_kill_before_the_batch_is_acknowledged_submits_nothing_twice() {
+    survives_a_kill(Hitch::HangsAfterCreating, "--batch");
+}
+
+#[test]
+fn a_rerun_without_the_flag_collects_the_open_batch() {
+    survives_a_kill(Hitch::StaysInProgress, "");
+}
+
+#[test]
+fn a_creation_whose_reply_is_an_error_is_looked_up_before_it_is_repeated() {
+    let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(Hitch::FailsOnceAfterCreating));
+    scratch.crawl_once(&api.service, &batched()).exits(0);
+    assert_eq!(api.sizes(), [2]);
+}
+
+#[test]
+fn a_service_with_no_batch_api_can_be_used_without_the_flag() {
+    let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(Hitch::HasOnlyFiles));
+    scratch.crawl_once(&Service::helpful(), &batched()).exits(1).warns("without --batch");
+    scratch.crawl_once(&api.service, &batched()).exits(1).warns("without --batch");
+    scratch.crawl_once(&api.service, PRICED).exits(0);
+    assert_dollars(scratch.cost(), 2.0 * REPLY_COST);
+}
