@@ -190,11 +190,15 @@ impl<'a, T> Batches<'a, T> {
                     };
                     return self.settle(books, batch, Vec::new(), 0, Some(fault));
                 }
-                // With no Batch API there is no batch, and its record must not stand in the way of a run without one.
+                // The record must not stand in the way of a run without --batch. If there may be a batch, it is charged.
                 Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(BAD_NAME) => {
                     batch.jobs.clear();
-                    self.settle(books, batch, Vec::new(), 0, None)?;
-                    return if maybe_made { Ok(()) } else { Err(failure(books, CallError::Failed(fault))) };
+                    self.settle(books, batch, Vec::new(), if maybe_made { usize::MAX } else { 0 }, None)?;
+                    if !maybe_made {
+                        return Err(failure(books, CallError::Failed(fault)));
+                    }
+                    books.control.notice(format!("cannot look up an earlier batch ({}); asking again", fault.message));
+                    return Ok(());
                 }
                 Err(error) => return Err(failure(books, error)),
             }

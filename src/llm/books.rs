@@ -15,15 +15,11 @@ use super::model::{Model, Place};
 use super::price::Price;
 use super::request::Request;
 use super::room::Room;
+use super::tries::Tries;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::knowledge::{Digest, Usd};
 use crate::store::{Account, Asked, Exposure, NewReply, SetupId, Store, Usage};
-
-const MAX_TRIES: u32 = 5;
-/// A refusal by the limiter costs nothing and says nothing about the request, so it uses up less of a try.
-const REFUSALS_A_TRY: u32 = 4;
-const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 
 /// A request that has no answer yet.
 pub struct Job<T> {
@@ -31,8 +27,7 @@ pub struct Job<T> {
     pub request: Arc<Request>,
     pub key: Digest,
     setup: SetupId,
-    /// In quarters, see `REFUSALS_A_TRY`.
-    tries_used: u32,
+    tries: Tries,
     /// Its own allowance, once it has run out of room.
     room: Option<u32>,
     /// It has not failed before, in this run or an earlier one.
@@ -136,7 +131,7 @@ impl<'a> Books<'a> {
             request: Arc::new(request),
             key,
             setup,
-            tries_used: 0,
+            tries: Tries::default(),
             room: None,
             is_new: !self.failures.contains_key(&key),
         })
@@ -304,12 +299,13 @@ impl<'a> Books<'a> {
             _ if !fault.may_pass() => {}
             _ => {
                 job.is_new = false;
-                job.tries_used += if fault.kind == FaultKind::RateLimited { 1 } else { REFUSALS_A_TRY };
-                if job.tries_used < MAX_TRIES * REFUSALS_A_TRY {
+                let backoff =
+                    if fault.kind == FaultKind::RateLimited { job.tries.refused() } else { job.tries.failed() };
+                if let Some(backoff) = backoff {
                     if self.traffic.last_failure.replace(fault.message.clone()).is_none() {
                         self.control.notice(format!("retrying a request: {}", fault.message));
                     }
-                    return Ok(self.retry(fault.wait.unwrap_or_else(|| backoff(job.tries_used))));
+                    return Ok(self.retry(fault.wait.unwrap_or(backoff)));
                 }
             }
         }
@@ -373,10 +369,4 @@ fn overrun_note(model: &Model) -> String {
 fn holds_nothing(body: &str) -> Fault {
     let shown = if body.trim().is_empty() { "a blank body" } else { body };
     Fault::new(FaultKind::Lost, format!("status 200 with no answer in it: {shown}"))
-}
-
-/// Doubles with each try, less up to half so that requests which failed together do not return together.
-fn backoff(tries_used: u32) -> Duration {
-    let doublings = f64::from(tries_used) / f64::from(REFUSALS_A_TRY) - 1.0;
-    FIRST_BACKOFF.mul_f64(doublings.max(0.0).exp2() * (1.0 - rand::random::<f64>() / 2.0))
 }

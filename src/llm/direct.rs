@@ -288,7 +288,7 @@ impl Direct {
                 .control
                 .notice(format!("every request is failing ({cause}); trying one at a time for up to {patience}"));
         }
-        if self.health.is_hopeless(now, fault.and_then(|fault| fault.wait).unwrap_or_default()) {
+        if self.health.is_hopeless(now, fault.map(Fault::expected_to_last).unwrap_or_default()) {
             return Err(books
                 .unusable(&format!("every request fails: {cause}"), "Once that is mended, the same command resumes"));
         }

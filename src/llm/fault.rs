@@ -112,6 +112,12 @@ impl Fault {
         Self { wait, ..Self::new(classify(meant, &labels, &words), message) }
     }
 
+    /// The wait that was asked for. A rate limit may last the minute, whatever it says.
+    pub fn expected_to_last(&self) -> Duration {
+        let least = Duration::from_secs(if self.kind == FaultKind::RateLimited { 60 } else { 0 });
+        self.wait.unwrap_or_default().max(least)
+    }
+
     pub fn may_be_billed(&self) -> bool {
         matches!(self.kind, FaultKind::TimedOut | FaultKind::Lost)
     }

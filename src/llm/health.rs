@@ -77,6 +77,18 @@ impl Health {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::llm::fault::Fault;
+
+    #[test]
+    fn a_limit_by_the_minute_that_names_no_wait_is_not_given_up_on() {
+        let start = Instant::now();
+        let mut health = Health::new(start);
+        assert!((0..STREAK).any(|_| health.failed(start)));
+        let is_hopeless = |status| {
+            health.is_hopeless(start + Duration::from_secs(90), Fault::from_reply(status, "", None).expected_to_last())
+        };
+        assert!(is_hopeless(500) && !is_hopeless(429));
+    }
 
     #[test]
     fn a_long_run_waits_out_an_outage_and_one_that_never_worked_does_not() {

@@ -23,6 +23,7 @@ mod request;
 mod room;
 mod template;
 mod throttle;
+mod tries;
 mod window;
 
 pub use budget::{Caps, Stop};

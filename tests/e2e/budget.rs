@@ -24,11 +24,11 @@ fn cap_holds(concurrency: u32) {
     });
     let scratch = Scratch::with_dishes(300);
     scratch
-        .crawl_once(&service, &format!("{PRICED} --max-cost 1 --concurrency {concurrency}"))
+        .crawl_once(&service, &format!("{PRICED} --max-cost 3 --concurrency {concurrency}"))
         .exits(3)
         .warns("--max-cost");
     let billed: f64 = service.calls().iter().map(|call| (1000 + 20 * call.allowance()) as f64 / 1e6).sum();
-    assert!((0.95..=1.0).contains(&billed), "{billed}");
+    assert!((2.95..=3.0).contains(&billed), "{billed}");
     assert_dollars(scratch.cost(), billed);
 }
 

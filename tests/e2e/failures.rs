@@ -72,14 +72,29 @@ fn the_status_decides_when_an_error_is_an_array_text_or_a_page() {
 
 #[test]
 fn passing_statuses_are_retried() {
-    const STATUSES: [u16; 6] = [408, 409, 429, 500, 502, 529];
-    let service = Service::new(|call| match call.number % 2 {
-        0 => error(STATUSES[call.number / 2], "", "not now"),
+    for statuses in [[408, 409, 429], [500, 502, 529]] {
+        let (scratch, service) = (Scratch::with_dishes(1), at_first(3, move |at| error(statuses[at], "", "not now")));
+        scratch.crawl_once(&service, "").exits(0);
+        assert_eq!((scratch.count("raw"), scratch.count("retries")), (1, 3));
+    }
+}
+
+#[test]
+fn an_outage_is_waited_out() {
+    let service = Service::new(|call| match call.number {
+        2..19 => StatusCode::SERVICE_UNAVAILABLE.into_response(),
         _ => says(stock(call)),
     });
-    let scratch = Scratch::with_dishes(6);
+    let scratch = Scratch::with_dishes(40);
     scratch.crawl_once(&service, "--concurrency 1").exits(0);
-    assert_eq!((scratch.count("raw"), scratch.count("retries")), (6, 6));
+    assert_eq!((service.calls().len(), scratch.count("raw")), (57, 40));
+}
+
+#[test]
+fn a_service_that_fails_every_request_is_not_sent_them_all() {
+    let service = Service::new(|_| error(500, "", "oops"));
+    Scratch::with_dishes(1000).crawl_once(&service, "--concurrency 4").exits(1).warns("every request fails");
+    assert!(service.calls().len() < 200, "{}", service.calls().len());
 }
 
 #[test]

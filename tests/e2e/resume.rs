@@ -30,7 +30,7 @@ fn an_interrupt_exits_130_and_the_same_command_resumes() {
         says(stock(&call))
     });
     let scratch = Scratch::with_dishes(40);
-    // The limit lets two requests out at most in the time that a signal could take.
+    // The limit keeps the crawl from ending before the signal comes.
     let running = scratch.start_crawl_once(&service, "--rpm 2");
     wait_until(|| !service.calls().is_empty());
     running.signal(libc::SIGINT).exits(130).warns("the same command resumes");
