@@ -4,6 +4,8 @@ mod batch;
 mod budget;
 mod consolidation;
 mod crawl;
+mod embedded;
 mod failures;
+mod files;
 mod resume;
 mod support;
