@@ -82,11 +82,12 @@ impl Schedule {
             let novelty = (f64::from(singles) / f64::from(mentions)).min(MOST_NOVELTY);
             let chance = novelty.powf(f64::from(replies + extra) / f64::from(replies)) * weight(subject as usize);
             let worth = chance * f64::from(mentions) / f64::from(replies);
-            (chance >= DRY_BELOW).then_some(((worth * 1e6) as u64, Reverse(subject), extra))
+            // Among equals the least asked comes first, or the top of the seed file would win every wave.
+            (chance >= DRY_BELOW).then_some(((worth * 1e6) as u64, Reverse(asked), Reverse(subject), extra))
         };
         let mut offers: BinaryHeap<_> = (0..self.asked.len() as u32).filter_map(|subject| offer(subject, 0)).collect();
         let take_best = || {
-            let (_, Reverse(subject), extra) = offers.pop()?;
+            let (_, _, Reverse(subject), extra) = offers.pop()?;
             offers.extend(offer(subject, extra + 1));
             Some((subject, self.asked[subject as usize] + extra))
         };

@@ -20,7 +20,7 @@ fn source(bytes: impl AsRef<[u8]>) -> Source {
 
 /// Each imported row as `concept|culture|assertion|freq`.
 fn import(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, InputError> {
-    let show = |row: super::ImportedRow| {
+    let show = |row: super::assertions::ImportedRow| {
         format!("{}|{}|{}|{}", row.assertion.concept, row.assertion.culture, row.assertion.text, row.freq)
     };
     Assertions::new(source(bytes))?.map(|row| row.map(show)).collect()

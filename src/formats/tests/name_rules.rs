@@ -1,7 +1,8 @@
 //! The aliases file.
 
+use super::super::name_rules::NameLine;
 use super::super::name_rules::name_rules;
-use super::super::{NameKind, NameLine, NameRelation};
+use super::super::{NameKind, NameRelation};
 use super::*;
 
 #[test]
