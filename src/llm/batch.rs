@@ -190,6 +190,16 @@ impl<'a, T> Batches<'a, T> {
                     };
                     return self.settle(books, batch, Vec::new(), 0, Some(fault));
                 }
+                // The record must not stand in the way of a run without --batch. If there may be a batch, it is charged.
+                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(BAD_NAME) => {
+                    batch.jobs.clear();
+                    self.settle(books, batch, Vec::new(), if maybe_made { usize::MAX } else { 0 }, None)?;
+                    if !maybe_made {
+                        return Err(failure(books, CallError::Failed(fault)));
+                    }
+                    books.control.notice(format!("cannot look up an earlier batch ({}); asking again", fault.message));
+                    return Ok(());
+                }
                 Err(error) => return Err(failure(books, error)),
             }
         }
@@ -278,7 +288,7 @@ impl<'a, T> Batches<'a, T> {
         match books.decide(&mut job, terms, settled)? {
             Next::Deliver(outcome) => self.outcomes.push((job.tag, outcome)),
             Next::Retry(_) => self.again.push(job),
-            Next::Stop(stop) => self.ending = Some(Ok(stop)),
+            Next::Stop(stop) => self.ending = self.ending.take().or(Some(Ok(stop))),
             Next::Abort(error) => self.ending = Some(Err(error)),
         }
         Ok(())
