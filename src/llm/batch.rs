@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::batch_api::{BatchApi, BatchStatus, CallError, InputLine, Remote};
+use super::batch_api::{BatchApi, BatchStatus, CallError, InputLine, LineResult, Remote};
 use super::books::{Books, Job, Next, Settled, Terms};
 use super::budget::Stop;
 use super::dialect::Dialect;
@@ -28,6 +28,9 @@ const MOST_REQUESTS: usize = 50_000;
 /// A third of what the API allows, since a file is held in memory.
 const MOST_BYTES: usize = 64 << 20;
 const MOST_OPEN: usize = 16;
+/// A large job waits for a small batch first, so that a model which answers nothing of use is paid for little.
+const PILOT: usize = 100;
+const PILOT_ABOVE: usize = 2000;
 const FIRST_POLL: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
@@ -106,17 +109,20 @@ impl<'a, T> Batches<'a, T> {
 
     pub fn run<A: Asker<Tag = T>>(books: &mut Books<'a>, feed: &mut Feed<'_, A>) -> Result<Option<Stop>> {
         let mut batches = Self::start(books)?;
+        let is_unproven = books.store.exposure(Some(&books.model.name))?.requests == 0;
         loop {
             books.control.check()?;
             batches.again.drain(..).for_each(|job| feed.fresh.push_front(job));
             feed.exchange(books, std::mem::take(&mut batches.outcomes), batches.most_requests)?;
-            let may_submit = batches.ending.is_none() && batches.open.len() < batches.most_open;
+            let is_pilot = books.traffic.answered == 0 && is_unproven && feed.fresh.len() > PILOT_ABOVE;
+            let may_submit =
+                batches.ending.is_none() && batches.open.len() < if is_pilot { 1 } else { batches.most_open };
             let mut blocked = None;
             if may_submit && !feed.is_dry() {
                 if feed.fresh.len() < batches.most_requests && !feed.is_exhausted() {
                     continue;
                 }
-                blocked = batches.submit(books, feed)?;
+                blocked = batches.submit(books, feed, if is_pilot { PILOT } else { MOST_REQUESTS })?;
                 if blocked.is_none() {
                     continue;
                 }
@@ -129,11 +135,16 @@ impl<'a, T> Batches<'a, T> {
         }
     }
 
-    /// Submits one batch of the fresh requests, or names the cap under which not even one fits.
-    fn submit<A: Asker<Tag = T>>(&mut self, books: &mut Books<'_>, feed: &mut Feed<'_, A>) -> Result<Option<Stop>> {
+    /// Submits at most `most` of the fresh requests, or names the cap under which not even one fits.
+    fn submit<A: Asker<Tag = T>>(
+        &mut self,
+        books: &mut Books<'_>,
+        feed: &mut Feed<'_, A>,
+        most: usize,
+    ) -> Result<Option<Stop>> {
         let (mut lines, mut jobs) = (Vec::new(), Vec::new());
         let mut blocked = None;
-        while jobs.len() < self.most_requests && lines.len() < MOST_BYTES {
+        while jobs.len() < self.most_requests.min(most) && lines.len() < MOST_BYTES {
             let Some(job) = feed.fresh.pop_front() else { break };
             match books.reserve(&job, true) {
                 Ok(terms) => {
@@ -242,7 +253,7 @@ impl<'a, T> Batches<'a, T> {
         &mut self,
         books: &mut Books<'_>,
         mut batch: Submitted<T>,
-        results: Vec<(String, Result<String, Fault>)>,
+        results: Vec<LineResult>,
         billed: usize,
         whole_fault: Option<Fault>,
     ) -> Result<()> {

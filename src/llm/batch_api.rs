@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use async_openai::error::OpenAIError;
-use async_openai::traits::RequestOptionsBuilder;
-use async_openai::types::files::{CreateFileRequest, FileInput, FilePurpose};
+use async_openai::traits::{AsyncTryFrom, RequestOptionsBuilder};
+use reqwest::multipart::{Form, Part};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -24,6 +24,9 @@ pub struct BatchApi<'a> {
     control: &'a Control,
     has_answered: bool,
 }
+
+/// A request's `custom_id`, and its reply's body.
+pub type LineResult = (String, Result<String, Fault>);
 
 pub enum CallError {
     Cancelled,
@@ -57,6 +60,19 @@ struct NewBatch<'a> {
     completion_window: &'static str,
 }
 
+/// The crate's own upload gives the file no content type, which Azure refuses.
+#[derive(Clone)]
+struct Upload(Vec<u8>);
+
+impl AsyncTryFrom<Upload> for Form {
+    type Error = OpenAIError;
+
+    async fn try_from(upload: Upload) -> Result<Self, OpenAIError> {
+        let file = Part::bytes(upload.0).file_name("folkways.jsonl").mime_str("application/json")?;
+        Ok(Self::new().text("purpose", "batch").part("file", file))
+    }
+}
+
 #[derive(Deserialize)]
 struct Uploaded {
     id: String,
@@ -83,10 +99,14 @@ pub struct Remote {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BatchStatus {
+    // Azure's guide writes some of these with capitals.
+    #[serde(alias = "Completed")]
     Completed,
+    #[serde(alias = "Failed")]
     Failed,
+    #[serde(alias = "Expired")]
     Expired,
-    #[serde(alias = "canceled")]
+    #[serde(alias = "Cancelled", alias = "canceled")]
     Cancelled,
     #[serde(other)]
     Working,
@@ -150,7 +170,7 @@ impl Problem {
 
 impl OutputLine {
     /// `None` for a request that the batch ended before it got to.
-    fn result(self) -> Option<(String, Result<String, Fault>)> {
+    fn result(self) -> Option<LineResult> {
         let result = match (self.response, self.error) {
             (_, Some(Problem { code: Some(code), .. })) if matches!(&*code, "batch_expired" | "batch_cancelled") => {
                 return None;
@@ -171,8 +191,7 @@ impl<'a> BatchApi<'a> {
     }
 
     pub fn upload(&mut self, lines: Vec<u8>) -> Result<String, CallError> {
-        let file = FileInput::from_bytes("folkways.jsonl".into(), lines.into());
-        let request = CreateFileRequest { file, purpose: FilePurpose::Batch, expires_after: None };
+        let request = Upload(lines);
         let client = self.service.client.clone();
         self.retried(async || client.files().create_byot::<_, Uploaded>(request.clone()).await).map(|file| file.id)
     }
@@ -208,7 +227,7 @@ impl<'a> BatchApi<'a> {
     }
 
     /// The result of each request that an ended batch got to, by its `custom_id`.
-    pub fn results(&mut self, batch: &Remote) -> Result<Vec<(String, Result<String, Fault>)>, CallError> {
+    pub fn results(&mut self, batch: &Remote) -> Result<Vec<LineResult>, CallError> {
         let client = self.service.client.clone();
         let mut results = Vec::new();
         for file in [&batch.error_file_id, &batch.output_file_id].into_iter().flatten().filter(|id| !id.is_empty()) {

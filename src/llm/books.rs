@@ -21,6 +21,9 @@ use crate::error::{Error, Result};
 use crate::knowledge::{Digest, Usd};
 use crate::store::{Account, Asked, Exposure, NewReply, SetupId, Store, Usage};
 
+/// The shortest prompt that a service caches.
+const LEAST_CACHED: u64 = 1024;
+
 /// A request that has no answer yet.
 pub struct Job<T> {
     pub tag: T,
@@ -142,12 +145,17 @@ impl<'a> Books<'a> {
         let request = &job.request;
         let usual = self.model.max_output_tokens.unwrap_or(request.allowance);
         let allowance = usual.max(self.room.shared()).max(job.room.unwrap_or(0));
-        let input = match self.most_input.get(&job.setup) {
-            Some(billed) => billed + request.question.len() as u64,
-            None => request.input_bound(),
-        };
+        let billed = self.most_input.get(&job.setup).map(|billed| billed + request.question.len() as u64);
+        let input = billed.unwrap_or_else(|| request.input_bound());
+        // Bytes overstate tokens by far more than a write to the prompt cache adds.
+        let cache_written = billed.filter(|&input| input >= LEAST_CACHED).unwrap_or(0);
         let price = self.budget.price.unwrap_or(Price::FREE).halved_if(batched);
-        let reserved = price.of(Usage { input, output: self.most_output.max(allowance.into()), ..Usage::default() });
+        let reserved = price.of(Usage {
+            input,
+            cache_written,
+            output: self.most_output.max(allowance.into()),
+            ..Usage::default()
+        });
         self.budget.reserve(reserved)?;
         if !batched {
             self.unwritten.reserved += Exposure::one(reserved);
@@ -193,7 +201,7 @@ impl<'a> Books<'a> {
                     Said::Text(text) | Said::Refusal(text) => text.len().div_ceil(3) as u64,
                     _ => terms.allowance.into(),
                 };
-                Usage { input: input_bytes.div_ceil(3) as u64, cached: 0, output, estimated: true }
+                Usage { input: input_bytes.div_ceil(3) as u64, output, estimated: true, ..Usage::default() }
             }
         };
         let cost = terms.price.of(usage);
@@ -230,7 +238,11 @@ impl<'a> Books<'a> {
     }
 
     fn unless_refused(&mut self, asked: Asked<'_>, fault: Fault) -> Result<Settled> {
-        if fault.kind == FaultKind::Refused { self.refuse(asked, &fault) } else { Ok(Settled::Failed(fault)) }
+        match fault.kind {
+            FaultKind::Refused => self.refuse(asked, &fault),
+            FaultKind::OutOfRoom => Ok(Settled::OutOfRoom),
+            _ => Ok(Settled::Failed(fault)),
+        }
     }
 
     fn refuse(&mut self, asked: Asked<'_>, fault: &Fault) -> Result<Settled> {

@@ -53,6 +53,7 @@ struct Completion {
 struct Choice {
     message: Lenient<ChoiceMessage>,
     finish_reason: Lenient<String>,
+    error: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -88,6 +89,7 @@ struct ReportedUsage {
 #[serde(default)]
 struct TokenDetails {
     cached_tokens: Lenient<f64>,
+    cache_write_tokens: Lenient<f64>,
     reasoning_tokens: Lenient<f64>,
 }
 
@@ -100,8 +102,9 @@ impl ReportedUsage {
         // Some services leave reasoning out of `completion_tokens`, and bill it all the same.
         let with_reasoning = if reasoning > completion { completion + reasoning } else { completion };
         let output = with_reasoning.max(total.saturating_sub(input));
-        let cached = count(self.prompt_tokens_details.0.unwrap_or_default().cached_tokens);
-        (input + output > 0).then_some(Usage { input, cached, output, estimated: false })
+        let details = self.prompt_tokens_details.0.unwrap_or_default();
+        let (cached, cache_written) = (count(details.cached_tokens), count(details.cache_write_tokens));
+        (input + output > 0).then_some(Usage { input, cached, cache_written, output, estimated: false })
     }
 }
 
@@ -125,9 +128,9 @@ pub fn read_envelope(body: &str) -> Envelope {
         (_, Some("content_filter" | "refusal")) if is_bare => {
             Said::Refusal("a content filter withheld the reply".into())
         }
+        _ if is_bare && (completion.error.is_some() || choice.error.is_some()) => Said::Error,
         (_, Some("error")) if is_bare => Said::Nothing,
         _ if !answer.trim().is_empty() => Said::Text(text),
-        _ if completion.error.is_some() => Said::Error,
         _ => Said::Nothing,
     };
     Envelope { said, usage }

@@ -29,6 +29,8 @@ pub enum FaultKind {
     TimedOut,
     /// The connection broke or the reply holds nothing. It may have been billed.
     Lost,
+    /// The output allowance ran out before the answer began. It may have been billed.
+    OutOfRoom,
     Unsupported(Feature),
     /// A content filter turned this request away.
     Refused,
@@ -55,6 +57,17 @@ struct Complaint {
     r#type: Lenient<String>,
     param: Lenient<String>,
     error: Lenient<Nested>,
+    /// A router can put the error inside a choice, and its host's own words in `metadata`.
+    choices: Lenient<Nested>,
+    metadata: Lenient<Metadata>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    error_type: Lenient<String>,
+    limit_source: Lenient<String>,
+    raw: Lenient<String>,
 }
 
 #[derive(Deserialize)]
@@ -77,7 +90,10 @@ impl Nested {
         match self {
             Self::Text(text) => Complaint { message: Lenient(Some(text)), ..Complaint::default() },
             Self::Many(many) => many.into_iter().next().map(Self::innermost).unwrap_or_default(),
-            Self::One(mut one) => one.error.0.take().filter(|_| one.message.0.is_none()).map_or(*one, Self::innermost),
+            Self::One(mut one) => {
+                let inner = one.error.0.take().or(one.choices.0.take());
+                inner.filter(|_| one.message.0.is_none()).map_or(*one, Self::innermost)
+            }
         }
     }
 }
@@ -91,12 +107,15 @@ impl Fault {
     pub fn from_reply(status: u16, body: &str, wait: Option<Duration>) -> Self {
         let complaint = serde_json::from_str(body).map(Nested::innermost).unwrap_or_default();
         let message = complaint.message.0.or(complaint.detail.0).unwrap_or_else(|| without_tags(body));
+        let Metadata { error_type, limit_source, raw } = complaint.metadata.0.unwrap_or_default();
+        let message = raw.0.into_iter().fold(message, |message, raw| format!("{message}: {raw}"));
         let (code, status_in_body) = match complaint.code.0 {
             Some(Code::Status(status)) => (String::new(), Some(status)),
             Some(Code::Name(name)) => (name.clone(), name.parse().ok()),
             None => (String::new(), None),
         };
-        let labels = format!("{code} {}", complaint.r#type.0.unwrap_or_default()).to_lowercase();
+        let labels = [Some(code), complaint.r#type.0, error_type.0, limit_source.0];
+        let labels = Vec::from_iter(labels.into_iter().flatten()).join(" ").to_lowercase();
         let words = format!("{labels} {} {message}", complaint.param.0.unwrap_or_default()).to_lowercase();
         let meant = match status_in_body {
             _ if !(200..300).contains(&status) => status,
@@ -119,7 +138,7 @@ impl Fault {
     }
 
     pub fn may_be_billed(&self) -> bool {
-        matches!(self.kind, FaultKind::TimedOut | FaultKind::Lost)
+        matches!(self.kind, FaultKind::TimedOut | FaultKind::Lost | FaultKind::OutOfRoom)
     }
 
     pub fn may_pass(&self) -> bool {
@@ -141,11 +160,17 @@ fn classify(status: u16, labels: &str, words: &str) -> FaultKind {
         "content management",
         "moderation",
         "flagged",
+        "refusal",
+        "request blocked",
     ];
     const NO_MODEL: &[&str] =
         &["model_not_found", "not a valid model", "model not exist", "invalid model", "unknown model"];
     let any = |text: &str, signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
     match status {
+        // The credit is there, but is reserved for our other requests.
+        402 if any(words, &["in_flight", "in-flight"]) => FaultKind::RateLimited,
+        // This one names max_tokens without objecting to the field.
+        400 if words.contains("output limit was reached") => FaultKind::OutOfRoom,
         _ if status == 402 || any(labels, NO_CREDIT_LABELS) => FaultKind::EmptyAccount,
         // Some services word a limit by the minute as a quota, so words alone count only when no wait is mentioned.
         400 | 403 | 429 if any(words, NO_CREDIT) && !any(words, WILL_PASS) => FaultKind::EmptyAccount,
@@ -201,6 +226,19 @@ mod tests {
         assert_eq!(kind(200, r#"{"error": {"code": 429, "message": "slow down"}}"#), FaultKind::RateLimited);
         assert_eq!(kind(200, r#"{"error": {"code": 401}}"#), FaultKind::Fatal(BAD_KEY));
         assert_eq!(kind(200, r#"{"error": "upstream failed"}"#), FaultKind::Passing);
+    }
+
+    #[test]
+    fn a_routers_errors_are_read_through_their_metadata() {
+        let routed = |status, metadata: &str| {
+            kind(status, &format!(r#"{{"error": {{"message": "Provider error", "metadata": {metadata}}}}}"#))
+        };
+        assert_eq!(routed(403, r#"{"error_type": "refusal"}"#), FaultKind::Refused);
+        assert_eq!(routed(400, r#"{"raw": "json_schema is not supported"}"#), FaultKind::Unsupported(Feature::Format));
+        assert_eq!(routed(402, r#"{"limit_source": "openrouter_in_flight_budget"}"#), FaultKind::RateLimited);
+        assert_eq!(routed(402, "{}"), FaultKind::EmptyAccount);
+        let in_choice = r#"{"choices": [{"message": {"content": ""}, "error": {"code": 429, "message": "busy"}}]}"#;
+        assert_eq!(kind(200, in_choice), FaultKind::RateLimited);
     }
 
     #[test]

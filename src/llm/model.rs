@@ -30,8 +30,17 @@ const RESERVED_FIELDS: [&str; 9] = [
     "reasoning_effort",
 ];
 /// These say how a request is routed or logged, not what is asked, so changing them buys nothing again.
-const ROUTING_FIELDS: [&str; 8] =
-    ["provider", "user", "metadata", "store", "service_tier", "safety_identifier", "prompt_cache_key", "keep_alive"];
+const ROUTING_FIELDS: [&str; 9] = [
+    "provider",
+    "user",
+    "metadata",
+    "store",
+    "service_tier",
+    "safety_identifier",
+    "prompt_cache_key",
+    "prompt_cache_options",
+    "keep_alive",
+];
 
 #[derive(Debug, Clone)]
 pub struct Model {

@@ -10,6 +10,9 @@ use crate::knowledge::Usd;
 use crate::settings::DefaultFile;
 use crate::store::Usage;
 
+/// What OpenAI adds to the input price for tokens that it writes to the prompt cache.
+const CACHE_WRITE_SURCHARGE: f64 = 0.25;
+
 /// US dollars a million tokens.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Price {
@@ -46,9 +49,8 @@ impl Price {
 
     pub fn of(self, usage: Usage) -> Usd {
         let cached = usage.cached.min(usage.input);
-        let fresh = usage.input - cached;
-        let millionths =
-            fresh as f64 * self.input + cached as f64 * self.cached_input + usage.output as f64 * self.output;
+        let fresh = (usage.input - cached) as f64 + usage.cache_written as f64 * CACHE_WRITE_SURCHARGE;
+        let millionths = fresh * self.input + cached as f64 * self.cached_input + usage.output as f64 * self.output;
         Usd::from_dollars(millionths / 1e6)
     }
 }
@@ -77,7 +79,8 @@ mod tests {
     #[test]
     fn cached_tokens_cost_their_own_price() {
         let price = Price { input: 2.0, cached_input: 0.5, output: 8.0 };
-        let usage = Usage { input: 1000, cached: 400, output: 100, estimated: false };
+        let usage = Usage { input: 1000, cached: 400, output: 100, ..Usage::default() };
+        assert_eq!(price.of(Usage { cache_written: 600, ..usage }), Usd::from_dollars(0.0025));
         assert_eq!(price.of(usage), Usd::from_dollars(0.0022));
         assert_eq!(price.halved_if(true).of(usage), Usd::from_dollars(0.0011));
     }

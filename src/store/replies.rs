@@ -52,6 +52,8 @@ pub struct Usage {
     pub input: u64,
     /// The part of `input` that the service had cached.
     pub cached: u64,
+    /// The part of `input` that it charged extra to put in its cache.
+    pub cache_written: u64,
     pub output: u64,
     /// The service gave no figures, so these come from the length of the text.
     pub estimated: bool,

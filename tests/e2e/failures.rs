@@ -345,3 +345,12 @@ fn retries_pass_through_the_limiter() {
     scratch.crawl_once(&service, "--rpm 120").exits(0);
     assert!(service.calls().len() == 5 && started.elapsed() >= Duration::from_millis(1900));
 }
+
+#[test]
+fn a_400_for_running_out_of_room_gets_more_room_and_keeps_the_field() {
+    let words = r#"{"error": {"message": "Could not finish because max_tokens or model output limit was reached."}}"#;
+    let service = at_first(1, move |_| bare_error(400, words));
+    Scratch::with_dishes(1).crawl_once(&service, "").exits(0);
+    let allowances = Vec::from_iter(service.calls().iter().map(|call| call.body["max_tokens"].as_u64().unwrap()));
+    assert_eq!(allowances, [allowances[0], allowances[0] * 4]);
+}

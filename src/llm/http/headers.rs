@@ -20,7 +20,8 @@ fn number(headers: &HeaderMap, name: &str) -> Option<f64> {
 /// Services send -1 or 0 where they have no limit to tell.
 pub fn limits(headers: &HeaderMap) -> Limits {
     let limit = |name| number(headers, name).filter(|&limit| limit >= 1.0).map(|limit| limit as u64);
-    Limits { requests: limit("x-ratelimit-limit-requests"), tokens: limit("x-ratelimit-limit-tokens") }
+    let tokens = ["x-ratelimit-limit-tokens", "x-ratelimit-limit-project-tokens"].into_iter().filter_map(limit).min();
+    Limits { requests: limit("x-ratelimit-limit-requests"), tokens }
 }
 
 pub fn wait(headers: &HeaderMap) -> Option<Duration> {
@@ -52,6 +53,12 @@ mod tests {
         assert_eq!(wait_of(&[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")]), Some(Duration::ZERO));
         assert_eq!(wait_of(&[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")]), Some(LONGEST_WAIT));
         assert_eq!(wait_of(&[("retry-after", "-1"), ("retry-after-ms", "NaN")]), None);
+    }
+
+    #[test]
+    fn a_projects_lower_limit_on_tokens_counts() {
+        let given = headers(&[("x-ratelimit-limit-tokens", "900"), ("x-ratelimit-limit-project-tokens", "300")]);
+        assert_eq!(limits(&given).tokens, Some(300));
     }
 
     #[test]
