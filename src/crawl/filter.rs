@@ -33,6 +33,7 @@ pub struct Filter {
     rules: Rules,
     names: NameBook,
     examples: Vec<BTreeSet<String>>,
+    example_words: HashSet<String>,
     pub scope: Scope,
 }
 
@@ -54,7 +55,8 @@ impl Filter {
     pub fn new(rules: Rules) -> Result<Self> {
         let names = NameBook::new(rules.names.clone()).map_err(Error::input)?;
         let scope = Scope::new(&rules.only_cultures, &rules.exclude, &names);
-        Ok(Self { examples: rules.examples.iter().map(|example| word_set(example)).collect(), rules, names, scope })
+        let examples: Vec<_> = rules.examples.iter().map(|example| word_set(example)).collect();
+        Ok(Self { example_words: examples.iter().flatten().cloned().collect(), examples, rules, names, scope })
     }
 
     pub fn register(&self, store: &Store) -> Result<FilterId> {
@@ -122,6 +124,11 @@ impl Filter {
 
     fn is_echo(&self, text: &str) -> bool {
         let words = word_set(text);
+        // Most sentences share too little with all the examples together, which is much quicker to see.
+        let familiar = words.iter().filter(|word| self.example_words.contains(*word)).count();
+        if (familiar as f64) < ECHO_OVERLAP * words.len() as f64 {
+            return false;
+        }
         self.examples.iter().any(|example| {
             let shared = example.intersection(&words).count();
             shared as f64 >= ECHO_OVERLAP * example.len().max(words.len()) as f64
