@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -89,7 +89,7 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
     for _ in 0..options.kills {
         let mut crawl = scratch.crawl(&service, &flags)?;
         let moment = crawl.started + Duration::from_millis(random.gen_range(0..LATEST_KILL_MS));
-        crawl.until(|| std::time::Instant::now() >= moment)?;
+        crawl.until(|| Instant::now() >= moment)?;
         drop(crawl);
         wasted.push(audit.check()?);
     }
@@ -130,7 +130,7 @@ fn fill_the_disk(audit: &mut Audit<'_>, flags: &str) -> Result<(&'static str, u6
     let mut command = scratch.crawl_command(audit.service, flags)?;
     match disk {
         Some(_) => drop(copy_files(&aside, &dataset)?),
-        None => limit_file_size(&mut command, bytes),
+        None => limit_file_size(&mut command, ROOM_BYTES),
     }
     let mut crawl = scratch.start(command)?;
     crawl.exits(FAILED)?;

@@ -38,7 +38,6 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
         Some(rate >= LEAST_RATE),
     );
 
-    // A stand-in's replies follow their numbers, so the resumed crawl keeps the same one.
     let before = service.accepted_in_the_end();
     let mut resumed = scratch.crawl(&service, &flags)?;
     resumed.until(|| service.ledger().accepted > before)?;

@@ -133,7 +133,7 @@ impl<'a> Harvest<'a> {
                 None => missing.push(draw),
             }
         }
-        (self.history, *draws) = (history, missing);
+        (self.history, *draws) = (history.after_replaying(draws.len() - missing.len()), missing);
         Ok(())
     }
 

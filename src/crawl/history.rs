@@ -17,6 +17,7 @@ pub struct History {
     /// By key.
     entries: Vec<Entry>,
     mentions: Vec<Mention>,
+    replayed: usize,
     /// The spellings under which subjects were asked.
     pub concepts: BTreeSet<NameId>,
     pub cultures: BTreeSet<NameId>,
@@ -37,6 +38,12 @@ impl History {
         })?;
         history.entries.sort_unstable_by_key(|entry| entry.key);
         Ok(history)
+    }
+
+    /// Notes that `count` answers were replayed. None is needed twice, so after the last its memory is freed.
+    pub fn after_replaying(mut self, count: usize) -> Self {
+        self.replayed += count;
+        if self.replayed < self.entries.len() { self } else { Self::default() }
     }
 
     pub fn answer(&self, key: u64) -> Option<(ReplyId, &[Mention])> {

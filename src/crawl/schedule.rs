@@ -11,9 +11,9 @@ use super::subject::Subject;
 use crate::settings::Strategy;
 
 const PROBING_WAVES: u32 = 2;
-const WAVES: u32 = 6;
-/// A subject is dry when a smaller share than this of its mentions should be new.
-const DRY_BELOW: f64 = 0.2;
+const WAVES: u32 = 8;
+/// A subject is dry when a smaller share than this of its mentions should be new: one pair in about three replies.
+const DRY_BELOW: f64 = 0.05;
 /// Even a subject that has never repeated itself is expected to, so equals share a wave evenly.
 const MOST_NOVELTY: f64 = 0.97;
 /// In one wave a subject gets at most this many times the samples that it has.
@@ -60,9 +60,10 @@ impl Schedule {
             }
             (Strategy::Adaptive, 1) => subjects.map(|at| (at, 0)).collect(),
             (Strategy::Adaptive, ..=PROBING_WAVES) => self.best_draws(yields, weight, self.left, 1),
-            // Half is kept for later waves, which know more.
-            (Strategy::Adaptive, ..WAVES) => self.best_draws(yields, weight, self.left.div_ceil(2), MOST_GROWTH),
-            (Strategy::Adaptive, WAVES) => self.best_draws(yields, weight, self.left, MOST_GROWTH),
+            // An equal share is kept for each later wave, which knows more.
+            (Strategy::Adaptive, ..=WAVES) => {
+                self.best_draws(yields, weight, self.left.div_ceil((WAVES - self.wave + 1).into()), MOST_GROWTH)
+            }
             _ => Vec::new(),
         };
         draws.sort_unstable_by_key(|&(subject, sample)| (sample, subject));
@@ -78,9 +79,10 @@ impl Schedule {
             if singles == 0 || extra >= asked * growth {
                 return None;
             }
-            // Drawing from a fixed stock, the chance of something new falls by the same factor with each sample.
+            // By Heaps' law the chance of something new falls as a power of the samples, and faster where it is low.
             let novelty = (f64::from(singles) / f64::from(mentions)).min(MOST_NOVELTY);
-            let chance = novelty.powf(f64::from(replies + extra) / f64::from(replies)) * weight(subject as usize);
+            let stretch = f64::from(replies + extra) / f64::from(replies);
+            let chance = novelty * stretch.powf(novelty - 1.0) * weight(subject as usize);
             let worth = chance * f64::from(mentions) / f64::from(replies);
             (chance >= DRY_BELOW).then_some(((worth * 1e6) as u64, Reverse(subject), extra))
         };
@@ -122,6 +124,12 @@ mod tests {
     fn what_dry_subjects_save_goes_to_productive_ones() {
         assert_eq!(samples(Strategy::Adaptive, &[0, 4, 4, 1000], &[1.0; 4]), [1, 2, 2, 15]);
         assert_eq!(samples(Strategy::Adaptive, &[4, 4], &[1.0; 2]), [2, 2]);
+    }
+
+    #[test]
+    fn a_few_productive_subjects_can_use_all_that_many_dry_ones_save() {
+        let stocks = Vec::from_iter([100_000].into_iter().chain([4; 40]));
+        assert_eq!(samples(Strategy::Adaptive, &stocks, &[1.0; 41])[0], 41 * 5 - 40 * 2);
     }
 
     #[test]

@@ -8,6 +8,8 @@ const QUICK: Duration = Duration::from_millis(50);
 /// Reply times vary a lot by themselves, so only a multiple of the best mean counts as queueing.
 const GROW_BELOW: u32 = 4;
 const SHRINK_ABOVE: u32 = 8;
+/// More replies a second than can be stored. A window beyond this rate would only hold connections and memory.
+const AMPLE_RATE: f64 = 10_000.0;
 
 pub struct Window {
     size: usize,
@@ -61,7 +63,8 @@ impl Window {
         if !well_used && !self.paced {
             return;
         }
-        if self.growing && !timed_out && well_used {
+        let is_ample = self.best_mean.is_some_and(|best| self.size as f64 >= best.as_secs_f64() * AMPLE_RATE);
+        if self.growing && !timed_out && well_used && !is_ample {
             self.size = (self.size + 1).min(self.most);
         }
         self.replies += 1;
@@ -105,5 +108,12 @@ mod tests {
         assert_eq!(level(10_000), 4096);
         assert!((64..64 * 30).contains(&level(64)), "{}", level(64));
         assert!((1..30).contains(&level(1)), "{}", level(1));
+    }
+
+    #[test]
+    fn instant_replies_need_no_large_window() {
+        let mut window = Window::adaptive(4096, Duration::from_secs(60));
+        (0..20_000).for_each(|_| window.record(Duration::from_millis(1), false, window.size()));
+        assert_eq!(window.size(), 500);
     }
 }
