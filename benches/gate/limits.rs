@@ -28,7 +28,7 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
     report.table(&["limit", "steady state", "limit used", "refused, steady state", "refused, whole run"]);
     for (name, limits, known) in CASES.into_iter().filter(|case| case.0.contains(&options.case)) {
         // Headers come with the first reply, but a hidden limit must be climbed to.
-        let warm_up = if known == Known::Never { 24 } else { 6 };
+        let warm_up = if known == Known::Never { 32 } else { 6 };
         let end = warm_up + options.seconds;
         // Enough for the first wave to outlast the case.
         let seeds = limits.requests * end / 30;
