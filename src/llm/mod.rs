@@ -20,8 +20,10 @@ mod model;
 mod pace;
 mod price;
 mod request;
+mod room;
 mod template;
 mod throttle;
+mod tries;
 mod window;
 
 pub use budget::{Caps, Stop};
