@@ -149,7 +149,7 @@ impl<'a> Harvest<'a> {
                 None => missing.push(draw),
             }
         }
-        self.history = history;
+        self.history = history.after_replaying(draws.len() - missing.len());
         Ok((draws.len(), missing))
     }
 
