@@ -13,7 +13,7 @@ use crate::control::{Cancelled, Control};
 use crate::knowledge::concept_key;
 
 /// The mean chance of being one concept at which names alone settle it.
-const SURE: f64 = 0.85;
+const SURE: f64 = 0.7;
 
 /// Two group numbers for each name. Each sure group lies within one likely group.
 pub struct ConceptGroups {

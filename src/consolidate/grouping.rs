@@ -1,6 +1,7 @@
 //! Groups the spellings of concepts and of cultures.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
 
 use super::concepts::{ConceptGroups, group_concepts};
 use super::evidence::{Groups, usual};
@@ -9,7 +10,12 @@ use super::topic::Meaning;
 use super::ward::ward;
 use crate::control::{Control, Unit};
 use crate::error::Result;
-use crate::knowledge::{NameBook, one_line};
+use crate::knowledge::{NameBook, concept_key, one_line};
+use crate::settings::DefaultFile;
+
+static SEED_KEYS: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    DefaultFile::CONCEPTS.text.lines().filter_map(|line| Some(concept_key(line.split_once('\t')?.0))).collect()
+});
 
 type Spellings<'a> = Vec<(&'a str, u64)>;
 
@@ -57,8 +63,13 @@ pub fn concepts<'a>(
         Some(models) => group_concepts(&compared, &apart, models, control)?,
         None => ConceptGroups { likely: (0..heads.len()).collect(), sure: (0..heads.len()).collect() },
     };
-    let mut by_label = BTreeMap::<usize, BTreeMap<usize, Vec<usize>>>::new();
-    (0..heads.len()).for_each(|at| by_label.entry(likely[at]).or_default().entry(sure[at]).or_default().push(at));
+    let mut by_label = BTreeMap::<usize, BTreeMap<(usize, Option<usize>), Vec<usize>>>::new();
+    let mut with_a_seed = HashSet::new();
+    for (at, head) in heads.iter().enumerate() {
+        // The default seeds are different concepts, so names alone never make two of them one.
+        let is_further_seed = SEED_KEYS.contains(head.2) && !with_a_seed.insert(sure[at]);
+        by_label.entry(likely[at]).or_default().entry((sure[at], is_further_seed.then_some(at))).or_default().push(at);
+    }
     let part = |members: Vec<usize>| {
         let name = one_line(usual(members.iter().map(|&at| compared[at])));
         (name, members.iter().flat_map(|&at| by_key[heads[at].2].iter().copied()).collect())

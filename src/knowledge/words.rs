@@ -30,6 +30,7 @@ pub struct Lexicon {
     pub absolutes: Vec<WordList>,
     units: WordList,
     tens: WordList,
+    amounts: HashMap<String, u64>,
     contrasts: Contrasts,
     pub openers: Openers,
 }
@@ -140,8 +141,7 @@ pub fn tokens(text: &str) -> Vec<String> {
         let number = match (std::mem::replace(&mut open_ten, ten), unit) {
             (Some(ten), Some(unit @ 1..=9)) => words.pop().map(|_| ten + unit),
             (_, Some(1)) => None,
-            _ if word == "dozen" => Some(12),
-            _ => unit.or(ten),
+            _ => unit.or(ten).or_else(|| LEXICON.amounts.get(word).copied()),
         };
         let digits = word.find(|c: char| !c.is_ascii_digit()).unwrap_or(word.len());
         match (number, word.split_at(digits)) {
@@ -149,6 +149,22 @@ pub fn tokens(text: &str) -> Vec<String> {
             (_, ("", _) | (_, "")) => words.push(word.to_owned()),
             (_, (number, "st" | "nd" | "rd" | "th")) => words.push(number.to_owned()),
             (_, (number, unit)) => words.extend([number.to_owned(), unit.to_owned()]),
+        }
+    }
+    // "One" and "once" count something in "give one kiss" and "bow once", but not in "no one" or "once it is paid".
+    for place in 1..words.len() {
+        let next = words.get(place + 1).map(String::as_str);
+        let counts = match words[place].as_str() {
+            "one" => {
+                next.is_some_and(is_content) && !matches!(&*words[place - 1], "no" | "if" | "when" | "that" | "the")
+            }
+            "once" => {
+                matches!(next, None | Some("a" | "per" | "on" | "each" | "every" | "daily")) && words[place - 1] != "at"
+            }
+            _ => false,
+        };
+        if counts {
+            words[place] = "1".into();
         }
     }
     words
@@ -297,6 +313,15 @@ mod tests {
     #[test]
     fn only_different_choices_of_one_set_clash() {
         assert!(gist("Twelve grapes").numbers_clash(&gist("7 grapes")));
+        for (a, b) in [
+            ("Kiss twice", "Kiss three times"),
+            ("Bow once", "Bow twice"),
+            ("Give one kiss", "Give 2 kisses"),
+            ("The third day", "The tenth day"),
+        ] {
+            assert!(gist(a).numbers_clash(&gist(b)), "{a}");
+        }
+        assert!(!gist("No one leaves once it starts").numbers_clash(&gist("Two stay")));
         assert!(!gist("Twelve grapes").numbers_clash(&gist("12 grapes at 11")));
         assert!(gist("Wells are safe").affix_reverses(&gist("Wells are unsafe")));
         assert!(!gist("Guests come").affix_reverses(&gist("Guests are welcome")));

@@ -153,6 +153,6 @@ fn a_service_with_no_batch_api_can_be_used_without_the_flag() {
 #[test]
 fn a_large_job_waits_for_a_small_batch_first() {
     let (scratch, api) = (Scratch::with_dishes(2100), BatchService::with_hitch(Hitch::None));
-    scratch.crawl_once(&api.service, &batched()).exits(0);
+    scratch.crawl_once(&api.service, &format!("{} --max-cost 100", batched())).exits(0);
     assert_eq!(api.sizes(), [100, 2000]);
 }
