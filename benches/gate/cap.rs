@@ -1,4 +1,4 @@
-//! Whether the cap on spend holds by the stand-in's own bill, through hard kills, when every reply bills its worst case.
+//! Whether the cap on spend holds by the stand-in's own bill, through hard kills, at worst-case usage.
 
 use crate::product::{CAPPED, Scratch};
 use crate::stand_in::{StandIn, Terms};
