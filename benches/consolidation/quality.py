@@ -19,7 +19,7 @@ FIGURES = [
     "lost",
 ]
 HEADER = ["grouping", *(figure.replace("_", " ") for figure in FIGURES), "readings a row"]
-SEMANTONEG_ITEMS = 500
+SEMANTONEG_ITEMS = 300
 
 
 def from_labels(gold: list[Row]) -> Judge:

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 class Run:
     result: Row
     seconds: float
+    cpu_seconds: float
     peak_mib: int
 
 
@@ -30,7 +31,9 @@ def measure(command: Sequence[str | Path]) -> Run:
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         sys.exit(f"exit code {process.returncode}: {' '.join(map(str, command))}")
-    return Run(json.loads(printed), time.perf_counter() - started, usage.ru_maxrss // 1024)
+    return Run(
+        json.loads(printed), time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+    )
 
 
 def read(path: Path) -> list[Row]:
@@ -73,7 +76,8 @@ class Bench:
         common = ["--json", "--dataset", str(self.scratch / dataset)]
         imported = measure([self.binary, "import", raw, *common])
         run = measure([self.binary, "consolidate", *flags, *common])
-        return Run(run.result, imported.seconds + run.seconds, max(imported.peak_mib, run.peak_mib))
+        seconds, cpu_seconds = imported.seconds + run.seconds, imported.cpu_seconds + run.cpu_seconds
+        return Run(run.result, seconds, cpu_seconds, max(imported.peak_mib, run.peak_mib))
 
     def claims(self, dataset: str) -> Path:
         return self.scratch / dataset / "assertions.jsonl"

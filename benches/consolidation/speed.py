@@ -12,12 +12,12 @@ from runs import Bench, Run, read, table, write
 SPEED_ROWS = 100_000
 SCALE_ROWS = 550_000
 LARGE_TOPIC = (200, 10)
-HEADER = ["run", "seconds", "of which embedding", "grouping", "texts embedded", "peak MiB"]
+HEADER = ["run", "seconds", "of which embedding", "grouping", "CPU seconds", "texts embedded", "peak MiB"]
 
 
 def row(name: str, run: Run) -> list[object]:
     report = run.result["consolidation"]
-    seconds = (run.seconds, report["local_model_seconds"], report["grouping_seconds"])
+    seconds = (run.seconds, report["local_model_seconds"], report["grouping_seconds"], run.cpu_seconds)
     return [name, *(f"{figure:.1f}" for figure in seconds), f"{report['embedded']:,}", run.peak_mib]
 
 
@@ -30,7 +30,9 @@ def speed(bench: Bench) -> None:
 
     def rows() -> Iterator[list[object]]:
         run = bench.tool("baseline.py", raw, bench.scratch / "baseline.jsonl")
-        seconds = (f"{figure:.1f}" for figure in (run.seconds, run.result["embed_s"], run.result["cluster_s"]))
+        seconds = (
+            f"{figure:.1f}" for figure in (run.seconds, run.result["embed_s"], run.result["cluster_s"], run.cpu_seconds)
+        )
         yield ["baseline: MANGO in Python", *seconds, f"{run.result['texts']:,}", run.peak_mib]
         yield row("`--method mango`", bench.consolidate("speed-mango", raw, "--method", "mango", *MEDOID))
         yield row(

@@ -262,7 +262,13 @@ impl<'a> BatchApi<'a> {
                     self.has_answered = true;
                     return Ok(value);
                 }
-                Err(fault) if fault.may_pass() && tries > 0 => self.sleep(fault.wait.unwrap_or(backoff))?,
+                Err(fault) if fault.may_pass() && tries > 0 => {
+                    if backoff >= Duration::from_secs(4) {
+                        self.control
+                            .notice(format!("the Batch API is failing ({}); {tries} more tries", fault.message));
+                    }
+                    self.sleep(fault.wait.unwrap_or(backoff))?;
+                }
                 Err(fault) => return Err(CallError::Failed(fault)),
             }
             backoff = (backoff * 2).min(LONGEST_BACKOFF);

@@ -40,7 +40,7 @@ pub fn load(path: &Path, control: &Control) -> Result<(Network, Vocabulary), Mod
     if let Some(name) = content.tensor_infos.keys().filter(|name| !known(name)).min() {
         return Err(unusable(&model)(format!("the embedded runner has no use for its tensor {name}")));
     }
-    let task = control.begin("loading the model", specs.len() as u64, Unit::Items);
+    let task = control.begin("Loading the model", specs.len() as u64, Unit::Items);
     let mut weights = Weights::new();
     for spec in &specs {
         control.check()?;

@@ -155,7 +155,7 @@ fn quantize_all(
     // SAFETY: the files are only read, and downloads replace a file by renaming, never by writing into it.
     let source = unsafe { MmapedSafetensors::multi(shards) }.map_err(unusable(model))?;
     let tensors = architecture.tensors();
-    let task = control.begin("quantising the model (once)", tensors.len() as u64, Unit::Items);
+    let task = control.begin("Quantising the model (once)", tensors.len() as u64, Unit::Items);
     let one = |spec: &TensorSpec| {
         control.check()?;
         let tensor = source.load(&spec.hub_name, &Device::Cpu).map_err(unusable(model))?;

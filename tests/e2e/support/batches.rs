@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::Router;
-use axum::extract::{Multipart, Path, State};
+use axum::extract::{DefaultBodyLimit, Multipart, Path, State};
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -75,6 +75,7 @@ impl BatchService {
             .route("/v1/files/{id}/content", get(content))
             .route("/v1/batches", post(create).get(list))
             .route("/v1/batches/{id}", get(retrieve))
+            .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
         Self { service: Service::with_routes(routes, |call| std::future::ready(says(stock(&call)))), shared }
     }
