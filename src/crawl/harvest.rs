@@ -66,7 +66,7 @@ impl<'a> Harvest<'a> {
     /// Chooses the next round's subjects: the seeds, and after them what replies have mentioned most.
     pub fn begin_round(&mut self) -> Result<()> {
         self.round += 1;
-        let (seeds, most) = (&self.crawl.seeds, self.crawl.max_subjects);
+        let (seeds, most) = (&self.crawl.seeds, self.crawl.most_subjects(self.round));
         self.subjects = if self.round == 1 {
             // Seeds beyond the bound stay open, to be asked if a reply mentions them.
             let bound = if seeds.pairs() { usize::MAX } else { most };

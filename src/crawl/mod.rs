@@ -42,7 +42,10 @@ const MAX_WORDS: usize = 25;
 const SERVICE_SIZE: (u32, u32) = (5, 6);
 const IN_PROCESS_SIZE: (u32, u32) = (2, 2);
 const SAMPLE_SIZE: (u32, u32) = (1, 2);
-const SAMPLE_SUBJECTS: usize = 36;
+/// The sample's seed concepts and cultures, and the subjects of a later round. A small model is at its best on
+/// familiar concepts, and invents words when it is asked about a culture or about its own last answer.
+const SAMPLE_SEEDS: (usize, usize) = (56, 12);
+const SAMPLE_FOLLOWED: usize = 8;
 const MOST_SAMPLES: u32 = 10_000;
 const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
@@ -134,13 +137,18 @@ impl Crawl {
             names: names.rules().to_vec(),
             max_words,
         })?;
+        let mut seeds = Seeds::read(options, &filter.scope, &only_cultures, names)?;
+        if is_sample {
+            seeds.concepts.truncate(SAMPLE_SEEDS.0);
+            seeds.cultures.truncate(SAMPLE_SEEDS.1);
+        }
         Ok(Self {
             caps: Caps::check(&settings.budget)?,
-            seeds: Seeds::read(options, &filter.scope, &only_cultures, names)?,
+            seeds,
             names: names.clone(),
             strategy: options.strategy.unwrap_or(Strategy::Adaptive),
             rounds: options.rounds.map_or(ROUNDS, Into::into),
-            max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_SUBJECTS } else { usize::MAX }, Into::into),
+            max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_FOLLOWED } else { usize::MAX }, Into::into),
             model,
             prompts,
             filter,
@@ -190,6 +198,10 @@ impl Crawl {
         let Harvest { kept, rejected, unreadable, .. } = harvest;
         let (model, is_sample) = (self.model.name.clone(), self.is_sample);
         Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, barren })
+    }
+
+    fn most_subjects(&self, round: u32) -> usize {
+        if self.is_sample && round == 1 { SAMPLE_SEEDS.0 + SAMPLE_SEEDS.1 } else { self.max_subjects }
     }
 
     /// `None` when there is nothing to ask about.

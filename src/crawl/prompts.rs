@@ -22,7 +22,8 @@ const SCOPE_NAMES_A_PROMPT: usize = 24;
 /// An assertion's JSON and names, and the most that a word of its sentence is likely to take.
 const TOKENS_AROUND_A_SENTENCE: u32 = 35;
 const TOKENS_A_WORD: u32 = 2;
-const NAME_CHARS: usize = 40;
+/// Room for the longest name that is kept, for the same reason as below.
+const NAME_CHARS: usize = 80;
 /// Room for the longest sentence that is kept, so that one which the embedded model is cut off in is too long.
 const CHARS_A_WORD: usize = 9;
 

@@ -20,7 +20,8 @@ impl Crawl {
         let mut unknown = 0;
         while harvest.round < self.rounds && requests <= MOST_REQUESTS_A_ROUND {
             let schedule = self.begin_round(&mut harvest)?;
-            let mut in_round = unknown.min(self.max_subjects - harvest.subjects.len()) as u64 * u64::from(self.samples);
+            let mut in_round = unknown.min(self.most_subjects(harvest.round) - harvest.subjects.len()) as u64
+                * u64::from(self.samples);
             match schedule {
                 Some(schedule) => {
                     self.translate(&mut harvest, |wanted| stored_texts(store, &wanted, &mut requests))?;
