@@ -295,7 +295,7 @@ mod tests {
     #[test]
     fn spellings_of_one_word_or_number_agree() {
         assert_eq!(tokens("Don’t pay twenty-five at the Café by 9pm"), tokens("do not pay 25 at the cafe by nine pm"));
-        assert_eq!(tokens("a dozen on the 24th, one each"), ["a", "12", "on", "the", "24", "one", "each"]);
+        assert_eq!(tokens("a dozen on the 24th, one each"), ["a", "12", "on", "the", "24", "1", "each"]);
     }
 
     #[test]

@@ -30,6 +30,7 @@ const OPENING: Duration = Duration::from_secs(2);
 const ABSENT_AFTER: u32 = 4;
 /// Refusals in a row after which every request waits, not only the refused one.
 const PAUSE_AFTER: u32 = 8;
+const UNASKED_PAUSE: Duration = Duration::from_secs(1);
 /// How long an ending run waits for replies that are already paid for.
 const GRACE: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_millis(25);
@@ -250,7 +251,8 @@ impl Direct {
             }
             Next::Retry(wait) => {
                 if kind == Some(FaultKind::RateLimited) && (self.refusals_in_a_row >= PAUSE_AFTER || in_flight == 1) {
-                    self.pace.pause(wait);
+                    // One request's long backoff is no reason to hold up all the others.
+                    self.pace.pause(fault.and_then(|fault| fault.wait).unwrap_or(wait.min(UNASKED_PAUSE)));
                 }
                 flight.waiting.insert((Instant::now() + wait, finished.number), job);
             }

@@ -9,6 +9,9 @@ const SLOWEST: f64 = 1.0;
 /// Spans to let pass after slowing down has been seen not to help.
 const HOLD_SPANS: u32 = 15;
 
+/// Spans with no refusal after which the rate grows fastest, by a quarter each.
+const HURRY_AFTER: i32 = 12;
+
 pub struct Throttle {
     since: Instant,
     sent: u32,
@@ -37,7 +40,8 @@ impl Throttle {
     /// The least time to leave between attempts.
     pub fn spacing(&mut self, now: Instant) -> Duration {
         let elapsed = now.duration_since(self.since);
-        if elapsed >= SPAN && self.sent >= LEAST_ATTEMPTS {
+        // A share of refusals needs enough attempts behind it, but their absence does not.
+        if elapsed >= SPAN && self.sent >= if self.refused == 0 { 1 } else { LEAST_ATTEMPTS } {
             self.adjust(elapsed.as_secs_f64());
             (self.since, self.sent, self.refused) = (now, 0, 0);
         }
@@ -51,12 +55,14 @@ impl Throttle {
         self.hold = self.hold.saturating_sub(1);
         if share <= 0.01 || (self.hold > 0 && share < 0.5) {
             // Creep at first, since the limit is probably just above; then hurry, in case it has gone.
-            self.clean_spans += 1;
-            let growth = 1.0 + 0.002 * 1.5_f64.powi(self.clean_spans.min(12));
-            self.ceiling = self.ceiling.map(|ceiling| ceiling * growth).filter(|&ceiling| ceiling < accepted * 10.0);
+            self.clean_spans = (self.clean_spans + 1).min(HURRY_AFTER);
+            let growth = 1.0 + 0.002 * 1.5_f64.powi(self.clean_spans);
+            self.ceiling =
+                self.ceiling.map(|ceiling| if accepted * 2.0 > ceiling { ceiling * growth } else { ceiling });
             return;
         }
-        self.clean_spans = 0;
+        // When most are refused the run has been pausing, and what got through says little about the limit.
+        self.clean_spans = if share < 0.5 { 0 } else { HURRY_AFTER };
         match before_cut {
             // The same share at a lower rate: these refusals are the service's own trouble, not our speed.
             Some((ceiling, before)) if share < 0.5 && (share / before - 1.0).abs() < 0.4 => {
@@ -64,7 +70,7 @@ impl Throttle {
             }
             _ => {
                 self.before_cut = Some((self.ceiling, share));
-                self.ceiling = Some((accepted * 0.97).max(SLOWEST));
+                self.ceiling = Some((accepted * 0.97).max(self.ceiling.unwrap_or(0.0) / 2.0).max(SLOWEST));
             }
         }
     }
@@ -82,8 +88,9 @@ mod tests {
         for second in 0..600 {
             let rate = (1.0 / throttle.spacing(start + Duration::from_secs(second)).as_secs_f64()).min(400.0);
             throttle.sent += rate.round() as u32;
-            throttle.refused += refusals(rate).round() as u32;
-            (sent, refused) = (sent + rate, refused + refusals(rate));
+            let turned_away = refusals(rate);
+            throttle.refused += turned_away.round() as u32;
+            (sent, refused) = (sent + rate, refused + turned_away);
         }
         (sent / 600.0, refused / 600.0)
     }
@@ -92,6 +99,14 @@ mod tests {
     fn a_hidden_limit_is_found() {
         let (sent, refused) = simulate(|rate| (rate - 100.0).max(0.0));
         assert!(sent - refused > 97.0 && refused < 2.0, "{sent} sent, {refused} refused");
+    }
+
+    #[test]
+    fn the_rate_recovers_from_a_time_when_everything_was_refused() {
+        let seconds = std::cell::Cell::new(0);
+        let (sent, _) =
+            simulate(|rate| if seconds.replace(seconds.get() + 1) < 20 { rate } else { (rate - 100.0).max(0.0) });
+        assert!(sent > 85.0, "{sent} sent");
     }
 
     #[test]
