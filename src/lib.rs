@@ -21,7 +21,17 @@ mod consolidate;
 mod control;
 mod crawl;
 mod dataset;
+mod dialogue;
+mod diff;
 mod error;
+mod html;
+mod publish;
+mod refresh;
+mod review;
+mod search;
+mod verify;
+mod web;
+
 mod formats;
 mod knowledge;
 mod llm;
@@ -34,13 +44,16 @@ mod store;
 pub use consolidate::ConsolidateReport;
 pub use control::{Control, Progress, TaskId, Unit};
 pub use crawl::CrawlReport;
-pub use dataset::{Dataset, Estimate, Evidence, ImportReport, Report, Table};
+pub use dataset::*;
 pub use error::{Error, ErrorKind};
-pub use knowledge::{Assertion, Claim, Id, Member, ParseIdError, Reason, Usd};
+pub use knowledge::{
+    Action, Assertion, Basis, Claim, Flag, Id, Member, ParseIdError, Reason, Review, ReviewState, Scores, Share, Usd,
+    Verdict,
+};
 pub use llm::{Forecast, Stop, Traffic};
 pub use settings::{
-    BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Settings, Strategy,
-    Summarizer, write_defaults,
+    BudgetOptions, ClaimFilter, ConsolidateOptions, CrawlOptions, FileOptions, Flagged, Judge, Method, ModelOptions,
+    Settings, Strategy, Summarizer, write_defaults,
 };
 pub use store::{FailedRequest, RawAssertion, Source, Status};
 

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use folkways::{
-    BudgetOptions, ConsolidateOptions, CrawlOptions, Error, FileOptions, Id, ModelOptions, Settings, Table,
-};
+use clap::{Args, Parser, Subcommand};
+use folkways::{BudgetOptions, ConsolidateOptions, CrawlOptions, Error, FileOptions, Id, ModelOptions, Settings};
+
+use super::terminal::complain;
+use super::{dialogue, diff, export, import, mcp, merge, refresh, review, search, serve, verify};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,11 +52,8 @@ pub enum Command {
         #[command(flatten)]
         job: Job,
     },
-    /// Add raw assertions from JSONL, CSV, TSV or MANGO's format
-    Import {
-        /// It needs the fields or columns concept, culture and assertion, and may have freq
-        file: PathBuf,
-    },
+    /// Add raw assertions from JSONL, CSV or TSV, or claims in MANGO's format
+    Import(import::Args),
     /// Turn the raw assertions into claims, and write assertions.jsonl
     Consolidate {
         #[command(flatten)]
@@ -70,30 +68,32 @@ pub enum Command {
         /// The claim's id
         claim: Id,
     },
-    /// Write claims, raw assertions, rejections or replies to a file
-    Export {
-        /// The file's format
-        #[arg(long, default_value = "jsonl")]
-        format: Format,
-        /// The file to write, or - for standard output
-        #[arg(short, long, value_name = "PATH", default_value = "-")]
-        output: PathBuf,
-        /// What to write
-        #[arg(long, default_value = "claims")]
-        table: Table,
-    },
+    /// Ask an old dataset's questions of a new model, and keep the ids of claims that survive
+    Refresh(Box<refresh::Args>),
+    /// Say which claims were kept, added, dropped and contradicted between two datasets
+    Diff(Box<diff::Args>),
+    /// Join datasets, so that each claim shows which models support it
+    Merge(Box<merge::Args>),
+    /// Have a model score each claim, and flag stereotypes
+    Verify(Box<verify::Args>),
+    /// Find the claims that bear on a phrase or a situation
+    Search(search::Args),
+    /// Write dialogue that is grounded in claims, or measure what the claims add
+    Dialogue(Box<dialogue::Args>),
+    /// Serve search to agents over standard input and output
+    Mcp(mcp::Args),
+    /// Browse and review the dataset in a browser
+    Serve(serve::Args),
+    /// Review claims through a spreadsheet, and see what review has found
+    Review(review::Args),
+    /// Write the dataset for publishing, training or another tool
+    Export(export::Args),
     /// Write the default settings, seeds and prompts out for editing
     Init {
         /// Where to write them; files that are there already are kept
         #[arg(default_value = ".", value_name = "DIR")]
         folder: PathBuf,
     },
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Format {
-    /// One JSON object a line
-    Jsonl,
 }
 
 /// The flags of every command that can ask a model.
@@ -126,6 +126,16 @@ impl Job {
         file.budget = self.budget.clone().or(file.budget);
         file.files = self.files.clone().or(file.files);
         file
+    }
+
+    /// Whether the flags name all that they need. It complains if they do not.
+    pub fn is_complete(&self, settings: &Settings) -> bool {
+        let roles = [&settings.model, &settings.crawler, &settings.judge, &settings.verifier, &settings.speaker];
+        let lacks_model = self.model.base_url.is_some() && roles.iter().all(|options| options.model.is_none());
+        if lacks_model {
+            complain("error: ", "--base-url needs --model, since a service is used only when its model is named");
+        }
+        !lacks_model
     }
 }
 

@@ -1,20 +1,29 @@
 //! Runs one command: results go to standard output, and progress and errors to standard error.
 
 mod args;
+mod dialogue;
+mod diff;
+mod export;
+mod import;
+mod mcp;
+mod merge;
 mod progress;
+mod refresh;
 mod render;
+mod review;
+mod search;
+mod serve;
 mod terminal;
+mod verify;
 
-use std::io;
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Parser;
-use folkways::{Control, Dataset, Error, ErrorKind, Estimate, Report, Settings, Status, write_defaults};
+use folkways::{Control, Dataset, Error, ErrorKind, Estimate, Report, Settings, Status, Stop, write_defaults};
 use serde::Serialize;
 
-use args::{Cli, Command, Format, Job};
+use args::{Cli, Command, Job};
 use terminal::{complain, say};
 
 #[derive(Clone, Copy)]
@@ -34,12 +43,6 @@ struct Closing<'a> {
     #[serde(flatten)]
     report: &'a Report,
     dataset: String,
-}
-
-#[derive(Serialize)]
-struct Exported {
-    rows: u64,
-    output: String,
 }
 
 #[derive(Serialize)]
@@ -97,10 +100,17 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
             let settings = job.over(settings, |settings| &mut settings.judge);
             return work(cli, job, &settings, Dataset::consolidate, Dataset::estimate_consolidation);
         }
-        Command::Import { file } => {
-            let report = dataset.import(file)?;
-            show(cli, &report, || render::import(&report, &dataset));
-        }
+        Command::Dialogue(args) => return dialogue::run(args, cli, settings),
+        Command::Diff(args) => return diff::run(args, cli, settings),
+        Command::Export(args) => return export::run(args, cli, settings),
+        Command::Import(args) => return import::run(args, cli, settings),
+        Command::Mcp(args) => return mcp::run(args, cli, settings),
+        Command::Merge(args) => return merge::run(args, cli, settings),
+        Command::Refresh(args) => return refresh::run(args, cli, settings),
+        Command::Review(args) => return review::run(args, cli, settings),
+        Command::Search(args) => return search::run(args, cli, settings),
+        Command::Serve(args) => return serve::run(args, cli, settings),
+        Command::Verify(args) => return verify::run(args, cli, settings),
         Command::Status => {
             let status = dataset.status()?;
             show(cli, &status, || render::status(&status));
@@ -115,17 +125,6 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
             };
             show(cli, &evidence, || render::evidence(*claim, &evidence));
         }
-        Command::Export { format: Format::Jsonl, output, table } if output == Path::new("-") => {
-            dataset.export_to(*table, io::stdout().lock())?;
-        }
-        Command::Export { format: Format::Jsonl, output, table } => {
-            let exported = Exported { rows: dataset.export(*table, output)?, output: output.display().to_string() };
-            if cli.json {
-                show(cli, &exported, Vec::new);
-            } else {
-                complain("", format!("wrote {} rows to {}", exported.rows, exported.output));
-            }
-        }
         Command::Init { folder } => {
             let files = write_defaults(folder)?;
             let listed =
@@ -138,10 +137,7 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
 
 fn work(cli: &Cli, job: &Job, settings: &Settings, work: Work, dry_run: DryRun) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
-    let names_model =
-        [&settings.model, &settings.crawler, &settings.judge].iter().any(|options| options.model.is_some());
-    if job.model.base_url.is_some() && !names_model {
-        complain("error: ", "--base-url needs --model, since a service is used only when its model is named");
+    if !job.is_complete(settings) {
         return Ok(Exit::BadInput);
     }
     if job.dry_run {
@@ -149,9 +145,7 @@ fn work(cli: &Cli, job: &Job, settings: &Settings, work: Work, dry_run: DryRun) 
         show(cli, &estimate, || render::estimate(&estimate));
         return Ok(Exit::Done);
     }
-    let control = progress::control();
-    stop_on_signal(control.clone());
-    let report = work(&dataset, settings, &control)?;
+    let report = work(&dataset, settings, &job_control())?;
     let status = dataset.status()?;
     if cli.json {
         show(cli, &Closing { status: &status, report: &report, dataset: cli.dataset.display().to_string() }, Vec::new);
@@ -159,12 +153,14 @@ fn work(cli: &Cli, job: &Job, settings: &Settings, work: Work, dry_run: DryRun) 
         say(render::closing(&dataset, &status, &report)?);
     }
     render::warnings(&report).into_iter().for_each(|warning| complain("warning: ", warning));
-    Ok(match &report.stopped {
-        Some(stop) => {
-            complain("", stop);
-            Exit::Capped
-        }
-        None => Exit::Done,
+    Ok(ended(report.stopped.as_ref()))
+}
+
+/// The exit code of a job that a cap may have stopped.
+fn ended(stopped: Option<&Stop>) -> Exit {
+    stopped.map_or(Exit::Done, |stop| {
+        complain("", stop);
+        Exit::Capped
     })
 }
 
@@ -172,17 +168,20 @@ fn show(cli: &Cli, value: &impl Serialize, lines: impl FnOnce() -> Vec<String>) 
     if cli.json { terminal::say_json(value) } else { say(lines()) }
 }
 
-/// The first Ctrl-C lets replies that are paid for arrive. The second does not wait; the store is safe either way.
-fn stop_on_signal(control: Control) {
+/// Shows progress. The first Ctrl-C lets replies that are paid for arrive. The second does not wait; the store is safe either way.
+fn job_control() -> Control {
     static SIGNALLED: AtomicBool = AtomicBool::new(false);
+    let control = progress::control();
+    let job = control.clone();
     let installed = ctrlc::set_handler(move || {
         if SIGNALLED.swap(true, Ordering::Relaxed) {
             std::process::exit(Exit::Interrupted as i32);
         }
-        control.cancel();
+        job.cancel();
         complain("\n", "stopping; press Ctrl-C again to stop at once");
     });
     if let Err(error) = installed {
         complain("warning: ", format!("Ctrl-C will stop the job at once: {error}"));
     }
+    control
 }

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use folkways::{Claim, Dataset, Error, Estimate, Evidence, Forecast, Id, ImportReport, Report, Source, Status};
+use folkways::{Claim, Dataset, Error, Estimate, Evidence, Forecast, Id, Report, Source, Status, Traffic};
 use indicatif::{HumanCount, HumanDuration};
 
 const CLAIMS_SHOWN: usize = 5;
 const SOURCES_SHOWN: usize = 5;
 
-fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
-fn headline(claim: &Claim) -> String {
+pub fn headline(claim: &Claim) -> String {
     let about = &claim.assertion;
     format!("{}  {} · {}: {} (×{})", claim.id, about.culture, about.concept, about.text, claim.freq)
 }
@@ -114,27 +114,31 @@ fn best_supported(dataset: &Dataset) -> Result<Vec<Claim>, Error> {
 }
 
 pub fn warnings(report: &Report) -> Vec<String> {
-    let mut warnings = Vec::new();
     let stages =
         report.crawl.iter().map(|crawl| &crawl.traffic).chain(report.consolidation.iter().map(|stage| &stage.traffic));
-    for traffic in stages {
-        if traffic.set_aside > 0 {
-            let cause = traffic.last_failure.as_deref().unwrap_or_default();
-            let count = counted(traffic.set_aside, "request");
-            warnings.push(format!("set aside {count} that kept failing ({cause}). `folkways status` lists them; the same command tries again"));
-        }
-        if traffic.refused > 0 {
-            warnings.push(format!(
-                "the model refused {}. `folkways status` lists them",
-                counted(traffic.refused, "request")
-            ));
-        }
-    }
+    let mut warnings: Vec<String> = stages.flat_map(unanswered).collect();
     if let Some(stage) = report.consolidation.as_ref().filter(|stage| stage.provisional > 0) {
         let topics = counted(stage.provisional as u64, "topic");
         warnings.push(format!(
             "the chat model gave no usable word on {topics}, so cautious groups and medoids stand in there"
         ));
+    }
+    warnings
+}
+
+/// Warnings about the requests that one stage got no answer to.
+pub fn unanswered(traffic: &Traffic) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if traffic.set_aside > 0 {
+        let (count, cause) =
+            (counted(traffic.set_aside, "request"), traffic.last_failure.as_deref().unwrap_or_default());
+        warnings.push(format!(
+            "set aside {count} that kept failing ({cause}). `folkways status` lists them; the same command tries again"
+        ));
+    }
+    if traffic.refused > 0 {
+        warnings
+            .push(format!("the model refused {}. `folkways status` lists them", counted(traffic.refused, "request")));
     }
     warnings
 }
@@ -218,14 +222,6 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
         lines.extend([String::new(), "Conflicts".into()]);
         lines.extend(evidence.conflicting.iter().map(|other| format!("  {}", headline(other))));
     }
-    lines
-}
-
-pub fn import(report: &ImportReport, dataset: &Dataset) -> Vec<String> {
-    let known = (report.rows - report.added) as u64;
-    let before = if known > 0 { format!("; {} had been imported before", HumanCount(known)) } else { String::new() };
-    let mut lines = vec![format!("Imported {}{before}.", counted(report.added as u64, "row"))];
-    lines.extend((report.added > 0).then(|| format!("Next: folkways consolidate -d {}", dataset.folder().display())));
     lines
 }
 

@@ -7,6 +7,7 @@ use super::evidence::{Dossier, Groups};
 use super::naming::concept_names;
 use super::prior::Prior;
 use super::ruling::{Group, Ruling};
+use super::support::Support;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, Member};
 use crate::store::{RecipeId, Store, StoredClaim};
@@ -42,6 +43,8 @@ pub fn store_claims(
     let identities = prior.identify(clusters().map(|members| members.map(|member| member.id).collect()));
     let names = concept_names(clusters(), concepts);
 
+    let support = &Support::load(store)?;
+
     let mut next = 0;
     let claims = topics().flat_map(|(dossier, ruling)| {
         let span = next..next + ruling.groups.len();
@@ -54,10 +57,10 @@ pub fn store_claims(
                 let text =
                     group.summary.clone().unwrap_or_else(|| topic.statements[group.medoid(topic)].text.to_owned());
                 let assertion = Assertion { concept: concept.to_owned(), culture: topic.culture.to_owned(), text };
-                let freq = cluster.iter().map(|member| member.freq).sum();
+                let models = support.of(&cluster);
                 StoredClaim {
                     born: cluster.iter().map(|member| prior.born(member.id)).collect(),
-                    claim: Claim { id, assertion, freq, conflicts: conflicts.into_iter().collect(), cluster },
+                    claim: Claim::new(id, assertion, conflicts.into_iter().collect(), cluster, models),
                     written: group.summary.is_some(),
                     topic: dossier.digest,
                     recipe: if ruling.provisional { recipes.provisional } else { recipes.settled },

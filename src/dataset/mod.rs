@@ -1,16 +1,34 @@
 //! A dataset's folder, and the jobs that write to it. Each job checks all of its input before it changes anything.
 
+mod dialogue;
+mod diff;
 mod estimate;
+mod export;
 mod import;
+mod merge;
 mod read;
+mod refresh;
+mod review;
+mod search;
+mod serve;
+mod verify;
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use dialogue::*;
+pub use diff::*;
 pub use estimate::Estimate;
+pub use export::*;
 pub use import::ImportReport;
-pub use read::{Evidence, Table};
+pub use merge::*;
+pub use read::Evidence;
+pub use refresh::*;
+pub use review::*;
+pub use search::*;
+pub use serve::*;
+pub use verify::*;
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::control::Control;
@@ -114,7 +132,7 @@ impl Dataset {
         control: &Control,
     ) -> Result<ConsolidateReport> {
         let report = consolidation.run(store, control)?;
-        store.transaction(|| read::export_file(store, Table::Claims, &self.claims_file()))?;
+        store.transaction(|| self.publish(store))?;
         Ok(report)
     }
 }

@@ -1,14 +1,16 @@
 //! A consolidated claim with its evidence: one line of `assertions.jsonl`.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Assertion, Digest};
+use super::{Assertion, Digest, Flag, Review, ReviewState, Scores};
 
 /// What several raw assertions say, in one sentence.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Claim {
     /// Stays the same while the evidence grows.
@@ -22,10 +24,40 @@ pub struct Claim {
     pub conflicts: Vec<Id>,
     /// The raw assertions, most frequent first.
     pub cluster: Vec<Member>,
+    /// The models that said it. An imported row names none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<String>,
+    /// What a verifying model made of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scores: Option<Scores>,
+    /// Why default exports leave it out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<Flag>,
+    /// What people made of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
+}
+
+impl Claim {
+    /// A claim that nobody has verified or reviewed.
+    pub(crate) fn new(
+        id: Id,
+        assertion: Assertion,
+        conflicts: Vec<Id>,
+        cluster: Vec<Member>,
+        models: Vec<String>,
+    ) -> Self {
+        let freq = cluster.iter().map(|member| member.freq).sum();
+        Self { id, assertion, freq, conflicts, cluster, models, scores: None, flags: Vec::new(), review: None }
+    }
+
+    pub(crate) fn review_state(&self) -> ReviewState {
+        self.review.as_ref().map_or(ReviewState::Unreviewed, |review| review.state)
+    }
 }
 
 /// One distinct raw assertion in a claim.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Member {
     /// Depends on the wording alone.
@@ -37,7 +69,7 @@ pub struct Member {
     pub freq: u64,
 }
 
-/// Names a claim or a raw assertion: sixteen hexadecimal digits.
+/// Names a claim, a raw assertion or a verdict: sixteen hexadecimal digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(pub(crate) u64);
 
@@ -83,5 +115,15 @@ impl Serialize for Id {
 impl<'de> Deserialize<'de> for Id {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+impl JsonSchema for Id {
+    fn schema_name() -> Cow<'static, str> {
+        "Id".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "pattern": "^[0-9a-f]{16}$"})
     }
 }

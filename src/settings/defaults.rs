@@ -39,6 +39,15 @@ default_files! {
     TRANSLATE_PROMPT = "config" / "prompts/translate.txt";
     JUDGE_PROMPT = "config" / "prompts/judge.txt";
     SUMMARY_PROMPT = "config" / "prompts/summary.txt";
+    RECHECK_PROMPT = "config" / "prompts/recheck.txt";
+    CORRECTNESS_PROMPT = "config" / "prompts/verify-correctness.txt";
+    REWORDINGS_PROMPT = "config" / "prompts/verify-rewordings.txt";
+    SPECIFICITY_PROMPT = "config" / "prompts/verify-specificity.txt";
+    STEREOTYPE_PROMPT = "config" / "prompts/verify-stereotype.txt";
+    NARRATIVE_PROMPT = "config" / "prompts/narrative.txt";
+    UTTERANCE_PROMPT = "config" / "prompts/utterance.txt";
+    DIALOGUE_PROMPT = "config" / "prompts/dialogue.txt";
+    COMPARE_PROMPT = "config" / "prompts/compare.txt";
 }
 
 impl DefaultFile {

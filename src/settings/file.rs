@@ -59,8 +59,11 @@ pub fn read(path: &Path) -> Result<Settings> {
             let slot = match role.get_ref().as_ref() {
                 "crawler" => &mut settings.crawler,
                 "judge" => &mut settings.judge,
+                "verifier" => &mut settings.verifier,
+                "speaker" => &mut settings.speaker,
                 other => {
-                    let problem = format!("unknown role \"{other}\". The roles are crawler and judge");
+                    let problem =
+                        format!("unknown role \"{other}\". The roles are crawler, judge, verifier and speaker");
                     return Err(source.fault(role.span().start, problem).into());
                 }
             };

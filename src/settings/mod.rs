@@ -1,11 +1,13 @@
 //! Settings as users give them. Each stage checks its part once, before anything is changed.
 
+mod claim_filter;
 mod defaults;
 mod file;
 mod options;
 
 use std::path::Path;
 
+pub use claim_filter::{ClaimFilter, Flagged};
 pub use defaults::{DefaultFile, write_defaults};
 pub use options::{
     BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Strategy, Summarizer,
@@ -27,6 +29,10 @@ pub struct Settings {
     pub crawler: ModelOptions,
     /// What differs for the model that judges statements and words claims.
     pub judge: ModelOptions,
+    /// What differs for the model that verifies claims and compares dialogues.
+    pub verifier: ModelOptions,
+    /// What differs for the model that writes dialogues.
+    pub speaker: ModelOptions,
     /// Caps on spend and requests.
     pub budget: BudgetOptions,
     /// What to ask about.

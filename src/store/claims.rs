@@ -1,8 +1,13 @@
 //! The claims of the last consolidation, and where retired ids lead.
 
+use std::collections::BTreeSet;
+
 use super::{Json, ReplyId, Store};
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, Member};
+
+const SUPPORTING_MODELS: &str = "supporting models";
+const CURRENT: &str = "WITH RECURSIVE line (id) AS (SELECT ? UNION SELECT successor FROM retired JOIN line USING (id))";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RecipeId(pub(super) i64);
@@ -50,12 +55,14 @@ impl Store {
         retired: &[(Id, Option<Id>)],
     ) -> Result<()> {
         self.db.execute_batch("DELETE FROM members; DELETE FROM claims")?;
+        let mut models = BTreeSet::new();
         for (position, stored) in claims.enumerate() {
             let StoredClaim { claim, born, written, topic, recipe } = stored;
             let Assertion { concept, culture, text } = &claim.assertion;
+            models.extend(claim.models.iter().cloned());
             let conflicts = Json(&claim.conflicts);
             self.run(
-                "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     position,
                     claim.id,
@@ -67,6 +74,7 @@ impl Store {
                     written,
                     topic.cast_signed(),
                     recipe,
+                    Json(&claim.models),
                 ),
             )?;
             for (rank, (member, born)) in claim.cluster.iter().zip(born).enumerate() {
@@ -78,6 +86,8 @@ impl Store {
         for row in retired {
             self.run("INSERT OR REPLACE INTO retired VALUES (?, ?)", *row)?;
         }
+        self.count_change(super::assessments::CLAIMS)?;
+        self.set_note(SUPPORTING_MODELS, &models)?;
         // A claim that splits off again takes its old id back.
         self.run("DELETE FROM retired WHERE EXISTS (SELECT 1 FROM claims WHERE claims.id = retired.id)", [])
     }
@@ -86,10 +96,19 @@ impl Store {
         self.claims_between(0, i64::MAX, visit)
     }
 
+    /// The models that support any claim.
+    pub fn supporting_models(&self) -> Result<Vec<String>> {
+        Ok(self.note(SUPPORTING_MODELS)?.unwrap_or_default())
+    }
+
+    /// `id` if a claim has it, else the id of the claim that took over its evidence.
+    pub fn current_id(&self, id: Id) -> Result<Option<Id>> {
+        self.maybe(&format!("{CURRENT} SELECT id FROM line JOIN claims USING (id)"), [id])
+    }
+
     /// The claim with this id or, if the id is retired, the one that took over its evidence.
     pub fn claim(&self, id: Id) -> Result<Option<StoredClaim>> {
-        let sql = "WITH RECURSIVE line (id) AS (SELECT ? UNION SELECT successor FROM retired JOIN line USING (id))
-                   SELECT position FROM line JOIN claims USING (id)";
+        let sql = &format!("{CURRENT} SELECT position FROM line JOIN claims USING (id)");
         let mut found = None;
         if let Some(position) = self.maybe(sql, [id])? {
             self.claims_between(position, position, |claim| {
@@ -101,27 +120,18 @@ impl Store {
     }
 
     fn claims_between(&self, first: i64, last: i64, mut visit: impl FnMut(StoredClaim) -> Result<()>) -> Result<()> {
-        let sql = "SELECT position, id, concept, culture, assertion, freq, conflicts, written, topic, recipe
+        let sql = "SELECT position, id, concept, culture, assertion, conflicts, written, topic, recipe, models
                    FROM claims WHERE position BETWEEN ? AND ? ORDER BY position";
         let members = "SELECT id, concept, culture, assertion, freq, born FROM members WHERE claim = ? ORDER BY rank";
         self.each(sql, [first, last], |row| {
-            let (position, id, concept, culture, text, freq, Json(conflicts), written, topic, recipe): (
-                i64,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-            ) = row.try_into()?;
+            let (position, id, concept, culture, text, Json(conflicts), written, topic, recipe, Json(models)) =
+                row.try_into()?;
+            let position: i64 = position;
             let (cluster, born) = self.all::<(Member, u32), (Vec<_>, Vec<_>)>(members, [position], |row| {
                 let (id, concept, culture, text, freq, born) = row.try_into()?;
                 Ok((Member { id, assertion: Assertion { concept, culture, text }, freq }, born))
             })?;
-            let claim = Claim { id, assertion: Assertion { concept, culture, text }, freq, conflicts, cluster };
+            let claim = Claim::new(id, Assertion { concept, culture, text }, conflicts, cluster, models);
             visit(StoredClaim { claim, born, written, topic: i64::cast_unsigned(topic), recipe })
         })
     }

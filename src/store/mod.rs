@@ -1,12 +1,21 @@
 //! The dataset's SQLite store: opening, locking, migrating and transactions. Each submodule owns some tables.
 
 mod accounts;
+mod assessments;
 mod batches;
+pub mod browse;
+pub mod card;
 mod claims;
 mod columns;
 mod inferences;
+pub mod lineage;
+pub mod published;
 mod raw;
 mod replies;
+pub mod samples;
+pub mod search;
+mod verdicts;
+pub mod verifications;
 mod views;
 
 use std::fs::{self, File, TryLockError};
@@ -18,6 +27,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use accounts::{Account, Exposure};
+pub use assessments::{Assessments, Revision};
 pub use batches::OpenBatch;
 pub use claims::{RecipeId, StoredClaim};
 use columns::Json;
@@ -32,7 +42,14 @@ const LOCK_FILE: &str = "store.lock";
 /// "Folk" in ASCII.
 const APPLICATION_ID: i32 = 0x466f_6c6b;
 /// Entry `n` takes a store from format `n` to `n + 1`. A released entry is never edited.
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+const MIGRATIONS: [&str; 1] = [concat!(
+    include_str!("schema/core.sql"),
+    include_str!("schema/verify.sql"),
+    include_str!("schema/review.sql"),
+    include_str!("schema/lineage.sql"),
+    include_str!("schema/published.sql"),
+    include_str!("schema/browse.sql"),
+)];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Store {
@@ -94,6 +111,12 @@ impl Store {
         }
         db.execute_batch("PRAGMA query_only = ON; BEGIN")?;
         Ok(Self { db, _lock: None })
+    }
+
+    /// Opens the store for short writes beside any writer. Each transaction sees it as it then is.
+    pub fn beside(folder: &Path) -> Result<Self> {
+        Self::require(folder)?;
+        Self::migrated(connect(folder)?.0, None)
     }
 
     pub fn require(folder: &Path) -> Result<()> {
@@ -227,7 +250,7 @@ fn connect(folder: &Path) -> Result<(Connection, usize)> {
     }
 }
 
-fn now() -> u64 {
+pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }
 

@@ -139,6 +139,18 @@ impl Store {
         Ok(())
     }
 
+    /// Visits every occurrence that came from a reply, with its model.
+    pub fn each_model_occurrence(&self, mut visit: impl FnMut(Assertion, &str)) -> Result<()> {
+        let sql = "SELECT concepts.text, cultures.text, assertion, model FROM raw
+                   JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
+                   JOIN replies ON replies.id = reply JOIN setups ON setups.id = setup WHERE reply IS NOT NULL";
+        self.each(sql, [], |row| {
+            let (concept, culture, text, model): (_, _, _, String) = row.try_into()?;
+            visit(Assertion { concept, culture, text }, &model);
+            Ok(())
+        })
+    }
+
     /// Visits every kept occurrence with its frequency.
     pub fn each_occurrence(&self, mut visit: impl FnMut(Assertion, u64) -> Result<()>) -> Result<()> {
         let sql = "SELECT concepts.text, cultures.text, assertion, freq FROM raw

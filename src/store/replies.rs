@@ -27,6 +27,11 @@ pub enum Purpose {
     Translate,
     Judge,
     Summarize,
+    Recheck,
+    Verify,
+    Narrate,
+    Speak,
+    Compare,
 }
 
 /// What many requests share. `messages` and `sampling` are JSON.

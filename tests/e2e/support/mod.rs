@@ -2,6 +2,7 @@
 
 pub mod batches;
 pub mod crawling;
+pub mod python;
 mod service;
 
 use std::fs;

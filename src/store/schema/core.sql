@@ -154,7 +154,8 @@ CREATE TABLE claims (
     conflicts TEXT NOT NULL,
     written   INTEGER NOT NULL,
     topic     INTEGER NOT NULL,
-    recipe    INTEGER NOT NULL REFERENCES recipes
+    recipe    INTEGER NOT NULL REFERENCES recipes,
+    models    TEXT NOT NULL
 );
 
 -- `born` counts consolidations, and decides which part of a merged or split claim keeps the id.
@@ -181,6 +182,7 @@ CREATE TABLE retired (
     id        INTEGER PRIMARY KEY,
     successor INTEGER
 );
+CREATE INDEX retired_by_successor ON retired (successor);
 
 -- Vectors and stance readings, by model and text.
 CREATE TABLE inferences (

@@ -1,0 +1,38 @@
+//! Which models said each raw assertion.
+
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+use crate::knowledge::{Id, Member};
+use crate::store::Store;
+
+pub struct Support {
+    models: Vec<String>,
+    /// A raw assertion and the position of a model that said it, sorted.
+    said: Vec<(Id, usize)>,
+}
+
+impl Support {
+    pub fn load(store: &Store) -> Result<Self> {
+        let (mut models, mut said) = (Vec::<String>::new(), Vec::new());
+        store.each_model_occurrence(|assertion, model| {
+            let at = models.iter().position(|known| known == model).unwrap_or_else(|| {
+                models.push(model.to_owned());
+                models.len() - 1
+            });
+            said.push((Id::of_member(&assertion), at));
+        })?;
+        said.sort_unstable();
+        said.dedup();
+        Ok(Self { models, said })
+    }
+
+    /// The models that said any of `members`, by name.
+    pub fn of(&self, members: &[Member]) -> Vec<String> {
+        let sayers = |member: &Member| {
+            let (id, first) = (member.id, self.said.partition_point(|said| said.0 < member.id));
+            self.said[first..].iter().take_while(move |said| said.0 == id).map(|said| &self.models[said.1])
+        };
+        BTreeSet::from_iter(members.iter().flat_map(sayers)).into_iter().cloned().collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! Spreadsheets that people open, fill in and save. Text in them stays text.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::InputError;
+use super::source::Source;
+use super::table::Table;
+
+/// A spreadsheet takes a cell that starts with one of these for a formula, even after spaces.
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+const TEXT_MARK: char = '\'';
+
+/// One cell. Only a number may start with a minus.
+pub enum Cell<'a> {
+    Text(Cow<'a, str>),
+    Number(f64),
+    Blank,
+}
+
+impl<'a> Cell<'a> {
+    pub fn text(text: impl Into<Cow<'a, str>>) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn number(number: Option<f64>) -> Self {
+        number.map_or(Self::Blank, Self::Number)
+    }
+}
+
+/// Writes CSV in UTF-8 with a byte order mark, without which Excel misreads other scripts.
+pub struct SheetWriter<W: Write>(csv::Writer<W>);
+
+impl<W: Write> SheetWriter<W> {
+    pub fn new(mut out: W, header: &[&str]) -> io::Result<Self> {
+        out.write_all("\u{feff}".as_bytes())?;
+        let mut sheet = Self(csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out));
+        sheet.row(header.iter().map(|&name| Cell::text(name)))?;
+        Ok(sheet)
+    }
+
+    pub fn row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> io::Result<()> {
+        let field = |cell| match cell {
+            Cell::Text(text) if looks_like_formula(&text) => format!("{TEXT_MARK}{text}"),
+            Cell::Text(text) => text.into_owned(),
+            Cell::Number(number) => number.to_string(),
+            Cell::Blank => String::new(),
+        };
+        self.0.write_record(cells.into_iter().map(field)).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => io::Error::other(format!("{other:?}")),
+        })
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn looks_like_formula(text: &str) -> bool {
+    text.starts_with(['\t', '\r']) || text.trim_start().starts_with(FORMULA_STARTS)
+}
+
+/// One row of a sheet that people have filled in.
+pub struct SheetRow<const R: usize, const O: usize> {
+    pub line: u64,
+    pub required: [String; R],
+    /// Blank where the sheet has no such column.
+    pub optional: [String; O],
+}
+
+/// Reads the named columns of a CSV or TSV file, without the marks that [`SheetWriter`] adds.
+pub fn read_sheet<const R: usize, const O: usize>(
+    path: &Path,
+    required: [&str; R],
+    optional: [&str; O],
+) -> Result<Vec<SheetRow<R, O>>, InputError> {
+    let (mut table, required) = Table::with_columns(Source::open(path)?, required)?;
+    let mut present = [None; O];
+    for (column, name) in present.iter_mut().zip(optional) {
+        *column = table.column(&[name])?;
+    }
+    let mut rows = Vec::new();
+    while let Some(row) = table.next_row()? {
+        let cell = |column: usize| {
+            let text = row.get(column);
+            text.strip_prefix(TEXT_MARK).filter(|rest| looks_like_formula(rest)).unwrap_or(text).to_owned()
+        };
+        let optional = present.map(|column| column.map(cell).unwrap_or_default());
+        rows.push(SheetRow { line: row.line, required: required.map(cell), optional });
+    }
+    Ok(rows)
+}

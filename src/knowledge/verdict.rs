@@ -1,0 +1,98 @@
+//! People's verdicts, which are only ever added, and what those on one claim come to.
+
+use std::collections::{BTreeMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Claim, Flag, Id, Review, ReviewState};
+
+/// What a reviewer does with a claim.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    /// It holds as it is worded.
+    Accept,
+    /// It does not hold.
+    Reject,
+    /// It holds in the wording that `text` gives.
+    Reword,
+    /// It is a stereotype or demeans.
+    Flag,
+    /// `text` is a remark, and decides nothing.
+    Note,
+    /// Takes an earlier verdict back.
+    Undo,
+}
+
+/// One thing that a reviewer did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The same in every dataset that it is carried to.
+    pub id: Id,
+    /// The claim's id at the time.
+    pub claim: Id,
+    /// Who did it.
+    pub reviewer: String,
+    /// What they did.
+    pub action: Action,
+    /// The new wording, or the note.
+    pub text: Option<String>,
+    /// The sentence that they saw.
+    pub seen: String,
+    /// The verdict that an undo takes back.
+    pub undoes: Option<Id>,
+    /// When, in Unix seconds.
+    pub given: u64,
+}
+
+impl Action {
+    /// Whether it keeps the claim. `None` for what decides nothing.
+    pub(crate) fn keeps(self) -> Option<bool> {
+        match self {
+            Self::Accept | Self::Reword => Some(true),
+            Self::Reject | Self::Flag => Some(false),
+            Self::Note | Self::Undo => None,
+        }
+    }
+}
+
+/// The verdicts that are neither undone nor an undo, in the order given.
+pub fn standing(verdicts: &[Verdict]) -> impl DoubleEndedIterator<Item = &Verdict> {
+    let undone: HashSet<Id> = verdicts.iter().filter_map(|verdict| verdict.undoes).collect();
+    verdicts.iter().filter(move |verdict| verdict.action != Action::Undo && !undone.contains(&verdict.id))
+}
+
+/// Each reviewer's last standing decision.
+pub fn decisions(verdicts: &[Verdict]) -> BTreeMap<&str, &Verdict> {
+    let decided = standing(verdicts).filter(|verdict| verdict.action.keeps().is_some());
+    decided.map(|verdict| (verdict.reviewer.as_str(), verdict)).collect()
+}
+
+/// Gives a claim the review, wording and flag that its verdicts, oldest first, come to.
+pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
+    let decisions = decisions(verdicts);
+    let keeps = |verdict: &Verdict| verdict.action.keeps() == Some(true);
+    let state = match decisions.values().filter(|verdict| keeps(verdict)).count() {
+        _ if decisions.is_empty() => return,
+        0 => ReviewState::Rejected,
+        kept if kept == decisions.len() => ReviewState::Accepted,
+        _ => ReviewState::Disputed,
+    };
+    // A rewording stands when its author goes on to accept the claim, and falls when they reject it.
+    let reworded = standing(verdicts)
+        .rfind(|verdict| verdict.action == Action::Reword && keeps(decisions[verdict.reviewer.as_str()]))
+        .and_then(|verdict| verdict.text.clone());
+    let outdated = reworded.is_none() && decisions.values().all(|verdict| verdict.seen != claim.assertion.text);
+    let replaced = reworded.map(|text| std::mem::replace(&mut claim.assertion.text, text));
+    if decisions.values().any(|verdict| verdict.action == Action::Flag) {
+        claim.flags = vec![Flag::Stereotype];
+    } else if state == ReviewState::Accepted && !outdated {
+        // People who have read the sentence overrule a model's flag.
+        claim.flags.clear();
+    }
+    claim.review = Some(Review { state, reviewers: decisions.len(), replaced, outdated });
+}

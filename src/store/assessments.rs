@@ -1,0 +1,72 @@
+//! Claims as users see them: with their scores, flags and review.
+
+use std::collections::HashMap;
+
+use super::verifications::Verification;
+use super::{Store, StoredClaim};
+use crate::error::Result;
+use crate::knowledge::{Claim, Id, Verdict, apply_verdicts};
+
+pub(super) const CLAIMS: &str = "consolidations";
+pub(super) const VERIFICATIONS: &str = "verifications";
+
+/// All that has been said about the claims.
+pub struct Assessments {
+    verifications: HashMap<Id, Verification>,
+    verdicts: HashMap<Id, Vec<Verdict>>,
+}
+
+/// Counts of changes, by which a reader tells whether what it holds in memory is still true.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Revision {
+    pub claims: u64,
+    pub verifications: u64,
+    pub verdicts: u64,
+}
+
+impl Assessments {
+    pub fn apply(&self, claim: &mut Claim) {
+        if let Some(verification) = self.verifications.get(&claim.id) {
+            verification.apply(claim);
+        }
+        if let Some(verdicts) = self.verdicts.get(&claim.id) {
+            apply_verdicts(claim, verdicts);
+        }
+    }
+}
+
+impl Store {
+    pub fn assessments(&self) -> Result<Assessments> {
+        Ok(Assessments { verifications: self.verifications(None)?, verdicts: self.verdicts_by_claim()? })
+    }
+
+    /// Visits every claim as users see it. [`Self::each_claim`] gives them as consolidation left them.
+    pub fn each_assessed(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
+        let assessments = self.assessments()?;
+        self.each_claim(|StoredClaim { mut claim, .. }| {
+            assessments.apply(&mut claim);
+            visit(claim)
+        })
+    }
+
+    /// One claim as users see it, or its successor.
+    pub fn assessed(&self, id: Id) -> Result<Option<StoredClaim>> {
+        let Some(mut stored) = self.claim(id)? else { return Ok(None) };
+        let id = stored.claim.id;
+        let verdicts = HashMap::from([(id, self.verdicts_on(id)?)]);
+        Assessments { verifications: self.verifications(Some(id))?, verdicts }.apply(&mut stored.claim);
+        Ok(Some(stored))
+    }
+
+    pub fn revision(&self) -> Result<Revision> {
+        Ok(Revision {
+            claims: self.note(CLAIMS)?.unwrap_or(0),
+            verifications: self.note(VERIFICATIONS)?.unwrap_or(0),
+            verdicts: self.one("SELECT coalesce(max(position), 0) FROM verdicts", [])?,
+        })
+    }
+
+    pub(super) fn count_change(&self, of: &str) -> Result<()> {
+        self.run("INSERT INTO notes VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", [of])
+    }
+}

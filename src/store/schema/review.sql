@@ -1,0 +1,19 @@
+
+-- People's verdicts: append-only. `claim` is the claim's id at the time, which may since have been retired.
+CREATE TABLE verdicts (
+    position INTEGER PRIMARY KEY,
+    id       INTEGER NOT NULL UNIQUE,
+    claim    INTEGER NOT NULL,
+    reviewer TEXT NOT NULL,
+    action   TEXT NOT NULL,
+    text     TEXT,
+    seen     TEXT NOT NULL,
+    undoes   INTEGER,
+    given    INTEGER NOT NULL
+);
+CREATE INDEX verdicts_by_claim ON verdicts (claim);
+
+CREATE TRIGGER verdicts_are_not_changed BEFORE UPDATE ON verdicts
+BEGIN SELECT raise(ABORT, 'verdicts are append-only'); END;
+CREATE TRIGGER verdicts_are_not_removed BEFORE DELETE ON verdicts
+BEGIN SELECT raise(ABORT, 'verdicts are append-only'); END;
