@@ -1,7 +1,7 @@
 """Benchmarks of consolidation, each printed as a Markdown table beside MANGO's method.
 
     pip install onnxruntime 'tokenizers<1' huggingface_hub scikit-learn
-    python benches/consolidation MATERIAL claims semantoneg countries
+    python -m benches.consolidation MATERIAL claims semantoneg countries
 
 MATERIAL is a folder with the test sets in data/ and baseline.py, corpus.py and score.py in tools/.
 """
@@ -10,9 +10,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-import quality
-import speed
-from runs import Bench
+from benches.consolidation import quality, speed
+from benches.harness import Bench
 
 BENCHMARKS = {
     "claims": quality.claims,

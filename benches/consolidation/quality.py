@@ -4,8 +4,8 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from judge_stand_in import Finding, Judge, StandIn
-from runs import Bench, Row, read, table, write
+from benches.consolidation.judge_stand_in import Finding, Judge, StandIn
+from benches.harness import Bench, Row, read, table, write
 
 MEDOID = ("--summarizer", "medoid")
 FIGURES = [

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from judge_stand_in import Finding, StandIn
-from quality import MEDOID
-from runs import Bench, Run, read, table, write
+from benches.consolidation.judge_stand_in import Finding, StandIn
+from benches.consolidation.quality import MEDOID
+from benches.harness import Bench, Run, read, table, write
 
 SPEED_ROWS = 100_000
 SCALE_ROWS = 550_000
