@@ -1,1 +1,11 @@
+//! What every page shares: one stylesheet, a page shell, charts and figures.
+//!
+//! Nothing here writes a script or a `style` attribute, so a page works under a strict content security policy.
 
+mod charts;
+mod figures;
+mod page;
+
+pub use charts::{Bar, Series, Stack, bars, columns, stacked};
+pub use figures::{Tile, Tone, badge, number, percent, tiles};
+pub use page::{STYLESHEET, head, isolated, standalone};
