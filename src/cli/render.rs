@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
-use folkways::{Claim, Dataset, Error, Estimate, Evidence, Forecast, Id, Report, Source, Status, Traffic};
+use folkways::{Claim, Dataset, Error, Estimate, Evidence, Forecast, Id, Report, Source, Status, Traffic, Verdict};
 use indicatif::{HumanCount, HumanDuration};
 
 const CLAIMS_SHOWN: usize = 5;
@@ -192,6 +192,7 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
         if evidence.summarized { "the model" } else { "its most central member" },
         evidence.recipe
     ));
+    lines.extend(assessment(claim));
     lines.extend([String::new(), "Members".into()]);
     for member in &claim.cluster {
         let said = &member.assertion;
@@ -222,7 +223,45 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
         lines.extend([String::new(), "Conflicts".into()]);
         lines.extend(evidence.conflicting.iter().map(|other| format!("  {}", headline(other))));
     }
+    if !evidence.verdicts.is_empty() {
+        lines.extend([String::new(), "Verdicts".into()]);
+        lines.extend(evidence.verdicts.iter().map(|given| format!("  {}", verdict(given))));
+    }
     lines
+}
+
+/// What models and people have said of a claim.
+fn assessment(claim: &Claim) -> Vec<String> {
+    let mut lines = Vec::from_iter((!claim.models.is_empty()).then(|| format!("Said by {}.", claim.models.join(", "))));
+    if let Some(scores) = &claim.scores {
+        let named = [
+            ("correctness", scores.correctness),
+            ("agreement", scores.agreement),
+            ("specificity", scores.specificity),
+            ("specificity against no culture named", scores.specificity_vs_unnamed),
+        ];
+        let given = Vec::from_iter(named.iter().filter_map(|(name, score)| Some(format!("{name} {:.2}", (*score)?))));
+        let basis =
+            scores.basis.map(|basis| format!(", from {}", basis.to_string().replace('_', " "))).unwrap_or_default();
+        lines.extend(
+            (!given.is_empty())
+                .then(|| format!("In the judgement of {}{basis}: {}.", scores.verifier, given.join(", "))),
+        );
+        lines.extend(scores.explanation.iter().map(|reason| format!("  {reason}")));
+    }
+    lines.extend(claim.flags.iter().map(|flag| format!("Flagged as a {flag}, so default exports leave it out.")));
+    if let Some(review) = &claim.review {
+        let outdated = if review.outdated { ", who read an earlier sentence" } else { "" };
+        lines.push(format!("Review: {} by {}{outdated}.", review.state, counted(review.reviewers as u64, "reviewer")));
+        lines.extend(review.replaced.iter().map(|sentence| format!("  A reviewer's wording replaced: {sentence}")));
+    }
+    lines
+}
+
+pub fn verdict(verdict: &Verdict) -> String {
+    let when = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(verdict.given));
+    let text = verdict.text.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
+    format!("{when}  {}: {}{text}", verdict.reviewer, verdict.action)
 }
 
 pub fn init(files: &[(PathBuf, bool)]) -> Vec<String> {

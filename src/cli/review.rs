@@ -1,10 +1,142 @@
-use folkways::{Error, Settings};
+//! `folkways review`.
 
-use super::{Cli, Exit};
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use folkways::{Dataset, Error, ReviewSummary, Settings, Share, SheetOptions};
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use super::render::{counted, verdict};
+use super::{Cli, Exit, show};
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways review export sheet.csv --culture Japan    conflicts and doubtful claims first
+  folkways review export sample.csv --sample          a random sample, to estimate precision
+  folkways review import sheet.csv --reviewer NAME
+  folkways review status
+
+`folkways serve` does the same in a browser.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    step: Step,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    todo!()
+#[derive(Subcommand)]
+enum Step {
+    /// Write a CSV file of claims for people to fill in
+    Export {
+        /// The file to write; it must not exist yet
+        #[arg(default_value = "review.csv")]
+        file: PathBuf,
+        #[command(flatten)]
+        options: SheetOptions,
+    },
+    /// Add the verdicts of a sheet that was filled in
+    Import {
+        /// CSV or TSV, with the columns id and verdict
+        file: PathBuf,
+        /// Who filled in the rows that name nobody
+        #[arg(long, value_name = "NAME")]
+        reviewer: Option<String>,
+    },
+    /// Show counts, estimated precision, and agreement between reviewers
+    Status,
+    /// List every verdict, oldest first
+    Log,
+}
+
+#[derive(Serialize)]
+struct Written {
+    rows: usize,
+    output: String,
+}
+
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&cli.dataset);
+    match &args.step {
+        Step::Export { file, options } => {
+            let written = Written {
+                rows: dataset.write_review_sheet(&settings, options, file)?,
+                output: file.display().to_string(),
+            };
+            let name = if options.reviewer.is_some() { "" } else { " --reviewer NAME" };
+            show(cli, &written, || {
+                vec![
+                    format!("Wrote {} to {}.", counted(written.rows as u64, "claim"), written.output),
+                    "Under \"verdict\" write accept, reject or flag; or write a better sentence under \"wording\"."
+                        .into(),
+                    format!(
+                        "Save it as CSV UTF-8, then: folkways review import {}{name} -d {}",
+                        written.output,
+                        cli.dataset.display()
+                    ),
+                ]
+            });
+        }
+        Step::Import { file, reviewer } => {
+            let report = dataset.read_review_sheet(file, reviewer.as_deref())?;
+            let (added, blank) = (counted(report.added as u64, "verdict"), counted(report.blank as u64, "row"));
+            show(cli, &report, || vec![format!("Added {added}; {} known already; {blank} left blank.", report.known)]);
+        }
+        Step::Status => {
+            let summary = dataset.review_summary()?;
+            show(cli, &summary, || status(&summary));
+        }
+        Step::Log => {
+            let verdicts = dataset.verdicts()?;
+            show(cli, &verdicts, || {
+                verdicts.iter().map(|given| format!("{}  {}", given.claim, verdict(given))).collect()
+            });
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn status(summary: &ReviewSummary) -> Vec<String> {
+    let share = |share: Share| {
+        format!("{:.0}% (95% interval {:.0} to {:.0}%)", share.value * 100.0, share.low * 100.0, share.high * 100.0)
+    };
+    let ReviewSummary { accepted, disputed, rejected, reworded, flagged, .. } = summary;
+    let mut lines = vec![
+        format!(
+            "Reviewed   {} of {}, by {}",
+            HumanCount(accepted + disputed + rejected),
+            counted(summary.claims, "claim"),
+            counted(summary.reviewers, "reviewer")
+        ),
+        format!(
+            "Verdicts   {accepted} accepted, {disputed} disputed, {rejected} rejected; of these {reworded} reworded, {flagged} flagged"
+        ),
+    ];
+    match summary.precision.zip(summary.precision_with_rewording) {
+        Some((strict, lenient)) => lines.extend([
+            format!(
+                "Precision  {} as worded, from {} drawn at random; {} skipped",
+                share(strict),
+                counted(strict.of, "claim"),
+                summary.skipped
+            ),
+            format!("           {} with rewording", share(lenient)),
+        ]),
+        None => {
+            lines.push("Precision  not known until a random sample is reviewed: folkways review export --sample".into())
+        }
+    }
+    lines.push(match summary.agreement {
+        Some(agreement) => {
+            let alpha = agreement.alpha.map_or("undefined".into(), |alpha| format!("{alpha:.2}"));
+            format!(
+                "Agreement  {:.0}% on {}; Krippendorff's alpha {alpha}",
+                agreement.observed * 100.0,
+                counted(agreement.claims, "claim")
+            )
+        }
+        None => "Agreement  not known until two people review the same claims".into(),
+    });
+    lines
 }

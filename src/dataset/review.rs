@@ -1,1 +1,117 @@
+//! Review by people. It works beside a job that is writing.
 
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Dataset;
+use crate::error::{Error, Result};
+use crate::formats::write_atomically;
+use crate::knowledge::{Claim, Gazetteer, Verdict};
+pub use crate::review::{Agreement, NewVerdict, Queue, ReviewSummary, SheetReport};
+use crate::review::{Desk, import_sheet, write_sheet};
+use crate::settings::Settings;
+use crate::store::Store;
+
+const SHEET_ROWS: usize = 200;
+
+/// Which claims a review sheet holds.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[non_exhaustive]
+pub struct SheetOptions {
+    /// A random sample, from which precision is estimated [default: conflicts and doubtful claims first]
+    #[arg(long)]
+    pub sample: bool,
+    /// How many claims [default: 200]
+    #[arg(long, value_name = "N")]
+    pub count: Option<usize>,
+    /// Keep to this culture and the groups within it
+    #[arg(long, value_name = "NAME", conflicts_with = "sample")]
+    pub culture: Option<String>,
+    /// Who will fill it in; claims that they have decided are left out
+    #[arg(long, value_name = "NAME")]
+    pub reviewer: Option<String>,
+}
+
+impl Dataset {
+    /// Records reviewers' verdicts in order, and writes the claims again. Those before a bad one stand.
+    pub fn review(&self, verdicts: &[NewVerdict]) -> Result<Vec<Verdict>, Error> {
+        let desk = Desk::open(&self.folder, Gazetteer::builtin())?;
+        let given = verdicts.iter().map(|verdict| desk.give(verdict)).collect();
+        self.publish_claims()?;
+        given
+    }
+
+    /// Every verdict, oldest first.
+    pub fn verdicts(&self) -> Result<Vec<Verdict>, Error> {
+        Store::read(&self.folder)?.verdicts(0)
+    }
+
+    /// Counts, the precision that the random sample gives, and agreement between reviewers.
+    pub fn review_summary(&self) -> Result<ReviewSummary, Error> {
+        Desk::open(&self.folder, Gazetteer::builtin())?.summary()
+    }
+
+    /// Writes a CSV file for people to fill in, and gives the number of claims. It never replaces a file.
+    pub fn write_review_sheet(
+        &self,
+        settings: &Settings,
+        options: &SheetOptions,
+        file: impl Into<PathBuf>,
+    ) -> Result<usize, Error> {
+        let file = file.into();
+        if file.exists() {
+            return Err(Error::input(format!(
+                "{} is there already, and may hold verdicts. Name another file",
+                file.display()
+            )));
+        }
+        let desk = Desk::open(&self.folder, settings.name_book(&self.folder)?.gazetteer)?;
+        let queue = if options.sample { Queue::Sample } else { Queue::Doubtful };
+        let (reviewer, culture) = (options.reviewer.as_deref(), options.culture.as_deref());
+        let page = desk.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
+        if page.claims.is_empty() {
+            return Err(Error::input(match culture {
+                _ if desk.summary()?.claims == 0 => {
+                    "the dataset has no claims yet. Run `folkways consolidate` first".into()
+                }
+                Some(culture) => {
+                    format!("no claim about {culture} waits for review. Check the name, or leave out --culture")
+                }
+                None => "no claim waits for review".to_owned(),
+            }));
+        }
+        let store = Store::read(&self.folder)?;
+        let with_opposed = |claim: Claim| {
+            let opposed = claim.conflicts.iter().filter_map(|&other| store.assessed(other).transpose());
+            Ok((claim.clone(), opposed.map(|other| Ok(other?.claim.assertion.text)).collect::<Result<_>>()?))
+        };
+        let claims: Vec<_> = page.claims.into_iter().map(|queued| with_opposed(queued.claim)).collect::<Result<_>>()?;
+        write_atomically(&file, |out| write_sheet(out, &claims, queue, reviewer.unwrap_or_default()))
+            .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", file.display())))?;
+        Ok(claims.len())
+    }
+
+    /// Adds the verdicts of a sheet that was filled in, all or none, and writes the claims again.
+    ///
+    /// `reviewer` stands in where a row names nobody. The same sheet again adds nothing.
+    pub fn read_review_sheet(&self, file: impl AsRef<Path>, reviewer: Option<&str>) -> Result<SheetReport, Error> {
+        let report = import_sheet(&Store::beside(&self.folder)?, file.as_ref(), reviewer)?;
+        self.publish_claims()?;
+        Ok(report)
+    }
+
+    /// Writes `assertions.jsonl` again without being the dataset's writer.
+    pub(crate) fn publish_claims(&self) -> Result<()> {
+        loop {
+            let store = Store::read(&self.folder)?;
+            let written = store.revision()?.claims;
+            if written > 0 {
+                self.publish(&store)?;
+            }
+            // A consolidation that ended meanwhile must not have its file replaced by an older one.
+            if Store::read(&self.folder)?.revision()?.claims == written {
+                return Ok(());
+            }
+        }
+    }
+}

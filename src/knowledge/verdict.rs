@@ -45,6 +45,8 @@ pub struct Verdict {
     pub seen: String,
     /// The verdict that an undo takes back.
     pub undoes: Option<Id>,
+    /// It was given in the random sample, so it counts towards precision.
+    pub sampled: bool,
     /// When, in Unix seconds.
     pub given: u64,
 }

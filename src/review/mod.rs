@@ -1,1 +1,14 @@
+//! Review by people: checked verdicts, the queues that offer claims, and what the verdicts say of the dataset.
 
+mod desk;
+mod entry;
+mod ledger;
+mod queue;
+mod sheet;
+mod summary;
+
+pub use desk::Desk;
+pub use entry::NewVerdict;
+pub use queue::{Doubt, Queue, QueuePage, Queued};
+pub use sheet::{SheetReport, import_sheet, write_sheet};
+pub use summary::{Agreement, ReviewSummary};

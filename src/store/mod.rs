@@ -116,7 +116,22 @@ impl Store {
     /// Opens the store for short writes beside any writer. Each transaction sees it as it then is.
     pub fn beside(folder: &Path) -> Result<Self> {
         Self::require(folder)?;
-        Self::migrated(connect(folder)?.0, None)
+        let db = connect(folder)?.0;
+        // SQLite's own wait backs off to 100 ms, and would rarely find the gap between a busy crawl's writes.
+        db.busy_handler(Some(|tries| {
+            std::thread::sleep(Duration::from_millis(1));
+            u128::from(tries.unsigned_abs()) < BUSY_TIMEOUT.as_millis()
+        }))?;
+        Self::migrated(db, None)
+    }
+
+    /// Runs reads that all see the store as it was at one moment, without holding up a writer.
+    pub fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return read();
+        }
+        let _transaction = self.db.unchecked_transaction()?;
+        read()
     }
 
     pub fn require(folder: &Path) -> Result<()> {

@@ -4,23 +4,53 @@ use std::collections::HashMap;
 
 use rusqlite::Row;
 
-use super::Store;
+use super::{Json, Store};
 use crate::error::Result;
-use crate::knowledge::{Id, Verdict};
+use crate::knowledge::{Assertion, Claim, Id, Verdict};
 
-const COLUMNS: &str = "verdicts.id, claim, reviewer, action, text, seen, undoes, given";
+const COLUMNS: &str = "verdicts.id, claim, reviewer, action, text, seen, undoes, sampled, given";
 
 fn verdict(row: &Row<'_>) -> rusqlite::Result<Verdict> {
-    let (id, claim, reviewer, action, text, seen, undoes, given) = row.try_into()?;
-    Ok(Verdict { id, claim, reviewer, action, text, seen, undoes, given })
+    let (id, claim, reviewer, action, text, seen, undoes, sampled, given) = row.try_into()?;
+    Ok(Verdict { id, claim, reviewer, action, text, seen, undoes, sampled, given })
 }
 
 impl Store {
     /// A verdict that is there already is not added again.
     pub fn add_verdict(&self, verdict: &Verdict) -> Result<()> {
-        let Verdict { id, claim, reviewer, action, text, seen, undoes, given } = verdict;
-        let row = (id, claim, reviewer, action, text, seen, undoes, given);
-        self.run("INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        let Verdict { id, claim, reviewer, action, text, seen, undoes, sampled, given } = verdict;
+        let row = (id, claim, reviewer, action, text, seen, undoes, sampled, given);
+        self.run("INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    }
+
+    /// The spellings of the reviewers' names.
+    pub fn reviewers(&self) -> Result<Vec<String>> {
+        let sql = "WITH RECURSIVE known (name) AS (
+                       SELECT min(reviewer) FROM verdicts
+                       UNION ALL SELECT (SELECT min(reviewer) FROM verdicts WHERE reviewer > name) FROM known WHERE name IS NOT NULL)
+                   SELECT name FROM known WHERE name IS NOT NULL";
+        self.all(sql, [], |row| row.get(0))
+    }
+
+    /// A reviewer's last verdict that is neither undone nor an undo.
+    pub fn last_standing(&self, reviewer: &str) -> Result<Option<Verdict>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM verdicts WHERE reviewer = ? AND undoes IS NULL
+             AND NOT EXISTS (SELECT 1 FROM verdicts AS undos WHERE undos.undoes = verdicts.id) ORDER BY position DESC LIMIT 1"
+        );
+        Ok(self.all::<_, Vec<_>>(&sql, [reviewer], verdict)?.pop())
+    }
+
+    /// Visits every claim without its members and models, which a queue has no use for.
+    pub fn each_bare_claim(&self, mut visit: impl FnMut(Claim)) -> Result<()> {
+        self.each("SELECT id, concept, culture, assertion, freq, conflicts FROM claims ORDER BY position", [], |row| {
+            let (id, concept, culture, text, freq, Json(conflicts)) = row.try_into()?;
+            visit(Claim {
+                freq,
+                ..Claim::new(id, Assertion { concept, culture, text }, conflicts, Vec::new(), Vec::new())
+            });
+            Ok(())
+        })
     }
 
     /// In the order in which they were added, after the first `skipped`.

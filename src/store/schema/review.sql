@@ -9,9 +9,12 @@ CREATE TABLE verdicts (
     text     TEXT,
     seen     TEXT NOT NULL,
     undoes   INTEGER,
+    sampled  INTEGER NOT NULL,
     given    INTEGER NOT NULL
 );
 CREATE INDEX verdicts_by_claim ON verdicts (claim);
+CREATE INDEX verdicts_by_reviewer ON verdicts (reviewer);
+CREATE INDEX verdicts_by_undone ON verdicts (undoes) WHERE undoes IS NOT NULL;
 
 CREATE TRIGGER verdicts_are_not_changed BEFORE UPDATE ON verdicts
 BEGIN SELECT raise(ABORT, 'verdicts are append-only'); END;
