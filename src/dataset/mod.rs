@@ -21,7 +21,7 @@ pub use dialogue::*;
 pub use diff::*;
 pub use estimate::Estimate;
 pub use export::*;
-pub use import::ImportReport;
+pub use import::*;
 pub use merge::*;
 pub use read::Evidence;
 pub use refresh::*;

@@ -58,7 +58,14 @@ impl<W: Write> SheetWriter<W> {
     }
 }
 
+/// A cell's text without the mark that [`SheetWriter`] adds.
+pub(super) fn unmarked(text: &str) -> &str {
+    text.strip_prefix(TEXT_MARK).filter(|rest| looks_like_formula(rest)).unwrap_or(text)
+}
+
+/// One that is marked already counts too, so that it gets its own mark back.
 fn looks_like_formula(text: &str) -> bool {
+    let text = text.trim_start_matches(TEXT_MARK);
     text.starts_with(['\t', '\r']) || text.trim_start().starts_with(FORMULA_STARTS)
 }
 
@@ -83,10 +90,7 @@ pub fn read_sheet<const R: usize, const O: usize>(
     }
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
-        let cell = |column: usize| {
-            let text = row.get(column);
-            text.strip_prefix(TEXT_MARK).filter(|rest| looks_like_formula(rest)).unwrap_or(text).to_owned()
-        };
+        let cell = |column: usize| unmarked(row.get(column)).to_owned();
         let optional = present.map(|column| column.map(cell).unwrap_or_default());
         rows.push(SheetRow { line: row.line, required: required.map(cell), optional });
     }

@@ -9,7 +9,8 @@ use serde::{Serialize, Serializer};
 const NANOS_A_DOLLAR: f64 = 1e9;
 
 /// US dollars. It serialises as a number of dollars.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
+#[schemars(with = "f64")]
 pub struct Usd(pub(crate) i64);
 
 impl Usd {

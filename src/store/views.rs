@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, UNIX_EPOCH};
 
 use rusqlite::Row;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::knowledge::{Assertion, Id, Reason, Usd};
 
 /// What a dataset holds and what it has cost.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Status {
     /// Replies stored.
@@ -58,7 +59,7 @@ pub struct Status {
 }
 
 /// A question that got no answer.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FailedRequest {
     /// The prompt's last message.
@@ -70,7 +71,7 @@ pub struct FailedRequest {
 }
 
 /// One occurrence of a raw assertion.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RawAssertion {
     /// The id that it has as a member of a claim.
@@ -91,7 +92,7 @@ pub struct RawAssertion {
 }
 
 /// Where a raw assertion came from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Source {
@@ -212,18 +213,23 @@ impl Store {
     }
 
     /// Visits every raw assertion, or those whose sentence is one of `sentences`.
-    pub fn each_raw(
+    pub fn each_raw(&self, sentences: Option<&[&str]>, visit: impl FnMut(RawAssertion) -> Result<()>) -> Result<()> {
+        self.raw_where("?1 IS NULL OR assertion IN (SELECT value FROM json_each(?1))", [sentences.map(Json)], visit)
+    }
+
+    pub(super) fn raw_where(
         &self,
-        sentences: Option<&[&str]>,
+        condition: &str,
+        params: impl rusqlite::Params,
         mut visit: impl FnMut(RawAssertion) -> Result<()>,
     ) -> Result<()> {
         let sql = format!(
             "SELECT concepts.text, cultures.text, assertion, freq, original, language, file, {REPLY_COLUMNS} FROM raw
              JOIN names AS concepts ON concepts.id = raw.concept JOIN names AS cultures ON cultures.id = raw.culture
              LEFT JOIN imports ON imports.id = import {REPLY_JOINS}
-             WHERE ?1 IS NULL OR assertion IN (SELECT value FROM json_each(?1)) ORDER BY raw.id"
+             WHERE {condition} ORDER BY raw.id"
         );
-        self.each(&sql, [sentences.map(Json)], |row| {
+        self.each(&sql, params, |row| {
             let assertion = assertion(row)?;
             let source = match row.get(6)? {
                 Some(file) => Source::Import { file },
