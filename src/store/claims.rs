@@ -86,6 +86,7 @@ impl Store {
         for row in retired {
             self.run("INSERT OR REPLACE INTO retired VALUES (?, ?)", *row)?;
         }
+        self.index_sources()?;
         self.count_change(super::assessments::CLAIMS)?;
         self.set_note(SUPPORTING_MODELS, &models)?;
         // A claim that splits off again takes its old id back.
