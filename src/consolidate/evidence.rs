@@ -65,7 +65,7 @@ impl<'a> Groups<'a> {
         self.part_of[spelling]
     }
 
-    fn group_of(&self, spelling: &str) -> usize {
+    pub fn group_of(&self, spelling: &str) -> usize {
         self.parts[self.part_of(spelling)].group
     }
 }

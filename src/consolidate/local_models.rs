@@ -19,6 +19,8 @@ const PAIRS_AT_A_TIME: usize = 256;
 
 pub struct LocalModels<'a> {
     store: &'a Store,
+    /// Stores whose caches are read too, and never written.
+    borrowed: Vec<&'a Store>,
     control: &'a Control,
     embedder_name: &'a str,
     embedder: Option<Embedder>,
@@ -31,7 +33,28 @@ pub struct LocalModels<'a> {
 
 impl<'a> LocalModels<'a> {
     pub fn new(store: &'a Store, embedder_name: &'a str, control: &'a Control) -> Self {
-        Self { store, control, embedder_name, embedder: None, stance: None, embedded: 0, read: 0, time: Duration::ZERO }
+        Self {
+            store,
+            borrowed: Vec::new(),
+            control,
+            embedder_name,
+            embedder: None,
+            stance: None,
+            embedded: 0,
+            read: 0,
+            time: Duration::ZERO,
+        }
+    }
+
+    /// Also uses what `other` has cached. That store is only read.
+    pub fn borrowing(mut self, other: &'a Store) -> Self {
+        self.borrowed.push(other);
+        self
+    }
+
+    fn stored(&self, key: Digest) -> Result<Option<Vec<u8>>> {
+        let mut stores = std::iter::once(&self.store).chain(&self.borrowed);
+        stores.find_map(|store| store.inference(key).transpose()).transpose()
     }
 
     /// The stored value for each of `inputs`, after `compute` has been given those that have none.
@@ -49,7 +72,7 @@ impl<'a> LocalModels<'a> {
         store.transaction(|| {
             for (&key, &input) in keys.iter().zip(inputs) {
                 if let std::collections::hash_map::Entry::Vacant(entry) = values.entry(key) {
-                    let stored = store.inference(key)?;
+                    let stored = self.stored(key)?;
                     missing.extend(stored.is_none().then_some((key, input)));
                     entry.insert(stored.unwrap_or_default());
                 }

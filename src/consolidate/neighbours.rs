@@ -73,6 +73,27 @@ impl<'a> Search<'a> {
     }
 }
 
+/// For each of `rows` and each of `columns`, its `count` nearest on the other side with a cosine of at least `floor`.
+/// The pairs are a row and a column, sorted.
+pub fn across(rows: ArrayView2<f32>, columns: ArrayView2<f32>, count: usize, floor: f32) -> Vec<(usize, usize)> {
+    let empty = Nearest { best: Vec::new(), count, floor };
+    let (mut of_rows, mut of_columns) = (vec![empty.clone(); rows.nrows()], vec![empty; columns.nrows()]);
+    for (tile, start) in rows.axis_chunks_iter(Axis(0), TILE).zip((0..).step_by(TILE)) {
+        for ((row, column), &cosine) in tile.dot(&columns.t()).indexed_iter() {
+            of_rows[start + row].offer(cosine, column);
+            of_columns[column].offer(cosine, start + row);
+        }
+    }
+    let found = |lists: Vec<Nearest>| {
+        let lists = lists.into_iter().enumerate();
+        lists.flat_map(|(own, nearest)| nearest.best.into_iter().map(move |(_, other)| (own, other)))
+    };
+    let mut pairs: Vec<_> = found(of_rows).chain(found(of_columns).map(|(column, row)| (row, column))).collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
+}
+
 /// The best rows so far, nearest first. Ties go to the earlier row, so the order of offers changes nothing.
 #[derive(Clone)]
 struct Nearest {

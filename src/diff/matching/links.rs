@@ -1,0 +1,158 @@
+//! The links between old and new claims, which findings become links, and what they make of each claim.
+
+use super::super::side::{Entry, Side};
+use crate::consolidate::weights::Chances;
+use crate::knowledge::Id;
+
+/// Positions in a pair of things, one for each dataset.
+pub const OLD: usize = 0;
+pub const NEW: usize = 1;
+
+/// The chance at which two claims that have no other link get one.
+const LIKELY: f32 = 0.35;
+/// The chance at which a claim gets a further link, as the parts of a split do.
+const SURE: f32 = 0.7;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    Same,
+    Opposed,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Link {
+    /// Positions in the old and in the new claims.
+    pub ends: [usize; 2],
+    pub relation: Relation,
+    /// The judge's chance of the relation. `None` when wording settled it.
+    pub chance: Option<f32>,
+}
+
+/// What the judge made of an old claim and a new one.
+#[derive(Debug, Clone, Copy)]
+pub struct Finding {
+    pub ends: [usize; 2],
+    pub chances: Chances,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    /// The other dataset says it too.
+    Kept,
+    /// The other dataset says only the opposite, and this one does not.
+    Contradicted,
+    /// Dropped, if it is old; added, if it is new.
+    Unmatched,
+}
+
+/// How two sides' claims stand to each other.
+pub struct Matching<'a> {
+    pub sides: [&'a Side; 2],
+    /// The surest first.
+    links: Vec<Link>,
+    links_of: [Vec<Vec<u32>>; 2],
+}
+
+impl<'a> Matching<'a> {
+    pub(super) fn new(old: &'a Side, new: &'a Side) -> Self {
+        let sides = [old, new];
+        Self { sides, links: Vec::new(), links_of: sides.map(|side| vec![Vec::new(); side.claims.len()]) }
+    }
+
+    pub fn claim(&self, side: usize, at: usize) -> &'a Entry {
+        &self.sides[side].claims[at]
+    }
+
+    pub fn links(&self, side: usize, at: usize) -> impl Iterator<Item = &Link> {
+        self.links_of[side][at].iter().map(|&link| &self.links[link as usize])
+    }
+
+    /// The claims of the other side that stand in `relation` to this one, the surest first.
+    pub fn partners(&self, side: usize, at: usize, relation: Relation) -> impl Iterator<Item = usize> {
+        self.links(side, at).filter(move |link| link.relation == relation).map(move |link| link.ends[1 - side])
+    }
+
+    pub fn is_kept(&self, side: usize, at: usize) -> bool {
+        self.partners(side, at, Relation::Same).next().is_some()
+    }
+
+    /// An opposite that both datasets hold is an old dispute and no change of mind, so it contradicts nothing.
+    pub fn fate(&self, side: usize, at: usize) -> Fate {
+        if self.is_kept(side, at) {
+            Fate::Kept
+        } else if self.partners(side, at, Relation::Opposed).any(|other| !self.is_kept(1 - side, other)) {
+            Fate::Contradicted
+        } else {
+            Fate::Unmatched
+        }
+    }
+
+    /// The old and the new id of each claim that is kept, the surest first. A split or a merge gives several pairs.
+    pub fn kept(&self) -> impl Iterator<Item = (Id, Id)> {
+        self.ids(self.links.iter().filter(|link| link.relation == Relation::Same))
+    }
+
+    /// As [`Self::kept`], but each id comes once: the surest part of a split or a merge stands for the whole.
+    pub fn heirs(&self) -> impl Iterator<Item = (Id, Id)> {
+        let mut taken = self.sides.map(|side| vec![false; side.claims.len()]);
+        self.ids(self.links.iter().filter(move |link| {
+            let is_free =
+                link.relation == Relation::Same && [OLD, NEW].iter().all(|&side| !taken[side][link.ends[side]]);
+            [OLD, NEW].into_iter().for_each(|side| taken[side][link.ends[side]] |= is_free);
+            is_free
+        }))
+    }
+
+    /// Each old claim that is contradicted, with a new one that contradicts it.
+    pub fn contradicted(&self) -> impl Iterator<Item = (Id, Id)> {
+        self.ids(self.links.iter().filter(|link| [OLD, NEW].iter().all(|&side| !self.is_kept(side, link.ends[side]))))
+    }
+
+    fn ids<'l>(&self, links: impl Iterator<Item = &'l Link>) -> impl Iterator<Item = (Id, Id)> {
+        links.map(|link| (self.claim(OLD, link.ends[OLD]).id, self.claim(NEW, link.ends[NEW]).id))
+    }
+
+    pub(super) fn link(&mut self, link: Link) {
+        [OLD, NEW].into_iter().for_each(|side| self.links_of[side][link.ends[side]].push(self.links.len() as u32));
+        self.links.push(link);
+    }
+
+    pub(super) fn is_linked(&self, side: usize, at: usize) -> bool {
+        !self.links_of[side][at].is_empty()
+    }
+
+    /// Links what the judge found, the likeliest first.
+    pub(super) fn accept(&mut self, findings: Vec<Finding>) {
+        let likelier = |Finding { ends, chances }| match chances.same > chances.opposed {
+            true => (ends, Relation::Same, chances.same),
+            false => (ends, Relation::Opposed, chances.opposed),
+        };
+        let mut findings: Vec<_> = findings.into_iter().map(likelier).filter(|finding| finding.2 >= LIKELY).collect();
+        findings.sort_by(|a, b| b.2.total_cmp(&a.2));
+        for (ends, relation, chance) in findings {
+            // A dataset may hold a claim and its opposite, so being opposed does not stand in the way of being kept.
+            let is_taken = |side: usize| match relation {
+                Relation::Same => self.is_kept(side, ends[side]),
+                Relation::Opposed => self.is_linked(side, ends[side]),
+            };
+            let allowed = match (is_taken(OLD), is_taken(NEW), relation) {
+                (false, false, _) => true,
+                (true, true, _) => false,
+                (_, _, Relation::Same) => chance >= SURE && !self.joins_opposites(ends),
+                (_, _, Relation::Opposed) => chance >= SURE,
+            };
+            if allowed {
+                self.link(Link { ends, relation, chance: Some(chance) });
+            }
+        }
+    }
+
+    /// Whether a claim would be kept as two that their own dataset holds to conflict.
+    fn joins_opposites(&self, ends: [usize; 2]) -> bool {
+        [OLD, NEW].into_iter().any(|side| {
+            let conflicts = &self.claim(side, ends[side]).conflicts;
+            let mut siblings = self.partners(1 - side, ends[1 - side], Relation::Same);
+            siblings.any(|sibling| conflicts.contains(&self.claim(side, sibling).id))
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! One dataset's claims, cut down to what a comparison needs, so that two large datasets fit in memory.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use crate::control::Control;
+use crate::error::Result;
+use crate::knowledge::{Assertion, Claim, Culture, Id, NameBook, spelling_key};
+use crate::store::Store;
+
+/// How many wordings speak for a claim before the judge.
+const WORDINGS: usize = 3;
+
+/// Equal for the spellings of one concept, one culture or one statement.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(u64);
+
+impl Key {
+    pub fn of(value: impl Hash) -> Self {
+        let mut hasher = DefaultHasher::new();
+        value.hash(&mut hasher);
+        Self(hasher.finish())
+    }
+
+    pub fn of_concept(name: &str, names: &NameBook) -> Self {
+        Self::of(names.concept_key(name))
+    }
+
+    pub fn of_culture(culture: &Culture) -> Self {
+        Self::of(&culture.key)
+    }
+}
+
+/// A claim.
+pub struct Entry {
+    pub id: Id,
+    pub concept: Rc<str>,
+    pub concept_key: Key,
+    pub culture: Rc<Culture>,
+    pub culture_key: Key,
+    pub freq: u64,
+    /// Its sentence, and then its commonest members that are worded otherwise.
+    pub wordings: Box<[Box<str>]>,
+    /// Names its sentence alone.
+    pub sentence: Key,
+    /// Name its sentence and each of its members, with their concept and culture.
+    pub statements: Box<[Key]>,
+    pub members: Box<[Id]>,
+    /// The other concepts that its members name.
+    pub other_concepts: Box<[Key]>,
+    pub conflicts: Box<[Id]>,
+}
+
+impl Entry {
+    pub fn text(&self) -> &str {
+        &self.wordings[0]
+    }
+}
+
+/// The claims of the old dataset or of the new one.
+#[derive(Default)]
+pub struct Side {
+    pub claims: Vec<Entry>,
+    concepts: HashMap<String, (Rc<str>, Key)>,
+    cultures: HashMap<String, (Rc<Culture>, Key)>,
+}
+
+impl Side {
+    /// The claims as consolidation left them, without reviewers' rewordings.
+    pub fn read(store: &Store, names: &NameBook, control: &Control) -> Result<Self> {
+        let mut side = Self::default();
+        store.each_claim(|stored| {
+            side.push(&stored.claim, names);
+            Ok(control.check()?)
+        })?;
+        side.claims.shrink_to_fit();
+        Ok(side)
+    }
+
+    pub fn push(&mut self, claim: &Claim, names: &NameBook) {
+        let ((concept, concept_key), (culture, culture_key)) = self.names_of(&claim.assertion, names);
+        let sentence = Key::of(spelling_key(&claim.assertion.text));
+        let mut wordings = vec![(sentence, claim.assertion.text.as_str())];
+        let mut statements = vec![Key::of((concept_key, culture_key, sentence))];
+        let mut other_concepts = Vec::new();
+        for member in &claim.cluster {
+            let ((_, own_concept), (_, own_culture)) = self.names_of(&member.assertion, names);
+            let own = Key::of(spelling_key(&member.assertion.text));
+            statements.extend([(concept_key, culture_key, own), (own_concept, own_culture, own)].map(Key::of));
+            other_concepts.extend((own_concept != concept_key).then_some(own_concept));
+            if wordings.len() < WORDINGS && wordings.iter().all(|known| known.0 != own) {
+                wordings.push((own, &member.assertion.text));
+            }
+        }
+        self.claims.push(Entry {
+            id: claim.id,
+            concept,
+            concept_key,
+            culture,
+            culture_key,
+            freq: claim.freq,
+            wordings: wordings.into_iter().map(|(_, text)| text.into()).collect(),
+            sentence,
+            statements: distinct(statements),
+            members: claim.cluster.iter().map(|member| member.id).collect(),
+            other_concepts: distinct(other_concepts),
+            conflicts: claim.conflicts.as_slice().into(),
+        });
+    }
+
+    fn names_of(&mut self, assertion: &Assertion, names: &NameBook) -> ((Rc<str>, Key), (Rc<Culture>, Key)) {
+        let concept =
+            remembered(&mut self.concepts, &assertion.concept, |name| (name.into(), Key::of_concept(name, names)));
+        let culture = remembered(&mut self.cultures, &assertion.culture, |name| {
+            let culture = names.gazetteer.resolve(name);
+            let key = Key::of_culture(&culture);
+            (Rc::new(culture), key)
+        });
+        (concept, culture)
+    }
+}
+
+fn remembered<T: Clone>(known: &mut HashMap<String, T>, name: &str, resolve: impl FnOnce(&str) -> T) -> T {
+    match known.get(name) {
+        Some(found) => found.clone(),
+        None => known.entry(name.to_owned()).or_insert(resolve(name)).clone(),
+    }
+}
+
+fn distinct(mut keys: Vec<Key>) -> Box<[Key]> {
+    keys.sort_unstable();
+    keys.dedup();
+    keys.as_slice().into()
+}
