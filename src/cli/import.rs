@@ -2,29 +2,52 @@
 
 use std::path::PathBuf;
 
-use folkways::{Dataset, Error, ImportReport, Settings};
+use folkways::{Dataset, Error, ImportReport, Settings, Status};
 use indicatif::HumanCount;
 
 use super::render::counted;
+use super::terminal::complain;
 use super::{Cli, Exit, show};
 
+const EXAMPLES: &str = "\
+Examples:
+  folkways import raw.csv                                  raw assertions, to consolidate
+  folkways import mango_dataset_v1.jsonl -d outputs/mango  claims with their clusters, ready to search";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// It needs the fields or columns concept, culture and assertion, and may have freq
+    /// It needs the fields or columns concept, culture and assertion, and may have freq and cluster
     file: PathBuf,
 }
 
 pub fn run(args: &Args, cli: &Cli, _: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     let report = dataset.import(&args.file)?;
-    show(cli, &report, || import(&report, &dataset));
+    let status = dataset.status()?;
+    show(cli, &report, || import(&report, &status, &dataset));
+    report.warnings.iter().for_each(|warning| complain("warning: ", warning));
     Ok(Exit::Done)
 }
 
-fn import(report: &ImportReport, dataset: &Dataset) -> Vec<String> {
+fn import(report: &ImportReport, status: &Status, dataset: &Dataset) -> Vec<String> {
     let known = (report.rows - report.added) as u64;
-    let before = if known > 0 { format!("; {} had been imported before", HumanCount(known)) } else { String::new() };
-    let mut lines = vec![format!("Imported {}{before}.", counted(report.added as u64, "row"))];
-    lines.extend((report.added > 0).then(|| format!("Next: folkways consolidate -d {}", dataset.folder().display())));
+    let before = if known > 0 { format!("; the dataset had {} already", HumanCount(known)) } else { String::new() };
+    let claims = if report.claims > 0 { counted(report.claims as u64, "claim") + " and " } else { String::new() };
+    let mut lines = vec![format!("Imported {claims}{}{before}.", counted(report.added as u64, "raw assertion"))];
+    if report.flagged > 0 {
+        lines.push(format!(
+            "The flag on {} is kept, so default exports leave them out; `export --flagged include` has them.",
+            counted(report.flagged as u64, "record")
+        ));
+    }
+    let folder = dataset.folder().display();
+    if status.consolidated != status.raw {
+        let regroups = if status.claims > 0 { ", which groups all the members afresh" } else { "" };
+        lines.push(format!("Next: folkways consolidate -d {folder}{regroups}"));
+    } else if report.claims > 0 {
+        lines
+            .push(format!("Claims are in {}. Next: folkways search TEXT -d {folder}", dataset.claims_file().display()));
+    }
     lines
 }

@@ -1,4 +1,4 @@
-//! Adds raw assertions from a file, and never the same file's twice.
+//! Adds a file's raw assertions or claims, and never the same ones twice.
 
 use std::path::Path;
 
@@ -6,48 +6,46 @@ use serde::Serialize;
 
 use super::Dataset;
 use crate::error::Error;
-use crate::formats::read_assertions;
-use crate::knowledge::{Assertion, Digest, one_line};
+use crate::publish::adopt::{self, Adopted};
+use crate::publish::spool::Spool;
+pub use crate::publish::warning::{ImportWarning, ImportWarningKind};
 use crate::store::Store;
 
 /// What one import did.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ImportReport {
-    /// Rows in the file.
+    /// Raw assertions in the file, the members of clusters included.
     pub rows: usize,
-    /// Rows that an earlier import had not added.
+    /// Those that the dataset did not have.
     pub added: usize,
+    /// Clusters that became claims.
+    pub claims: usize,
+    /// Records that carry a flag. Default exports leave out any claim that holds their members.
+    pub flagged: usize,
+    /// What was odd about a consolidated file.
+    pub warnings: Vec<ImportWarning>,
 }
 
 impl Dataset {
     /// Adds the raw assertions of a JSONL, CSV or TSV file, unfiltered. A bad row fails the whole file.
     ///
     /// The same rows again add nothing, in any order or format. A file of the same name that has grown adds its new rows.
+    ///
+    /// If records have a `cluster`, as in MANGO's published format, they become claims as they stand, after any that the
+    /// dataset has, and [`claims_file`](Self::claims_file) is written. No model runs.
     pub fn import(&self, file: impl AsRef<Path>) -> Result<ImportReport, Error> {
         let file = file.as_ref();
-        let rows = read_assertions(file)?
-            .map(|row| row.map(|row| (row.assertion, row.freq)))
-            .collect::<Result<Vec<_>, _>>()?;
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let spool = Spool::fill(file)?;
         let store = Store::write(&self.folder)?;
+        let adopt = if spool.is_consolidated { adopt::clusters } else { adopt::raw_rows };
+        let Adopted { rows, claims, flagged, warnings } = store.durably(|| adopt(&spool, &store))?;
 
-        let whole = contents(&rows);
-        let is_start = |(digest, file, count): &(Digest, String, usize)| {
-            *digest == whole || *file == name && rows.get(..*count).is_some_and(|start| contents(start) == *digest)
-        };
-        let known = store.imports()?.into_iter().filter(is_start).map(|import| import.2).max().unwrap_or(0);
-        if known < rows.len() {
-            store.durably(|| store.add_import(whole, &name, rows.len(), &rows[known..]))?;
+        // The user's own file may hold more than we would write in its place.
+        let is_claims_file = file.canonicalize().is_ok_and(|file| self.claims_file().canonicalize().ok() == Some(file));
+        if !is_claims_file && (spool.is_consolidated || flagged > 0 && self.claims_file().exists()) {
+            store.transaction(|| self.publish(&store))?;
         }
-        Ok(ImportReport { rows: rows.len(), added: rows.len() - known })
+        Ok(ImportReport { rows: spool.rows, added: rows, claims, flagged, warnings })
     }
-}
-
-/// A sum, so that the order of the rows does not matter.
-fn contents(rows: &[(Assertion, u64)]) -> Digest {
-    let digest = |(Assertion { concept, culture, text }, freq): &(Assertion, u64)| {
-        u128::from_le_bytes(Digest::of([one_line(concept), one_line(culture), one_line(text), freq.to_string()]).0)
-    };
-    Digest(rows.iter().map(digest).fold(0, u128::wrapping_add).to_le_bytes())
 }

@@ -180,15 +180,6 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// The objects in the list under `name`; none if that is absent or not a list.
-    pub fn objects(&self, name: &str) -> Result<Vec<Object<'a>>, String> {
-        match self.raw(name)? {
-            Some(raw) if raw.starts_with('[') => serde_json::from_str(raw)
-                .map_err(|_| format!("the \"{name}\" list must hold objects. If it means something else, rename it.")),
-            _ => Ok(Vec::new()),
-        }
-    }
-
     pub fn has(&self, name: &str) -> bool {
         self.0.iter().any(|(key, _)| is_named(&key.0, name))
     }
@@ -198,7 +189,8 @@ impl<'a> Object<'a> {
         quoted_list(self.0.iter().map(|(key, _)| &key.0))
     }
 
-    fn raw(&self, name: &str) -> Result<Option<&'a str>, String> {
+    /// The JSON under `name`, unparsed. `null` counts as absent.
+    pub fn raw(&self, name: &str) -> Result<Option<&'a str>, String> {
         let mut values = self.0.iter().filter(|(key, _)| is_named(&key.0, name)).map(|&(_, value)| value.get());
         match (values.next(), values.next()) {
             (_, Some(_)) => Err(format!("the record has \"{name}\" twice. Remove one.")),

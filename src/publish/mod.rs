@@ -1,1 +1,6 @@
+//! Takes published datasets in, and writes this one out.
 
+pub mod adopt;
+mod placement;
+pub mod spool;
+pub mod warning;

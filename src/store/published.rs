@@ -1,1 +1,115 @@
+//! What imported files bring: raw assertions one at a time, and the flags, review and ids of their claims.
 
+use std::collections::HashMap;
+
+use super::{Json, NameId, Store};
+use crate::error::Result;
+use crate::formats::published::Original;
+use crate::knowledge::{Assertion, Claim, Digest, Flag, Id, Review};
+
+/// Adds one file's raw assertions. The file is recorded with the first of them.
+pub struct Intake<'a> {
+    store: &'a Store,
+    digest: Digest,
+    file: &'a str,
+    rows: usize,
+    import: Option<i64>,
+    names: HashMap<String, NameId>,
+}
+
+impl Intake<'_> {
+    pub fn add(&mut self, assertion: &Assertion, freq: u64) -> Result<()> {
+        let import = match self.import {
+            Some(import) => import,
+            None => *self.import.insert(self.record()?),
+        };
+        let row = (import, self.name(&assertion.concept)?, self.name(&assertion.culture)?, &assertion.text, freq);
+        self.store.run("INSERT INTO raw (import, concept, culture, assertion, freq) VALUES (?, ?, ?, ?, ?)", row)
+    }
+
+    fn record(&self) -> Result<i64> {
+        let find = "SELECT id FROM imports WHERE digest = ?";
+        if self.store.maybe::<i64>(find, [self.digest])?.is_none() {
+            self.store.add_import(self.digest, self.file, self.rows, &[])?;
+        }
+        self.store.one(find, [self.digest])
+    }
+
+    fn name(&mut self, text: &str) -> Result<NameId> {
+        if let Some(&id) = self.names.get(text) {
+            return Ok(id);
+        }
+        let id = self.store.name_id(text)?;
+        self.names.insert(text.to_owned(), id);
+        Ok(id)
+    }
+}
+
+/// The flags and review that came with imported claims. A verdict given here comes before them.
+pub struct ImportedAssessments {
+    flags: HashMap<Id, Vec<Flag>>,
+    /// By claim, with the wording that was reviewed.
+    reviews: HashMap<Id, (Id, Review)>,
+}
+
+impl ImportedAssessments {
+    pub fn apply(&self, claim: &mut Claim) {
+        if !self.flags.is_empty() {
+            claim.flags.extend(claim.cluster.iter().filter_map(|member| self.flags.get(&member.id)).flatten());
+            claim.flags.sort_unstable();
+            claim.flags.dedup();
+        }
+        if let Some((wording, review)) = self.reviews.get(&claim.id) {
+            let is_changed = *wording != Id::of_member(&claim.assertion);
+            let replaced = review.replaced.clone().filter(|_| !is_changed);
+            claim.review = Some(Review { outdated: review.outdated || is_changed, replaced, ..review.clone() });
+        }
+    }
+}
+
+impl Store {
+    /// Begins to take in a file of `rows` raw assertions.
+    pub fn intake<'a>(&'a self, digest: Digest, file: &'a str, rows: usize) -> Intake<'a> {
+        Intake { store: self, digest, file, rows, import: None, names: HashMap::new() }
+    }
+
+    pub fn add_imported_flag(&self, member: Id, flag: Flag) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO imported_flags VALUES (?, ?)", (member, Json(flag)))?;
+        self.count_change(super::assessments::VERIFICATIONS)
+    }
+
+    pub fn add_imported_claim(&self, claim: &Claim, original: &Original) -> Result<()> {
+        let review = claim.review.as_ref().map(Json);
+        let row = (claim.id, &original.source_id, original.source_freq, Id::of_member(&claim.assertion), review);
+        self.run("INSERT OR REPLACE INTO imported_claims VALUES (?, ?, ?, ?, ?)", row)
+    }
+
+    /// What an imported file said of this claim.
+    pub fn original(&self, claim: Id) -> Result<Original> {
+        let sql = "SELECT source_id, source_freq FROM imported_claims WHERE claim = ?";
+        let read = |row: &rusqlite::Row<'_>| Ok(Original { source_id: row.get(0)?, source_freq: row.get(1)? });
+        Ok(self.all::<_, Vec<_>>(sql, [claim], read)?.pop().unwrap_or_default())
+    }
+
+    /// Those of every claim, or only those of `claim`.
+    pub fn imported_assessments(&self, claim: Option<Id>) -> Result<ImportedAssessments> {
+        let (of_members, of_claim) = match claim {
+            Some(_) => (
+                "member IN (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?)",
+                "claim = ?",
+            ),
+            None => ("? IS NULL", "? IS NULL"),
+        };
+        let mut flags = HashMap::<Id, Vec<Flag>>::new();
+        self.each(&format!("SELECT member, flag FROM imported_flags WHERE {of_members}"), [claim], |row| {
+            flags.entry(row.get(0)?).or_default().push(row.get::<_, Json<Flag>>(1)?.0);
+            Ok(())
+        })?;
+        let sql = format!("SELECT claim, wording, review FROM imported_claims WHERE review IS NOT NULL AND {of_claim}");
+        let reviews = self.all(&sql, [claim], |row| {
+            let (claim, wording, Json(review)) = row.try_into()?;
+            Ok((claim, (wording, review)))
+        })?;
+        Ok(ImportedAssessments { flags, reviews })
+    }
+}

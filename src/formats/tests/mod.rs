@@ -23,7 +23,8 @@ fn import(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, InputError> {
     let show = |row: super::assertions::ImportedRow| {
         format!("{}|{}|{}|{}", row.assertion.concept, row.assertion.culture, row.assertion.text, row.freq)
     };
-    Assertions::new(source(bytes))?.map(|row| row.map(show)).collect()
+    let records: Vec<_> = Assertions::new(source(bytes))?.collect::<Result<_, _>>()?;
+    Ok(records.into_iter().flat_map(|record| record.rows).map(show).collect())
 }
 
 #[track_caller]

@@ -1,0 +1,173 @@
+//! Stores a checked file: raw rows as evidence, and the clusters of a consolidated file as claims.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::placement::Placement;
+use super::spool::{Contents, Spool};
+use super::warning::{ImportWarning, Warnings};
+use crate::error::Result;
+use crate::formats::published::{ImportedRow, Original, Record};
+use crate::knowledge::{Claim, Id, Member};
+use crate::store::published::Intake;
+use crate::store::verifications::Verification;
+use crate::store::{RecipeId, Store, StoredClaim};
+
+/// How the recipe of an imported claim starts. The file's name follows.
+pub const IMPORTED_RECIPE: &str = "the clusters of ";
+
+#[derive(Default)]
+pub struct Adopted {
+    pub rows: usize,
+    pub claims: usize,
+    /// Records that carry a flag.
+    pub flagged: usize,
+    pub warnings: Vec<ImportWarning>,
+}
+
+/// Adds the rows that no earlier import has: none of the same rows, and the new end of a file that has grown.
+pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
+    let known = known_rows(spool, store)?;
+    let mut intake = store.intake(spool.contents.digest(), &spool.name, spool.rows);
+    let mut flagged = 0;
+    for (at, record) in spool.records()?.enumerate() {
+        let record = record?;
+        flagged += keep_flags(&record, store)?;
+        if at >= known {
+            record.rows.iter().try_for_each(|row| intake.add(&row.assertion, row.freq))?;
+        }
+    }
+    Ok(Adopted { rows: spool.rows - known, flagged, ..Adopted::default() })
+}
+
+fn known_rows(spool: &Spool, store: &Store) -> Result<usize> {
+    let mut earlier = store.imports()?;
+    if earlier.iter().any(|import| import.0 == spool.contents.digest()) {
+        return Ok(spool.rows);
+    }
+    earlier.retain(|import| import.1 == spool.name);
+    let longest = earlier.iter().map(|import| import.2).max().unwrap_or(0);
+    let (mut start, mut known) = (Contents::default(), 0);
+    for (record, count) in spool.records()?.take(longest).zip(1..) {
+        record?.rows.iter().for_each(|row| start.add(row));
+        if earlier.iter().any(|import| import.2 == count && import.0 == start.digest()) {
+            known = count;
+        }
+    }
+    Ok(known)
+}
+
+fn keep_flags(record: &Record, store: &Store) -> Result<usize> {
+    for &flag in &record.flags {
+        record.rows.iter().try_for_each(|row| store.add_imported_flag(Id::of_member(&row.assertion), flag))?;
+    }
+    Ok(usize::from(!record.flags.is_empty()))
+}
+
+/// Adds the file's clusters after the dataset's claims, and counts no occurrence that the dataset has twice.
+pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
+    let mut held = Vec::new();
+    store.each_claim(|stored| {
+        held.push(stored);
+        Ok(())
+    })?;
+    let mut warnings = Warnings::default();
+    let Placement { ids, mut conflicts } = Placement::of(spool, &held, store, &mut warnings)?;
+    for StoredClaim { claim, .. } in &mut held {
+        claim.conflicts.extend(conflicts.remove(&claim.id).into_iter().flatten());
+        claim.conflicts.sort_unstable();
+    }
+    let mut spare = HashMap::<Id, u64>::new();
+    store.each_occurrence(|assertion, freq| {
+        *spare.entry(Id::of_member(&assertion)).or_default() += freq;
+        Ok(())
+    })?;
+    let mut adoption = Adoption {
+        store,
+        intake: store.intake(spool.contents.digest(), &spool.name, spool.rows),
+        spare,
+        recipe: store.recipe_id(&format!("{IMPORTED_RECIPE}{}", spool.name))?,
+        born: held.iter().flat_map(|stored| &stored.born).max().map_or(0, |last| last + 1),
+        adopted: Adopted { warnings: warnings.0, ..Adopted::default() },
+    };
+
+    let mut failure = None;
+    let adopt = |(record, &id): (Result<Record>, &Option<Id>)| {
+        let opposed = id.and_then(|id| conflicts.remove(&id)).into_iter().flatten().collect();
+        record.and_then(|record| adoption.take(record, id, opposed)).map_err(|error| failure = Some(error)).ok()
+    };
+    let new = spool.records()?.zip(&ids).map_while(adopt).flatten();
+    if ids.iter().any(Option::is_some) {
+        store.replace_claims(held.into_iter().chain(new), &[])?;
+    } else {
+        new.for_each(drop);
+    }
+    failure.map_or(Ok(adoption.adopted), Err)
+}
+
+struct Adoption<'a> {
+    store: &'a Store,
+    intake: Intake<'a>,
+    /// The dataset's occurrences of each raw assertion that no record has yet accounted for.
+    spare: HashMap<Id, u64>,
+    recipe: RecipeId,
+    born: u32,
+    adopted: Adopted,
+}
+
+impl Adoption<'_> {
+    /// Stores a record's evidence, and gives its claim if it is to have one.
+    fn take(&mut self, record: Record, id: Option<Id>, conflicts: Vec<Id>) -> Result<Option<StoredClaim>> {
+        self.adopted.flagged += keep_flags(&record, self.store)?;
+        let cluster = self.members(record.rows)?;
+        let Some(id) = id else { return Ok(None) };
+        self.adopted.claims += 1;
+
+        let mut claim = Claim::new(id, cluster[0].assertion.clone(), conflicts, cluster, Vec::new());
+        let mut original = Original::default();
+        if let Some(published) = record.published {
+            (claim.assertion, claim.models, claim.review) = (published.summary, published.models, published.review);
+            original = published.original;
+            original.source_freq = published.freq.filter(|&freq| freq != claim.freq).or(original.source_freq);
+            if let Some(scores) = published.scores {
+                let wording = Id::of_member(&claim.assertion);
+                self.store.put_verification(id, &Verification { wording, scores, flags: record.flags })?;
+            }
+        }
+        original.source_id = original.source_id.or(record.id.filter(|given| given.parse() != Ok(id)));
+        if claim.review.is_some() || original != Original::default() {
+            self.store.add_imported_claim(&claim, &original)?;
+        }
+        Ok(Some(StoredClaim {
+            born: vec![self.born; claim.cluster.len()],
+            written: claim.cluster.iter().all(|member| member.assertion.text != claim.assertion.text),
+            topic: 0,
+            recipe: self.recipe,
+            claim,
+        }))
+    }
+
+    /// Adds the occurrences that the dataset lacks. It gives the distinct members, most frequent first.
+    fn members(&mut self, rows: Vec<ImportedRow>) -> Result<Vec<Member>> {
+        let (mut members, mut places) = (Vec::<Member>::new(), HashMap::new());
+        for ImportedRow { assertion, freq } in rows {
+            let id = Id::of_member(&assertion);
+            let known = self.spare.get_mut(&id).map_or(0, |spare| {
+                let known = freq.min(*spare);
+                *spare -= known;
+                known
+            });
+            if known < freq {
+                self.intake.add(&assertion, freq - known)?;
+                self.adopted.rows += 1;
+            }
+            let place = *places.entry(id).or_insert(members.len());
+            match members.get_mut(place) {
+                Some(member) => member.freq += freq,
+                None => members.push(Member { id, assertion, freq }),
+            }
+        }
+        members.sort_by_key(|member| Reverse(member.freq));
+        Ok(members)
+    }
+}
