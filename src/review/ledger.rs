@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::queue::{Doubt, Entry, by_doubt, sample_rank};
 use crate::error::Result;
 use crate::knowledge::{
-    Action, Claim, Gazetteer, Id, Review, ReviewState, Verdict, apply_verdicts, decisions, standing,
+    Action, Claim, CultureKey, Gazetteer, Id, Review, ReviewState, Verdict, apply_verdicts, decisions, standing,
 };
 use crate::store::{Revision, Store};
 
@@ -35,7 +35,8 @@ pub struct Ledger {
     pub sample: Vec<usize>,
     /// For each of `entries`, where a person has decided.
     pub reviewed: BTreeMap<usize, Reviewed>,
-    pub cultures: Vec<String>,
+    /// For each culture that an entry names: its key, and those of the cultures that it lies within.
+    pub cultures: Vec<Vec<CultureKey>>,
     pub verdicts: u64,
     positions: HashMap<Id, usize>,
 }
@@ -79,8 +80,12 @@ impl Ledger {
         self.sample = (0..entries.len()).collect();
         self.sample.sort_unstable_by_key(|&at| sample_rank(entries[at].id));
         self.entries = entries;
-        self.cultures = vec![String::new(); cultures.len()];
-        cultures.into_iter().for_each(|(name, at)| self.cultures[at] = name);
+        self.cultures = vec![Vec::new(); cultures.len()];
+        for (name, at) in cultures {
+            let culture = self.gazetteer.resolve(&name);
+            self.cultures[at] =
+                self.gazetteer.lineage(&culture).into_iter().chain([culture]).map(|wider| wider.key).collect();
+        }
         self.reviewed.clear();
         reviewed.into_iter().for_each(|(claim, verdicts)| self.record(claim, &verdicts));
         Ok(())

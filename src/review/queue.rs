@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
-use crate::knowledge::{Claim, Id};
+use crate::knowledge::{Claim, CultureKey, Id};
 
 /// A verifier's confidence or agreement below which a claim is in doubt.
 const LOW_CORRECTNESS: f64 = 0.7;
@@ -140,9 +140,7 @@ impl Ledger {
             }
             Queue::Doubtful => {
                 let wanted = culture.map(|name| self.gazetteer.resolve(name).key);
-                let within = |name: &String| {
-                    wanted.as_ref().is_none_or(|key| self.gazetteer.is_within(&self.gazetteer.resolve(name), key))
-                };
+                let within = |keys: &Vec<CultureKey>| wanted.as_ref().is_none_or(|key| keys.contains(key));
                 let within: Vec<bool> = self.cultures.iter().map(within).collect();
                 let is_wanted = |at: usize| within[self.entries[at].culture];
                 for (&at, reviewed) in &self.reviewed {

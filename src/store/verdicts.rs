@@ -41,16 +41,20 @@ impl Store {
         Ok(self.all::<_, Vec<_>>(&sql, [reviewer], verdict)?.pop())
     }
 
-    /// Visits every claim without its members and models, which a queue has no use for.
+    /// Visits every claim without its members, which a queue has no use for.
     pub fn each_bare_claim(&self, mut visit: impl FnMut(Claim)) -> Result<()> {
-        self.each("SELECT id, concept, culture, assertion, freq, conflicts FROM claims ORDER BY position", [], |row| {
-            let (id, concept, culture, text, freq, Json(conflicts)) = row.try_into()?;
-            visit(Claim {
-                freq,
-                ..Claim::new(id, Assertion { concept, culture, text }, conflicts, Vec::new(), Vec::new())
-            });
-            Ok(())
-        })
+        self.each(
+            "SELECT id, concept, culture, assertion, freq, conflicts, models FROM claims ORDER BY position",
+            [],
+            |row| {
+                let (id, concept, culture, text, freq, Json(conflicts), Json(models)) = row.try_into()?;
+                visit(Claim {
+                    freq,
+                    ..Claim::new(id, Assertion { concept, culture, text }, conflicts, Vec::new(), models)
+                });
+                Ok(())
+            },
+        )
     }
 
     /// In the order in which they were added, after the first `skipped`.
