@@ -120,7 +120,7 @@ fn verdicts_shape_exports_and_survive_consolidation() {
 fn a_claim_whose_sentence_changes_keeps_its_verdict_and_is_offered_again() {
     let scratch = dataset();
     let sheet = Sheet::export(&scratch, "").fill("Lederhosen", "verdict", "accept");
-    add(&scratch, "more.jsonl", &[["lederhosen", "Bavaria", "Lederhosen are worn at the folk festivals."]], 9);
+    add(&scratch, "more.jsonl", &[["lederhosen", "Bavaria", "In Bavaria, lederhosen are worn at folk festivals."]], 9);
     sheet.import(&scratch, "first").exits(0);
     assert_eq!(
         about(&scratch, "Bavaria").unwrap()["review"],
