@@ -66,11 +66,13 @@ impl Ledger {
 
     fn load(&mut self, store: &Store) -> Result<()> {
         let (verifications, mut verdicts) = (store.verifications(None)?, store.verdicts_by_claim()?);
+        let imported = store.imported_assessments(None)?;
         let (mut entries, mut reviewed, mut cultures) = (Vec::new(), Vec::new(), HashMap::<String, usize>::new());
         store.each_bare_claim(|mut claim| {
             if let Some(verification) = verifications.get(&claim.id) {
                 verification.apply(&mut claim);
             }
+            imported.apply(&mut claim);
             let next = cultures.len();
             entries.push(Entry::new(&claim, *cultures.entry(claim.assertion.culture.clone()).or_insert(next)));
             reviewed.extend(verdicts.remove(&claim.id).map(|verdicts| (claim, verdicts)));

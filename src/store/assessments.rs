@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::published::ImportedAssessments;
 use super::verifications::Verification;
 use super::{Store, StoredClaim};
 use crate::error::Result;
@@ -13,6 +14,7 @@ pub(super) const VERIFICATIONS: &str = "verifications";
 /// All that has been said about the claims.
 pub struct Assessments {
     verifications: HashMap<Id, Verification>,
+    imported: ImportedAssessments,
     verdicts: HashMap<Id, Vec<Verdict>>,
 }
 
@@ -29,6 +31,7 @@ impl Assessments {
         if let Some(verification) = self.verifications.get(&claim.id) {
             verification.apply(claim);
         }
+        self.imported.apply(claim);
         if let Some(verdicts) = self.verdicts.get(&claim.id) {
             apply_verdicts(claim, verdicts);
         }
@@ -37,7 +40,8 @@ impl Assessments {
 
 impl Store {
     pub fn assessments(&self) -> Result<Assessments> {
-        Ok(Assessments { verifications: self.verifications(None)?, verdicts: self.verdicts_by_claim()? })
+        let imported = self.imported_assessments(None)?;
+        Ok(Assessments { verifications: self.verifications(None)?, imported, verdicts: self.verdicts_by_claim()? })
     }
 
     /// Visits every claim as users see it. [`Self::each_claim`] gives them as consolidation left them.
@@ -54,7 +58,8 @@ impl Store {
         let Some(mut stored) = self.claim(id)? else { return Ok(None) };
         let id = stored.claim.id;
         let verdicts = HashMap::from([(id, self.verdicts_on(id)?)]);
-        Assessments { verifications: self.verifications(Some(id))?, verdicts }.apply(&mut stored.claim);
+        let imported = self.imported_assessments(Some(id))?;
+        Assessments { verifications: self.verifications(Some(id))?, imported, verdicts }.apply(&mut stored.claim);
         Ok(Some(stored))
     }
 
