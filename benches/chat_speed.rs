@@ -78,7 +78,7 @@ fn assertions() -> Shape {
 fn job(system: &str, user: &str, shape: Option<Shape>, max_tokens: u32, seed: usize) -> Generation {
     let turns = [(Role::System, system), (Role::User, user)].into_iter().filter(|(_, text)| !text.is_empty());
     let messages = turns.map(|(role, text)| Message { role, content: text.to_owned() }).collect();
-    Generation { messages, shape, temperature: 0.7, max_tokens, seed: seed as u64 }
+    Generation { messages, shape, temperature: 0.7, max_tokens, seed: seed as u64, probabilities: false }
 }
 
 fn run(model: &mut ChatModel, jobs: impl IntoIterator<Item = Generation>) -> Result<Run, ModelError> {

@@ -9,6 +9,9 @@ use super::model::Model;
 use super::request::Request;
 use crate::models::{Message, Shape};
 
+/// The most alternatives to a token that some services allow. Each more also swells the stored reply.
+const TOP_LOGPROBS: u8 = 5;
+
 /// A part of a request that some services do not take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Feature {
@@ -16,17 +19,20 @@ pub enum Feature {
     Temperature,
     Format,
     ReasoningEffort,
+    Probabilities,
 }
 
 impl Feature {
     /// The feature that a lower-cased error message objects to: the first that it names.
     pub fn blamed_in(words: &str) -> Option<Self> {
-        const NAMES: [(&str, Feature); 11] = [
+        const NAMES: [(&str, Feature); 13] = [
             ("max_tokens", Feature::AllowanceField),
             ("max_completion_tokens", Feature::AllowanceField),
             ("temperature", Feature::Temperature),
             ("reasoning_effort", Feature::ReasoningEffort),
             ("does not support thinking", Feature::ReasoningEffort),
+            ("logprob", Feature::Probabilities),
+            ("log prob", Feature::Probabilities),
             ("response_format", Feature::Format),
             ("response format", Feature::Format),
             ("json_schema", Feature::Format),
@@ -57,6 +63,8 @@ pub struct Dialect {
     field_changed: bool,
     temperature: bool,
     reasoning_effort: bool,
+    #[serde(default)]
+    refuses_probabilities: bool,
     format: Format,
 }
 
@@ -74,6 +82,10 @@ pub struct ChatBody<'a> {
     reasoning_effort: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     response_format: Option<ResponseFormat<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logprobs: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top_logprobs: Option<u8>,
     #[serde(flatten)]
     extra: &'a BTreeMap<String, Value>,
 }
@@ -99,6 +111,7 @@ impl Dialect {
             field_changed: false,
             temperature: true,
             reasoning_effort: true,
+            refuses_probabilities: false,
             format: Format::Schema,
         }
     }
@@ -120,6 +133,9 @@ impl Dialect {
             Feature::ReasoningEffort if self.reasoning_effort => {
                 (Self { reasoning_effort: false, ..self }, "this reasoning_effort; leaving it out")
             }
+            Feature::Probabilities if !self.refuses_probabilities => {
+                (Self { refuses_probabilities: true, ..self }, "token probabilities; leaving logprobs out")
+            }
             Feature::Format if self.format == Format::Schema => {
                 (Self { format: Format::JsonMode, ..self }, "json_schema; using JSON mode instead")
             }
@@ -133,6 +149,7 @@ impl Dialect {
     pub fn body<'a>(self, model: &'a Model, request: &'a Request, allowance: u32) -> ChatBody<'a> {
         let sampling = &request.form.sampling;
         let json_schema = NamedSchema { name: request.schema_name(), strict: true, schema: &request.shape };
+        let logprobs = sampling.logprobs && !self.refuses_probabilities;
         ChatBody {
             model: &model.name,
             messages: request.messages(),
@@ -145,6 +162,8 @@ impl Dialect {
                 Format::JsonMode => Some(ResponseFormat::JsonObject),
                 Format::PromptAlone => None,
             },
+            logprobs: logprobs.then_some(true),
+            top_logprobs: logprobs.then_some(TOP_LOGPROBS),
             extra: &model.body,
         }
     }
@@ -154,6 +173,7 @@ impl Dialect {
         let all = [
             (!self.temperature, "no temperature"),
             (!self.reasoning_effort, "no reasoning effort"),
+            (self.refuses_probabilities, "no token probabilities"),
             (self.format == Format::JsonMode, "JSON mode"),
             (self.format == Format::PromptAlone, "no response format"),
         ];

@@ -3,13 +3,13 @@
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::attempt::{Attempt, Backend, Receipt};
 use super::fault::{Fault, FaultKind};
 use crate::control::Control;
 use crate::error::Result;
-use crate::models::{ChatModel, Completion, Generation, ModelError};
+use crate::models::{ChatModel, Completion, Generation, ModelError, TokenChance, WrittenToken};
 
 pub struct Embedded {
     queue: Sender<(Receipt, Generation)>,
@@ -45,6 +45,7 @@ impl Backend for Embedded {
             temperature: request.form.sampling.temperature as f32,
             max_tokens: allowance,
             seed: request.key().short(),
+            probabilities: request.form.sampling.logprobs,
         };
         if let Err(mpsc::SendError((receipt, _))) = self.queue.send((receipt, generation)) {
             receipt.finish(Err(Fault::new(FaultKind::Fatal("Run the command again"), "the model has stopped")));
@@ -54,9 +55,30 @@ impl Backend for Embedded {
 
 fn body(completion: Completion) -> String {
     let finish_reason = if completion.cut_off { "length" } else { "stop" };
+    let mut choice =
+        json!({"message": {"role": "assistant", "content": completion.text}, "finish_reason": finish_reason});
+    if !completion.tokens.is_empty() {
+        choice["logprobs"] = json!({"content": Vec::from_iter(completion.tokens.iter().map(written))});
+    }
     json!({
-        "choices": [{"message": {"role": "assistant", "content": completion.text}, "finish_reason": finish_reason}],
+        "choices": [choice],
         "usage": {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens},
     })
     .to_string()
+}
+
+fn written(token: &WrittenToken) -> Value {
+    let mut entry = chance(&token.chosen);
+    entry["top_logprobs"] = token.likeliest.iter().map(chance).collect();
+    entry
+}
+
+fn chance(token: &TokenChance) -> Value {
+    let logprob = (f64::from(token.logprob) * 1e5).round() / 1e5;
+    match str::from_utf8(&token.spelling) {
+        Ok(text) => json!({"token": text, "logprob": logprob}),
+        Err(_) => {
+            json!({"token": String::from_utf8_lossy(&token.spelling), "bytes": token.spelling, "logprob": logprob})
+        }
+    }
 }

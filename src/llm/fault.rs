@@ -175,6 +175,8 @@ fn classify(status: u16, labels: &str, words: &str) -> FaultKind {
         // Some services word a limit by the minute as a quota, so words alone count only when no wait is mentioned.
         400 | 403 | 429 if any(words, NO_CREDIT) && !any(words, WILL_PASS) => FaultKind::EmptyAccount,
         400 | 403 | 422 if any(words, FILTERED) => FaultKind::Refused,
+        // OpenAI words this refusal as a lack of permission, though the key is good.
+        403 if words.contains("logprob") => FaultKind::Unsupported(Feature::Probabilities),
         401 | 403 | 407 => FaultKind::Fatal(BAD_KEY),
         400 if any(words, &["invalid_api_key", "api key not valid", "incorrect api key"]) => FaultKind::Fatal(BAD_KEY),
         300..400 | 404 | 405 => FaultKind::Fatal(BAD_NAME),

@@ -18,7 +18,7 @@ const DEFAULT_TIMEOUT: f64 = 180.0;
 const MAX_TIMEOUT: f64 = 86_400.0;
 const MAX_PRICE: f64 = 1e6;
 /// The gate sets these itself, and its books depend on them.
-const RESERVED_FIELDS: [&str; 9] = [
+const RESERVED_FIELDS: [&str; 11] = [
     "model",
     "messages",
     "n",
@@ -28,6 +28,8 @@ const RESERVED_FIELDS: [&str; 9] = [
     "response_format",
     "temperature",
     "reasoning_effort",
+    "logprobs",
+    "top_logprobs",
 ];
 /// These say how a request is routed or logged, not what is asked, so changing them buys nothing again.
 const ROUTING_FIELDS: [&str; 9] = [
@@ -74,6 +76,8 @@ pub(super) struct Sampling {
     pub temperature: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub logprobs: bool,
     #[serde(flatten)]
     extra: BTreeMap<String, Value>,
 }
@@ -142,7 +146,7 @@ impl Model {
         let mut extra = self.body.clone();
         extra.retain(|field, _| !ROUTING_FIELDS.contains(&field.as_str()));
         let temperature = self.temperature.unwrap_or(default_temperature);
-        Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), extra }
+        Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), logprobs: false, extra }
     }
 }
 

@@ -24,8 +24,18 @@ pub struct Form {
 impl Form {
     /// `temperature` applies unless the user set one.
     pub fn new(model: &Model, purpose: Purpose, fixed: String, temperature: f64) -> Arc<Self> {
+        Self::sampled(model, purpose, fixed, model.sampling(temperature))
+    }
+
+    /// The same, asking for token probabilities too. A service may give none: see [`read_label`](super::read_label).
+    pub fn with_probabilities(model: &Model, purpose: Purpose, fixed: String, temperature: f64) -> Arc<Self> {
+        let mut sampling = model.sampling(temperature);
+        sampling.logprobs = true;
+        Self::sampled(model, purpose, fixed, sampling)
+    }
+
+    fn sampled(model: &Model, purpose: Purpose, fixed: String, sampling: Sampling) -> Arc<Self> {
         let messages = Vec::from_iter((!fixed.is_empty()).then_some(Message { role: Role::System, content: fixed }));
-        let sampling = model.sampling(temperature);
         let digest = Digest::of([&model.name, &to_json(&messages), &to_json(&sampling)]);
         Arc::new(Self { messages, sampling, digest, purpose })
     }
@@ -38,6 +48,10 @@ impl Form {
     pub(super) fn register(&self, model: &str, store: &Store) -> Result<SetupId> {
         let (messages, sampling) = (&to_json(&self.messages), &to_json(&self.sampling));
         store.setup_id(&Setup { digest: self.digest, purpose: self.purpose, model, messages, sampling })
+    }
+
+    pub fn temperature(&self) -> f64 {
+        self.sampling.temperature
     }
 
     pub fn bytes(&self) -> usize {

@@ -9,7 +9,7 @@ mod onnx_runtime;
 mod prompt;
 mod stance;
 
-pub use chat::{ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation};
+pub use chat::{ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation, TokenChance, WrittenToken};
 pub use embedder::{DEFAULT_EMBEDDER, Embedder};
 pub use error::ModelError;
 pub(crate) use hub::cache_dir;

@@ -5,6 +5,7 @@
 
 mod architecture;
 mod attention;
+mod chances;
 mod gguf;
 mod grammar;
 mod matrix;
@@ -22,6 +23,7 @@ mod weight_cache;
 use std::fmt::Display;
 use std::path::Path;
 
+pub use self::chances::{TokenChance, WrittenToken};
 use self::network::Network;
 use self::prefixes::Prefixes;
 use self::vocabulary::Vocabulary;
@@ -44,10 +46,12 @@ pub struct Generation {
     pub max_tokens: u32,
     /// The same seed and prompt give the same reply.
     pub seed: u64,
+    /// Whether to report how likely each token was.
+    pub probabilities: bool,
 }
 
 /// A written reply.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Completion {
     /// The reply. If a shape was given it has that shape, even when cut off.
     pub text: String,
@@ -57,6 +61,8 @@ pub struct Completion {
     pub completion_tokens: u32,
     /// The tokens ran out. A list ends at its last whole item; with no such item, the JSON is closed where it stood.
     pub cut_off: bool,
+    /// The tokens as they were written, if probabilities were asked for.
+    pub tokens: Vec<WrittenToken>,
 }
 
 /// A chat model that runs in this process.

@@ -3,6 +3,7 @@
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::chances::WrittenToken;
 use super::grammar::{Grammar, State};
 use super::vocabulary::Vocabulary;
 use super::{Completion, Generation};
@@ -19,6 +20,8 @@ pub struct Reply {
     random: Xoshiro256PlusPlus,
     constraint: Option<Constraint>,
     end: Option<End>,
+    /// Kept only when probabilities are asked for.
+    written: Option<Vec<WrittenToken>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +51,7 @@ impl Reply {
             random: Xoshiro256PlusPlus::seed_from_u64(generation.seed),
             constraint: grammar.map(|grammar| Constraint { grammar, state: State::default(), last_clean: None }),
             end: (max_tokens == 0).then_some(End::CutOff),
+            written: generation.probabilities.then(Vec::new),
         })
     }
 
@@ -63,7 +67,14 @@ impl Reply {
         match self.draw(logits, vocabulary) {
             None => self.end = Some(End::CutOff),
             Some(token) if token == vocabulary.end_of_turn() => self.end = Some(End::Whole),
-            Some(token) => self.push(token, vocabulary, unread),
+            Some(token) => {
+                if let Some(written) = &mut self.written {
+                    // Nobody reads the rivals of a word in running text.
+                    let is_choice = self.constraint.as_ref().is_none_or(|it| !it.grammar.is_in_text(it.state));
+                    written.push(WrittenToken::drawn(token, logits, is_choice, vocabulary));
+                }
+                self.push(token, vocabulary, unread);
+            }
         }
         self.write_dictated(vocabulary, unread)
     }
@@ -82,6 +93,9 @@ impl Reply {
             // A tokenizer may normalise text, and then the token does not spell what was dictated.
             if self.has_ended() || !self.allows(token, vocabulary) {
                 break;
+            }
+            if let Some(written) = &mut self.written {
+                written.push(WrittenToken::dictated(token, vocabulary));
             }
             self.push(token, vocabulary, unread);
         }
@@ -157,7 +171,13 @@ impl Reply {
         }
         // Only free text can hold a broken character.
         let text = self.text.utf8_chunks().map(|chunk| chunk.valid()).collect();
-        Completion { text, prompt_tokens, completion_tokens: self.tokens, cut_off }
+        Completion {
+            text,
+            prompt_tokens,
+            completion_tokens: self.tokens,
+            cut_off,
+            tokens: self.written.unwrap_or_default(),
+        }
     }
 }
 

@@ -26,7 +26,7 @@ fn model() -> MutexGuard<'static, ChatModel> {
 fn ask(question: &str, max_tokens: u32) -> Generation {
     let messages = [(Role::System, "Answer briefly."), (Role::User, question)];
     let messages = messages.map(|(role, content)| Message { role, content: content.to_owned() }).to_vec();
-    Generation { messages, shape: None, temperature: 0.0, max_tokens, seed: 0 }
+    Generation { messages, shape: None, temperature: 0.0, max_tokens, seed: 0, probabilities: false }
 }
 
 fn answers(model: &mut ChatModel, jobs: &[Generation]) -> Vec<Result<Completion, ModelError>> {
@@ -61,6 +61,25 @@ fn a_known_fact_comes_out_as_text_and_as_json() {
     let cities = Shape::OneOf(["Berlin", "Palermo", "Paris"].map(String::from).to_vec());
     let shape = Some(Shape::Record(vec![("capital", cities)]));
     assert_eq!(answer(&mut model(), Generation { shape, ..ask(question, 30) }).text, r#"{"capital": "Paris"}"#);
+}
+
+#[test]
+fn probabilities_come_from_the_whole_vocabulary_and_leave_the_reply_as_it_was() {
+    let cities = Shape::OneOf(["Berlin", "Lima"].map(String::from).to_vec());
+    let job = Generation {
+        shape: Some(Shape::Record(vec![("capital", cities)])),
+        ..ask("What is the capital of France?", 30)
+    };
+    let plain = answer(&mut model(), job.clone());
+    let weighed = answer(&mut model(), Generation { probabilities: true, ..job });
+    assert!(plain.tokens.is_empty());
+    let spelled: Vec<u8> = weighed.tokens.iter().flat_map(|token| token.chosen.spelling.clone()).collect();
+    assert_eq!((spelled, weighed.text), (plain.text.clone().into_bytes(), plain.text));
+    // The shape forbids the right answer, and the probabilities still show it.
+    let choice = weighed.tokens.iter().rfind(|token| !token.likeliest.is_empty()).unwrap();
+    let paris = choice.likeliest.iter().find(|rival| rival.spelling == b"Paris").unwrap();
+    assert!(paris.logprob > choice.chosen.logprob, "{choice:?}");
+    assert!(choice.likeliest.iter().map(|rival| rival.logprob.exp()).sum::<f32>() <= 1.001);
 }
 
 #[test]
