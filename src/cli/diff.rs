@@ -1,10 +1,161 @@
-use folkways::{Error, Settings};
+//! `folkways diff`.
 
-use super::{Cli, Exit};
+use std::path::PathBuf;
+
+use folkways::{
+    AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide, Error, Settings,
+};
+use indicatif::HumanCount;
+
+use super::render::counted;
+use super::terminal::complain;
+use super::{Cli, Exit, job_control, show};
+
+const ROWS_SHOWN: usize = 5;
+const CHANGES_SHOWN: usize = 3;
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways diff outputs/old outputs/new                     a summary
+  folkways diff outputs/old outputs/new --html report.html  and a report with charts
+  folkways diff outputs/old outputs/new --json              the counts, and every change
+
+Neither dataset is changed, and no chat model is called.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The old dataset's folder
+    #[arg(value_name = "OLD_DIR")]
+    old: PathBuf,
+    /// The new dataset's folder
+    #[arg(value_name = "NEW_DIR")]
+    new: PathBuf,
+    /// Also write a report with charts, as one file that needs no other
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    options: DiffOptions,
+    /// Names that are the same or must stay apart [default: aliases.csv in either dataset]
+    #[arg(long, value_name = "FILE")]
+    aliases: Option<PathBuf>,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    todo!()
+pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+    settings.files.aliases = args.aliases.clone().or(settings.files.aliases);
+    let diff = Dataset::new(&args.old).diff(&Dataset::new(&args.new), &args.options, &settings, &job_control())?;
+    show(cli, &diff, || summary(&diff));
+    for side in [&diff.old, &diff.new].into_iter().filter(|side| side.outdated) {
+        let folder = side.dataset.display();
+        complain(
+            "warning: ",
+            format!("the claims of {folder} lag behind its raw assertions; `folkways consolidate -d {folder}` is due"),
+        );
+    }
+    match &args.html {
+        Some(file) => {
+            diff.write_html(file)?;
+            complain("", format!("wrote {}", file.display()));
+        }
+        None if !cli.json && !diff.changes.is_empty() => {
+            complain("", "--html FILE writes a report with charts, and --json lists every change")
+        }
+        None => {}
+    }
+    Ok(Exit::Done)
+}
+
+fn summary(diff: &Diff) -> Vec<String> {
+    let Diff { counts, details, noise, .. } = diff;
+    let asked = |asked: AskedCounts| {
+        parts(&[(asked.asked_and_not_said, "asked and not said"), (asked.never_asked, "never asked")])
+    };
+    let line = |label: &str, count: u64, of: &DiffSide, which: &str, parts: String| {
+        let share = count as f64 * 100.0 / of.claims as f64;
+        format!("{label:<12} {:>8} {share:>5.1}% of {which}{parts}", HumanCount(count).to_string())
+    };
+    let kept = parts(&[(details.reworded, "reworded"), (details.split, "split"), (details.merged, "merged")]);
+    let mut lines = vec![
+        side("Old", &diff.old),
+        side("New", &diff.new),
+        String::new(),
+        line("Kept", counts.kept, &diff.old, "old", kept),
+        line("Contradicted", counts.contradicted, &diff.old, "old", String::new()),
+        line("Dropped", counts.dropped, &diff.old, "old", asked(details.dropped)),
+        line("Added", counts.added, &diff.new, "new", asked(details.added)),
+        String::new(),
+    ];
+    if diff.changes.is_empty() {
+        lines.push("No change.".into());
+        return lines;
+    }
+    lines.push(noise.explanation.clone());
+    lines.extend(noise.rerun.map(|rerun| {
+        let percent = rerun.share * 100.0;
+        format!("A whole second run of the old model would drop about {percent:.0}% of its claims, and add as many.")
+    }));
+    let rechecked = details.rechecked;
+    let answers =
+        parts(&[(rechecked.holds, "held"), (rechecked.does_not_hold, "did not hold"), (rechecked.unsure, "unsure")]);
+    if !answers.is_empty() {
+        lines.push(format!("Old claims that were put to the new model directly{answers}."));
+    }
+    for (title, rows) in [("region", &diff.by_region), ("culture", &diff.by_culture), ("concept", &diff.by_concept)] {
+        lines.extend(table(title, rows));
+    }
+    for (title, kind) in
+        [("Contradicted", ChangeKind::Contradicted), ("Dropped", ChangeKind::Dropped), ("Added", ChangeKind::Added)]
+    {
+        let changes = Vec::from_iter(diff.changes.iter().filter(|change| change.kind == kind).take(CHANGES_SHOWN));
+        if !changes.is_empty() {
+            lines.extend([String::new(), format!("{title}, most often said:")]);
+            lines.extend(changes.into_iter().flat_map(change));
+        }
+    }
+    lines
+}
+
+fn side(label: &str, side: &DiffSide) -> String {
+    let by = if side.models.is_empty() { String::new() } else { format!(" by {}", side.models.join(", ")) };
+    format!("{label}  {}: {}{by}", side.dataset.display(), counted(side.claims, "claim"))
+}
+
+/// ": 3 reworded, 1 split", or nothing.
+fn parts(counts: &[(u64, &str)]) -> String {
+    let named = counts.iter().filter(|part| part.0 > 0).map(|(count, name)| format!("{} {name}", HumanCount(*count)));
+    let list = Vec::from_iter(named).join(", ");
+    if list.is_empty() { list } else { format!(": {list}") }
+}
+
+/// Names come last, where their width on the screen moves no column.
+fn table(title: &str, rows: &[Breakdown]) -> Vec<String> {
+    let line = |[kept, contradicted, dropped, added]: [String; 4], name: &str| {
+        format!("{kept:>8} {contradicted:>12} {dropped:>8} {added:>8}  {name}")
+    };
+    let changed = rows.iter().filter(|row| row.counts.changed() > 0).take(ROWS_SHOWN);
+    let changed = Vec::from_iter(changed.map(|Breakdown { name, counts, .. }| {
+        line(
+            [counts.kept, counts.contradicted, counts.dropped, counts.added].map(|count| HumanCount(count).to_string()),
+            name,
+        )
+    }));
+    if changed.is_empty() {
+        return changed;
+    }
+    let title = format!("most changed of {}", counted(rows.len() as u64, title));
+    [String::new(), line(["kept", "contradicted", "dropped", "added"].map(String::from), &title)]
+        .into_iter()
+        .chain(changed)
+        .collect()
+}
+
+fn change(change: &Change) -> Vec<String> {
+    let ChangedClaim { id, assertion, freq, .. } = change.claim();
+    let mut first = format!("  {id}  {} · {}: {} (×{freq})", assertion.culture, assertion.concept, assertion.text);
+    first.extend(change.recheck.as_ref().map(|recheck| format!(" [asked directly: {}]", recheck.verdict)));
+    let now = change.old.as_ref().and(change.new.first());
+    [first]
+        .into_iter()
+        .chain(now.map(|new| format!("  {}  now: {} (×{})", new.id, new.assertion.text, new.freq)))
+        .collect()
 }
