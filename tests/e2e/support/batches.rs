@@ -16,6 +16,8 @@ use super::{Call, Service, completion, json_lines, says};
 /// What becomes of one request of a batch.
 pub enum Line {
     Answered,
+    /// With this completion.
+    Body(Value),
     Error(u16, &'static str),
     NotReached,
 }
@@ -125,6 +127,7 @@ impl Ledger {
                         Line::Answered => {
                             (&mut output, json!({"status_code": 200, "body": completion(stock(call))}), None)
                         }
+                        Line::Body(body) => (&mut output, json!({"status_code": 200, "body": body}), None),
                         Line::Error(status, message) => {
                             (&mut errors, json!({"status_code": status, "body": {"error": {"message": message}}}), None)
                         }
