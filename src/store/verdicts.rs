@@ -8,9 +8,9 @@ use super::{Json, Store};
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, Verdict};
 
-const COLUMNS: &str = "verdicts.id, claim, reviewer, action, text, seen, undoes, sampled, given";
+pub(super) const COLUMNS: &str = "verdicts.id, claim, reviewer, action, text, seen, undoes, sampled, given";
 
-fn verdict(row: &Row<'_>) -> rusqlite::Result<Verdict> {
+pub(super) fn verdict(row: &Row<'_>) -> rusqlite::Result<Verdict> {
     let (id, claim, reviewer, action, text, seen, undoes, sampled, given) = row.try_into()?;
     Ok(Verdict { id, claim, reviewer, action, text, seen, undoes, sampled, given })
 }
