@@ -1,10 +1,71 @@
-use folkways::{Error, Settings};
+//! `folkways search`.
 
-use super::{Cli, Exit};
+use folkways::{Claim, ClaimFilter, Dataset, Error, Found, Query, Settings};
+
+use super::render::headline;
+use super::terminal::{complain, say, say_json};
+use super::{Cli, Exit, job_control};
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways search tipping --culture Japan
+  folkways search \"Ana, from Brazil, is invited to dinner by her boss in Munich\" --top 2 --json";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A phrase or a whole situation, in plain words
+    #[arg(value_name = "TEXT", required_unless_present = "culture")]
+    text: Vec<String>,
+    /// Search this culture, not those that the text names; repeat it for several
+    #[arg(long, value_name = "NAME")]
+    culture: Vec<String>,
+    /// The most claims to show
+    #[arg(long, value_name = "N", default_value_t = Query::new("").top)]
+    top: usize,
+    /// If the index is not built yet, answer now from the claims that best match the words
+    #[arg(long)]
+    no_wait: bool,
+    #[command(flatten)]
+    filter: ClaimFilter,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    todo!()
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let mut query = Query::new(args.text.join(" "));
+    (query.cultures, query.top, query.filter) = (args.culture.clone(), args.top, args.filter.clone());
+    let dataset = Dataset::new(&cli.dataset);
+    dataset.check_query(&query)?;
+    let open = if args.no_wait { Dataset::quick_searcher } else { Dataset::searcher };
+    let searcher = open(&dataset, &settings, &job_control())?;
+    let found = searcher.search(&query)?;
+
+    if found.masked != query.text {
+        complain("note: ", format!("read as: {}", found.masked));
+    }
+    if query.cultures.is_empty() && !found.cultures.is_empty() {
+        complain("note: ", format!("cultures named: {}", found.cultures.join(", ")));
+    }
+    found.notes().into_iter().for_each(|note| complain("note: ", note));
+    if cli.json {
+        found.hits.iter().for_each(say_json)
+    } else {
+        say(lines(&found))
+    }
+    Ok(Exit::Done)
+}
+
+fn lines(found: &Found) -> Vec<String> {
+    let mut lines = Vec::new();
+    for hit in &found.hits {
+        lines.push(format!("{:.2}  {}", hit.score, marked(&hit.claim)));
+        lines.extend(hit.conflicting.iter().map(|other| format!("      conflicts with {}", marked(other))));
+    }
+    lines
+}
+
+/// The headline, with any flag and where review has left the claim.
+fn marked(claim: &Claim) -> String {
+    let flags = claim.flags.iter().map(|flag| format!(" [flagged: {flag}]"));
+    let review = claim.review.iter().map(|review| format!(" [{}]", review.state));
+    headline(claim) + &String::from_iter(flags.chain(review))
 }

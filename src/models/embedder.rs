@@ -45,6 +45,11 @@ struct PoolingConfig {
 impl Embedder {
     /// Loads a model with ONNX weights from a hub repository or a folder.
     pub fn load(model: &str, control: &Control) -> Result<Self, ModelError> {
+        Self::load_for_cores(model, std::thread::available_parallelism().map_or(1, NonZeroUsize::get), control)
+    }
+
+    /// The same on at most `cores` cores. One loads soonest, and is enough for a text at a time.
+    pub fn load_for_cores(model: &str, cores: usize, control: &Control) -> Result<Self, ModelError> {
         let weights = find_weights(model, control)?;
         let file = |name| read(&model_file(model, name, control)?);
         let tokenizer = TokenizerFiles {
@@ -57,7 +62,6 @@ impl Embedder {
         let pooling = find_pooling(model, control)?;
         let environment = onnx_runtime::environment(control)?;
 
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let size = fs::metadata(&weights).map_err(ModelError::io(&weights))?.len();
         let count = ((SESSION_BYTES / size.max(1)) as usize).clamp(1, cores);
         let unsupported =

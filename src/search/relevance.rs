@@ -1,0 +1,146 @@
+//! How relevant each claim is to a query, by meaning and by words together.
+//!
+//! The weights were chosen on `benches/search/development.txt`; docs/search.md has the method.
+
+use rayon::prelude::*;
+
+use super::catalog::Snapshot;
+use super::index::{FEW, Index};
+use super::reading::Reading;
+use super::vectors::{Probe, Vectors};
+use super::word_index::Overlap;
+use crate::error::Result;
+
+/// What counts, and for how much: likeness to the claim, likeness to its concept, the share of the query's words
+/// that the claim holds, and the share of the concept's words that the query holds.
+const WEIGHTS: [f32; 4] = [0.5, 0.3, 0.12, 0.05];
+/// The last two, where meaning cannot be compared.
+const WEIGHTS_OF_WORDS_ALONE: [f32; 2] = [0.6, 0.3];
+/// Of two claims that are as relevant, the one that was said more often comes first.
+const WEIGHT_OF_SUPPORT: f32 = 0.03;
+/// No claim holds all the words of a situation, so this weight of words is a full match.
+const FULL_MATCH: f32 = 2.5;
+/// A claim that holds every word of the query is at least this relevant, whatever the embedder makes of it.
+const ALL_WORDS: f32 = 0.4;
+/// Below this likeness, a claim that shares no word with the query is not looked at further.
+const UNLIKE: f32 = 0.1;
+/// Fewer claims than this are not worth sharing out between cores.
+const CLAIMS_A_CORE: usize = 8192;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Candidate {
+    pub claim: usize,
+    pub relevance: f32,
+}
+
+pub struct Scorer<'a> {
+    snapshot: &'a Snapshot,
+    index: &'a Index,
+    /// Empty when the query is matched by its words alone.
+    probes: Vec<Probe>,
+    overlaps: Vec<Overlap>,
+    query_weight: f32,
+    is_general: bool,
+    /// How many more texts this query may embed.
+    allowance: usize,
+    /// The claims that were scored without their vector.
+    pub unindexed: Vec<usize>,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(reading: &Reading, snapshot: &'a Snapshot, index: &'a Index) -> Result<Self> {
+        let (words, is_general) = (&snapshot.catalog.words, reading.is_general());
+        let mut overlaps = words.overlaps(&reading.terms);
+        for (&claim, rewording) in &snapshot.rewordings {
+            let shared = reading.terms.iter().filter(|term| rewording.terms.binary_search(term).is_ok());
+            overlaps[claim].anywhere = shared.map(|term| words.weight(term)).sum();
+        }
+        let has_meaning = !is_general && !reading.terms.is_empty() && index.can_read(&reading.topic);
+        let probes = if has_meaning { index.probes(&reading.parts())? } else { Vec::new() };
+        let query_weight = words.total_weight(&reading.terms);
+        Ok(Self { snapshot, index, probes, overlaps, query_weight, is_general, allowance: FEW, unindexed: Vec::new() })
+    }
+
+    /// Those of `claims` whose relevance is at least `least`, best first.
+    pub fn rank(&mut self, claims: &[usize], least: f32) -> Result<Vec<Candidate>> {
+        let (mut candidates, mut unindexed) = self.scan(claims, least);
+        if !unindexed.is_empty() && self.allowance > 0 {
+            self.embed_likeliest(&mut unindexed)?;
+            (candidates, unindexed) = self.scan(claims, least);
+        }
+        self.unindexed.extend(unindexed);
+        candidates.sort_unstable_by(|a, b| b.relevance.total_cmp(&a.relevance).then(a.claim.cmp(&b.claim)));
+        Ok(candidates)
+    }
+
+    fn scan(&self, claims: &[usize], least: f32) -> (Vec<Candidate>, Vec<usize>) {
+        // Each part takes its own lock, so that no thread waits for the pool while it holds one.
+        let scan_part = |claims: &[usize]| {
+            let (vectors, mut candidates, mut unindexed) = (self.index.vectors(), Vec::new(), Vec::new());
+            for &claim in claims {
+                let relevance = self.by_both(claim, &vectors).unwrap_or_else(|| {
+                    unindexed.extend((!self.probes.is_empty()).then_some(claim));
+                    self.by_words(claim)
+                });
+                let relevance = relevance + WEIGHT_OF_SUPPORT * self.support(claim);
+                if relevance >= least {
+                    candidates.push(Candidate { claim, relevance: relevance.min(1.0) });
+                }
+            }
+            (candidates, unindexed)
+        };
+        let (candidates, unindexed): (Vec<_>, Vec<_>) = claims.par_chunks(CLAIMS_A_CORE).map(scan_part).unzip();
+        (candidates.concat(), unindexed.concat())
+    }
+
+    fn embed_likeliest(&mut self, unindexed: &mut [usize]) -> Result<()> {
+        let promise = |&claim: &usize| self.by_words(claim) + WEIGHT_OF_SUPPORT * self.support(claim);
+        unindexed.sort_by_cached_key(|claim| std::cmp::Reverse(promise(claim).to_bits()));
+        let (snapshot, likeliest) = (self.snapshot, &unindexed[..unindexed.len().min(self.allowance)]);
+        let concept = |claim: usize| &snapshot.catalog.concepts[snapshot.catalog.claims[claim].concept].passage;
+        let passages = likeliest.iter().flat_map(|&claim| [snapshot.passage(claim), concept(claim)]);
+        self.allowance -= likeliest.len();
+        self.index.top_up(&self.index.missing(passages), snapshot)
+    }
+
+    /// `None` if the claim has no vector yet, or the query has none.
+    fn by_both(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
+        if self.probes.is_empty() {
+            return None;
+        }
+        let catalog = &self.snapshot.catalog;
+        let likeness = |passage| Some(self.index.likeness(&self.probes, vectors.get(passage)?));
+        let (to_claim, overlap) = (likeness(self.snapshot.passage(claim))?, self.overlaps[claim]);
+        if to_claim < UNLIKE && overlap.anywhere == 0.0 {
+            return Some(0.0);
+        }
+        let to_concept = likeness(&catalog.concepts[catalog.claims[claim].concept].passage).unwrap_or(to_claim);
+        let [of_query, of_concept] = self.shares(claim);
+        let signs = [to_claim, to_concept, of_query, of_concept];
+        let relevance: f32 = signs.iter().zip(WEIGHTS).map(|(sign, weight)| sign * weight).sum();
+        let has_all_words = overlap.anywhere >= 0.999 * self.query_weight;
+        Some(if has_all_words { relevance.max(ALL_WORDS + 0.1 * relevance) } else { relevance })
+    }
+
+    fn by_words(&self, claim: usize) -> f32 {
+        if self.is_general {
+            return 1.0 - WEIGHT_OF_SUPPORT;
+        }
+        self.shares(claim).iter().zip(WEIGHTS_OF_WORDS_ALONE).map(|(share, weight)| share * weight).sum()
+    }
+
+    fn shares(&self, claim: usize) -> [f32; 2] {
+        let (catalog, Overlap { anywhere, in_concept }) = (&self.snapshot.catalog, self.overlaps[claim]);
+        let share = |part: f32, whole: &dyn Fn() -> f32| if part > 0.0 { (part / whole()).min(1.0) } else { 0.0 };
+        [
+            share(anywhere, &|| self.query_weight.min(FULL_MATCH)),
+            share(in_concept, &|| catalog.concept_weight(catalog.claims[claim].concept)),
+        ]
+    }
+
+    /// From 0 to 1.
+    fn support(&self, claim: usize) -> f32 {
+        let freq = self.snapshot.catalog.claims[claim].freq as f32;
+        freq / (freq + 4.0)
+    }
+}
