@@ -41,7 +41,7 @@ pub fn status(status: &Status) -> Vec<String> {
     lines
 }
 
-fn counts(status: &Status) -> Vec<String> {
+pub fn counts(status: &Status) -> Vec<String> {
     let mut claims = format!("Claims    {}", HumanCount(status.claims));
     if status.claims > 0 {
         claims += &format!(" on {} in {}", counted(status.concepts, "concept"), counted(status.cultures, "culture"));

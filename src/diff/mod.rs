@@ -6,7 +6,7 @@ mod changes;
 pub mod matching;
 pub mod noise;
 pub mod outcome;
-mod questions;
+pub mod questions;
 mod region;
 pub mod report;
 pub mod side;
@@ -37,20 +37,24 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     pub fn run(&self, control: &Control) -> Result<Diff> {
+        self.between([&open(self.folders[OLD])?, &open(self.folders[NEW])?], control)
+    }
+
+    /// The same for stores that are open, and that both hold claims.
+    pub fn between(&self, stores: [&Store; 2], control: &Control) -> Result<Diff> {
         let names = &self.names;
-        let stores = [open(self.folders[OLD])?, open(self.folders[NEW])?];
-        let sides = [Side::read(&stores[OLD], names, control)?, Side::read(&stores[NEW], names, control)?];
+        let sides = [Side::read(stores[OLD], names, control)?, Side::read(stores[NEW], names, control)?];
 
         let (matching, work) = {
             let cache = cache::open(self.keeps_work)?;
             let mut models =
-                LocalModels::new(&cache, self.embedder, control).borrowing(&stores[OLD]).borrowing(&stores[NEW]);
+                LocalModels::new(&cache, self.embedder, control).borrowing(stores[OLD]).borrowing(stores[NEW]);
             let matching = match_claims(&sides[OLD], &sides[NEW], self.judge, names, &mut models, control)?;
             let (embedded, readings, model_seconds) = (models.embedded, models.read, models.time.as_secs_f64());
             (matching, DiffWork { judge: self.judge, embedded, readings, model_seconds })
         };
 
-        let questions = |side: usize| Questions::read(&stores[side], &sides[side], names, control);
+        let questions = |side: usize| Questions::read(stores[side], &sides[side], names, control);
         let questions = [questions(OLD)?, questions(NEW)?];
         let kept_as = |side, at| Vec::from_iter(matching.partners(side, at, Relation::Same));
         let partners = Partners { of_old: &|at| kept_as(OLD, at), of_new: &|at| kept_as(NEW, at) };
