@@ -34,6 +34,7 @@ pub use extract::items;
 pub use feed::{Asker, Outcome};
 pub use forecast::{Forecast, Workload};
 pub use gate::{Gate, Traffic};
+pub use http::names_secret;
 pub use model::Model;
 pub use request::{Form, Request, answer_text, estimate_tokens};
 pub use template::{Template, fill};

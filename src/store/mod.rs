@@ -33,7 +33,7 @@ pub use claims::{RecipeId, StoredClaim};
 use columns::Json;
 pub use raw::{Answer, FilterId, Kept, Mention, NameId};
 pub use replies::{Asked, NewReply, OriginId, Purpose, ReplyId, Setup, SetupId, Usage};
-pub use views::{FailedRequest, RawAssertion, Source, Status};
+pub use views::{FailedRequest, RawAssertion, RejectedAssertion, ReplyRecord, Source, Status};
 
 use crate::error::{Error, ErrorKind, Result};
 

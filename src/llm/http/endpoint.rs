@@ -89,7 +89,7 @@ impl Endpoint {
     }
 }
 
-fn names_secret(name: &str) -> bool {
+pub fn names_secret(name: &str) -> bool {
     ["key", "token", "secret", "auth", "sig", "cookie"].iter().any(|sign| name.to_lowercase().contains(sign))
 }
 

@@ -14,7 +14,7 @@ use async_openai::middleware::HttpRequestFactory;
 use serde_json::value::RawValue;
 use tokio::runtime::Runtime;
 
-pub use endpoint::Endpoint;
+pub use endpoint::{Endpoint, names_secret};
 
 use super::attempt::{Attempt, Backend, Receipt};
 use super::fault::{Fault, FaultKind};
