@@ -1,1 +1,203 @@
+//! Dialogue that is grounded in a dataset's claims, and the experiment that measures what they add.
 
+use std::path::Path;
+
+use super::{Dataset, Estimate, Found};
+use crate::control::Control;
+use crate::dialogue::{Channel, Evaluation, Grounding, Heard, Speaker, people};
+pub use crate::dialogue::{
+    CriterionResult, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings, DialogueTask,
+    EvaluationOptions, EvaluationSample, LeftOut, PairJudgement, Preference,
+};
+use crate::error::{Error, Result};
+pub use crate::formats::narratives::{Narrative, Turn};
+pub use crate::formats::ratings::Criterion;
+use crate::llm::{Caps, Model, Workload};
+use crate::settings::Settings;
+use crate::store::Store;
+
+impl Dataset {
+    /// Has `settings.speaker` write the next utterance or a dialogue, from the claims that bear on `narrative`.
+    ///
+    /// The reply is stored, so the same call again costs nothing.
+    ///
+    /// ```no_run
+    /// use folkways::{Control, Dataset, DialogueOptions, Narrative, Settings, Turn};
+    ///
+    /// let mut narrative = Narrative::new("Tom, from Texas, has had dinner with Aiko in Osaka.");
+    /// narrative.turns.push(Turn::new("Tom", "How much should I leave for the waiter?"));
+    /// let (options, settings) = (DialogueOptions::default(), Settings::default());
+    /// let dialogue = Dataset::new("outputs/default").dialogue(&narrative, &options, &settings, &Control::default())?;
+    /// for turn in dialogue.turns {
+    ///     println!("{}: {} {:?}", turn.speaker, turn.text, turn.cites);
+    /// }
+    /// # Ok::<(), folkways::Error>(())
+    /// ```
+    pub fn dialogue(
+        &self,
+        narrative: &Narrative,
+        options: &DialogueOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Dialogue, Error> {
+        let (narrative, speaker, knowledge) = self.prepare_dialogue(narrative, options, settings, control)?;
+        let grounding = Grounding::of(&knowledge);
+        let store = self.begin(settings, [Some(&speaker.model)])?;
+        let mut channel = Channel::open(&store, &speaker.model, Caps::check(&settings.budget)?, control)?;
+        let reply = channel.ask("Writing", vec![speaker.request(&narrative, &grounding)])?.remove(0);
+        let (traffic, stopped) = channel.close();
+        let (turns, invented_citations) = match reply.and_then(|reply| speaker.read(&reply, &narrative, &grounding)) {
+            Heard::Usable(speech) => (speech.turns, speech.invented_citations),
+            Heard::Pending => (Vec::new(), 0),
+            Heard::Failed => return Err(nothing_usable(traffic.last_failure.filter(|_| traffic.answered == 0))),
+        };
+        let (task, speaker, grounded) = (speaker.task, speaker.model.name, !knowledge.hits.is_empty());
+        Ok(Dialogue { task, speaker, turns, grounded, knowledge, invented_citations, traffic, stopped })
+    }
+
+    /// Estimates [`dialogue`](Self::dialogue). It searches, but asks no chat model.
+    pub fn estimate_dialogue(
+        &self,
+        narrative: &Narrative,
+        options: &DialogueOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Estimate, Error> {
+        let (narrative, speaker, knowledge) = self.prepare_dialogue(narrative, options, settings, control)?;
+        let store = Store::read(&self.folder)?;
+        let mut channel = Channel::dry(&store);
+        channel.ask("", vec![speaker.request(&narrative, &Grounding::of(&knowledge))])?;
+        estimate(&[(&speaker.model, channel.unbought())], settings, &store)
+    }
+
+    /// Has `settings.speaker` continue narratives with knowledge and without, and `settings.verifier` compare the two.
+    ///
+    /// Nothing that is stored is bought again, so it resumes, and another judge reuses the texts.
+    pub fn evaluate_dialogue(
+        &self,
+        options: &EvaluationOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<DialogueEvaluation, Error> {
+        let (evaluation, caps) = (self.prepare_evaluation(options, settings, control)?, Caps::check(&settings.budget)?);
+        let searcher = self.searcher(settings, control)?;
+        let (speaker, comparer) = (&evaluation.speaker.model, evaluation.comparer.as_ref());
+        let store = self.begin(settings, [Some(speaker), comparer.map(|comparer| &comparer.model)])?;
+
+        let mut channel = Channel::open(&store, speaker, caps, control)?;
+        let mut report = evaluation.write(&searcher, &mut channel, control)?;
+        (report.speaking, report.stopped) = channel.close();
+        if let Some(comparer) = comparer {
+            let mut channel = Channel::open(&store, &comparer.model, caps, control)?;
+            evaluation.judge(comparer, &mut channel, &mut report)?;
+            let (traffic, stopped) = channel.close();
+            (report.judging, report.stopped) = (traffic, report.stopped.or(stopped));
+        }
+        // Identical pairs are ties without the judge, so they do not show that it works.
+        let succeeded = |pair: &DialoguePair| comparer.is_none() || !pair.judgements.is_empty();
+        if report.sample.failed > 0 && report.stopped.is_none() && !report.pairs.iter().any(succeeded) {
+            return Err(nothing_usable(report.judging.last_failure.or(report.speaking.last_failure)));
+        }
+        Ok(report)
+    }
+
+    /// Estimates [`evaluate_dialogue`](Self::evaluate_dialogue), as if each narrative yet to be written finds claims.
+    pub fn estimate_dialogue_evaluation(
+        &self,
+        options: &EvaluationOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Estimate, Error> {
+        let evaluation = self.prepare_evaluation(options, settings, control)?;
+        let (searcher, store) = (self.searcher(settings, control)?, Store::read(&self.folder)?);
+        let mut channel = Channel::dry(&store);
+        let mut report = evaluation.write(&searcher, &mut channel, control)?;
+        let mut work = vec![(&evaluation.speaker.model, channel.unbought())];
+        if let Some(comparer) = &evaluation.comparer {
+            let mut channel = Channel::dry(&store);
+            evaluation.judge(comparer, &mut channel, &mut report)?;
+            work.push((&comparer.model, channel.unbought()));
+        }
+        estimate(&work, settings, &store)
+    }
+
+    /// Refuses a `file` that [`write_rating_sheet`](Self::write_rating_sheet) would, before anything is bought.
+    pub fn check_rating_sheet(&self, file: impl AsRef<Path>) -> Result<(), Error> {
+        if Store::owns(&self.folder, file.as_ref()) {
+            let file = file.as_ref().display();
+            return Err(Error::input(format!("{file} is the dataset's own store. Name another file")));
+        }
+        people::check_destination(file.as_ref())
+    }
+
+    /// Writes an evaluation's pairs as a CSV sheet for people to rate. The key to its sides stays in this dataset.
+    ///
+    /// It replaces no file but a sheet in which nobody has written.
+    pub fn write_rating_sheet(&self, evaluation: &DialogueEvaluation, file: impl AsRef<Path>) -> Result<(), Error> {
+        self.check_rating_sheet(&file)?;
+        people::write_sheet(evaluation, file.as_ref(), &Store::beside(&self.folder)?)
+    }
+
+    /// Reads sheets that people have filled in, whole or in part, and works out their rates. It changes nothing.
+    pub fn read_rating_sheets(&self, files: &[impl AsRef<Path>]) -> Result<DialogueRatings, Error> {
+        people::read_sheets(&Vec::from_iter(files.iter().map(AsRef::as_ref)), &Store::read(&self.folder)?)
+    }
+
+    fn prepare_dialogue(
+        &self,
+        narrative: &Narrative,
+        options: &DialogueOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<(Narrative, Speaker, Found)> {
+        let narrative = narrative.checked().map_err(Error::input)?;
+        let usual_task = if narrative.turns.is_empty() { DialogueTask::Dialogue } else { DialogueTask::Utterance };
+        let speaker = Speaker::check(options, usual_task, settings)?;
+        let query = Grounding::query(&narrative, options)?;
+        self.check_query(&query)?;
+        let knowledge = self.searcher(settings, control)?.search(&query)?;
+        Ok((narrative, speaker, knowledge))
+    }
+
+    fn prepare_evaluation<'a>(
+        &self,
+        options: &'a EvaluationOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Evaluation<'a>> {
+        let (store, names) = (Store::read(&self.folder)?, settings.name_book(&self.folder)?);
+        let evaluation = Evaluation::check(options, settings, &names.gazetteer, &store, control)?;
+        let caps = Caps::check(&settings.budget)?;
+        caps.in_force(&evaluation.speaker.model, &store)?;
+        if let Some(comparer) = &evaluation.comparer {
+            caps.in_force(&comparer.model, &store).map_err(|error| {
+                let flags = "For the judge, the flags are --judge-price-in and --judge-price-out";
+                Error::new(error.kind(), format!("{error}. {flags}"))
+            })?;
+        }
+        Ok(evaluation)
+    }
+}
+
+fn estimate(work: &[(&Model, Workload)], settings: &Settings, store: &Store) -> Result<Estimate> {
+    let caps = Caps::check(&settings.budget)?;
+    let (mut forecasts, mut max_cost_usd, mut max_requests) = (Vec::new(), None, None);
+    for (model, workload) in work {
+        forecasts.push(workload.forecast(model, caps, store)?);
+        let (cost, requests) = caps.in_force(model, store)?;
+        (max_cost_usd, max_requests) = (max_cost_usd.or(cost), max_requests.or(requests));
+    }
+    let (total, spent_usd) = (forecasts.iter().sum(), store.exposure(None)?.cost);
+    Ok(Estimate { total, crawl: None, consolidation: None, spent_usd, max_cost_usd, max_requests })
+}
+
+fn nothing_usable(failure: Option<String>) -> Error {
+    Error::service(match failure {
+        Some(cause) => format!("no usable reply; the last request failed with: {}", cause.trim_end_matches('.')),
+        None => {
+            "the model refused, or did not reply in the JSON that was asked for. `folkways export --table replies` \
+                 shows what it said. Try another --seed or another model"
+                .into()
+        }
+    })
+}

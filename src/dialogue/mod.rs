@@ -1,1 +1,26 @@
+//! Writes dialogue that is grounded in retrieved claims, and measures what the claims add to it.
+//!
+//! `narrate` sets scenes, `grounding` finds their claims and `speak` writes with or without them. `compare` asks a
+//! judge and `people` asks raters; `figures` counts for both. `evaluation` runs these in order.
 
+mod channel;
+mod citations;
+mod compare;
+mod evaluation;
+mod figures;
+mod grounding;
+mod narrate;
+mod options;
+pub mod people;
+mod report;
+mod speak;
+
+pub use channel::{Channel, Heard};
+pub use evaluation::Evaluation;
+pub use figures::{CriterionResult, Preference};
+pub use grounding::Grounding;
+pub use options::{DialogueOptions, DialogueTask, EvaluationOptions};
+pub use report::{
+    Dialogue, DialogueEvaluation, DialoguePair, DialogueRatings, EvaluationSample, LeftOut, PairJudgement,
+};
+pub use speak::Speaker;

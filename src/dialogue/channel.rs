@@ -1,0 +1,85 @@
+//! The way to one model: through the gate, or in a dry run only as far as the store.
+
+use crate::control::Control;
+use crate::error::Result;
+use crate::llm::{Caps, Gate, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
+use crate::store::Store;
+
+/// What came of a request.
+pub enum Heard<T> {
+    Usable(T),
+    /// It was refused or kept failing, or its reply cannot be read.
+    Failed,
+    /// It is yet to be bought.
+    Pending,
+}
+
+impl<T> Heard<T> {
+    pub fn and_then<U>(self, read: impl FnOnce(T) -> Option<U>) -> Heard<U> {
+        match self {
+            Self::Usable(value) => read(value).map_or(Heard::Failed, Heard::Usable),
+            Self::Failed => Heard::Failed,
+            Self::Pending => Heard::Pending,
+        }
+    }
+}
+
+pub struct Channel<'a> {
+    store: &'a Store,
+    gate: Option<Gate<'a>>,
+    /// What a dry run would have had to buy.
+    unbought: Workload,
+}
+
+impl<'a> Channel<'a> {
+    /// A gate counts spend from when it opens, so close one channel before opening the next.
+    pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
+        Ok(Self { gate: Some(Gate::open(store, model, caps, control)?), ..Self::dry(store) })
+    }
+
+    pub fn dry(store: &'a Store) -> Self {
+        Self { store, gate: None, unbought: Workload::default() }
+    }
+
+    /// The text of each reply, in order.
+    pub fn ask(&mut self, label: &str, requests: Vec<Request>) -> Result<Vec<Heard<String>>> {
+        let Some(gate) = &mut self.gate else { return self.look_up(&requests) };
+        let heard = |outcome| match outcome {
+            Some(Outcome::Answered { text, .. }) => Heard::Usable(text),
+            Some(Outcome::Refused | Outcome::SetAside) => Heard::Failed,
+            None => Heard::Pending,
+        };
+        Ok(gate.ask_all(label, requests.into_iter())?.into_iter().map(heard).collect())
+    }
+
+    fn look_up(&mut self, requests: &[Request]) -> Result<Vec<Heard<String>>> {
+        let was_refused = self.store.failures()?;
+        let look_up = |request: &Request| {
+            Ok(match self.store.reply(request.key())? {
+                Some((_, body)) => Heard::Usable(answer_text(&body)),
+                None if was_refused.get(&request.key()) == Some(&true) => Heard::Failed,
+                None => {
+                    self.foresee(1, request, 0);
+                    Heard::Pending
+                }
+            })
+        };
+        requests.iter().map(look_up).collect()
+    }
+
+    /// Counts requests that cannot be worded yet. Each will be like `request`, with `more_bytes` in its question.
+    pub fn foresee(&mut self, count: u64, request: &Request, more_bytes: usize) {
+        self.unbought.requests += count;
+        self.unbought.input_tokens += count * estimate_tokens(request.bytes() + more_bytes);
+        // An allowance is about twice the usual reply.
+        self.unbought.output_tokens += count * u64::from(request.allowance / 2);
+    }
+
+    pub fn unbought(&self) -> Workload {
+        self.unbought
+    }
+
+    pub fn close(self) -> (Traffic, Option<Stop>) {
+        self.gate.map(Gate::close).unwrap_or_default()
+    }
+}
