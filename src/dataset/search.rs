@@ -5,6 +5,7 @@ use std::fmt;
 use super::Dataset;
 use crate::control::Control;
 use crate::error::Error;
+use crate::knowledge::Id;
 use crate::search::Engine;
 pub use crate::search::{Fallback, Found, Hit, Query};
 use crate::settings::Settings;
@@ -55,7 +56,12 @@ impl Dataset {
 impl Searcher {
     /// The relevant claims, best first. There may be none.
     pub fn search(&self, query: &Query) -> Result<Found, Error> {
-        self.engine.search(query)
+        self.search_among(query, &|_| true)
+    }
+
+    /// The same among the claims that `among` admits.
+    pub(crate) fn search_among(&self, query: &Query, among: &dyn Fn(Id) -> bool) -> Result<Found, Error> {
+        self.engine.search(query, among)
     }
 }
 

@@ -7,7 +7,7 @@ pub mod matching;
 pub mod noise;
 pub mod outcome;
 pub mod questions;
-mod region;
+pub mod region;
 pub mod report;
 pub mod side;
 

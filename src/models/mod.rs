@@ -12,6 +12,6 @@ mod stance;
 pub use chat::{ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation, TokenChance, WrittenToken};
 pub use embedder::{DEFAULT_EMBEDDER, Embedder};
 pub use error::ModelError;
-pub(crate) use hub::cache_dir;
+pub use hub::{cache_dir, model_file};
 pub use prompt::{Message, Role, Shape};
 pub use stance::{DEFAULT_STANCE_MODEL, StanceChecker};

@@ -31,7 +31,7 @@ use relevance::Scorer;
 
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::knowledge::Gazetteer;
+use crate::knowledge::{Gazetteer, Id};
 use crate::models::DEFAULT_EMBEDDER;
 use crate::settings::Settings;
 use crate::store::Store;
@@ -71,13 +71,13 @@ impl Engine {
         })
     }
 
-    pub fn search(&self, query: &Query) -> Result<Found> {
+    pub fn search(&self, query: &Query, among: &dyn Fn(Id) -> bool) -> Result<Found> {
         let store = Store::read(&self.folder)?;
         query.check(&store)?;
         let snapshot = self.catch_up(&store)?;
         let reading = Reading::new(query, &snapshot.catalog);
         let scorer = Scorer::new(&reading, &snapshot, &self.index)?;
-        Ranking { query, catalog: &snapshot.catalog, scorer, store: &store }.run(reading)
+        Ranking { query, among, catalog: &snapshot.catalog, scorer, store: &store }.run(reading)
     }
 
     pub fn complete_index(&self) -> Result<()> {

@@ -7,7 +7,7 @@ use super::query::{Fallback, Found, Hit, Query};
 use super::reading::{Named, Reading};
 use super::relevance::{Candidate, Scorer};
 use crate::error::Result;
-use crate::knowledge::Claim;
+use crate::knowledge::{Claim, Id};
 use crate::settings::{ClaimFilter, Flagged};
 use crate::store::Store;
 
@@ -38,6 +38,7 @@ type Share = Vec<Pick>;
 
 pub struct Ranking<'a> {
     pub query: &'a Query,
+    pub among: &'a dyn Fn(Id) -> bool,
     pub catalog: &'a Catalog,
     pub scorer: Scorer<'a>,
     pub store: &'a Store,
@@ -117,6 +118,7 @@ impl Ranking<'_> {
             let score = if topics.contains(&topic) { REPEAT * relevance } else { relevance };
             if score > to_beat
                 && entry.freq >= filter.min_freq.unwrap_or(0)
+                && (self.among)(entry.id)
                 && let Some(stored) = self.store.assessed(entry.id)?
                 && filter.admits(&stored.claim)
             {
