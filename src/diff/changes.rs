@@ -64,7 +64,7 @@ impl Lister<'_> {
             kind,
             old: Some(self.claim(OLD, at)),
             new: links.iter().map(|link| self.claim(NEW, link.ends[NEW])).collect(),
-            chance: links[0].chance.map(|chance| (f64::from(chance) * 100.0).round() / 100.0),
+            chance: links[0].chance.map(|chance| (chance * 100.0).round() / 100.0),
             asked: None,
             opposes: Vec::new(),
             recheck: None,

@@ -5,6 +5,7 @@
 
 mod cases;
 mod links;
+mod odds;
 mod trial;
 mod wording;
 
@@ -21,6 +22,7 @@ use crate::control::{Control, Unit};
 use crate::error::Result;
 use crate::knowledge::NameBook;
 use cases::Case;
+use odds::Finding;
 
 /// Changed claims that a core gets through in a second, to warn of a long job.
 const READ_A_SECOND: f64 = 15.0;
@@ -61,7 +63,7 @@ pub fn match_claims<'a>(
     }
     warn_if_long(judge, open.iter().flatten().map(Vec::len).sum(), control);
     let topics = cases::by_topic(&matching, open, names, models, control)?;
-    let hear = |label, cases: Vec<Case>, matching: &mut Matching<'_>, models: &mut LocalModels<'_>| -> Result<()> {
+    let hear = |label, cases: Vec<Case>, models: &mut LocalModels<'_>| -> Result<Vec<Finding>> {
         let task = control.begin(label, cases.iter().map(|case| case.size() as u64).sum(), Unit::Items);
         let (mut findings, mut rest) = (Vec::new(), cases.iter());
         while rest.len() > 0 {
@@ -71,17 +73,20 @@ pub fn match_claims<'a>(
                 claims += case.size();
                 batch.push(case);
             }
-            findings.extend(trial::hear(&batch, matching.sides, judge, &names.gazetteer, models)?);
+            findings.extend(trial::hear(&batch, [old, new], judge, &names.gazetteer, models)?);
             task.advance(claims as u64);
         }
-        matching.accept(findings);
-        Ok(())
+        Ok(findings)
     };
-    let near = topics.clone();
-    let same_topic = cases::within_topics(&mut matching, topics);
-    hear("Comparing changed claims", same_topic, &mut matching, models)?;
-    let near_topics = cases::between_topics(&matching, near, models, control)?;
-    hear("Comparing across concepts", near_topics, &mut matching, models)?;
+    let mut findings = hear("Comparing changed claims", cases::within_topics(&mut matching, &topics), models)?;
+    let near = cases::between_topics(&matching, topics, &findings, names, models, control)?;
+    findings.extend(hear("Comparing across concepts", near, models)?);
+    let odds = match judge {
+        DiffJudge::Local => odds::in_context(&findings),
+        // Vectors put opposites side by side, so they get no benefit of the doubt.
+        DiffJudge::None => findings.iter().map(Finding::odds).collect(),
+    };
+    matching.accept(&findings, odds);
     Ok(matching)
 }
 

@@ -1,17 +1,15 @@
 //! The links between old and new claims, which findings become links, and what they make of each claim.
 
 use super::super::side::{Entry, Side};
-use crate::consolidate::weights::Chances;
+use super::odds::{Finding, Odds};
 use crate::knowledge::Id;
 
 /// Positions in a pair of things, one for each dataset.
 pub const OLD: usize = 0;
 pub const NEW: usize = 1;
 
-/// The chance at which two claims that have no other link get one.
-const LIKELY: f32 = 0.35;
-/// The chance at which a claim gets a further link, as the parts of a split do.
-const SURE: f32 = 0.7;
+/// The judge's chance at which a claim that has a link gets a further one, as the parts of a split do.
+pub(super) const SURE: f32 = 0.8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -25,14 +23,7 @@ pub struct Link {
     pub ends: [usize; 2],
     pub relation: Relation,
     /// The judge's chance of the relation. `None` when wording settled it.
-    pub chance: Option<f32>,
-}
-
-/// What the judge made of an old claim and a new one.
-#[derive(Debug, Clone, Copy)]
-pub struct Finding {
-    pub ends: [usize; 2],
-    pub chances: Chances,
+    pub chance: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,28 +112,22 @@ impl<'a> Matching<'a> {
         !self.links_of[side][at].is_empty()
     }
 
-    /// Links what the judge found, the likeliest first.
-    pub(super) fn accept(&mut self, findings: Vec<Finding>) {
-        let likelier = |Finding { ends, chances }| match chances.same > chances.opposed {
-            true => (ends, Relation::Same, chances.same),
-            false => (ends, Relation::Opposed, chances.opposed),
-        };
-        let mut findings: Vec<_> = findings.into_iter().map(likelier).filter(|finding| finding.2 >= LIKELY).collect();
-        findings.sort_by(|a, b| b.2.total_cmp(&a.2));
-        for (ends, relation, chance) in findings {
-            // A dataset may hold a claim and its opposite, so being opposed does not stand in the way of being kept.
-            let is_taken = |side: usize| match relation {
-                Relation::Same => self.is_kept(side, ends[side]),
-                Relation::Opposed => self.is_linked(side, ends[side]),
+    /// Links the findings whose relation is likelier than none, the likeliest first.
+    pub(super) fn accept(&mut self, findings: &[Finding], odds: Vec<Odds>) {
+        let mut ranked = Vec::from_iter(findings.iter().zip(odds));
+        let best = |odds: &Odds| odds.same.max(odds.opposed);
+        ranked.retain(|(_, odds)| best(odds) >= 1.0);
+        ranked.sort_by(|a, b| best(&b.1).total_cmp(&best(&a.1)));
+        for (&Finding { ends, chances, one_concept }, odds) in ranked {
+            let (relation, own_chance) = match odds.same > odds.opposed {
+                true => (Relation::Same, chances.same),
+                false => (Relation::Opposed, chances.opposed),
             };
-            let allowed = match (is_taken(OLD), is_taken(NEW), relation) {
-                (false, false, _) => true,
-                (true, true, _) => false,
-                (_, _, Relation::Same) => chance >= SURE && !self.joins_opposites(ends),
-                (_, _, Relation::Opposed) => chance >= SURE,
-            };
-            if allowed {
-                self.link(Link { ends, relation, chance: Some(chance) });
+            let is_free = [OLD, NEW].iter().all(|&side| !self.is_linked(side, ends[side]));
+            let is_telling = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
+            let is_sure = own_chance * one_concept >= SURE;
+            if is_free || is_telling && is_sure && (relation == Relation::Opposed || !self.joins_opposites(ends)) {
+                self.link(Link { ends, relation, chance: Some(best(&odds) / (1.0 + odds.same + odds.opposed)) });
             }
         }
     }

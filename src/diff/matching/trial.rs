@@ -8,7 +8,8 @@ use ndarray::{Array2, Axis, Slice};
 use super::super::side::Side;
 use super::DiffJudge;
 use super::cases::Case;
-use super::links::{Finding, NEW, OLD};
+use super::links::{NEW, OLD};
+use super::odds::Finding;
 use crate::consolidate::neighbours::across;
 use crate::consolidate::pairs::{Pair, Prepared, prepare};
 use crate::consolidate::restate::restate;
@@ -25,11 +26,8 @@ const WITNESSES: [(usize, usize); 7] = [(0, 0), (1, 1), (2, 2), (0, 1), (1, 0), 
 const MOST_WITNESSES: usize = 3;
 /// A pair is not read if it has less chance than this of changing anything.
 const WORTH_READING: f32 = 0.04;
-const WORTH_READING_ACROSS_CONCEPTS: f32 = 0.2;
 /// A claim with this chance of having found its match asks for no more readings.
 const SETTLED: f32 = 0.85;
-/// What a finding counts for when the two claims may be about different things.
-const TRUST_ACROSS_CONCEPTS: f32 = 0.6;
 
 const SAME: Chances = Chances { same: 1.0, opposed: 0.0 };
 const OPPOSED: Chances = Chances { same: 0.0, opposed: 1.0 };
@@ -63,10 +61,10 @@ fn statements(case: &Case, sides: [&Side; 2], gazetteer: &Gazetteer) -> Vec<Stri
         [OLD, NEW].into_iter().flat_map(|side| case.claims[side].iter().map(move |&at| &sides[side].claims[at]));
     let wordings = claims.flat_map(|claim| claim.wordings.iter().map(move |text| (claim, text)));
     wordings
-        .map(|(claim, text)| match case.concepts_apart {
+        .map(|(claim, text)| match case.is_one_topic() {
             // A fragment keeps its own subject, or "Common." would be one claim whatever it is about.
-            Some(_) => restate(text, &claim.concept, &claim.culture.key, gazetteer),
-            None => text.to_string(),
+            false => restate(text, &claim.concept, &claim.culture.key, gazetteer),
+            true => text.to_string(),
         })
         .collect()
 }
@@ -143,8 +141,7 @@ impl<'a> Trial<'a> {
             let promise = unread.iter().map(|&pair| by_vectors(topic, pair).related()).fold(0.0, f32::max);
             let mut candidate = Candidate { ends: [old, new], promise, unread, votes: Vec::new() };
             // Without their culture's name, two sentences may be one.
-            if case.concepts_apart.is_none() && candidate.unread.iter().any(|&(a, b)| topic.texts[a] == topic.texts[b])
-            {
+            if case.is_one_topic() && candidate.unread.iter().any(|&(a, b)| topic.texts[a] == topic.texts[b]) {
                 (candidate.unread, candidate.votes) = (Vec::new(), vec![SAME]);
             }
             candidate
@@ -172,7 +169,7 @@ impl<'a> Trial<'a> {
 
     /// The candidates to read next: for each claim that has not found its match, the one that is most in doubt.
     fn ask(&self) -> BTreeSet<usize> {
-        let least = if self.case.concepts_apart.is_some() { WORTH_READING_ACROSS_CONCEPTS } else { WORTH_READING };
+        let least = WORTH_READING / self.case.one_concept;
         let mut asked = BTreeSet::new();
         for side in [OLD, NEW] {
             let mut wishes = vec![(least, None); self.case.claims[side].len()];
@@ -200,11 +197,10 @@ impl<'a> Trial<'a> {
     }
 
     fn findings(&self) -> impl Iterator<Item = Finding> {
-        let trust = if self.case.concepts_apart.is_some() { TRUST_ACROSS_CONCEPTS } else { 1.0 };
-        self.candidates.iter().filter(|candidate| !candidate.votes.is_empty()).map(move |candidate| {
-            let Chances { same, opposed } = candidate.chances();
-            let ends = [OLD, NEW].map(|side| self.case.claims[side][candidate.ends[side]]);
-            Finding { ends, chances: Chances { same: same * trust, opposed: opposed * trust } }
+        self.candidates.iter().filter(|candidate| !candidate.votes.is_empty()).map(|candidate| Finding {
+            ends: [OLD, NEW].map(|side| self.case.claims[side][candidate.ends[side]]),
+            chances: candidate.chances(),
+            one_concept: self.case.one_concept,
         })
     }
 }

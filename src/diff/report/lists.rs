@@ -120,6 +120,9 @@ fn entry(change: &Change) -> Markup {
                 (isolated(&cut(&claim.assertion.culture, LONGEST_NAME))) " · "
                 (isolated(&cut(&claim.assertion.concept, LONGEST_NAME)))
             }
+            @if let Some(renamed) = partner.filter(|new| !new.assertion.concept.eq_ignore_ascii_case(&claim.assertion.concept)) {
+                span { "now " (isolated(&cut(&renamed.assertion.concept, LONGEST_NAME))) }
+            }
             span { (claim.id) }
             @if let Some(chance) = change.chance { span { "judge: " (percent(chance.min(0.99))) " sure" } }
             @if !change.opposes.is_empty() { (badge(DROPPED, "opposes a kept claim")) }
