@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from benches.consolidation.judge_stand_in import Finding, Judge, StandIn
 from benches.harness import Bench, Row, read, table, write
@@ -51,8 +52,8 @@ def nonsense(_culture: str, statements: list[str]) -> list[Finding]:
     return [Finding(members=numbers(), assertion="The moon is cheese.", opposes=numbers()) for _ in range(4)]
 
 
-def scored(bench: Bench, name: str, dataset: str, *flags: str) -> list[object]:
-    gold = bench.data("claims-dev.jsonl")
+def scored(bench: Bench, name: str, dataset: str, *flags: str, part: Path | None = None) -> list[object]:
+    gold = part or bench.data("claims-dev.jsonl")
     result = bench.consolidate(dataset, gold, *flags).result
     score = bench.tool("score.py", gold, bench.claims(dataset)).result
     return [name, *(score[figure] for figure in FIGURES), round(result["consolidation"]["readings"] / result["raw"], 2)]
@@ -76,7 +77,20 @@ def claims(bench: Bench) -> None:
 
 
 def embedded_judge(bench: Bench) -> None:
-    table(HEADER, [scored(bench, "`--judge model`, the embedded model", "embedded", "--judge", "model", *MEDOID)])
+    """On a seeded quarter of the concepts, since the embedded model is slow."""
+    rows = read(bench.data("claims-dev.jsonl"))
+    concepts = sorted({row["gold_concept"] for row in rows})
+    chosen = random.Random(0).sample(concepts, len(concepts) // 4)
+    kept = [row for row in rows if row["gold_concept"] in chosen]
+    part = write(bench.scratch / "part.jsonl", kept)
+    judges = {"local": "`--judge local`", "model": "`--judge model`, the embedded model"}
+    table(
+        HEADER,
+        (
+            scored(bench, f"{name}, {len(kept)} rows", judge, "--judge", judge, *MEDOID, part=part)
+            for judge, name in judges.items()
+        ),
+    )
 
 
 def semantoneg(bench: Bench) -> None:

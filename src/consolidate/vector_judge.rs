@@ -10,6 +10,7 @@ use super::pairs::{Pair, Prepared, ordered, prepare};
 use super::topic::{Meaning, Partition, Topic};
 use super::weights::{WEIGHTS, Weights};
 use crate::knowledge::Gazetteer;
+use crate::knowledge::words::tokens;
 
 /// How many of its nearest statements each statement is compared with.
 const NEIGHBOURS: usize = 48;
@@ -29,6 +30,8 @@ pub fn judge(weights: &Weights, topic: &Prepared) -> Partition {
     let link = |&(a, b): &Pair| {
         let affinity = if topic.guarded((a, b)) {
             FORBIDDEN
+        } else if topic.gists[a].stems == topic.gists[b].stems && words(&topic.texts[a]) == words(&topic.texts[b]) {
+            1.0
         } else if topic.gists[a].swaps_one_word(&topic.gists[b]) {
             0.0
         } else {
@@ -43,6 +46,11 @@ pub fn judge(weights: &Weights, topic: &Prepared) -> Partition {
     let conflicts = pairs.into_iter().filter(|&(a, b)| topic.gists[a].plainly_opposes(&topic.gists[b]));
     let conflicts: BTreeSet<_> = conflicts.map(|(a, b)| ordered(group_of[a], group_of[b])).collect();
     Partition { groups, conflicts: conflicts.into_iter().filter(|(a, b)| a != b).collect() }
+}
+
+/// The fitted chances are wary of near copies, which are often opposites. Copies need no such care.
+fn words(text: &str) -> Vec<String> {
+    tokens(text).into_iter().filter(|word| word != "the").collect()
 }
 
 /// Splits a group that was too large for all its pairs to meet the guard: "at 7" and "at 9" can join through "early".
