@@ -1,7 +1,6 @@
 //! Reading a dataset. It works beside a job that is writing, and changes nothing.
 
-use std::collections::HashSet;
-
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Dataset;
@@ -10,7 +9,7 @@ use crate::knowledge::{Claim, Id, Verdict};
 use crate::store::{RawAssertion, Status, Store};
 
 /// A claim and all that stands behind it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Evidence {
     /// The claim. Its id differs from the one asked for if that one is retired.
@@ -44,25 +43,23 @@ impl Dataset {
 
     /// The claim with this id, or its successor if it was merged into another.
     pub fn evidence(&self, id: Id) -> Result<Option<Evidence>, Error> {
-        let store = Store::read(&self.folder)?;
+        Evidence::of(id, &Store::read(&self.folder)?, usize::MAX)
+    }
+}
+
+impl Evidence {
+    /// It holds the occurrences of the first `traced` members only.
+    pub(crate) fn of(id: Id, store: &Store, traced: usize) -> Result<Option<Self>> {
         let Some(stored) = store.assessed(id)? else { return Ok(None) };
         let claim = stored.claim;
-        let members: HashSet<Id> = claim.cluster.iter().map(|member| member.id).collect();
-        let sentences: Vec<&str> = claim.cluster.iter().map(|member| member.assertion.text.as_str()).collect();
-        let mut occurrences = Vec::new();
-        store.each_raw(Some(&sentences), |raw| {
-            occurrences.extend(members.contains(&raw.id).then_some(raw));
-            Ok(())
-        })?;
         let conflicting = claim.conflicts.iter().filter_map(|&other| store.assessed(other).transpose());
-        let conflicting = conflicting.map(|other| Ok(other?.claim)).collect::<Result<_>>()?;
-        Ok(Some(Evidence {
+        Ok(Some(Self {
+            conflicting: conflicting.map(|other| Ok(other?.claim)).collect::<Result<_>>()?,
+            occurrences: store.occurrences(&claim.cluster[..traced.min(claim.cluster.len())])?,
             verdicts: store.verdicts_on(claim.id)?,
-            claim,
             summarized: stored.written,
             recipe: store.recipe(stored.recipe)?,
-            occurrences,
-            conflicting,
+            claim,
         }))
     }
 }

@@ -1,0 +1,153 @@
+// Keys for review, verdicts without a page load, and the live overview. Every page works without it.
+
+const POLL_MS = 2000;
+
+/** A verdict or a step is under way. Keys are ignored meanwhile, or they would judge a claim that nobody has read. */
+let isBusy = false;
+
+/**
+ * @param {string | URL} address
+ * @param {RequestInit} [options]
+ * @returns {Promise<{response: Response, page: Document}>}
+ */
+async function fetchPage(address, options) {
+  const response = await fetch(address, options);
+  return { response, page: new DOMParser().parseFromString(await response.text(), "text/html") };
+}
+
+/**
+ * @param {Document} page
+ * @param {string} address
+ * @returns {void}
+ */
+function show(page, address) {
+  const main = document.querySelector("main");
+  main?.replaceChildren(...(page.querySelector("main")?.childNodes ?? []));
+  main?.focus({ preventScroll: true });
+  document.title = page.title;
+  history.replaceState(null, "", address);
+  const announcer = document.getElementById("announcer");
+  if (announcer) announcer.textContent = document.querySelector("h1")?.textContent ?? "";
+}
+
+/**
+ * Runs one change at a time, and gives what went wrong with it.
+ * @param {string} address
+ * @param {RequestInit} [options]
+ * @returns {Promise<string | undefined>}
+ */
+async function advance(address, options) {
+  isBusy = true;
+  document.body.setAttribute("aria-busy", "true");
+  try {
+    const { response, page } = await fetchPage(address, options);
+    if (!response.ok) return page.querySelector("[data-problem]")?.textContent ?? `The server said ${response.status}.`;
+    show(page, response.url);
+    return undefined;
+  } catch {
+    return "The server did not answer. Once it is back, reload to see whether this was saved.";
+  } finally {
+    isBusy = false;
+    document.body.removeAttribute("aria-busy");
+  }
+}
+
+/**
+ * A form that fails keeps what was typed into it.
+ * @param {SubmitEvent} event
+ * @returns {Promise<void>}
+ */
+async function onSubmit(event) {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement && form.matches("[data-verdict]"))) return;
+  event.preventDefault();
+  if (isBusy) return;
+  const body = new URLSearchParams();
+  for (const [name, value] of new FormData(form, event.submitter)) body.append(name, String(value));
+  const problem = await advance("/verdicts", { method: "POST", body });
+  const alert = form.querySelector("[role=alert]");
+  if (problem && alert instanceof HTMLElement) {
+    alert.textContent = problem;
+    alert.hidden = false;
+  }
+}
+
+/**
+ * The key's letter. On a layout with no Latin letters, such as Arabic, it is the one that the key has on a US keyboard.
+ * @param {KeyboardEvent} event
+ * @returns {string}
+ */
+function letterOf(event) {
+  const isLatin = /^[ -~]$/.test(event.key);
+  return (isLatin ? event.key : (/^Key(.)$/.exec(event.code)?.[1] ?? "")).toLowerCase();
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @returns {Promise<void>}
+ */
+async function onKey(event) {
+  const { target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (target instanceof HTMLTextAreaElement && event.key === "Enter" && !event.shiftKey) {
+    event.preventDefault();
+    target.form?.requestSubmit();
+    return;
+  }
+  const isTyping = target instanceof Element && target.matches("input, textarea, select");
+  if (isTyping || isBusy || event.repeat || document.querySelector(":popover-open")) return;
+  const letter = letterOf(event);
+  const control = [...document.querySelectorAll("[data-key]")].find((one) => one.getAttribute("data-key") === letter);
+  if (!(control instanceof HTMLElement)) return;
+  event.preventDefault();
+  if (control instanceof HTMLInputElement) {
+    control.focus();
+    control.select();
+  } else if (control instanceof HTMLAnchorElement) {
+    if (await advance(control.href)) location.assign(control.href);
+  } else {
+    control.click();
+    const editor = document.activeElement;
+    if (editor instanceof HTMLTextAreaElement) editor.selectionStart = editor.value.length;
+  }
+}
+
+/**
+ * Renews the parts of the page that have changed, and leaves the others their focus and selection.
+ * @returns {Promise<void>}
+ */
+async function stayLive() {
+  if (!document.hidden) {
+    const fresh = await fetchPage(location.href).catch(() => undefined);
+    document.getElementById("offline")?.toggleAttribute("hidden", fresh?.response.ok === true);
+    for (const part of fresh?.page.querySelectorAll("[data-live]") ?? []) {
+      const old = document.getElementById(part.id);
+      if (old && !old.isEqualNode(part)) old.replaceWith(part);
+    }
+  }
+  setTimeout(stayLive, POLL_MS);
+}
+
+/**
+ * Takes the token from the link that the server printed, and out of the address bar.
+ * @returns {void}
+ */
+function signIn() {
+  const token = /^#token=(.+)/.exec(location.hash)?.[1];
+  const here = location.pathname + location.search;
+  if (token) history.replaceState(null, "", here);
+  const form = document.getElementById("sign-in");
+  if (!(form instanceof HTMLFormElement)) return;
+  const [tokenField, backField] = form.querySelectorAll("input");
+  if (backField && location.pathname !== "/sign-in") backField.value = here;
+  if (tokenField && token) {
+    tokenField.value = token;
+    form.requestSubmit();
+  }
+}
+
+document.addEventListener("submit", onSubmit);
+document.addEventListener("keydown", onKey);
+window.addEventListener("hashchange", signIn);
+signIn();
+if (document.querySelector("[data-live]")) setTimeout(stayLive, POLL_MS);

@@ -1,0 +1,168 @@
+//! What all requests share.
+
+use std::path::Path;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::http::StatusCode;
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::Semaphore;
+
+use super::Access;
+use super::catalogue::Catalogue;
+use super::problem::Problem;
+use crate::dataset::{Dataset, Searcher};
+use crate::error::Result;
+use crate::knowledge::{NameBook, Verdict};
+use crate::review::{Desk, NewVerdict, ReviewSummary};
+use crate::settings::Settings;
+use crate::store::browse::{Round, Spend};
+use crate::store::{Status, Store};
+
+/// So soon after the start, a request waits for what is being prepared. A script that asks at once gets the full answer.
+const WARMING_TIME: Duration = Duration::from_secs(5);
+/// Verdicts may wait long for the store, and must leave most workers to the pages.
+const WRITERS: usize = 2;
+
+pub struct Site {
+    pub dataset: Dataset,
+    pub settings: Settings,
+    pub names: NameBook,
+    pub access: Access,
+    pub is_read_only: bool,
+    pub writers: Semaphore,
+    pub tally: Latest<Tally>,
+    pub reviews: Latest<ReviewSummary>,
+    /// Or why there is none. It is empty until the embedder has loaded.
+    pub searcher: Latest<Result<Searcher>>,
+    /// When a job last added to the dataset.
+    pub grown: Latest<Instant>,
+    catalogue: Mutex<Arc<Catalogue>>,
+    desk: Mutex<Option<Arc<Desk>>>,
+    /// When the first and the last verdict were given that `assertions.jsonl` lacks.
+    unpublished: Mutex<Option<(Instant, Instant)>>,
+}
+
+/// The counts that take a scan of the store.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Tally {
+    /// When they were made, in Unix seconds. They are made again when the dataset changes.
+    pub counted: u64,
+    pub status: Status,
+    pub rounds: Vec<Round>,
+    pub spend: Vec<Spend>,
+}
+
+/// A value that one thread renews and requests read.
+pub struct Latest<T> {
+    value: Mutex<Option<Arc<T>>>,
+    renewed: Condvar,
+    warm_by: Instant,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<T> Latest<T> {
+    fn new() -> Self {
+        Self { value: Mutex::new(None), renewed: Condvar::new(), warm_by: Instant::now() + WARMING_TIME }
+    }
+
+    pub fn get(&self) -> Option<Arc<T>> {
+        locked(&self.value).clone()
+    }
+
+    /// Waits for a first value, if the server has only just started.
+    pub fn awaited(&self) -> Option<Arc<T>> {
+        let left = self.warm_by.saturating_duration_since(Instant::now());
+        let waited = self.renewed.wait_timeout_while(locked(&self.value), left, |value| value.is_none());
+        waited.unwrap_or_else(PoisonError::into_inner).0.clone()
+    }
+
+    pub fn set(&self, value: Option<T>) {
+        let old = std::mem::replace(&mut *locked(&self.value), value.map(Arc::new));
+        self.renewed.notify_all();
+        drop(old);
+    }
+}
+
+/// The store as it is now, or an empty one while no job has made it.
+fn store_in(folder: &Path) -> Result<Store> {
+    if Store::exists(folder) { Store::read(folder) } else { Store::empty() }
+}
+
+impl Site {
+    pub fn open(dataset: &Dataset, settings: &Settings, access: Access, is_read_only: bool) -> Result<Self> {
+        let names = settings.name_book(dataset.folder())?;
+        let catalogue = Catalogue::load(&store_in(dataset.folder())?, names.clone())?;
+        Ok(Self {
+            dataset: dataset.clone(),
+            settings: settings.clone(),
+            names,
+            access,
+            is_read_only,
+            writers: Semaphore::new(WRITERS),
+            tally: Latest::new(),
+            reviews: Latest::new(),
+            searcher: Latest::new(),
+            grown: Latest::new(),
+            catalogue: Mutex::new(Arc::new(catalogue)),
+            desk: Mutex::new(None),
+            unpublished: Mutex::new(None),
+        })
+    }
+
+    /// The folder's own name. Its path is nobody's business.
+    pub fn name(&self) -> String {
+        let folder = self.dataset.folder().canonicalize().unwrap_or_default();
+        folder.file_name().map_or("dataset".into(), |name| name.to_string_lossy().into_owned())
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        store_in(self.dataset.folder())
+    }
+
+    pub fn catalogue(&self) -> Arc<Catalogue> {
+        Arc::clone(&locked(&self.catalogue))
+    }
+
+    pub fn replace_catalogue(&self, catalogue: Catalogue) {
+        let old = std::mem::replace(&mut *locked(&self.catalogue), Arc::new(catalogue));
+        // Freeing it takes a while, so the lock is let go first.
+        drop(old);
+    }
+
+    /// There is none until there are claims, since a job may still be setting the store up.
+    pub fn desk(&self) -> Result<Option<Arc<Desk>>> {
+        let mut desk = locked(&self.desk);
+        if desk.is_none() && !self.catalogue().is_empty() {
+            *desk = Some(Arc::new(Desk::open(self.dataset.folder(), self.names.gazetteer.clone())?));
+        }
+        Ok(desk.clone())
+    }
+
+    pub fn give(&self, new: &NewVerdict) -> Result<Verdict, Problem> {
+        if self.is_read_only {
+            return Err(Problem::new(StatusCode::FORBIDDEN, "this server is read-only, so it takes no verdicts"));
+        }
+        let verdict = self.desk()?.ok_or_else(|| Problem::bad("the dataset has no claims yet"))?.give(new)?;
+        let now = Instant::now();
+        locked(&self.unpublished).get_or_insert((now, now)).1 = now;
+        Ok(verdict)
+    }
+
+    /// How long ago the first and the last verdict were given that `assertions.jsonl` lacks.
+    pub fn unpublished(&self) -> Option<(Duration, Duration)> {
+        locked(&self.unpublished).map(|(first, last)| (first.elapsed(), last.elapsed()))
+    }
+
+    /// Writes `assertions.jsonl` if it lacks a verdict.
+    pub fn publish(&self) -> Result<()> {
+        let Some(times) = locked(&self.unpublished).take() else { return Ok(()) };
+        self.dataset.publish_claims().inspect_err(|_| {
+            locked(&self.unpublished).get_or_insert(times);
+        })
+    }
+}
