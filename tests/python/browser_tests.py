@@ -1,0 +1,205 @@
+"""Uses the explorer in headless Chromium, as a visitor would. tests/e2e/explorer.rs starts the servers."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+
+from browser_launch import launch
+from playwright.sync_api import Browser, Dialog, Page, expect, sync_playwright
+
+URL, LOCKED_LINK, BINARY, MARKUP = sys.argv[1:]
+NO_TIPS = "Tipping is not customary in restaurants."
+TIPS = "Tipping is customary in restaurants."
+PATIENCE_MS = 20_000
+
+
+def review_as(page: Page, name: str) -> None:
+    page.get_by_label("give your name").fill(name)
+    page.keyboard.press("Enter")
+    expect(page.locator(".signature")).to_contain_text(name)
+    page.wait_for_load_state()
+
+
+def searching(page: Page) -> None:
+    page.goto(URL)
+    page.keyboard.press("/")
+    page.keyboard.type("tipping in Japan\n")
+    hits = page.locator("#hits .sentence")
+    expect(hits.filter(has_text="customary")).to_have_count(2)
+    page.get_by_text("Filters", exact=True).click()
+    page.get_by_label("Correctness").fill("0.5")
+    page.get_by_role("button", name="Apply").click()
+    expect(hits).to_have_text([NO_TIPS])
+    page.reload()
+    expect(hits).to_have_text([NO_TIPS])
+    expect(page.get_by_label("Correctness")).to_have_value("0.5")
+    page.get_by_role("link", name=NO_TIPS).click()
+    expect(page.locator("h1")).to_have_text(NO_TIPS)
+    expect(page.get_by_role("link", name=TIPS)).to_be_visible()
+
+
+def comparing(page: Page) -> None:
+    page.goto(f"{URL}culture?name=Japanese")
+    page.get_by_label("Another culture").fill("Mexicans")
+    page.get_by_role("button", name="Compare").click()
+    for _ in range(2):
+        expect(page.locator("h1")).to_have_text("Japan and Mexico")
+        expect(page.locator(".compared td")).to_contain_text([NO_TIPS, "a tenth of the bill"])
+        page.reload()
+    page.locator(".compared").get_by_role("link", name="tipping", exact=True).click()
+    expect(page.locator(".cards h3")).to_have_text(["Japan", "Mexico"])
+
+
+def reviewing(page: Page) -> None:
+    page.goto(f"{URL}review")
+    review_as(page, "Reviewer A")
+    claim, last = page.locator("h1"), page.locator("#last")
+    for key, deed, following in [("a", "accepted", TIPS), ("r", "rejected", "They are all lazy about tea.")]:
+        page.keyboard.press(key)
+        expect(last).to_contain_text(f"You {deed}")
+        expect(claim).to_have_text(following)
+    page.keyboard.press("s")
+    expect(page.locator("#waiting")).to_contain_text("1 skipped")
+    shown = claim.inner_text()
+    page.reload()
+    expect(claim).to_have_text(shown)
+    page.keyboard.press("u")
+    expect(claim).to_have_text(TIPS)
+
+    page.keyboard.press("e")
+    page.keyboard.press("Enter")
+    expect(page.locator("#reword [role=alert]")).to_contain_text("same as the old")
+    page.keyboard.type(" A few, rarely.\n")
+    expect(last).to_contain_text("You reworded")
+    page.keyboard.press("n")
+    page.keyboard.type("a draft")
+    page.keyboard.press("Escape")
+    # The F key of an Arabic keyboard.
+    page.dispatch_event("body", "keydown", {"key": "ب", "code": "KeyF", "bubbles": True})
+    expect(last).to_contain_text("You flagged")
+    page.goto(f"{URL}verdicts")
+    expect(page.locator("#verdicts .badge")).to_have_text(["flag", "reword", "undo", "reject", "accept"])
+    expect(page.locator("#verdicts blockquote")).to_have_text(f"{TIPS} A few, rarely.")
+
+
+def a_verdict_that_fails_says_so(page: Page) -> None:
+    page.goto(f"{URL}review?queue=sample")
+    review_as(page, "Reviewer B")
+    page.route("**/verdicts", lambda route: route.fulfill(status=502, body=""), times=1)
+    page.keyboard.press("a")
+    expect(page.locator(".controls [role=alert]")).to_contain_text("502")
+    page.keyboard.press("a")
+    expect(page.locator("#last")).to_contain_text("You accepted")
+    page.goto(URL)
+    expect(page.locator("#review")).to_contain_text("from 1 sampled claim")
+
+
+def markup_stays_text(page: Page) -> None:
+    def shows_it() -> None:
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator("main img, main b")).to_have_count(0)
+
+    page.goto(f"{URL}search")
+    page.get_by_label("What to search for").fill(f"Markup {MARKUP}")
+    page.keyboard.press("Enter")
+    expect(page).to_have_title(f"Markup {MARKUP} · Folkways")
+    expect(page.get_by_label("What to search for")).to_have_value(f"Markup {MARKUP}")
+    page.goto(f"{URL}search")
+    shows_it()
+    page.get_by_role("link", name="Markup").click()
+    review_as(page, MARKUP)
+    page.keyboard.press("n")
+    page.keyboard.type(f"Note {MARKUP}\n")
+    for _ in range(2):
+        expect(page.locator("#verdicts blockquote")).to_have_text(f"Note {MARKUP}")
+        expect(page.locator("#verdicts strong")).to_have_text(MARKUP)
+        expect(page.locator("#reword textarea")).to_have_value(f"Markup {MARKUP}")
+        shows_it()
+        page.reload()
+    linked = [str(link.get_attribute("href"))[1:] for link in page.locator(".about a").all()]
+    for path in [*linked, "cultures", "concepts", "verdicts"]:
+        page.goto(URL + path)
+        shows_it()
+
+
+def the_overview_is_live(page: Page) -> None:
+    page.goto(URL)
+    raw = page.locator(".tile", has_text="Raw assertions").locator(".figure")
+    before = int(raw.inner_text())
+    subprocess.run([BINARY, "import", "more.jsonl"], check=True, capture_output=True)
+    expect(raw).to_have_text(str(before + 1))
+    expect(page.locator("#latest")).to_contain_text("Kites are flown in spring.")
+
+
+def the_printed_link_signs_in(page: Page) -> None:
+    page.goto(LOCKED_LINK.replace("/#", "/concepts#"))
+    expect(page.locator("h1")).to_have_text("Concepts")
+    expect(page).to_have_url(re.compile(r"/concepts$"))
+
+
+def no_page_is_wider_than_a_phone(page: Page) -> None:
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in [
+        "",
+        "search?min_freq=1",
+        "cultures",
+        "culture?name=Asia",
+        "compare?a=Japan&b=Mexico",
+        "review",
+        "reply?id=1",
+    ]:
+        page.goto(URL + path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def review_needs_no_script(page: Page) -> None:
+    page.goto(f"{URL}review?culture=China")
+    review_as(page, "Reviewer C")
+    page.get_by_role("button", name="Note").click()
+    page.get_by_label("Your note").fill("没错")
+    page.locator("#note").get_by_role("button", name="Save").click()
+    expect(page.locator("#verdicts blockquote")).to_have_text("没错")
+    page.get_by_role("button", name="Accept").click()
+    expect(page.get_by_text("Nothing more to review")).to_be_visible()
+
+
+def run(browser: Browser, test: Callable[[Page], None]) -> None:
+    """Also fails on a script's error, a dialog, a breach of the content policy or a request to anywhere else."""
+    print(test.__name__, flush=True)
+    faults: list[str] = []
+
+    def on_dialog(dialog: Dialog) -> None:
+        faults.append(f"dialog: {dialog.message}")
+        dialog.dismiss()
+
+    with browser.new_context(java_script_enabled=test is not review_needs_no_script) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("dialog", on_dialog)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda said: faults.append(said.text) if "Security Policy" in said.text else None)
+        page.on("request", lambda sent: None if sent.url.startswith("http://127.0.0.1:") else faults.append(sent.url))
+        test(page)
+    assert not faults, json.dumps(faults)
+
+
+def main() -> None:
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright, launch(playwright) as browser:
+        for test in [
+            searching,
+            comparing,
+            reviewing,
+            a_verdict_that_fails_says_so,
+            markup_stays_text,
+            the_overview_is_live,
+            the_printed_link_signs_in,
+            no_page_is_wider_than_a_phone,
+            review_needs_no_script,
+        ]:
+            run(browser, test)
+
+
+main()
