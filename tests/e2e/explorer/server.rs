@@ -10,7 +10,7 @@ use crate::support::crawling::{PRICED, wait_until};
 use crate::support::*;
 
 /// Ends an attribute, a text area and a title, and then tries to run.
-pub const MARKUP: &str = r#""></textarea></title><img src=x onerror=alert(1)><b>&amp;"#;
+pub const MARKUP: &str = r#""></textarea></title><img src=x onerror=alert(1)><b>&amp;x"#;
 pub const NO_TIPS: &str = "Tipping is not customary in restaurants.";
 pub const TIPS: &str = "Tipping is customary in restaurants.";
 pub const STEREOTYPE: &str = "They are all lazy about tea.";
