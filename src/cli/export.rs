@@ -1,51 +1,109 @@
 //! `folkways export`.
 
-use std::io;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
-use folkways::{Dataset, Error, Settings, Table};
+use folkways::{Dataset, Error, ExportFormat, ExportOptions, ExportReport, Settings, Table};
 use serde::Serialize;
 
-use super::terminal::complain;
-use super::{Cli, Exit, show};
+use super::render::counted;
+use super::terminal::{complain, plain};
+use super::{Cli, Exit, job_control, show};
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways export -o claims.parquet
+  folkways export -o asia.csv --culture Asia --min-freq 2
+  folkways export --format hub -o my-dataset --license cc-by-4.0
+  folkways export --format mcq -o questions.jsonl --seed 1";
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The file's format
-    #[arg(long, default_value = "jsonl")]
-    format: Format,
-    /// The file to write, or - for standard output
+    /// The file or folder to write, or - for standard output
     #[arg(short, long, value_name = "PATH", default_value = "-")]
     output: PathBuf,
-    /// What to write
-    #[arg(long, default_value = "claims")]
-    table: Table,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// One JSON object a line
-    Jsonl,
+    #[command(flatten)]
+    options: Box<ExportOptions>,
 }
 
 #[derive(Serialize)]
-struct Exported {
-    rows: u64,
+struct Exported<'a> {
+    #[serde(flatten)]
+    report: &'a ExportReport,
     output: String,
 }
 
-pub fn run(Args { format: Format::Jsonl, output, table }: &Args, cli: &Cli, _: Settings) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
-    if output == Path::new("-") {
-        dataset.export_to(*table, io::stdout().lock())?;
-        return Ok(Exit::Done);
-    }
-    let exported = Exported { rows: dataset.export(*table, output)?, output: output.display().to_string() };
-    if cli.json {
-        show(cli, &exported, Vec::new);
+pub fn run(Args { output, options }: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
+    let report = if output != Path::new("-") {
+        let report = dataset.export(&settings, options, output, &control)?;
+        if cli.json {
+            show(cli, &Exported { report: &report, output: output.display().to_string() }, Vec::new);
+        } else {
+            complain("", format!("Wrote {} to {}.", counted(report.rows, noun(&report, options)), output.display()));
+        }
+        Some(report)
+    } else if !io::stdout().is_terminal() {
+        dataset.export_to(&settings, options, io::stdout().lock(), &control)?
+    } else if options.format == Some(ExportFormat::Parquet) {
+        complain("error: ", "Parquet is not for a terminal. Name a file with --output");
+        return Ok(Exit::BadInput);
     } else {
-        complain("", format!("wrote {} rows to {}", exported.rows, exported.output));
+        dataset.export_to(&settings, options, Screen::default(), &control)?
+    };
+    if let Some(report) = report {
+        remark(&report, options, &dataset)?;
     }
     Ok(Exit::Done)
+}
+
+fn noun(report: &ExportReport, options: &ExportOptions) -> &'static str {
+    match (report.format, options.table) {
+        (ExportFormat::Chat, _) => "conversation",
+        (ExportFormat::Mcq, _) => "question",
+        (_, Table::Claims) => "claim",
+        _ => "row",
+    }
+}
+
+fn remark(report: &ExportReport, options: &ExportOptions, dataset: &Dataset) -> Result<(), Error> {
+    if report.left_out.total() > 0 {
+        complain("", report.left_out);
+    }
+    if let Some(unasked) = report.unasked.filter(|unasked| unasked.total() > 0) {
+        complain("", unasked);
+    }
+    if report.format == ExportFormat::Hub && options.license.is_none() {
+        complain(
+            "warning: ",
+            "the card states no licence, so others have no right to use the data. Choose one with --license",
+        );
+    }
+    if options.table == Table::Claims {
+        let status = dataset.status()?;
+        if status.consolidated != status.raw {
+            complain("warning: ", "the claims do not hold all the raw assertions; `folkways consolidate` is due");
+        }
+    }
+    Ok(())
+}
+
+/// Passes whole lines to a terminal, without the characters that could drive it.
+#[derive(Default)]
+struct Screen(Vec<u8>);
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.extend(bytes);
+        if let Some(end) = self.0.iter().rposition(|&byte| byte == b'\n') {
+            let whole: Vec<u8> = self.0.drain(..=end).collect();
+            String::from_utf8_lossy(&whole).lines().try_for_each(|line| writeln!(io::stdout(), "{}", plain(line)))?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
 }

@@ -35,11 +35,11 @@ fn import(report: &ImportReport, status: &Status, dataset: &Dataset) -> Vec<Stri
     let before = if known > 0 { format!("; the dataset had {} already", HumanCount(known)) } else { String::new() };
     let claims = if report.claims > 0 { counted(report.claims as u64, "claim") + " and " } else { String::new() };
     let mut lines = vec![format!("Imported {claims}{}{before}.", counted(report.added as u64, "raw assertion"))];
-    if report.flagged > 0 {
-        lines.push(format!(
-            "The flag on {} is kept, so default exports leave them out; `export --flagged include` has them.",
-            counted(report.flagged as u64, "record")
-        ));
+    if report.left_out.total() > 0 {
+        lines.push(report.left_out.to_string());
+    } else if report.flagged > 0 {
+        let records = counted(report.flagged as u64, "record");
+        lines.push(format!("The flag on {records} is kept, and passes to any claim that holds what it says."));
     }
     let folder = dataset.folder().display();
     if status.consolidated != status.raw {

@@ -1,88 +1,131 @@
-//! Writes a dataset's tables to files.
+//! Writes a dataset out. It works beside a job that is writing, and sees the dataset as it was at one moment.
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::Dataset;
+use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::formats::export::unwritten;
 use crate::formats::write_atomically;
-use crate::settings::ClaimFilter;
+use crate::knowledge::NameBook;
+use crate::models::DEFAULT_EMBEDDER;
+pub use crate::publish::job::ExportReport;
+use crate::publish::job::{Export, table};
+pub use crate::publish::mcq::Unasked;
+pub use crate::publish::options::{ExportFormat, ExportOptions, Table};
+pub use crate::publish::selection::Omitted;
+use crate::publish::selection::Selection;
+use crate::settings::{ClaimFilter, Settings};
 use crate::store::Store;
 
-/// A kind of row that can be exported.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Table {
-    /// Claims with their members, as in assertions.jsonl
-    Claims,
-    /// Each kept occurrence, with its source
-    Raw,
-    /// What the filter turned away, with the reason
-    Rejected,
-    /// Each prompt and its reply, verbatim, with its cost
-    Replies,
-}
-
 impl Dataset {
+    /// Writes a file, or the folder of [`ExportFormat::Hub`]. What was there is replaced only once the new is whole.
+    pub fn export(
+        &self,
+        settings: &Settings,
+        options: &ExportOptions,
+        output: impl AsRef<Path>,
+        control: &Control,
+    ) -> Result<ExportReport, Error> {
+        let output = output.as_ref();
+        let format = options.check(Some(output))?;
+        if output.parent().is_some_and(|folder| Store::owns(folder, output)) || Store::owns(&self.folder, output) {
+            return Err(Error::input(format!("{} is a dataset's own store. Name another file", output.display())));
+        }
+        if Store::exists(output) {
+            let folder = output.display();
+            return Err(Error::input(format!(
+                "{folder} holds a dataset's store, which is not for upload. Name another folder"
+            )));
+        }
+        let store = Store::read(&self.folder)?;
+        let export = self.exporter(&store, settings, options, format, control)?;
+        if format != ExportFormat::Hub {
+            return write_file(output, |out| export.to_stream(out));
+        }
+        export.to_hub(output, (store.revision()?.verdicts > 0).then(|| self.review_summary()).transpose()?)
+    }
+
+    /// Writes any format but the hub's to `out`. It gives `None` if the reader stopped listening, which is no error.
+    pub fn export_to(
+        &self,
+        settings: &Settings,
+        options: &ExportOptions,
+        out: impl Write,
+        control: &Control,
+    ) -> Result<Option<ExportReport>, Error> {
+        let format = options.check(None)?;
+        let store = Store::read(&self.folder)?;
+        let mut out = io::BufWriter::new(Listener { out, has_left: false });
+        let written = self.exporter(&store, settings, options, format, control)?.to_stream(&mut out);
+        let flushed = out.flush().map_err(unwritten);
+        if out.get_ref().has_left { Ok(None) } else { written.and_then(|report| flushed.map(|()| Some(report))) }
+    }
+
+    /// How many claims [`claims_file`](Self::claims_file) and other default exports leave out.
+    pub fn left_out(&self) -> Result<Omitted, Error> {
+        let (store, control, mut left_out) = (Store::read(&self.folder)?, Control::default(), Omitted::default());
+        by_default(&store, &control)?.each_judged(|_, exclusion| {
+            exclusion.into_iter().for_each(|why| left_out.count(why));
+            Ok(())
+        })?;
+        Ok(left_out)
+    }
+
     /// Writes `assertions.jsonl`: the claims that the default filter admits.
     pub(super) fn publish(&self, store: &Store) -> Result<()> {
-        export_file(store, Table::Claims, &self.claims_file()).map(drop)
+        self.publish_counting(store).map(drop)
     }
 
-    /// Writes a table as JSON Lines, replacing `file` only once it is whole. It gives the number of rows.
-    pub fn export(&self, table: Table, file: impl AsRef<Path>) -> Result<u64, Error> {
-        let file = file.as_ref();
-        if Store::owns(&self.folder, file) {
-            return Err(Error::input(format!("{} is the dataset's own store. Name another file", file.display())));
-        }
-        export_file(&Store::read(&self.folder)?, table, file)
+    pub(super) fn publish_counting(&self, store: &Store) -> Result<Omitted> {
+        let control = Control::default();
+        let selection = by_default(store, &control)?;
+        let write = |out: &mut dyn Write| table(ExportFormat::Jsonl, out, |visit| selection.each_claim(visit));
+        Ok(write_file(&self.claims_file(), write)?.1)
     }
 
-    /// Writes a table as JSON Lines to `out`. A reader that stops listening is no error.
-    pub fn export_to(&self, table: Table, out: impl Write) -> Result<u64, Error> {
-        let mut lines = Lines { out: io::BufWriter::new(out), rows: 0, failure: None };
-        let written = lines.table(&Store::read(&self.folder)?, table);
-        match lines.failure.map_or_else(|| lines.out.flush(), Err) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(lines.rows),
-            Err(error) => Err(Error::storage(format!("cannot write the export: {error}"))),
-            Ok(()) => written.map(|()| lines.rows),
-        }
+    fn exporter<'a>(
+        &'a self,
+        store: &'a Store,
+        settings: &'a Settings,
+        options: &'a ExportOptions,
+        format: ExportFormat,
+        control: &'a Control,
+    ) -> Result<Export<'a>> {
+        let selection = Selection::new(store, settings.name_book(&self.folder)?, options.claim_filter(), control)?;
+        let embedder = settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER);
+        Ok(Export {
+            selection: selection.within(options.culture.as_deref())?,
+            options,
+            format,
+            dataset: &self.folder,
+            embedder,
+        })
     }
 }
 
-fn export_file(store: &Store, table: Table, file: &Path) -> Result<u64> {
-    let write = |out: &mut dyn Write| {
-        let mut lines = Lines { out, rows: 0, failure: None };
-        let written = lines.table(store, table);
-        lines.failure.map_or_else(|| written.map(|()| lines.rows).map_err(io::Error::other), Err)
-    };
-    write_atomically(file, write)
-        .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", file.display())))
+fn by_default<'a>(store: &'a Store, control: &'a Control) -> Result<Selection<'a>> {
+    Selection::new(store, NameBook::default(), ClaimFilter::default(), control)
 }
 
-struct Lines<W> {
+fn write_file<T>(file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    write_atomically(file, |out| write(out).map_err(io::Error::other))
+        .map_err(|error| error.downcast::<Error>().unwrap_or_else(Error::storage))
+}
+
+/// Notices when the reader of a pipe has gone.
+struct Listener<W> {
     out: W,
-    rows: u64,
-    failure: Option<io::Error>,
+    has_left: bool,
 }
 
-impl<W: Write> Lines<W> {
-    fn table(&mut self, store: &Store, table: Table) -> Result<()> {
-        match table {
-            Table::Claims => store
-                .each_assessed(|claim| if ClaimFilter::default().admits(&claim) { self.row(&claim) } else { Ok(()) }),
-            Table::Raw => store.each_raw(None, |raw| self.row(&raw)),
-            Table::Rejected => store.each_rejection(|rejection| self.row(&rejection)),
-            Table::Replies => store.each_reply(|reply| self.row(&reply)),
-        }
+impl<W: Write> Write for Listener<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).inspect_err(|error| self.has_left |= error.kind() == io::ErrorKind::BrokenPipe)
     }
 
-    fn row(&mut self, row: &impl Serialize) -> Result<()> {
-        let written =
-            serde_json::to_writer(&mut self.out, row).map_err(io::Error::from).and_then(|()| self.out.write_all(b"\n"));
-        self.rows += u64::from(written.is_ok());
-        written.map_err(|error| Error::storage(self.failure.insert(error)))
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush().inspect_err(|error| self.has_left |= error.kind() == io::ErrorKind::BrokenPipe)
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Dataset;
+use super::{Dataset, Omitted};
 use crate::error::Error;
 use crate::publish::adopt::{self, Adopted};
 use crate::publish::spool::Spool;
@@ -23,6 +23,8 @@ pub struct ImportReport {
     pub claims: usize,
     /// Records that carry a flag. Default exports leave out any claim that holds their members.
     pub flagged: usize,
+    /// The claims that `assertions.jsonl` leaves out, if this import wrote it.
+    pub left_out: Omitted,
     /// What was odd about a consolidated file.
     pub warnings: Vec<ImportWarning>,
 }
@@ -43,9 +45,8 @@ impl Dataset {
 
         // The user's own file may hold more than we would write in its place.
         let is_claims_file = file.canonicalize().is_ok_and(|file| self.claims_file().canonicalize().ok() == Some(file));
-        if !is_claims_file && (spool.is_consolidated || flagged > 0 && self.claims_file().exists()) {
-            store.transaction(|| self.publish(&store))?;
-        }
-        Ok(ImportReport { rows: spool.rows, added: rows, claims, flagged, warnings })
+        let is_due = !is_claims_file && (spool.is_consolidated || flagged > 0 && self.claims_file().exists());
+        let left_out = if is_due { store.snapshot(|| self.publish_counting(&store))? } else { Omitted::default() };
+        Ok(ImportReport { rows: spool.rows, added: rows, claims, flagged, left_out, warnings })
     }
 }

@@ -47,6 +47,7 @@ impl Intake<'_> {
 
 /// The flags and review that came with imported claims. A verdict given here comes before them.
 pub struct ImportedAssessments {
+    /// By the claim that holds a flagged member, and by that member's own id.
     flags: HashMap<Id, Vec<Flag>>,
     /// By claim, with the wording that was reviewed.
     reviews: HashMap<Id, (Id, Review)>,
@@ -54,8 +55,8 @@ pub struct ImportedAssessments {
 
 impl ImportedAssessments {
     pub fn apply(&self, claim: &mut Claim) {
-        if !self.flags.is_empty() {
-            claim.flags.extend(claim.cluster.iter().filter_map(|member| self.flags.get(&member.id)).flatten());
+        if let Some(flags) = self.flags.get(&claim.id) {
+            claim.flags.extend(flags);
             claim.flags.sort_unstable();
             claim.flags.dedup();
         }
@@ -93,18 +94,20 @@ impl Store {
 
     /// Those of every claim, or only those of `claim`.
     pub fn imported_assessments(&self, claim: Option<Id>) -> Result<ImportedAssessments> {
-        let (of_members, of_claim) = match claim {
-            Some(_) => (
-                "member IN (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?)",
-                "claim = ?",
-            ),
-            None => ("? IS NULL", "? IS NULL"),
-        };
+        let (of_holder, of_claim) =
+            if claim.is_some() { ("claims.id = ?1", "claim = ?") } else { ("?1 IS NULL", "? IS NULL") };
         let mut flags = HashMap::<Id, Vec<Flag>>::new();
-        self.each(&format!("SELECT member, flag FROM imported_flags WHERE {of_members}"), [claim], |row| {
-            flags.entry(row.get(0)?).or_default().push(row.get::<_, Json<Flag>>(1)?.0);
-            Ok(())
-        })?;
+        if self.one("SELECT EXISTS (SELECT 1 FROM imported_flags)", [])? {
+            let loose = if claim.is_some() { "" } else { "UNION ALL SELECT member, flag FROM imported_flags" };
+            let sql = format!(
+                "SELECT claims.id, flag FROM claims CROSS JOIN members ON claim = position
+                 CROSS JOIN imported_flags ON member = members.id WHERE {of_holder} {loose}"
+            );
+            self.each(&sql, [claim], |row| {
+                flags.entry(row.get(0)?).or_default().push(row.get::<_, Json<Flag>>(1)?.0);
+                Ok(())
+            })?;
+        }
         let sql = format!("SELECT claim, wording, review FROM imported_claims WHERE review IS NOT NULL AND {of_claim}");
         let reviews = self.all(&sql, [claim], |row| {
             let (claim, wording, Json(review)) = row.try_into()?;

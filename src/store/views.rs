@@ -1,15 +1,15 @@
 //! The store as readers see it: its status, and rows with their provenance.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, UNIX_EPOCH};
 
 use rusqlite::Row;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{Json, Purpose, ReplyId, Store};
+use super::{Json, Purpose, Store};
 use crate::error::Result;
+use crate::formats::export::timestamp;
 use crate::knowledge::{Assertion, Id, Reason, Usd};
 
 /// What a dataset holds and what it has cost.
@@ -118,30 +118,42 @@ pub enum Source {
     },
 }
 
+impl Source {
+    pub(crate) fn model(&self) -> Option<&str> {
+        if let Self::Reply { model, .. } = self { Some(model) } else { None }
+    }
+}
+
 #[derive(Serialize)]
 pub struct RejectedAssertion {
     #[serde(flatten)]
-    assertion: Assertion,
-    reason: Reason,
-    source: Source,
+    pub assertion: Assertion,
+    pub reason: Reason,
+    pub source: Source,
 }
 
 #[derive(Serialize)]
 pub struct ReplyRecord {
-    id: ReplyId,
-    purpose: Purpose,
-    model: String,
+    pub id: u64,
+    pub purpose: Purpose,
+    pub model: String,
     /// The whole prompt.
-    messages: Box<RawValue>,
-    sampling: Box<RawValue>,
-    sample: u32,
-    origin: String,
-    received: String,
-    input_tokens: u64,
-    output_tokens: u64,
-    usage_estimated: bool,
-    cost_usd: Usd,
-    body: String,
+    pub messages: Box<RawValue>,
+    pub sampling: Box<RawValue>,
+    pub sample: u32,
+    pub origin: String,
+    /// Unix seconds.
+    #[serde(serialize_with = "as_timestamp")]
+    pub received: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub usage_estimated: bool,
+    pub cost_usd: Usd,
+    pub body: String,
+}
+
+fn as_timestamp<S: Serializer>(seconds: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&timestamp(*seconds))
 }
 
 const FAILURES_SHOWN: usize = 20;
@@ -264,7 +276,7 @@ impl Store {
                 sampling: row.get::<_, Json<_>>(4)?.0,
                 sample: row.get(5)?,
                 origin: row.get(6)?,
-                received: humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(row.get(7)?)).to_string(),
+                received: row.get(7)?,
                 input_tokens: row.get(8)?,
                 output_tokens: row.get(9)?,
                 usage_estimated: row.get(10)?,

@@ -36,6 +36,7 @@ fn an_export_is_the_dataset_and_imports_with_its_members_intact() {
     scratch.run("export --format jsonl --output out/claims.jsonl").exits(0);
     assert_eq!(scratch.read("out/claims.jsonl"), scratch.read("outputs/default/assertions.jsonl"));
     scratch.run("import out/claims.jsonl -d copy").exits(0);
+    assert_eq!(json_lines(&scratch.read("copy/assertions.jsonl")), scratch.claims());
     scratch.run("consolidate --summarizer medoid -d copy").exits(0);
     assert_eq!(json_lines(&scratch.read("copy/assertions.jsonl")), scratch.claims());
     scratch.run("export --output outputs/default/store.sqlite").exits(2).warns("own store");

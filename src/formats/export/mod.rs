@@ -1,1 +1,36 @@
+//! Writes rows as JSON Lines, CSV or Parquet, and claims as Turtle. Each writer streams.
 
+pub mod columns;
+mod csv;
+pub mod folder;
+pub mod markdown;
+mod parquet;
+pub mod turtle;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde::Serialize;
+
+pub use self::csv::write_csv;
+pub use self::parquet::write_parquet;
+use crate::error::{Error, Result};
+
+/// Hands each row to a visitor. It gives the same rows each time that it is called.
+pub type Rows<'a, R> = &'a mut dyn FnMut(&mut dyn FnMut(&R) -> Result<()>) -> Result<()>;
+
+pub fn write_line(out: &mut dyn Write, row: &impl Serialize) -> Result<()> {
+    let mut line = serde_json::to_vec(row).map_err(unwritten)?;
+    line.push(b'\n');
+    out.write_all(&line).map_err(unwritten)
+}
+
+/// Unix seconds in RFC 3339.
+pub fn timestamp(seconds: u64) -> String {
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds)).to_string()
+}
+
+pub fn unwritten(error: impl Display) -> Error {
+    Error::storage(format!("cannot write the export: {error}"))
+}

@@ -1,0 +1,68 @@
+//! A folder that is ready for the Hugging Face hub: Parquet, Croissant metadata, the prompts and a data card.
+
+mod card;
+mod croissant;
+mod history;
+mod method;
+mod tally;
+mod title;
+
+use std::path::Path;
+
+use super::job::table;
+use super::options::{ExportFormat, ExportOptions};
+use super::selection::{Exclusion, Omitted, Selection};
+use crate::error::{Error, Result};
+use crate::formats::export::folder::Staging;
+use crate::formats::export::{unwritten, write_line};
+use crate::review::ReviewSummary;
+use card::Card;
+use history::History;
+use tally::Tally;
+use title::Title;
+
+const CLAIMS: &str = "data/claims.parquet";
+const RAW: &str = "data/raw.parquet";
+const PROMPTS: &str = "prompts.jsonl";
+const CROISSANT: &str = "croissant.json";
+const CARD: &str = "README.md";
+
+pub fn write(
+    selection: &Selection<'_>,
+    options: &ExportOptions,
+    review: Option<ReviewSummary>,
+    folder: &Path,
+) -> Result<(u64, Omitted)> {
+    let title = Title::check(options, folder)?;
+    let mut staging = Staging::begin(folder, &[CLAIMS, RAW, PROMPTS, CROISSANT, CARD])?;
+    let (mut tally, mut left_out) = (Tally::default(), Omitted::default());
+    let claims = staging.file(CLAIMS, |out| {
+        (_, left_out) = table(ExportFormat::Parquet, out, |visit| {
+            selection.each_claim(&mut |row| {
+                tally.add(&row.claim);
+                visit(row)
+            })
+        })?;
+        Ok(())
+    })?;
+    if tally.claims == 0 {
+        return Err(Error::input(match left_out.total() {
+            0 => "the dataset has no claims to publish. Run `folkways consolidate` first".to_owned(),
+            _ => format!("no claim is left to publish: {}. Widen the filter", left_out.reasons()),
+        }));
+    }
+    let raw = staging.file(RAW, |out| {
+        table(ExportFormat::Parquet, out, |visit| selection.each_raw(Some(Exclusion::Filtered), visit)).map(drop)
+    })?;
+    let history = History::load(selection.store)?;
+    staging.file(PROMPTS, |out| history.prompts().try_for_each(|prompt| write_line(out, &prompt)))?;
+    let card = Card { title: &title, tally: &tally, history: &history, selection, options, left_out, review };
+    staging.file(CROISSANT, |out| {
+        serde_json::to_writer_pretty(&mut *out, &croissant::describe(&card, &claims, &raw)).map_err(unwritten)?;
+        writeln!(out).map_err(unwritten)
+    })?;
+    staging.file(CARD, |out| writeln!(out, "{}", card.text().trim_end()).map_err(unwritten))?;
+    selection.control.check()?;
+    staging.commit()?;
+    Ok((tally.claims, left_out))
+}

@@ -1,0 +1,311 @@
+//! The data card: what the export holds, how far it has been checked, and what it is not fit for.
+
+use std::collections::BTreeMap;
+
+use indicatif::HumanCount;
+
+use super::history::History;
+use super::tally::{Covered, SCORES, Tally};
+use super::title::{Licence, Title};
+use super::{CLAIMS, CROISSANT, RAW, method};
+use crate::diff::region::Regions;
+use crate::formats::export::columns::{Read, Tabular};
+use crate::formats::export::markdown::{Markdown, plain};
+use crate::knowledge::{ReviewState, Share, to_json};
+use crate::publish::options::ExportOptions;
+use crate::publish::phrasing::CONTINENTS;
+use crate::publish::selection::{Omitted, Selected, Selection};
+use crate::publish::tables::Provenance;
+use crate::review::ReviewSummary;
+use crate::store::RawAssertion;
+
+const CULTURES_SHOWN: usize = 10;
+const EXAMPLES_SHOWN: usize = 5;
+const SIZES: [&str; 6] = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M"];
+
+pub struct Card<'a> {
+    pub title: &'a Title,
+    pub tally: &'a Tally,
+    pub history: &'a History,
+    pub selection: &'a Selection<'a>,
+    pub options: &'a ExportOptions,
+    pub left_out: Omitted,
+    pub review: Option<ReviewSummary>,
+}
+
+pub fn number(count: u64) -> String {
+    HumanCount(count).to_string()
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+fn interval(share: Share) -> String {
+    let [value, low, high] = [share.value, share.low, share.high].map(|share| share * 100.0);
+    format!("{value:.1}% (95% interval {low:.1} to {high:.1}%, from {})", counted(share.of, "claim"))
+}
+
+impl Card<'_> {
+    pub fn text(&self) -> String {
+        let cultures = self.tally.cultures(&self.selection.names.gazetteer);
+        let mut page = Markdown::default();
+        page.block(self.front_matter());
+        page.block(format!("# {}", plain(&self.title.name)));
+        page.block(self.summary());
+        page.code(
+            "python",
+            "from datasets import load_dataset\n\nclaims = load_dataset(\"path/to/this/dataset\", split=\"train\")",
+        );
+        self.contents(&mut page, &cultures);
+        self.coverage(&mut page, &cultures);
+        self.checks(&mut page);
+        page.block("## Limits");
+        page.list(self.limits());
+        method::describe(&mut page, self.history, self.tally);
+        page.block("## Columns");
+        page.block(format!("`{CROISSANT}` describes both tables. The default one, `claims`:"));
+        page.table(["column", "type", "meaning"], columns::<Selected>());
+        page.block("`raw` has each occurrence of each member of a `cluster`, with its source:");
+        page.table(["column", "type", "meaning"], columns::<RawAssertion>());
+        self.licence(&mut page);
+        page.0
+    }
+
+    /// It holds no text from a model or a user.
+    pub fn summary(&self) -> String {
+        let origin = match (self.history.rounds.is_empty(), self.history.files.is_empty()) {
+            (false, true) => "A language model wrote them",
+            (false, false) => "A language model wrote some and the rest were imported",
+            (true, _) => "They were imported from files",
+        };
+        format!(
+            "{} about {} in {}, each one sentence with the raw assertions behind it. {origin}, and people have checked {}. \
+             They are generalisations, and some are wrong.",
+            counted(self.tally.claims, "claim"),
+            counted(self.tally.concepts.len() as u64, "concept"),
+            counted(self.tally.cultures(&self.selection.names.gazetteer).len() as u64, "culture"),
+            self.tally.provenance.get(&Provenance::PersonChecked).map_or("none".into(), |&count| number(count)),
+        )
+    }
+
+    fn front_matter(&self) -> String {
+        let licence = match &self.title.licence {
+            None => String::new(),
+            Some(Licence { id, spdx: Some(_) }) => format!("license: {id}\n"),
+            Some(Licence { id, spdx: None }) => format!("license: other\nlicense_name: {}\n", to_json(id)),
+        };
+        // The language and the authors of an imported file are not known.
+        let (language, synthetic) =
+            if self.history.files.is_empty() { ("language:\n- en\n", "- synthetic\n") } else { ("", "") };
+        let size = SIZES[(self.tally.claims.max(1).ilog10() as usize).saturating_sub(2).min(SIZES.len() - 1)];
+        let config = |name: &str, default: &str, path: &str| {
+            format!("- config_name: {name}\n{default}  data_files:\n  - split: train\n    path: {path}\n")
+        };
+        format!(
+            "---\npretty_name: {}\n{licence}{language}size_categories:\n- {size}\ntags:\n- culture\n- commonsense\n- folkways\n\
+             {synthetic}configs:\n{}{}---",
+            to_json(&self.title.name),
+            config("claims", "  default: true\n", CLAIMS),
+            config("raw", "", RAW),
+        )
+    }
+
+    fn share(&self, count: u64) -> String {
+        format!("{:.1}%", 100.0 * count as f64 / self.tally.claims.max(1) as f64)
+    }
+
+    fn contents(&self, page: &mut Markdown, cultures: &[Covered<'_>]) {
+        page.block("## Contents");
+        let tally = self.tally;
+        let counts = [
+            ("claims", tally.claims),
+            ("occurrences of raw assertions behind them", tally.occurrences),
+            ("claims that were said only once", tally.said_once),
+            ("claims that another one here contradicts", tally.in_conflict),
+        ];
+        page.table(["what", "count"], counts.map(|(what, count)| [what.into(), number(count)]));
+        let conditions = method::conditions(&self.selection.filter, self.options.culture.as_deref());
+        if !conditions.is_empty() {
+            page.block(format!("The export was filtered: {}.", plain(&conditions.join("; "))));
+        }
+        if self.left_out.total() > 0 {
+            page.block(format!("Claims that are left out: {}.", self.left_out.reasons()));
+        }
+        let examples = Vec::from_iter(cultures.iter().filter_map(|covered| covered.example).take(EXAMPLES_SHOWN));
+        if !examples.is_empty() {
+            let row = |(freq, said): &super::tally::Example| {
+                [said.culture.clone(), said.concept.clone(), said.text.clone(), number(*freq)]
+            };
+            page.table(["culture", "concept", "example", "freq"], examples.into_iter().map(row));
+        }
+    }
+
+    fn coverage(&self, page: &mut Markdown, cultures: &[Covered<'_>]) {
+        let world = Regions::new(&self.selection.names.gazetteer);
+        let (mut regions, mut kinds) = (BTreeMap::<_, (u64, u64)>::new(), BTreeMap::new());
+        for Covered { culture, claims, .. } in cultures {
+            for count in
+                [regions.entry(world.of(culture)).or_insert((0, 0)), kinds.entry(culture.kind).or_insert((0, 0))]
+            {
+                *count = (count.0 + 1, count.1 + claims);
+            }
+        }
+        let mut regions = Vec::from_iter(regions);
+        regions.sort_by_key(|&(_, (_, claims))| std::cmp::Reverse(claims));
+        let row = |name: &str, (cultures, claims): (u64, u64)| {
+            [name.to_owned(), number(cultures), number(claims), self.share(claims)]
+        };
+        page.block("## Coverage");
+        page.table(
+            ["region", "cultures", "claims", "share"],
+            regions.into_iter().map(|(name, count)| row(name, count)),
+        );
+        let gazetteer = &self.selection.names.gazetteer;
+        let is_missing = |name: &&str| {
+            let continent = gazetteer.resolve(name).key;
+            !cultures.iter().any(|covered| gazetteer.is_within(&covered.culture, &continent))
+        };
+        let missing = Vec::from_iter(CONTINENTS.into_iter().filter(is_missing));
+        if !missing.is_empty() {
+            page.block(format!("Continents with no claim: {}.", missing.join(", ")));
+        }
+        let kinds = kinds.into_iter().map(|(kind, count)| row(&kind.to_string().replace('_', " "), count));
+        page.table(["kind of culture", "cultures", "claims", "share"], kinds);
+        let most = cultures.iter().take(CULTURES_SHOWN);
+        page.table(
+            ["most covered culture", "claims", "share"],
+            most.map(|covered| [covered.culture.name.clone(), number(covered.claims), self.share(covered.claims)]),
+        );
+    }
+
+    fn checks(&self, page: &mut Markdown) {
+        page.block("## Verification and review");
+        let levels = [
+            (Provenance::Automatic, "nobody has checked it"),
+            (Provenance::ModelChecked, "a model has scored it, well or badly"),
+            (Provenance::PersonChecked, "a person has decided on it"),
+        ];
+        let level = |(level, meaning): (Provenance, &str)| {
+            let count = self.tally.provenance.get(&level).copied().unwrap_or(0);
+            [level.to_string(), meaning.to_owned(), number(count), self.share(count)]
+        };
+        page.table(["provenance", "meaning", "claims", "share"], levels.map(level));
+        if self.tally.verifiers.is_empty() {
+            page.block("No model has scored these claims.");
+        } else {
+            page.block("Scores are a model's judgements, not the truth.");
+            let rows = self.tally.verifiers.iter().flat_map(|(verifier, sums)| {
+                let given = sums.iter().zip(SCORES).filter(|(sum, _)| sum.0 > 0);
+                given.map(move |(&(count, sum), (name, _))| {
+                    [verifier.clone(), name.into(), number(count), format!("{:.2}", sum / count as f64)]
+                })
+            });
+            page.table(["verifier", "score", "claims", "mean"], rows);
+        }
+        let states = self.tally.review.iter().filter(|(state, _)| **state != ReviewState::Unreviewed);
+        let states = Vec::from_iter(states.map(|(state, &count)| format!("{} {state}", number(count))));
+        let mut facts =
+            Vec::from_iter((!states.is_empty()).then(|| format!("Of the claims here: {}.", states.join(", "))));
+        facts.extend(self.review.iter().filter(|review| review.reviewers > 0).flat_map(review_facts));
+        if facts.is_empty() {
+            page.block("No person has reviewed them, so their precision is not known.")
+        } else {
+            page.list(facts)
+        }
+    }
+
+    pub fn limits(&self) -> Vec<String> {
+        let tally = self.tally;
+        let mut limits = vec![
+            "A claim is a generalisation about a group. It says nothing of any one person, and must not be used to judge one.".to_owned(),
+            format!(
+                "A frequency counts how often something was said, not how often it is true. {} of the claims were said once.",
+                self.share(tally.said_once)
+            ),
+        ];
+        if !self.history.rounds.is_empty() {
+            limits.push("A model repeats the text that it was trained on, which favours English, large countries and outsiders' views. It also invents.".into());
+        }
+        limits.push(match (tally.flagged, self.left_out.flagged) {
+            (0, 0) => "No claim is flagged as a stereotype. That does not mean that none is one.".into(),
+            (0, _) => "Claims that were flagged as stereotypes are left out, but some will have been missed.".into(),
+            (flagged, _) => format!(
+                "Claims that are flagged as stereotypes are included ({}), and may be offensive.",
+                number(flagged)
+            ),
+        });
+        limits.push(
+            "Grouping is automatic. A cluster can hold a stray sentence, and not every contradiction is linked.".into(),
+        );
+        limits.push(
+            "Regions and kinds come from a gazetteer that a model wrote, which takes no side on sovereignty.".into(),
+        );
+        if self.history.status.raw != self.history.status.consolidated {
+            limits.push("Some raw assertions came after the last consolidation, and are not here.".into());
+        }
+        limits
+    }
+
+    fn licence(&self, page: &mut Markdown) {
+        page.block("## Licence");
+        page.block(match &self.title.licence {
+            None => "The publisher has not chosen a licence.".to_owned(),
+            Some(licence) => match licence.spdx.zip(licence.url()) {
+                Some((name, url)) => format!("The publisher chose [{name}]({url})."),
+                None => format!("The publisher chose \"{}\".", licence.id),
+            },
+        });
+        page.block("The terms of the models and of any imported files may also apply.");
+    }
+}
+
+fn review_facts(review: &ReviewSummary) -> Vec<String> {
+    let mut facts = vec![format!(
+        "In the whole dataset of {}, {} accepted {}, disputed {} and rejected {}.",
+        counted(review.claims, "claim"),
+        counted(review.reviewers, "reviewer"),
+        number(review.accepted),
+        number(review.disputed),
+        number(review.rejected),
+    )];
+    facts.push(review.precision.map_or(
+        "No random sample has been reviewed, so precision is not known.".into(),
+        |share| {
+            format!(
+                "Precision on a random sample of the whole dataset, before anything was left out: {}.",
+                interval(share)
+            )
+        },
+    ));
+    let with_rewording = review.precision_with_rewording.filter(|&share| Some(share) != review.precision);
+    facts.extend(with_rewording.map(|share| format!("With reworded claims counted as right: {}.", interval(share))));
+    facts.extend(
+        (review.skipped > 0)
+            .then(|| format!("Reviewers passed over {} of the sample.", counted(review.skipped, "claim"))),
+    );
+    facts.extend(review.agreement.map(|agreement| {
+        let alpha = agreement.alpha.map(|alpha| format!(" (Krippendorff's alpha {alpha:.2})")).unwrap_or_default();
+        let shared = counted(agreement.claims, "claim");
+        format!(
+            "On {shared} with two or more reviewers, they agreed {:.0}% of the time{alpha}.",
+            agreement.observed * 100.0
+        )
+    }));
+    facts
+}
+
+fn columns<R: Tabular>() -> impl Iterator<Item = [String; 3]> {
+    R::columns().into_iter().map(|column| {
+        let kind = match column.read {
+            Read::Text(_) => "text",
+            Read::Integer(_) => "integer",
+            Read::Real(_) => "number",
+            Read::Boolean(_) => "boolean",
+            Read::Time(_) => "time",
+            Read::Texts(_) => "list of texts",
+            Read::Members(_) => "list of id, concept, culture, assertion and freq",
+        };
+        [column.name, kind, column.about].map(str::to_owned)
+    })
+}

@@ -1,0 +1,35 @@
+//! English for questions and answers that are made from claims.
+
+use crate::knowledge::{Culture, CultureKind, one_line};
+
+pub const CONTINENTS: [&str; 5] = ["Africa", "Americas", "Asia", "Europe", "Oceania"];
+
+/// Names that start with "the", by their first or last word.
+const TAKES_THE: &str = "Alps Americas Andes Anglosphere Arctic Bahamas Balkans Caribbean Caucasus Comoros Cone countries \
+    Country East Emirates Empire Gambia Global Himalayas Horn Islands Kingdom Levant Maghreb Maldives Mediterranean Netherlands \
+    Peninsula Philippines Republic Sahara Sahel Seychelles States states Union world";
+
+/// "in Japan", "in the Netherlands", "among nurses".
+pub fn within(culture: &Culture) -> String {
+    let name = one_line(&culture.name);
+    let (first, last) = (name.split(' ').next().unwrap_or_default(), name.rsplit(' ').next().unwrap_or_default());
+    let has_article = name.starts_with("Middle East")
+        || name.contains("Republic of")
+        || TAKES_THE.split(' ').any(|word| word == last || word == first && matches!(word, "Global" | "Horn"));
+    match culture.kind {
+        CultureKind::Unknown | CultureKind::Ambiguous => format!("in the context of {name}"),
+        CultureKind::Profession => format!("among {}", name.to_lowercase()),
+        CultureKind::EthnicGroup | CultureKind::Diaspora | CultureKind::Generation | CultureKind::SocialGroup => {
+            format!("among {name}")
+        }
+        _ => format!("in {}{name}", if has_article { "the " } else { "" }),
+    }
+}
+
+/// `text` on one line, with a capital and a full stop.
+pub fn sentence(text: &str) -> String {
+    let text = one_line(text);
+    let mut letters = text.chars();
+    let stop = if text.ends_with(|c: char| c.is_ascii_alphanumeric() || c == ')') { "." } else { "" };
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(stop.chars()).collect()
+}

@@ -1,0 +1,111 @@
+//! Takes out of a row what belongs to the user's machine: folders, the paths of URLs, and keys.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+use url::Url;
+
+use crate::knowledge::{Claim, to_json};
+use crate::llm::names_secret;
+use crate::store::{ReplyRecord, Source};
+
+const HIDDEN: &str = "[hidden]";
+
+/// A model's name, with a path cut down to its last part. A hub name such as `org/model` is whole.
+pub fn model(name: &str) -> String {
+    let (prefix, source) = name.split_at(if name.starts_with("local:") { "local:".len() } else { 0 });
+    let has_drive = source.get(1..3) == Some(":/");
+    if source.starts_with(['/', '.', '~']) || source.contains('\\') || has_drive {
+        return format!("{prefix}{}", source.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default());
+    }
+    name.to_owned()
+}
+
+/// A recipe names its models as "model NAME" and "embedder NAME", between commas.
+pub fn recipe(description: &str) -> String {
+    let part = |part: &str| match part.split_once(' ') {
+        Some((role @ ("model" | "embedder"), name)) => format!("{role} {}", model(name)),
+        // The rest of a path that has a comma in it.
+        _ => part.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
+    };
+    Vec::from_iter(description.split(", ").map(part)).join(", ")
+}
+
+pub fn claim(claim: &mut Claim) {
+    let verifier = claim.scores.iter_mut().map(|scores| &mut scores.verifier);
+    claim.models.iter_mut().chain(verifier).for_each(|name| *name = model(name));
+    claim.models.sort_unstable();
+}
+
+pub fn source(source: &mut Source) {
+    if let Source::Reply { model: name, .. } = source {
+        *name = model(name);
+    }
+}
+
+pub fn reply(reply: &mut ReplyRecord) {
+    #[derive(Deserialize)]
+    struct Echo {
+        model: String,
+    }
+    // A local server names the file that it has loaded.
+    if let Ok(Echo { model: name }) = serde_json::from_str(&reply.body)
+        && model(&name) != name
+    {
+        let (from, to) = (to_json(&name), to_json(&model(&name)));
+        reply.body = reply.body.replace(&from, &to).replace(&from.replace('/', "\\/"), &to);
+    }
+    reply.model = model(&reply.model);
+    let (address, notes) = reply.origin.split_at(reply.origin.find("; ").unwrap_or(reply.origin.len()));
+    reply.origin = host(address) + notes;
+    reply.sampling = sampling(&reply.sampling);
+}
+
+/// Sampling settings hold the user's extra body fields, where some services take a key.
+pub fn sampling(settings: &RawValue) -> Box<RawValue> {
+    let given: Value = serde_json::from_str(settings.get()).unwrap_or_default();
+    let mut shown = given.clone();
+    hide(&mut shown, false);
+    if shown == given { settings.to_owned() } else { to_raw_value(&shown).unwrap_or_default() }
+}
+
+fn hide(value: &mut Value, is_secret: bool) {
+    match value {
+        Value::String(text) => *text = if is_secret { HIDDEN.into() } else { host(&model(text)) },
+        Value::Array(items) => items.iter_mut().for_each(|item| hide(item, is_secret)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(name, field)| hide(field, is_secret || names_secret(name)))
+        }
+        _ => {}
+    }
+}
+
+/// A gateway can have a token in its path.
+fn host(address: &str) -> String {
+    match Url::parse(address) {
+        Ok(url) if url.has_host() => {
+            format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPort])
+        }
+        _ => address.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_go_and_hub_names_stay() {
+        for (name, shown) in [
+            ("local:/srv/my models/a.gguf", "local:a.gguf"),
+            ("local:../weights/", "local:weights"),
+            (r"C:\weights\a", "a"),
+            ("local:org/model", "local:org/model"),
+            ("llama3:8b", "llama3:8b"),
+        ] {
+            assert_eq!(model(name), shown);
+        }
+        let made = "judge model, model local:/srv/a (prompt 01), embedder ~/b c/d, Folkways 0.1.0";
+        assert_eq!(recipe(made), "judge model, model local:a (prompt 01), embedder d, Folkways 0.1.0");
+    }
+}

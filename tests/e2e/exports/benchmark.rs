@@ -1,0 +1,68 @@
+//! The multiple-choice benchmark, with the real local models.
+
+use serde_json::json;
+
+use super::{claim, hex, imported, with};
+use crate::support::json_lines;
+
+#[test]
+fn wrong_options_are_unrelated_cultures_claims_that_do_not_hold() {
+    let rows = [
+        ["Japan", "In Japan, people bow when they meet."],
+        ["Japan", "Business cards are handed over with both hands."],
+        ["Tokyo", "Commuters ignore their neighbours."],
+        ["Asia", "Elders are addressed first."],
+        ["Islam", "A hand is laid on the heart."],
+        ["Peru", "Peruvians bow when they meet each other."],
+        ["Kenya", "The elders are addressed first."],
+        ["France", "French friends kiss on each cheek."],
+        ["New Zealand", "Hosts press noses with a guest."],
+        ["Ghana", "A handshake ends with a snap of the fingers."],
+        ["Chile", "Nobody salutes, unlike in Germany."],
+        ["Norway", "Strangers hug."],
+        ["Norway", "Strangers do not hug."],
+    ];
+    let mut claims =
+        Vec::from_iter(rows.iter().zip(1..).map(|(&[culture, text], id)| claim(id, ["greeting", culture, text], 1)));
+    claims[11]["conflicts"] = json!([hex(13)]);
+    claims.push(with(claim(14, ["greeting", "Fiji", "They are all fawning."], 1), "flags", json!(["stereotype"])));
+    let scratch = imported(&claims);
+
+    let report = scratch.run("export --format mcq -o a.jsonl --json").exits(0).json();
+    let questions = json_lines(&scratch.read("a.jsonl"));
+    let unasked =
+        json!({"contested": 2, "names_a_culture": 1, "too_few_others": 1, "others_may_hold": 0, "over_limit": 0});
+    assert_eq!((&report["unasked"], questions.len()), (&unasked, 9));
+    for run in questions.as_chunks::<4>().0 {
+        let mut answers = run.each_ref().map(|question| question["answer"].as_u64().unwrap());
+        answers.sort_unstable();
+        assert_eq!(answers, [0, 1, 2, 3]);
+    }
+    for question in &questions {
+        assert_eq!(question["choice_claims"][question["answer"].as_u64().unwrap() as usize], question["id"]);
+        let choices = question["choices"].to_string();
+        assert!(
+            ["Japan", "French", "Peru", "Germany", "fawning"].iter().all(|word| !choices.contains(word)),
+            "{choices}"
+        );
+    }
+    for seed in 0..4 {
+        let flags = format!("export --format mcq --culture Japan --choices 4 --seed {seed}");
+        for question in
+            json_lines(&scratch.run(&flags).exits(0).stdout).iter().filter(|question| question["culture"] == "Japan")
+        {
+            assert_eq!(question["question"], "Which of these is true of greeting in Japan?");
+            let cultures = question["choice_cultures"].to_string();
+            assert_eq!(cultures.matches("Japan").count(), 1);
+            assert!(
+                ["Tokyo", "Asia", "Islam", "Peru", "Kenya"].iter().all(|name| !cultures.contains(name)),
+                "{question}"
+            );
+        }
+    }
+    assert_eq!(scratch.run("export --format mcq").exits(0).stdout, scratch.read("a.jsonl"));
+    assert_ne!(scratch.run("export --format mcq --seed 1").exits(0).stdout, scratch.read("a.jsonl"));
+    scratch.run("export --format mcq --max-questions 2").exits(0).warns("past --max-questions");
+    let strict = json_lines(&scratch.run("export --format mcq --contradicted-only --choices 2").exits(0).stdout);
+    assert!(strict.iter().all(|question| !question["choice_grounds"].to_string().contains("unattested")));
+}
