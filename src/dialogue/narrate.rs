@@ -89,7 +89,9 @@ pub struct Narrator {
 
 #[derive(Deserialize)]
 struct Scene {
+    #[serde(rename = "visitor_name")]
     visitor: String,
+    #[serde(rename = "host_name")]
     host: String,
     situation: String,
     opening: String,
@@ -100,7 +102,7 @@ impl Narrator {
         let (prompts, needed) = (settings.files.prompts.as_deref(), ["visitor", "host", "concept"]);
         let Template { fixed, question } = Template::load(DefaultFile::NARRATIVE_PROMPT, prompts, &[], &needed, &[])?;
         let (situation, opening) = (Shape::Text { max_chars: 320 }, Shape::Text { max_chars: 200 });
-        let scene = vec![("visitor", NAME), ("host", NAME), ("situation", situation), ("opening", opening)];
+        let scene = vec![("visitor_name", NAME), ("host_name", NAME), ("situation", situation), ("opening", opening)];
         let shape = Shape::Record(vec![("narrative", Shape::Record(scene))]).into();
         Ok(Self { form: Form::new(model, Purpose::Narrate, fixed, TEMPERATURE), question, shape })
     }

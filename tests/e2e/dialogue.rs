@@ -57,7 +57,7 @@ fn writer(call: &Call) -> Response {
         "narrative" => {
             let topic = field(call, "Topic: ");
             let (situation, opening) = (format!("They talk about {topic}."), format!("What about {topic}?"));
-            json!({"narrative": {"visitor": "Ana", "host": "Ben", "situation": situation, "opening": opening}})
+            json!({"narrative": {"visitor_name": "Ana", "host_name": "Ben", "situation": situation, "opening": opening}})
         }
         "utterance" => json!({"utterance": turn("Aiko")}),
         _ => json!({"dialogue": [turn("Tom"), turn("Aiko")]}),

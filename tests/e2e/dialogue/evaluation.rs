@@ -131,7 +131,7 @@ fn narratives_are_seeded_intercultural_and_never_shown_a_claim() {
 fn a_narrative_in_which_the_narrator_states_the_claim_is_left_out() {
     let service = Service::new(|call| match call.schema().unwrap() {
         "narrative" if call.question().contains("wedding") => says(json!({"narrative": {
-            "visitor": "Ana", "host": "Ben", "opening": "What shall I bring?",
+            "visitor_name": "Ana", "host_name": "Ben", "opening": "What shall I bring?",
             "situation": "At the wedding, Ana sees each guest giving a red envelope of money.",
         }})),
         _ => writer(call),
