@@ -1,10 +1,108 @@
-use folkways::{Error, Settings};
+//! `folkways merge`.
 
-use super::{Cli, Exit};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use folkways::{ConsolidateOptions, Dataset, Error, MergeReport, Settings, Status};
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use super::args::Job;
+use super::refresh::inheritance;
+use super::render::{self, counted};
+use super::terminal::{complain, say, say_json};
+use super::{Cli, Exit, ended, job_control, show};
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways merge outputs/old outputs/new -d outputs/both --model gpt-6-luna   a model judges the topics that they share
+  folkways merge outputs/old outputs/new -d outputs/both --summarizer medoid  no chat model is called
+
+The sources are only read. A reply or an import that several hold counts once.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The datasets' folders; where claims join, the first one's id stays
+    #[arg(value_name = "DIR", required = true)]
+    sources: Vec<PathBuf>,
+    #[command(flatten)]
+    consolidate: ConsolidateOptions,
+    #[command(flatten)]
+    job: Job,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    todo!()
+#[derive(Serialize)]
+struct Closing<'a> {
+    #[serde(flatten)]
+    status: &'a Status,
+    #[serde(flatten)]
+    merged: &'a MergeReport,
+    support: &'a [Support],
+    dataset: String,
+}
+
+/// The claims that just these models said.
+#[derive(Serialize)]
+struct Support {
+    models: Vec<String>,
+    claims: u64,
+}
+
+pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+    settings.consolidate = args.consolidate.clone().or(settings.consolidate);
+    let settings = args.job.over(settings, |settings| &mut settings.judge);
+    if !args.job.is_complete(&settings) {
+        return Ok(Exit::BadInput);
+    }
+    let (dataset, sources) = (Dataset::new(&cli.dataset), Vec::from_iter(args.sources.iter().map(Dataset::new)));
+    if args.job.dry_run {
+        let estimate = dataset.estimate_merge(&sources, &settings)?;
+        show(cli, &estimate, || render::estimate(&estimate));
+        return Ok(Exit::Done);
+    }
+    let merged = dataset.merge(&sources, &settings, &job_control())?;
+    let (status, support) = (dataset.status()?, support(&dataset)?);
+    if cli.json {
+        say_json(&Closing {
+            status: &status,
+            merged: &merged,
+            support: &support,
+            dataset: cli.dataset.display().to_string(),
+        });
+    } else {
+        say(summary(&merged, &support));
+        say(render::closing(&dataset, &status, &merged.report)?);
+    }
+    render::warnings(&merged.report).into_iter().for_each(|warning| complain("warning: ", warning));
+    Ok(ended(merged.report.stopped.as_ref()))
+}
+
+/// Those with the most models first.
+fn support(dataset: &Dataset) -> Result<Vec<Support>, Error> {
+    let mut counts = BTreeMap::<Vec<String>, u64>::new();
+    dataset.each_claim(|claim| *counts.entry(claim.models).or_default() += 1)?;
+    let mut support = Vec::from_iter(counts.into_iter().map(|(models, claims)| Support { models, claims }));
+    support.sort_by_key(|row| std::cmp::Reverse((row.models.len(), row.claims)));
+    Ok(support)
+}
+
+fn summary(merged: &MergeReport, support: &[Support]) -> Vec<String> {
+    const ROWS_SHOWN: usize = 8;
+    let mut lines = Vec::new();
+    for source in &merged.sources {
+        let (added, of) = (HumanCount(source.added_raw), counted(source.raw, "raw assertion"));
+        lines.push(format!("From      {}: {added} of its {of} added", source.dataset));
+    }
+    for Support { models, claims } in support.iter().take(ROWS_SHOWN) {
+        let models = match &models[..] {
+            [] => "no named model".into(),
+            [model] => format!("{model} alone"),
+            _ => models.join(" and "),
+        };
+        lines.push(format!("Said by   {models}: {}", counted(*claims, "claim")));
+    }
+    lines.extend((support.len() > ROWS_SHOWN).then(|| "Said by   other sets of models, which --json lists".into()));
+    lines.extend([inheritance(&merged.inheritance), String::new()]);
+    lines
 }

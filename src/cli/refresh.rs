@@ -1,10 +1,198 @@
-use folkways::{Error, Settings};
+//! `folkways refresh`.
 
-use super::{Cli, Exit};
+use std::path::PathBuf;
+
+use folkways::{
+    ConsolidateOptions, CrawlOptions, Dataset, Diff, DiffCounts, DiffDetails, Error, Estimate, Inheritance, Noise,
+    RefreshOptions, RefreshQuestions, RefreshReport, Settings, Status,
+};
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use super::args::Job;
+use super::render::{self, counted};
+use super::terminal::{complain, say, say_json};
+use super::{Cli, Exit, ended, job_control, show};
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways refresh --from outputs/old -d outputs/new --model gpt-6-luna --sample 5%   a preview, and the full cost
+  folkways refresh --from outputs/old -d outputs/new --model gpt-6-luna --recheck     all of it, reusing the preview
+  folkways refresh --from outputs/old -d outputs/new --model gpt-6-luna --rounds 3    and one round more than before
+
+The old dataset is only read. Its questions are asked word for word, and its settings replace the crawl's defaults.
+Seed files add subjects. --pairs with no seed file adds the concept-culture pairs of its imported rows.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The old dataset's folder
+    #[arg(long, value_name = "OLD_DIR", help_heading = "Refresh")]
+    from: PathBuf,
+    #[command(flatten)]
+    options: RefreshOptions,
+    #[command(flatten)]
+    crawl: CrawlOptions,
+    #[command(flatten)]
+    consolidate: ConsolidateOptions,
+    #[command(flatten)]
+    job: Job,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    todo!()
+#[derive(Serialize)]
+struct Closing<'a> {
+    #[serde(flatten)]
+    status: &'a Status,
+    #[serde(flatten)]
+    refreshed: &'a RefreshReport,
+    counts: Option<DiffCounts>,
+    details: Option<DiffDetails>,
+    noise: Option<&'a Noise>,
+    /// After a sample: what is spent and what is left, together.
+    projected_cost_usd: Option<folkways::Usd>,
+    dataset: String,
+}
+
+pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+    settings.crawl = args.crawl.clone().or(settings.crawl);
+    settings.consolidate = args.consolidate.clone().or(settings.consolidate);
+    let settings = args.job.over(settings, |settings| &mut settings.crawler);
+    if !args.job.is_complete(&settings) {
+        return Ok(Exit::BadInput);
+    }
+    let (old, new) = (Dataset::new(&args.from), Dataset::new(&cli.dataset));
+    if args.job.dry_run {
+        let plan = new.estimate_refresh(&old, &args.options, &settings)?;
+        let included = args.options.recheck.then(|| "The crawl's row includes the rechecks.".to_owned());
+        let lines = [
+            vec![questions(&plan.questions), String::new()],
+            render::estimate(&plan.estimate),
+            Vec::from_iter(included),
+        ];
+        show(cli, &plan, || lines.concat());
+        return Ok(Exit::Done);
+    }
+
+    let refreshed = new.refresh(&old, &args.options, &settings, &job_control())?;
+    let (status, diff) = (new.status()?, refreshed.diff.as_ref());
+    if cli.json {
+        say_json(&Closing {
+            status: &status,
+            refreshed: &refreshed,
+            counts: diff.map(|diff| diff.counts),
+            details: diff.map(|diff| diff.details),
+            noise: diff.map(|diff| &diff.noise),
+            projected_cost_usd: refreshed.projection.as_ref().and_then(full_cost),
+            dataset: cli.dataset.display().to_string(),
+        });
+    } else {
+        say(summary(&refreshed, &status, &old, &new));
+    }
+    warnings(args, &refreshed).into_iter().for_each(|warning| complain("warning: ", warning));
+    Ok(ended(refreshed.report.stopped.as_ref()))
+}
+
+fn summary(refreshed: &RefreshReport, status: &Status, old: &Dataset, new: &Dataset) -> Vec<String> {
+    let mut lines = vec![questions(&refreshed.questions)];
+    lines.extend(render::counts(status));
+    lines.push(inheritance(&refreshed.inheritance));
+    if let Some(diff) = &refreshed.diff {
+        lines.push(String::new());
+        lines.extend(changes(diff));
+    }
+    if let Some(projection) = &refreshed.projection {
+        lines.push(String::new());
+        lines.extend(projected(projection));
+    }
+    lines.extend([String::new(), format!("Wrote {}", new.claims_file().display())]);
+    if refreshed.diff.is_some() {
+        let [old, new] = [old, new].map(|dataset| dataset.folder().display());
+        lines.push(format!("What changed, by culture and concept: folkways diff {old} {new} --html report.html"));
+    }
+    lines
+}
+
+fn questions(questions: &RefreshQuestions) -> String {
+    let RefreshQuestions { subjects, requests, all_subjects, imported_pairs, reworded_by, .. } = *questions;
+    let of = if subjects < all_subjects { format!("{} of ", HumanCount(subjects as u64)) } else { String::new() };
+    let mut line = format!("Questions {} on {of}{}", HumanCount(requests), counted(all_subjects as u64, "old subject"));
+    if imported_pairs > 0 {
+        line += &format!(
+            "; {} from imported rows, which had no questions",
+            counted(imported_pairs as u64, "concept-culture pair")
+        );
+    }
+    line.extend(reworded_by.map(|setting| format!("; worded anew because of {setting}")));
+    line
+}
+
+pub fn inheritance(inheritance: &Inheritance) -> String {
+    let [ids, verdicts] =
+        [(inheritance.ids, "id"), (inheritance.verdicts, "verdict")].map(|(count, noun)| counted(count as u64, noun));
+    match inheritance.redirected as u64 {
+        0 => format!("Carried   {ids} and {verdicts}"),
+        joined => format!("Carried   {ids} and {verdicts}; {} joined another", counted(joined, "claim")),
+    }
+}
+
+/// Shares are of the old claims that a question called for, so that a sample's stand for the whole.
+fn changes(diff: &Diff) -> Vec<String> {
+    let (counts, details) = (diff.counts, diff.details);
+    let (never, rechecked) = (details.dropped.never_asked, details.rechecked);
+    let asked = diff.old.claims - never;
+    let row = |label: &str, count: u64| format!("{label:<12} {:>8}", HumanCount(count).to_string());
+    let share = |label, count| format!("{} {:>5.1}%", row(label, count), count as f64 * 100.0 / asked.max(1) as f64);
+    let mut lines = vec![
+        format!("{} of the {} asked about", share("Kept", counts.kept), counted(asked, "old claim")),
+        share("Contradicted", counts.contradicted),
+        share("Dropped", counts.dropped - never),
+    ];
+    lines.extend((never > 0).then(|| row("Never asked", never)));
+    lines.extend([row("Added", counts.added), String::new(), diff.noise.explanation.clone()]);
+    let [holds, does_not, unsure] = [rechecked.holds, rechecked.does_not_hold, rechecked.unsure];
+    if holds + does_not + unsure > 0 {
+        let shown = counted(holds + does_not + unsure, "old claim");
+        let [holds, does_not, unsure] = [holds, does_not, unsure].map(HumanCount);
+        lines.push(format!("Shown {shown} that it had not said, the model agreed with {holds}, denied {does_not} and was unsure of {unsure}."));
+    }
+    lines
+}
+
+fn full_cost(projection: &Estimate) -> Option<folkways::Usd> {
+    projection.total.cost_usd.map(|left| left + projection.spent_usd)
+}
+
+fn projected(projection: &Estimate) -> Vec<String> {
+    let left = &projection.total;
+    let [input, output] = [left.input_tokens, left.output_tokens].map(HumanCount);
+    let mut lines = vec![format!(
+        "This was a sample. At its usage, the rest takes about {}, with {input} tokens in and {output} out.",
+        counted(left.requests, "request")
+    )];
+    let cost = full_cost(projection);
+    lines.push(match cost {
+        Some(cost) => format!("The full refresh should cost about {cost}, of which {} is spent.", projection.spent_usd),
+        None => "The model's price is not known. Give --price-in and --price-out to see the full cost.".into(),
+    });
+    lines.push(match cost.zip(projection.max_cost_usd) {
+        Some((cost, cap)) if cost > cap => {
+            format!("To finish, leave out --sample and raise --max-cost above its {cap}.")
+        }
+        _ => "To finish, leave out --sample. Nothing is bought twice.".into(),
+    });
+    lines
+}
+
+fn warnings(args: &Args, refreshed: &RefreshReport) -> Vec<String> {
+    let mut warnings = render::warnings(&refreshed.report);
+    match &refreshed.recheck {
+        Some(recheck) => {
+            warnings.extend(render::unanswered(&recheck.traffic));
+            let unreadable = counted(recheck.unreadable as u64, "recheck");
+            warnings.extend((recheck.unreadable > 0).then(|| format!("the model gave no verdict in {unreadable}")));
+        }
+        None if args.options.recheck => warnings.push("no claim is rechecked until the refresh has finished".into()),
+        None => {}
+    }
+    warnings
 }

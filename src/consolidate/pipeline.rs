@@ -9,7 +9,7 @@ use super::claims_prompt::ClaimsPrompt;
 use super::evidence::{Dossier, distinct_rows, dossiers, spellings};
 use super::judges::{InProcess, Judges};
 use super::local_models::LocalModels;
-use super::prior::Prior;
+use super::prior::{Precedents, Prior};
 use super::ruling::{Group, Ruling};
 use super::{grouping, weights};
 use crate::control::{Control, Unit};
@@ -95,6 +95,10 @@ impl Consolidation {
         self.chat.as_ref().map(|chat| &chat.0)
     }
 
+    pub fn embedder(&self) -> &str {
+        &self.embedder
+    }
+
     /// What the chat model would be asked about some topics.
     pub fn workload(&self, topics: u64, statements: u64) -> Workload {
         self.chat.as_ref().map(|chat| chat.1.workload(topics, statements)).unwrap_or_default()
@@ -102,14 +106,25 @@ impl Consolidation {
 
     /// The topics and statements in the store that are due to be judged, with concepts grouped by spelling alone.
     pub fn backlog(&self, store: &Store, control: &Control) -> Result<(u64, u64)> {
-        let (rows, prior) = (distinct_rows(store, control)?, Prior::load(store)?);
+        self.backlog_of_merge(store, &[], control)
+    }
+
+    /// The same, as it would be if `sources` were merged in.
+    pub fn backlog_of_merge(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<(u64, u64)> {
+        let (mut rows, prior) = (distinct_rows(store, control)?, Prior::load(store)?);
+        for source in sources {
+            rows.extend(distinct_rows(source, control)?);
+            rows.sort_by(|a, b| a.assertion.cmp(&b.assertion));
+            rows.dedup_by_key(|row| row.id);
+        }
+        let precedents = Precedents::load(sources, &self.recipe())?;
         let concepts = grouping::concepts(&spellings(&rows, |row| &row.concept), &self.names, None, control)?;
         let cultures = grouping::cultures(&spellings(&rows, |row| &row.culture), &self.names);
         let recipe = store.known_recipe(&self.recipe())?;
         let is_due = |dossier: &&Dossier<'_>| {
             let ruled: usize =
                 prior.ruling(dossier, &rows, recipe).0.groups.iter().map(|group| group.statements.len()).sum();
-            dossier.rows.len() > ruled.max(1)
+            dossier.rows.len() > ruled.max(1) && precedents.ruling(dossier, &rows).is_none()
         };
         let sizes = Vec::from_iter(
             dossiers(&rows, &concepts, &cultures).iter().filter(is_due).map(|dossier| dossier.rows.len() as u64),
@@ -118,8 +133,14 @@ impl Consolidation {
     }
 
     pub fn run(&self, store: &Store, control: &Control) -> Result<ConsolidateReport> {
+        self.run_after_merge(store, &[], control)
+    }
+
+    /// A topic that one of `sources` has judged in the same way, and that has gained nothing, is not judged again.
+    pub fn run_after_merge(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
         let (rows, prior) = (distinct_rows(store, control)?, Prior::load(store)?);
         let recipe = self.recipe();
+        let precedents = Precedents::load(sources, &recipe)?;
         let settled = store.recipe_id(&recipe)?;
         let recipes =
             Recipes { settled, provisional: store.recipe_id(&format!("provisional, for want of a reply: {recipe}"))? };
@@ -143,10 +164,13 @@ impl Consolidation {
             match (dossier.rows.len() > 1).then(|| prior.ruling(dossier, &rows, Some(settled))) {
                 None => rulings[at].groups.push(Group::of(vec![0])),
                 Some((ruling, true)) => rulings[at] = ruling,
-                Some((ruling, false)) => {
-                    due.push(at);
-                    earlier.push(ruling);
-                }
+                Some((ruling, false)) => match precedents.ruling(dossier, &rows) {
+                    Some(precedent) => rulings[at] = precedent,
+                    None => {
+                        due.push(at);
+                        earlier.push(ruling);
+                    }
+                },
             }
         }
         let mut judges = Judges { gazetteer: &self.names.gazetteer, models: &mut models, control };

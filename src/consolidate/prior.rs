@@ -22,6 +22,8 @@ pub struct Prior {
     /// Each member's claim, and the consolidation that first saw it.
     members: HashMap<Id, (usize, u32)>,
     generation: u32,
+    /// Ids that came from another dataset, whose users know the claims by them.
+    inherited: HashSet<Id>,
 }
 
 /// An id for each new claim, and the successor of each id that goes out of use.
@@ -30,9 +32,25 @@ pub struct Identities {
     pub retired: Vec<(Id, Option<Id>)>,
 }
 
+/// The rulings of datasets that are being merged in, each with its own name for the recipe.
+pub struct Precedents(Vec<(Prior, RecipeId)>);
+
+impl Precedents {
+    pub fn load(sources: &[&Store], recipe: &str) -> Result<Self> {
+        let load = |source: &&Store| source.known_recipe(recipe)?.map(|id| Ok((Prior::load(source)?, id))).transpose();
+        sources.iter().map(load).filter_map(Result::transpose).collect::<Result<_>>().map(Self)
+    }
+
+    /// The ruling of the first that has judged just these statements.
+    pub fn ruling(&self, dossier: &Dossier<'_>, rows: &[Member]) -> Option<Ruling> {
+        let mut rulings = self.0.iter().map(|(prior, recipe)| prior.ruling(dossier, rows, Some(*recipe)));
+        rulings.find_map(|(ruling, unchanged)| unchanged.then_some(ruling))
+    }
+}
+
 impl Prior {
     pub fn load(store: &Store) -> Result<Self> {
-        let mut prior = Self::default();
+        let mut prior = Self { inherited: store.inherited_ids()?, ..Self::default() };
         store.each_claim(|stored| {
             for (member, &born) in stored.claim.cluster.iter().zip(&stored.born) {
                 prior.members.insert(member.id, (prior.claims.len(), born));
@@ -74,7 +92,8 @@ impl Prior {
         (ruling, unchanged)
     }
 
-    /// An old id goes where its oldest surviving member goes. Where several arrive, the one with the oldest stays.
+    /// An old id goes where its oldest surviving member goes. Where several arrive an inherited one stays, and
+    /// otherwise the one with the oldest member.
     pub fn identify(&self, claims: impl Iterator<Item = Vec<Id>>) -> Identities {
         // For each old claim, the age of its oldest member and the new claim that holds it.
         let mut heirs: Vec<Option<((u32, Id), usize)>> = vec![None; self.claims.len()];
@@ -88,7 +107,7 @@ impl Prior {
             }
         }
         let mut by_age: Vec<_> = heirs.into_iter().zip(self.claims.iter().map(|claim| claim.id)).collect();
-        by_age.sort_unstable();
+        by_age.sort_unstable_by_key(|&(heir, id)| (!self.inherited.contains(&id), heir, id));
         let (mut ids, mut retired) = (vec![None; founders.len()], Vec::new());
         for (heir, id) in by_age {
             match heir.map(|(_, new)| *ids[new].get_or_insert(id)) {

@@ -15,13 +15,15 @@ pub struct Support {
 impl Support {
     pub fn load(store: &Store) -> Result<Self> {
         let (mut models, mut said) = (Vec::<String>::new(), Vec::new());
-        store.each_model_occurrence(|assertion, model| {
+        let mut note = |member: Id, model: &str| {
             let at = models.iter().position(|known| known == model).unwrap_or_else(|| {
                 models.push(model.to_owned());
                 models.len() - 1
             });
-            said.push((Id::of_member(&assertion), at));
-        })?;
+            said.push((member, at));
+        };
+        store.each_model_occurrence(|assertion, model| note(Id::of_member(&assertion), model))?;
+        store.each_imported_model(&mut note)?;
         said.sort_unstable();
         said.dedup();
         Ok(Self { models, said })

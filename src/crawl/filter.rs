@@ -18,7 +18,7 @@ const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.
 const QUOTED_CHARS: usize = 300;
 
-/// All that the filter depends on, beside its code.
+/// All that the filter depends on, beside its code, and what a refresh needs to ask in the same way.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rules {
     pub examples: Vec<String>,
@@ -26,11 +26,20 @@ pub struct Rules {
     pub exclude: BTreeSet<String>,
     pub names: Vec<UserRule>,
     pub max_words: usize,
+    pub manner: Manner,
+}
+
+/// The settings that a question was worded with.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Manner {
+    pub seed: u64,
+    pub count: u32,
+    pub own_language: bool,
 }
 
 #[derive(Debug)]
 pub struct Filter {
-    rules: Rules,
+    pub rules: Rules,
     names: NameBook,
     examples: Vec<BTreeSet<String>>,
     example_words: HashSet<String>,

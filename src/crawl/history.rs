@@ -24,13 +24,13 @@ pub struct History {
 }
 
 impl History {
-    /// Leaves out answers that were read with another filter than `current`, so that they are read again.
-    pub fn load(store: &Store, current: Option<FilterId>) -> Result<Self> {
+    /// Leaves out answers that were read with another filter than one of `current`, so that they are read again.
+    pub fn load(store: &Store, current: Option<&[FilterId]>) -> Result<Self> {
         let mut history = Self::default();
         store.each_answer(|answer, mentions| {
             history.concepts.extend(answer.concept);
             history.cultures.extend(answer.culture);
-            if current.is_none_or(|current| current == answer.filter) {
+            if current.is_none_or(|current| current.contains(&answer.filter)) {
                 let (start, count) = (history.mentions.len() as u32, mentions.len() as u32);
                 history.entries.push(Entry { key: answer.key, reply: answer.reply, start, count });
                 history.mentions.extend(mentions);
@@ -40,7 +40,9 @@ impl History {
             // Answers that gave nothing at all are read again, to tell whether the crawl has failed.
             history.entries.clear();
         }
-        history.entries.sort_unstable_by_key(|entry| entry.key);
+        // A merge can bring several answers to one request, and the first stands.
+        history.entries.sort_unstable_by_key(|entry| (entry.key, entry.reply));
+        history.entries.dedup_by_key(|entry| entry.key);
         Ok(history)
     }
 

@@ -12,6 +12,7 @@ mod junk;
 mod prompts;
 mod schedule;
 mod scope;
+mod script;
 mod subject;
 mod workload;
 
@@ -22,10 +23,12 @@ use serde::Serialize;
 
 pub use coverage::Backlog;
 pub use filter::reread_outdated;
-use filter::{Filter, Rules};
+use filter::{Filter, Manner, Rules};
 use harvest::{Harvest, Wave};
 use prompts::{Prompts, Wording, read_translation};
 use schedule::Schedule;
+pub use script::Questions;
+use script::{Entry, Habits, Script};
 use subject::Seeds;
 
 use crate::control::Control;
@@ -49,6 +52,8 @@ const SAMPLE_FOLLOWED: usize = 8;
 const MOST_SAMPLES: u32 = 10_000;
 const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
+/// The last crawl's `--samples`.
+const SAMPLES_NOTE: &str = "samples";
 
 /// What must be left in the budget to consolidate a backlog.
 pub type Reserve<'a> = &'a dyn Fn(Backlog) -> Exposure;
@@ -60,12 +65,36 @@ pub struct Crawl {
     names: NameBook,
     seeds: Seeds,
     prompts: Prompts,
-    filter: Filter,
+    /// The first reads what this crawl words itself, and the others what it repeats.
+    filters: Vec<Filter>,
+    /// An earlier crawl's questions, which come first. Only a refresh has any.
+    script: Script,
     strategy: Strategy,
     rounds: u32,
     samples: u32,
     max_subjects: usize,
     is_sample: bool,
+}
+
+/// Where some subjects come from.
+#[derive(Clone, Copy)]
+enum Stage<'a> {
+    Scripted {
+        round: u32,
+        entries: &'a [Entry],
+    },
+    Seeds,
+    /// A round about what replies have mentioned.
+    Following(u32),
+}
+
+impl Stage<'_> {
+    fn round(self) -> u32 {
+        match self {
+            Self::Scripted { round, .. } | Self::Following(round) => round,
+            Self::Seeds => 1,
+        }
+    }
 }
 
 /// What one crawl did.
@@ -97,36 +126,50 @@ pub struct CrawlReport {
 
 impl Crawl {
     pub fn check(settings: &Settings, names: &NameBook) -> Result<Self> {
+        Self::check_with(settings, names, None)
+    }
+
+    /// `habits` are those of the crawl that this one repeats. They stand in for the defaults.
+    fn check_with(settings: &Settings, names: &NameBook, habits: Option<&Habits>) -> Result<Self> {
         let options = &settings.crawl;
+        let earlier = habits.and_then(|habits| habits.rules.as_ref());
         let model = Model::check(&settings.crawler, settings)?;
         let list =
             |path: &Option<PathBuf>, kind| path.as_ref().map_or(Ok(Vec::new()), |path| read_seeds(path, kind, None));
-        let (only_cultures, exclude) =
+        let (mut only_cultures, mut exclude) =
             (list(&options.only_cultures, SeedKind::Culture)?, list(&options.exclude, SeedKind::Any)?);
+        if let Some(earlier) = earlier {
+            exclude.extend(earlier.exclude.iter().cloned());
+            if options.only_cultures.is_none() {
+                only_cultures.clone_from(&earlier.only_cultures);
+            }
+        }
 
-        let is_sample = model.in_process()
-            && options.concepts.is_none()
-            && options.cultures.is_none()
-            && options.max_subjects.is_none();
+        let names_seeds = options.concepts.is_some() || options.cultures.is_some();
+        let is_sample = model.in_process() && !names_seeds && options.max_subjects.is_none() && habits.is_none();
         let (samples, count) = match (is_sample, model.in_process()) {
             (true, _) => SAMPLE_SIZE,
             (_, true) => IN_PROCESS_SIZE,
             _ => SERVICE_SIZE,
         };
+        let samples = habits.and_then(|habits| habits.samples).unwrap_or(samples);
+        let usual = earlier.map_or(Manner { seed: 0, count, own_language: false }, |rules| rules.manner);
         let samples = at_most("--samples", options.samples.map_or(samples, Into::into), MOST_SAMPLES)?;
         let count = at_most(
             "assertions_per_request",
-            options.assertions_per_request.map_or(count, Into::into),
+            options.assertions_per_request.map_or(usual.count, Into::into),
             MOST_ASSERTIONS,
         )?;
-        let max_words = options.max_words.map_or(MAX_WORDS, Into::into);
+        let max_words = options.max_words.map_or(earlier.map_or(MAX_WORDS, |rules| rules.max_words), Into::into);
+        let (seed, own_language) =
+            (options.seed.unwrap_or(usual.seed), options.own_language.unwrap_or(usual.own_language));
         let wording = Wording {
             folder: settings.files.prompts.as_deref(),
-            seed: options.seed.unwrap_or(0),
+            seed,
             count,
             max_words,
             only_cultures: &only_cultures,
-            own_language: options.own_language == Some(true),
+            own_language,
         };
         let prompts = Prompts::load(&wording, &model, &names.gazetteer)?;
         let examples = prompts.examples.clone();
@@ -136,8 +179,12 @@ impl Crawl {
             exclude: exclude.into_iter().collect(),
             names: names.rules().to_vec(),
             max_words,
+            manner: Manner { seed, count, own_language },
         })?;
-        let mut seeds = Seeds::read(options, &filter.scope, &only_cultures, names)?;
+        let mut seeds = match habits {
+            Some(_) if !names_seeds => Seeds::default(),
+            _ => Seeds::read(options, &filter.scope, &only_cultures, names)?,
+        };
         if is_sample {
             seeds.concepts.truncate(SAMPLE_SEEDS.0);
             seeds.cultures.truncate(SAMPLE_SEEDS.1);
@@ -151,7 +198,8 @@ impl Crawl {
             max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_FOLLOWED } else { usize::MAX }, Into::into),
             model,
             prompts,
-            filter,
+            filters: vec![filter],
+            script: Script::default(),
             samples,
             is_sample,
         })
@@ -161,14 +209,23 @@ impl Crawl {
         if self.is_sample {
             control.notice(format!("crawling a small sample with {}, which runs on this machine", self.model.name));
         }
-        self.filter.bring_up_to_date(store)?;
-        let filter = self.filter.register(store)?;
+        self.filters[0].bring_up_to_date(store)?;
+        let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;
+        store.set_note(SAMPLES_NOTE, &self.samples)?;
         let mut gate = Gate::open(store, &self.model, self.caps, control)?;
-        let mut harvest = Harvest::new(self, store, Some(filter))?;
+        let mut harvest = Harvest::new(self, store, Some(filters))?;
         let (mut subjects, mut reused) = (Vec::new(), 0);
-        while harvest.round < self.rounds && gate.stop().is_none() {
-            let Some(mut schedule) = self.begin_round(&mut harvest)? else { break };
-            subjects.push(harvest.subjects.len());
+        for stage in self.stages() {
+            if gate.stop().is_some() {
+                break;
+            }
+            let mut schedule = match (self.begin(stage, &mut harvest)?, stage) {
+                (Some(schedule), _) => schedule,
+                (None, Stage::Following(_)) => break,
+                (None, _) => continue,
+            };
+            subjects.resize(subjects.len().max(harvest.round as usize), 0);
+            subjects[harvest.round as usize - 1] += harvest.subjects.len();
             self.translate(&mut harvest, |requests| {
                 let text = |outcome| if let Some(Outcome::Answered { text, .. }) = outcome { Some(text) } else { None };
                 Ok(gate.ask_all("Translating the question", requests.into_iter())?.into_iter().map(text).collect())
@@ -189,7 +246,7 @@ impl Crawl {
                 gate.ask(
                     &label,
                     total,
-                    &mut Wave { harvest: &mut harvest, draws: draws.into_iter(), filter, reserve },
+                    &mut Wave { harvest: &mut harvest, draws: draws.into_iter(), filters, reserve },
                 )?;
             }
         }
@@ -200,14 +257,23 @@ impl Crawl {
         Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, barren })
     }
 
+    fn stages(&self) -> impl Iterator<Item = Stage<'_>> {
+        let following = (self.script.rounds_asked.max(1)..self.rounds).map(|last| Stage::Following(last + 1));
+        let own = std::iter::once(Stage::Seeds).chain(following).take_while(|_| self.script.share.is_none());
+        self.script.stages().chain(own)
+    }
+
     fn most_subjects(&self, round: u32) -> usize {
         if self.is_sample && round == 1 { SAMPLE_SEEDS.0 + SAMPLE_SEEDS.1 } else { self.max_subjects }
     }
 
     /// `None` when there is nothing to ask about.
-    fn begin_round(&self, harvest: &mut Harvest<'_>) -> Result<Option<Schedule>> {
-        harvest.begin_round()?;
-        let schedule = Schedule::new(self.strategy, self.samples, &harvest.subjects);
+    fn begin<'a>(&self, stage: Stage<'a>, harvest: &mut Harvest<'a>) -> Result<Option<Schedule>> {
+        harvest.begin(stage)?;
+        let schedule = match stage {
+            Stage::Scripted { entries, .. } => Schedule::given(entries.iter().map(|entry| entry.samples).collect()),
+            _ => Schedule::new(self.strategy, self.samples, &harvest.subjects),
+        };
         if schedule.left() > MOST_REQUESTS_A_ROUND {
             return Err(Error::input(format!(
                 "round {} would make {} requests, and the limit is {MOST_REQUESTS_A_ROUND}. Lower --samples or --max-subjects",
@@ -225,7 +291,7 @@ impl Crawl {
         ask: impl FnOnce(Vec<Request>) -> Result<Vec<Option<String>>>,
     ) -> Result<()> {
         let needed: BTreeSet<_> =
-            harvest.subjects.iter().filter_map(|subject| self.prompts.translation_needed(subject)).collect();
+            harvest.unworded().filter_map(|subject| self.prompts.translation_needed(subject)).collect();
         let replies = ask(needed.iter().filter_map(|&needed| self.prompts.translation_request(needed)).collect())?;
         let translated =
             needed.into_iter().zip(replies).filter_map(|(needed, reply)| Some((needed, read_translation(&reply?)?)));

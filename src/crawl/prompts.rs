@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::filter::Rules;
+use super::script::Words;
 use super::subject::Subject;
 use crate::error::Result;
 use crate::formats::parse_assertions;
@@ -90,7 +92,7 @@ impl Prompts {
         };
         let sets: Vec<String> = pool.chunks_exact(EXAMPLES_A_PROMPT.min(pool.len())).map(render).collect();
 
-        let temperature = if model.in_process() { 0.7 } else { 1.0 };
+        let temperature = usual_temperature(model.in_process());
         let count = wording.count.to_string();
         let prompt = |file, needed: &[&str]| -> Result<Prompt> {
             let Template { fixed, question } = Template::load(file, wording.folder, &["examples"], needed, &["count"])?;
@@ -166,11 +168,20 @@ impl Prompts {
             (None, false) => self.shape.clone(),
             (pinned, with_original) => shape(pinned, with_original, self.count, self.max_words),
         };
-        // Other scripts take up to three times the tokens of English.
-        let sentences = if language.is_some() { 4 } else { 1 };
-        let each = TOKENS_AROUND_A_SENTENCE + sentences * TOKENS_A_WORD * self.max_words.min(1000) as u32;
         let form = prompt.forms[sample as usize % prompt.forms.len()].clone();
-        Request { form, question, sample, shape, allowance: each * (self.count + 1) }
+        Request { form, question, sample, shape, allowance: allowance(language.is_some(), self.count, self.max_words) }
+    }
+
+    /// A request in the very words that an earlier crawl used under `rules`.
+    pub fn repeat(&self, subject: &Subject, words: &Words, sample: u32, rules: &Rules, with_original: bool) -> Request {
+        let (count, max_words) = (rules.manner.count, rules.max_words);
+        Request {
+            form: words.form.clone(),
+            question: words.question.clone(),
+            sample,
+            shape: shape(self.pins_subject.then_some(subject), with_original, count, max_words),
+            allowance: allowance(with_original, count, max_words),
+        }
     }
 
     /// Tells a question about a concept which cultures are wanted: all of them, or of a long list a different few each time.
@@ -214,6 +225,16 @@ pub fn read_translation(reply: &str) -> Option<String> {
     }
     let translated: Translated = items(reply, "translations", &["translation"])?.into_iter().find_map(Result::ok)?;
     Some(one_line(&translated.translation)).filter(|text| !text.is_empty())
+}
+
+pub fn usual_temperature(in_process: bool) -> f64 {
+    if in_process { 0.7 } else { 1.0 }
+}
+
+fn allowance(with_original: bool, count: u32, max_words: usize) -> u32 {
+    // Other scripts take up to three times the tokens of English.
+    let sentences = if with_original { 4 } else { 1 };
+    (TOKENS_AROUND_A_SENTENCE + sentences * TOKENS_A_WORD * max_words.min(1000) as u32) * (count + 1)
 }
 
 fn shape(pinned: Option<&Subject>, with_original: bool, count: u32, max_words: usize) -> Arc<Shape> {

@@ -26,6 +26,8 @@ pub struct Schedule {
     /// Samples given to each subject so far.
     asked: Vec<u32>,
     left: u64,
+    /// Each subject's samples, where an earlier crawl has settled them.
+    given: Option<Vec<u32>>,
 }
 
 /// A subject's position in its round, and a sample number.
@@ -41,7 +43,14 @@ impl Schedule {
             wave: 0,
             asked: vec![0; subjects.len()],
             left: u64::from(samples) * subjects.len() as u64,
+            given: None,
         }
+    }
+
+    /// Gives each subject its own number of samples, in one wave.
+    pub fn given(samples: Vec<u32>) -> Self {
+        let (asked, left) = (vec![0; samples.len()], samples.iter().copied().map(u64::from).sum());
+        Self { strategy: Strategy::Fixed, samples: 0, wave: 0, asked, left, given: Some(samples) }
     }
 
     /// The requests that the round may still make.
@@ -56,7 +65,8 @@ impl Schedule {
         let subjects = 0..self.asked.len() as u32;
         let mut draws: Vec<Draw> = match (self.strategy, self.wave) {
             (Strategy::Fixed, 1) => {
-                (0..self.samples).flat_map(|sample| subjects.clone().map(move |at| (at, sample))).collect()
+                let samples = |at: u32| self.given.as_ref().map_or(self.samples, |given| given[at as usize]);
+                subjects.flat_map(|at| (0..samples(at)).map(move |sample| (at, sample))).collect()
             }
             (Strategy::Adaptive, 1) => subjects.map(|at| (at, 0)).collect(),
             (Strategy::Adaptive, ..=PROBING_WAVES) => self.best_draws(yields, weight, self.left, 1),

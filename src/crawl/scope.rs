@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::subject::Subject;
 use crate::knowledge::{Culture, CultureKey, NameBook, Reason};
 
 #[derive(Debug, Default)]
@@ -21,6 +22,11 @@ impl Scope {
             excluded_cultures: exclude.iter().map(key).collect(),
             excluded_concepts: exclude.iter().map(|name| names.concept_key(name)).collect(),
         }
+    }
+
+    pub fn admits(&self, subject: &Subject, names: &NameBook) -> bool {
+        subject.concept().is_none_or(|name| self.bars_concept(name, names).is_none())
+            && subject.culture().is_none_or(|name| self.bars_culture(&names.gazetteer.resolve(name), names).is_none())
     }
 
     pub fn bars_concept(&self, name: &str, names: &NameBook) -> Option<Reason> {

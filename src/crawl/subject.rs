@@ -13,7 +13,7 @@ use crate::settings::{CrawlOptions, DefaultFile};
 /// Above this, a mistake is likelier than a plan.
 const MOST_PAIRS: usize = 5_000_000;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Subject {
     Concept(Arc<str>),
     Culture(Arc<str>),
@@ -21,6 +21,14 @@ pub enum Subject {
 }
 
 impl Subject {
+    pub fn new(concept: Option<String>, culture: Option<String>) -> Option<Self> {
+        match (concept, culture) {
+            (Some(concept), Some(culture)) => Some(Self::Pair(concept.into(), culture.into())),
+            (Some(concept), None) => Some(Self::Concept(concept.into())),
+            (None, culture) => culture.map(|culture| Self::Culture(culture.into())),
+        }
+    }
+
     pub fn concept(&self) -> Option<&str> {
         match self {
             Self::Concept(concept) | Self::Pair(concept, _) => Some(concept),
@@ -37,7 +45,7 @@ impl Subject {
 }
 
 /// Distinct names within the scope, in the order of their files.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Seeds {
     pub concepts: Vec<String>,
     pub cultures: Vec<String>,

@@ -2,7 +2,7 @@
 
 use super::harvest::Harvest;
 use super::schedule::Schedule;
-use super::{Crawl, MOST_REQUESTS_A_ROUND};
+use super::{Crawl, MOST_REQUESTS_A_ROUND, Stage};
 use crate::error::Result;
 use crate::llm::{Request, Workload, answer_text, estimate_tokens};
 use crate::store::Store;
@@ -17,10 +17,15 @@ impl Crawl {
         let mut harvest = Harvest::new(self, store, None)?;
         let (mut requests, mut tokens_a_request) = (0, 0);
         // Subjects that the last round's unanswered requests should bring up.
-        let mut unknown = 0;
-        while harvest.round < self.rounds && requests <= MOST_REQUESTS_A_ROUND {
-            let schedule = self.begin_round(&mut harvest)?;
-            let mut in_round = unknown.min(self.most_subjects(harvest.round) - harvest.subjects.len()) as u64
+        let mut unknown: usize = 0;
+        for stage in self.stages() {
+            if requests > MOST_REQUESTS_A_ROUND {
+                break;
+            }
+            let schedule = self.begin(stage, &mut harvest)?;
+            let follows = matches!(stage, Stage::Following(_));
+            let guessed = if follows { std::mem::take(&mut unknown) } else { 0 };
+            let mut in_round = guessed.min(self.most_subjects(harvest.round) - harvest.subjects.len()) as u64
                 * u64::from(self.samples);
             match schedule {
                 Some(schedule) => {
@@ -28,13 +33,13 @@ impl Crawl {
                     tokens_a_request = estimate_tokens(harvest.request((0, 0)).bytes());
                     in_round += unanswered(&mut harvest, schedule)?;
                 }
-                None if in_round == 0 => break,
+                None if follows && in_round == 0 => break,
                 None => {}
             }
             requests += in_round;
             // Each round finds fewer new names, since it has seen more.
             let assertions = in_round as f64 * f64::from(self.prompts.count);
-            unknown = (assertions * NEW_SUBJECTS_AN_ASSERTION / f64::from(harvest.round).powi(2)).round() as usize;
+            unknown += (assertions * NEW_SUBJECTS_AN_ASSERTION / f64::from(harvest.round).powi(2)).round() as usize;
         }
         let assertions = requests * u64::from(self.prompts.count);
         let (input_tokens, output_tokens) = (requests * tokens_a_request, assertions * TOKENS_AN_ASSERTION);

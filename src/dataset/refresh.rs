@@ -1,3 +1,251 @@
 //! Asks an old dataset's questions of a new model.
 
+use std::path::Path;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::{Dataset, Diff, DiffJudge, Estimate, Report, reserve_for};
+use crate::consolidate::Consolidation;
+use crate::control::Control;
+use crate::crawl::Crawl;
+pub use crate::crawl::Questions as RefreshQuestions;
+use crate::diff::Comparison;
+use crate::error::{Error, Result};
+use crate::llm::Caps;
+use crate::refresh::{Aliases, Pricing, Rechecker, Survival, forecast, open_source};
+pub use crate::refresh::{Inheritance, RecheckReport};
+use crate::settings::{Judge, Settings};
+use crate::store::Store;
+use crate::store::lineage::Elder;
 pub use crate::store::lineage::{Recheck, RecheckVerdict};
+
+/// The model that a refresh of this dataset began with.
+const REFRESHED_WITH: &str = "refreshed with";
+
+/// What a refresh does beyond asking the old questions.
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Refresh")]
+#[non_exhaustive]
+pub struct RefreshOptions {
+    /// Ask only this share of the subjects, as 5% or 0.05, and project the full cost; a full refresh reuses the answers
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub sample: Option<f64>,
+    /// Put each old claim that was not said again to the new model directly; its answers add to no freq
+    #[arg(long)]
+    pub recheck: bool,
+}
+
+/// What one refresh did.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RefreshReport {
+    /// The crawl, the consolidation, and why the refresh ended early if it did.
+    #[serde(flatten)]
+    pub report: Report,
+    /// What was asked for the old dataset's sake.
+    pub questions: RefreshQuestions,
+    /// The ids and verdicts that the new dataset has from the old.
+    pub inheritance: Inheritance,
+    /// The old claims that were put to the model, if that was asked for and the crawl was whole.
+    pub recheck: Option<RecheckReport>,
+    /// What changed, if both datasets have claims. It lists every change, so it is not serialised with the rest.
+    #[serde(skip)]
+    pub diff: Option<Diff>,
+    /// After a sample: what the full refresh has left to buy, at the usage that the sample had.
+    pub projection: Option<Estimate>,
+}
+
+/// What a refresh should take, beyond what is stored.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RefreshEstimate {
+    /// Its `crawl` includes any rechecks.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// What would be asked for the old dataset's sake.
+    pub questions: RefreshQuestions,
+}
+
+/// A refresh whose settings and files are checked.
+struct Checked {
+    aliases: Aliases,
+    crawl: Crawl,
+    consolidation: Consolidation,
+}
+
+impl Dataset {
+    /// Fills this dataset with a new model's answers to the questions that `old` asked, and consolidates them.
+    ///
+    /// A claim that is said again keeps its id, its verdicts and its flags. `old` is only read. If it holds only
+    /// imported rows, their concept-culture pairs are asked about. Seeds and further rounds in `settings` explore further.
+    pub fn refresh(
+        &self,
+        old: &Self,
+        options: &RefreshOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<RefreshReport, Error> {
+        let elder = open_source(&old.folder, &self.folder)?;
+        let Checked { aliases, mut crawl, consolidation } = self.check_refresh(&elder, options, settings)?;
+        let model = crawl.model.clone();
+        let rechecker = options.recheck.then(|| Rechecker::check(&model, settings)).transpose()?;
+        let questions = crawl.questions();
+        announce(&questions, &elder, control)?;
+        drop(elder);
+
+        let store = self.begin(settings, [Some(&model), consolidation.model()])?;
+        store.set_note(REFRESHED_WITH, &model.name)?;
+        aliases.keep_in(&self.folder, control)?;
+        let crawled = crawl.run(&store, &reserve_for(&consolidation, settings, &store)?, control)?;
+        let may_consolidate = store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0;
+        let consolidated = may_consolidate.then(|| consolidation.run(&store, control)).transpose()?;
+
+        // It is opened afresh, since a crawl can take hours, and people may have reviewed it meanwhile.
+        let elder = Elder::open(&old.folder)?;
+        let comparison = Comparison {
+            folders: [&old.folder, &self.folder],
+            names: aliases.names,
+            judge: if settings.consolidate.judge == Some(Judge::None) { DiffJudge::None } else { DiffJudge::Local },
+            embedder: consolidation.embedder(),
+            keeps_work: false,
+        };
+        let survival = Survival::find(&elder, &store, &comparison, control)?;
+        let inheritance = store.durably(|| {
+            let inheritance = survival.hand_on(&store)?;
+            elder.confirm()?;
+            may_consolidate.then(|| self.publish(&store)).transpose()?;
+            Ok(inheritance)
+        })?;
+        let mut report = Report::unless_all_failed(Some(crawled), consolidated)?;
+
+        // Until the crawl is whole, "not said again" means little, and the money is better spent on it.
+        let narrowed = options.sample.is_some() || crawl.is_narrowed();
+        let recheck = rechecker.as_ref().filter(|_| report.stopped.is_none());
+        let recheck =
+            recheck.map(|rechecker| rechecker.run(&survival.unsaid(narrowed), &store, control)).transpose()?;
+        if let Some(recheck) = &recheck {
+            recheck.unless_all_failed()?;
+            report.stopped.clone_from(&recheck.stopped);
+        }
+        drop(survival);
+
+        let comparable = elder.holds_claims()? && store.holds_claims()?;
+        let diff = comparable.then(|| comparison.between([&elder, &store], control)).transpose()?;
+        crawl.widen();
+        let project =
+            |_| estimate(&crawl, &consolidation, rechecker.as_ref(), [&elder, &store], settings, Pricing::Billed);
+        let projection = options.sample.map(project).transpose()?;
+        Ok(RefreshReport { report, questions, inheritance, recheck, diff, projection })
+    }
+
+    /// Estimates [`refresh`](Self::refresh). After a sample it goes by the usage that the sample had.
+    pub fn estimate_refresh(
+        &self,
+        old: &Self,
+        options: &RefreshOptions,
+        settings: &Settings,
+    ) -> Result<RefreshEstimate, Error> {
+        let elder = open_source(&old.folder, &self.folder)?;
+        let Checked { crawl, consolidation, .. } = self.check_refresh(&elder, options, settings)?;
+        let rechecker = options.recheck.then(|| Rechecker::check(&crawl.model, settings)).transpose()?;
+        let estimate = estimate(
+            &crawl,
+            &consolidation,
+            rechecker.as_ref(),
+            [&elder, &self.store_or_empty()?],
+            settings,
+            Pricing::Listed,
+        )?;
+        Ok(RefreshEstimate { estimate, questions: crawl.questions() })
+    }
+
+    fn check_refresh(&self, old: &Elder, options: &RefreshOptions, settings: &Settings) -> Result<Checked> {
+        if let Some(share) = options.sample.filter(|share| !is_share(*share)) {
+            return Err(Error::input(format!("the sample is {share}. Give a share above 0 and up to 1")));
+        }
+        let aliases = Aliases::check(settings, &self.folder, &[&old.folder])?;
+        let crawl = Crawl::repeating(old, options.sample, settings, &aliases.names)?;
+        old.confirm()?;
+        require_own_words(&self.store_or_empty()?, &self.folder, &crawl.model.name)?;
+        Ok(Checked { consolidation: Consolidation::check(settings, &aliases.names)?, crawl, aliases })
+    }
+}
+
+/// Anyone else's assertions would pass for the new model saying a claim again.
+fn require_own_words(store: &Store, folder: &Path, model: &str) -> Result<()> {
+    if store.note::<String>(REFRESHED_WITH)?.is_some_and(|earlier| earlier == model) {
+        return Ok(());
+    }
+    let foreign = match store.crawling_models()?.into_iter().find(|other| other != model) {
+        Some(other) => format!("the answers of {other}"),
+        None if store.has_imports()? => "imported rows".into(),
+        None => return Ok(()),
+    };
+    Err(Error::input(format!(
+        "{} holds {foreign}, and a refresh must hold only what {model} says. \
+         Name a new folder with --dataset; `folkways merge` can join them afterwards",
+        folder.display()
+    )))
+}
+
+fn announce(questions: &RefreshQuestions, old: &Elder, control: &Control) -> Result<()> {
+    let folder = old.folder.display();
+    if questions.imported_pairs > 0 {
+        let count = questions.imported_pairs;
+        control.notice(format!("the imported rows of {folder} came with no questions, so their {count} concept-culture pairs are asked about"));
+    } else if old.has_imports()? {
+        control.notice(format!(
+            "the imported rows of {folder} came with no questions. --pairs asks about their concept-culture pairs too"
+        ));
+    }
+    if let Some(setting) = questions.reworded_by {
+        control.notice(format!(
+            "the old questions are worded anew because of {setting}, so not every change is the model's"
+        ));
+    }
+    if !old.holds_claims()? {
+        control.notice(format!(
+            "{folder} has no claims, so there is nothing to keep or compare. \
+             `folkways consolidate -d {folder}` makes them, and the same refresh then costs nothing more"
+        ));
+    }
+    Ok(())
+}
+
+fn estimate(
+    crawl: &Crawl,
+    consolidation: &Consolidation,
+    rechecker: Option<&Rechecker<'_>>,
+    stores: [&Store; 2],
+    settings: &Settings,
+    pricing: Pricing,
+) -> Result<Estimate> {
+    let (caps, new) = (Caps::check(&settings.budget)?, stores[1]);
+    let (asking, consolidation) = forecast(crawl, consolidation, rechecker, stores, caps, pricing)?;
+    let (max_cost_usd, max_requests) = caps.in_force(&crawl.model, new)?;
+    let total = std::iter::once(&asking).chain(&consolidation).sum();
+    Ok(Estimate {
+        total,
+        crawl: Some(asking),
+        consolidation,
+        spent_usd: new.exposure(None)?.cost,
+        max_cost_usd,
+        max_requests,
+    })
+}
+
+fn is_share(share: f64) -> bool {
+    share > 0.0 && share <= 1.0
+}
+
+/// A bare 1 or 5 is refused, since it is likelier a slip for `--samples` or for a percentage.
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
+        None => text.trim().parse().ok().filter(|&share| share < 1.0),
+    };
+    share
+        .filter(|&share| is_share(share))
+        .ok_or("give a share such as 5% or 0.05. The requests for each subject are --samples")
+}

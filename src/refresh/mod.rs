@@ -1,1 +1,15 @@
+//! Making a dataset out of older ones: asking their questions again, or joining them, and handing their ids on.
 
+mod folders;
+mod forecast;
+mod inheritance;
+mod merge;
+mod recheck;
+mod survival;
+
+pub use folders::{Aliases, open_source};
+pub use forecast::{Pricing, forecast};
+pub use inheritance::Inheritance;
+pub use merge::{MergedSource, carry, hand_on};
+pub use recheck::{RecheckReport, Rechecker};
+pub use survival::Survival;

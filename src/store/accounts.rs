@@ -87,12 +87,19 @@ impl Store {
     }
 
     /// All that is spent or reserved, open batches included: for one model, or for the whole dataset.
+    /// It leaves out what a merge carried in, which this dataset did not buy.
     pub fn exposure(&self, model: Option<&str>) -> Result<Exposure> {
         let sql = "SELECT coalesce(sum(cost), 0), coalesce(sum(requests), 0)
                    FROM (SELECT model, spent + reserved AS cost, replies + unknown + in_flight AS requests FROM accounts
-                         UNION ALL SELECT model, reserved, requests FROM batches)
+                         UNION ALL SELECT model, reserved, requests FROM batches
+                         UNION ALL SELECT model, -spent, -requests FROM carried)
                    WHERE ?1 IS NULL OR model = ?1";
         Ok(self.db.query_row(sql, [model], |row| Ok(Exposure { cost: row.get(0)?, requests: row.get(1)? }))?)
+    }
+
+    /// What the datasets that were merged in had spent.
+    pub fn carried_cost(&self) -> Result<Usd> {
+        self.one("SELECT coalesce(sum(spent), 0) FROM carried", [])
     }
 
     /// A writer that died left these in flight, and nobody will learn what they cost.

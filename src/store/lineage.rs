@@ -1,8 +1,17 @@
-//! What a dataset has from older ones: ids, and a newer model's word on their claims.
+//! What a dataset has from older ones: questions, evidence, ids, and a newer model's word on their claims.
+
+mod elder;
+mod ids;
+mod imports;
+mod past;
+mod replies;
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
+
+pub use elder::Elder;
+pub use past::Spend;
 
 use super::{Json, Store};
 use crate::error::Result;

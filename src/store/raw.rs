@@ -11,7 +11,7 @@ use crate::knowledge::{Assertion, Digest, Reason};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NameId(pub(super) u32);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FilterId(pub(super) u32);
 
 /// The concept and the culture of a kept assertion.
@@ -78,6 +78,11 @@ impl Store {
 
     pub fn answers_read_with(&self, filter: FilterId) -> Result<Vec<Answer>> {
         self.all(&format!("SELECT {ANSWER_COLUMNS} FROM answers WHERE filter = ?"), [filter], answer)
+    }
+
+    pub(super) fn answer_of(&self, reply: ReplyId) -> Result<Answer> {
+        let sql = format!("SELECT {ANSWER_COLUMNS} FROM answers WHERE reply = ?");
+        Ok(self.db.prepare_cached(&sql)?.query_row([reply], answer)?)
     }
 
     /// Records what a reply says, in place of any earlier reading of it.

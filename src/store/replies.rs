@@ -9,7 +9,7 @@ use super::{Store, now};
 use crate::error::Result;
 use crate::knowledge::{Digest, Usd};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ReplyId(pub(super) i64);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

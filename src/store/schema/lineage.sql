@@ -29,3 +29,10 @@ CREATE TABLE carried_losses (
 ) WITHOUT ROWID;
 
 INSERT INTO notes VALUES ('identity', json_quote(hex(randomblob(16))));
+
+-- The models that an imported file named for a claim, held by member so that they follow the evidence.
+CREATE TABLE imported_models (
+    member INTEGER NOT NULL,
+    model  TEXT NOT NULL,
+    PRIMARY KEY (member, model)
+) WITHOUT ROWID;

@@ -1,0 +1,89 @@
+//! The folders that a dataset is made from: keeping it out of them, and taking their aliases along.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::formats::write_atomically;
+use crate::knowledge::NameBook;
+use crate::settings::Settings;
+use crate::store::Store;
+use crate::store::lineage::Elder;
+
+const ALIASES: &str = "aliases.csv";
+
+/// Opens a dataset that must stay as it is while `target` is written.
+pub fn open_source(folder: &Path, target: &Path) -> Result<Elder> {
+    let source = Elder::open(folder)?;
+    let (from, to) = (resolved(folder), resolved(target));
+    let relation =
+        if from == to || Store::owns(folder, &target.join("store.sqlite")) { "the same as" } else { "inside" };
+    if to.starts_with(from) || relation != "inside" {
+        return Err(Error::input(format!(
+            "the dataset to write, {}, is {relation} {}, which is only read. Name another folder with --dataset",
+            target.display(),
+            folder.display()
+        )));
+    }
+    if !source.has_raw()? {
+        let name = folder.display();
+        return Err(Error::input(format!("{name} holds no assertions yet. Fill it with `folkways run -d {name}`")));
+    }
+    Ok(source)
+}
+
+/// The path without links or dots, though its end may not exist yet.
+fn resolved(path: &Path) -> PathBuf {
+    let mut found = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        if part == std::path::Component::ParentDir {
+            found.pop();
+        } else {
+            found.push(part);
+            found = found.canonicalize().unwrap_or(found);
+        }
+    }
+    found
+}
+
+/// The names of a dataset that is made from others: its own aliases, else those of the first source that has any.
+pub struct Aliases {
+    pub names: NameBook,
+    /// The file to copy into the dataset, so that its later consolidations group names in the same way.
+    adopted: Option<PathBuf>,
+    /// Sources with rules that do not apply.
+    overruled: Vec<PathBuf>,
+}
+
+impl Aliases {
+    pub fn check(settings: &Settings, target: &Path, sources: &[&Path]) -> Result<Self> {
+        let has_own = settings.files.aliases.is_some() || target.join(ALIASES).exists();
+        let first = sources.iter().copied().find(|source| !has_own && source.join(ALIASES).exists());
+        let names = settings.name_book(first.unwrap_or(target))?;
+        let mut overruled = Vec::new();
+        for source in sources {
+            let theirs = settings.name_book(source)?;
+            overruled
+                .extend(theirs.rules().iter().any(|rule| !names.rules().contains(rule)).then(|| source.join(ALIASES)));
+        }
+        Ok(Self { names, adopted: first.map(|source| source.join(ALIASES)), overruled })
+    }
+
+    pub fn keep_in(&self, target: &Path, control: &Control) -> Result<()> {
+        let own = target.join(ALIASES);
+        if let Some(file) = &self.adopted {
+            write_atomically(&own, |out| out.write_all(&fs::read(file)?)).map_err(|error: std::io::Error| {
+                Error::storage(format!("cannot copy {} to {}: {error}", file.display(), own.display()))
+            })?;
+        }
+        for file in &self.overruled {
+            control.notice(format!(
+                "{} has rules that are not used. To use them, add them to {}",
+                file.display(),
+                own.display()
+            ));
+        }
+        Ok(())
+    }
+}

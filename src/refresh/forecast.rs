@@ -1,0 +1,87 @@
+//! What a refresh has left to buy. Where the new model has answered, its own usage takes the place of a guess.
+
+use super::Rechecker;
+use crate::consolidate::Consolidation;
+use crate::control::Control;
+use crate::crawl::Crawl;
+use crate::error::Result;
+use crate::knowledge::Usd;
+use crate::llm::{Caps, Forecast, Workload};
+use crate::store::lineage::Spend;
+use crate::store::{Purpose, Store};
+
+/// How the usage of stored answers is turned into money.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pricing {
+    /// At today's prices, which may not be those that they were bought at.
+    Listed,
+    /// At what they were billed, with any discount for cached prompts.
+    Billed,
+}
+
+/// The forecasts of all that the crawling model is asked, and of consolidation.
+pub fn forecast(
+    crawl: &Crawl,
+    consolidation: &Consolidation,
+    rechecker: Option<&Rechecker<'_>>,
+    [old, new]: [&Store; 2],
+    caps: Caps,
+    pricing: Pricing,
+) -> Result<(Forecast, Option<Forecast>)> {
+    let (model, questions) = (&crawl.model, crawl.questions());
+    let measured = |guess: Workload, spend: Spend| -> Result<Forecast> {
+        if spend.answers == 0 {
+            return guess.forecast(model, caps, new);
+        }
+        let whole = |part: u64| scaled(part, guess.requests, spend.answers);
+        let (input_tokens, output_tokens) = (whole(spend.input_tokens), whole(spend.output_tokens));
+        let mut forecast = Workload { input_tokens, output_tokens, ..guess }.forecast(model, caps, new)?;
+        if pricing == Pricing::Billed && spend.cost > Usd::ZERO {
+            forecast.cost_usd =
+                Some(Usd::from_dollars(spend.cost.dollars() * guess.requests as f64 / spend.answers as f64));
+        }
+        Ok(forecast)
+    };
+    let (workload, mut assertions) = crawl.workload(new)?;
+    let spend = new.spend(&model.name, Purpose::Crawl)?;
+    if spend.answers > 0 {
+        assertions = scaled(new.crawled()?, workload.requests, spend.answers);
+    }
+    let mut asking = vec![measured(workload, spend)?];
+
+    if let Some(rechecker) = rechecker {
+        let (claims, spend) = (old.claim_ids()?, new.spend(&model.name, Purpose::Recheck)?);
+        let kept = new.inherited_ids()?.intersection(&claims).count() as u64;
+        // The share that was not said again so far, and at first all of them.
+        let unsaid = match spend.answers {
+            0 => claims.len() as u64 - kept,
+            rechecked => scaled(claims.len() as u64, rechecked, rechecked + kept),
+        };
+        let wanted = scaled(unsaid, questions.requests, questions.all_requests).saturating_sub(spend.answers);
+        asking.push(measured(rechecker.workload(wanted), spend)?);
+    }
+
+    let Some(judge) = consolidation.model() else { return Ok((asking.iter().sum(), None)) };
+    // A sample's statements seldom meet in a topic, so the old dataset shows better how the whole will fall.
+    let (topics, statements) = match old.crawled()? {
+        0 => (scaled(questions.subjects as u64, workload.requests, questions.requests), assertions),
+        crawled => {
+            let (topics, statements) = old.crowded_pairs()?;
+            (scaled(topics, assertions, crawled), scaled(statements, assertions, crawled))
+        }
+    };
+    let backlog = consolidation.backlog(new, &Control::default())?;
+    let mut judging = consolidation.workload(topics + backlog.0, statements + backlog.1);
+    // Its topics are smaller too, so what they took is a floor. It shows a model that thinks at length.
+    for purpose in [Purpose::Judge, Purpose::Summarize] {
+        let spend = new.spend(&judge.name, purpose)?;
+        judging.input_tokens = judging.input_tokens.max(scaled(spend.input_tokens, judging.requests, spend.answers));
+        judging.output_tokens = judging.output_tokens.max(scaled(spend.output_tokens, judging.requests, spend.answers));
+    }
+    Ok((asking.iter().sum(), Some(judging.forecast(judge, caps, new)?)))
+}
+
+/// `amount` × `times` / `per`, and 0 where there is nothing to divide by.
+fn scaled(amount: u64, times: u64, per: u64) -> u64 {
+    if per == 0 { 0 } else { (amount as f64 * times as f64 / per as f64).round() as u64 }
+}

@@ -1,0 +1,157 @@
+//! Hands older datasets' ids on to the claims that succeed them, with their verdicts and verifications.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::knowledge::{Digest, Id, Verdict};
+use crate::store::Store;
+use crate::store::verifications::Verification;
+
+/// What one older dataset leaves.
+pub struct Bequest<'a> {
+    pub from: &'a Store,
+    /// Each of its claims that survives, with the claim that it survives as. Of several that have one heir, the first
+    /// gives its id.
+    pub heirs: Vec<(Id, Id)>,
+    /// Claims whose ids are taken back if an earlier run, on less evidence, handed them on.
+    pub contradicted: HashSet<Id>,
+}
+
+/// What a dataset has from older ones.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Inheritance {
+    /// Claims that have an older claim's id.
+    pub ids: usize,
+    /// Older ids that lead to a claim with another id.
+    pub redirected: usize,
+    /// Verdicts on older claims that count for their heirs.
+    pub verdicts: usize,
+}
+
+/// Doing it again changes nothing. The first bequest's ids come first.
+pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
+    let older = bequests.iter().map(|bequest| bequest.from.claim_ids()).collect::<Result<Vec<_>>>()?;
+    let older: HashSet<Id> = older.into_iter().flatten().collect();
+    let (names, redirects) = name_claims(store, bequests, &older)?;
+    let renamed = |id: Id| names.get(&id).copied().unwrap_or(id);
+    rename(store, bequests, &names, &older)?;
+    redirects.iter().try_for_each(|(&old, &heir)| store.retire(old, Some(renamed(heir))))?;
+
+    let (mut verdicts, mut verifications, mut kept) = (Vec::new(), BTreeMap::new(), HashSet::new());
+    for Bequest { from, heirs, .. } in bequests {
+        let in_order = Vec::from_iter(heirs.iter().map(|&(old, heir)| (old, renamed(heir))));
+        let heirs = HashMap::from_iter(in_order.iter().copied());
+        for retired in from.retired_ids()?.into_iter().filter(|id| !older.contains(id)) {
+            if let Some(&heir) = from.current_id(retired)?.and_then(|old| heirs.get(&old))
+                && store.current_id(retired)?.is_none()
+            {
+                store.retire(retired, Some(heir))?;
+            }
+        }
+        store.carry_imported_assessments(from, &heirs)?;
+        let (mut given, mut verified) = (from.verdicts_by_claim()?, from.verifications(None)?);
+        for (old, heir) in in_order {
+            verdicts.extend(addressed(store, given.remove(&old).unwrap_or_default(), heir)?);
+            verifications.entry(heir).or_insert_with(Vec::new).extend(verified.remove(&old));
+            if old == heir {
+                store.set_inherited(old, true)?;
+                kept.insert(old);
+            }
+        }
+    }
+    // A reviewer's last word must stay the last, whichever dataset it was given in.
+    verdicts.sort_by_key(|verdict| verdict.given);
+    // A sample of another dataset's claims is no sample of this one's.
+    verdicts.iter().try_for_each(|verdict| store.add_verdict(&Verdict { sampled: false, ..verdict.clone() }))?;
+    carry_verifications(store, verifications)?;
+    let verdicts = HashSet::<Id>::from_iter(verdicts.iter().map(|verdict| verdict.id)).len();
+    Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts })
+}
+
+/// The next id of each claim whose id changes, and the heir of each older id that no claim is to have.
+fn name_claims(
+    store: &Store,
+    bequests: &[Bequest<'_>],
+    older: &HashSet<Id>,
+) -> Result<(HashMap<Id, Id>, BTreeMap<Id, Id>)> {
+    let present = store.claim_ids()?;
+    let mut settled = store.inherited_ids()?;
+    settled.retain(|id| present.contains(id) && !bequests.iter().any(|bequest| bequest.contradicted.contains(id)));
+
+    let mut names: HashMap<Id, Id> = settled.iter().map(|&id| (id, id)).collect();
+    let (mut placed, mut redirects) = (settled, BTreeMap::new());
+    for &(old, heir) in bequests.iter().flat_map(|bequest| &bequest.heirs) {
+        if placed.insert(old) && *names.entry(heir).or_insert(old) != old {
+            redirects.insert(old, heir);
+        }
+    }
+    // An id comes from a claim's first member, so a claim that is no heir can have been born with an older one's.
+    for &id in present.iter().filter(|id| older.contains(id)) {
+        let mut unused = (1..).map(|tries| Id::of_claim(id, tries));
+        names.entry(id).or_insert_with(|| unused.find(|id| !present.contains(id) && !older.contains(id)).unwrap_or(id));
+    }
+    names.retain(|id, name| id != name);
+    Ok((names, redirects))
+}
+
+/// An id that is given up leads to its claim, unless it is an older claim's, which must not.
+fn rename(store: &Store, bequests: &[Bequest<'_>], names: &HashMap<Id, Id>, older: &HashSet<Id>) -> Result<()> {
+    let mut theirs = HashSet::new();
+    for bequest in bequests {
+        theirs.extend(bequest.from.verdicts(0)?.iter().map(|verdict| verdict.id));
+    }
+    let mut stranded = BTreeMap::new();
+    for (&id, &name) in names.iter().filter(|(id, _)| older.contains(id)) {
+        let own = store.verdicts_on(id)?.into_iter().filter(|verdict| !theirs.contains(&verdict.id));
+        stranded.insert(name, Vec::from_iter(own));
+    }
+    if !names.is_empty() {
+        store.rename_claims(names)?;
+    }
+    for (&id, &name) in names {
+        store.retire(id, Some(name).filter(|_| !older.contains(&id)))?;
+    }
+    let inherited = store.inherited_ids()?;
+    for &id in bequests.iter().flat_map(|bequest| &bequest.contradicted) {
+        if inherited.contains(&id) || store.current_id(id)?.is_some() {
+            store.set_inherited(id, false)?;
+            store.retire(id, None)?;
+        }
+    }
+    for (name, verdicts) in stranded {
+        verdicts.iter().try_for_each(|verdict| store.add_verdict(&copy_for(verdict, name)))?;
+    }
+    Ok(())
+}
+
+/// One claim's verdicts, so that they count for `heir`. Where their claim's id leads elsewhere, they are copies.
+fn addressed(store: &Store, verdicts: Vec<Verdict>, heir: Id) -> Result<Vec<Verdict>> {
+    for verdict in &verdicts {
+        if store.current_id(verdict.claim)? != Some(heir) {
+            return Ok(verdicts.iter().map(|verdict| copy_for(verdict, heir)).collect());
+        }
+    }
+    Ok(verdicts)
+}
+
+fn copy_for(verdict: &Verdict, claim: Id) -> Verdict {
+    let copied = |id: Id| Id(Digest::of([id.0.to_le_bytes(), claim.0.to_le_bytes()]).short());
+    Verdict { id: copied(verdict.id), undoes: verdict.undoes.map(copied), claim, ..verdict.clone() }
+}
+
+/// A claim that was not verified here takes every flag of its forebears, and the scores of one with its wording.
+fn carry_verifications(store: &Store, offered: BTreeMap<Id, Vec<Verification>>) -> Result<()> {
+    let own = store.verifications(None)?;
+    for (heir, offers) in offered.into_iter().filter(|(heir, offers)| !offers.is_empty() && !own.contains_key(heir)) {
+        let wording = store.claim(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
+        let mut chosen = offers.iter().find(|offer| Some(offer.wording) == wording).unwrap_or(&offers[0]).clone();
+        chosen.flags.extend(offers.iter().flat_map(|offer| &offer.flags));
+        chosen.flags.sort_unstable();
+        chosen.flags.dedup();
+        store.put_verification(heir, &chosen)?;
+    }
+    Ok(())
+}

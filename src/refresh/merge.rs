@@ -1,0 +1,89 @@
+//! Joins datasets' evidence, and finds where each of their claims went.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::inheritance::{Bequest, Inheritance, inherit};
+use crate::control::Control;
+use crate::error::Result;
+use crate::knowledge::{Claim, Id};
+use crate::llm::answer_text;
+use crate::store::Store;
+use crate::store::lineage::Elder;
+
+/// True from a merge's first write until it has handed its ids on.
+const UNDER_WAY: &str = "merge under way";
+
+/// What one source gave to a merge.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct MergedSource {
+    /// Its folder, as it was named.
+    pub dataset: String,
+    /// Its kept occurrences.
+    pub raw: u64,
+    /// Those that the merged dataset did not have.
+    pub added_raw: u64,
+    /// Its replies that the merged dataset did not have.
+    pub added_replies: u64,
+}
+
+/// Adds each source's evidence, whole or not at all.
+pub fn carry(store: &Store, sources: &[Elder], control: &Control) -> Result<Vec<MergedSource>> {
+    // The dataset's own ids come before any source's, but not those that an unfinished merge made up.
+    if store.note(UNDER_WAY)? != Some(true) {
+        store.durably(|| {
+            store.claim_ids()?.into_iter().try_for_each(|id| store.set_inherited(id, true))?;
+            store.set_note(UNDER_WAY, &true)
+        })?;
+    }
+    let carry = |source: &Elder| {
+        let (status, dataset) = (source.status()?, source.folder.display().to_string());
+        if status.batched_requests > 0 {
+            control
+                .notice(format!("{dataset} has open batches, which stay there. Merge again once they are collected"));
+        }
+        store.durably(|| {
+            let crawled = store.carry_replies(source, answer_text, control)?;
+            let added_raw = crawled.raw + store.carry_imports(source, control)?;
+            source.confirm()?;
+            Ok(MergedSource { dataset, raw: status.raw, added_raw, added_replies: crawled.replies })
+        })
+    };
+    sources.iter().map(carry).collect()
+}
+
+/// Gives the consolidated dataset its sources' ids, verdicts and verifications. Call it within a transaction.
+pub fn hand_on(store: &Store, sources: &[Elder]) -> Result<Inheritance> {
+    let (holders, mut bequests) = (store.holders()?, Vec::new());
+    for source in sources {
+        let mut heirs = Vec::new();
+        source.each_claim(|stored| {
+            let claim = &stored.claim;
+            heirs.extend(heir(claim, &holders).map(|heir| (Reverse(claim.freq), claim.id, heir)));
+            Ok(())
+        })?;
+        heirs.sort_unstable();
+        let heirs = heirs.into_iter().map(|(_, old, heir)| (old, heir)).collect();
+        bequests.push(Bequest { from: source, heirs, contradicted: HashSet::new() });
+    }
+    let inheritance = inherit(store, &bequests)?;
+    sources.iter().try_for_each(Elder::confirm)?;
+    store.set_note(UNDER_WAY, &false)?;
+    Ok(inheritance)
+}
+
+/// The claim that holds this one's sentence, which is what reviewers judged, or else most of its evidence.
+fn heir(claim: &Claim, holders: &HashMap<Id, Id>) -> Option<Id> {
+    let mut shares = BTreeMap::<Id, (bool, u64)>::new();
+    for member in &claim.cluster {
+        if let Some(&holder) = holders.get(&member.id) {
+            let (is_sentence, freq) = shares.entry(holder).or_default();
+            *is_sentence |= member.assertion.text == claim.assertion.text;
+            *freq += member.freq;
+        }
+    }
+    shares.into_iter().max_by_key(|&(holder, share)| (share, holder == claim.id)).map(|(holder, _)| holder)
+}

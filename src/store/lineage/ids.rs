@@ -1,0 +1,92 @@
+//! Ids that pass from one dataset to another, and what is held under them.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::error::Result;
+use crate::knowledge::{Flag, Id};
+use crate::store::assessments::{CLAIMS, VERIFICATIONS};
+use crate::store::{Json, Store};
+
+impl Store {
+    pub fn claim_ids(&self) -> Result<HashSet<Id>> {
+        self.all("SELECT id FROM claims", [], |row| row.get(0))
+    }
+
+    pub fn retired_ids(&self) -> Result<Vec<Id>> {
+        self.all("SELECT id FROM retired ORDER BY id", [], |row| row.get(0))
+    }
+
+    pub fn inherited_ids(&self) -> Result<HashSet<Id>> {
+        self.all("SELECT id FROM inherited", [], |row| row.get(0))
+    }
+
+    pub fn set_inherited(&self, id: Id, is_inherited: bool) -> Result<()> {
+        let (add, remove) = ("INSERT OR IGNORE INTO inherited VALUES (?)", "DELETE FROM inherited WHERE id = ?");
+        self.run(if is_inherited { add } else { remove }, [id])
+    }
+
+    /// The id of the claim that holds each raw assertion.
+    pub fn holders(&self) -> Result<HashMap<Id, Id>> {
+        self.all("SELECT members.id, claims.id FROM members JOIN claims ON position = claim", [], |row| row.try_into())
+    }
+
+    /// Makes an id that no claim has lead to `successor`, or nowhere.
+    pub fn retire(&self, id: Id, successor: Option<Id>) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO retired SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM claims WHERE id = ?1)";
+        self.run(sql, (id, successor))
+    }
+
+    /// Gives claims other ids all at once, so that one may take the id that another gives up.
+    pub fn rename_claims(&self, names: &HashMap<Id, Id>) -> Result<()> {
+        let renamed = |id: Id| names.get(&id).copied().unwrap_or(id);
+        let (mut moved, mut relinked) = (Vec::new(), Vec::new());
+        self.each("SELECT position, id, conflicts FROM claims", [], |row| {
+            let (position, id, Json(conflicts)): (i64, Id, Json<Vec<Id>>) = row.try_into()?;
+            moved.extend(names.get(&id).map(|&name| (name, position)));
+            if conflicts.iter().any(|other| names.contains_key(other)) {
+                let mut conflicts = Vec::from_iter(conflicts.into_iter().map(renamed));
+                conflicts.sort_unstable();
+                relinked.push((Json(conflicts), position));
+            }
+            Ok(())
+        })?;
+        // Ids are unique at each step, and text equals none of them.
+        for &(_, position) in &moved {
+            self.run("UPDATE claims SET id = 'moving ' || position WHERE position = ?", [position])?;
+        }
+        for (name, position) in moved {
+            self.run("UPDATE claims SET id = ? WHERE position = ?", (name, position))?;
+            self.run("DELETE FROM retired WHERE id = ?", [name])?;
+        }
+        relinked.into_iter().try_for_each(|row| self.run("UPDATE claims SET conflicts = ? WHERE position = ?", row))?;
+
+        let verifications = self.verifications(None)?;
+        for id in names.keys().chain(names.values()).filter(|id| verifications.contains_key(id)) {
+            self.run("DELETE FROM verifications WHERE claim = ?", [id])?;
+        }
+        for (id, verification) in verifications.iter().filter(|(id, _)| names.contains_key(id)) {
+            self.put_verification(renamed(*id), verification)?;
+        }
+        self.count_change(CLAIMS)
+    }
+
+    /// Gives each heir the id, review and flags that an imported file gave its claim in `source`.
+    pub fn carry_imported_assessments(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
+        let add = "INSERT INTO imported_claims (claim, source_id, wording, review) VALUES (?, ?, ?, ?)
+                   ON CONFLICT DO UPDATE SET wording = excluded.wording, review = excluded.review WHERE review IS NULL";
+        source.each("SELECT claim, source_id, wording, review FROM imported_claims ORDER BY claim", [], |row| {
+            let (claim, source_id, wording, review): (Id, Option<String>, Id, Option<String>) = row.try_into()?;
+            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, source_id, wording, review)))
+        })?;
+        let flagged = "SELECT DISTINCT claims.id, flag FROM members JOIN imported_flags ON member = members.id
+                       JOIN claims ON position = claim";
+        let add = "WITH own AS (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?1)
+                   INSERT INTO imported_flags SELECT id, ?2 FROM own
+                   WHERE NOT EXISTS (SELECT 1 FROM imported_flags WHERE flag = ?2 AND member IN own)";
+        source.each(flagged, [], |row| {
+            let (claim, flag): (Id, Json<Flag>) = row.try_into()?;
+            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, flag)))
+        })?;
+        self.count_change(VERIFICATIONS)
+    }
+}
