@@ -94,7 +94,7 @@ impl NewVerdict {
 }
 
 /// The name as the store first had it, so that "ana" and "Ana" never count as two people who agree.
-pub(super) fn reviewer_name(given: &str, store: &Store) -> Result<String> {
+pub fn reviewer_name(given: &str, store: &Store) -> Result<String> {
     let name = one_line(given);
     if name.is_empty() || name.chars().nth(MAX_REVIEWER_CHARS).is_some() {
         return Err(Error::input(format!(

@@ -8,7 +8,7 @@ mod sheet;
 mod summary;
 
 pub use desk::Desk;
-pub use entry::NewVerdict;
+pub use entry::{NewVerdict, reviewer_name};
 pub use queue::{Doubt, Queue, QueuePage, Queued};
 pub use sheet::{SheetReport, import_sheet, write_sheet};
 pub use summary::{Agreement, ReviewSummary};
