@@ -66,6 +66,10 @@ pub fn counts(status: &Status) -> Vec<String> {
         HumanCount(status.output_tokens)
     );
     let mut cost = format!("Cost      {}", status.cost_usd);
+    if status.carried_cost_usd.dollars() > 0.0 {
+        let own = status.cost_usd - status.carried_cost_usd;
+        cost += &format!(": {} in the datasets that were merged, and here {own}", status.carried_cost_usd);
+    }
     cost.extend(status.max_cost_usd.map(|cap| format!(" of a cap of {cap}")));
     if status.estimated_usage > 0 {
         cost += &format!("; usage is estimated for {}", counted(status.estimated_usage, "request"));

@@ -127,6 +127,7 @@ impl Adoption<'_> {
         let mut original = Original::default();
         if let Some(published) = record.published {
             (claim.assertion, claim.models, claim.review) = (published.summary, published.models, published.review);
+            self.store.add_imported_models(&claim)?;
             original = published.original;
             original.source_freq = published.freq.filter(|&freq| freq != claim.freq).or(original.source_freq);
             if let Some(scores) = published.scores {

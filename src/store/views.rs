@@ -24,6 +24,8 @@ pub struct Status {
     pub retries: u64,
     /// Spend, with requests in flight and open batches counted at their reservation.
     pub cost_usd: Usd,
+    /// The part of `cost_usd` that datasets which were merged in had spent. It does not count against the cap.
+    pub carried_cost_usd: Usd,
     /// The cap that the dataset remembers.
     pub max_cost_usd: Option<Usd>,
     /// Tokens sent.
@@ -198,7 +200,8 @@ impl Store {
             requests: sum("replies", "accounts")?,
             failed_requests: sum("1", "failures")?,
             retries: sum("retries", "accounts")?,
-            cost_usd: self.exposure(None)?.cost,
+            cost_usd: self.exposure(None)?.cost + self.carried_cost()?,
+            carried_cost_usd: self.carried_cost()?,
             max_cost_usd: self.max_cost()?,
             input_tokens: sum("input_tokens", "accounts")?,
             output_tokens: sum("output_tokens", "accounts")?,
