@@ -1,10 +1,155 @@
-use folkways::{Error, Settings};
+//! `folkways verify`.
 
-use super::{Cli, Exit};
+use folkways::{Claim, Dataset, Error, FlaggedClaim, Settings, VerifyEstimate, VerifyOptions, VerifyReport};
+use indicatif::HumanCount;
+
+use super::args::Job;
+use super::render::{self, counted, headline, unanswered};
+use super::terminal::complain;
+use super::{Cli, Exit, ended, job_control, show};
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways verify --checks stereotype                      flag stereotypes, with no chat model
+  folkways verify --model gpt-6-luna --dry-run             what every check on every claim would cost
+  folkways verify --model gpt-6-luna --top 1000            every check on the most frequent claims
+  folkways verify --model gpt-6-luna --checks correctness --sample 5%
+  folkways verify --list-flagged                           each flagged claim, and why
+
+Verify with a model that did not write the claims. Its scores are its judgements, not the truth.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("flagged", |arg| arg.help("What to do with claims that are flagged already [default: include]")))]
+#[command(mut_arg("dry_run", |arg| arg.help("Estimate requests, tokens, cost and time, and send nothing")))]
+pub struct Args {
+    /// List the flagged claims with the reasons, and verify nothing
+    #[arg(long, conflicts_with_all = ["checks", "top", "sample", "dry_run", "ClaimFilter"])]
+    list_flagged: bool,
+    #[command(flatten)]
+    options: VerifyOptions,
+    #[command(flatten)]
+    job: Job,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    todo!()
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&cli.dataset);
+    if args.list_flagged {
+        let mut count = 0;
+        dataset.each_flagged(|claim| {
+            count += 1;
+            show(cli, &claim, || flagged(&claim));
+        })?;
+        complain("", counted(count, "flagged claim"));
+        return Ok(Exit::Done);
+    }
+    let settings = args.job.over(settings, |settings| &mut settings.verifier);
+    if !args.job.is_complete(&settings) {
+        return Ok(Exit::BadInput);
+    }
+    if args.job.dry_run {
+        let estimate = dataset.estimate_verification(&args.options, &settings)?;
+        show(cli, &estimate, || dry_run(&estimate));
+        if estimate.own_claims > 0 {
+            let own = HumanCount(estimate.own_claims);
+            complain("warning: ", format!("the verifier wrote {own} of these claims, and a model favours its own"));
+        }
+        return Ok(Exit::Done);
+    }
+    let report = dataset.verify(&args.options, &settings, &job_control())?;
+    show(cli, &report, || closing(&report, &dataset));
+    warnings(&report).into_iter().for_each(|warning| complain("warning: ", warning));
+    Ok(ended(report.stopped.as_ref()))
+}
+
+fn dry_run(outlook: &VerifyEstimate) -> Vec<String> {
+    let mut lines = vec![
+        format!("{} chosen, {} to verify.", counted(outlook.chosen, "claim"), HumanCount(outlook.due)),
+        String::new(),
+    ];
+    lines.extend(render::estimate(&outlook.estimate));
+    // Its last line is about crawling.
+    lines.pop();
+    if let Some(by_votes) = &outlook.by_votes {
+        let cost = by_votes.cost_usd.map(|cost| format!(" and {cost}")).unwrap_or_default();
+        let requests = counted(by_votes.requests, "request");
+        lines.push(format!(
+            "If the model gives no token probabilities, votes make that {requests}{cost}. A run with --top 1 finds out."
+        ));
+    }
+    lines.push("Nothing was sent. Hidden reasoning tokens and the local flag's time are not counted.".into());
+    lines
+}
+
+fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
+    let mut verified = format!("Verified     {} of {}", HumanCount(report.verified), counted(report.chosen, "claim"));
+    if report.chosen < report.claims {
+        verified += &format!(" chosen from {}", HumanCount(report.claims));
+    }
+    if report.already_verified > 0 {
+        verified += &format!("; {} before this run", HumanCount(report.already_verified));
+    }
+    let mut lines = vec![verified];
+    lines.extend(
+        report.correctness.map(|mean| format!("Correctness  mean {mean:.2}; {} under 0.5", HumanCount(report.doubted))),
+    );
+    lines.extend(report.agreement.map(|mean| format!("Agreement    mean {mean:.2}")));
+    if let (Some(others), Some(unnamed)) = (report.specificity, report.specificity_vs_unnamed) {
+        lines.push(format!("Specificity  mean {others:+.2} against other cultures, {unnamed:+.2} against none named"));
+    }
+    let bases = [(report.by_token_probabilities, "token probabilities"), (report.by_votes, "votes")];
+    let bases =
+        bases.iter().filter(|basis| basis.0 > 0).map(|(count, name)| format!("{} from {name}", HumanCount(*count)));
+    lines.extend(bases.reduce(|one, other| format!("{one}, {other}")).map(|bases| format!("Confidence   {bases}")));
+    lines.push(format!("Flagged      {}", HumanCount(report.flagged)));
+    if let Some(model) = &report.verifier {
+        lines.push(format!(
+            "Requests     {} answered by {model}, for {}",
+            HumanCount(report.traffic.answered),
+            report.traffic.cost_usd
+        ));
+    }
+    if !report.most_doubted.is_empty() {
+        lines.extend([String::new(), "Most doubted".into()]);
+        lines.extend(report.most_doubted.iter().flat_map(doubted));
+    }
+    if !report.first_flagged.is_empty() {
+        let folder = dataset.folder().display();
+        lines.extend([
+            String::new(),
+            format!("Flagged, and left out of default exports (all: folkways verify --list-flagged -d {folder})"),
+        ]);
+        lines.extend(report.first_flagged.iter().flat_map(flagged));
+    }
+    let wrote =
+        format!("Wrote {}. Scores and flags are a model's judgements, not the truth.", dataset.claims_file().display());
+    lines.extend([String::new(), wrote]);
+    lines
+}
+
+fn doubted(claim: &Claim) -> Vec<String> {
+    let scores = claim.scores.iter().filter_map(|scores| Some((scores.correctness?, scores.explanation.as_deref())));
+    let reason =
+        scores.map(|(score, reason)| format!("    {score:.2} {}", reason.unwrap_or_default()).trim_end().to_owned());
+    [headline(claim)].into_iter().chain(reason).collect()
+}
+
+fn flagged(flagged: &FlaggedClaim) -> Vec<String> {
+    vec![headline(&flagged.claim), format!("    {}", flagged.reasons.join("; "))]
+}
+
+fn warnings(report: &VerifyReport) -> Vec<String> {
+    let mut warnings = unanswered(&report.traffic);
+    if let Some(reply) = &report.last_unreadable {
+        let count = HumanCount(report.unreadable);
+        warnings.push(format!("{count} of the replies gave neither \"yes\" nor \"no\", such as: {reply}"));
+    }
+    if report.unscored > 0 {
+        warnings
+            .push(format!("a check is missing for {}, for want of a usable answer", counted(report.unscored, "claim")));
+    }
+    if report.chosen == 0 {
+        warnings.push("no claim meets the filter. A claim that lacks a score fails any bound on it".into());
+    }
+    warnings
 }

@@ -1,1 +1,92 @@
+//! Scoring a dataset's claims, and flagging stereotypes.
 
+use serde::Serialize;
+
+pub use crate::verify::{Check, ClaimSample, FlagBy, FlaggedClaim, VerifyOptions, VerifyReport};
+
+use super::{Dataset, Estimate};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::llm::{Caps, Forecast, Workload};
+use crate::settings::Settings;
+use crate::store::Store;
+use crate::verify::{Verifier, each_flagged};
+
+/// What the embedded model takes to read one question. The fixed part of a prompt is read once.
+const READING_SECONDS: f64 = 0.4;
+
+/// What a verification should take, beyond what is stored.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct VerifyEstimate {
+    /// The requests, and the caps that would apply.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// What it takes instead if the model turns out to give no token probabilities. `None` once that is known.
+    pub by_votes: Option<Forecast>,
+    /// Claims that the filter and the sample choose.
+    pub chosen: u64,
+    /// Those of them that lack a check.
+    pub due: u64,
+    /// Those of them that the verifier itself said.
+    pub own_claims: u64,
+}
+
+impl Dataset {
+    /// Scores claims with `settings.verifier`, flags stereotypes, and writes the claims again without the flagged ones.
+    ///
+    /// The scores are a model's judgements, not the truth. A check that is done is not done again until the claim's
+    /// wording, the model or the prompt changes.
+    pub fn verify(
+        &self,
+        options: &VerifyOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<VerifyReport, Error> {
+        let verifier = Verifier::check(options, settings, settings.name_book(&self.folder)?.gazetteer)?;
+        options.filter.check(&Store::read(&self.folder)?.supporting_models()?)?;
+        let store = self.begin(settings, [verifier.model()])?;
+        let before = store.revision()?;
+        let report = verifier.run(&store, control);
+        // What a run has flagged must leave the file even if the run then fails.
+        if report.is_ok() || store.revision()? != before {
+            store.transaction(|| self.publish(&store))?;
+        }
+        report
+    }
+
+    /// Estimates [`verify`](Self::verify), and sends nothing.
+    pub fn estimate_verification(&self, options: &VerifyOptions, settings: &Settings) -> Result<VerifyEstimate, Error> {
+        let verifier = Verifier::check(options, settings, settings.name_book(&self.folder)?.gazetteer)?;
+        let (store, caps) = (Store::read(&self.folder)?, Caps::check(&settings.budget)?);
+        options.filter.check(&store.supporting_models()?)?;
+        let outlook = verifier.outlook(&store)?;
+        let forecast = |workload: Workload| -> Result<Forecast> {
+            let Some(model) = verifier.model() else { return Ok([].into_iter().sum()) };
+            let forecast = workload.forecast(model, caps, &store)?;
+            let reading = if model.in_process() { workload.requests as f64 * READING_SECONDS } else { 0.0 };
+            Ok(Forecast { seconds: forecast.seconds + reading.ceil(), ..forecast })
+        };
+        let (max_cost_usd, max_requests) =
+            verifier.model().map(|model| caps.in_force(model, &store)).transpose()?.unwrap_or_default();
+        Ok(VerifyEstimate {
+            estimate: Estimate {
+                total: forecast(outlook.workload)?,
+                crawl: None,
+                consolidation: None,
+                spent_usd: store.exposure(None)?.cost,
+                max_cost_usd,
+                max_requests,
+            },
+            by_votes: outlook.by_votes.map(forecast).transpose()?,
+            chosen: outlook.chosen,
+            due: outlook.due,
+            own_claims: outlook.own_claims,
+        })
+    }
+
+    /// Visits each flagged claim with the reasons for its flag.
+    pub fn each_flagged(&self, visit: impl FnMut(FlaggedClaim)) -> Result<(), Error> {
+        each_flagged(&Store::read(&self.folder)?, visit)
+    }
+}

@@ -1,6 +1,9 @@
 //! What a verifying model made of each claim.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+
+use rusqlite::OptionalExtension;
+use serde::{Deserialize, Serialize};
 
 use super::{Json, Store};
 use crate::error::Result;
@@ -14,10 +17,52 @@ pub struct Verification {
     pub flags: Vec<Flag>,
 }
 
+/// A verification with what the next one needs to know of it.
+#[derive(Debug, Clone)]
+pub struct Dossier {
+    pub verification: Verification,
+    pub marks: BTreeMap<Step, Mark>,
+    pub grounds: Vec<Ground>,
+}
+
+/// A part of verifying that is done, and done again, as a whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Correctness,
+    Agreement,
+    Specificity,
+    ModelFlag,
+    LocalFlag,
+}
+
+/// Who did a step, and how.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mark {
+    pub model: String,
+    /// Names the prompts and settings. A score that came from another dataset has none.
+    pub recipe: Option<Id>,
+}
+
+/// Why a claim is flagged.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ground {
+    pub step: Step,
+    /// Names the sentence that was flagged, which the claim may no longer have.
+    pub sentence: Id,
+    pub reason: String,
+}
+
 impl Verification {
     pub fn apply(&self, claim: &mut Claim) {
         claim.flags.clone_from(&self.flags);
-        claim.scores = (self.wording == Id::of_member(&claim.assertion)).then(|| self.scores.clone());
+        self.score(claim);
+    }
+
+    /// Gives the claim its scores if they are for the sentence that it has now, which may be a reviewer's.
+    pub fn score(&self, claim: &mut Claim) {
+        let holds = self.scores != Scores::default() && self.wording == Id::of_member(&claim.assertion);
+        claim.scores = holds.then(|| self.scores.clone());
     }
 }
 
@@ -32,10 +77,26 @@ impl Store {
     }
 
     pub fn put_verification(&self, claim: Id, verification: &Verification) -> Result<()> {
-        let Verification { wording, scores, flags } = verification;
+        self.put_dossier(
+            claim,
+            &Dossier { verification: verification.clone(), marks: BTreeMap::new(), grounds: Vec::new() },
+        )
+    }
+
+    pub fn dossier(&self, claim: Id) -> Result<Option<Dossier>> {
+        let sql = "SELECT wording, scores, flags, marks, grounds FROM verifications WHERE claim = ?";
+        let read = |row: &rusqlite::Row<'_>| {
+            let (wording, Json(scores), Json(flags), Json(marks), Json(grounds)) = row.try_into()?;
+            Ok(Dossier { verification: Verification { wording, scores, flags }, marks, grounds })
+        };
+        Ok(self.db.prepare_cached(sql)?.query_row([claim], read).optional()?)
+    }
+
+    pub fn put_dossier(&self, claim: Id, dossier: &Dossier) -> Result<()> {
+        let Dossier { verification: Verification { wording, scores, flags }, marks, grounds } = dossier;
         self.run(
-            "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, ?)",
-            (claim, wording, Json(scores), Json(flags)),
+            "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, ?, ?, ?)",
+            (claim, wording, Json(scores), Json(flags), Json(marks), Json(grounds)),
         )?;
         self.count_change(super::assessments::VERIFICATIONS)
     }

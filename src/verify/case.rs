@@ -1,0 +1,152 @@
+//! One claim under verification: what is known of it, what is still due, and entering a result.
+
+use std::collections::BTreeMap;
+
+use crate::error::Result;
+use crate::knowledge::{Basis, Claim, Digest, Flag, Id, Scores, apply_verdicts};
+use crate::store::verifications::{Dossier, Ground, Mark, Step, Verification};
+use crate::store::{Store, StoredClaim};
+
+/// The steps of a run, each with the mark that it leaves.
+pub type Steps = BTreeMap<Step, Mark>;
+
+pub struct Case {
+    /// As users see it, so in a reviewer's wording if it has one.
+    pub claim: Claim,
+    dossier: Dossier,
+}
+
+/// What a step found.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Finding {
+    Correctness {
+        score: f64,
+        basis: Basis,
+        explanation: Option<String>,
+    },
+    Agreement(f64),
+    Specificity {
+        against_others: f64,
+        against_unnamed: f64,
+        basis: Basis,
+    },
+    /// The reason to flag it, if there is one.
+    Stereotype(Option<String>),
+}
+
+impl Case {
+    /// Visits every claim. Unlike [`Store::each_assessed`], it holds one claim's scores at a time.
+    pub fn each(store: &Store, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        let (imported, verdicts) = (store.imported_assessments(None)?, store.verdicts_by_claim()?);
+        store.each_claim(|StoredClaim { mut claim, .. }| {
+            let stored = store.dossier(claim.id)?;
+            stored.iter().for_each(|dossier| dossier.verification.apply(&mut claim));
+            imported.apply(&mut claim);
+            verdicts.get(&claim.id).into_iter().for_each(|verdicts| apply_verdicts(&mut claim, verdicts));
+            visit(Self::new(claim, stored))
+        })
+    }
+
+    pub fn open(store: &Store, id: Id) -> Result<Option<Self>> {
+        store.assessed(id)?.map(|stored| Ok(Self::new(stored.claim, store.dossier(id)?))).transpose()
+    }
+
+    fn new(mut claim: Claim, stored: Option<Dossier>) -> Self {
+        let blank =
+            Verification { wording: Id::of_member(&claim.assertion), scores: Scores::default(), flags: Vec::new() };
+        let mut dossier = Dossier { verification: blank, marks: BTreeMap::new(), grounds: Vec::new() };
+        if let Some(stored) = stored {
+            if stored.verification.wording == dossier.verification.wording {
+                dossier.marks =
+                    if stored.marks.is_empty() { implied_marks(&stored.verification.scores) } else { stored.marks };
+                dossier.verification.scores = stored.verification.scores;
+            }
+            (dossier.verification.flags, dossier.grounds) = (stored.verification.flags, stored.grounds);
+        }
+        if dossier.grounds.is_empty() && !dossier.verification.flags.is_empty() {
+            let reason = "it was flagged in the dataset that it came from".into();
+            dossier.grounds.push(Ground { step: Step::ModelFlag, sentence: sentence_of(&claim), reason });
+        }
+        dossier.verification.score(&mut claim);
+        Self { claim, dossier }
+    }
+
+    /// Those of `steps` that have not been done, in that way, on this wording.
+    pub fn due<'a>(&'a self, steps: &'a Steps) -> impl Iterator<Item = Step> + 'a {
+        let has_stale_flag = self.dossier.grounds.iter().any(|ground| ground.sentence != sentence_of(&self.claim));
+        let is_done = move |step: Step, wanted: &Mark| {
+            let is_same =
+                |mark: &Mark| mark.model == wanted.model && (mark.recipe.is_none() || mark.recipe == wanted.recipe);
+            self.dossier.marks.get(&step).is_some_and(is_same) && !(is_flag(step) && has_stale_flag)
+        };
+        steps.iter().filter(move |(step, wanted)| !is_done(**step, wanted)).map(|(step, _)| *step)
+    }
+
+    /// Why models flagged it.
+    pub fn reasons(&self) -> impl Iterator<Item = String> {
+        self.dossier.grounds.iter().map(|ground| match ground.sentence == sentence_of(&self.claim) {
+            true => ground.reason.clone(),
+            false => format!("in another wording, {}", ground.reason),
+        })
+    }
+
+    /// Enters what `step`, one of `steps`, found. The other steps' results stay.
+    pub fn enter(&mut self, step: Step, finding: Finding, steps: &Steps) {
+        let Dossier { verification: Verification { scores, flags, .. }, marks, grounds } = &mut self.dossier;
+        match finding {
+            Finding::Correctness { score, basis, explanation } => {
+                (scores.correctness, scores.basis, scores.explanation) =
+                    (Some(rounded(score)), Some(basis), explanation);
+            }
+            Finding::Agreement(share) => scores.agreement = Some(rounded(share)),
+            Finding::Specificity { against_others, against_unnamed, basis } => {
+                scores.specificity = Some(rounded(against_others));
+                scores.specificity_vs_unnamed = Some(rounded(against_unnamed));
+                if scores.correctness.is_none() {
+                    scores.basis = Some(basis);
+                }
+            }
+            Finding::Stereotype(reason) => {
+                let sentence = sentence_of(&self.claim);
+                // A flag on another wording falls, unless its own source is yet to look at this one.
+                grounds.retain(|old| old.step != step && (old.sentence == sentence || steps.contains_key(&old.step)));
+                grounds.extend(reason.map(|reason| Ground { step, sentence, reason }));
+                *flags = Vec::from_iter((!grounds.is_empty()).then_some(Flag::Stereotype));
+            }
+        }
+        marks.insert(step, steps[&step].clone());
+        let mut verifiers: Vec<&str> = Vec::new();
+        for (_, mark) in marks.iter().filter(|(step, _)| !is_flag(**step)) {
+            verifiers.extend((!verifiers.contains(&mark.model.as_str())).then_some(mark.model.as_str()));
+        }
+        scores.verifier = verifiers.join(", ");
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.put_dossier(self.claim.id, &self.dossier)
+    }
+}
+
+fn is_flag(step: Step) -> bool {
+    matches!(step, Step::LocalFlag | Step::ModelFlag)
+}
+
+fn sentence_of(claim: &Claim) -> Id {
+    Id(Digest::of([&claim.assertion.text]).short())
+}
+
+/// The marks of scores that came from another dataset.
+fn implied_marks(scores: &Scores) -> Steps {
+    let given = [
+        (Step::Correctness, scores.correctness),
+        (Step::Agreement, scores.agreement),
+        (Step::Specificity, scores.specificity),
+    ];
+    let mark = || Mark { model: scores.verifier.clone(), recipe: None };
+    given.into_iter().filter(|(_, score)| score.is_some()).map(|(step, _)| (step, mark())).collect()
+}
+
+/// Six places still rank a model that is nearly always sure. Adding zero turns -0 into 0.
+fn rounded(score: f64) -> f64 {
+    (score * 1e6).round() / 1e6 + 0.0
+}

@@ -1,0 +1,47 @@
+//! The requests that a verification would send, given what is stored.
+
+use std::collections::HashSet;
+
+use super::case::{Case, Steps};
+use super::poll::{Heard, Poll};
+use super::questions::Questionnaire;
+use super::selection::{Chosen, Selection};
+use crate::error::Result;
+use crate::llm::{Workload, estimate_tokens};
+use crate::store::Store;
+
+/// The workload if new answers come with token probabilities, and if they do not.
+pub fn workloads(
+    store: &Store,
+    questionnaire: &Questionnaire,
+    steps: &Steps,
+    selection: &Selection,
+) -> Result<[Workload; 2]> {
+    let refused: HashSet<_> =
+        store.failures()?.into_iter().filter(|failure| failure.1).map(|failure| failure.0).collect();
+    let mut workloads = [Workload::default(); 2];
+    for id in selection.ids(Chosen::needs_model) {
+        let Some(case) = Case::open(store, id)? else { continue };
+        for question in questionnaire.about(&case.claim.assertion, &Vec::from_iter(case.due(steps))) {
+            let mut poll = Poll::new(question);
+            let (prompt, text) = (poll.question.prompt, &poll.question.text);
+            let key = prompt.request(text, 0).key();
+            let stored = store.reply(key)?.map(|(_, body)| Heard::in_reply(&body));
+            poll.heard.push(stored.or(refused.contains(&key).then_some(Heard::Unusable)));
+            let is_new = poll.heard[0].is_none();
+            let samples = [false, true].map(|by_votes| poll.samples(questionnaire.votes, by_votes));
+            for sample in u32::from(!is_new)..samples[1] {
+                let request = prompt.request(text, sample);
+                if !is_new && (refused.contains(&request.key()) || store.reply(request.key())?.is_some()) {
+                    continue;
+                }
+                for (workload, _) in workloads.iter_mut().zip(samples).filter(|(_, samples)| sample < *samples) {
+                    workload.requests += 1;
+                    workload.input_tokens += estimate_tokens(request.bytes());
+                    workload.output_tokens += u64::from(prompt.reply(sample).tokens().0);
+                }
+            }
+        }
+    }
+    Ok(workloads)
+}
