@@ -1,12 +1,14 @@
 //! What the explorer reads: a claim's sources, one reply, and counts by round and by purpose.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::verdicts::{COLUMNS, verdict};
-use super::{Json, NameId, Purpose, RawAssertion, Store};
+use super::{Json, NameId, Purpose, RawAssertion, STORE_FILE, Store};
 use crate::error::Result;
 use crate::knowledge::{Member, Usd, Verdict};
 
@@ -62,7 +64,21 @@ pub struct Message {
     pub content: String,
 }
 
+/// Tells a store from one that was made in its place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Identity(Option<SystemTime>, u64);
+
 impl Store {
+    /// `None` while there is no store in `folder`.
+    pub fn identity(folder: &Path) -> Option<Identity> {
+        let file = folder.join(STORE_FILE).metadata().ok()?;
+        #[cfg(unix)]
+        let number = std::os::unix::fs::MetadataExt::ino(&file);
+        #[cfg(not(unix))]
+        let number = 0;
+        Some(Identity(file.created().ok(), number))
+    }
+
     /// Lets a claim find its raw assertions. It waits for the first claims, so the first crawl pays nothing for it.
     pub(super) fn index_sources(&self) -> Result<()> {
         Ok(self.db.execute_batch("CREATE INDEX IF NOT EXISTS raw_by_names ON raw (concept, culture)")?)

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::knowledge::{NameBook, Verdict};
 use crate::review::{Desk, NewVerdict, ReviewSummary};
 use crate::settings::Settings;
-use crate::store::browse::{Round, Spend};
+use crate::store::browse::{Identity, Round, Spend};
 use crate::store::{Status, Store};
 
 /// So soon after the start, a request waits for what is being prepared. A script that asks at once gets the full answer.
@@ -39,7 +39,7 @@ pub struct Site {
     /// When a job last added to the dataset.
     pub grown: Latest<Instant>,
     catalogue: Mutex<Arc<Catalogue>>,
-    desk: Mutex<Option<Arc<Desk>>>,
+    desk: Mutex<Option<(Option<Identity>, Arc<Desk>)>>,
     /// When the first and the last verdict were given that `assertions.jsonl` lacks.
     unpublished: Mutex<Option<(Instant, Instant)>>,
 }
@@ -124,6 +124,10 @@ impl Site {
         store_in(self.dataset.folder())
     }
 
+    pub fn identity(&self) -> Option<Identity> {
+        Store::identity(self.dataset.folder())
+    }
+
     pub fn catalogue(&self) -> Arc<Catalogue> {
         Arc::clone(&locked(&self.catalogue))
     }
@@ -136,11 +140,13 @@ impl Site {
 
     /// There is none until there are claims, since a job may still be setting the store up.
     pub fn desk(&self) -> Result<Option<Arc<Desk>>> {
-        let mut desk = locked(&self.desk);
-        if desk.is_none() && !self.catalogue().is_empty() {
-            *desk = Some(Arc::new(Desk::open(self.dataset.folder(), self.names.gazetteer.clone())?));
+        let (mut desk, identity) = (locked(&self.desk), self.identity());
+        // A verdict written to a store that has been deleted would be lost.
+        desk.take_if(|(opened, _)| *opened != identity);
+        if desk.is_none() && self.store()?.revision()?.claims > 0 {
+            *desk = Some((identity, Arc::new(Desk::open(self.dataset.folder(), self.names.gazetteer.clone())?)));
         }
-        Ok(desk.clone())
+        Ok(desk.as_ref().map(|(_, desk)| Arc::clone(desk)))
     }
 
     pub fn give(&self, new: &NewVerdict) -> Result<Verdict, Problem> {

@@ -45,12 +45,13 @@ fn repeat(name: &str, control: &Control, mut chore: impl FnMut() -> Result<()>) 
 }
 
 fn follow_claims(site: &Site) -> impl FnMut() -> Result<()> {
-    let mut summed = None;
+    let (mut summed, mut followed) = (None, site.identity());
     move || {
-        let store = site.store()?;
+        let (identity, store) = (site.identity(), site.store()?);
         let revision = store.revision()?;
-        if !site.catalogue().is_current(revision) {
+        if identity != followed || !site.catalogue().is_current(revision) {
             site.replace_catalogue(Catalogue::load(&store, site.names.clone())?);
+            (summed, followed) = (None, identity);
         }
         site.catalogue().follow_verdicts(&store)?;
         if summed != Some(revision) {
@@ -65,7 +66,7 @@ fn count(site: &Site) -> impl FnMut() -> Result<()> {
     let mut counted = None;
     move || {
         let store = site.store()?;
-        let high_water = Some(store.high_water()?);
+        let high_water = Some((site.identity(), store.high_water()?));
         if high_water != counted {
             site.grown.set(counted.is_some().then(Instant::now));
             let (status, rounds, spend) = (store.status()?, store.rounds()?, store.spend()?);
@@ -77,10 +78,14 @@ fn count(site: &Site) -> impl FnMut() -> Result<()> {
 }
 
 fn prepare_search<'a>(site: &'a Site, control: &'a Control) -> impl FnMut() -> Result<()> {
-    let mut prepared = None;
+    let (mut prepared, mut searched) = (None, site.identity());
     move || {
-        let claims = site.catalogue().revision.claims;
-        if prepared.replace(claims) == Some(claims) || site.catalogue().is_empty() {
+        if searched != site.identity() {
+            (prepared, searched) = (None, site.identity());
+            site.searcher.set(None);
+        }
+        let claims = site.store()?.revision()?.claims;
+        if prepared.replace(claims) == Some(claims) || claims == 0 {
             return Ok(());
         }
         if let Some(Ok(searcher)) = site.searcher.get().as_deref() {

@@ -24,7 +24,7 @@ pub struct Catalogue {
     pub names: Names,
     pub models: Vec<String>,
     /// What it was made from. Later verdicts are followed in place.
-    pub revision: Revision,
+    revision: Revision,
     /// The most often said first.
     rows: Vec<Row>,
     positions: HashMap<Id, usize>,

@@ -68,7 +68,11 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 }
 
 pub fn said(freq: u64) -> String {
-    if freq == 1 { "said once".into() } else { format!("said {} times", number(freq)) }
+    match freq {
+        1 => "said once".into(),
+        2 => "said twice".into(),
+        _ => format!("said {} times", number(freq)),
+    }
 }
 
 pub fn moment(unix_seconds: u64) -> Markup {

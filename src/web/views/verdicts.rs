@@ -123,7 +123,7 @@ pub fn review_tiles(summary: &ReviewSummary) -> Markup {
         Some(agreement) => Tile::new("Agreement", percent(agreement.observed)).note(format!(
             "on {}{}",
             counted(agreement.claims, "claim"),
-            agreement.alpha.map(|alpha| format!(", Krippendorff's α {alpha:.2}")).unwrap_or_default()
+            agreement.alpha.map(|alpha| format!(", Krippendorff's α\u{a0}{alpha:.2}")).unwrap_or_default()
         )),
         None => Tile::new("Agreement", "–").note("It takes two reviewers on one claim").tone(Tone::Muted),
     };

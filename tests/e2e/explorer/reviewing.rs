@@ -79,3 +79,25 @@ fn no_verdict_is_lost_beside_a_crawl_or_to_a_kill() {
     assert!(!reader.get("/review").is(200).body.contains("method=\"post\""));
     assert_eq!(reader.json("/api/verdicts")["verdicts"]["total"], 50);
 }
+
+#[test]
+fn verdicts_go_to_a_dataset_that_was_made_anew_under_the_server() {
+    let scratch = Scratch::new();
+    let make = |sentence: &str| {
+        let member = json!({"concept": "tea", "culture": "Peru", "assertion": sentence, "freq": 1});
+        let claim = json!({"concept": "tea", "culture": "Peru", "assertion": sentence, "cluster": [member]});
+        scratch.write("claims.jsonl", claim.to_string()).run("import claims.jsonl").exits(0);
+    };
+    let accept = |server: &Server, sentence| {
+        server.give(json!({"claim": server.id_of(sentence), "reviewer": "A", "action": "accept"})).is(201)
+    };
+    make("Old.");
+    let server = Server::start(&scratch, "");
+    server.wait_for_meaning();
+    accept(&server, "Old.");
+    std::fs::rename(scratch.path("outputs"), scratch.path("old")).unwrap();
+    make("New.");
+    wait_until(|| server.found("q=tea") == ["New."] && server.found("") == ["New."]);
+    accept(&server, "New.");
+    assert_eq!(texts(&server.json("/api/verdicts")["verdicts"]["items"], "seen"), ["New."]);
+}
