@@ -52,10 +52,13 @@ impl Words {
 
     /// A Latin word must begin with `root`. Other scripts join words or prefixes on, so there it may lie anywhere.
     fn lines_with(&self, root: &str) -> Vec<usize> {
-        let is_start = |at: &usize| !self.text[..*at].ends_with(|c: char| c.is_ascii_alphanumeric());
-        let starts = self.text.match_indices(root).map(|(at, _)| at).filter(is_start);
-        let mut lines: Vec<usize> = starts.map(|at| self.ends.partition_point(|&end| end <= at)).collect();
-        lines.dedup();
-        lines
+        let holds = |line: &str| {
+            let is_start = |(at, _): (usize, &str)| !line[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+            // `contains` is vectorised and `match_indices` is not.
+            line.contains(root) && line.match_indices(root).any(is_start)
+        };
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        let lines = starts.zip(&self.ends).map(|(start, &end)| &self.text[start..end]);
+        lines.enumerate().filter(|(_, line)| holds(line)).map(|(at, _)| at).collect()
     }
 }
