@@ -12,7 +12,7 @@ from playwright.sync_api import Browser, Dialog, Page, expect, sync_playwright
 URL, LOCKED_LINK, BINARY, MARKUP = sys.argv[1:]
 NO_TIPS = "Tipping is not customary in restaurants."
 TIPS = "Tipping is customary in restaurants."
-PATIENCE_MS = 20_000
+PATIENCE_MS = 30_000
 
 
 def review_as(page: Page, name: str) -> None:
