@@ -11,7 +11,7 @@ pub mod mcq;
 pub mod options;
 mod phrasing;
 mod placement;
-mod private;
+pub mod private;
 pub mod selection;
 pub mod spool;
 mod tables;

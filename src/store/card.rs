@@ -51,7 +51,7 @@ impl Store {
         })
     }
 
-    pub fn rounds(&self) -> Result<Vec<Round>> {
+    pub fn round_sizes(&self) -> Result<Vec<Round>> {
         let sql = "SELECT round, count(*), sum(replies)
                    FROM (SELECT round, count(*) AS replies FROM answers GROUP BY round, concept, culture)
                    GROUP BY round ORDER BY round";

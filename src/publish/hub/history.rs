@@ -45,7 +45,7 @@ impl History {
         let mut filters: Vec<FilterRules> = store.filters()?.into_iter().map(|filter| filter.2).collect();
         filters.dedup();
         let recipes = store.recipes_in_use()?.into_iter().map(|(recipe, claims)| (private::recipe(&recipe), claims));
-        let (status, rounds, files) = (store.status()?, store.rounds()?, store.imported_files()?);
+        let (status, rounds, files) = (store.status()?, store.round_sizes()?, store.imported_files()?);
         Ok(Self { status, uses, rounds, filters, files, recipes: recipes.collect() })
     }
 
