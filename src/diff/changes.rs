@@ -26,7 +26,10 @@ pub fn list(matching: &Matching<'_>, questions: &[Questions; 2], mut rechecks: H
     {
         change.recheck = rechecks.remove(&change.claim().id);
     }
-    changes.sort_unstable_by_key(|change| (change.kind, Reverse(change.claim().freq), change.claim().id));
+    let sureness = |change: &Change| (change.chance.unwrap_or(1.0) * 100.0) as u8;
+    changes.sort_unstable_by_key(|change| {
+        (change.kind, Reverse((change.claim().freq, sureness(change))), change.claim().id)
+    });
     changes
 }
 

@@ -31,7 +31,7 @@ pub struct Diff {
     pub by_concept: Vec<Breakdown>,
     /// The counts by how often a claim was said, the rarest first.
     pub by_frequency: Vec<Breakdown>,
-    /// Each old claim that was not kept as it stood, and each added one. By kind, and then the most frequent first.
+    /// Each old claim that was not kept as it stood, and each added one. By kind, then frequency, then chance.
     pub changes: Vec<Change>,
     /// What the local models had to do.
     pub work: DiffWork,
@@ -166,7 +166,7 @@ pub struct Change {
     pub old: Option<ChangedClaim>,
     /// The added claim, or those that keep or contradict the old one, the surest first.
     pub new: Vec<ChangedClaim>,
-    /// The judge's chance that the first of them does so. It is missing where wording settled it.
+    /// The judge's chance that the first of them does so, by that pair alone. It is missing where wording settled it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chance: Option<f64>,
     /// For a dropped or an added claim: whether the other run asked for it.

@@ -9,6 +9,7 @@ use super::outcome::{AskedCounts, Breakdown, Diff, DiffSide};
 use crate::html::{
     Bar, Series, Stack, Tile, Tone, bars, columns, isolated, number, percent, stacked, standalone, tiles,
 };
+use crate::publish::private;
 
 const ROWS_CHARTED: usize = 16;
 const ROWS_TABLED: usize = 300;
@@ -23,7 +24,7 @@ const SERIES: [Series<'static>; 4] =
     [("kept", KEPT), ("contradicted", CONTRADICTED), ("dropped", DROPPED), ("added", ADDED)];
 
 pub fn page(diff: &Diff) -> String {
-    let [old, new] = [&diff.old, &diff.new].map(|side| side.dataset.display().to_string());
+    let [old, new] = [&diff.old, &diff.new].map(folder_name);
     let content = html! {
         p.eyebrow { "Folkways diff" }
         h1 { "What changed from " (isolated(&old)) " to " (isolated(&new)) }
@@ -42,6 +43,12 @@ pub fn page(diff: &Diff) -> String {
     standalone(&format!("Folkways diff: {old} to {new}"), content)
 }
 
+/// A report is passed around, so it names no place on the user's machine.
+fn folder_name(side: &DiffSide) -> String {
+    let folder = side.dataset.canonicalize().unwrap_or_else(|_| side.dataset.clone());
+    folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
@@ -55,11 +62,12 @@ fn cut(text: &str, longest: usize) -> String {
 }
 
 fn side(label: &str, side: &DiffSide) -> Markup {
+    let models = Vec::from_iter(side.models.iter().map(|name| private::model(name)));
     html! {
         dt { (label) }
         dd {
             (counted(side.claims, "claim"))
-            @if !side.models.is_empty() { " by " (isolated(&side.models.join(", "))) }
+            @if !models.is_empty() { " by " (isolated(&models.join(", "))) }
             span.muted {
                 @if side.questions == 0 { ", imported" }
                 @else { ", from " (counted(side.replies, "answer")) " to " (counted(side.questions, "question")) }
@@ -166,6 +174,7 @@ fn breakdowns(diff: &Diff) -> Markup {
         let label = format!("said {name}× ({})", number(old));
         (old > 0).then(|| Bar::new(label, counts.kept as f64 / old as f64, share(counts.kept, old)))
     });
+    let kept = Vec::from_iter(kept);
     html! {
         section #where {
             h2 { "Where it changed" }
@@ -174,7 +183,7 @@ fn breakdowns(diff: &Diff) -> Markup {
                 (chart("culture", &diff.by_culture))
                 (chart("concept", &diff.by_concept))
                 (chart("world region", &diff.by_region))
-                (columns("Old claims kept, by how often they were said", &Vec::from_iter(kept)))
+                @if kept.len() > 1 { (columns("Old claims kept, by how often they were said", &kept)) }
             }
             (table("culture", &diff.by_culture))
             (table("concept", &diff.by_concept))

@@ -47,7 +47,7 @@ fn diff(scratch: &Scratch, flags: &str) -> Value {
 
 /// The embedder does not exist, so any use of it fails.
 fn diff_without_models(scratch: &Scratch, folders: &str) -> Value {
-    scratch.write("none.toml", "[consolidate]\nembedder = \"./missing\"\n");
+    scratch.write("none.toml", "embedder = \"./missing\"\n");
     diff(scratch, &format!("{folders} --config none.toml"))
 }
 
@@ -262,6 +262,17 @@ fn the_report_is_one_bounded_file_in_which_text_stays_text() {
         assert!(!page.contains(unwanted), "{unwanted}");
     }
     assert!(page.len() < 250_000, "{}", page.len());
+}
+
+#[test]
+fn the_report_names_no_place_on_the_machine() {
+    let claims = [with(claim("tea", "China", &["Tea is hot."]), "models", json!(["local:/secret/tuned"]))];
+    let scratch = datasets(&claims, &claims);
+    fs::create_dir(scratch.path("secret")).unwrap();
+    fs::rename(scratch.path("old"), scratch.path("secret/first")).unwrap();
+    scratch.run("diff secret/first new --no-cache --html report.html").exits(0);
+    let page = scratch.read("report.html");
+    assert!(page.contains("first to new") && page.contains("local:tuned") && !page.contains("secret"));
 }
 
 #[test]

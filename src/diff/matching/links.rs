@@ -22,7 +22,7 @@ pub struct Link {
     /// Positions in the old and in the new claims.
     pub ends: [usize; 2],
     pub relation: Relation,
-    /// The judge's chance of the relation. `None` when wording settled it.
+    /// The judge's chance of the relation, by this pair alone. `None` when wording settled it.
     pub chance: Option<f64>,
 }
 
@@ -119,15 +119,15 @@ impl<'a> Matching<'a> {
         ranked.retain(|(_, odds)| best(odds) >= 1.0);
         ranked.sort_by(|a, b| best(&b.1).total_cmp(&best(&a.1)));
         for (&Finding { ends, chances, one_concept }, odds) in ranked {
-            let (relation, own_chance) = match odds.same > odds.opposed {
+            let (relation, chance) = match odds.same > odds.opposed {
                 true => (Relation::Same, chances.same),
                 false => (Relation::Opposed, chances.opposed),
             };
             let is_free = [OLD, NEW].iter().all(|&side| !self.is_linked(side, ends[side]));
             let is_telling = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
-            let is_sure = own_chance * one_concept >= SURE;
+            let is_sure = chance * one_concept >= SURE;
             if is_free || is_telling && is_sure && (relation == Relation::Opposed || !self.joins_opposites(ends)) {
-                self.link(Link { ends, relation, chance: Some(best(&odds) / (1.0 + odds.same + odds.opposed)) });
+                self.link(Link { ends, relation, chance: Some(f64::from(chance)) });
             }
         }
     }

@@ -99,7 +99,7 @@ mod tests {
             let others = (1..100).map(|at| finding(at, Chances { same, opposed }));
             let findings = Vec::from_iter([finding(0, Chances { same: 0.3, opposed: 0.2 })].into_iter().chain(others));
             let odds = in_context(&findings)[0];
-            (odds.same > 1.0, odds.opposed > 1.0)
+            (odds.same > odds.opposed.max(1.0), odds.opposed > odds.same.max(1.0))
         };
         assert_eq!(doubtful_among(0.9, 0.02), (true, false));
         assert_eq!(doubtful_among(0.02, 0.9), (false, true));

@@ -13,6 +13,8 @@ use crate::store::lineage::{Recheck, RecheckVerdict};
 const SHOWN: usize = 6;
 const LISTED: usize = 150;
 const PARTNERS_LISTED: usize = 3;
+/// Below this chance a pair is marked, as it was linked on the strength of the rest.
+const DOUBTFUL: f64 = 0.5;
 const LONGEST_SENTENCE: usize = 400;
 
 pub fn sections(diff: &Diff) -> Markup {
@@ -124,7 +126,8 @@ fn entry(change: &Change) -> Markup {
                 span { "now " (isolated(&cut(&renamed.assertion.concept, LONGEST_NAME))) }
             }
             span { (claim.id) }
-            @if let Some(chance) = change.chance { span { "judge: " (percent(chance.min(0.99))) " sure" } }
+            @if let Some(chance) = change.chance { span { "judge: " (percent(chance.min(0.99))) } }
+            @if change.chance.is_some_and(|chance| chance < DOUBTFUL) { (badge(Tone::Muted, "doubtful")) }
             @if !change.opposes.is_empty() { (badge(DROPPED, "opposes a kept claim")) }
         }
         @if let Some(partner) = partner {
