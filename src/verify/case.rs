@@ -55,17 +55,18 @@ impl Case {
         let blank =
             Verification { wording: Id::of_member(&claim.assertion), scores: Scores::default(), flags: Vec::new() };
         let mut dossier = Dossier { verification: blank, marks: BTreeMap::new(), grounds: Vec::new() };
-        if let Some(stored) = stored {
-            if stored.verification.wording == dossier.verification.wording {
-                dossier.marks =
-                    if stored.marks.is_empty() { implied_marks(&stored.verification.scores) } else { stored.marks };
-                dossier.verification.scores = stored.verification.scores;
+        if let Some(Dossier { verification: Verification { wording, scores, flags }, marks, mut grounds }) = stored {
+            let is_current = wording == dossier.verification.wording;
+            if grounds.is_empty() && !flags.is_empty() {
+                let reason = "it was flagged in the dataset that it came from".into();
+                let sentence = if is_current { sentence_of(&claim) } else { wording };
+                grounds.push(Ground { step: Step::ModelFlag, sentence, reason });
             }
-            (dossier.verification.flags, dossier.grounds) = (stored.verification.flags, stored.grounds);
-        }
-        if dossier.grounds.is_empty() && !dossier.verification.flags.is_empty() {
-            let reason = "it was flagged in the dataset that it came from".into();
-            dossier.grounds.push(Ground { step: Step::ModelFlag, sentence: sentence_of(&claim), reason });
+            if is_current {
+                dossier.marks = if marks.is_empty() { implied_marks(&scores) } else { marks };
+                dossier.verification.scores = scores;
+            }
+            (dossier.verification.flags, dossier.grounds) = (flags, grounds);
         }
         dossier.verification.score(&mut claim);
         Self { claim, dossier }
@@ -119,12 +120,21 @@ impl Case {
         for (_, mark) in marks.iter().filter(|(step, _)| !is_flag(**step)) {
             verifiers.extend((!verifiers.contains(&mark.model.as_str())).then_some(mark.model.as_str()));
         }
-        scores.verifier = verifiers.join(", ");
+        scores.verifier = match verifiers[..] {
+            [only] => only.to_owned(),
+            _ => Vec::from_iter(verifiers.into_iter().map(without_folders)).join(", "),
+        };
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
         store.put_dossier(self.claim.id, &self.dossier)
     }
+}
+
+/// Exports hide the folders in one model's name, and could not find them in a list.
+fn without_folders(model: &str) -> String {
+    let last = model.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(model);
+    if model.starts_with("local:") && !last.starts_with("local:") { format!("local:{last}") } else { last.to_owned() }
 }
 
 fn is_flag(step: Step) -> bool {
@@ -149,4 +159,22 @@ fn implied_marks(scores: &Scores) -> Steps {
 /// Six places still rank a model that is nearly always sure. Adding zero turns -0 into 0.
 fn rounded(score: f64) -> f64 {
     (score * 1e6).round() / 1e6 + 0.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::knowledge::Assertion;
+
+    #[test]
+    fn a_list_of_verifiers_holds_no_folders() {
+        let assertion = Assertion { concept: "tea".into(), culture: "Peru".into(), text: "Tea is hot.".into() };
+        let mut case = Case::new(Claim::new(Id(1), assertion, Vec::new(), Vec::new(), Vec::new()), None);
+        let mark = |model: &str| Mark { model: model.into(), recipe: None };
+        let steps = Steps::from([(Step::Correctness, mark("first")), (Step::Agreement, mark("local:/srv/a.gguf"))]);
+        let correct = Finding::Correctness { score: 1.0, basis: Basis::Votes, explanation: None };
+        case.enter(Step::Correctness, correct, &steps);
+        case.enter(Step::Agreement, Finding::Agreement(1.0), &steps);
+        assert_eq!(case.dossier.verification.scores.verifier, "first, local:a.gguf");
+    }
 }

@@ -11,6 +11,8 @@ const DEFAULT_VOTES: u32 = 5;
 const MOST_VOTES: u32 = 100;
 const DEFAULT_OTHERS: u32 = 3;
 const MOST_OTHERS: u32 = 20;
+/// Keeps 0.07 of a hundred claims from coming to eight.
+const ROUNDING: f64 = 1e-9;
 
 /// Which claims to verify, and how. The default runs every check on every claim that reviewers have not rejected.
 #[derive(Debug, Clone, Default, Args)]
@@ -23,7 +25,7 @@ pub struct VerifyOptions {
     /// Only the N most frequent claims
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
-    /// Only a random sample: a number of claims, or a share such as 5%
+    /// Only a random sample: a number of claims, or a share such as 5% or 0.05
     #[arg(long, value_name = "SIZE")]
     pub sample: Option<ClaimSample>,
     /// Chooses the sample, and the cultures that a claim is compared with [default: 0]
@@ -88,6 +90,7 @@ impl FromStr for ClaimSample {
     fn from_str(text: &str) -> Result<Self, Error> {
         let sample = match text.trim().strip_suffix('%') {
             Some(percent) => percent.trim().parse().ok().map(Self::Percent),
+            None if text.contains('.') => text.trim().parse().ok().map(|share: f64| Self::Percent(share * 100.0)),
             None => text.trim().parse().ok().map(Self::Count),
         };
         sample.ok_or_else(|| Error::input("give a number of claims, such as 200, or a share, such as 5%"))
@@ -134,7 +137,7 @@ impl VerifyOptions {
     pub(super) fn size(&self, admitted: usize) -> usize {
         match self.sample {
             Some(ClaimSample::Count(count)) => count,
-            Some(ClaimSample::Percent(percent)) => (admitted as f64 * percent / 100.0).ceil() as usize,
+            Some(ClaimSample::Percent(percent)) => (admitted as f64 * percent / 100.0 - ROUNDING).ceil() as usize,
             None => self.top.unwrap_or(admitted),
         }
     }

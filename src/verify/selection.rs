@@ -4,7 +4,7 @@ use super::case::{Case, Steps};
 use super::options::VerifyOptions;
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::knowledge::{Digest, Id};
+use crate::knowledge::{Digest, Id, ReviewState};
 use crate::settings::{ClaimFilter, Flagged};
 use crate::store::Store;
 use crate::store::verifications::Step;
@@ -48,8 +48,11 @@ impl Selection {
         control: &Control,
     ) -> Result<Self> {
         // Were flagged claims left out, a run's own flags would change what the same command chooses next time.
-        let filter =
+        let mut filter =
             ClaimFilter { flagged: options.filter.flagged.or(Some(Flagged::Include)), ..options.filter.clone() };
+        if filter.review.is_empty() && options.filter.flagged.is_none() {
+            filter.review = vec![ReviewState::Unreviewed, ReviewState::Accepted, ReviewState::Disputed];
+        }
         let (mut claims, mut chosen) = (0, Vec::new());
         Case::each(store, |case| {
             control.check()?;

@@ -251,6 +251,7 @@ fn a_sample_follows_its_seed_and_the_filter() {
         verify(&scratch, &service, &format!("--checks correctness --min-freq 11 {flags}")).exits(0).json()
     };
     assert_eq!(sample("--sample 30%")["chosen"], 3);
+    assert_eq!(sample("--sample 0.3")["chosen"], 3);
     assert_eq!(sample("--sample 3")["already_verified"], 3);
     assert_ne!(sample("--sample 3 --seed 1")["already_verified"], 3);
     assert!(scored(&scratch, "correctness")[0] >= 11);
