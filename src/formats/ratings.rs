@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::error::quoted;
 use super::{Cell, InputError, SheetWriter, read_sheet};
+use crate::knowledge::spelling_key;
 
 const ITEM: &str = "item";
 const RATER: &str = "rater";
@@ -60,10 +61,10 @@ pub enum Pick {
 impl Pick {
     /// Numbers are refused, since "1" could be a side or a grade.
     pub fn read(text: &str) -> Option<Self> {
-        let text = text.trim_matches(|c: char| c.is_whitespace() || "\"'.*".contains(c)).to_lowercase();
-        match text.trim_start_matches("text").trim_start() {
-            "a" | "ａ" => Some(Self::A),
-            "b" | "ｂ" => Some(Self::B),
+        let text = spelling_key(text);
+        match text.trim_matches([' ', '"', '\'', '.', '*']).trim_start_matches("text").trim_start() {
+            "a" => Some(Self::A),
+            "b" => Some(Self::B),
             "tie" | "=" | "same" | "equal" | "both" | "neither" | "draw" => Some(Self::Tie),
             _ => None,
         }

@@ -65,7 +65,7 @@ fn a_sheet_is_read_back_reordered_partly_blank_and_as_excel_saves_it() {
     let (scratch, _, rows) = with_sheet();
     let mut rows = filled(&rows, |number, [with, without]| match number {
         0 => "",
-        1 => " Tie ",
+        1 => " Ｔｉｅ ",
         2 => without,
         _ => with,
     });
