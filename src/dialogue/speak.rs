@@ -107,7 +107,7 @@ impl Speaker {
             let said = said.ok()?;
             let named = said.speaker.as_deref().map(one_line).filter(|name| !name.is_empty());
             let speaker = named.or_else(|| next_speaker(narrative).filter(|_| self.length == 1).map(String::from))?;
-            let (text, citations) = citations::check(&said.text, &said.cites, &shown);
+            let (text, citations) = citations::check(whole_sentences(&said.text), &said.cites, &shown);
             let text = text.strip_prefix(&format!("{speaker}: ")).unwrap_or(&text);
             let text = Some(text).filter(|text| !text.is_empty())?.to_owned();
             speech.invented_citations += citations.invented;
@@ -115,6 +115,13 @@ impl Speaker {
         }
         (!speech.turns.is_empty()).then_some(speech)
     }
+}
+
+/// The embedded model is cut off at the limit, even in mid-word. Such a text ends at its last full sentence.
+fn whole_sentences(text: &str) -> &str {
+    let was_cut = text.chars().count() == MAX_TURN_CHARS && !text.ends_with(['.', '!', '?']);
+    let last_end = [". ", "! ", "? "].into_iter().filter_map(|end| text.rfind(end)).max();
+    last_end.filter(|_| was_cut).map_or(text, |end| &text[..=end])
 }
 
 fn next_speaker(narrative: &Narrative) -> Option<&str> {
@@ -129,4 +136,16 @@ pub(super) fn transcript(turns: &[Turn]) -> String {
         return NONE.into();
     }
     Vec::from_iter(turns.iter().map(|turn| format!("{}: {}", turn.speaker, turn.text))).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_text_that_was_cut_off_loses_its_last_words() {
+        let cut = format!("Yes. It is! {}", "é".repeat(MAX_TURN_CHARS - 12));
+        assert_eq!(whole_sentences(&cut), "Yes. It is!");
+        assert_eq!(whole_sentences("Yes. It is"), "Yes. It is");
+    }
 }
