@@ -29,7 +29,6 @@ impl Dataset {
         control: &Control,
     ) -> Result<ExportReport, Error> {
         let output = output.as_ref();
-        let format = options.check(Some(output))?;
         if output.parent().is_some_and(|folder| Store::owns(folder, output)) || Store::owns(&self.folder, output) {
             return Err(Error::input(format!("{} is a dataset's own store. Name another file", output.display())));
         }
@@ -39,6 +38,7 @@ impl Dataset {
                 "{folder} holds a dataset's store, which is not for upload. Name another folder"
             )));
         }
+        let format = options.check(Some(output))?;
         let store = Store::read(&self.folder)?;
         let export = self.exporter(&store, settings, options, format, control)?;
         if format != ExportFormat::Hub {

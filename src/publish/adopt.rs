@@ -7,14 +7,14 @@ use super::placement::Placement;
 use super::spool::{Contents, Spool};
 use super::warning::{ImportWarning, Warnings};
 use crate::error::Result;
-use crate::formats::published::{ImportedRow, Original, Record};
-use crate::knowledge::{Claim, Id, Member};
+use crate::formats::published::{ImportedRow, Original, Published, Record};
+use crate::knowledge::{Claim, Id, Member, ReviewState};
 use crate::store::published::Intake;
 use crate::store::verifications::Verification;
 use crate::store::{RecipeId, Store, StoredClaim};
 
 /// How the recipe of an imported claim starts. The file's name follows.
-pub const IMPORTED_RECIPE: &str = "the clusters of ";
+const IMPORTED_RECIPE: &str = "the clusters of ";
 
 #[derive(Default)]
 pub struct Adopted {
@@ -72,7 +72,7 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
         Ok(())
     })?;
     let mut warnings = Warnings::default();
-    let Placement { ids, mut conflicts } = Placement::of(spool, &held, store, &mut warnings)?;
+    let Placement { ids, holders, mut conflicts } = Placement::of(spool, &held, store, &mut warnings)?;
     for StoredClaim { claim, .. } in &mut held {
         claim.conflicts.extend(conflicts.remove(&claim.id).into_iter().flatten());
         claim.conflicts.sort_unstable();
@@ -92,11 +92,11 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
     };
 
     let mut failure = None;
-    let adopt = |(record, &id): (Result<Record>, &Option<Id>)| {
+    let adopt = |(record, (&id, &holder)): (Result<Record>, (&Option<Id>, &Option<Id>))| {
         let opposed = id.and_then(|id| conflicts.remove(&id)).into_iter().flatten().collect();
-        record.and_then(|record| adoption.take(record, id, opposed)).map_err(|error| failure = Some(error)).ok()
+        record.and_then(|record| adoption.take(record, id, holder, opposed)).map_err(|error| failure = Some(error)).ok()
     };
-    let new = spool.records()?.zip(&ids).map_while(adopt).flatten();
+    let new = spool.records()?.zip(ids.iter().zip(&holders)).map_while(adopt).flatten();
     if ids.iter().any(Option::is_some) {
         store.replace_claims(held.into_iter().chain(new), &[])?;
     } else {
@@ -117,8 +117,19 @@ struct Adoption<'a> {
 
 impl Adoption<'_> {
     /// Stores a record's evidence, and gives its claim if it is to have one.
-    fn take(&mut self, record: Record, id: Option<Id>, conflicts: Vec<Id>) -> Result<Option<StoredClaim>> {
+    fn take(
+        &mut self,
+        record: Record,
+        id: Option<Id>,
+        holder: Option<Id>,
+        conflicts: Vec<Id>,
+    ) -> Result<Option<StoredClaim>> {
         self.adopted.flagged += keep_flags(&record, self.store)?;
+        if let (Some(holder), Some(Published { summary, review: Some(review), .. })) = (holder, &record.published)
+            && review.state == ReviewState::Rejected
+        {
+            self.store.put_imported_review(holder, summary, review)?;
+        }
         let cluster = self.members(record.rows)?;
         let Some(id) = id else { return Ok(None) };
         self.adopted.claims += 1;

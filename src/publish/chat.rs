@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::phrasing::{sentence, within};
+use super::phrasing::{neutral, sentence, within};
 use super::selection::{Selected, Selection};
-use crate::consolidate::restate::{is_fragment, restate};
+use crate::consolidate::restate::is_fragment;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Digest, Gazetteer, Id, ReviewState, one_line};
 use crate::models::{Message, Role};
@@ -81,10 +81,10 @@ pub fn conversation<'a>(row: &'a Selected, selection: &Selection<'_>, seed: u64)
 }
 
 /// A fragment such as "Rarely eaten raw" gets its subject.
-fn statement(Assertion { concept, culture, text }: &Assertion, gazetteer: &Gazetteer) -> String {
-    if is_fragment(text) {
-        sentence(&restate(text, concept, &gazetteer.resolve(culture).key, gazetteer))
+fn statement(said: &Assertion, gazetteer: &Gazetteer) -> String {
+    if is_fragment(&said.text) {
+        neutral(said, &gazetteer.resolve(&said.culture).key, gazetteer)
     } else {
-        sentence(text)
+        sentence(&said.text)
     }
 }

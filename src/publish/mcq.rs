@@ -103,7 +103,7 @@ pub fn write(
             unasked.too_few_others += answers.len() as u64;
             continue;
         }
-        let mut pool = search.wrong_options(models)?;
+        let mut pool = search.wrong_options(choices - 1, models)?;
         pool.retain(|(_, ground)| !options.contradicted_only || *ground == Ground::Contradicted);
         if pool.len() < choices - 1 {
             unasked.others_may_hold += answers.len() as u64;

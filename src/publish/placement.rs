@@ -11,6 +11,8 @@ use crate::store::{Store, StoredClaim};
 pub struct Placement {
     /// For each record; `None` for one that shares a member with a claim of the dataset.
     pub ids: Vec<Option<Id>>,
+    /// For each of those records, that claim.
+    pub holders: Vec<Option<Id>>,
     /// Each link goes both ways.
     pub conflicts: HashMap<Id, BTreeSet<Id>>,
 }
@@ -56,7 +58,7 @@ impl Placement {
                 warnings.note(Kind::UnknownConflict, outline.line);
             }
         }
-        Ok(Self { ids, conflicts })
+        Ok(Self { ids, holders: outlines.iter().map(|outline| outline.holder).collect(), conflicts })
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Json, NameId, Store};
 use crate::error::Result;
 use crate::formats::published::Original;
-use crate::knowledge::{Assertion, Claim, Digest, Flag, Id, Review};
+use crate::knowledge::{Assertion, Claim, Digest, Flag, Id, Review, ReviewState};
 
 /// Adds one file's raw assertions. The file is recorded with the first of them.
 pub struct Intake<'a> {
@@ -85,6 +85,14 @@ impl Store {
         self.run("INSERT OR REPLACE INTO imported_claims VALUES (?, ?, ?, ?, ?)", row)
     }
 
+    /// Gives one of the dataset's claims the review of a record that shares its evidence.
+    pub fn put_imported_review(&self, claim: Id, reviewed: &Assertion, review: &Review) -> Result<()> {
+        let sql = "INSERT INTO imported_claims VALUES (?1, NULL, NULL, ?2, ?3)
+                   ON CONFLICT DO UPDATE SET wording = ?2, review = ?3";
+        self.run(sql, (claim, Id::of_member(reviewed), Json(review)))?;
+        self.count_change(super::assessments::VERIFICATIONS)
+    }
+
     /// What an imported file said of this claim.
     pub fn original(&self, claim: Id) -> Result<Original> {
         let sql = "SELECT source_id, source_freq FROM imported_claims WHERE claim = ?";
@@ -94,8 +102,7 @@ impl Store {
 
     /// Those of every claim, or only those of `claim`.
     pub fn imported_assessments(&self, claim: Option<Id>) -> Result<ImportedAssessments> {
-        let (of_holder, of_claim) =
-            if claim.is_some() { ("claims.id = ?1", "claim = ?") } else { ("?1 IS NULL", "? IS NULL") };
+        let of_holder = if claim.is_some() { "claims.id = ?1" } else { "?1 IS NULL" };
         let mut flags = HashMap::<Id, Vec<Flag>>::new();
         if self.one("SELECT EXISTS (SELECT 1 FROM imported_flags)", [])? {
             let loose = if claim.is_some() { "" } else { "UNION ALL SELECT member, flag FROM imported_flags" };
@@ -108,11 +115,27 @@ impl Store {
                 Ok(())
             })?;
         }
-        let sql = format!("SELECT claim, wording, review FROM imported_claims WHERE review IS NOT NULL AND {of_claim}");
-        let reviews = self.all(&sql, [claim], |row| {
-            let (claim, wording, Json(review)) = row.try_into()?;
-            Ok((claim, (wording, review)))
+        Ok(ImportedAssessments { flags, reviews: self.imported_reviews(claim)? })
+    }
+
+    /// The review of a claim that was merged away counts for its successor. A rejection comes first, then the claim's own.
+    fn imported_reviews(&self, claim: Option<Id>) -> Result<HashMap<Id, (Id, Review)>> {
+        let sql = format!(
+            "WITH RECURSIVE line (id) AS (SELECT ?1 UNION SELECT retired.id FROM retired JOIN line ON successor = line.id)
+             SELECT claim, wording, review FROM imported_claims WHERE review IS NOT NULL AND {} ORDER BY claim",
+            if claim.is_some() { "claim IN (SELECT id FROM line)" } else { "?1 IS NULL" }
+        );
+        let is_rejection = |review: &Review| review.state == ReviewState::Rejected;
+        let mut reviews = HashMap::<Id, (Id, Review)>::new();
+        self.each(&sql, [claim], |row| {
+            let (reviewed, wording, Json(review)): (Id, Id, Json<Review>) = row.try_into()?;
+            let Some(current) = self.current_id(reviewed)? else { return Ok(()) };
+            let outranks = |other: &Review| (is_rejection(&review), reviewed == current) > (is_rejection(other), false);
+            if reviews.get(&current).is_none_or(|other| outranks(&other.1)) {
+                reviews.insert(current, (wording, review));
+            }
+            Ok(())
         })?;
-        Ok(ImportedAssessments { flags, reviews })
+        Ok(reviews)
     }
 }

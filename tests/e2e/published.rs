@@ -167,3 +167,15 @@ fn a_bad_record_is_named_and_changes_nothing() {
     }
     assert!(!scratch.path("outputs").exists());
 }
+
+#[test]
+fn a_rejection_outlives_a_merge_and_reaches_a_claim_that_is_here_already() {
+    let scratch = Scratch::new();
+    let rejected = |record| with(record, "review", json!({"state": "rejected"}));
+    let twins = ["Tips are rare.", "Tips are rare"].map(|text| record(text, text, &[member("Japan", text, 1)]));
+    import(&scratch, "first.jsonl", &[twins[0].clone(), usual()]);
+    import(&scratch, "second.jsonl", &[rejected(twins[1].clone()), rejected(usual())]);
+    assert_eq!(Vec::from_iter(scratch.claims().iter().map(|claim| &claim["assertion"])), ["Tips are rare."]);
+    scratch.run("consolidate --judge none --summarizer medoid").exits(0);
+    assert_eq!((counts(&scratch), scratch.claims().len()), ([2, 4, 4], 0));
+}

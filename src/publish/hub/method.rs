@@ -85,7 +85,7 @@ fn requests(page: &mut Markdown, history: &History) {
     page.block(format!(
         "In all, {} cost {}, and {} got no answer. A model that has no price, such as a local one, counts as free.",
         counted(status.requests, "request"),
-        status.cost_usd,
+        plain(&status.cost_usd.to_string()),
         number(status.failed_requests)
     ));
 }

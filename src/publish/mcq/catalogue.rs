@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::kinship::Group;
-use crate::consolidate::restate::restate;
 use crate::error::{Error, Result};
 use crate::knowledge::words::{is_content, stem, tokens};
 use crate::knowledge::{Assertion, Claim, Gazetteer, Id, ReviewState};
-use crate::publish::phrasing::sentence;
+use crate::publish::phrasing::neutral;
 use crate::publish::selection::{Omitted, Selection};
 use crate::settings::ClaimFilter;
 
@@ -129,7 +128,7 @@ impl<'a> Catalogue<'a> {
 
     /// `said` without the name of its claim's culture.
     pub fn neutral(&self, said: &Assertion, entry: &Entry) -> String {
-        sentence(&restate(&said.text, &said.concept, &self.group(entry).culture.key, self.gazetteer()))
+        neutral(said, &self.group(entry).culture.key, self.gazetteer())
     }
 
     /// `None` if the sentence would still give a culture away.

@@ -15,9 +15,10 @@ use crate::consolidate::weights::{Chances, WEIGHTS};
 use crate::error::Result;
 use crate::knowledge::spelling_key;
 
-/// Other cultures' claims that are considered for one concept in one culture, and how many the NLI model may read.
+/// Other cultures' claims that are considered for one concept in one culture.
 const CANDIDATES: usize = 16;
-const CANDIDATES_READ: usize = 6;
+/// How many of them the NLI model may read for each wrong option that is needed.
+const READ_AN_OPTION: usize = 4;
 /// The culture's claims that one candidate is read against.
 const CLAIMS_READ: usize = 4;
 /// A summary can leave out what its members say, so the most frequent are compared too.
@@ -30,6 +31,8 @@ const WORTH_READING: f32 = 0.05;
 const MAY_AGREE: f32 = 0.15;
 const MAY_FOLLOW: f32 = 0.3;
 const ALIKE: f32 = 0.5;
+/// The NLI model leans to calling unrelated sentences contradictions, so that label takes more than a conflict does.
+const CONTRADICTS: f32 = 0.75;
 /// What this many other cultures say too is probably true of this one as well.
 const WIDESPREAD: usize = 2;
 
@@ -59,8 +62,8 @@ impl<'a> Search<'a> {
         self.candidates.len()
     }
 
-    /// The candidates that pass, no two of which say the same.
-    pub fn wrong_options(self, models: &mut LocalModels<'_>) -> Result<Vec<(Choice<'a>, Ground)>> {
+    /// The candidates that pass, no two of which say the same. Reading stops once `needed` are contradicted.
+    pub fn wrong_options(self, needed: usize, models: &mut LocalModels<'_>) -> Result<Vec<(Choice<'a>, Ground)>> {
         let known = self.known()?;
         let texts = self.candidates.iter().map(|choice| &choice.text).chain(known.iter().map(|known| &known.text));
         let statements = texts.map(|text| Statement { text, freq: 1 }).collect();
@@ -74,8 +77,11 @@ impl<'a> Search<'a> {
         cases.sort_by(|a, b| closeness(&b.1).total_cmp(&closeness(&a.1)));
         let (mut passed, mut read) = (Vec::<(usize, Ground)>::new(), 0);
         for (at, near) in cases {
+            if passed.iter().filter(|passed| passed.1 == Ground::Contradicted).count() == needed {
+                break;
+            }
             let is_said = |other: usize| spelling_key(&topic.texts[other]) == spelling_key(&topic.texts[at]);
-            let is_too_much = near.len() > CLAIMS_READ || !near.is_empty() && read == CANDIDATES_READ;
+            let is_too_much = near.len() > CLAIMS_READ || !near.is_empty() && read == READ_AN_OPTION * needed;
             if is_too_much
                 || (count..topic.size()).any(is_said)
                 || passed.iter().any(|other| are_alike(topic, at, other.0))
@@ -148,7 +154,11 @@ impl<'a> Search<'a> {
                 match entry.standing {
                     // The opposite of a claim that is in doubt may well be true.
                     Standing::Contested if entry.group == self.answer.entry.group => return Ok(None),
-                    Standing::Answer if entry.group == self.answer.entry.group => ground = Ground::Contradicted,
+                    Standing::Answer
+                        if entry.group == self.answer.entry.group && (is_reverse || opposed >= CONTRADICTS) =>
+                    {
+                        ground = Ground::Contradicted
+                    }
                     _ => {}
                 }
             }

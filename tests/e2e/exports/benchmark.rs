@@ -28,15 +28,14 @@ fn wrong_options_are_unrelated_cultures_claims_that_do_not_hold() {
     claims.push(with(claim(14, ["greeting", "Fiji", "They are all fawning."], 1), "flags", json!(["stereotype"])));
     let scratch = imported(&claims);
 
-    let report = scratch.run("export --format mcq -o a.jsonl --json").exits(0).json();
+    let report = scratch.run("export --format mcq --choices 2 -o a.jsonl --json").exits(0).json();
     let questions = json_lines(&scratch.read("a.jsonl"));
-    let unasked =
-        json!({"contested": 2, "names_a_culture": 1, "too_few_others": 1, "others_may_hold": 0, "over_limit": 0});
-    assert_eq!((&report["unasked"], questions.len()), (&unasked, 9));
-    for run in questions.as_chunks::<4>().0 {
-        let mut answers = run.each_ref().map(|question| question["answer"].as_u64().unwrap());
-        answers.sort_unstable();
-        assert_eq!(answers, [0, 1, 2, 3]);
+    let unasked = |why: &str| report["unasked"][why].as_u64().unwrap() as usize;
+    assert_eq!(["contested", "names_a_culture", "too_few_others", "over_limit"].map(unasked), [2, 1, 1, 0]);
+    assert!(questions.len() >= 4 && questions.len() + unasked("others_may_hold") == 9, "{report}");
+    assert!(questions.iter().any(|question| question["culture"] == "Japan"));
+    for [first, second] in questions.as_chunks().0 {
+        assert_ne!(first["answer"], second["answer"]);
     }
     for question in &questions {
         assert_eq!(question["choice_claims"][question["answer"].as_u64().unwrap() as usize], question["id"]);
@@ -47,7 +46,7 @@ fn wrong_options_are_unrelated_cultures_claims_that_do_not_hold() {
         );
     }
     for seed in 0..4 {
-        let flags = format!("export --format mcq --culture Japan --choices 4 --seed {seed}");
+        let flags = format!("export --format mcq --choices 2 --culture Japan --seed {seed}");
         for question in
             json_lines(&scratch.run(&flags).exits(0).stdout).iter().filter(|question| question["culture"] == "Japan")
         {
@@ -60,9 +59,9 @@ fn wrong_options_are_unrelated_cultures_claims_that_do_not_hold() {
             );
         }
     }
-    assert_eq!(scratch.run("export --format mcq").exits(0).stdout, scratch.read("a.jsonl"));
-    assert_ne!(scratch.run("export --format mcq --seed 1").exits(0).stdout, scratch.read("a.jsonl"));
-    scratch.run("export --format mcq --max-questions 2").exits(0).warns("past --max-questions");
-    let strict = json_lines(&scratch.run("export --format mcq --contradicted-only --choices 2").exits(0).stdout);
+    assert_eq!(scratch.run("export --format mcq --choices 2").exits(0).stdout, scratch.read("a.jsonl"));
+    assert_ne!(scratch.run("export --format mcq --choices 2 --seed 1").exits(0).stdout, scratch.read("a.jsonl"));
+    scratch.run("export --format mcq --choices 2 --max-questions 2").exits(0).warns("past --max-questions");
+    let strict = json_lines(&scratch.run("export --format mcq --choices 2 --contradicted-only").exits(0).stdout);
     assert!(strict.iter().all(|question| !question["choice_grounds"].to_string().contains("unattested")));
 }

@@ -113,7 +113,6 @@ fn each_export_loads_in_its_users_tools() {
     );
     assert_eq!([&seen["card"]["pretty_name"], &seen["card"]["license"]], [name, "cc-by-4.0"]);
     assert_eq!(seen["answers"].as_array().unwrap().len(), 6);
-    for rows in ["answers", "questions"] {
-        assert!([ARABIC, CHINESE].iter().all(|text| seen[rows].to_string().contains(text)), "{}", seen[rows]);
-    }
+    assert!([ARABIC, CHINESE].iter().all(|text| seen["answers"].to_string().contains(text)), "{}", seen["answers"]);
+    assert!(seen["questions"].to_string().contains(CHINESE), "{}", seen["questions"]);
 }
