@@ -34,7 +34,7 @@ fn wrong_options_are_unrelated_cultures_claims_that_do_not_hold() {
     assert_eq!(["contested", "names_a_culture", "too_few_others", "over_limit"].map(unasked), [2, 1, 1, 0]);
     assert!(questions.len() >= 4 && questions.len() + unasked("others_may_hold") == 9, "{report}");
     assert!(questions.iter().any(|question| question["culture"] == "Japan"));
-    for [first, second] in questions.as_chunks().0 {
+    for [first, second] in questions.as_chunks::<2>().0 {
         assert_ne!(first["answer"], second["answer"]);
     }
     for question in &questions {
