@@ -1,7 +1,7 @@
 //! Turns rulings into claims with ids, and stores them in place of the old ones.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence::{Dossier, Groups};
 use super::naming::concept_names;
@@ -10,6 +10,7 @@ use super::ruling::{Group, Ruling};
 use super::support::Support;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, Member};
+use crate::store::lineage::copy_for;
 use crate::store::{RecipeId, Store, StoredClaim};
 
 /// The recipes of a claim that is settled, and of one that the chat model has yet to be heard on.
@@ -69,7 +70,14 @@ pub fn store_claims(
         )
     });
     store.transaction(|| {
+        // What reviewers and verifiers judged was the sentence, so their word goes where that goes too.
+        let mut verifications = BTreeMap::<Id, Vec<_>>::new();
+        for &(old, part) in &identities.parted {
+            store.verdicts_on(old)?.iter().try_for_each(|verdict| store.add_verdict(&copy_for(verdict, part)))?;
+            verifications.entry(part).or_default().extend(store.dossier(old)?);
+        }
         store.replace_claims(claims, &identities.retired)?;
+        store.carry_verifications(verifications)?;
         if rulings.iter().any(|ruling| ruling.provisional) { Ok(()) } else { store.mark_consolidated() }
     })
 }

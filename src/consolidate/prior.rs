@@ -10,6 +10,8 @@ use crate::store::{RecipeId, Store};
 
 struct OldClaim {
     id: Id,
+    /// The member that is its sentence, else its commonest.
+    voice: Option<Id>,
     summary: Option<String>,
     conflicts: Vec<Id>,
     topic: u64,
@@ -30,6 +32,8 @@ pub struct Prior {
 pub struct Identities {
     pub ids: Vec<Id>,
     pub retired: Vec<(Id, Option<Id>)>,
+    /// Each old claim whose id goes to one part of a split and its sentence to another, with that other part.
+    pub parted: Vec<(Id, Id)>,
 }
 
 /// The rulings of datasets that are being merged in, each with its own name for the recipe.
@@ -57,8 +61,10 @@ impl Prior {
                 prior.generation = prior.generation.max(born + 1);
             }
             let (claim, topic, recipe) = (stored.claim, stored.topic, stored.recipe);
+            let spoken = claim.cluster.iter().find(|member| member.assertion.text == claim.assertion.text);
+            let voice = spoken.or(claim.cluster.first()).map(|member| member.id);
             let summary = stored.written.then_some(claim.assertion.text);
-            prior.claims.push(OldClaim { id: claim.id, summary, conflicts: claim.conflicts, topic, recipe });
+            prior.claims.push(OldClaim { id: claim.id, voice, summary, conflicts: claim.conflicts, topic, recipe });
             Ok(())
         })?;
         Ok(prior)
@@ -97,15 +103,17 @@ impl Prior {
     pub fn identify(&self, claims: impl Iterator<Item = Vec<Id>>) -> Identities {
         // For each old claim, the age of its oldest member and the new claim that holds it.
         let mut heirs: Vec<Option<((u32, Id), usize)>> = vec![None; self.claims.len()];
-        let mut founders = Vec::new();
+        let (mut founders, mut voices) = (Vec::new(), Vec::new());
         for (new, members) in claims.enumerate() {
             founders
                 .push(members.iter().map(|&member| (self.born(member), member)).min().map_or(Id(0), |oldest| oldest.1));
             for (member, &(old, born)) in members.iter().filter_map(|member| self.members.get_key_value(member)) {
+                voices.extend((self.claims[old].voice == Some(*member)).then_some((old, new)));
                 let heir = ((born, *member), new);
                 heirs[old] = Some(heirs[old].map_or(heir, |other| other.min(heir)));
             }
         }
+        voices.retain(|&(old, new)| heirs[old].is_some_and(|heir| heir.1 != new));
         let mut by_age: Vec<_> = heirs.into_iter().zip(self.claims.iter().map(|claim| claim.id)).collect();
         by_age.sort_unstable_by_key(|&(heir, id)| (!self.inherited.contains(&id), heir, id));
         let (mut ids, mut retired) = (vec![None; founders.len()], Vec::new());
@@ -118,7 +126,9 @@ impl Prior {
         let mut taken: HashSet<Id> = self.claims.iter().map(|claim| claim.id).collect();
         let mut fresh =
             |founder| (0..).map(|tries| Id::of_claim(founder, tries)).find(|&id| taken.insert(id)).unwrap_or(founder);
-        let ids = ids.into_iter().zip(founders).map(|(id, founder)| id.unwrap_or_else(|| fresh(founder))).collect();
-        Identities { ids, retired }
+        let ids: Vec<Id> =
+            ids.into_iter().zip(founders).map(|(id, founder)| id.unwrap_or_else(|| fresh(founder))).collect();
+        let parted = voices.into_iter().map(|(old, new)| (self.claims[old].id, ids[new])).collect();
+        Identities { ids, retired, parted }
     }
 }

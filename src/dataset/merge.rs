@@ -12,7 +12,7 @@ pub use crate::refresh::MergedSource;
 use crate::refresh::{Aliases, carry, hand_on, open_source};
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::store::lineage::Elder;
+use crate::store::lineage::{Elder, Unfinished};
 
 /// What one merge did.
 #[derive(Debug, Clone, Serialize)]
@@ -74,6 +74,7 @@ impl Dataset {
         }
         let folders = Vec::from_iter(sources.iter().map(Self::folder));
         let elders = folders.iter().map(|folder| open_source(folder, &self.folder)).collect::<Result<_>>()?;
+        self.store_or_empty()?.require_finished_or(Unfinished::Merge)?;
         let aliases = Aliases::check(settings, &self.folder, &folders)?;
         let consolidation = Consolidation::check(settings, &aliases.names)?;
         Ok((elders, aliases, consolidation))

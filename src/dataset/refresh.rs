@@ -17,11 +17,8 @@ use crate::refresh::{Aliases, Pricing, Rechecker, Survival, forecast, open_sourc
 pub use crate::refresh::{Inheritance, RecheckReport};
 use crate::settings::{Judge, Settings};
 use crate::store::Store;
-use crate::store::lineage::Elder;
+use crate::store::lineage::{Elder, Unfinished};
 pub use crate::store::lineage::{Recheck, RecheckVerdict};
-
-/// The model that a refresh of this dataset began with.
-const REFRESHED_WITH: &str = "refreshed with";
 
 /// What a refresh does beyond asking the old questions.
 #[derive(Debug, Clone, Default, Args)]
@@ -95,9 +92,9 @@ impl Dataset {
         drop(elder);
 
         let store = self.begin(settings, [Some(&model), consolidation.model()])?;
-        store.set_note(REFRESHED_WITH, &model.name)?;
         aliases.keep_in(&self.folder, control)?;
         let crawled = crawl.run(&store, &reserve_for(&consolidation, settings, &store)?, control)?;
+        store.set_unfinished(Some(Unfinished::Refresh))?;
         let may_consolidate = store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0;
         let consolidated = may_consolidate.then(|| consolidation.run(&store, control)).transpose()?;
 
@@ -174,9 +171,7 @@ impl Dataset {
 
 /// Anyone else's assertions would pass for the new model saying a claim again.
 fn require_own_words(store: &Store, folder: &Path, model: &str) -> Result<()> {
-    if store.note::<String>(REFRESHED_WITH)?.is_some_and(|earlier| earlier == model) {
-        return Ok(());
-    }
+    store.require_finished_or(Unfinished::Refresh)?;
     let foreign = match store.crawling_models()?.into_iter().find(|other| other != model) {
         Some(other) => format!("the answers of {other}"),
         None if store.has_imports()? => "imported rows".into(),

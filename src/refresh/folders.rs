@@ -26,6 +26,10 @@ pub fn open_source(folder: &Path, target: &Path) -> Result<Elder> {
             folder.display()
         )));
     }
+    if let Some(command) = source.unfinished()? {
+        let name = folder.display();
+        return Err(Error::input(format!("a {command} into {name} was stopped. Run it again first")));
+    }
     if !source.has_raw()? {
         let name = folder.display();
         return Err(Error::input(format!("{name} holds no assertions yet. Fill it with `folkways run -d {name}`")));

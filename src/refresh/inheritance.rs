@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::knowledge::{Digest, Id, Verdict};
+use crate::knowledge::{Id, Verdict};
+use crate::review::reviewer_name;
 use crate::store::Store;
-use crate::store::verifications::Verification;
+use crate::store::lineage::copy_for;
 
 /// What one older dataset leaves.
 pub struct Bequest<'a> {
@@ -52,10 +53,12 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
             }
         }
         store.carry_imported_assessments(from, &heirs)?;
-        let (mut given, mut verified) = (from.verdicts_by_claim()?, from.verifications(None)?);
+        let mut given = from.verdicts_by_claim()?;
         for (old, heir) in in_order {
             verdicts.extend(addressed(store, given.remove(&old).unwrap_or_default(), heir)?);
-            verifications.entry(heir).or_insert_with(Vec::new).extend(verified.remove(&old));
+            if let Some(dossier) = from.dossier(old)? {
+                verifications.entry(heir).or_insert_with(Vec::new).push(dossier);
+            }
             if old == heir {
                 store.set_inherited(old, true)?;
                 kept.insert(old);
@@ -64,9 +67,17 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
     }
     // A reviewer's last word must stay the last, whichever dataset it was given in.
     verdicts.sort_by_key(|verdict| verdict.given);
-    // A sample of another dataset's claims is no sample of this one's.
-    verdicts.iter().try_for_each(|verdict| store.add_verdict(&Verdict { sampled: false, ..verdict.clone() }))?;
-    carry_verifications(store, verifications)?;
+    let mut spellings = HashMap::<&str, String>::new();
+    for verdict in &verdicts {
+        // One person is one reviewer, however each dataset spelled the name.
+        let known = spellings.get(verdict.reviewer.as_str()).cloned();
+        let reviewer = known.map_or_else(|| reviewer_name(&verdict.reviewer, store), Ok)?;
+        spellings.insert(&verdict.reviewer, reviewer.clone());
+        // A sample of another dataset's claims is no sample of this one's.
+        store.add_verdict(&Verdict { reviewer, sampled: false, ..verdict.clone() })?;
+    }
+    store.carry_verifications(verifications)?;
+    store.set_unfinished(None)?;
     let verdicts = HashSet::<Id>::from_iter(verdicts.iter().map(|verdict| verdict.id)).len();
     Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts })
 }
@@ -135,23 +146,4 @@ fn addressed(store: &Store, verdicts: Vec<Verdict>, heir: Id) -> Result<Vec<Verd
         }
     }
     Ok(verdicts)
-}
-
-fn copy_for(verdict: &Verdict, claim: Id) -> Verdict {
-    let copied = |id: Id| Id(Digest::of([id.0.to_le_bytes(), claim.0.to_le_bytes()]).short());
-    Verdict { id: copied(verdict.id), undoes: verdict.undoes.map(copied), claim, ..verdict.clone() }
-}
-
-/// A claim that was not verified here takes every flag of its forebears, and the scores of one with its wording.
-fn carry_verifications(store: &Store, offered: BTreeMap<Id, Vec<Verification>>) -> Result<()> {
-    let own = store.verifications(None)?;
-    for (heir, offers) in offered.into_iter().filter(|(heir, offers)| !offers.is_empty() && !own.contains_key(heir)) {
-        let wording = store.claim(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
-        let mut chosen = offers.iter().find(|offer| Some(offer.wording) == wording).unwrap_or(&offers[0]).clone();
-        chosen.flags.extend(offers.iter().flat_map(|offer| &offer.flags));
-        chosen.flags.sort_unstable();
-        chosen.flags.dedup();
-        store.put_verification(heir, &chosen)?;
-    }
-    Ok(())
 }

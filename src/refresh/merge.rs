@@ -11,10 +11,7 @@ use crate::error::Result;
 use crate::knowledge::{Claim, Id};
 use crate::llm::answer_text;
 use crate::store::Store;
-use crate::store::lineage::Elder;
-
-/// True from a merge's first write until it has handed its ids on.
-const UNDER_WAY: &str = "merge under way";
+use crate::store::lineage::{Elder, Unfinished};
 
 /// What one source gave to a merge.
 #[derive(Debug, Clone, Serialize)]
@@ -33,10 +30,10 @@ pub struct MergedSource {
 /// Adds each source's evidence, whole or not at all.
 pub fn carry(store: &Store, sources: &[Elder], control: &Control) -> Result<Vec<MergedSource>> {
     // The dataset's own ids come before any source's, but not those that an unfinished merge made up.
-    if store.note(UNDER_WAY)? != Some(true) {
+    if store.unfinished()?.is_none() {
         store.durably(|| {
             store.claim_ids()?.into_iter().try_for_each(|id| store.set_inherited(id, true))?;
-            store.set_note(UNDER_WAY, &true)
+            store.set_unfinished(Some(Unfinished::Merge))
         })?;
     }
     let carry = |source: &Elder| {
@@ -71,7 +68,6 @@ pub fn hand_on(store: &Store, sources: &[Elder]) -> Result<Inheritance> {
     }
     let inheritance = inherit(store, &bequests)?;
     sources.iter().try_for_each(Elder::confirm)?;
-    store.set_note(UNDER_WAY, &false)?;
     Ok(inheritance)
 }
 

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use elder::Elder;
+pub use ids::{Unfinished, copy_for};
 pub use past::Spend;
 
 use super::{Json, Store};

@@ -234,3 +234,29 @@ fn a_bad_source_is_refused_before_anything_is_written() {
     scratch.run("merge a broken -d out").exits(1).warns("broken/store.sqlite");
     assert!(!scratch.path("out").exists());
 }
+
+#[test]
+fn two_spellings_of_a_reviewer_s_name_are_one_reviewer() {
+    let scratch = pair();
+    review(&scratch, "a", "shoes", "accept");
+    scratch.write("sheet.csv", format!("id,verdict\n{},accept\n", id(&saying(&scratch, "b", "shoes"))));
+    scratch.run("review import sheet.csv --reviewer FIRST -d b").exits(0);
+    merge(&scratch, "a b -d out");
+    assert_eq!(saying(&scratch, "out", "shoes")["review"]["reviewers"], 1);
+}
+
+#[test]
+fn a_verdict_follows_its_sentence_when_a_claim_is_split() {
+    let scratch = Scratch::new();
+    for (file, row) in [("one.csv", "Tipping is expected.,1"), ("two.csv", "Tipping is not expected.,5")] {
+        scratch.write(file, format!("concept,culture,assertion,freq\ntipping,Japan,{row}"));
+        scratch.run(&format!("import {file} -d a")).exits(0);
+        scratch.run("consolidate -d a --method mango --summarizer medoid").exits(0);
+    }
+    let whole = saying(&scratch, "a", "not expected");
+    assert_eq!((&whole["assertion"], &whole["freq"]), (&json!("Tipping is not expected."), &json!(6)));
+    review(&scratch, "a", "not expected", "reject");
+    scratch.run(&format!("consolidate -d a {PLAIN}")).exits(0);
+    let part = saying(&scratch, "a", "not expected");
+    assert!(id(&part) != id(&whole) && part["review"]["state"] == "rejected", "{part}");
+}

@@ -326,10 +326,22 @@ fn what_cannot_be_a_refresh_is_refused_before_anything_is_written() {
 
     refresh(&scratch, &service, PLAIN).exits(0);
     refused("--from old -d new", "holds the answers of younger");
+    scratch.run(&format!("crawl -d new --concepts concepts.txt --samples 1 --rounds 1 {}", service.flags())).exits(0);
+    refresh(&scratch, &service, PLAIN).exits(2).warns("holds the answers of stand-in");
 }
 
 #[test]
 fn a_refresh_fails_if_no_request_succeeds() {
     let service = Service::new(|_| error(400, "content_filter", "The request was filtered."));
     refresh(&dishes(2, "--samples 1"), &service, PLAIN).exits(1);
+}
+
+#[test]
+fn a_refresh_that_has_not_handed_its_verdicts_on_is_no_source() {
+    let (scratch, service) = (reviewed(), knowing(AFTER));
+    scratch.write("broken.toml", "embedder = \"./nowhere\"");
+    refresh(&scratch, &service, &format!("{PLAIN} --config broken.toml")).exits(1);
+    scratch.run(&format!("merge new -d out {PLAIN}")).exits(2).warns("a refresh into new was stopped");
+    refresh(&scratch, &service, PLAIN).exits(0);
+    scratch.run(&format!("merge new -d out {PLAIN}")).exits(0);
 }

@@ -1,13 +1,70 @@
 //! Ids that pass from one dataset to another, and what is held under them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::error::Result;
-use crate::knowledge::{Flag, Id};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::knowledge::{Digest, Flag, Id, Verdict};
 use crate::store::assessments::{CLAIMS, VERIFICATIONS};
+use crate::store::verifications::Dossier;
 use crate::store::{Json, Store};
 
+const UNFINISHED: &str = "unfinished";
+
+/// The command that must be run again before a dataset's claims have the ids, verdicts and flags that they inherit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Unfinished {
+    Refresh,
+    Merge,
+}
+
+/// A verdict for another claim than the one that it was given on. The same copy always has the same id.
+pub fn copy_for(verdict: &Verdict, claim: Id) -> Verdict {
+    let copied = |id: Id| Id(Digest::of([id.0.to_le_bytes(), claim.0.to_le_bytes()]).short());
+    Verdict { id: copied(verdict.id), undoes: verdict.undoes.map(copied), claim, sampled: false, ..verdict.clone() }
+}
+
 impl Store {
+    pub fn unfinished(&self) -> Result<Option<Unfinished>> {
+        Ok(self.note::<Option<Unfinished>>(UNFINISHED)?.flatten())
+    }
+
+    pub fn set_unfinished(&self, command: Option<Unfinished>) -> Result<()> {
+        self.set_note(UNFINISHED, &command)
+    }
+
+    /// Fails if another command than `command` has yet to finish here.
+    pub fn require_finished_or(&self, command: Unfinished) -> Result<()> {
+        match self.unfinished()?.filter(|&other| other != command) {
+            Some(other) => Err(Error::input(format!("a {other} into this dataset was stopped. Run it again first"))),
+            None => Ok(()),
+        }
+    }
+
+    /// A claim that was not verified here takes every flag of its forebears, and the scores of one with its wording.
+    pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<Dossier>>) -> Result<()> {
+        for (heir, mut offers) in offered {
+            if offers.is_empty() || self.dossier(heir)?.is_some() {
+                continue;
+            }
+            let wording = self.claim(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
+            let fitting = offers.iter().position(|offer| Some(offer.verification.wording) == wording);
+            let mut chosen = offers.remove(fitting.unwrap_or(0));
+            for Dossier { verification, grounds, .. } in offers {
+                chosen.verification.flags.extend(verification.flags);
+                chosen.grounds.extend(grounds);
+            }
+            chosen.verification.flags.sort_unstable();
+            chosen.verification.flags.dedup();
+            chosen.grounds.dedup();
+            self.put_dossier(heir, &chosen)?;
+        }
+        Ok(())
+    }
+
     pub fn claim_ids(&self) -> Result<HashSet<Id>> {
         self.all("SELECT id FROM claims", [], |row| row.get(0))
     }
@@ -60,13 +117,14 @@ impl Store {
         }
         relinked.into_iter().try_for_each(|row| self.run("UPDATE claims SET conflicts = ? WHERE position = ?", row))?;
 
-        let verifications = self.verifications(None)?;
-        for id in names.keys().chain(names.values()).filter(|id| verifications.contains_key(id)) {
+        let mut dossiers = Vec::new();
+        for (&id, &name) in names {
+            dossiers.extend(self.dossier(id)?.map(|dossier| (name, dossier)));
+        }
+        for id in names.keys().chain(names.values()) {
             self.run("DELETE FROM verifications WHERE claim = ?", [id])?;
         }
-        for (id, verification) in verifications.iter().filter(|(id, _)| names.contains_key(id)) {
-            self.put_verification(renamed(*id), verification)?;
-        }
+        dossiers.iter().try_for_each(|(name, dossier)| self.put_dossier(*name, dossier))?;
         self.count_change(CLAIMS)
     }
 
