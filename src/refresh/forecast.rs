@@ -43,14 +43,14 @@ pub fn forecast(
         Ok(forecast)
     };
     let (workload, mut assertions) = crawl.workload(new)?;
-    let spend = new.spend(&model.name, Purpose::Crawl)?;
+    let spend = new.spend_on(&model.name, Purpose::Crawl)?;
     if spend.answers > 0 {
         assertions = scaled(new.crawled()?, workload.requests, spend.answers);
     }
     let mut asking = vec![measured(workload, spend)?];
 
     if let Some(rechecker) = rechecker {
-        let (claims, spend) = (old.claim_ids()?, new.spend(&model.name, Purpose::Recheck)?);
+        let (claims, spend) = (old.claim_ids()?, new.spend_on(&model.name, Purpose::Recheck)?);
         let kept = new.inherited_ids()?.intersection(&claims).count() as u64;
         // The share that was not said again so far, and at first all of them.
         let unsaid = match spend.answers {
@@ -74,7 +74,7 @@ pub fn forecast(
     let mut judging = consolidation.workload(topics + backlog.0, statements + backlog.1);
     // Its topics are smaller too, so what they took is a floor. It shows a model that thinks at length.
     for purpose in [Purpose::Judge, Purpose::Summarize] {
-        let spend = new.spend(&judge.name, purpose)?;
+        let spend = new.spend_on(&judge.name, purpose)?;
         judging.input_tokens = judging.input_tokens.max(scaled(spend.input_tokens, judging.requests, spend.answers));
         judging.output_tokens = judging.output_tokens.max(scaled(spend.output_tokens, judging.requests, spend.answers));
     }

@@ -78,7 +78,7 @@ impl Store {
         self.all(sql, [Purpose::Crawl], |row| row.get(0))
     }
 
-    pub fn spend(&self, model: &str, purpose: Purpose) -> Result<Spend> {
+    pub fn spend_on(&self, model: &str, purpose: Purpose) -> Result<Spend> {
         let sql =
             "SELECT count(key), coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0), coalesce(sum(cost), 0)
                    FROM replies WHERE setup IN (SELECT id FROM setups WHERE model = ? AND purpose = ?)";
