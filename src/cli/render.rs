@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
-use folkways::{Claim, Dataset, Error, Estimate, Evidence, Forecast, Id, Report, Source, Status, Traffic, Verdict};
+use folkways::{
+    Claim, ClaimFilter, Dataset, Error, Estimate, Evidence, Forecast, Id, Report, Source, Status, Traffic, Verdict,
+};
 use indicatif::{HumanCount, HumanDuration};
 
 const CLAIMS_SHOWN: usize = 5;
@@ -87,6 +89,8 @@ pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Ve
         lines.push(String::new());
         lines.extend(best_supported(dataset)?.iter().map(headline));
         lines.extend([String::new(), format!("Wrote {}", dataset.claims_file().display())]);
+        let left_out = dataset.left_out()?;
+        lines.extend((left_out.total() > 0).then(|| left_out.to_string()));
         lines.push(format!("A claim's evidence: folkways show ID -d {folder}"));
     } else {
         lines.extend([String::new(), format!("Stored in {folder}. Next: folkways consolidate -d {folder}")]);
@@ -107,7 +111,8 @@ fn best_supported(dataset: &Dataset) -> Result<Vec<Claim>, Error> {
     let rank = |claim: &Claim| (Reverse(claim.freq), claim.id);
     let mut by_culture = BTreeMap::<String, Claim>::new();
     dataset.each_claim(|claim| {
-        if by_culture.get(&claim.assertion.culture).is_none_or(|best| rank(&claim) < rank(best)) {
+        let is_best = by_culture.get(&claim.assertion.culture).is_none_or(|best| rank(&claim) < rank(best));
+        if is_best && ClaimFilter::default().admits(&claim) {
             by_culture.insert(claim.assertion.culture.clone(), claim);
         }
     })?;
