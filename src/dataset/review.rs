@@ -13,6 +13,7 @@ use crate::settings::Settings;
 use crate::store::Store;
 
 const SHEET_ROWS: usize = 200;
+const PUBLISH_TRIES: u32 = 2;
 
 /// Which claims a review sheet holds.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -81,12 +82,13 @@ impl Dataset {
             }));
         }
         let store = Store::read(&self.folder)?;
+        let edition = store.revision()?.verdicts;
         let with_opposed = |claim: Claim| {
             let opposed = claim.conflicts.iter().filter_map(|&other| store.assessed(other).transpose());
             Ok((claim.clone(), opposed.map(|other| Ok(other?.claim.assertion.text)).collect::<Result<_>>()?))
         };
         let claims: Vec<_> = page.claims.into_iter().map(|queued| with_opposed(queued.claim)).collect::<Result<_>>()?;
-        write_atomically(&file, |out| write_sheet(out, &claims, queue, reviewer.unwrap_or_default()))
+        write_atomically(&file, |out| write_sheet(out, &claims, queue, reviewer.unwrap_or_default(), edition))
             .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", file.display())))?;
         Ok(claims.len())
     }
@@ -102,16 +104,19 @@ impl Dataset {
 
     /// Writes `assertions.jsonl` again without being the dataset's writer.
     pub(crate) fn publish_claims(&self) -> Result<()> {
-        loop {
+        for tries in 1.. {
             let store = Store::read(&self.folder)?;
-            let written = store.revision()?.claims;
-            if written > 0 {
+            let written = store.revision()?;
+            if written.claims > 0 {
                 self.publish(&store)?;
             }
-            // A consolidation that ended meanwhile must not have its file replaced by an older one.
-            if Store::read(&self.folder)?.revision()?.claims == written {
-                return Ok(());
+            // A job that ended meanwhile must not have its file replaced by an older one. Verdicts that keep coming,
+            // and a verification under way, are written out by whoever adds them.
+            let now = Store::read(&self.folder)?.revision()?;
+            if now == written || now.claims == written.claims && tries >= PUBLISH_TRIES {
+                break;
             }
         }
+        Ok(())
     }
 }

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
 use super::error::quoted;
 use super::{InputError, read_sheet};
 use crate::knowledge::{Action, Digest, Id};
@@ -16,6 +19,8 @@ pub struct ReviewRow {
     pub claim: Id,
     /// Of the sentence that was written out, if Folkways wrote the row.
     pub mark: Option<u16>,
+    /// How many verdicts the dataset held then, which tells one sheet from a later one.
+    pub edition: Option<u64>,
     pub assertion: String,
     pub action: Option<Action>,
     pub wording: String,
@@ -26,20 +31,23 @@ pub struct ReviewRow {
 
 /// Tells one sentence from another, whatever a spreadsheet does to its punctuation and accents.
 pub fn mark(sentence: &str) -> u16 {
-    Digest::of([Vec::from_iter(sentence.bytes().filter(u8::is_ascii_alphanumeric))]).short() as u16
+    Digest::of([String::from_iter(sentence.nfkd().filter(|&c| c.is_alphanumeric() && !is_combining_mark(c)))]).short()
+        as u16
 }
 
 /// The letter keeps a spreadsheet from taking the id for a number and rounding it.
-pub fn id_cell(claim: Id, sentence: &str) -> String {
-    format!("c{claim}-{:04x}", mark(sentence))
+pub fn id_cell(claim: Id, sentence: &str, edition: u64) -> String {
+    format!("c{claim}-{:04x}-{edition}", mark(sentence))
 }
 
-fn parse_id(cell: &str) -> Option<(Id, Option<u16>)> {
-    match cell.split_once('-') {
-        Some((id, mark)) => {
-            Some((id.strip_prefix(['c', 'C'])?.parse().ok()?, Some(u16::from_str_radix(mark, 16).ok()?)))
+fn parse_id(cell: &str) -> Option<(Id, Option<u16>, Option<u64>)> {
+    match Vec::from_iter(cell.split('-'))[..] {
+        [id] => Some((id.parse().ok()?, None, None)),
+        [id, mark, edition] => {
+            let id = id.strip_prefix(['c', 'C'])?.parse().ok()?;
+            Some((id, Some(u16::from_str_radix(mark, 16).ok()?), Some(edition.parse().ok()?)))
         }
-        None => Some((cell.parse().ok()?, None)),
+        _ => None,
     }
 }
 
@@ -75,8 +83,9 @@ pub fn read_review_sheet(path: &Path) -> Result<(Vec<ReviewRow>, usize), InputEr
         let ([id, verdict], [assertion, wording, note, reviewer, queue]) = (row.required, row.optional);
         let action = parse_action(&verdict, !wording.is_empty()).map_err(fault)?;
         let parsed = parse_id(&id);
-        let is_edited =
-            parsed.and_then(|id| id.1).is_some_and(|written| !assertion.is_empty() && written != mark(&assertion));
+        // Saving in a narrow encoding turns other scripts into question marks.
+        let is_whole = !assertion.is_empty() && !assertion.contains(['?', '\u{fffd}']);
+        let is_edited = parsed.and_then(|id| id.1).is_some_and(|written| is_whole && written != mark(&assertion));
         if is_edited && wording.is_empty() {
             return Err(fault("\"assertion\" is not the sentence that this id was written with. Put a new sentence in \"wording\"; if only some columns were sorted, start from a fresh sheet.".into()));
         }
@@ -84,14 +93,25 @@ pub fn read_review_sheet(path: &Path) -> Result<(Vec<ReviewRow>, usize), InputEr
             blank += 1;
             continue;
         }
-        let Some((claim, mark)) = parsed else {
+        let Some((claim, mark, edition)) = parsed else {
             return Err(fault(format!(
                 "the id is {}. Copy the claim's id from a sheet that `folkways review export` wrote.",
                 quoted(&id)
             )));
         };
         let sampled = queue.eq_ignore_ascii_case("sample");
-        rows.push(ReviewRow { line: row.line, claim, mark, assertion, action, wording, note, reviewer, sampled });
+        rows.push(ReviewRow {
+            line: row.line,
+            claim,
+            mark,
+            edition,
+            assertion,
+            action,
+            wording,
+            note,
+            reviewer,
+            sampled,
+        });
     }
     Ok((rows, blank))
 }

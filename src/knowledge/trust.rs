@@ -56,6 +56,9 @@ pub struct Review {
     /// The sentence that a reviewer's wording replaced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaced: Option<String>,
+    /// One of them flagged it as a stereotype.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flagged: bool,
     /// A consolidation has changed the sentence since any of them read it.
     pub outdated: bool,
 }

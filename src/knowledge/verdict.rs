@@ -43,6 +43,10 @@ pub struct Verdict {
     pub text: Option<String>,
     /// The sentence that they saw.
     pub seen: String,
+    /// The model's sentence at the time. It differs from `seen` if somebody had reworded it.
+    pub original: String,
+    /// Their own decision that stood on the claim at the time, if this is another.
+    pub overrules: Option<Id>,
     /// The verdict that an undo takes back.
     pub undoes: Option<Id>,
     /// It was given in the random sample, so it counts towards precision.
@@ -60,6 +64,10 @@ impl Action {
             Self::Note | Self::Undo => None,
         }
     }
+
+    fn severity(self) -> u8 {
+        u8::from(self.keeps() == Some(false)) + u8::from(self == Self::Flag)
+    }
 }
 
 /// The verdicts that are neither undone nor an undo, in the order given.
@@ -68,10 +76,17 @@ pub fn standing(verdicts: &[Verdict]) -> impl DoubleEndedIterator<Item = &Verdic
     verdicts.iter().filter(move |verdict| verdict.action != Action::Undo && !undone.contains(&verdict.id))
 }
 
-/// Each reviewer's last standing decision.
+/// Each reviewer's last standing decision. Of those on claims that were joined only afterwards, the most severe.
 pub fn decisions(verdicts: &[Verdict]) -> BTreeMap<&str, &Verdict> {
-    let decided = standing(verdicts).filter(|verdict| verdict.action.keeps().is_some());
-    decided.map(|verdict| (verdict.reviewer.as_str(), verdict)).collect()
+    let mut decisions = BTreeMap::<&str, &Verdict>::new();
+    for later in standing(verdicts).filter(|verdict| verdict.action.keeps().is_some()) {
+        let earlier = decisions.entry(&later.reviewer).or_insert(later);
+        let is_change_of_mind = later.claim == earlier.claim || later.overrules == Some(earlier.id);
+        if is_change_of_mind || later.action.severity() >= earlier.action.severity() {
+            *earlier = later;
+        }
+    }
+    decisions
 }
 
 /// Gives a claim the review, wording and flag that its verdicts, oldest first, come to.
@@ -88,13 +103,61 @@ pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
     let reworded = standing(verdicts)
         .rfind(|verdict| verdict.action == Action::Reword && keeps(decisions[verdict.reviewer.as_str()]))
         .and_then(|verdict| verdict.text.clone());
-    let outdated = reworded.is_none() && decisions.values().all(|verdict| verdict.seen != claim.assertion.text);
+    let outdated = decisions.values().all(|verdict| verdict.original != claim.assertion.text);
     let replaced = reworded.map(|text| std::mem::replace(&mut claim.assertion.text, text));
-    if decisions.values().any(|verdict| verdict.action == Action::Flag) {
+    let flagged = decisions.values().any(|verdict| verdict.action == Action::Flag);
+    if flagged {
         claim.flags = vec![Flag::Stereotype];
     } else if state == ReviewState::Accepted && !outdated {
         // People who have read the sentence overrule a model's flag.
         claim.flags.clear();
     }
-    claim.review = Some(Review { state, reviewers: decisions.len(), replaced, outdated });
+    claim.review = Some(Review { state, reviewers: decisions.len(), replaced, flagged, outdated });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::knowledge::Assertion;
+
+    fn verdict(id: u64, claim: u64, action: Action) -> Verdict {
+        let (seen, original) = ("Old.".to_owned(), "Old.".to_owned());
+        let (reviewer, text) = ("first".to_owned(), Some("Better.".to_owned()));
+        Verdict {
+            id: Id(id),
+            claim: Id(claim),
+            reviewer,
+            action,
+            text,
+            seen,
+            original,
+            overrules: None,
+            undoes: None,
+            sampled: false,
+            given: id,
+        }
+    }
+
+    fn reviewed(text: &str, verdicts: &[Verdict]) -> Claim {
+        let assertion = Assertion { concept: "tea".into(), culture: "Peru".into(), text: text.into() };
+        let mut claim = Claim::new(Id(2), assertion, Vec::new(), Vec::new(), Vec::new());
+        apply_verdicts(&mut claim, verdicts);
+        claim
+    }
+
+    #[test]
+    fn joining_an_accepted_claim_lifts_no_flag_until_its_reviewer_looks_again() {
+        let mut verdicts = vec![verdict(1, 1, Action::Flag), verdict(2, 2, Action::Accept)];
+        assert_eq!(reviewed("Old.", &verdicts).flags, [Flag::Stereotype]);
+        verdicts.push(Verdict { overrules: Some(Id(1)), ..verdict(3, 2, Action::Accept) });
+        assert_eq!(reviewed("Old.", &verdicts).review_state(), ReviewState::Accepted);
+    }
+
+    #[test]
+    fn a_rewording_stands_and_is_outdated_when_the_models_sentence_changes() {
+        for (text, outdated) in [("Old.", false), ("New.", true)] {
+            let claim = reviewed(text, &[verdict(1, 2, Action::Reword)]);
+            assert_eq!((claim.assertion.text.as_str(), claim.review.unwrap().outdated), ("Better.", outdated));
+        }
+    }
 }

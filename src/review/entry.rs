@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::Queue;
 use crate::error::{Error, Result};
-use crate::knowledge::{Action, Claim, Id, Verdict, one_line, spelling_key, standing};
+use crate::knowledge::{Action, Claim, Id, Verdict, decisions, one_line, spelling_key, standing};
 use crate::store::{Store, now};
 
 const MAX_REVIEWER_CHARS: usize = 100;
@@ -49,7 +49,10 @@ impl NewVerdict {
         let claim = self.find_claim(store)?;
         let earlier = store.verdicts_on(claim.id)?;
         let text = self.checked_text()?;
-        let seen = self.seen.clone().unwrap_or(claim.assertion.text);
+        let seen = self.seen.clone().unwrap_or_else(|| claim.assertion.text.clone());
+        let replaced = claim.review.and_then(|review| review.replaced).filter(|_| seen == claim.assertion.text);
+        let original = replaced.unwrap_or_else(|| seen.clone());
+        let overrules = self.action.keeps().and(decisions(&earlier).get(reviewer.as_str()).map(|own| own.id));
         let undoes = match (self.action, self.undoes) {
             (Action::Undo, wanted) => {
                 let is_wanted = |old: &&Verdict| old.reviewer == reviewer && wanted.is_none_or(|id| id == old.id);
@@ -67,8 +70,19 @@ impl NewVerdict {
             return Err(Error::input("the new wording is the same as the old. Change it, or accept the claim"));
         }
         let sampled = self.queue == Some(Queue::Sample) && self.action.keeps().is_some();
-        let verdict =
-            Verdict { id, claim: claim.id, reviewer, action: self.action, text, seen, undoes, sampled, given: now() };
+        let verdict = Verdict {
+            id,
+            claim: claim.id,
+            reviewer,
+            action: self.action,
+            text,
+            seen,
+            original,
+            overrules,
+            undoes,
+            sampled,
+            given: now(),
+        };
         Ok((verdict, earlier))
     }
 

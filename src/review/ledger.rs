@@ -13,7 +13,7 @@ use crate::store::{Revision, Store};
 pub struct Decision {
     pub reviewer: String,
     pub action: Action,
-    /// They read the sentence that the claim now has, or a reviewer's rewording of it.
+    /// The model's sentence has not changed since.
     pub is_current: bool,
     /// They accepted the sentence as the model worded it.
     pub as_worded: bool,
@@ -101,10 +101,8 @@ impl Ledger {
         let decision = |verdict: &Verdict| Decision {
             reviewer: verdict.reviewer.clone(),
             action: verdict.action,
-            is_current: verdict.action == Action::Reword
-                || verdict.seen == worded
-                || verdict.seen == claim.assertion.text,
-            as_worded: verdict.action == Action::Accept && (verdict.seen == worded || claim.assertion.text == worded),
+            is_current: verdict.original == worded,
+            as_worded: verdict.action == Action::Accept && verdict.seen == verdict.original,
             sampled: standing(verdicts).any(|own| own.sampled && own.reviewer == verdict.reviewer),
         };
         let decisions = decisions(verdicts).into_values().map(decision).collect();

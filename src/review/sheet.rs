@@ -26,12 +26,18 @@ pub struct SheetReport {
 }
 
 /// Each claim comes with the sentences that oppose it.
-pub fn write_sheet(out: impl Write, claims: &[(Claim, Vec<String>)], queue: Queue, reviewer: &str) -> io::Result<()> {
+pub fn write_sheet(
+    out: impl Write,
+    claims: &[(Claim, Vec<String>)],
+    queue: Queue,
+    reviewer: &str,
+    edition: u64,
+) -> io::Result<()> {
     let mut sheet = SheetWriter::new(out, &HEADER)?;
     for (claim, opposed) in claims {
         let about = &claim.assertion;
         sheet.row([
-            Cell::text(id_cell(claim.id, &about.text)),
+            Cell::text(id_cell(claim.id, &about.text, edition)),
             Cell::text(&about.culture),
             Cell::text(&about.concept),
             Cell::text(&about.text),
@@ -69,7 +75,7 @@ pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Resul
             }
         }
     }
-    // Ids come from the sheet's contents, so an old sheet that is read again cannot overrule a later change of mind.
+    // Ids come from the row and its sheet, so a row that is read again cannot overrule a later change of mind.
     let whole = rows.iter().map(|row| row_digest(row).short()).fold(0, u64::wrapping_add);
     store.durably(|| {
         let mut report = SheetReport { added: 0, known: 0, blank };
@@ -78,9 +84,12 @@ pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Resul
                 if error.kind() == ErrorKind::Input { fault(row.line, format!("{error}.")) } else { error }
             };
             for new in new_verdicts(row, store).map_err(on_line)? {
-                let id =
-                    Id(Digest::of([&row_digest(row).0[..], &whole.to_le_bytes(), new.action.to_string().as_bytes()])
-                        .short());
+                let id = Id(Digest::of([
+                    &row_digest(row).0[..],
+                    &row.edition.unwrap_or(whole).to_le_bytes(),
+                    new.action.to_string().as_bytes(),
+                ])
+                .short());
                 let is_added = add_unless_known(&new, id, store).map_err(on_line)?;
                 *if is_added { &mut report.added } else { &mut report.known } += 1;
             }
@@ -124,7 +133,7 @@ fn add_unless_known(new: &NewVerdict, id: Id, store: &Store) -> Result<bool> {
         Action::Note => standing(&earlier).any(repeats),
         _ => decisions(&earlier)
             .values()
-            .any(|old| repeats(old) && old.seen == verdict.seen && (old.sampled || !verdict.sampled)),
+            .any(|old| repeats(old) && old.original == verdict.original && (old.sampled || !verdict.sampled)),
     };
     if !is_known {
         store.add_verdict(&verdict)?;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::ledger::{Decision, Ledger, Reviewed};
-use crate::knowledge::{Action, ReviewState, Share};
+use crate::knowledge::{ReviewState, Share};
 
 /// What review has found so far.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -92,7 +92,7 @@ impl ReviewSummary {
             disputed: in_state(ReviewState::Disputed),
             rejected: in_state(ReviewState::Rejected),
             reworded: count(&|reviewed| reviewed.review.replaced.is_some()),
-            flagged: count(&|reviewed| reviewed.decisions.iter().any(|decision| decision.action == Action::Flag)),
+            flagged: count(&|reviewed| reviewed.review.flagged),
             precision: precision(|decision| decision.as_worded),
             precision_with_rewording: precision(keeps),
             skipped: reach - sampled,

@@ -73,7 +73,7 @@ impl ClaimFilter {
         };
         // A reviewer's flag also rejects, and whoever asks for flagged claims means those too.
         let by_review = match &self.review[..] {
-            [] => is_flagged || claim.review_state() != ReviewState::Rejected,
+            [] => claim.review.as_ref().is_none_or(|review| review.flagged || review.state != ReviewState::Rejected),
             states => states.contains(&claim.review_state()),
         };
         by_flag

@@ -8,19 +8,20 @@ use super::{Json, Store};
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, Verdict};
 
-pub(super) const COLUMNS: &str = "verdicts.id, claim, reviewer, action, text, seen, undoes, sampled, given";
+pub(super) const COLUMNS: &str =
+    "verdicts.id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given";
 
 pub(super) fn verdict(row: &Row<'_>) -> rusqlite::Result<Verdict> {
-    let (id, claim, reviewer, action, text, seen, undoes, sampled, given) = row.try_into()?;
-    Ok(Verdict { id, claim, reviewer, action, text, seen, undoes, sampled, given })
+    let (id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given) = row.try_into()?;
+    Ok(Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given })
 }
 
 impl Store {
     /// A verdict that is there already is not added again.
     pub fn add_verdict(&self, verdict: &Verdict) -> Result<()> {
-        let Verdict { id, claim, reviewer, action, text, seen, undoes, sampled, given } = verdict;
-        let row = (id, claim, reviewer, action, text, seen, undoes, sampled, given);
-        self.run("INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        let Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given } = verdict;
+        let row = (id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given);
+        self.run("INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 
     /// The spellings of the reviewers' names.
@@ -66,7 +67,7 @@ impl Store {
     pub fn verdicts_on(&self, claim: Id) -> Result<Vec<Verdict>> {
         let sql = format!(
             "WITH RECURSIVE line (id) AS (SELECT ? UNION SELECT retired.id FROM retired JOIN line ON successor = line.id)
-             SELECT {COLUMNS} FROM line JOIN verdicts ON claim = line.id ORDER BY position"
+             SELECT {COLUMNS} FROM line JOIN verdicts ON claim = line.id ORDER BY given, position"
         );
         self.all(&sql, [claim], verdict)
     }
@@ -79,6 +80,8 @@ impl Store {
                 by_claim.entry(claim).or_default().push(verdict);
             }
         }
+        // Those carried from another dataset were added later than they were given.
+        by_claim.values_mut().for_each(|verdicts| verdicts.sort_by_key(|verdict| verdict.given));
         Ok(by_claim)
     }
 }

@@ -136,8 +136,10 @@ fn an_old_sheet_read_again_adds_nothing_and_overrules_nothing() {
     accepting.import(&scratch, "First").exits(0);
     Sheet(accepting.0.clone()).fill("红包", "verdict", "reject").import(&scratch, "first").exits(0);
     assert_eq!(accepting.import(&scratch, "FIRST").exits(0).json()["added"], 0);
+    let grown = accepting.fill("mint tea", "note", "filled in later");
+    assert_eq!(grown.import(&scratch, "first").exits(0).json(), json!({"added": 1, "known": 1, "blank": 3}));
     assert_eq!(about(&scratch, "China"), None);
-    assert_eq!((&summary(&scratch)["reviewers"], &summary(&scratch)["verdicts"]), (&json!(1), &json!(2)));
+    assert_eq!((&summary(&scratch)["reviewers"], &summary(&scratch)["verdicts"]), (&json!(1), &json!(3)));
 }
 
 #[test]
@@ -185,7 +187,7 @@ fn a_bad_row_names_its_line_and_nothing_is_added() {
         ("verdict", "reword", "the wording is blank"),
         ("id", "1.23E+15", "the id is"),
         ("id", "0000000000000001", "the dataset has no claim"),
-        ("assertion", "Edited in place.", "\"assertion\" is not the sentence"),
+        ("assertion", "Elders give children 利是 at the new year.", "\"assertion\" is not the sentence"),
     ] {
         sheet()
             .fill("红包", column, value)

@@ -1,16 +1,18 @@
 
 -- People's verdicts: append-only. `claim` is the claim's id at the time, which may since have been retired.
 CREATE TABLE verdicts (
-    position INTEGER PRIMARY KEY,
-    id       INTEGER NOT NULL UNIQUE,
-    claim    INTEGER NOT NULL,
-    reviewer TEXT NOT NULL,
-    action   TEXT NOT NULL,
-    text     TEXT,
-    seen     TEXT NOT NULL,
-    undoes   INTEGER,
-    sampled  INTEGER NOT NULL,
-    given    INTEGER NOT NULL
+    position  INTEGER PRIMARY KEY,
+    id        INTEGER NOT NULL UNIQUE,
+    claim     INTEGER NOT NULL,
+    reviewer  TEXT NOT NULL,
+    action    TEXT NOT NULL,
+    text      TEXT,
+    seen      TEXT NOT NULL,
+    original  TEXT NOT NULL,
+    overrules INTEGER,
+    undoes    INTEGER,
+    sampled   INTEGER NOT NULL,
+    given     INTEGER NOT NULL
 );
 CREATE INDEX verdicts_by_claim ON verdicts (claim);
 CREATE INDEX verdicts_by_reviewer ON verdicts (reviewer);
