@@ -19,6 +19,7 @@
 #[allow(missing_docs, reason = "reachable only through `unstable`")]
 mod consolidate;
 mod control;
+mod counts;
 mod crawl;
 mod dataset;
 mod dialogue;
@@ -40,6 +41,7 @@ mod models;
 mod net;
 mod settings;
 mod store;
+mod sync;
 
 pub use consolidate::ConsolidateReport;
 pub use control::{Control, Progress, TaskId, Unit};

@@ -51,7 +51,7 @@ impl Dataset {
         let names = settings.name_book(&self.folder)?;
         let crawl = crawls.then(|| Crawl::check(settings, &names)).transpose()?;
         let consolidation = Consolidation::check(settings, &names)?;
-        let (store, caps) = (self.store_or_empty()?, Caps::check(&settings.budget)?);
+        let (store, caps) = (Store::read_or_empty(&self.folder)?, Caps::check(&settings.budget)?);
 
         let (mut crawling, mut judged) = (None, 0);
         if let Some(crawl) = &crawl {

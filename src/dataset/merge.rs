@@ -50,7 +50,7 @@ impl Dataset {
     /// Estimates [`merge`](Self::merge), which buys only the consolidation of topics that gain statements.
     pub fn estimate_merge(&self, sources: &[Self], settings: &Settings) -> Result<Estimate, Error> {
         let (elders, _, consolidation) = self.check_merge(sources, settings)?;
-        let (store, caps) = (self.store_or_empty()?, Caps::check(&settings.budget)?);
+        let (store, caps) = (Store::read_or_empty(&self.folder)?, Caps::check(&settings.budget)?);
         let (mut judging, mut limits) = (None, (None, None));
         if let Some(model) = consolidation.model() {
             let (topics, statements) = consolidation.backlog_of_merge(&store, &stores(&elders), &Control::default())?;

@@ -113,16 +113,12 @@ impl Dataset {
     /// Opens the store for writing, once the caps are known to be enforceable with these models.
     fn begin<const N: usize>(&self, settings: &Settings, models: [Option<&Model>; N]) -> Result<Store> {
         let caps = Caps::check(&settings.budget)?;
-        let before = self.store_or_empty()?;
+        let before = Store::read_or_empty(&self.folder)?;
         models.iter().flatten().try_for_each(|model| caps.in_force(model, &before).map(drop))?;
         drop(before);
         let store = Store::write(&self.folder)?;
         store.durably(|| caps.remember(models.into_iter().flatten(), &store))?;
         Ok(store)
-    }
-
-    fn store_or_empty(&self) -> Result<Store> {
-        if Store::exists(&self.folder) { Store::read(&self.folder) } else { Store::empty() }
     }
 
     fn write_claims(

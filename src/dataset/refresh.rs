@@ -150,7 +150,7 @@ impl Dataset {
             &crawl,
             &consolidation,
             rechecker.as_ref(),
-            [&elder, &self.store_or_empty()?],
+            [&elder, &Store::read_or_empty(&self.folder)?],
             settings,
             Pricing::Listed,
         )?;
@@ -164,7 +164,7 @@ impl Dataset {
         let aliases = Aliases::check(settings, &self.folder, &[&old.folder])?;
         let crawl = Crawl::repeating(old, options.sample, settings, &aliases.names)?;
         old.confirm()?;
-        require_own_words(&self.store_or_empty()?, &self.folder, &crawl.model.name)?;
+        require_own_words(&Store::read_or_empty(&self.folder)?, &self.folder, &crawl.model.name)?;
         Ok(Checked { consolidation: Consolidation::check(settings, &aliases.names)?, crawl, aliases })
     }
 }

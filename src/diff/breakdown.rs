@@ -6,9 +6,9 @@ use std::hash::Hash;
 
 use super::matching::{Fate, Matching, NEW, OLD};
 use super::outcome::{Breakdown, DiffCounts};
-use super::region::Regions;
 use super::side::Entry;
 use crate::knowledge::Gazetteer;
+use crate::knowledge::Region;
 
 /// The least frequency of each band, and its name.
 const BANDS: [(u64, &str); 5] = [(0, "1"), (2, "2"), (3, "3–4"), (5, "5–9"), (10, "10+")];
@@ -61,9 +61,11 @@ pub fn by_culture(matching: &Matching<'_>) -> Vec<Breakdown> {
 }
 
 pub fn by_region(matching: &Matching<'_>, gazetteer: &Gazetteer) -> Vec<Breakdown> {
-    let (regions, mut known) = (Regions::new(gazetteer), HashMap::new());
+    let mut known = HashMap::new();
     by(matching, |claim| {
-        let region = *known.entry(claim.culture_key).or_insert_with(|| regions.of(&claim.culture));
+        let region = *known
+            .entry(claim.culture_key)
+            .or_insert_with(|| Region::of(&claim.culture, &gazetteer.lineage(&claim.culture)).label());
         (region, region)
     })
 }

@@ -7,7 +7,6 @@ pub mod matching;
 pub mod noise;
 pub mod outcome;
 pub mod questions;
-pub mod region;
 pub mod report;
 pub mod side;
 

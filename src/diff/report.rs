@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::noise::{Churn, Noise, NoiseVerdict};
 use super::outcome::{AskedCounts, Breakdown, Diff, DiffSide};
 use crate::html::{
-    Bar, Series, Stack, Tile, Tone, bars, columns, isolated, number, percent, stacked, standalone, tiles,
+    Bar, Series, Stack, Tile, Tone, bars, columns, counted, isolated, number, percent, stacked, standalone, tiles,
 };
 use crate::publish::private;
 
@@ -47,10 +47,6 @@ pub fn page(diff: &Diff) -> String {
 fn folder_name(side: &DiffSide) -> String {
     let folder = side.dataset.canonicalize().unwrap_or_else(|_| side.dataset.clone());
     folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
 fn share(part: u64, whole: u64) -> String {

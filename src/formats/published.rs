@@ -127,6 +127,7 @@ fn read_review(fields: &impl Fields, state: &str, outdated: &str) -> Result<Opti
         state,
         reviewers: count(fields, "reviewers")?.unwrap_or(1) as usize,
         replaced: owned(fields, "replaced")?,
+        flagged: fields.json("flagged")?.is_some_and(|value| value.eq_ignore_ascii_case("true")),
         outdated: fields.json(outdated)?.is_some_and(|value| value.eq_ignore_ascii_case("true")),
     };
     Ok((state != ReviewState::Unreviewed).then_some(review))

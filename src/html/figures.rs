@@ -83,19 +83,6 @@ pub fn badge(tone: Tone, text: &str) -> Markup {
     html! { span.badge.(tone.class()) dir="auto" { (text) } }
 }
 
-/// "170,000".
-pub fn number(count: u64) -> String {
-    let digits = count.to_string();
-    let mut grouped = String::new();
-    for (place, digit) in digits.chars().enumerate() {
-        if place > 0 && (digits.len() - place).is_multiple_of(3) {
-            grouped.push(',');
-        }
-        grouped.push(digit);
-    }
-    grouped
-}
-
 /// A share from 0 to 1 as "42%". Only nothing is "0%", and only everything is "100%".
 pub fn percent(share: f64) -> String {
     match share * 100.0 {

@@ -6,6 +6,7 @@ mod charts;
 mod figures;
 mod page;
 
+pub use crate::counts::{counted, number};
 pub use charts::{Bar, Series, Stack, bars, columns, stacked};
-pub use figures::{Tile, Tone, badge, number, percent, tiles};
+pub use figures::{Tile, Tone, badge, percent, tiles};
 pub use page::{STYLESHEET, head, isolated, standalone};

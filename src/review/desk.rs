@@ -1,7 +1,7 @@
 //! Where verdicts are given and queues are read, by many threads and beside a running job.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::entry::reviewer_name;
 use super::ledger::Ledger;
@@ -9,15 +9,12 @@ use super::{NewVerdict, Queue, QueuePage, Queued, ReviewSummary};
 use crate::error::{Error, Result};
 use crate::knowledge::{Gazetteer, Id, Verdict};
 use crate::store::Store;
+use crate::sync::locked;
 
 pub struct Desk {
     /// Apart from the reader, so that a wait for the disk or for a crawl holds up no page.
     writer: Mutex<Store>,
     reader: Mutex<(Store, Ledger)>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Desk {

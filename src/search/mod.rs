@@ -19,7 +19,7 @@ mod word_index;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, TryLockError};
 use std::thread::{self, JoinHandle};
 
 use catalog::{Catalog, Snapshot};
@@ -35,6 +35,7 @@ use crate::knowledge::{Gazetteer, Id};
 use crate::models::DEFAULT_EMBEDDER;
 use crate::settings::Settings;
 use crate::store::Store;
+use crate::sync::locked;
 
 pub struct Engine {
     folder: PathBuf,
@@ -148,8 +149,4 @@ fn start_indexer(index: Arc<Index>) -> (Sender<Arc<Snapshot>>, JoinHandle<()>) {
         }
     });
     (sender, thread)
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

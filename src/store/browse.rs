@@ -159,7 +159,7 @@ impl Store {
     }
 
     /// The dearest first.
-    pub fn spend(&self) -> Result<Vec<Spend>> {
+    pub fn spend_by_model(&self) -> Result<Vec<Spend>> {
         let sql = "SELECT purpose, model, sum(replies), sum(tokens), sum(cost) FROM setups JOIN (
                        SELECT setup, count(*) AS replies, sum(input_tokens + output_tokens) AS tokens, sum(cost) AS cost
                        FROM replies GROUP BY setup

@@ -113,6 +113,11 @@ impl Store {
         Ok(Self { db, _lock: None })
     }
 
+    /// The same, or an empty store while no job has made one.
+    pub fn read_or_empty(folder: &Path) -> Result<Self> {
+        if Self::exists(folder) { Self::read(folder) } else { Self::empty() }
+    }
+
     /// Opens the store for short writes beside any writer. Each transaction sees it as it then is.
     pub fn beside(folder: &Path) -> Result<Self> {
         Self::require(folder)?;

@@ -1,7 +1,6 @@
 //! What all requests share.
 
-use std::path::Path;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
@@ -19,6 +18,7 @@ use crate::review::{Desk, NewVerdict, ReviewSummary};
 use crate::settings::Settings;
 use crate::store::browse::{Identity, Round, Spend};
 use crate::store::{Status, Store};
+use crate::sync::locked;
 
 /// So soon after the start, a request waits for what is being prepared. A script that asks at once gets the full answer.
 const WARMING_TIME: Duration = Duration::from_secs(5);
@@ -61,10 +61,6 @@ pub struct Latest<T> {
     warm_by: Instant,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<T> Latest<T> {
     fn new() -> Self {
         Self { value: Mutex::new(None), renewed: Condvar::new(), warm_by: Instant::now() + WARMING_TIME }
@@ -88,15 +84,10 @@ impl<T> Latest<T> {
     }
 }
 
-/// The store as it is now, or an empty one while no job has made it.
-fn store_in(folder: &Path) -> Result<Store> {
-    if Store::exists(folder) { Store::read(folder) } else { Store::empty() }
-}
-
 impl Site {
     pub fn open(dataset: &Dataset, settings: &Settings, access: Access, is_read_only: bool) -> Result<Self> {
         let names = settings.name_book(dataset.folder())?;
-        let catalogue = Catalogue::load(&store_in(dataset.folder())?, names.clone())?;
+        let catalogue = Catalogue::load(&Store::read_or_empty(dataset.folder())?, names.clone())?;
         Ok(Self {
             dataset: dataset.clone(),
             settings: settings.clone(),
@@ -121,7 +112,7 @@ impl Site {
     }
 
     pub fn store(&self) -> Result<Store> {
-        store_in(self.dataset.folder())
+        Store::read_or_empty(self.dataset.folder())
     }
 
     pub fn identity(&self) -> Option<Identity> {

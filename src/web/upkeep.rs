@@ -69,7 +69,7 @@ fn count(site: &Site) -> impl FnMut() -> Result<()> {
         let high_water = Some((site.identity(), store.high_water()?));
         if high_water != counted {
             site.grown.set(counted.is_some().then(Instant::now));
-            let (status, rounds, spend) = (store.status()?, store.rounds()?, store.spend()?);
+            let (status, rounds, spend) = (store.status()?, store.rounds()?, store.spend_by_model()?);
             site.tally.set(Some(Tally { counted: now(), status, rounds, spend }));
             counted = high_water;
         }

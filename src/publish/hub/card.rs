@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use indicatif::HumanCount;
-
 use super::history::History;
 use super::tally::{Covered, SCORES, Tally};
 use super::title::{Licence, Title};
 use super::{CLAIMS, CROISSANT, RAW, method};
-use crate::diff::region::Regions;
+use crate::counts::{counted, number};
 use crate::formats::export::columns::{Read, Tabular};
 use crate::formats::export::markdown::{Markdown, plain};
-use crate::knowledge::{ReviewState, Share, to_json};
+use crate::knowledge::{Region, ReviewState, Share, to_json};
 use crate::publish::options::ExportOptions;
 use crate::publish::phrasing::CONTINENTS;
 use crate::publish::selection::{Omitted, Selected, Selection};
@@ -31,14 +29,6 @@ pub struct Card<'a> {
     pub options: &'a ExportOptions,
     pub left_out: Omitted,
     pub review: Option<ReviewSummary>,
-}
-
-pub fn number(count: u64) -> String {
-    HumanCount(count).to_string()
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 fn interval(share: Share) -> String {
@@ -142,12 +132,13 @@ impl Card<'_> {
     }
 
     fn coverage(&self, page: &mut Markdown, cultures: &[Covered<'_>]) {
-        let world = Regions::new(&self.selection.names.gazetteer);
+        let gazetteer = &self.selection.names.gazetteer;
         let (mut regions, mut kinds) = (BTreeMap::<_, (u64, u64)>::new(), BTreeMap::new());
         for Covered { culture, claims, .. } in cultures {
-            for count in
-                [regions.entry(world.of(culture)).or_insert((0, 0)), kinds.entry(culture.kind).or_insert((0, 0))]
-            {
+            for count in [
+                regions.entry(Region::of(culture, &gazetteer.lineage(culture)).label()).or_insert((0, 0)),
+                kinds.entry(culture.kind).or_insert((0, 0)),
+            ] {
                 *count = (count.0 + 1, count.1 + claims);
             }
         }
@@ -161,7 +152,6 @@ impl Card<'_> {
             ["region", "cultures", "claims", "share"],
             regions.into_iter().map(|(name, count)| row(name, count)),
         );
-        let gazetteer = &self.selection.names.gazetteer;
         let is_missing = |name: &&str| {
             let continent = gazetteer.resolve(name).key;
             !cultures.iter().any(|covered| gazetteer.is_within(&covered.culture, &continent))

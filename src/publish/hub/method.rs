@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::PROMPTS;
-use super::card::{counted, number};
 use super::history::History;
 use super::tally::Tally;
+use crate::counts::{counted, number};
 use crate::formats::export::markdown::{Markdown, plain};
 use crate::formats::export::timestamp;
 use crate::knowledge::Usd;

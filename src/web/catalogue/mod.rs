@@ -2,7 +2,6 @@
 
 pub mod fields;
 mod names;
-mod regions;
 mod words;
 
 use std::cell::RefCell;
@@ -10,9 +9,9 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
+pub use crate::knowledge::Region;
 use names::Names;
 pub use names::{ConceptAt, CultureAt};
-pub use regions::Region;
 use words::Words;
 
 use crate::error::Result;
@@ -52,6 +51,7 @@ struct Standings {
 /// What verification and review have made of a claim.
 struct Standing {
     is_flagged: bool,
+    flagged_by_reviewer: bool,
     state: ReviewState,
     /// Correctness, agreement and specificity.
     scores: Option<Box<[Option<f64>; 3]>>,
@@ -106,7 +106,8 @@ impl Selection {
 impl Standing {
     fn of(claim: &Claim) -> Self {
         let scores = claim.scores.as_ref().map(|of| Box::new([of.correctness, of.agreement, of.specificity]));
-        Self { is_flagged: !claim.flags.is_empty(), state: claim.review_state(), scores }
+        let flagged_by_reviewer = claim.review.as_ref().is_some_and(|review| review.flagged);
+        Self { is_flagged: !claim.flags.is_empty(), flagged_by_reviewer, state: claim.review_state(), scores }
     }
 
     /// Makes a dummy look to a filter as the real claim would, so that filters have one meaning everywhere.
@@ -115,7 +116,13 @@ impl Standing {
         claim.freq = row.freq;
         claim.flags.clear();
         claim.flags.extend(self.is_flagged.then_some(Flag::Stereotype));
-        claim.review = Some(Review { state: self.state, reviewers: 0, replaced: None, outdated: false });
+        claim.review = Some(Review {
+            state: self.state,
+            reviewers: 0,
+            replaced: None,
+            flagged: self.flagged_by_reviewer,
+            outdated: false,
+        });
         claim.scores = self.scores.as_deref().map(|&[correctness, agreement, specificity]| Scores {
             correctness,
             agreement,

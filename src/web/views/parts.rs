@@ -9,6 +9,7 @@ use maud::{Markup, html};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use crate::counts::counted;
 use crate::error::Result;
 use crate::html::{Tone, badge, isolated, number};
 use crate::knowledge::{Claim, Id, ReviewState};
@@ -59,12 +60,6 @@ pub fn culture_link(name: &str) -> Markup {
 
 pub fn concept_link(name: &str) -> Markup {
     html! { a href=(concept_address(name)) { (isolated(name)) } }
-}
-
-/// "1 claim", "2,000 claims".
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
 pub fn said(freq: u64) -> String {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::knowledge::{Culture, CultureKind};
+use super::{Culture, CultureKind};
 
 /// A part of the world, or the reason why a culture has none.
 #[derive(
@@ -96,6 +96,28 @@ impl Region {
             Self::Wider => "Wider or other areas",
             Self::NoPlace => "Not tied to a place",
             Self::Unknown => "Not in the gazetteer",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::knowledge::Gazetteer;
+
+    #[test]
+    fn each_culture_has_one_region() {
+        let gazetteer = Gazetteer::builtin();
+        for (name, region) in [
+            ("Egyptians", Region::MiddleEastAndNorthAfrica),
+            ("Mexico", Region::LatinAmericaAndCaribbean),
+            ("rural China", Region::EastAsia),
+            ("Bavaria", Region::Europe),
+            ("African", Region::Wider),
+            ("nurses", Region::NoPlace),
+        ] {
+            let culture = gazetteer.resolve(name);
+            assert_eq!(Region::of(&culture, &gazetteer.lineage(&culture)), region, "{name}");
         }
     }
 }

@@ -1,0 +1,14 @@
+//! Counts as people read them.
+
+use indicatif::HumanCount;
+
+/// "170,000".
+pub fn number(count: u64) -> String {
+    HumanCount(count).to_string()
+}
+
+/// "1 claim", "170,000 claims".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
