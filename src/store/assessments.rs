@@ -28,12 +28,15 @@ pub struct Revision {
 
 impl Assessments {
     pub fn apply(&self, claim: &mut Claim) {
-        if let Some(verification) = self.verifications.get(&claim.id) {
+        let verification = self.verifications.get(&claim.id);
+        if let Some(verification) = verification {
             verification.apply(claim);
         }
         self.imported.apply(claim);
         if let Some(verdicts) = self.verdicts.get(&claim.id) {
             apply_verdicts(claim, verdicts);
+            // Scores belong to the sentence that the verifier read, and a reviewer may have changed it.
+            verification.into_iter().for_each(|verification| verification.score(claim));
         }
     }
 }
@@ -46,8 +49,11 @@ impl Store {
 
     /// Visits every claim as users see it. [`Self::each_claim`] gives them as consolidation left them.
     pub fn each_assessed(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
-        let assessments = self.assessments()?;
+        let (imported, verdicts) = (self.imported_assessments(None)?, self.verdicts_by_claim()?);
+        let mut assessments = Assessments { verifications: HashMap::new(), imported, verdicts };
         self.each_claim(|StoredClaim { mut claim, .. }| {
+            // One at a time, since every claim can have scores and an explanation.
+            assessments.verifications = self.verifications(Some(claim.id))?;
             assessments.apply(&mut claim);
             visit(claim)
         })
