@@ -24,7 +24,14 @@ pub enum Unfinished {
 /// A verdict for another claim than the one that it was given on. The same copy always has the same id.
 pub fn copy_for(verdict: &Verdict, claim: Id) -> Verdict {
     let copied = |id: Id| Id(Digest::of([id.0.to_le_bytes(), claim.0.to_le_bytes()]).short());
-    Verdict { id: copied(verdict.id), overrules: verdict.overrules.map(copied), undoes: verdict.undoes.map(copied), claim, sampled: false, ..verdict.clone() }
+    Verdict {
+        id: copied(verdict.id),
+        overrules: verdict.overrules.map(copied),
+        undoes: verdict.undoes.map(copied),
+        claim,
+        sampled: false,
+        ..verdict.clone()
+    }
 }
 
 impl Store {
