@@ -74,7 +74,7 @@ impl Dataset {
         }
         let folders = Vec::from_iter(sources.iter().map(Self::folder));
         let elders = folders.iter().map(|folder| open_source(folder, &self.folder)).collect::<Result<_>>()?;
-        self.store_or_empty()?.require_finished_or(Unfinished::Merge)?;
+        Store::read_or_empty(&self.folder)?.require_finished_or(Unfinished::Merge)?;
         let aliases = Aliases::check(settings, &self.folder, &folders)?;
         let consolidation = Consolidation::check(settings, &aliases.names)?;
         Ok((elders, aliases, consolidation))
