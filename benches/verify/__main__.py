@@ -10,17 +10,18 @@ Flags that are not listed here, such as --model and --base-url, go to `folkways 
 
 import argparse
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from benches.harness import Bench
-from benches.verify import correctness, flag, scale
 from benches.verify.trial import Trial
 
+# Each is imported only when it runs, because a child process's peak memory is never reported below this one's.
 BENCHMARKS = {
-    "correctness": correctness.auc,
-    "flag": flag.local,
-    "chat-flag": flag.with_chat_model,
-    "scale": scale.scale,
+    "correctness": ("correctness", "auc"),
+    "flag": ("flag", "local"),
+    "chat-flag": ("flag", "with_chat_model"),
+    "scale": ("scale", "scale"),
 }
 
 
@@ -42,7 +43,9 @@ def main() -> None:
             )
             scratch.mkdir(parents=True, exist_ok=True)
             bench = Bench(arguments.binary, arguments.material, scratch)
-            BENCHMARKS[name](Trial(bench, arguments.size, arguments.half, model_flags))
+            module, function = BENCHMARKS[name]
+            benchmark = getattr(import_module(f"benches.verify.{module}"), function)
+            benchmark(Trial(bench, arguments.size, arguments.half, model_flags))
 
 
 if __name__ == "__main__":

@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 
 from benches.consolidation.judge_stand_in import StandIn
-from benches.harness import Run, measure, table
-from benches.verify.statements import Statement
+from benches.harness import Row, Run, measure, table, write
 from benches.verify.trial import Trial
 
 CLAIMS = 170_000
@@ -24,6 +23,11 @@ class Agreeable(StandIn):
         return json.dumps({"choices": [{"message": message, "logprobs": logprobs, "finish_reason": "stop"}]}).encode()
 
 
+def assertion(number: int) -> Row:
+    clan, feast = divmod(number, CONCEPTS)
+    return {"concept": f"feast {feast}", "culture": f"clan {clan}", "assertion": f"Dish {number} is served first."}
+
+
 def scale(trial: Trial) -> None:
     service = Agreeable(lambda _culture, _statements: [])
     correctness = ["--checks", "correctness", *service.flags]
@@ -33,11 +37,8 @@ def scale(trial: Trial) -> None:
             return [f"{claims:,}", name, f"{run.seconds:.1f}", f"{run.cpu_seconds:.1f}", run.peak_mib]
 
         dataset = str(claims)
-        made = (
-            Statement(f"clan {at // CONCEPTS}", f"Guests are served dish {at} first.", f"feast {at % CONCEPTS}")
-            for at in range(claims)
-        )
-        trial.make(made, dataset)
+        raw = write(trial.bench.scratch / "raw.jsonl", map(assertion, range(claims)))
+        trial.bench.consolidate(dataset, raw, "--judge", "none", "--summarizer", "medoid")
         status = [str(trial.bench.binary), "status", "--json", "--dataset", str(trial.bench.scratch / dataset)]
         yield row("baseline: `status`", measure(status))
         yield row("every check, `--dry-run`", trial.verify("--dry-run", *service.flags, dataset=dataset))
