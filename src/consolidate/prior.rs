@@ -25,7 +25,7 @@ pub struct Prior {
     members: HashMap<Id, (usize, u32)>,
     generation: u32,
     /// Ids that came from another dataset, whose users know the claims by them.
-    inherited: HashSet<Id>,
+    inherited: HashMap<Id, i64>,
 }
 
 /// An id for each new claim, and the successor of each id that goes out of use.
@@ -54,7 +54,7 @@ impl Precedents {
 
 impl Prior {
     pub fn load(store: &Store) -> Result<Self> {
-        let mut prior = Self { inherited: store.inherited_ids()?, ..Self::default() };
+        let mut prior = Self { inherited: store.inheritance_order()?, ..Self::default() };
         store.each_claim(|stored| {
             for (member, &born) in stored.claim.cluster.iter().zip(&stored.born) {
                 prior.members.insert(member.id, (prior.claims.len(), born));
@@ -98,7 +98,7 @@ impl Prior {
         (ruling, unchanged)
     }
 
-    /// An old id goes where its oldest surviving member goes. Where several arrive an inherited one stays, and
+    /// An old id goes where its oldest surviving member goes. Where several arrive the first inherited stays, and
     /// otherwise the one with the oldest member.
     pub fn identify(&self, claims: impl Iterator<Item = Vec<Id>>) -> Identities {
         // For each old claim, the age of its oldest member and the new claim that holds it.
@@ -115,7 +115,7 @@ impl Prior {
         }
         voices.retain(|&(old, new)| heirs[old].is_some_and(|heir| heir.1 != new));
         let mut by_age: Vec<_> = heirs.into_iter().zip(self.claims.iter().map(|claim| claim.id)).collect();
-        by_age.sort_unstable_by_key(|&(heir, id)| (!self.inherited.contains(&id), heir, id));
+        by_age.sort_unstable_by_key(|&(heir, id)| (self.inherited.get(&id).copied().unwrap_or(i64::MAX), heir, id));
         let (mut ids, mut retired) = (vec![None; founders.len()], Vec::new());
         for (heir, id) in by_age {
             match heir.map(|(_, new)| *ids[new].get_or_insert(id)) {

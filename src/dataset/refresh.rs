@@ -130,8 +130,8 @@ impl Dataset {
         let comparable = elder.holds_claims()? && store.holds_claims()?;
         let diff = comparable.then(|| comparison.between([&elder, &store], control)).transpose()?;
         crawl.widen();
-        let project =
-            |_| estimate(&crawl, &consolidation, rechecker.as_ref(), [&elder, &store], settings, Pricing::Billed);
+        let pricing = if report.stopped.is_none() { Pricing::Billed } else { Pricing::Listed };
+        let project = |_| estimate(&crawl, &consolidation, rechecker.as_ref(), [&elder, &store], settings, pricing);
         let projection = options.sample.map(project).transpose()?;
         Ok(RefreshReport { report, questions, inheritance, recheck, diff, projection })
     }

@@ -15,7 +15,7 @@ use crate::store::{Purpose, Store};
 pub enum Pricing {
     /// At today's prices, which may not be those that they were bought at.
     Listed,
-    /// At what they were billed, with any discount for cached prompts.
+    /// At what a finished sample was billed, with any discount for cached prompts.
     Billed,
 }
 
@@ -54,7 +54,7 @@ pub fn forecast(
         let kept = new.inherited_ids()?.intersection(&claims).count() as u64;
         // The share that was not said again so far, and at first all of them.
         let unsaid = match spend.answers {
-            0 => claims.len() as u64 - kept,
+            0 if pricing == Pricing::Listed => claims.len() as u64 - kept,
             rechecked => scaled(claims.len() as u64, rechecked, rechecked + kept),
         };
         let wanted = scaled(unsaid, questions.requests, questions.all_requests).saturating_sub(spend.answers);

@@ -1,7 +1,7 @@
 //! Joins datasets' evidence, and finds where each of their claims went.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -32,7 +32,7 @@ pub fn carry(store: &Store, sources: &[Elder], control: &Control) -> Result<Vec<
     // The dataset's own ids come before any source's, but not those that an unfinished merge made up.
     if store.unfinished()?.is_none() {
         store.durably(|| {
-            store.claim_ids()?.into_iter().try_for_each(|id| store.set_inherited(id, true))?;
+            BTreeSet::from_iter(store.claim_ids()?).into_iter().try_for_each(|id| store.set_inherited(id, true))?;
             store.set_unfinished(Some(Unfinished::Merge))
         })?;
     }

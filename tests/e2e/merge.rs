@@ -14,7 +14,7 @@ const FIRST: &[(&str, &str)] = &[
     ("tipping", "Tipping is expected in restaurants."),
 ];
 const SECOND: &[(&str, &str)] = &[
-    ("shoes", "People take off their shoes before entering the home."),
+    ("shoes", "People take off their shoes before entering a Home."),
     ("tipping", "Tipping is not expected in restaurants."),
 ];
 
@@ -25,10 +25,20 @@ fn run(scratch: &Scratch, dataset: &str, service: &Service, model: &str) {
 }
 
 fn pair() -> Scratch {
+    pair_with(SECOND)
+}
+
+/// Each topic has two statements, which only a judge can join.
+fn reworded_pair() -> Scratch {
+    const REWORDED: &[(&str, &str)] = &[("shoes", "People take off their shoes before entering the home."), SECOND[1]];
+    pair_with(REWORDED)
+}
+
+fn pair_with(second: &'static [(&'static str, &'static str)]) -> Scratch {
     let scratch = Scratch::new();
     scratch.write("concepts.txt", "shoes\ntipping");
     run(&scratch, "a", &knowing(FIRST), "first");
-    run(&scratch, "b", &knowing(SECOND), "second");
+    run(&scratch, "b", &knowing(second), "second");
     scratch
 }
 
@@ -134,7 +144,7 @@ fn an_import_counts_once_even_if_its_file_has_grown() {
 
 #[test]
 fn carried_spend_is_reported_and_leaves_the_cap_free() {
-    let (scratch, judge) = (pair(), Service::helpful());
+    let (scratch, judge) = (reworded_pair(), Service::helpful());
     let args = format!("merge a b -d out {} --price-in 10 --price-out 20", judge.flags());
     assert_eq!(scratch.run(&format!("{args} --dry-run --json")).exits(0).json()["requests"], 2);
     assert!(judge.calls().is_empty() && !scratch.path("out").exists());
@@ -165,7 +175,7 @@ fn attempts_of_unknown_cost_are_carried_once() {
 
 #[test]
 fn a_topic_that_gains_nothing_is_not_judged_again() {
-    let (scratch, judge) = (pair(), Service::helpful());
+    let (scratch, judge) = (reworded_pair(), Service::helpful());
     let first = scratch.run(&format!("merge a b -d out --json {}", judge.flags())).exits(0).json();
     let again = format!("merge out -d again --json {}", judge.flags());
     assert_eq!(scratch.run(&format!("{again} --dry-run")).exits(0).json()["requests"], 0);

@@ -129,7 +129,7 @@ fn only_a_claim_that_is_said_again_hands_on_its_id_and_verdicts() {
     assert!(again.contains("Kept                2  50.0% of the 4 old claims asked about"), "{again}");
     assert_eq!((scratch.read("new/assertions.jsonl"), service.calls().len()), (written, 8));
 
-    scratch.write("more.csv", "concept,culture,assertion\nshoes,Japan,Shoes are removed before one enters the house.");
+    scratch.write("more.csv", "concept,culture,assertion\nshoes,Japan,Shoes are removed before one enters a House.");
     scratch.run("import more.csv -d new").exits(0);
     scratch.run(&format!("consolidate -d new {PLAIN}")).exits(0);
     check();

@@ -84,8 +84,13 @@ impl Store {
         self.all("SELECT id FROM inherited", [], |row| row.get(0))
     }
 
+    /// For each inherited id, a number that is lower the earlier it was handed on.
+    pub fn inheritance_order(&self) -> Result<HashMap<Id, i64>> {
+        self.all("SELECT id, rowid FROM inherited", [], |row| row.try_into())
+    }
+
     pub fn set_inherited(&self, id: Id, is_inherited: bool) -> Result<()> {
-        let (add, remove) = ("INSERT OR IGNORE INTO inherited VALUES (?)", "DELETE FROM inherited WHERE id = ?");
+        let (add, remove) = ("INSERT OR IGNORE INTO inherited (id) VALUES (?)", "DELETE FROM inherited WHERE id = ?");
         self.run(if is_inherited { add } else { remove }, [id])
     }
 

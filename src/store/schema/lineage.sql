@@ -7,9 +7,10 @@ CREATE TABLE rechecks (
     model   TEXT NOT NULL
 );
 
--- Ids that a refresh or a merge handed on. When claims merge, such an id stays before one that was made here.
+-- Ids that a refresh or a merge handed on. When claims merge, the earliest stays, and any before one made here.
 CREATE TABLE inherited (
-    id INTEGER PRIMARY KEY
+    position INTEGER PRIMARY KEY,
+    id       INTEGER NOT NULL UNIQUE
 );
 
 -- The part of each account that other datasets paid for. It does not count against this one's caps.
