@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use tempfile::TempDir;
+
 use crate::error::Result;
 use crate::models::cache_dir;
 use crate::store::Store;
@@ -10,8 +12,14 @@ const FOLDER: &str = "diff";
 /// A cache that has grown past this starts afresh.
 const MOST_BYTES: u64 = 2 << 30;
 
-/// The cache that comparisons share, or one in memory if that is unwanted, in use or unusable.
-pub fn open(wanted: bool) -> Result<Store> {
+pub struct Cache {
+    pub store: Store,
+    /// Removed once the store is closed.
+    _temporary: Option<TempDir>,
+}
+
+/// The cache that comparisons share, or a temporary one if that is unwanted, in use or unusable.
+pub fn open(wanted: bool) -> Result<Cache> {
     let folder = cache_dir().join(FOLDER);
     let shared = || {
         let store = Store::write(&folder).ok()?;
@@ -23,5 +31,11 @@ pub fn open(wanted: bool) -> Result<Store> {
         fs::remove_dir_all(&folder).ok()?;
         Store::write(&folder).ok()
     };
-    wanted.then(shared).flatten().map_or_else(Store::empty, Ok)
+    if let Some(store) = wanted.then(shared).flatten() {
+        return Ok(Cache { store, _temporary: None });
+    }
+    // On disk if possible, since a large comparison's vectors would take much memory.
+    let temporary = TempDir::new().ok();
+    let store = temporary.as_ref().and_then(|folder| Store::write(folder.path()).ok()).map_or_else(Store::empty, Ok)?;
+    Ok(Cache { store, _temporary: temporary })
 }

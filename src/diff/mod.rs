@@ -47,7 +47,7 @@ impl Comparison<'_> {
         let (matching, work) = {
             let cache = cache::open(self.keeps_work)?;
             let mut models =
-                LocalModels::new(&cache, self.embedder, control).borrowing(stores[OLD]).borrowing(stores[NEW]);
+                LocalModels::new(&cache.store, self.embedder, control).borrowing(stores[OLD]).borrowing(stores[NEW]);
             let matching = match_claims(&sides[OLD], &sides[NEW], self.judge, names, &mut models, control)?;
             let (embedded, readings, model_seconds) = (models.embedded, models.read, models.time.as_secs_f64());
             (matching, DiffWork { judge: self.judge, embedded, readings, model_seconds })

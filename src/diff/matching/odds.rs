@@ -81,9 +81,12 @@ pub fn in_context(findings: &[Finding]) -> Vec<Odds> {
         let claims = of_claim.len() as f64 + USUAL_WEIGHT;
         shares = Shares { same: same / claims, opposed: opposed / claims };
     }
+    // A missed contradiction costs more than a false one, above all if it passes for kept and hands on a review.
+    // So an opposite never counts as rarer than a match.
+    let caution = (shares.same / shares.opposed).max(1.0);
     let from_both_ends = |finding: &Finding| {
         let [old, new] = [OLD, NEW].map(|side| finding.odds_among(of_claim[&(side, finding.ends[side])].0, shares));
-        Odds { same: (old.same * new.same).sqrt(), opposed: (old.opposed * new.opposed).sqrt() }
+        Odds { same: (old.same * new.same).sqrt(), opposed: (old.opposed * new.opposed).sqrt() * caution }
     };
     findings.iter().map(from_both_ends).collect()
 }
@@ -104,5 +107,15 @@ mod tests {
         assert_eq!(doubtful_among(0.9, 0.02), (true, false));
         assert_eq!(doubtful_among(0.02, 0.9), (false, true));
         assert_eq!(doubtful_among(0.02, 0.02), (false, false));
+    }
+
+    #[test]
+    fn a_contradiction_among_many_matches_is_not_taken_for_one() {
+        let finding =
+            |at, same, opposed| Finding { ends: [at; 2], chances: Chances { same, opposed }, one_concept: 1.0 };
+        let findings =
+            Vec::from_iter([finding(0, 0.3, 0.5)].into_iter().chain((1..100).map(|at| finding(at, 0.9, 0.02))));
+        let odds = in_context(&findings)[0];
+        assert!(odds.opposed > odds.same.max(1.0), "{odds:?}");
     }
 }
