@@ -30,7 +30,9 @@ def claims(bench: Bench, count: int) -> Iterator[Row]:
 
     def clusters() -> Iterator[Row]:
         for (concept, culture), run in groupby(rows, lambda row: (row["concept"], row["culture"])):
-            sentences = [text for text in dict.fromkeys(row["assertion"] for row in run) if (concept, culture, text) not in seen]
+            sentences = [
+                text for text in dict.fromkeys(row["assertion"] for row in run) if (concept, culture, text) not in seen
+            ]
             seen.update((concept, culture, text) for text in sentences)
             members = [{"concept": concept, "culture": culture, "assertion": text, "freq": 1} for text in sentences]
             if members:

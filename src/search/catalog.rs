@@ -16,7 +16,7 @@ use crate::store::search::Edition;
 pub struct Catalog {
     pub edition: Edition,
     pub claims: Vec<Entry>,
-    pub concepts: Vec<Concept>,
+    concepts: Vec<Concept>,
     pub cultures: Cultures,
     pub words: WordIndex,
     concept_names: HashSet<String>,
@@ -30,8 +30,8 @@ pub struct Entry {
     pub passage: Passage,
 }
 
-pub struct Concept {
-    pub passage: Passage,
+struct Concept {
+    name: Passage,
     weight: OnceLock<f32>,
 }
 
@@ -61,7 +61,7 @@ impl Catalog {
         store.each_listing(|claim, other_words| {
             let concept = concept_numbers.get(claim.concept).copied().unwrap_or_else(|| {
                 concept_numbers.insert(claim.concept.to_owned(), concepts.len());
-                concepts.push(Concept { passage: Passage::new(claim.concept.to_owned()), weight: OnceLock::new() });
+                concepts.push(Concept { name: Passage::new(claim.concept.to_owned()), weight: OnceLock::new() });
                 concepts.len() - 1
             });
             let culture = cultures.add(claim.culture, claims.len());
@@ -79,10 +79,15 @@ impl Catalog {
         self.concept_names.contains(&terms::fold(phrase))
     }
 
+    /// The name of a claim's concept.
+    pub fn concept_of(&self, claim: usize) -> &Passage {
+        &self.concepts[self.claims[claim].concept].name
+    }
+
     /// The weight of all the terms in a concept's name.
     pub fn concept_weight(&self, concept: usize) -> f32 {
-        let Concept { passage, weight } = &self.concepts[concept];
-        *weight.get_or_init(|| self.words.total_weight(&terms::of_text(passage.text())))
+        let Concept { name, weight } = &self.concepts[concept];
+        *weight.get_or_init(|| self.words.total_weight(&terms::of_text(name.text())))
     }
 }
 
@@ -110,7 +115,7 @@ impl Snapshot {
     /// All that the index should hold. Replaced wordings stay, since a rewording can be undone.
     pub fn passages(&self) -> impl Iterator<Item = &Passage> {
         let rewordings = self.rewordings.values().map(|rewording| &rewording.passage);
-        let concepts = self.catalog.concepts.iter().map(|concept| &concept.passage);
+        let concepts = self.catalog.concepts.iter().map(|concept| &concept.name);
         rewordings.chain(concepts).chain(self.catalog.claims.iter().map(|entry| &entry.passage))
     }
 }

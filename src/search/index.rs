@@ -128,7 +128,7 @@ impl Index {
         let is_much = missing.len() > TEXTS_AT_A_TIME;
         let mut on_all_cores = is_much.then(|| Embedder::load(&self.model, &self.control)).transpose()?;
         let task = self.control.begin("Indexing for search", missing.len() as u64, Unit::Items);
-        // The last texts are sentences and the first are short names, so from the end the pace is truer.
+        // The first texts are short names, so the last give the truer estimate.
         for (done, part) in missing.rchunks(if is_much { TEXTS_AT_A_TIME } else { FEW }).enumerate() {
             self.check()?;
             let started = Instant::now();
@@ -137,7 +137,7 @@ impl Index {
                 None => self.embed(&mut locked(&self.embedder), part, &self.control)?,
             }
             if done == 0 {
-                self.foretell(&missing, part, started.elapsed());
+                self.foretell(missing.len(), started.elapsed().mul_f64(length(&missing) / length(part)));
             }
             lock = lock.filter(|_| self.warn_unless_saved(self.save(snapshot)));
             task.advance(part.len() as u64);
@@ -154,15 +154,12 @@ impl Index {
         if self.is_closing.load(Ordering::Relaxed) { Err(Cancelled) } else { self.control.check() }
     }
 
-    fn foretell(&self, all: &[&Passage], done: &[&Passage], took: Duration) {
-        let length =
-            |passages: &[&Passage]| passages.iter().map(|passage| passage.text().len() + 1).sum::<usize>() as f64;
-        let whole = took.mul_f64(length(all) / length(done));
+    fn foretell(&self, texts: usize, whole: Duration) {
         if whole > LONG {
             self.control.notice(format!(
                 "indexing {} texts for search takes about {}. It is done once, and resumes if it is stopped; \
                  `folkways search --no-wait` answers meanwhile",
-                HumanCount(all.len() as u64),
+                HumanCount(texts as u64),
                 HumanDuration(whole)
             ));
         }
@@ -238,4 +235,8 @@ impl Index {
     pub fn notice(&self, text: String) {
         self.control.notice(text);
     }
+}
+
+fn length(passages: &[&Passage]) -> f64 {
+    passages.iter().map(|passage| passage.text().len() + 1).sum::<usize>() as f64
 }

@@ -52,7 +52,11 @@ pub fn find(text: &str, mentions: &[Mention], catalog: &Catalog) -> Vec<Range<us
     let known: HashSet<&str> = plain.iter().cloned().flatten().map(|at| finder.words[at].folded.as_str()).collect();
     let recurs = |at: usize| {
         let word = &finder.words[at];
-        word.is_capitalised && known.contains(word.folded.as_str()) && !finder.is_place(at) && !finder.is_thing(at)
+        word.is_capitalised
+            && known.contains(word.folded.as_str())
+            && !finder.is_place(at)
+            && !finder.is_destination(at)
+            && !finder.is_thing(at)
     };
     let names = spans(&|at| plain.iter().any(|name| name.start == at) || recurs(at));
     names.into_iter().map(|name| finder.words[name.start].span.start..finder.words[name.end - 1].span.end).collect()
@@ -72,14 +76,17 @@ impl Finder<'_> {
             return false;
         }
         if let Some(mention) = self.mention_at(at) {
-            let is_person = self.has_title(at) || self.is_introduced(at) || self.acts(at);
+            let is_visited = self.is_destination(at) || self.words.len() == 1;
+            let is_person = self.has_title(at) || self.is_introduced(at) || self.acts(at) || (is_given && !is_visited);
             return is_listed && is_person && mention.span == word.span && !self.is_place(at) && !self.is_thing(at);
         }
         if self.has_title(at) {
             return true;
         }
-        let is_person =
-            is_given || self.is_introduced(at) || self.acts(at) || (is_doubtful && !self.opens_sentence(at));
+        let is_person = is_given
+            || self.is_introduced(at)
+            || self.acts(at)
+            || (is_doubtful && (!self.opens_sentence(at) || self.end_of_name(at) > at + 2));
         is_person && !self.is_thing(at) && (is_given || !self.is_place(at)) && !self.is_in_concept(at, is_listed)
     }
 
@@ -154,6 +161,11 @@ impl Finder<'_> {
     /// "In Georgia".
     fn is_place(&self, at: usize) -> bool {
         self.follows(at, &VOCABULARY.before_places, &[""])
+    }
+
+    /// "Flies to Sofia".
+    fn is_destination(&self, at: usize) -> bool {
+        self.mention_at(at).is_some() && self.follows(at, &VOCABULARY.before_destinations, &[""])
     }
 
     /// "A Bloody Mary", "St Patrick", "Victoria sponge".

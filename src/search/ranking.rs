@@ -11,10 +11,6 @@ use crate::knowledge::{Claim, Id};
 use crate::settings::{ClaimFilter, Flagged};
 use crate::store::Store;
 
-/// The least relevance of a claim about a culture that was named.
-const RELEVANT: f32 = 0.22;
-/// The same among all claims, where there are more to be alike by chance.
-const RELEVANT_ANYWHERE: f32 = 0.3;
 /// How much more relevant a wider culture's claim must be than any nearer one.
 const FALLBACK_MARGIN: f32 = 0.04;
 /// What is left of a claim's relevance when it is about only a part of the culture.
@@ -72,24 +68,29 @@ impl Ranking<'_> {
         Ok(found)
     }
 
+    /// Unless the query is surely about these claims' culture, they must stand out among all claims.
+    fn rank(&mut self, claims: &[usize], is_certain: bool) -> Result<Vec<Candidate>> {
+        let rivals = if is_certain { claims.len() } else { self.catalog.claims.len() };
+        self.scorer.rank(claims, self.scorer.least_among(rivals))
+    }
+
     fn best_among(&mut self, claims: &[usize]) -> Result<Share> {
-        let candidates = self.scorer.rank(claims, RELEVANT_ANYWHERE)?;
+        let candidates = self.rank(claims, false)?;
         self.pick(&candidates)
     }
 
     /// The best claims about a culture and its parts, and about each wider culture that has better ones.
     fn about(&mut self, Named { culture, is_certain, .. }: &Named) -> Result<Share> {
         let cultures = &self.catalog.cultures;
-        let least = if *is_certain { RELEVANT } else { RELEVANT_ANYWHERE };
-        let mut candidates = self.scorer.rank(cultures.claims(culture), least)?;
-        let of_parts = self.scorer.rank(&cultures.claims_within(culture), least / PART)?;
+        let mut candidates = self.rank(cultures.claims(culture), *is_certain)?;
+        let of_parts = self.rank(&cultures.claims_within(culture), *is_certain)?;
         candidates.extend(of_parts.into_iter().map(|part| Candidate { relevance: PART * part.relevance, ..part }));
         candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
         let mut share = self.pick(&candidates)?;
 
         for wider in cultures.lineage(culture) {
-            let bar = share.first().map_or(least, |best| best.relevance + FALLBACK_MARGIN);
-            let candidates = self.scorer.rank(cultures.claims(&wider), least)?;
+            let bar = share.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
+            let candidates = self.rank(cultures.claims(&wider), *is_certain)?;
             if candidates.first().is_none_or(|best| best.relevance < bar) {
                 continue;
             }

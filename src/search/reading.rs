@@ -8,8 +8,9 @@ use super::vocabulary::VOCABULARY;
 use super::{names, terms};
 use crate::knowledge::{Culture, one_line};
 
-/// An embedding blurs as its text grows, so a long text is embedded in parts of about this many words.
-const WORDS_IN_A_PART: usize = 70;
+/// An embedding blurs as its text grows, so a text of more words than this is embedded in parts.
+const MOST_WORDS_AT_ONCE: usize = 70;
+const WORDS_IN_A_PART: usize = 30;
 const MASK: &str = "[name]";
 /// What the embedder reads in place of a name.
 const ANYONE: &str = "someone";
@@ -72,15 +73,17 @@ impl Reading {
             && terms::words(&self.topic).all(|word| is_general(&self.topic[word]))
     }
 
-    /// The topic in parts of like size, cut between sentences where it can be.
+    /// The topic in parts, cut between sentences where it can be.
     pub fn parts(&self) -> Vec<String> {
         let words: Vec<&str> = self.topic.split(' ').collect();
-        let size = words.len().div_ceil(words.len().div_ceil(WORDS_IN_A_PART));
+        if words.len() <= MOST_WORDS_AT_ONCE {
+            return vec![self.topic.clone()];
+        }
         let mut parts: Vec<Vec<&str>> = Vec::new();
         let sentences = words.split_inclusive(|word| word.ends_with(['.', '!', '?']));
-        for sentence in sentences.flat_map(|sentence| sentence.chunks(WORDS_IN_A_PART)) {
+        for sentence in sentences.flat_map(|sentence| sentence.chunks(MOST_WORDS_AT_ONCE)) {
             match parts.last_mut() {
-                Some(part) if part.len() + sentence.len() / 2 <= size => part.extend(sentence),
+                Some(part) if part.len() + sentence.len() <= WORDS_IN_A_PART => part.extend(sentence),
                 _ => parts.push(sentence.to_vec()),
             }
         }

@@ -11,9 +11,9 @@ use super::vectors::{Probe, Vectors};
 use super::word_index::Overlap;
 use crate::error::Result;
 
-/// What counts, and for how much: likeness to the claim, likeness to its concept, the share of the query's words
-/// that the claim holds, and the share of the concept's words that the query holds.
-const WEIGHTS: [f32; 4] = [0.5, 0.3, 0.12, 0.05];
+/// What counts, and for how much: likeness in meaning, the share of the query's words that the claim holds,
+/// and the share of the concept's words that the query holds.
+const WEIGHTS: [f32; 3] = [0.82, 0.1, 0.05];
 /// The last two, where meaning cannot be compared.
 const WEIGHTS_OF_WORDS_ALONE: [f32; 2] = [0.6, 0.3];
 /// Of two claims that are as relevant, the one that was said more often comes first.
@@ -21,9 +21,15 @@ const WEIGHT_OF_SUPPORT: f32 = 0.03;
 /// No claim holds all the words of a situation, so this weight of words is a full match.
 const FULL_MATCH: f32 = 2.5;
 /// A claim that holds every word of the query is at least this relevant, whatever the embedder makes of it.
-const ALL_WORDS: f32 = 0.4;
-/// Below this likeness, a claim that shares no word with the query is not looked at further.
-const UNLIKE: f32 = 0.1;
+const ALL_WORDS: f32 = 0.45;
+/// The least relevance of a hit. A situation says much that its claim does not, so a phrase must come nearer.
+const LEAST_FOR_SITUATION: f32 = 0.2;
+const LEAST_FOR_PHRASE: f32 = 0.24;
+const TERMS_IN_A_PHRASE: usize = 3;
+/// The spread of relevance among claims that have nothing to do with a query.
+const CHANCE: f32 = 0.085;
+/// Below this likeness to a claim, its concept is not worth comparing.
+const UNLIKE: f32 = 0.12;
 /// Fewer claims than this are not worth sharing out between cores.
 const CLAIMS_A_CORE: usize = 8192;
 
@@ -41,6 +47,7 @@ pub struct Scorer<'a> {
     overlaps: Vec<Overlap>,
     query_weight: f32,
     is_general: bool,
+    is_phrase: bool,
     /// How many more texts this query may embed.
     allowance: usize,
     /// The claims that were scored without their vector.
@@ -57,8 +64,25 @@ impl<'a> Scorer<'a> {
         }
         let has_meaning = !is_general && !reading.terms.is_empty() && index.can_read(&reading.topic);
         let probes = if has_meaning { index.probes(&reading.parts())? } else { Vec::new() };
+        let is_phrase = reading.terms.len() <= TERMS_IN_A_PHRASE;
         let query_weight = words.total_weight(&reading.terms);
-        Ok(Self { snapshot, index, probes, overlaps, query_weight, is_general, allowance: FEW, unindexed: Vec::new() })
+        Ok(Self {
+            snapshot,
+            index,
+            probes,
+            overlaps,
+            query_weight,
+            is_general,
+            is_phrase,
+            allowance: FEW,
+            unindexed: Vec::new(),
+        })
+    }
+
+    /// The least relevance that means something among so many claims. The best of `n` by chance grows as √(2 ln n).
+    pub fn least_among(&self, claims: usize) -> f32 {
+        let by_chance = if self.probes.is_empty() { 0.0 } else { CHANCE * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
+        by_chance.max(if self.is_phrase { LEAST_FOR_PHRASE } else { LEAST_FOR_SITUATION })
     }
 
     /// Those of `claims` whose relevance is at least `least`, best first.
@@ -97,8 +121,8 @@ impl<'a> Scorer<'a> {
         let promise = |&claim: &usize| self.by_words(claim) + WEIGHT_OF_SUPPORT * self.support(claim);
         unindexed.sort_by_cached_key(|claim| std::cmp::Reverse(promise(claim).to_bits()));
         let (snapshot, likeliest) = (self.snapshot, &unindexed[..unindexed.len().min(self.allowance)]);
-        let concept = |claim: usize| &snapshot.catalog.concepts[snapshot.catalog.claims[claim].concept].passage;
-        let passages = likeliest.iter().flat_map(|&claim| [snapshot.passage(claim), concept(claim)]);
+        let passages =
+            likeliest.iter().flat_map(|&claim| [snapshot.passage(claim), snapshot.catalog.concept_of(claim)]);
         self.allowance -= likeliest.len();
         self.index.top_up(&self.index.missing(passages), snapshot)
     }
@@ -108,18 +132,19 @@ impl<'a> Scorer<'a> {
         if self.probes.is_empty() {
             return None;
         }
-        let catalog = &self.snapshot.catalog;
-        let likeness = |passage| Some(self.index.likeness(&self.probes, vectors.get(passage)?));
-        let (to_claim, overlap) = (likeness(self.snapshot.passage(claim))?, self.overlaps[claim]);
-        if to_claim < UNLIKE && overlap.anywhere == 0.0 {
-            return Some(0.0);
+        let likeness_to = |passage| Some(self.index.likeness(&self.probes, vectors.get(passage)?));
+        let mut likeness = likeness_to(self.snapshot.passage(claim))?;
+        // "Saying hello" is far nearer to "greetings" than to any one sentence about them.
+        if likeness > UNLIKE
+            && let Some(to_concept) = likeness_to(self.snapshot.catalog.concept_of(claim))
+        {
+            likeness = likeness.max(likeness.midpoint(to_concept));
         }
-        let to_concept = likeness(&catalog.concepts[catalog.claims[claim].concept].passage).unwrap_or(to_claim);
         let [of_query, of_concept] = self.shares(claim);
-        let signs = [to_claim, to_concept, of_query, of_concept];
+        let signs = [likeness, of_query, of_concept];
         let relevance: f32 = signs.iter().zip(WEIGHTS).map(|(sign, weight)| sign * weight).sum();
-        let has_all_words = overlap.anywhere >= 0.999 * self.query_weight;
-        Some(if has_all_words { relevance.max(ALL_WORDS + 0.1 * relevance) } else { relevance })
+        let has_all_words = self.overlaps[claim].anywhere >= 0.999 * self.query_weight;
+        Some(if has_all_words { relevance.max(ALL_WORDS) } else { relevance })
     }
 
     fn by_words(&self, claim: usize) -> f32 {

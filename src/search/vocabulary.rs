@@ -22,6 +22,7 @@ pub struct Vocabulary {
     pub deeds: WordList,
     pub before_things: WordList,
     pub before_places: WordList,
+    pub before_destinations: WordList,
     pub after_things: WordList,
     pub not_names: WordList,
     pub given_names: WordList,

@@ -30,6 +30,8 @@ pub struct SearchOutput {
     cultures: Vec<String>,
     /// Where hits are about a wider culture than the one named.
     fallbacks: Vec<Fallback>,
+    /// The query as it was read, with each person's name as `[name]`.
+    masked: String,
     /// What to bear in mind about these hits.
     notes: Vec<String>,
 }
@@ -95,6 +97,6 @@ impl From<Found> for SearchOutput {
             score: (f64::from(hit.score) * 1000.0).round() / 1000.0,
             conflicting: hit.conflicting.into_iter().map(BriefClaim::from).collect(),
         });
-        Self { hits: hits.collect(), cultures: found.cultures, fallbacks: found.fallbacks, notes }
+        Self { hits: hits.collect(), cultures: found.cultures, fallbacks: found.fallbacks, masked: found.masked, notes }
     }
 }

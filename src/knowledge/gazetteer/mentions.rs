@@ -7,8 +7,8 @@ use super::words::{self, Word};
 use crate::knowledge::CultureKind;
 
 /// Spellings that are ordinary words unless they have a capital letter. Plurals count too.
-const ORDINARY_WORDS: &str = "alpine amazon arctic bengal brazil chad chile china ewe guinea han java jersey kiwi \
-    oceanic ottoman panama pole polish pueblo reunion rok san tonga turkey zen";
+const ORDINARY_WORDS: &str = "alpine amazon anchorage arctic bengal brazil chad chile china cologne ewe fez guinea han \
+    java jersey kiwi muscat oceanic ottoman oxford panama phoenix pole polish pueblo reunion rok san tonga turkey zen";
 /// Every culture has these, as it has professions, so a sentence that uses the bare word is rarely about the group.
 const EVERYDAY_ROLES: &[&str] =
     &["Children", "Men", "Older adults", "Parents", "Retirees", "Students", "Teenagers", "Women", "Young people"];
