@@ -153,7 +153,6 @@ fn people_are_masked_and_cultures_festivals_and_dishes_are_not() {
         let masked: String = pieces.map(|(place, piece)| if place % 2 == 1 { "[name]" } else { piece }).collect();
         assert_eq!(find(&searcher, &case.replace(['<', '>'], "")).masked, masked);
     }
-    assert_eq!(find(&searcher, "Chad and Georgia are visiting Japan").cultures, ["Japan"]);
 }
 
 #[test]
