@@ -68,8 +68,7 @@ impl Finder<'_> {
         let (is_given, is_doubtful) =
             (VOCABULARY.given_names.has(&word.folded), VOCABULARY.doubtful_names.has(&word.folded));
         if !word.is_capitalised {
-            let is_unheard_of = || self.catalog.words.holding_all(&terms::of_word(&word.folded)).is_empty();
-            return is_given && self.mention_at(at).is_none() && !self.is_thing(at) && is_unheard_of();
+            return is_given && self.mention_at(at).is_none() && !self.is_thing(at) && !self.is_in_dataset(at);
         }
         let is_listed = is_given || is_doubtful;
         if !is_listed && !self.could_be_name(at) {
@@ -82,6 +81,10 @@ impl Finder<'_> {
         }
         if self.has_title(at) {
             return true;
+        }
+        // "Mourners wore white".
+        if !is_listed && self.opens_sentence(at) && self.is_in_dataset(at) {
+            return false;
         }
         let is_person = is_given
             || self.is_introduced(at)
@@ -110,6 +113,10 @@ impl Finder<'_> {
         is_content(word) && !is_role && !lists.iter().any(|list| list.has(word)) && !LEXICON.openers.adverbs.has(word)
     }
 
+    fn is_in_dataset(&self, at: usize) -> bool {
+        !self.catalog.words.holding_all(&terms::of_word(&self.words[at].folded)).is_empty()
+    }
+
     fn mention_at(&self, at: usize) -> Option<&Mention> {
         self.mentions.iter().find(|mention| mention.span.contains(&self.words[at].span.start))
     }
@@ -135,8 +142,16 @@ impl Finder<'_> {
         self.follows(at, &VOCABULARY.roles, &["", ","])
     }
 
-    /// "Oyelaran asks", "Oyelaran, a nurse", "Oyelaran from Lagos", "Oyelaran and her host", "Oyelaran: Hello".
+    /// "Chad asks", "Chad and Georgia are visiting".
     fn acts(&self, at: usize) -> bool {
+        let after = self.end_of_name(at);
+        let is_partner = |word: &Word<'_>| word.is_capitalised && VOCABULARY.doubtful_names.has(&self.words[at].folded);
+        let has_partner = matches!(&self.words[after..], [and, other, ..] if and.folded == "and" && is_partner(other));
+        self.acts_alone(at) || (has_partner && self.acts_alone(after + 1))
+    }
+
+    /// "Oyelaran asks", "Oyelaran, a nurse", "Oyelaran from Lagos", "Oyelaran and her host", "Oyelaran: Hello".
+    fn acts_alone(&self, at: usize) -> bool {
         let after = self.end_of_name(at);
         let Some(next) = self.words.get(after) else { return false };
         let folded = |at: usize| self.words.get(at).map_or("", |word| word.folded.as_str());
@@ -151,7 +166,12 @@ impl Finder<'_> {
                 is_role_near() || (is_culture(after + 1) && !is_content(folded(after + 2)))
             }
             ("", "and") => matches!(folded(after + 1), "his" | "her" | "i"),
-            ("", "is" | "was" | "has") => VOCABULARY.deeds.has(folded(after + 1)),
+            ("", "is" | "was" | "are" | "were") => {
+                // Not "Pilau is cooked".
+                let verb = folded(after + 1);
+                VOCABULARY.states.has(verb) || (verb.ends_with("ing") && VOCABULARY.deeds.has(verb))
+            }
+            ("", "has") => VOCABULARY.deeds.has(folded(after + 1)),
             ("", verb) => VOCABULARY.deeds.has(verb),
             (":", _) => self.words[at].gap.contains('\n') || (at == 0 && self.text.trim_end().contains('\n')),
             _ => false,

@@ -20,6 +20,7 @@ pub struct Vocabulary {
     pub honorifics: WordList,
     pub roles: WordList,
     pub deeds: WordList,
+    pub states: WordList,
     pub before_things: WordList,
     pub before_places: WordList,
     pub before_destinations: WordList,

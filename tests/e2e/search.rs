@@ -115,6 +115,8 @@ fn named_cultures_share_the_top_and_fall_back_only_when_they_must() {
     assert!(topics(&both)[..2].iter().any(|topic| topic == "tipping/United States"), "{both:?}");
     assert!(both.hits.is_sorted_by(|a, b| a.score >= b.score));
 
+    assert_eq!(find(&searcher, "her new Japanese boss in New Spain").cultures, ["Japan"]);
+
     let own = find(&searcher, "beer in Bavaria");
     assert_eq!((topics(&own), own.fallbacks.len()), (vec!["beer/Bavaria".into()], 0));
     let wider = find(&searcher, "paying by card in Bavaria");
@@ -146,6 +148,8 @@ fn people_are_masked_and_cultures_festivals_and_dishes_are_not() {
         "Bread from France. Midsummer, a Swedish festival. Tipping: is it rude?",
         "<Kim Min-jun> and <Sean O'Brien> eat Paella during Holi.",
         "can <priya> wear shoes indoors",
+        "Pilau is cooked slowly. Diners ordered it.",
+        "<Chad> and <Georgia> are visiting Japan.",
         "<Xolani>: Good morning.\n<Aroha>: Come in.",
     ];
     for case in cases {

@@ -20,7 +20,12 @@ impl Table {
         for phrase in words.chunk_by(|left, right| are_joined(text, left, right)) {
             let mut at = 0;
             while at < phrase.len() {
-                let mention = self.part_at(phrase, at, self.longest);
+                // "Her new Brazilian neighbour" is Brazilian, though "New Spain" is not Spain.
+                let is_adjective = at > 0
+                    && &text[phrase[at - 1].span.clone()] == "new"
+                    && text[phrase[at].span.clone()].starts_with(char::is_uppercase);
+                let start = if is_adjective { at } else { 0 };
+                let mention = self.part_at(&phrase[start..], at - start, self.longest);
                 match mention.filter(|&(id, length)| self.is_meant(text, &phrase[at..at + length], id)) {
                     Some((id, length)) => {
                         found.push((phrase[at].span.start..phrase[at + length - 1].span.end, id));
