@@ -49,23 +49,18 @@ pub struct Stack {
     label: String,
     parts: Vec<u64>,
     shown: String,
-    link: Option<String>,
 }
 
 impl Stack {
     /// `parts` are in the order of the chart's series. Their sum is written beside the bar.
     pub fn new(label: impl Into<String>, parts: impl Into<Vec<u64>>) -> Self {
         let parts = parts.into();
-        Self { label: label.into(), shown: number(parts.iter().sum()), parts, link: None }
+        Self { label: label.into(), shown: number(parts.iter().sum()), parts }
     }
 
     /// Writes this beside the bar instead.
     pub fn shown(self, shown: impl Into<String>) -> Self {
         Self { shown: shown.into(), ..self }
-    }
-
-    pub fn link(self, address: impl Into<String>) -> Self {
-        Self { link: Some(address.into()), ..self }
     }
 }
 
@@ -108,7 +103,7 @@ pub fn stacked(caption: &str, series: &[Series<'_>], stacks: &[Stack]) -> Markup
                 }
             }
         };
-        table_row(label(&stack.label, stack.link.as_deref()), shape, &stack.shown)
+        table_row(label(&stack.label, None), shape, &stack.shown)
     };
     let content = html! {
         ul.legend { @for (name, tone) in series { li.(tone.class()) { (name) } } }
@@ -169,11 +164,13 @@ mod tests {
 
     #[test]
     fn parts_follow_each_other_and_labels_stay_text() {
-        let stacks = [Stack::new("<b>", [1, 0, 2]).link("/?a=1&b=\""), Stack::new("six", [6, 0, 0])];
+        let stacks = [Stack::new("<b>", [1, 0, 2]), Stack::new("six", [6, 0, 0])];
         let chart = stacked("c", &[("a", Tone::Good), ("b", Tone::Warn), ("c", Tone::Bad)], &stacks).into_string();
         assert!(chart.contains(r#"<rect class="tone-bad" x="16.67%" width="33.33%""#), "{chart}");
         assert!(chart.contains(r#"aria-label="a: 1, c: 2""#));
-        assert!(chart.contains(r#"<a href="/?a=1&amp;b=&quot;"><bdi dir="auto">&lt;b&gt;</bdi></a>"#));
+        assert!(chart.contains(r#"<bdi dir="auto">&lt;b&gt;</bdi>"#));
+        let linked = bars("linked", &[Bar::count("one", 1).link("/?a=1&b=\"")]).into_string();
+        assert!(linked.contains(r#"<a href="/?a=1&amp;b=&quot;">"#));
         assert!(!chart.contains("style="));
     }
 

@@ -5,21 +5,12 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use url::Url;
 
+pub use crate::knowledge::public_model_name as model;
 use crate::knowledge::{Claim, to_json};
 use crate::llm::names_secret;
 use crate::store::{ReplyRecord, Source};
 
 const HIDDEN: &str = "[hidden]";
-
-/// A model's name, with a path cut down to its last part. A hub name such as `org/model` is whole.
-pub fn model(name: &str) -> String {
-    let (prefix, source) = name.split_at(if name.starts_with("local:") { "local:".len() } else { 0 });
-    let has_drive = source.get(1..3) == Some(":/");
-    if source.starts_with(['/', '.', '~']) || source.contains('\\') || has_drive {
-        return format!("{prefix}{}", source.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default());
-    }
-    name.to_owned()
-}
 
 /// A recipe names its models as "model NAME" and "embedder NAME", between commas.
 pub fn recipe(description: &str) -> String {

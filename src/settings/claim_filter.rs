@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::knowledge::{Claim, ReviewState, Scores};
+use crate::knowledge::{Claim, ReviewState, Scores, public_model_name};
 
 /// Conditions on a claim. The default admits all but those that are flagged or that reviewers rejected.
 ///
@@ -80,7 +80,7 @@ impl ClaimFilter {
             && by_review
             && claim.freq >= self.min_freq.unwrap_or(0)
             && claim.models.len() >= self.min_models.unwrap_or(0)
-            && self.supported_by.iter().all(|model| claim.models.contains(model))
+            && self.supported_by.iter().all(|model| is_among(model, &claim.models))
             && reaches(self.min_correctness, |scores| scores.correctness)
             && reaches(self.min_agreement, |scores| scores.agreement)
             && reaches(self.min_specificity, |scores| scores.specificity)
@@ -98,7 +98,7 @@ impl ClaimFilter {
                 return Err(Error::input(format!("{flag} is {bound}. Give a number from {least} to 1")));
             }
         }
-        match self.supported_by.iter().find(|model| !models.contains(model)) {
+        match self.supported_by.iter().find(|model| !is_among(model, models)) {
             Some(model) if models.is_empty() => Err(Error::input(format!(
                 "no claim here names a model, so none is supported by {model}. Leave out --supported-by"
             ))),
@@ -106,6 +106,40 @@ impl ClaimFilter {
                 Err(Error::input(format!("no claim is supported by {model}. The models are: {}", models.join(", "))))
             }
             None => Ok(()),
+        }
+    }
+}
+
+/// By its whole name, or by the one that exports show.
+fn is_among(model: &str, models: &[String]) -> bool {
+    models.iter().any(|name| name == model || public_model_name(name) == model)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::knowledge::{Assertion, Flag, Id, Review};
+
+    fn claim() -> Claim {
+        let assertion = Assertion { concept: "tea".into(), culture: "Peru".into(), text: "It is drunk.".into() };
+        Claim::new(Id(1), assertion, Vec::new(), Vec::new(), vec!["local:/models/a.gguf".into()])
+    }
+
+    #[test]
+    fn a_model_is_known_by_the_name_that_exports_show() {
+        let by = |model: &str| ClaimFilter { supported_by: vec![model.into()], ..ClaimFilter::default() };
+        assert!(by("local:a.gguf").admits(&claim()) && by("local:/models/a.gguf").admits(&claim()));
+        assert!(by("local:b.gguf").check(&claim().models).is_err());
+    }
+
+    #[test]
+    fn asking_for_flagged_claims_brings_back_no_plain_rejection() {
+        let filter = ClaimFilter { flagged: Some(Flagged::Include), ..ClaimFilter::default() };
+        for flagged in [true, false] {
+            let review =
+                Review { state: ReviewState::Rejected, reviewers: 1, replaced: None, flagged, outdated: false };
+            let claim = Claim { flags: vec![Flag::Stereotype], review: Some(review), ..claim() };
+            assert_eq!(filter.admits(&claim), flagged);
         }
     }
 }
