@@ -15,6 +15,8 @@ use crate::store::{Exposure, Store, Usage};
 const ASSUMED_LATENCY: Duration = Duration::from_secs(5);
 const ASSUMED_CONCURRENCY: usize = 64;
 const ASSUMED_LOCAL_TOKENS_A_SECOND: f64 = 20.0;
+/// For the question, which unlike the prompt's fixed part is read each time.
+const ASSUMED_LOCAL_READING: Duration = Duration::from_millis(1500);
 
 /// Some requests, and the tokens of all of them together.
 #[derive(Debug, Clone, Copy, Default)]
@@ -60,7 +62,10 @@ impl Workload {
         let concurrency = model.concurrency.or((paced == 0.0).then_some(ASSUMED_CONCURRENCY));
         let crowded = concurrency.map_or(0.0, |at_once| ASSUMED_LATENCY.as_secs_f64() / at_once as f64);
         let seconds = match model.in_process() {
-            true => output_tokens as f64 / ASSUMED_LOCAL_TOKENS_A_SECOND,
+            true => {
+                output_tokens as f64 / ASSUMED_LOCAL_TOKENS_A_SECOND
+                    + requests as f64 * ASSUMED_LOCAL_READING.as_secs_f64()
+            }
             false => requests as f64 * paced.max(crowded),
         };
         let cost_usd = price.map(|price| price.halved_if(model.batch).of(self.usage()));
