@@ -79,6 +79,7 @@ impl Dataset {
     }
 
     pub(super) fn publish_counting(&self, store: &Store) -> Result<Omitted> {
+        store.require_finished()?;
         let control = Control::default();
         let selection = by_default(store, &control)?;
         let write = |out: &mut dyn Write| table(ExportFormat::Jsonl, out, |visit| selection.each_claim(visit));
@@ -93,6 +94,9 @@ impl Dataset {
         format: ExportFormat,
         control: &'a Control,
     ) -> Result<Export<'a>> {
+        if matches!(options.table, Table::Claims | Table::Raw) {
+            store.require_finished()?;
+        }
         let selection = Selection::new(store, settings.name_book(&self.folder)?, options.claim_filter(), control)?;
         let embedder = settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER);
         Ok(Export {

@@ -52,6 +52,7 @@ impl Engine {
     pub fn open(folder: &Path, settings: &Settings, control: &Control) -> Result<Self> {
         let gazetteer = settings.name_book(folder)?.gazetteer;
         let store = Store::read(folder)?;
+        store.require_finished()?;
         let embedder = settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER);
         let (snapshot, index) = thread::scope(|scope| {
             let index = scope.spawn(|| Index::open(folder, embedder, control));

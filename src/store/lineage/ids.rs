@@ -43,30 +43,35 @@ impl Store {
         self.set_note(UNFINISHED, &command)
     }
 
-    /// Fails if another command than `command` has yet to finish here.
-    pub fn require_finished_or(&self, command: Unfinished) -> Result<()> {
-        match self.unfinished()?.filter(|&other| other != command) {
-            Some(other) => Err(Error::input(format!("a {other} into this dataset was stopped. Run it again first"))),
-            None => Ok(()),
-        }
+    /// Fails while claims may lack the flags and verdicts that would keep them out of exports.
+    pub fn require_finished(&self) -> Result<()> {
+        self.unfinished()?.map_or(Ok(()), |command| {
+            Err(Error::input(format!("a {command} into this dataset has not finished. Wait for it, or run it again")))
+        })
     }
 
-    /// A claim that was not verified here takes every flag of its forebears, and the scores of one with its wording.
+    /// Fails if another command than `command` has yet to finish here.
+    pub fn require_finished_or(&self, command: Unfinished) -> Result<()> {
+        if self.unfinished()? == Some(command) { Ok(()) } else { self.require_finished() }
+    }
+
+    /// A claim takes every flag of its forebears and, unless it was verified here, the scores of one with its wording.
     pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<Dossier>>) -> Result<()> {
         for (heir, mut offers) in offered {
-            if offers.is_empty() || self.dossier(heir)?.is_some() {
-                continue;
-            }
             let wording = self.claim(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
             let fitting = offers.iter().position(|offer| Some(offer.verification.wording) == wording);
-            let mut chosen = offers.remove(fitting.unwrap_or(0));
+            let mut chosen = match self.dossier(heir)? {
+                _ if offers.is_empty() => continue,
+                Some(own) => own,
+                None => offers.remove(fitting.unwrap_or(0)),
+            };
             for Dossier { verification, grounds, .. } in offers {
                 chosen.verification.flags.extend(verification.flags);
-                chosen.grounds.extend(grounds);
+                let new = Vec::from_iter(grounds.into_iter().filter(|ground| !chosen.grounds.contains(ground)));
+                chosen.grounds.extend(new);
             }
             chosen.verification.flags.sort_unstable();
             chosen.verification.flags.dedup();
-            chosen.grounds.dedup();
             self.put_dossier(heir, &chosen)?;
         }
         Ok(())
