@@ -342,6 +342,9 @@ fn a_refresh_that_has_not_handed_its_verdicts_on_is_no_source() {
     scratch.write("broken.toml", "embedder = \"./nowhere\"");
     refresh(&scratch, &service, &format!("{PLAIN} --config broken.toml")).exits(1);
     scratch.run(&format!("merge new -d out {PLAIN}")).exits(2).warns("a refresh into new was stopped");
+    for command in ["export", "search shoes"] {
+        scratch.run(&format!("{command} -d new")).exits(2).warns("a refresh into this dataset has not finished");
+    }
     refresh(&scratch, &service, PLAIN).exits(0);
     scratch.run(&format!("merge new -d out {PLAIN}")).exits(0);
 }

@@ -347,3 +347,13 @@ fn the_embedded_model_gives_real_probabilities() {
     assert_ne!(one["correctness"], other["correctness"]);
     assert_eq!(scratch.count("requests"), 2);
 }
+
+#[test]
+fn a_source_s_flag_reaches_a_dataset_that_has_screened_the_claim_itself() {
+    let scratch = with_claims(&[("tea", "Zorbia", "Tea is blue.", 1)]);
+    scratch.run("merge outputs/default -d screened --judge none --summarizer medoid").exits(0);
+    scratch.run("verify --checks stereotype -d screened").exits(0);
+    verify(&scratch, &Service::new(with_probabilities), "--checks stereotype --flag-by model").exits(0);
+    scratch.run("merge outputs/default -d screened --judge none --summarizer medoid").exits(0);
+    assert_eq!(scratch.read("screened/assertions.jsonl"), "");
+}
