@@ -56,7 +56,7 @@ fn without_name(text: &str, span: Range<usize>) -> (Range<usize>, &'static str) 
     let next = tokens(text[end..].split_inclusive([',', '.', ';']).next().unwrap_or_default()).into_iter().next();
     let modifies = whole.is_none() && next.as_ref().is_some_and(|word| !LEXICON.grammar.has(word));
     let plural = text[span.clone()].ends_with('s') && !text[span.clone()].ends_with("ss");
-    let place = ["in", "across", "throughout", "among"].into_iter().find_map(|word| before(start, word));
+    let place = ["in", "across", "throughout", "among", "from"].into_iter().find_map(|word| before(start, word));
     match place {
         // "in Kenya", but not the "in" of "in Kenyan homes".
         Some(place) if !modifies || plural || !is_adjective(&text[span.clone()]) => (place..end, ""),

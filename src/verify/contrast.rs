@@ -43,6 +43,9 @@ impl Contrasts {
         let named = [&assertion.culture, &assertion.text].into_iter().flat_map(|text| gazetteer.mentions(text));
         let mut taken: Vec<Culture> = named.map(|(_, culture)| culture).chain([own.clone()]).collect();
 
+        // Branches of one religion overlap, as Sufism and Sunni Islam do.
+        taken.extend(gazetteer.lineage(&own).into_iter().filter(|wider| wider.kind == Religion));
+
         let like_with_like = matches!(own.kind, EthnicGroup | Generation | Profession | Religion | SocialGroup);
         let kinds = like_with_like.then_some(own.kind).into_iter().chain([Country]);
         let drawn = kinds.filter_map(|kind| self.pool.get(&kind)).flat_map(|pool| {

@@ -23,7 +23,7 @@ pub fn neutral(assertion: &Assertion, subject: &str, gazetteer: &Gazetteer, goes
     // The names go first, since a sentence that opens with one is no fragment.
     keys.rotate_left(1);
     let text = keys.iter().fold(text, |text, key| restate(&text, subject, key, gazetteer));
-    text.replace("eople from people", "eople").replace("eople of people", "eople")
+    text.replace("eople of people", "eople")
 }
 
 fn with_stand_in(text: &str, name: &str) -> Option<String> {
