@@ -27,6 +27,8 @@ pub const DEFAULT_EMBEDDER: &str = "Xenova/all-MiniLM-L6-v2";
 const BATCH_TOKENS: usize = 512;
 /// Each session has its own copy of the weights. Cores beyond the sessions that fit become threads inside them.
 const SESSION_BYTES: u64 = 400 << 20;
+/// One short text has too little work for more.
+const THREADS_A_QUERY: usize = 4;
 
 /// A sentence encoder, loaded and ready.
 pub struct Embedder {
@@ -45,11 +47,15 @@ struct PoolingConfig {
 impl Embedder {
     /// Loads a model with ONNX weights from a hub repository or a folder.
     pub fn load(model: &str, control: &Control) -> Result<Self, ModelError> {
-        Self::load_for_cores(model, std::thread::available_parallelism().map_or(1, NonZeroUsize::get), control)
+        Self::load_sessions(model, cores(), cores(), control)
     }
 
-    /// The same on at most `cores` cores. One loads soonest, and is enough for a text at a time.
-    pub fn load_for_cores(model: &str, cores: usize, control: &Control) -> Result<Self, ModelError> {
+    /// The same for a text at a time: one session, which loads soonest, with its threads all on that text.
+    pub fn load_for_queries(model: &str, control: &Control) -> Result<Self, ModelError> {
+        Self::load_sessions(model, 1, cores().min(THREADS_A_QUERY), control)
+    }
+
+    fn load_sessions(model: &str, most: usize, cores: usize, control: &Control) -> Result<Self, ModelError> {
         let weights = find_weights(model, control)?;
         let file = |name| read(&model_file(model, name, control)?);
         let tokenizer = TokenizerFiles {
@@ -63,7 +69,7 @@ impl Embedder {
         let environment = onnx_runtime::environment(control)?;
 
         let size = fs::metadata(&weights).map_err(ModelError::io(&weights))?.len();
-        let count = ((SESSION_BYTES / size.max(1)) as usize).clamp(1, cores);
+        let count = ((SESSION_BYTES / size.max(1)) as usize).clamp(1, most);
         let unsupported =
             |error: fastembed::Error| ModelError::Unsupported { model: model.to_owned(), why: error.to_string() };
         let mut sessions = Vec::new();
@@ -131,11 +137,17 @@ impl Embedder {
     }
 }
 
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
 fn session_options(environment: &Environment, threads: usize) -> InitOptionsUserDefined {
     InitOptionsUserDefined::new()
         .with_environment(environment.clone())
         .with_max_length(MAX_TOKENS)
         .with_intra_threads(threads)
+        // Or its threads would spin on, and take the cores from what the caller does next.
+        .with_session_config("session.force_spinning_stop", "1")
 }
 
 fn find_weights(model: &str, control: &Control) -> Result<PathBuf, ModelError> {

@@ -79,6 +79,10 @@ impl Catalog {
         self.concept_names.contains(&terms::fold(phrase))
     }
 
+    pub fn concept_count(&self) -> usize {
+        self.concepts.len()
+    }
+
     /// The name of a claim's concept.
     pub fn concept_of(&self, claim: usize) -> &Passage {
         &self.concepts[self.claims[claim].concept].name

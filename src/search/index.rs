@@ -50,7 +50,7 @@ pub struct Index {
 
 impl Index {
     pub fn open(dataset: &Path, model: &str, control: &Control) -> Result<Self> {
-        let mut embedder = Embedder::load_for_cores(model, 1, control)?;
+        let mut embedder = Embedder::load_for_queries(model, control)?;
         let samples = embedder.embed(&UNRELATED[..if model == DEFAULT_EMBEDDER { 1 } else { 4 }], control)?;
         let (first, others) = (samples.row(0), samples.nrows() - 1);
         let floor =

@@ -2,12 +2,14 @@
 //!
 //! The weights were chosen on `benches/search/development.txt`; docs/search.md has the method.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use rayon::prelude::*;
 
 use super::catalog::Snapshot;
 use super::index::{FEW, Index};
 use super::reading::Reading;
-use super::vectors::{Probe, Vectors};
+use super::vectors::{Probe, Vectors, prefetch};
 use super::word_index::Overlap;
 use crate::error::Result;
 
@@ -31,7 +33,9 @@ const CHANCE: f32 = 0.085;
 /// Below this likeness to a claim, its concept is not worth comparing.
 const UNLIKE: f32 = 0.12;
 /// Fewer claims than this are not worth sharing out between cores.
-const CLAIMS_A_CORE: usize = 8192;
+const CLAIMS_A_CORE: usize = 2048;
+/// How many claims ahead of a scan their vectors are fetched.
+const AHEAD: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Candidate {
@@ -45,6 +49,8 @@ pub struct Scorer<'a> {
     /// Empty when the query is matched by its words alone.
     probes: Vec<Probe>,
     overlaps: Vec<Overlap>,
+    /// The bits of the query's likeness to each concept, or 0 until it is needed.
+    to_concepts: Vec<AtomicU32>,
     query_weight: f32,
     is_general: bool,
     is_phrase: bool,
@@ -71,6 +77,7 @@ impl<'a> Scorer<'a> {
             index,
             probes,
             overlaps,
+            to_concepts: (0..snapshot.catalog.concept_count()).map(|_| AtomicU32::new(0)).collect(),
             query_weight,
             is_general,
             is_phrase,
@@ -101,7 +108,8 @@ impl<'a> Scorer<'a> {
         // Each part takes its own lock, so that no thread waits for the pool while it holds one.
         let scan_part = |claims: &[usize]| {
             let (vectors, mut candidates, mut unindexed) = (self.index.vectors(), Vec::new(), Vec::new());
-            for &claim in claims {
+            for (at, &claim) in claims.iter().enumerate() {
+                self.fetch_ahead(&claims[at..], &vectors);
                 let relevance = self.by_both(claim, &vectors).unwrap_or_else(|| {
                     unindexed.extend((!self.probes.is_empty()).then_some(claim));
                     self.by_words(claim)
@@ -115,6 +123,26 @@ impl<'a> Scorer<'a> {
         };
         let (candidates, unindexed): (Vec<_>, Vec<_>) = claims.par_chunks(CLAIMS_A_CORE).map(scan_part).unzip();
         (candidates.concat(), unindexed.concat())
+    }
+
+    /// A claim's entry says where its vector is, so entries are fetched further ahead.
+    fn fetch_ahead(&self, claims: &[usize], vectors: &Vectors) {
+        if let Some(&claim) = claims.get(2 * AHEAD) {
+            prefetch(&self.snapshot.catalog.claims[claim]);
+            prefetch(&self.overlaps[claim]);
+        }
+        let next = claims.get(AHEAD).filter(|_| !self.probes.is_empty());
+        next.and_then(|&claim| vectors.get(self.snapshot.passage(claim))).into_iter().for_each(prefetch);
+    }
+
+    fn likeness_to_concept(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
+        let catalog = &self.snapshot.catalog;
+        let known = &self.to_concepts[catalog.claims[claim].concept];
+        if known.load(Ordering::Relaxed) == 0 {
+            let likeness = self.index.likeness(&self.probes, vectors.get(catalog.concept_of(claim))?);
+            known.store(likeness.to_bits(), Ordering::Relaxed);
+        }
+        Some(f32::from_bits(known.load(Ordering::Relaxed)))
     }
 
     fn embed_likeliest(&mut self, unindexed: &mut [usize]) -> Result<()> {
@@ -132,11 +160,10 @@ impl<'a> Scorer<'a> {
         if self.probes.is_empty() {
             return None;
         }
-        let likeness_to = |passage| Some(self.index.likeness(&self.probes, vectors.get(passage)?));
-        let mut likeness = likeness_to(self.snapshot.passage(claim))?;
+        let mut likeness = self.index.likeness(&self.probes, vectors.get(self.snapshot.passage(claim))?);
         // "Saying hello" is far nearer to "greetings" than to any one sentence about them.
         if likeness > UNLIKE
-            && let Some(to_concept) = likeness_to(self.snapshot.catalog.concept_of(claim))
+            && let Some(to_concept) = self.likeness_to_concept(claim, vectors)
         {
             likeness = likeness.max(likeness.midpoint(to_concept));
         }

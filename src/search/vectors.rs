@@ -72,6 +72,18 @@ fn dot(query: &[i16], record: &[u8]) -> i32 {
     sum(query, record)
 }
 
+/// Starts loading `value` into the processor's cache. A scan of scattered claims otherwise waits for memory on each.
+pub fn prefetch<T: ?Sized>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..size_of_val(value)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing, whatever its address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast::<i8>().wrapping_add(line)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
+}
+
 pub fn record_size(dimensions: usize) -> usize {
     HEAD + dimensions + CHECKSUM
 }
