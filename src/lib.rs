@@ -25,28 +25,37 @@ mod dataset;
 mod dialogue;
 mod diff;
 mod error;
-mod html;
-mod publish;
-mod refresh;
-mod review;
-mod search;
-mod verify;
-mod web;
-
 mod formats;
+mod html;
 mod knowledge;
 mod llm;
 #[allow(missing_docs, reason = "reachable only through `unstable`")]
 mod models;
 mod net;
+mod publish;
+mod refresh;
+mod review;
+mod search;
 mod settings;
 mod store;
 mod sync;
+mod verify;
+mod web;
 
 pub use consolidate::ConsolidateReport;
 pub use control::{Control, Progress, TaskId, Unit};
 pub use crawl::CrawlReport;
-pub use dataset::*;
+pub use dataset::{
+    Agreement, Asked, AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Check, Churn, ClaimSample, Criterion,
+    CriterionResult, Dataset, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings,
+    DialogueTask, Diff, DiffCounts, DiffDetails, DiffJudge, DiffOptions, DiffSide, DiffWork, Estimate,
+    EvaluationOptions, EvaluationSample, Evidence, Explorer, ExportFormat, ExportOptions, ExportReport, Fallback,
+    FlagBy, FlaggedClaim, Found, Hit, ImportReport, ImportWarning, ImportWarningKind, Inheritance, LeftOut,
+    MergeReport, MergedSource, Narrative, NewVerdict, Noise, NoiseVerdict, Omitted, PairJudgement, Preference, Query,
+    Queue, Recheck, RecheckCounts, RecheckReport, RecheckVerdict, RefreshEstimate, RefreshOptions, RefreshQuestions,
+    RefreshReport, Report, Rerun, ReviewSummary, Searcher, ServeOptions, SheetOptions, SheetReport, Table, Turn,
+    Unasked, VerifyEstimate, VerifyOptions, VerifyReport,
+};
 pub use error::{Error, ErrorKind};
 pub use knowledge::{
     Action, Assertion, Basis, Claim, Flag, Id, Member, ParseIdError, Reason, Review, ReviewState, Scores, Share, Usd,

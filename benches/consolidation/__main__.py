@@ -1,6 +1,6 @@
 """Benchmarks of consolidation, each printed as a Markdown table beside MANGO's method.
 
-    pip install onnxruntime 'tokenizers<1' huggingface_hub scikit-learn
+    pip install onnx onnxruntime 'tokenizers<1' huggingface_hub scikit-learn
     python -m benches.consolidation MATERIAL claims semantoneg countries
 
 MATERIAL is a folder with the test sets in data/ and baseline.py, corpus.py and score.py in tools/.
@@ -8,12 +8,13 @@ MATERIAL is a folder with the test sets in data/ and baseline.py, corpus.py and 
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from benches.consolidation import quality, speed
 from benches.harness import Bench
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "claims": quality.claims,
     "embedded-judge": quality.embedded_judge,
     "semantoneg": quality.semantoneg,
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "large-topic": speed.large_topic,
     "speed": speed.speed,
     "scale": speed.scale,
+    "scale-stand-in": speed.scale_stand_in,
 }
 
 

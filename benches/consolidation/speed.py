@@ -1,5 +1,6 @@
 """Time and memory of consolidation on large synthetic sets."""
 
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from itertools import islice
 
 from benches.consolidation.judge_stand_in import Finding, StandIn
 from benches.consolidation.quality import MEDOID
+from benches.consolidation.word_vectors import write_model
 from benches.harness import Bench, Run, read, table, write
 
 SPEED_ROWS = 100_000
@@ -43,8 +45,15 @@ def speed(bench: Bench) -> None:
     table(HEADER, rows())
 
 
-def scale(bench: Bench) -> None:
-    flags = ("--judge", "none", *MEDOID)
+def scale_stand_in(bench: Bench) -> None:
+    """All of `scale` but the transformer's arithmetic, in a tenth of the time."""
+    settings = bench.scratch / "stand-in.toml"
+    settings.write_text(f"embedder = {json.dumps(str(write_model(bench.scratch / 'word-vectors')))}")
+    scale(bench, "--config", str(settings))
+
+
+def scale(bench: Bench, *more_flags: str) -> None:
+    flags = ("--judge", "none", *MEDOID, *more_flags)
 
     def rows() -> Iterator[list[object]]:
         yield row(f"{SCALE_ROWS // 10:,} rows", bench.consolidate("tenth", bench.corpus(SCALE_ROWS // 10), *flags))

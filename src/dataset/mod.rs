@@ -17,18 +17,27 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-pub use dialogue::*;
-pub use diff::*;
+pub use dialogue::{
+    Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings,
+    DialogueTask, EvaluationOptions, EvaluationSample, LeftOut, Narrative, PairJudgement, Preference, Turn,
+};
+pub use diff::{
+    Asked, AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Churn, Diff, DiffCounts, DiffDetails, DiffJudge,
+    DiffOptions, DiffSide, DiffWork, Noise, NoiseVerdict, RecheckCounts, Rerun,
+};
 pub use estimate::Estimate;
-pub use export::*;
-pub use import::*;
-pub use merge::*;
+pub use export::{ExportFormat, ExportOptions, ExportReport, Omitted, Table, Unasked};
+pub use import::{ImportReport, ImportWarning, ImportWarningKind};
+pub use merge::{MergeReport, MergedSource};
 pub use read::Evidence;
-pub use refresh::*;
-pub use review::*;
-pub use search::*;
-pub use serve::*;
-pub use verify::*;
+pub use refresh::{
+    Inheritance, Recheck, RecheckReport, RecheckVerdict, RefreshEstimate, RefreshOptions, RefreshQuestions,
+    RefreshReport,
+};
+pub use review::{Agreement, NewVerdict, Queue, ReviewSummary, SheetOptions, SheetReport};
+pub use search::{Fallback, Found, Hit, Query, Searcher};
+pub use serve::{Explorer, ServeOptions};
+pub use verify::{Check, ClaimSample, FlagBy, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::control::Control;

@@ -48,7 +48,6 @@ const MIGRATIONS: [&str; 1] = [concat!(
     include_str!("schema/review.sql"),
     include_str!("schema/lineage.sql"),
     include_str!("schema/published.sql"),
-    include_str!("schema/browse.sql"),
 )];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
