@@ -1,8 +1,6 @@
 //! Which concept-culture pairs a crawl has seen. Its figures are the same in whatever order replies arrive.
 
-use std::collections::HashMap;
-
-use super::frontier::Named;
+use super::frontier::{Named, QuickMap};
 
 /// Marks in place of a subject's number: the pair was seen again, and then by a reply that is not yet consolidated.
 const REPEATED: u32 = u32::MAX;
@@ -28,7 +26,7 @@ pub struct Backlog {
 #[derive(Default)]
 pub struct Coverage {
     /// For each culture, its concepts, each with the subject that alone mentioned it or a mark.
-    seen: Vec<HashMap<Named, u32>>,
+    seen: Vec<QuickMap<Named, u32>>,
     /// By subject, over all rounds.
     pub yields: Vec<Yield>,
     pub backlog: Backlog,
@@ -39,7 +37,7 @@ impl Coverage {
     pub fn add(&mut self, subject: usize, concept: Named, culture: Named, consolidated: bool) {
         let culture = culture.0 as usize;
         if self.seen.len() <= culture {
-            self.seen.resize_with(culture + 1, HashMap::new);
+            self.seen.resize_with(culture + 1, QuickMap::default);
         }
         self.yields[subject].mentions += 1;
         let Some(mark) = self.seen[culture].get_mut(&concept) else {
@@ -61,6 +59,6 @@ impl Coverage {
 
     /// How many concepts have been seen in a culture.
     pub fn of(&self, culture: Named) -> usize {
-        self.seen.get(culture.0 as usize).map_or(0, HashMap::len)
+        self.seen.get(culture.0 as usize).map_or(0, QuickMap::len)
     }
 }

@@ -9,6 +9,9 @@ use crate::error::Result;
 use crate::knowledge::{CultureKind, Digest, NameBook};
 use crate::store::{NameId, Store};
 
+/// For numbers of our own, which resuming looks up for every stored assertion.
+pub type QuickMap<K, V> = HashMap<K, V, foldhash::fast::RandomState>;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
     Concept,
@@ -38,9 +41,9 @@ pub struct Frontier<'a> {
     side: Side,
     store: &'a Store,
     names: &'a NameBook,
-    by_key: HashMap<u64, Named>,
+    by_key: QuickMap<u64, Named>,
     /// What each spelling names, and how often it was mentioned.
-    spellings: HashMap<NameId, (Named, u32)>,
+    spellings: QuickMap<NameId, (Named, u32)>,
     states: Vec<State>,
 }
 
@@ -51,8 +54,14 @@ impl<'a> Frontier<'a> {
         names: &'a NameBook,
         asked_before: impl IntoIterator<Item = NameId>,
     ) -> Result<Self> {
-        let mut frontier =
-            Self { side, store, names, by_key: HashMap::new(), spellings: HashMap::new(), states: Vec::new() };
+        let mut frontier = Self {
+            side,
+            store,
+            names,
+            by_key: QuickMap::default(),
+            spellings: QuickMap::default(),
+            states: Vec::new(),
+        };
         for spelling in asked_before {
             let named = frontier.named(&store.name(spelling)?);
             frontier.states[named.0 as usize].asked_as.get_or_insert(spelling);

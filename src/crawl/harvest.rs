@@ -22,6 +22,7 @@ use crate::store::{Answer, Exposure, FilterId, Mention, ReplyId, Store};
 const UNREADABLE_STREAK: u64 = 40;
 /// The weight of a culture of which nothing is known, against 1 for one with the median coverage or more.
 const THINNEST_WEIGHT: f64 = 1.5;
+const REPLAYED_AT_A_TIME: usize = 1024;
 
 pub struct Harvest<'a> {
     crawl: &'a Crawl,
@@ -208,10 +209,15 @@ impl<'a> Harvest<'a> {
         let draws = schedule.next_wave(self.yields(), |subject| weights[subject]);
         let history = std::mem::take(&mut self.history);
         let mut missing = Vec::new();
-        for &draw in &draws {
-            match history.answer(self.request(draw).key().short()) {
-                Some((reply, mentions)) => self.count(draw.0, reply, mentions)?,
-                None => missing.push(draw),
+        // A step at a time for many draws, so that their waits for memory overlap.
+        for part in draws.chunks(REPLAYED_AT_A_TIME) {
+            let keys = Vec::from_iter(part.iter().map(|&draw| self.request(draw).key().short()));
+            let answers = Vec::from_iter(keys.into_iter().map(|key| history.answer(key)));
+            for (&draw, answer) in part.iter().zip(answers) {
+                match answer {
+                    Some((reply, mentions)) => self.count(draw.0, reply, mentions)?,
+                    None => missing.push(draw),
+                }
             }
         }
         self.history = history.after_replaying(draws.len() - missing.len());

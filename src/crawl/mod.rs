@@ -213,13 +213,14 @@ impl Crawl {
         let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;
         store.set_note(SAMPLES_NOTE, &self.samples)?;
         let mut gate = Gate::open(store, &self.model, self.caps, control)?;
-        let mut harvest = Harvest::new(self, store, Some(filters))?;
+        // Resuming looks up every name. Outside a snapshot, each look-up would take and drop a lock on the file.
+        let mut harvest = store.snapshot(|| Harvest::new(self, store, Some(filters)))?;
         let (mut subjects, mut reused) = (Vec::new(), 0);
         for stage in self.stages() {
             if gate.stop().is_some() {
                 break;
             }
-            let mut schedule = match (self.begin(stage, &mut harvest)?, stage) {
+            let mut schedule = match (store.snapshot(|| self.begin(stage, &mut harvest))?, stage) {
                 (Some(schedule), _) => schedule,
                 (None, Stage::Following(_)) => break,
                 (None, _) => continue,
@@ -235,7 +236,7 @@ impl Crawl {
                 if gate.stop().is_some() {
                     break;
                 }
-                let (drawn, draws) = harvest.next_wave(&mut schedule)?;
+                let (drawn, draws) = store.snapshot(|| harvest.next_wave(&mut schedule))?;
                 if drawn == 0 {
                     break;
                 }

@@ -134,8 +134,10 @@ impl Store {
         if !self.db.is_autocommit() {
             return read();
         }
-        let _transaction = self.db.unchecked_transaction()?;
-        read()
+        let transaction = self.db.unchecked_transaction()?;
+        let value = read()?;
+        transaction.commit()?;
+        Ok(value)
     }
 
     pub fn require(folder: &Path) -> Result<()> {
