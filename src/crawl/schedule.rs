@@ -14,6 +14,8 @@ const PROBING_WAVES: u32 = 2;
 const WAVES: u32 = 8;
 /// A subject is dry when a smaller share than this of its mentions should be new: one pair in about three replies.
 const DRY_BELOW: f64 = 0.05;
+/// Where more subjects than this have given nothing, the model's form is likelier at fault than they are.
+const OFTEN_EMPTY: f64 = 0.15;
 /// Even a subject that has never repeated itself is expected to, so equals share a wave evenly.
 const MOST_NOVELTY: f64 = 0.97;
 /// In one wave a subject gets at most this many times the samples that it has.
@@ -83,9 +85,15 @@ impl Schedule {
     }
 
     fn best_draws(&self, yields: &[Yield], weight: impl Fn(usize) -> f64, budget: u64, growth: u32) -> Vec<Draw> {
+        let is_empty = |gave: &Yield| gave.replies > 0 && gave.mentions == 0;
+        let empty = yields.iter().filter(|gave| is_empty(gave)).count();
+        let is_often_empty = empty > 2 && empty as f64 > OFTEN_EMPTY * yields.len() as f64;
         let offer = |subject: u32, extra: u32| {
             let (Yield { replies, mentions, singles }, asked) =
                 (yields[subject as usize], self.asked[subject as usize]);
+            if is_often_empty && is_empty(&yields[subject as usize]) && extra == 0 && asked < self.samples {
+                return Some((u64::MAX, Reverse(asked), Reverse(subject), extra));
+            }
             if singles == 0 || extra >= asked * growth {
                 return None;
             }
@@ -148,5 +156,12 @@ mod tests {
         assert_eq!(samples(Strategy::Adaptive, &[1000; 4], &[1.0; 4]), [5, 5, 5, 5]);
         let weighted = samples(Strategy::Adaptive, &[1000; 4], &[1.0, 1.0, 1.0, 1.5]);
         assert!(weighted[3] > 5 && weighted.iter().sum::<u32>() == 20, "{weighted:?}");
+    }
+
+    #[test]
+    fn subjects_that_gave_nothing_are_asked_again_only_where_that_is_common() {
+        let stocks = |empty: usize| [vec![0; empty], vec![1000; 10 - empty]].concat();
+        assert_eq!(samples(Strategy::Adaptive, &stocks(6), &[1.0; 10])[..6], [5; 6]);
+        assert_eq!(samples(Strategy::Adaptive, &stocks(1), &[1.0; 10])[0], 1);
     }
 }
