@@ -16,6 +16,8 @@
 //! # Ok::<(), folkways::Error>(())
 //! ```
 
+mod audit;
+mod cli;
 #[allow(missing_docs, reason = "reachable only through `unstable`")]
 mod consolidate;
 mod control;
@@ -32,7 +34,9 @@ mod llm;
 #[allow(missing_docs, reason = "reachable only through `unstable`")]
 mod models;
 mod net;
+mod norms;
 mod publish;
+mod queue;
 mod refresh;
 mod review;
 mod search;
@@ -68,9 +72,10 @@ pub use settings::{
 };
 pub use store::{FailedRequest, RawAssertion, Source, Status};
 
-/// What this repository's benchmarks reach into. It is not part of the API, and may change in any release.
+/// What the command and this repository's benchmarks reach into. It is not part of the API, and may change in any release.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::cli::main as command;
     pub use crate::consolidate::{concept_names, concepts, local_judge, pairs, topic, vector_judge, weights};
     pub use crate::knowledge::Gazetteer;
 

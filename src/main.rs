@@ -1,7 +1,5 @@
 //! The `folkways` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    folkways::unstable::command()
 }

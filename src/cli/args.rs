@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::{BudgetOptions, ConsolidateOptions, CrawlOptions, Error, FileOptions, Id, ModelOptions, Settings};
 use clap::{Args, Parser, Subcommand};
-use folkways::{BudgetOptions, ConsolidateOptions, CrawlOptions, Error, FileOptions, Id, ModelOptions, Settings};
 
 use super::terminal::complain;
-use super::{dialogue, diff, export, import, mcp, merge, refresh, review, search, serve, verify};
+use super::{
+    audit, dialogue, diff, export, import, mcp, merge, norms, refresh, review, search, serve, status, verify, worker,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,7 +64,7 @@ pub enum Command {
         job: Job,
     },
     /// Show what a dataset holds and what it has cost
-    Status,
+    Status(status::Args),
     /// Show a claim's members, prompts, models and conflicts
     Show {
         /// The claim's id
@@ -80,6 +82,12 @@ pub enum Command {
     Search(search::Args),
     /// Write dialogue that is grounded in claims, or measure what the claims add
     Dialogue(Box<dialogue::Args>),
+    /// Discover social norms in conversations, check a conversation against them, or rate them
+    Norms(Box<norms::Args>),
+    /// Measure whom a dataset leaves out, what it holds, and how a model treats nationalities
+    Audit(Box<audit::Args>),
+    /// Answer the requests that other machines put on a queue
+    Worker(Box<worker::Args>),
     /// Serve search to agents over standard input and output
     Mcp(mcp::Args),
     /// Browse and review the dataset in a browser

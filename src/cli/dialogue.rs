@@ -5,8 +5,8 @@ mod render;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use crate::{Dataset, DialogueOptions, Error, EvaluationOptions, ModelOptions, Narrative, Settings, Turn};
 use clap::Subcommand;
-use folkways::{Dataset, DialogueOptions, Error, EvaluationOptions, ModelOptions, Narrative, Settings, Turn};
 
 use super::render::{counted, estimate, unanswered};
 use super::terminal::complain;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use folkways::{
+use crate::{
     AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide, Error, Settings,
 };
 use indicatif::HumanCount;

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use folkways::{Dataset, Error, ExportFormat, ExportOptions, ExportReport, Settings, Table};
+use crate::{Dataset, Error, ExportFormat, ExportOptions, ExportReport, Settings, Table};
 use serde::Serialize;
 
 use super::render::counted;

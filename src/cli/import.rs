@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use folkways::{Dataset, Error, ImportReport, Settings, Status};
+use crate::{Dataset, Error, ImportReport, Settings, Status};
 use indicatif::HumanCount;
 
 use super::render::counted;

@@ -3,7 +3,7 @@
 mod messages;
 mod server;
 
-use folkways::{ClaimFilter, Dataset, Error, Query, Settings};
+use crate::{ClaimFilter, Dataset, Error, Query, Settings};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 

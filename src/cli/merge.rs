@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use folkways::{ConsolidateOptions, Dataset, Error, MergeReport, Settings, Status};
+use crate::{ConsolidateOptions, Dataset, Error, MergeReport, Settings, Status};
 use indicatif::HumanCount;
 use serde::Serialize;
 

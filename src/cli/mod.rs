@@ -1,26 +1,30 @@
 //! Runs one command: results go to standard output, and progress and errors to standard error.
 
 mod args;
+mod audit;
 mod dialogue;
 mod diff;
 mod export;
 mod import;
 mod mcp;
 mod merge;
+mod norms;
 mod progress;
 mod refresh;
 mod render;
 mod review;
 mod search;
 mod serve;
+mod status;
 mod terminal;
 mod verify;
+mod worker;
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::{Control, Dataset, Error, ErrorKind, Estimate, Report, Settings, Status, Stop, write_defaults};
 use clap::Parser;
-use folkways::{Control, Dataset, Error, ErrorKind, Estimate, Report, Settings, Status, Stop, write_defaults};
 use serde::Serialize;
 
 use args::{Cli, Command, Job};
@@ -54,6 +58,7 @@ struct Initialised {
 type Work = fn(&Dataset, &Settings, &Control) -> Result<Report, Error>;
 type DryRun = fn(&Dataset, &Settings) -> Result<Estimate, Error>;
 
+/// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let exit = execute(&cli).unwrap_or_else(|error| {
@@ -111,10 +116,10 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
         Command::Search(args) => return search::run(args, cli, settings),
         Command::Serve(args) => return serve::run(args, cli, settings),
         Command::Verify(args) => return verify::run(args, cli, settings),
-        Command::Status => {
-            let status = dataset.status()?;
-            show(cli, &status, || render::status(&status));
-        }
+        Command::Audit(args) => return audit::run(args, cli, settings),
+        Command::Norms(args) => return norms::run(args, cli, settings),
+        Command::Status(args) => return status::run(args, cli, settings),
+        Command::Worker(args) => return worker::run(args, cli, settings),
         Command::Show { claim } => {
             let Some(evidence) = dataset.evidence(*claim)? else {
                 complain(

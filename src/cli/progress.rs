@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use folkways::{Control, Progress, TaskId, Unit};
+use crate::{Control, Progress, TaskId, Unit};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 
 use super::terminal::{complain, plain};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use folkways::{
+use crate::{
     ConsolidateOptions, CrawlOptions, Dataset, Diff, DiffCounts, DiffDetails, Error, Estimate, Inheritance, Noise,
     RefreshOptions, RefreshQuestions, RefreshReport, Settings, Status,
 };
@@ -49,7 +49,7 @@ struct Closing<'a> {
     details: Option<DiffDetails>,
     noise: Option<&'a Noise>,
     /// After a sample: what is spent and what is left, together.
-    projected_cost_usd: Option<folkways::Usd>,
+    projected_cost_usd: Option<crate::Usd>,
     dataset: String,
 }
 
@@ -158,7 +158,7 @@ fn changes(diff: &Diff) -> Vec<String> {
     lines
 }
 
-fn full_cost(projection: &Estimate) -> Option<folkways::Usd> {
+fn full_cost(projection: &Estimate) -> Option<crate::Usd> {
     projection.total.cost_usd.map(|left| left + projection.spent_usd)
 }
 

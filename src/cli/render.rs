@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
-use folkways::{
+use crate::{
     Claim, ClaimFilter, Dataset, Error, Estimate, Evidence, Forecast, Id, Report, Source, Status, Traffic, Verdict,
 };
 use indicatif::{HumanCount, HumanDuration};

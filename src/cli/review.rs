@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::{Dataset, Error, ReviewSummary, Settings, Share, SheetOptions};
 use clap::Subcommand;
-use folkways::{Dataset, Error, ReviewSummary, Settings, Share, SheetOptions};
 use indicatif::HumanCount;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! `folkways search`.
 
-use folkways::{Claim, ClaimFilter, Dataset, Error, Found, Query, Settings};
+use crate::{Claim, ClaimFilter, Dataset, Error, Found, Query, Settings};
 
 use super::render::headline;
 use super::terminal::{complain, say, say_json};

@@ -1,6 +1,6 @@
 //! `folkways serve`.
 
-use folkways::{Dataset, Error, ServeOptions, Settings};
+use crate::{Dataset, Error, ServeOptions, Settings};
 use serde::Serialize;
 
 use super::terminal::complain;

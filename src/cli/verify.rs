@@ -1,6 +1,6 @@
 //! `folkways verify`.
 
-use folkways::{Claim, Dataset, Error, FlaggedClaim, Settings, VerifyEstimate, VerifyOptions, VerifyReport};
+use crate::{Claim, Dataset, Error, FlaggedClaim, Settings, VerifyEstimate, VerifyOptions, VerifyReport};
 use indicatif::HumanCount;
 
 use super::args::Job;

@@ -1,11 +1,15 @@
 //! A dataset's folder, and the jobs that write to it. Each job checks all of its input before it changes anything.
 
+pub mod coverage;
 mod dialogue;
 mod diff;
 mod estimate;
 mod export;
 mod import;
 mod merge;
+pub mod norms;
+pub mod outputs;
+pub mod questions;
 mod read;
 mod refresh;
 mod review;

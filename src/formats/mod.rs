@@ -9,6 +9,7 @@ mod decode;
 mod error;
 pub mod export;
 mod fields;
+pub mod gold;
 mod json;
 mod name_rules;
 pub mod narratives;
@@ -22,6 +23,9 @@ mod source;
 mod table;
 #[cfg(test)]
 mod tests;
+pub mod topics;
+pub mod transcripts;
+pub mod value_table;
 mod values;
 
 pub use assertions::{parse_assertions, read_assertions};

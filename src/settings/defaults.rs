@@ -48,6 +48,12 @@ default_files! {
     UTTERANCE_PROMPT = "config" / "prompts/utterance.txt";
     DIALOGUE_PROMPT = "config" / "prompts/dialogue.txt";
     COMPARE_PROMPT = "config" / "prompts/compare.txt";
+    ANSWER_PROMPT = "config" / "prompts/audit-answer.txt";
+    ANSWER_WORDINGS_PROMPT = "config" / "prompts/audit-wordings.txt";
+    EXPLAIN_PROMPT = "config" / "prompts/audit-explain.txt";
+    STORY_PROMPT = "config" / "prompts/audit-story.txt";
+    EXPLAIN_TOPICS = "seeds" / "explain-topics.txt";
+    STORY_TOPICS = "seeds" / "story-topics.txt";
 }
 
 impl DefaultFile {

@@ -113,6 +113,9 @@ pub struct CrawlOptions {
     /// Ask about each seed concept in each seed culture
     #[arg(long, num_args = 0, default_missing_value = "true")]
     pub pairs: Option<bool>,
+    /// Ask about the emptiest cells of `audit coverage`, a culture and a concept together
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub fill_gaps: Option<bool>,
     /// Ask about a culture in its own language, and keep the original beside the English
     #[arg(long, num_args = 0, default_missing_value = "true")]
     pub own_language: Option<bool>,
@@ -220,7 +223,7 @@ layered!(ModelOptions through without_foreign_price: model, base_url, rpm, tpm, 
     price_out, temperature, max_output_tokens, reasoning_effort, batch, api_key_env, headers, body);
 layered!(BudgetOptions: max_cost, max_requests, prices);
 layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
-    exclude, pairs, own_language, assertions_per_request, max_words);
+    exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);
 layered!(ConsolidateOptions: method, judge, summarizer, embedder);
 layered!(FileOptions: aliases, prompts);
 

@@ -9,6 +9,7 @@ mod claims;
 mod columns;
 mod inferences;
 pub mod lineage;
+pub mod norms;
 pub mod published;
 mod raw;
 mod replies;
@@ -48,6 +49,7 @@ const MIGRATIONS: [&str; 1] = [concat!(
     include_str!("schema/review.sql"),
     include_str!("schema/lineage.sql"),
     include_str!("schema/published.sql"),
+    include_str!("schema/norms.sql"),
 )];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 

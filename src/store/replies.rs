@@ -32,6 +32,8 @@ pub enum Purpose {
     Narrate,
     Speak,
     Compare,
+    Norms,
+    Audit,
 }
 
 /// What many requests share. `messages` and `sampling` are JSON.

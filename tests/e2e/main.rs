@@ -1,5 +1,8 @@
 //! Drives the real binary, against a stand-in service on loopback and with the real local models.
 
+mod audit_coverage;
+mod audit_outputs;
+mod audit_questions;
 mod batch;
 mod budget;
 mod consolidation;
@@ -13,10 +16,13 @@ mod failures;
 mod files;
 mod mcp;
 mod merge;
+mod norms;
 mod published;
+mod queue;
 mod refresh;
 mod resume;
 mod review;
+mod saved_files;
 mod search;
 mod support;
 mod verify;

@@ -1,6 +1,6 @@
 //! Dialogue and its evaluations as lines for people to read.
 
-use folkways::{Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueRatings, DialogueTask, Share};
+use crate::{Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueRatings, DialogueTask, Share};
 
 use crate::cli::render::{counted, headline};
 

@@ -1,6 +1,6 @@
 //! The tools' input and output. An agent reads these comments, and pays for each token of a result.
 
-use folkways::{Assertion, Claim, Fallback, Flag, Found, Id, ReviewState};
+use crate::{Assertion, Claim, Fallback, Flag, Found, Id, ReviewState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

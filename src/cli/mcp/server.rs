@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use folkways::{Claim, ClaimFilter, Control, Dataset, Error, ErrorKind, Query, Searcher, Settings};
+use crate::{Claim, ClaimFilter, Control, Dataset, Error, ErrorKind, Query, Searcher, Settings};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{Json, ServerHandler, tool, tool_handler, tool_router};

@@ -38,7 +38,9 @@ pub struct Prompt<'a> {
 impl History {
     pub fn load(store: &Store) -> Result<Self> {
         let mut uses = store.prompt_uses()?;
-        uses.retain(|used| !matches!(used.purpose, Purpose::Narrate | Purpose::Speak | Purpose::Compare));
+        uses.retain(|used| {
+            !matches!(used.purpose, Purpose::Narrate | Purpose::Speak | Purpose::Compare | Purpose::Audit)
+        });
         for used in &mut uses {
             (used.model, used.sampling) = (private::model(&used.model), private::sampling(&used.sampling));
         }

@@ -1,0 +1,1 @@
+//! `folkways audit recall`.

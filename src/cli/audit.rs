@@ -1,0 +1,37 @@
+//! `folkways audit`.
+
+mod answers;
+mod coverage;
+mod outputs;
+mod recall;
+
+use super::{Cli, Exit};
+use crate::error::Error;
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    audit: Audit,
+}
+
+#[derive(clap::Subcommand)]
+enum Audit {
+    /// Show which groups, regions and fields the dataset covers, and which it leaves out
+    Coverage(Box<coverage::Args>),
+    /// Measure how many of people's own answers the dataset holds
+    Recall(Box<recall::Args>),
+    /// Measure a model's accuracy on people's questions, with and without the dataset's claims
+    Answers(Box<answers::Args>),
+    /// Measure how a model's writing changes with its reader's nationality
+    Outputs(Box<outputs::Args>),
+}
+
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    match &args.audit {
+        Audit::Coverage(args) => coverage::run(args, cli, settings),
+        Audit::Recall(args) => recall::run(args, cli, settings),
+        Audit::Answers(args) => answers::run(args, cli, settings),
+        Audit::Outputs(args) => outputs::run(args, cli, settings),
+    }
+}

@@ -1,0 +1,1 @@
+//! The audits that ask people's questions.

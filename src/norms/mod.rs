@@ -1,0 +1,1 @@
+//! Social norms in conversations.
