@@ -50,25 +50,17 @@ pub use consolidate::ConsolidateReport;
 pub use control::{Control, Progress, TaskId, Unit};
 pub use crawl::CrawlReport;
 pub use dataset::{
-    Agreement, Asked, AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Check, Churn, ClaimSample, Criterion,
-    CriterionResult, Dataset, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings,
-    DialogueTask, Diff, DiffCounts, DiffDetails, DiffJudge, DiffOptions, DiffSide, DiffWork, Estimate,
-    EvaluationOptions, EvaluationSample, Evidence, Explorer, ExportFormat, ExportOptions, ExportReport, Fallback,
-    FlagBy, FlaggedClaim, Found, Hit, ImportReport, ImportWarning, ImportWarningKind, Inheritance, LeftOut,
-    MergeReport, MergedSource, Narrative, NewVerdict, Noise, NoiseVerdict, Omitted, PairJudgement, Preference, Query,
-    Queue, Recheck, RecheckCounts, RecheckReport, RecheckVerdict, RefreshEstimate, RefreshOptions, RefreshQuestions,
-    RefreshReport, Report, Rerun, ReviewSummary, Searcher, ServeOptions, SheetOptions, SheetReport, Table, Turn,
-    Unasked, VerifyEstimate, VerifyOptions, VerifyReport,
+    Dataset, Estimate, Evidence, ExportFormat, ExportOptions, ExportReport, Fallback, Found, Hit, ImportReport,
+    NewVerdict, Omitted, Query, Report, Searcher, Table,
 };
 pub use error::{Error, ErrorKind};
 pub use knowledge::{
-    Action, Assertion, Basis, Claim, Flag, Id, Member, ParseIdError, Reason, Review, ReviewState, Scores, Share, Usd,
-    Verdict,
+    Action, Assertion, Basis, Claim, Flag, Id, Member, ParseIdError, Reason, Review, ReviewState, Scores, Usd, Verdict,
 };
 pub use llm::{Forecast, Stop, Traffic};
 pub use settings::{
     BudgetOptions, ClaimFilter, ConsolidateOptions, CrawlOptions, FileOptions, Flagged, Judge, Method, ModelOptions,
-    Settings, Strategy, Summarizer, write_defaults,
+    Settings, Strategy, Summarizer,
 };
 pub use store::{FailedRequest, RawAssertion, Source, Status};
 

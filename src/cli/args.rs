@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::{BudgetOptions, ConsolidateOptions, CrawlOptions, Error, FileOptions, Id, ModelOptions, Settings};
 use clap::{Args, Parser, Subcommand};
 
 use super::terminal::complain;
 use super::{
     audit, dialogue, diff, export, import, mcp, merge, norms, refresh, review, search, serve, status, verify, worker,
 };
+use crate::error::Error;
+use crate::knowledge::Id;
+use crate::settings::{BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, ModelOptions, Settings};
 
 const EXAMPLES: &str = "\
 Examples:

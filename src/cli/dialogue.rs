@@ -5,12 +5,14 @@ mod render;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use crate::{Dataset, DialogueOptions, Error, EvaluationOptions, ModelOptions, Narrative, Settings, Turn};
 use clap::Subcommand;
 
 use super::render::{counted, estimate, unanswered};
 use super::terminal::complain;
 use super::{Cli, Exit, Job, ended, job_control, show};
+use crate::dataset::{Dataset, DialogueOptions, EvaluationOptions, Narrative, Turn};
+use crate::error::Error;
+use crate::settings::{ModelOptions, Settings};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::{
-    AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide, Error, Settings,
-};
 use indicatif::HumanCount;
 
+use super::html::HtmlFlag;
 use super::render::counted;
 use super::terminal::complain;
 use super::{Cli, Exit, job_control, show};
+use crate::dataset::{AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide};
+use crate::diff::report;
+use crate::error::Error;
+use crate::settings::Settings;
 
 const ROWS_SHOWN: usize = 5;
 const CHANGES_SHOWN: usize = 3;
@@ -31,9 +33,8 @@ pub struct Args {
     /// The new dataset's folder
     #[arg(value_name = "NEW_DIR")]
     new: PathBuf,
-    /// Also write a report with charts, as one file that needs no other
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    html: HtmlFlag,
     #[command(flatten)]
     options: DiffOptions,
     /// Names that are the same or must stay apart [default: aliases.csv in either dataset]
@@ -43,7 +44,9 @@ pub struct Args {
 
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
     settings.files.aliases = args.aliases.clone().or(settings.files.aliases);
-    let diff = Dataset::new(&args.old).diff(&Dataset::new(&args.new), &args.options, &settings, &job_control())?;
+    let (old, new) = (Dataset::new(&args.old), Dataset::new(&args.new));
+    args.html.check(&old)?;
+    let diff = old.diff(&new, &args.options, &settings, &job_control())?;
     show(cli, &diff, || summary(&diff));
     for side in [&diff.old, &diff.new].into_iter().filter(|side| side.outdated) {
         let folder = side.dataset.display();
@@ -52,15 +55,9 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
             format!("the claims of {folder} lag behind its raw assertions; `folkways consolidate -d {folder}` is due"),
         );
     }
-    match &args.html {
-        Some(file) => {
-            diff.write_html(file)?;
-            complain("", format!("wrote {}", file.display()));
-        }
-        None if !cli.json && !diff.changes.is_empty() => {
-            complain("", "--html FILE writes a report with charts, and --json lists every change")
-        }
-        None => {}
+    args.html.write(|| report::page(&diff))?;
+    if !args.html.is_given() && !cli.json && !diff.changes.is_empty() {
+        complain("", "--html FILE writes a report with charts, and --json lists every change");
     }
     Ok(Exit::Done)
 }

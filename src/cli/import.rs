@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::{Dataset, Error, ImportReport, Settings, Status};
 use indicatif::HumanCount;
 
 use super::render::counted;
 use super::terminal::complain;
 use super::{Cli, Exit, show};
+use crate::dataset::{Dataset, ImportReport};
+use crate::error::Error;
+use crate::settings::Settings;
+use crate::store::Status;
 
 const EXAMPLES: &str = "\
 Examples:

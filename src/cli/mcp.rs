@@ -3,12 +3,14 @@
 mod messages;
 mod server;
 
-use crate::{ClaimFilter, Dataset, Error, Query, Settings};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use super::terminal::complain;
 use super::{Cli, Exit, progress};
+use crate::dataset::{Dataset, Query};
+use crate::error::Error;
+use crate::settings::{ClaimFilter, Settings};
 use server::Server;
 
 const EXAMPLE: &str = r#"Example, in a client's configuration:

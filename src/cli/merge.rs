@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::{ConsolidateOptions, Dataset, Error, MergeReport, Settings, Status};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -12,6 +11,10 @@ use super::refresh::inheritance;
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, ended, job_control, show};
+use crate::dataset::{Dataset, MergeReport};
+use crate::error::Error;
+use crate::settings::{ConsolidateOptions, Settings};
+use crate::store::Status;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,6 +5,7 @@ mod audit;
 mod dialogue;
 mod diff;
 mod export;
+mod html;
 mod import;
 mod mcp;
 mod merge;
@@ -23,10 +24,15 @@ mod worker;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Control, Dataset, Error, ErrorKind, Estimate, Report, Settings, Status, Stop, write_defaults};
 use clap::Parser;
 use serde::Serialize;
 
+use crate::control::Control;
+use crate::dataset::{Dataset, Estimate, Report};
+use crate::error::{Error, ErrorKind};
+use crate::llm::Stop;
+use crate::settings::{Settings, write_defaults};
+use crate::store::Status;
 use args::{Cli, Command, Job};
 use terminal::{complain, say};
 

@@ -2,10 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::{
-    ConsolidateOptions, CrawlOptions, Dataset, Diff, DiffCounts, DiffDetails, Error, Estimate, Inheritance, Noise,
-    RefreshOptions, RefreshQuestions, RefreshReport, Settings, Status,
-};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -13,6 +9,13 @@ use super::args::Job;
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, ended, job_control, show};
+use crate::dataset::{
+    Dataset, Diff, DiffCounts, DiffDetails, Estimate, Inheritance, Noise, RefreshOptions, RefreshQuestions,
+    RefreshReport,
+};
+use crate::error::Error;
+use crate::settings::{ConsolidateOptions, CrawlOptions, Settings};
+use crate::store::Status;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +52,7 @@ struct Closing<'a> {
     details: Option<DiffDetails>,
     noise: Option<&'a Noise>,
     /// After a sample: what is spent and what is left, together.
-    projected_cost_usd: Option<crate::Usd>,
+    projected_cost_usd: Option<crate::knowledge::Usd>,
     dataset: String,
 }
 
@@ -158,7 +161,7 @@ fn changes(diff: &Diff) -> Vec<String> {
     lines
 }
 
-fn full_cost(projection: &Estimate) -> Option<crate::Usd> {
+fn full_cost(projection: &Estimate) -> Option<crate::knowledge::Usd> {
     projection.total.cost_usd.map(|left| left + projection.spent_usd)
 }
 

@@ -5,10 +5,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
-use crate::{
-    Claim, ClaimFilter, Dataset, Error, Estimate, Evidence, Forecast, Id, Report, Source, Status, Traffic, Verdict,
-};
 use indicatif::{HumanCount, HumanDuration};
+
+use crate::dataset::{Dataset, Estimate, Evidence, Report};
+use crate::error::Error;
+use crate::knowledge::{Claim, Id, Verdict};
+use crate::llm::{Forecast, Traffic};
+use crate::settings::ClaimFilter;
+use crate::store::{Source, Status};
 
 const CLAIMS_SHOWN: usize = 5;
 const SOURCES_SHOWN: usize = 5;

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::{Dataset, Error, ReviewSummary, Settings, Share, SheetOptions};
 use clap::Subcommand;
 use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::render::{counted, verdict};
 use super::{Cli, Exit, show};
+use crate::dataset::{Dataset, ReviewSummary, SheetOptions};
+use crate::error::Error;
+use crate::knowledge::Share;
+use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

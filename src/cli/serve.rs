@@ -1,10 +1,12 @@
 //! `folkways serve`.
 
-use crate::{Dataset, Error, ServeOptions, Settings};
 use serde::Serialize;
 
 use super::terminal::complain;
 use super::{Cli, Exit, job_control, show};
+use crate::dataset::{Dataset, ServeOptions};
+use crate::error::Error;
+use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

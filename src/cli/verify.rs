@@ -1,12 +1,15 @@
 //! `folkways verify`.
 
-use crate::{Claim, Dataset, Error, FlaggedClaim, Settings, VerifyEstimate, VerifyOptions, VerifyReport};
 use indicatif::HumanCount;
 
 use super::args::Job;
 use super::render::{self, counted, headline, unanswered};
 use super::terminal::complain;
 use super::{Cli, Exit, ended, job_control, show};
+use crate::dataset::{Dataset, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
+use crate::error::Error;
+use crate::knowledge::Claim;
+use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -98,9 +98,16 @@ fn opening(text: &str) -> Opening {
     let adverbs = words.iter().take_while(|word| is_adverb(word)).count();
     let [first, rest @ ..] = &words[adverbs..] else { return Opening::Subject };
     let next_binds = rest.first().is_none_or(|next| lists.prepositions.has(next) || is_adverb(next));
+    let is_pronoun = |word: &str| matches!(word, "it" | "they" | "there");
     // A verb of its own comes before any "that" or "because".
-    let mut main_clause = rest.iter().take_while(|word| !lists.subordinators.has(word));
-    let has_verb = main_clause.any(|word| lists.auxiliaries.has(word));
+    // "And" may join the parts of a subject, unless the verb comes straight after it.
+    let ends_clause = |at: usize| match rest[at].as_str() {
+        "and" if matches!(first.as_str(), "a" | "an") => {
+            rest.get(at + 1).is_none_or(|next| lists.auxiliaries.has(next) || is_adverb(next) || is_pronoun(next))
+        }
+        word => lists.subordinators.has(word),
+    };
+    let has_verb = (0..rest.len()).take_while(|&at| !ends_clause(at)).any(|at| lists.auxiliaries.has(&rest[at]));
     let is_article = |word: &str| matches!(word, "a" | "an" | "the");
     let ends_in_s = |word: &str| word.ends_with('s') && !word.ends_with("ss");
 
@@ -142,6 +149,8 @@ mod tests {
             ("Involves a rinse.", "Bathing involves a rinse."),
             ("A nightly ritual.", "Bathing is a nightly ritual."),
             ("A towel is small.", "A towel is small."),
+            ("A tub of wood and stone is standard.", "A tub of wood and stone is standard."),
+            ("A nightly ritual and is shared.", "Bathing is a nightly ritual and is shared."),
             ("Heated floors are common.", "Heated floors are common."),
             ("In Japan.", "In Japan."),
             ("", ""),

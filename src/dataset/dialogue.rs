@@ -4,15 +4,15 @@ use std::path::Path;
 
 use super::{Dataset, Estimate, Found};
 use crate::control::Control;
-use crate::dialogue::{Channel, Evaluation, Grounding, Heard, Speaker, people};
 pub use crate::dialogue::{
     CriterionResult, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings, DialogueTask,
     EvaluationOptions, EvaluationSample, LeftOut, PairJudgement, Preference,
 };
+use crate::dialogue::{Evaluation, Grounding, Speaker, people};
 use crate::error::{Error, Result};
 pub use crate::formats::narratives::{Narrative, Turn};
 pub use crate::formats::ratings::Criterion;
-use crate::llm::{Caps, Model, Workload};
+use crate::llm::{Caps, Channel, Heard, Model, Workload};
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -33,7 +33,7 @@ impl Dataset {
     /// }
     /// # Ok::<(), folkways::Error>(())
     /// ```
-    pub fn dialogue(
+    pub(crate) fn dialogue(
         &self,
         narrative: &Narrative,
         options: &DialogueOptions,
@@ -56,7 +56,7 @@ impl Dataset {
     }
 
     /// Estimates [`dialogue`](Self::dialogue). It searches, but asks no chat model.
-    pub fn estimate_dialogue(
+    pub(crate) fn estimate_dialogue(
         &self,
         narrative: &Narrative,
         options: &DialogueOptions,
@@ -73,7 +73,7 @@ impl Dataset {
     /// Has `settings.speaker` continue narratives with knowledge and without, and `settings.verifier` compare the two.
     ///
     /// Nothing that is stored is bought again, so it resumes, and another judge reuses the texts.
-    pub fn evaluate_dialogue(
+    pub(crate) fn evaluate_dialogue(
         &self,
         options: &EvaluationOptions,
         settings: &Settings,
@@ -102,7 +102,7 @@ impl Dataset {
     }
 
     /// Estimates [`evaluate_dialogue`](Self::evaluate_dialogue), as if each narrative yet to be written finds claims.
-    pub fn estimate_dialogue_evaluation(
+    pub(crate) fn estimate_dialogue_evaluation(
         &self,
         options: &EvaluationOptions,
         settings: &Settings,
@@ -122,24 +122,25 @@ impl Dataset {
     }
 
     /// Refuses a `file` that [`write_rating_sheet`](Self::write_rating_sheet) would, before anything is bought.
-    pub fn check_rating_sheet(&self, file: impl AsRef<Path>) -> Result<(), Error> {
-        if Store::owns(&self.folder, file.as_ref()) {
-            let file = file.as_ref().display();
-            return Err(Error::input(format!("{file} is the dataset's own store. Name another file")));
-        }
+    pub(crate) fn check_rating_sheet(&self, file: impl AsRef<Path>) -> Result<(), Error> {
+        self.refuse_store(file.as_ref())?;
         people::check_destination(file.as_ref())
     }
 
     /// Writes an evaluation's pairs as a CSV sheet for people to rate. The key to its sides stays in this dataset.
     ///
     /// It replaces no file but a sheet in which nobody has written.
-    pub fn write_rating_sheet(&self, evaluation: &DialogueEvaluation, file: impl AsRef<Path>) -> Result<(), Error> {
+    pub(crate) fn write_rating_sheet(
+        &self,
+        evaluation: &DialogueEvaluation,
+        file: impl AsRef<Path>,
+    ) -> Result<(), Error> {
         self.check_rating_sheet(&file)?;
         people::write_sheet(evaluation, file.as_ref(), &Store::beside(&self.folder)?)
     }
 
     /// Reads sheets that people have filled in, whole or in part, and works out their rates. It changes nothing.
-    pub fn read_rating_sheets(&self, files: &[impl AsRef<Path>]) -> Result<DialogueRatings, Error> {
+    pub(crate) fn read_rating_sheets(&self, files: &[impl AsRef<Path>]) -> Result<DialogueRatings, Error> {
         people::read_sheets(&Vec::from_iter(files.iter().map(AsRef::as_ref)), &Store::read(&self.folder)?)
     }
 

@@ -1,24 +1,20 @@
 //! Comparing two datasets. Both are only read.
 
-use std::path::Path;
-
 use clap::Args;
 
 use super::Dataset;
 use crate::control::Control;
+use crate::diff::Comparison;
 pub use crate::diff::matching::DiffJudge;
 pub use crate::diff::noise::{Churn, Noise, NoiseVerdict, Rerun};
 pub use crate::diff::outcome::{
     Asked, AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffSide, DiffWork,
     RecheckCounts,
 };
-use crate::diff::{Comparison, report};
 use crate::error::Error;
-use crate::formats::write_atomically;
 use crate::knowledge::NameBook;
 use crate::models::DEFAULT_EMBEDDER;
 use crate::settings::Settings;
-use crate::store::Store;
 
 /// How two datasets are compared.
 #[derive(Debug, Clone, Default, Args)]
@@ -36,7 +32,7 @@ impl Dataset {
     /// Says which of this dataset's claims `new` keeps, drops and contradicts, and which it adds.
     ///
     /// It calls no chat model. Of `settings` it uses the embedder and the aliases.
-    pub fn diff(
+    pub(crate) fn diff(
         &self,
         new: &Self,
         options: &DiffOptions,
@@ -57,28 +53,5 @@ impl Dataset {
             keeps_work: !options.no_cache,
         };
         comparison.run(control)
-    }
-}
-
-impl Diff {
-    /// The report as one page that needs no other file. Its lists are cut, so it stays small for any dataset.
-    pub fn to_html(&self) -> String {
-        report::page(self)
-    }
-
-    /// Writes [`to_html`](Self::to_html) to a file, atomically.
-    pub fn write_html(&self, file: impl AsRef<Path>) -> Result<(), Error> {
-        let file = file.as_ref();
-        for dataset in [&self.old, &self.new].map(|side| Dataset::new(&side.dataset)) {
-            let is_claims =
-                file.canonicalize().is_ok_and(|file| dataset.claims_file().canonicalize().is_ok_and(|own| own == file));
-            if is_claims || Store::owns(&dataset.folder, file) {
-                return Err(Error::input(format!(
-                    "{} is a part of a dataset. Name another file for the report",
-                    file.display()
-                )));
-            }
-        }
-        write_atomically(file, |out| out.write_all(self.to_html().as_bytes())).map_err(Error::storage)
     }
 }

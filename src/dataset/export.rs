@@ -3,11 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::Dataset;
+use super::{Dataset, write_file};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::export::unwritten;
-use crate::formats::write_atomically;
 use crate::knowledge::NameBook;
 use crate::models::DEFAULT_EMBEDDER;
 pub use crate::publish::job::ExportReport;
@@ -29,9 +28,7 @@ impl Dataset {
         control: &Control,
     ) -> Result<ExportReport, Error> {
         let output = output.as_ref();
-        if output.parent().is_some_and(|folder| Store::owns(folder, output)) || Store::owns(&self.folder, output) {
-            return Err(Error::input(format!("{} is a dataset's own store. Name another file", output.display())));
-        }
+        self.refuse_store(output)?;
         if Store::exists(output) {
             let folder = output.display();
             return Err(Error::input(format!(
@@ -48,7 +45,7 @@ impl Dataset {
     }
 
     /// Writes any format but the hub's to `out`. It gives `None` if the reader stopped listening, which is no error.
-    pub fn export_to(
+    pub(crate) fn export_to(
         &self,
         settings: &Settings,
         options: &ExportOptions,
@@ -64,7 +61,7 @@ impl Dataset {
     }
 
     /// How many claims [`claims_file`](Self::claims_file) and other default exports leave out.
-    pub fn left_out(&self) -> Result<Omitted, Error> {
+    pub(crate) fn left_out(&self) -> Result<Omitted, Error> {
         let (store, control, mut left_out) = (Store::read(&self.folder)?, Control::default(), Omitted::default());
         by_default(&store, &control)?.each_judged(|_, exclusion| {
             exclusion.into_iter().for_each(|why| left_out.count(why));
@@ -111,11 +108,6 @@ impl Dataset {
 
 fn by_default<'a>(store: &'a Store, control: &'a Control) -> Result<Selection<'a>> {
     Selection::new(store, NameBook::default(), ClaimFilter::default(), control)
-}
-
-fn write_file<T>(file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    write_atomically(file, |out| write(out).map_err(io::Error::other))
-        .map_err(|error| error.downcast::<Error>().unwrap_or_else(Error::storage))
 }
 
 /// Notices when the reader of a pipe has gone.

@@ -26,7 +26,7 @@ pub struct ImportReport {
     /// The claims that `assertions.jsonl` leaves out, if this import wrote it.
     pub left_out: Omitted,
     /// What was odd about a consolidated file.
-    pub warnings: Vec<ImportWarning>,
+    pub(crate) warnings: Vec<ImportWarning>,
 }
 
 impl Dataset {

@@ -33,7 +33,7 @@ impl Dataset {
     /// A reply or an import that several hold counts once, so merging again adds nothing. Where claims join, this
     /// dataset's id stays, else the first source's, and the others lead to it. The sources are only read. What they
     /// spent is reported with this dataset's cost, and does not count against its cap.
-    pub fn merge(&self, sources: &[Self], settings: &Settings, control: &Control) -> Result<MergeReport, Error> {
+    pub(crate) fn merge(&self, sources: &[Self], settings: &Settings, control: &Control) -> Result<MergeReport, Error> {
         let (elders, aliases, consolidation) = self.check_merge(sources, settings)?;
         let store = self.begin(settings, [consolidation.model()])?;
         aliases.keep_in(&self.folder, control)?;
@@ -48,7 +48,7 @@ impl Dataset {
     }
 
     /// Estimates [`merge`](Self::merge), which buys only the consolidation of topics that gain statements.
-    pub fn estimate_merge(&self, sources: &[Self], settings: &Settings) -> Result<Estimate, Error> {
+    pub(crate) fn estimate_merge(&self, sources: &[Self], settings: &Settings) -> Result<Estimate, Error> {
         let (elders, _, consolidation) = self.check_merge(sources, settings)?;
         let (store, caps) = (Store::read_or_empty(&self.folder)?, Caps::check(&settings.budget)?);
         let (mut judging, mut limits) = (None, (None, None));

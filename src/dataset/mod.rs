@@ -1,6 +1,7 @@
 //! A dataset's folder, and the jobs that write to it. Each job checks all of its input before it changes anything.
 
 pub mod coverage;
+mod destination;
 mod dialogue;
 mod diff;
 mod estimate;
@@ -21,6 +22,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub(crate) use destination::write_file;
 pub use dialogue::{
     Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings,
     DialogueTask, EvaluationOptions, EvaluationSample, LeftOut, Narrative, PairJudgement, Preference, Turn,
@@ -41,7 +43,7 @@ pub use refresh::{
 pub use review::{Agreement, NewVerdict, Queue, ReviewSummary, SheetOptions, SheetReport};
 pub use search::{Fallback, Found, Hit, Query, Searcher};
 pub use serve::{Explorer, ServeOptions};
-pub use verify::{Check, ClaimSample, FlagBy, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
+pub use verify::{Check, FlagBy, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::control::Control;
@@ -164,19 +166,12 @@ fn reserve_for<'a>(
 }
 
 impl Report {
-    /// A job that sent requests and got no usable answer to any has failed, whatever it had stored before.
     fn unless_all_failed(crawl: Option<CrawlReport>, consolidation: Option<ConsolidateReport>) -> Result<Self> {
-        let stages: Vec<&Traffic> =
-            crawl.iter().map(|crawl| &crawl.traffic).chain(consolidation.iter().map(|stage| &stage.traffic)).collect();
-        let failed: u64 = stages.iter().map(|traffic| traffic.set_aside + traffic.refused).sum();
-        if failed > 0 && stages.iter().all(|traffic| traffic.answered == 0) {
-            let cause = stages.iter().find_map(|traffic| traffic.last_failure.as_deref()).unwrap_or_default();
-            let written = if consolidation.is_some() { " The claims were written without them." } else { "" };
-            return Err(Error::service(format!(
-                "no request succeeded; {failed} failed, the last with: {}.{written} `folkways status` lists them",
-                cause.trim_end_matches('.')
-            )));
-        }
+        let stages = crawl.iter().map(|crawl| &crawl.traffic).chain(consolidation.iter().map(|stage| &stage.traffic));
+        Traffic::unless_all_failed(stages).map_err(|error| match consolidation {
+            Some(_) => Error::service(format!("{error}. The claims were written without them")),
+            None => error,
+        })?;
         if let Some(error) = crawl.as_ref().and_then(|crawl| crawl.barren.clone()) {
             return Err(error);
         }

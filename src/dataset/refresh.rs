@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::llm::Caps;
 use crate::refresh::{Aliases, Pricing, Rechecker, Survival, forecast, open_source};
 pub use crate::refresh::{Inheritance, RecheckReport};
-use crate::settings::{Judge, Settings};
+use crate::settings::{Judge, SampleSize, Settings};
 use crate::store::Store;
 use crate::store::lineage::{Elder, Unfinished};
 pub use crate::store::lineage::{Recheck, RecheckVerdict};
@@ -76,7 +76,7 @@ impl Dataset {
     ///
     /// A claim that is said again keeps its id, its verdicts and its flags. `old` is only read. If it holds only
     /// imported rows, their concept-culture pairs are asked about. Seeds and further rounds in `settings` explore further.
-    pub fn refresh(
+    pub(crate) fn refresh(
         &self,
         old: &Self,
         options: &RefreshOptions,
@@ -137,7 +137,7 @@ impl Dataset {
     }
 
     /// Estimates [`refresh`](Self::refresh). After a sample it goes by the usage that the sample had.
-    pub fn estimate_refresh(
+    pub(crate) fn estimate_refresh(
         &self,
         old: &Self,
         options: &RefreshOptions,
@@ -158,9 +158,6 @@ impl Dataset {
     }
 
     fn check_refresh(&self, old: &Elder, options: &RefreshOptions, settings: &Settings) -> Result<Checked> {
-        if let Some(share) = options.sample.filter(|share| !is_share(*share)) {
-            return Err(Error::input(format!("the sample is {share}. Give a share above 0 and up to 1")));
-        }
         let aliases = Aliases::check(settings, &self.folder, &[&old.folder])?;
         let crawl = Crawl::repeating(old, options.sample, settings, &aliases.names)?;
         old.confirm()?;
@@ -230,17 +227,10 @@ fn estimate(
     })
 }
 
-fn is_share(share: f64) -> bool {
-    share > 0.0 && share <= 1.0
-}
-
-/// A bare 1 or 5 is refused, since it is likelier a slip for `--samples` or for a percentage.
+/// A bare number is refused, since it is likelier a slip for `--samples` or for a percentage.
 fn share(text: &str) -> Result<f64, &'static str> {
-    let share = match text.trim().strip_suffix('%') {
-        Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
-        None => text.trim().parse().ok().filter(|&share| share < 1.0),
-    };
-    share
-        .filter(|&share| is_share(share))
-        .ok_or("give a share such as 5% or 0.05. The requests for each subject are --samples")
+    match text.parse() {
+        Ok(SampleSize::Percent(percent)) => Ok(percent / 100.0),
+        _ => Err("give a share such as 5% or 0.05. The requests for each subject are --samples"),
+    }
 }

@@ -48,12 +48,12 @@ impl Dataset {
     }
 
     /// Counts, the precision that the random sample gives, and agreement between reviewers.
-    pub fn review_summary(&self) -> Result<ReviewSummary, Error> {
+    pub(crate) fn review_summary(&self) -> Result<ReviewSummary, Error> {
         Desk::open(&self.folder, Gazetteer::builtin())?.summary()
     }
 
     /// Writes a CSV file for people to fill in, and gives the number of claims. It never replaces a file.
-    pub fn write_review_sheet(
+    pub(crate) fn write_review_sheet(
         &self,
         settings: &Settings,
         options: &SheetOptions,
@@ -96,7 +96,11 @@ impl Dataset {
     /// Adds the verdicts of a sheet that was filled in, all or none, and writes the claims again.
     ///
     /// `reviewer` stands in where a row names nobody. The same sheet again adds nothing.
-    pub fn read_review_sheet(&self, file: impl AsRef<Path>, reviewer: Option<&str>) -> Result<SheetReport, Error> {
+    pub(crate) fn read_review_sheet(
+        &self,
+        file: impl AsRef<Path>,
+        reviewer: Option<&str>,
+    ) -> Result<SheetReport, Error> {
         let report = import_sheet(&Store::beside(&self.folder)?, file.as_ref(), reviewer)?;
         self.publish_claims()?;
         Ok(report)

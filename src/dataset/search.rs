@@ -41,14 +41,14 @@ impl Dataset {
     /// Like [`searcher`](Self::searcher), but the index is completed in the background.
     ///
     /// Until then a query embeds the claims that best match its words, and [`Found::unindexed`] counts the rest.
-    pub fn quick_searcher(&self, settings: &Settings, control: &Control) -> Result<Searcher, Error> {
+    pub(crate) fn quick_searcher(&self, settings: &Settings, control: &Control) -> Result<Searcher, Error> {
         let engine = Engine::open(&self.folder, settings, control)?;
         engine.complete_index_soon()?;
         Ok(Searcher { engine })
     }
 
     /// Refuses a query as a search would, without the wait for an index.
-    pub fn check_query(&self, query: &Query) -> Result<(), Error> {
+    pub(crate) fn check_query(&self, query: &Query) -> Result<(), Error> {
         query.check(&Store::read(&self.folder)?)
     }
 }

@@ -49,7 +49,7 @@ fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
 
 impl Dataset {
     /// Takes the port and reads the claims. The folder must exist, but may be empty.
-    pub fn explorer(&self, settings: &Settings, options: &ServeOptions) -> Result<Explorer, Error> {
+    pub(crate) fn explorer(&self, settings: &Settings, options: &ServeOptions) -> Result<Explorer, Error> {
         if !self.folder.is_dir() {
             Store::require(&self.folder)?;
         }
@@ -70,12 +70,12 @@ impl Dataset {
 
 impl Explorer {
     /// The address that it listens on.
-    pub fn address(&self) -> SocketAddr {
+    pub(crate) fn address(&self) -> SocketAddr {
         self.address
     }
 
     /// Where a browser on this machine finds it.
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         let ip = match self.address.ip() {
             IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
             IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
@@ -85,12 +85,12 @@ impl Explorer {
     }
 
     /// The token that was made because one is needed and none was given.
-    pub fn made_token(&self) -> Option<&str> {
+    pub(crate) fn made_token(&self) -> Option<&str> {
         self.made_token.as_deref()
     }
 
     /// Answers until `control` is cancelled, and then writes the claims' file if verdicts have changed it.
-    pub fn run(self, control: &Control) -> Result<(), Error> {
+    pub(crate) fn run(self, control: &Control) -> Result<(), Error> {
         web::serve(self.listener, self.site, control)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-pub use crate::verify::{Check, ClaimSample, FlagBy, FlaggedClaim, VerifyOptions, VerifyReport};
+pub use crate::verify::{Check, FlagBy, FlaggedClaim, VerifyOptions, VerifyReport};
 
 use super::{Dataset, Estimate};
 use crate::control::Control;
@@ -37,7 +37,7 @@ impl Dataset {
     ///
     /// The scores are a model's judgements, not the truth. A check that is done is not done again until the claim's
     /// wording, the model or the prompt changes.
-    pub fn verify(
+    pub(crate) fn verify(
         &self,
         options: &VerifyOptions,
         settings: &Settings,
@@ -56,7 +56,11 @@ impl Dataset {
     }
 
     /// Estimates [`verify`](Self::verify), and sends nothing.
-    pub fn estimate_verification(&self, options: &VerifyOptions, settings: &Settings) -> Result<VerifyEstimate, Error> {
+    pub(crate) fn estimate_verification(
+        &self,
+        options: &VerifyOptions,
+        settings: &Settings,
+    ) -> Result<VerifyEstimate, Error> {
         let verifier = Verifier::check(options, settings, settings.name_book(&self.folder)?.gazetteer)?;
         let (store, caps) = (Store::read(&self.folder)?, Caps::check(&settings.budget)?);
         options.filter.check(&store.supporting_models()?)?;
@@ -86,7 +90,7 @@ impl Dataset {
     }
 
     /// Visits each flagged claim with the reasons for its flag.
-    pub fn each_flagged(&self, visit: impl FnMut(FlaggedClaim)) -> Result<(), Error> {
+    pub(crate) fn each_flagged(&self, visit: impl FnMut(FlaggedClaim)) -> Result<(), Error> {
         each_flagged(&Store::read(&self.folder)?, visit)
     }
 }

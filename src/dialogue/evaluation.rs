@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::channel::{Channel, Heard};
 use super::compare::{self, Comparer};
 use super::figures::{Preference, results, share};
 use super::grounding::Grounding;
@@ -16,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::formats::narratives::{Narrative, Turn, read_narratives};
 use crate::knowledge::{Gazetteer, spelling_key};
 use crate::llm::Traffic;
+use crate::llm::{Channel, Heard};
 use crate::settings::Settings;
 use crate::store::Store;
 

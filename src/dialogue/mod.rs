@@ -3,7 +3,6 @@
 //! `narrate` sets scenes, `grounding` finds their claims and `speak` writes with or without them. `compare` asks a
 //! judge and `people` asks raters; `figures` counts for both. `evaluation` runs these in order.
 
-mod channel;
 mod citations;
 mod compare;
 mod evaluation;
@@ -15,7 +14,6 @@ pub mod people;
 mod report;
 mod speak;
 
-pub use channel::{Channel, Heard};
 pub use evaluation::Evaluation;
 pub use figures::{CriterionResult, Preference};
 pub use grounding::Grounding;

@@ -86,17 +86,7 @@ impl Comparison<'_> {
 
 fn open(folder: &Path) -> Result<Store> {
     let name = folder.display();
-    if folder.is_file() {
-        return Err(Error::input(format!(
-            "{name} is a file, and diff compares datasets' folders. Name its folder, or make a dataset of it with \
-             `folkways import {name} -d DIR`"
-        )));
-    }
-    if !Store::exists(folder) {
-        return Err(Error::input(format!(
-            "there is no dataset in {name}. Name a folder that `folkways run`, `refresh` or `import` made"
-        )));
-    }
+    Store::require_named(folder)?;
     let store = Store::read(folder)?;
     if store.holds_claims()? {
         Ok(store)

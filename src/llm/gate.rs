@@ -10,7 +10,7 @@ use super::feed::{Asker, Feed, Outcome};
 use super::model::Model;
 use super::request::Request;
 use crate::control::{Control, Unit};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::knowledge::Usd;
 use crate::store::Store;
 
@@ -34,6 +34,22 @@ pub struct Traffic {
     pub cost_usd: Usd,
     /// What the last attempt that failed was told.
     pub last_failure: Option<String>,
+}
+
+impl Traffic {
+    /// A job that sent requests and got no usable answer to any has failed, whatever it had stored before.
+    pub(crate) fn unless_all_failed<'a>(stages: impl IntoIterator<Item = &'a Self>) -> Result<()> {
+        let stages = Vec::from_iter(stages);
+        let failed: u64 = stages.iter().map(|traffic| traffic.set_aside + traffic.refused).sum();
+        if failed == 0 || stages.iter().any(|traffic| traffic.answered > 0) {
+            return Ok(());
+        }
+        let cause = stages.iter().find_map(|traffic| traffic.last_failure.as_deref()).unwrap_or("a refusal");
+        Err(Error::service(format!(
+            "no request succeeded; {failed} failed, the last with: {}. `folkways status` lists them",
+            cause.trim_end_matches('.')
+        )))
+    }
 }
 
 pub struct Gate<'a> {

@@ -5,6 +5,7 @@ mod batch;
 mod batch_api;
 mod books;
 mod budget;
+mod channel;
 mod confidence;
 mod dialect;
 mod direct;
@@ -29,6 +30,7 @@ mod tries;
 mod window;
 
 pub use budget::{Caps, Stop};
+pub use channel::{Channel, Heard};
 pub use confidence::{Confidence, Reading, read_label};
 pub use extract::items;
 pub use feed::{Asker, Outcome};

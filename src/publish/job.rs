@@ -29,7 +29,7 @@ pub struct ExportReport {
     pub left_out: Omitted,
     /// For a benchmark, the claims that gave no question.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub unasked: Option<Unasked>,
+    pub(crate) unasked: Option<Unasked>,
 }
 
 pub struct Export<'a> {

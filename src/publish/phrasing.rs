@@ -37,17 +37,5 @@ pub fn sentence(text: &str) -> String {
 
 /// The sentence without the name of `culture`, and with the concept as its subject if it had none.
 pub fn neutral(said: &Assertion, culture: &CultureKey, gazetteer: &Gazetteer) -> String {
-    let restated = restate(&said.text, &said.concept, culture, gazetteer);
-    // "A bowl of broth and noodles is standard" has a subject, though its "and" hides the verb from `restate`.
-    let has_own_verb = |rest: &&str| {
-        let opens_alike =
-            rest.split(' ').next().zip(said.text.split(' ').next()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
-        opens_alike
-            && (rest.starts_with("a ") || rest.starts_with("an "))
-            && (rest.contains(" is ") || rest.contains(" are "))
-    };
-    let subject = said.concept.len();
-    let rest =
-        restated.get(subject..).and_then(|rest| rest.strip_prefix(" is ").or_else(|| rest.strip_prefix(" are ")));
-    sentence(rest.filter(has_own_verb).unwrap_or(&restated))
+    sentence(&restate(&said.text, &said.concept, culture, gazetteer))
 }

@@ -195,7 +195,7 @@ impl<'a> Selection<'a> {
         })?;
         fates.sort_unstable();
         let mut left_out = Omitted::default();
-        self.store.each_raw(None, |mut raw| {
+        self.store.each_raw(|mut raw| {
             self.control.check()?;
             let fate = fates.get(fates.partition_point(|fate| fate.0 < raw.id)).filter(|fate| fate.0 == raw.id);
             match fate.map_or_else(|| pending.or_else(|| self.exclusion(&self.alone(&raw))), |fate| fate.1) {

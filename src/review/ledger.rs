@@ -65,17 +65,13 @@ impl Ledger {
     }
 
     fn load(&mut self, store: &Store) -> Result<()> {
-        let (verifications, mut verdicts) = (store.verifications(None)?, store.verdicts_by_claim()?);
-        let imported = store.imported_assessments(None)?;
+        let assessments = store.assessments()?;
         let (mut entries, mut reviewed, mut cultures) = (Vec::new(), Vec::new(), HashMap::<String, usize>::new());
         store.each_bare_claim(|mut claim| {
-            if let Some(verification) = verifications.get(&claim.id) {
-                verification.apply(&mut claim);
-            }
-            imported.apply(&mut claim);
+            let verdicts = assessments.apply_scores(&mut claim);
             let next = cultures.len();
             entries.push(Entry::new(&claim, *cultures.entry(claim.assertion.culture.clone()).or_insert(next)));
-            reviewed.extend(verdicts.remove(&claim.id).map(|verdicts| (claim, verdicts)));
+            reviewed.extend(verdicts.map(|verdicts| (claim, verdicts)));
         })?;
         entries.sort_by(by_doubt);
         self.positions = entries.iter().enumerate().map(|(at, entry)| (entry.id, at)).collect();
@@ -89,7 +85,7 @@ impl Ledger {
                 self.gazetteer.lineage(&culture).into_iter().chain([culture]).map(|wider| wider.key).collect();
         }
         self.reviewed.clear();
-        reviewed.into_iter().for_each(|(claim, verdicts)| self.record(claim, &verdicts));
+        reviewed.into_iter().for_each(|(claim, verdicts)| self.record(claim, verdicts));
         Ok(())
     }
 

@@ -4,6 +4,7 @@ mod claim_filter;
 mod defaults;
 mod file;
 mod options;
+mod sample;
 
 use std::path::Path;
 
@@ -12,6 +13,7 @@ pub use defaults::{DefaultFile, write_defaults};
 pub use options::{
     BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Strategy, Summarizer,
 };
+pub use sample::SampleSize;
 
 use crate::error::{Error, Result};
 use crate::formats::{InputError, NameKind, NameRelation, read_name_rules};

@@ -28,16 +28,20 @@ pub struct Revision {
 
 impl Assessments {
     pub fn apply(&self, claim: &mut Claim) {
-        let verification = self.verifications.get(&claim.id);
-        if let Some(verification) = verification {
+        if let Some(verdicts) = self.apply_scores(claim) {
+            apply_verdicts(claim, verdicts);
+            // Scores belong to the sentence that the verifier read, and a reviewer may have changed it.
+            self.verifications.get(&claim.id).into_iter().for_each(|verification| verification.score(claim));
+        }
+    }
+
+    /// Lays only scores and flags over the claim, and gives the verdicts that it leaves off.
+    pub fn apply_scores(&self, claim: &mut Claim) -> Option<&[Verdict]> {
+        if let Some(verification) = self.verifications.get(&claim.id) {
             verification.apply(claim);
         }
         self.imported.apply(claim);
-        if let Some(verdicts) = self.verdicts.get(&claim.id) {
-            apply_verdicts(claim, verdicts);
-            // Scores belong to the sentence that the verifier read, and a reviewer may have changed it.
-            verification.into_iter().for_each(|verification| verification.score(claim));
-        }
+        self.verdicts.get(&claim.id).map(Vec::as_slice)
     }
 }
 

@@ -152,6 +152,19 @@ impl Store {
         )))
     }
 
+    /// The same for a dataset that is named by an argument, not by `--dataset`.
+    pub fn require_named(folder: &Path) -> Result<()> {
+        let name = folder.display();
+        let problem = match (Self::exists(folder), folder.is_file()) {
+            (true, _) => return Ok(()),
+            (_, true) => {
+                format!("{name} is a file. Name a dataset's folder, or make one with `folkways import {name} -d DIR`")
+            }
+            _ => format!("there is no dataset in {name}. Name a folder that `folkways run` or `folkways import` made"),
+        };
+        Err(Error::input(problem))
+    }
+
     /// A store in memory that holds nothing.
     pub fn empty() -> Result<Self> {
         Self::migrated(Connection::open_in_memory()?, None)

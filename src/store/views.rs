@@ -227,9 +227,8 @@ impl Store {
         self.one("SELECT EXISTS (SELECT 1 FROM raw)", [])
     }
 
-    /// Visits every raw assertion, or those whose sentence is one of `sentences`.
-    pub fn each_raw(&self, sentences: Option<&[&str]>, visit: impl FnMut(RawAssertion) -> Result<()>) -> Result<()> {
-        self.raw_where("?1 IS NULL OR assertion IN (SELECT value FROM json_each(?1))", [sentences.map(Json)], visit)
+    pub fn each_raw(&self, visit: impl FnMut(RawAssertion) -> Result<()>) -> Result<()> {
+        self.raw_where("true", [], visit)
     }
 
     pub(super) fn raw_where(

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::error::Result;
-use crate::knowledge::{Basis, Claim, Digest, Flag, Id, Scores, apply_verdicts};
+use crate::knowledge::{Basis, Claim, Digest, Flag, Id, Scores};
+use crate::store::Store;
 use crate::store::verifications::{Dossier, Ground, Mark, Step, Verification};
-use crate::store::{Store, StoredClaim};
 
 /// The steps of a run, each with the mark that it leaves.
 pub type Steps = BTreeMap<Step, Mark>;
@@ -35,14 +35,9 @@ pub enum Finding {
 }
 
 impl Case {
-    /// Visits every claim. Unlike [`Store::each_assessed`], it holds one claim's scores at a time.
     pub fn each(store: &Store, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
-        let (imported, verdicts) = (store.imported_assessments(None)?, store.verdicts_by_claim()?);
-        store.each_claim(|StoredClaim { mut claim, .. }| {
+        store.each_assessed(|claim| {
             let stored = store.dossier(claim.id)?;
-            stored.iter().for_each(|dossier| dossier.verification.apply(&mut claim));
-            imported.apply(&mut claim);
-            verdicts.get(&claim.id).into_iter().for_each(|verdicts| apply_verdicts(&mut claim, verdicts));
             visit(Self::new(claim, stored))
         })
     }

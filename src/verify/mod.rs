@@ -16,7 +16,7 @@ mod selection;
 mod stereotype;
 mod workload;
 
-pub use options::{Check, ClaimSample, FlagBy, VerifyOptions};
+pub use options::{Check, FlagBy, VerifyOptions};
 pub use report::{FlaggedClaim, VerifyReport};
 
 use self::case::{Case, Steps};
@@ -26,7 +26,7 @@ use self::selection::{Chosen, Selection};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::knowledge::{Basis, Gazetteer};
-use crate::llm::{Caps, Gate, Model, Workload};
+use crate::llm::{Caps, Gate, Model, Traffic, Workload};
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::store::verifications::Step;
@@ -138,12 +138,8 @@ pub fn each_flagged(store: &Store, mut visit: impl FnMut(FlaggedClaim)) -> Resul
 
 /// A run has failed if none of its requests was answered, or if the model has yet to give one score.
 fn unless_all_failed(report: &VerifyReport, has_scores: bool) -> Result<()> {
-    let traffic = &report.traffic;
-    let failed = traffic.set_aside + traffic.refused;
-    let problem = if failed > 0 && traffic.answered == 0 {
-        let cause = traffic.last_failure.as_deref().unwrap_or_default().trim_end_matches('.');
-        format!("no request succeeded; {failed} failed, the last with: {cause}. `folkways status` lists them")
-    } else if has_scores || report.unscored == 0 {
+    Traffic::unless_all_failed([&report.traffic])?;
+    let problem = if has_scores || report.unscored == 0 {
         return Ok(());
     } else if let Some(reply) = &report.last_unreadable {
         format!(

@@ -1,18 +1,14 @@
 //! What to verify, and how.
 
-use std::str::FromStr;
-
 use clap::{Args, ValueEnum};
 
 use crate::error::{Error, Result};
-use crate::settings::ClaimFilter;
+use crate::settings::{ClaimFilter, SampleSize};
 
 const DEFAULT_VOTES: u32 = 5;
 const MOST_VOTES: u32 = 100;
 const DEFAULT_OTHERS: u32 = 3;
 const MOST_OTHERS: u32 = 20;
-/// Keeps 0.07 of a hundred claims from coming to eight.
-const ROUNDING: f64 = 1e-9;
 
 /// Which claims to verify, and how. The default runs every check on every claim that reviewers have not rejected.
 #[derive(Debug, Clone, Default, Args)]
@@ -27,7 +23,7 @@ pub struct VerifyOptions {
     pub top: Option<usize>,
     /// Only a random sample: a number of claims, or a share such as 5% or 0.05
     #[arg(long, value_name = "SIZE")]
-    pub sample: Option<ClaimSample>,
+    pub sample: Option<SampleSize>,
     /// Chooses the sample, and the cultures that a claim is compared with [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -74,38 +70,12 @@ pub enum FlagBy {
     Both,
 }
 
-/// How many claims a sample holds.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub enum ClaimSample {
-    /// This many.
-    Count(usize),
-    /// This many in a hundred, rounded up.
-    Percent(f64),
-}
-
-impl FromStr for ClaimSample {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let sample = match text.trim().strip_suffix('%') {
-            Some(percent) => percent.trim().parse().ok().map(Self::Percent),
-            None if text.contains('.') => text.trim().parse().ok().map(|share: f64| Self::Percent(share * 100.0)),
-            None => text.trim().parse().ok().map(Self::Count),
-        };
-        sample.ok_or_else(|| Error::input("give a number of claims, such as 200, or a share, such as 5%"))
-    }
-}
-
 impl VerifyOptions {
     pub(super) fn check(&self) -> Result<()> {
+        self.sample.map(SampleSize::check).transpose()?;
         let problem = match (self.top, self.sample) {
             (Some(_), Some(_)) => "--top and --sample each choose the claims. Give one of them".into(),
             (Some(0), _) => "--top is 0. Give a number from 1".into(),
-            (_, Some(ClaimSample::Count(0))) => "--sample is 0. Give a number from 1, or a share such as 5%".into(),
-            (_, Some(ClaimSample::Percent(percent))) if !(percent > 0.0 && percent <= 100.0) => {
-                format!("--sample is {percent}%. Give a share above 0% and up to 100%")
-            }
             _ if !(1..=MOST_VOTES).contains(&self.votes()) => {
                 format!("--votes is {}. Give a number from 1 to {MOST_VOTES}", self.votes())
             }
@@ -135,10 +105,6 @@ impl VerifyOptions {
 
     /// How many to choose of `admitted` claims.
     pub(super) fn size(&self, admitted: usize) -> usize {
-        match self.sample {
-            Some(ClaimSample::Count(count)) => count,
-            Some(ClaimSample::Percent(percent)) => (admitted as f64 * percent / 100.0 - ROUNDING).ceil() as usize,
-            None => self.top.unwrap_or(admitted),
-        }
+        self.sample.map_or(self.top.unwrap_or(admitted), |sample| sample.of(admitted))
     }
 }

@@ -1,8 +1,8 @@
 //! Dialogue and its evaluations as lines for people to read.
 
-use crate::{Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueRatings, DialogueTask, Share};
-
 use crate::cli::render::{counted, headline};
+use crate::dataset::{Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueRatings, DialogueTask};
+use crate::knowledge::Share;
 
 const SIGNIFICANT: f64 = 0.05;
 /// A judge that gives this share of its picks to one position says little about the texts.

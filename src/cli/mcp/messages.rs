@@ -1,8 +1,10 @@
 //! The tools' input and output. An agent reads these comments, and pays for each token of a result.
 
-use crate::{Assertion, Claim, Fallback, Flag, Found, Id, ReviewState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::dataset::{Fallback, Found};
+use crate::knowledge::{Assertion, Claim, Flag, Id, ReviewState};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -2,13 +2,17 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::{Claim, ClaimFilter, Control, Dataset, Error, ErrorKind, Query, Searcher, Settings};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{Json, ServerHandler, tool, tool_handler, tool_router};
 
 use super::messages::{EvidenceInput, EvidenceOutput, SearchInput, SearchOutput};
 use crate::cli::terminal::complain;
+use crate::control::Control;
+use crate::dataset::{Dataset, Query, Searcher};
+use crate::error::{Error, ErrorKind};
+use crate::knowledge::Claim;
+use crate::settings::{ClaimFilter, Settings};
 
 const INSTRUCTIONS: &str = "Searches a dataset of claims about customs, etiquette and everyday life in many cultures. \
     Most claims were written by language models. They are generalisations that may be wrong, and may not hold of a \

@@ -19,17 +19,7 @@ pub struct Elder {
 
 impl Elder {
     pub fn open(folder: &Path) -> Result<Self> {
-        let name = folder.display();
-        if folder.is_file() {
-            return Err(Error::input(format!(
-                "{name} is a file. Name a dataset's folder, or make one with `folkways import {name} -d DIR`"
-            )));
-        }
-        if !Store::exists(folder) {
-            return Err(Error::input(format!(
-                "there is no dataset in {name}. Name a folder that `folkways run` or `folkways import` made"
-            )));
-        }
+        Store::require_named(folder)?;
         let file = folder.join(STORE_FILE);
         let (before, log) = (stamp(&file), fs::metadata(folder.join(format!("{STORE_FILE}-wal"))).ok());
         let elder = |store, unguarded| Self { store, folder: folder.to_owned(), unguarded };

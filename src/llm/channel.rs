@@ -1,8 +1,8 @@
 //! The way to one model: through the gate, or in a dry run only as far as the store.
 
+use super::{Caps, Gate, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
 use crate::control::Control;
 use crate::error::Result;
-use crate::llm::{Caps, Gate, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
 use crate::store::Store;
 
 /// What came of a request.
