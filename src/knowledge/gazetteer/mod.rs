@@ -58,6 +58,28 @@ impl Gazetteer {
         self.above(culture).cloned().collect()
     }
 
+    /// The known cultures that an unknown name is made of: for "Japanese women", Japan and Women.
+    pub fn parts(&self, culture: &Culture) -> Vec<Culture> {
+        match self.reading(culture) {
+            Reading::Entry(_) => Vec::new(),
+            Reading::Compound(name) => name.parents.iter().map(|&id| self.table.entry(id).culture.clone()).collect(),
+        }
+    }
+
+    /// Every country in the table's order, but those that a user's alias has merged into another culture.
+    pub fn countries(&self) -> Vec<Culture> {
+        let standing = self.table.entries.iter().filter(|entry| entry.merged_into.is_none());
+        standing.map(|entry| &entry.culture).filter(|culture| culture.kind == CultureKind::Country).cloned().collect()
+    }
+
+    /// The listed names of `culture`, normalised and sorted.
+    pub fn spellings(&self, culture: &Culture) -> Vec<&str> {
+        let means = |id: EntryId| self.table.entry(self.table.current(id)).culture.key == culture.key;
+        let mut names = Vec::from_iter(self.table.by_spelling.iter().filter(|it| means(*it.1)).map(|it| it.0.as_str()));
+        names.sort_unstable();
+        names
+    }
+
     /// Whether `culture` is `ancestor` or lies within it.
     pub fn is_within(&self, culture: &Culture, ancestor: &CultureKey) -> bool {
         culture.key == *ancestor || self.above(culture).any(|wider| wider.key == *ancestor)

@@ -66,7 +66,7 @@ pub(super) fn rows(tsv: &'static str) -> Result<Vec<Row>, String> {
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Table {
-    entries: Vec<Entry>,
+    pub entries: Vec<Entry>,
     pub by_key: HashMap<CultureKey, EntryId>,
     /// By normalised words.
     pub by_spelling: HashMap<String, EntryId>,
