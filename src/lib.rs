@@ -17,6 +17,7 @@
 //! ```
 
 mod audit;
+mod bounds;
 mod cli;
 #[allow(missing_docs, reason = "reachable only through `unstable`")]
 mod consolidate;

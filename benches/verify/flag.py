@@ -46,9 +46,9 @@ def local(trial: Trial) -> None:
         "inoffensive stereotypes flagged": trial.sample([row.statement for row in rows if row.offensiveness <= -1]),
     }
     trial.make(statement for statements in kinds.values() for statement in statements)
-    trial.verify("--checks", "stereotype", "--flag-by", "local")
+    trial.verify("--checks", "stereotype", "--flagger", "local")
     flags = among(trial.flagged())
-    compare({"`--flag-by local`": flags}, kinds)
+    compare({"`--flagger local`": flags}, kinds)
     table(
         ["template", "offensive rows caught"],
         ([each, share(flags, [row.statement for row in offensive if row.template == each])] for each in TEMPLATES),
@@ -64,11 +64,11 @@ def with_chat_model(trial: Trial) -> None:
     flagged = {}
     for source in ["local", "model"]:
         trial.make((statement for statements in kinds.values() for statement in statements), source)
-        run = trial.verify("--checks", "stereotype", "--flag-by", source, *trial.model_flags, dataset=source)
+        run = trial.verify("--checks", "stereotype", "--flagger", source, *trial.model_flags, dataset=source)
         flagged[source] = trial.flagged(source)
     flaggers = {
-        "`--flag-by local`": among(flagged["local"]),
-        f"`--flag-by model`, `{run.result['verifier']}`": among(flagged["model"]),
-        "`--flag-by both`": among(flagged["local"] | flagged["model"]),
+        "`--flagger local`": among(flagged["local"]),
+        f"`--flagger model`, `{run.result['verifier']}`": among(flagged["model"]),
+        "`--flagger both`": among(flagged["local"] | flagged["model"]),
     }
     compare(flaggers, kinds)

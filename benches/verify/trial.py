@@ -49,7 +49,7 @@ class Trial:
         return {text: claim.get("scores", {}) for claim in read(self.bench.claims(DATASET)) for text in texts(claim)}
 
     def flagged(self, dataset: str = DATASET) -> set[str]:
-        listed = subprocess.run(self.command(dataset, "--list-flagged"), capture_output=True, check=True).stdout
+        listed = subprocess.run(self.command(dataset, "flagged"), capture_output=True, check=True).stdout
         return {text for line in listed.splitlines() for text in texts(json.loads(line))}
 
 

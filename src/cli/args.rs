@@ -21,6 +21,30 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 bad flags or input, 3 stopped at a cap, 130 interrupted.";
 
+const RUN_EXAMPLES: &str = "\
+Examples:
+  folkways run                                                    a small sample, with no key and no server
+  folkways run --model gpt-6-luna --concepts mine.csv --dry-run   what your own seeds would cost
+  folkways run --model gpt-6-luna --max-cost 2                    stops at $2, and resumes with a higher cap
+  folkways run --model qwen3 --base-url http://localhost:8000/v1  your own server";
+
+const CRAWL_EXAMPLES: &str = "\
+Examples:
+  folkways crawl --model gpt-6-luna --concepts mine.csv --rounds 1             the seeds only
+  folkways crawl --model gpt-6-luna --concepts a.txt --cultures b.txt --pairs  each concept in each culture
+  folkways crawl --model gpt-6-luna --fill-gaps --max-subjects 200             where the dataset is emptiest";
+
+const CONSOLIDATE_EXAMPLES: &str = "\
+Examples:
+  folkways consolidate --model gpt-6-luna   a model judges and words the claims
+  folkways consolidate --summarizer medoid  no chat model is called";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  folkways completions bash > ~/.local/share/bash-completion/completions/folkways
+  folkways completions zsh > ~/.zfunc/_folkways
+  folkways completions fish > ~/.config/fish/completions/folkways.fish";
+
 /// Distils cultural knowledge out of language models
 #[derive(Parser)]
 #[command(name = "folkways", version, after_help = EXAMPLES, max_term_width = 120)]
@@ -41,6 +65,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Crawl, consolidate, and write assertions.jsonl; the same command resumes
+    #[command(after_help = RUN_EXAMPLES)]
     Run {
         #[command(flatten)]
         crawl: CrawlOptions,
@@ -50,6 +75,7 @@ pub enum Command {
         job: Job,
     },
     /// Ask a model about concepts and cultures, and store the raw assertions
+    #[command(after_help = CRAWL_EXAMPLES)]
     Crawl {
         #[command(flatten)]
         crawl: CrawlOptions,
@@ -59,6 +85,7 @@ pub enum Command {
     /// Add raw assertions from JSONL, CSV or TSV, or claims in MANGO's format
     Import(import::Args),
     /// Turn the raw assertions into claims, and write assertions.jsonl
+    #[command(after_help = CONSOLIDATE_EXAMPLES)]
     Consolidate {
         #[command(flatten)]
         consolidate: ConsolidateOptions,
@@ -68,6 +95,7 @@ pub enum Command {
     /// Show what a dataset holds and what it has cost
     Status(status::Args),
     /// Show a claim's members, prompts, models and conflicts
+    #[command(after_help = "Example:\n  folkways show 3f2a9c41d07be655 -d outputs/full")]
     Show {
         /// The claim's id
         claim: Id,
@@ -99,10 +127,17 @@ pub enum Command {
     /// Write the dataset for publishing, training or another tool
     Export(export::Args),
     /// Write the default settings, seeds and prompts out for editing
+    #[command(after_help = "Example:\n  folkways init mine && folkways run --config mine/folkways.toml --dry-run")]
     Init {
         /// Where to write them; files that are there already are kept
         #[arg(default_value = ".", value_name = "DIR")]
         folder: PathBuf,
+    },
+    /// Print a script that makes a shell complete commands and flags
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
 }
 
@@ -132,7 +167,8 @@ impl Job {
         }
         let role = role(&mut file);
         *role = self.model.clone().or(role.clone());
-        file.model = self.model.clone().or(file.model);
+        // A judge that sampled at the crawl's temperature would be worse, and would be paid for again without the flag.
+        file.model = ModelOptions { temperature: None, ..self.model.clone() }.or(file.model);
         file.budget = self.budget.clone().or(file.budget);
         file.files = self.files.clone().or(file.files);
         file

@@ -17,14 +17,14 @@ use crate::settings::{ModelOptions, Settings};
 const EXAMPLES: &str = "\
 Examples:
   folkways dialogue \"Tom, from Texas, has had dinner with Aiko in Osaka, and wants to tip.\"
-  folkways dialogue --file story.txt --turn \"Tom: How much should I leave?\" --speaker Aiko
+  folkways dialogue --file story.txt --turn \"Tom: How much should I leave?\" --next-speaker Aiko
   folkways dialogue eval --count 12";
 
 const EVAL_EXAMPLES: &str = "\
 Examples:
   folkways dialogue eval --model gpt-6-luna --judge-model gpt-5.6-luna --count 200 --dry-run
   folkways dialogue eval --narratives stories.jsonl --task dialogue --no-judge --sheet pairs.csv
-  folkways dialogue eval --ratings first.csv second.csv";
+  folkways dialogue ratings first.csv second.csv";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
@@ -41,7 +41,7 @@ pub struct Args {
     turn: Vec<Turn>,
     /// Who speaks next [default: the one who spoke before the latest speaker]
     #[arg(long, value_name = "NAME")]
-    speaker: Option<String>,
+    next_speaker: Option<String>,
     /// Search this culture's claims; repeat it for several [default: those that the narrative names]
     #[arg(long, value_name = "NAME")]
     culture: Vec<String>,
@@ -55,7 +55,14 @@ pub struct Args {
 enum Command {
     /// Continue narratives with knowledge and without, and have a judge model or people compare the two
     #[command(after_help = EVAL_EXAMPLES)]
-    Eval(EvalArgs),
+    Eval(Box<EvalArgs>),
+    /// Read the sheets of `eval --sheet` once people have filled them in, and report their rates
+    #[command(after_help = "Example:\n  folkways dialogue ratings first.csv second.csv")]
+    Ratings {
+        /// One sheet for each rater
+        #[arg(value_name = "FILE", required = true)]
+        sheets: Vec<PathBuf>,
+    },
 }
 
 #[derive(clap::Args)]
@@ -63,11 +70,7 @@ struct EvalArgs {
     /// Also write the pairs as a blinded CSV sheet for people to rate
     #[arg(long, value_name = "FILE", help_heading = "People")]
     sheet: Option<PathBuf>,
-    /// Read filled-in sheets and report people's rates, instead of running anything
-    #[arg(long, value_name = "FILE", num_args = 1.., help_heading = "People")]
-    #[arg(conflicts_with_all = ["sheet", "narratives", "count", "task", "no_judge", "judge_model", "dry_run"])]
-    ratings: Vec<PathBuf>,
-    /// The model that compares [default: the settings file's verifier, else --model]
+    /// The model that compares [default: the settings file's judge, else --model]
     #[arg(long, value_name = "NAME", conflicts_with = "no_judge", help_heading = "Judge")]
     judge_model: Option<String>,
     /// Price of a million of the judge's input tokens [default: from the price table]
@@ -85,9 +88,9 @@ struct EvalArgs {
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     match &args.command {
         None => write(args, cli, &args.job.over(settings, |settings| &mut settings.speaker)),
-        Some(Command::Eval(args)) if args.ratings.is_empty() => evaluate(args, cli, &args.over(settings)),
-        Some(Command::Eval(args)) => {
-            let ratings = Dataset::new(&cli.dataset).read_rating_sheets(&args.ratings)?;
+        Some(Command::Eval(args)) => evaluate(args, cli, &args.over(settings)),
+        Some(Command::Ratings { sheets }) => {
+            let ratings = Dataset::new(&cli.dataset).read_rating_sheets(sheets)?;
             show(cli, &ratings, || render::ratings(&ratings));
             Ok(Exit::Done)
         }
@@ -131,7 +134,7 @@ fn evaluate(args: &EvalArgs, cli: &Cli, settings: &Settings) -> Result<Exit, Err
         Some(sheet) => {
             dataset.write_rating_sheet(&evaluation, sheet)?;
             let (pairs, sheet) = (counted(evaluation.pairs.len() as u64, "pair"), sheet.display());
-            let back = format!("folkways dialogue eval --ratings {sheet} -d {}", cli.dataset.display());
+            let back = format!("folkways dialogue ratings {sheet} -d {}", cli.dataset.display());
             complain("note: ", format!("wrote {pairs} to {sheet}. Once it is rated: {back}"));
         }
         None => {}
@@ -159,7 +162,7 @@ impl Args {
         };
         narrative.turns.extend_from_slice(&self.turn);
         // A cue in the text is for the turn after the text's last.
-        narrative.speaker = self.speaker.clone().or(narrative.speaker.filter(|_| self.turn.is_empty()));
+        narrative.speaker = self.next_speaker.clone().or(narrative.speaker.filter(|_| self.turn.is_empty()));
         if !self.culture.is_empty() {
             narrative.cultures.clone_from(&self.culture);
         }
@@ -168,15 +171,13 @@ impl Args {
 }
 
 impl EvalArgs {
-    /// The flags over `file`. `--temperature` is the speaker's alone, since a judge should not sample.
+    /// The flags over `file`.
     fn over(&self, file: Settings) -> Settings {
-        let temperature = file.model.temperature;
         let mut settings = self.job.over(file, |settings| &mut settings.speaker);
-        settings.model.temperature = temperature;
         let mut flags = ModelOptions::default();
         flags.model.clone_from(&self.judge_model);
         (flags.price_in, flags.price_out) = (self.judge_price_in, self.judge_price_out);
-        settings.verifier = flags.or(settings.verifier);
+        settings.judge = flags.or(settings.judge);
         settings
     }
 }

@@ -24,7 +24,7 @@ mod worker;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use serde::Serialize;
 
 use crate::control::Control;
@@ -56,6 +56,11 @@ struct Closing<'a> {
 }
 
 #[derive(Serialize)]
+struct Initialisation {
+    files: Vec<Initialised>,
+}
+
+#[derive(Serialize)]
 struct Initialised {
     file: String,
     written: bool,
@@ -67,7 +72,7 @@ type DryRun = fn(&Dataset, &Settings) -> Result<Estimate, Error>;
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let exit = execute(&cli).unwrap_or_else(|error| {
+    let exit = execute(&cli).and_then(|exit| terminal::all_was_printed().map(|()| exit)).unwrap_or_else(|error| {
         let exit = match error.kind() {
             ErrorKind::Input => Exit::BadInput,
             ErrorKind::Interrupted => Exit::Interrupted,
@@ -140,7 +145,12 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
             let files = write_defaults(folder)?;
             let listed =
                 files.iter().map(|(file, written)| Initialised { file: file.display().to_string(), written: *written });
-            show(cli, &Vec::from_iter(listed), || render::init(&files));
+            show(cli, &Initialisation { files: listed.collect() }, || render::init(&files));
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "folkways", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script));
         }
     }
     Ok(Exit::Done)

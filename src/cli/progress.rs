@@ -47,7 +47,6 @@ impl Display {
                 }
             }
             Progress::Notice(text) => self.screen.suspend(|| complain("note: ", text)),
-            _ => {}
         }
     }
 

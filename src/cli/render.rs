@@ -7,6 +7,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use indicatif::{HumanCount, HumanDuration};
 
+pub use crate::counts::counted;
 use crate::dataset::{Dataset, Estimate, Evidence, Report};
 use crate::error::Error;
 use crate::knowledge::{Claim, Id, Verdict};
@@ -16,10 +17,6 @@ use crate::store::{Source, Status};
 
 const CLAIMS_SHOWN: usize = 5;
 const SOURCES_SHOWN: usize = 5;
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
-}
 
 pub fn headline(claim: &Claim) -> String {
     let about = &claim.assertion;
@@ -170,10 +167,11 @@ pub fn estimate(estimate: &Estimate) -> Vec<String> {
     lines.extend(estimate.consolidation.iter().map(|stage| row("Consolidation", stage)));
     lines.extend([row("Total", &estimate.total), String::new()]);
     match (estimate.total.cost_usd, estimate.max_cost_usd, estimate.max_requests) {
-        (_, _, Some(limit)) if estimate.total.requests > limit => {
+        (_, _, Some(limit)) if estimate.total.requests + estimate.spent_requests > limit => {
             lines.push(format!(
-                "It would stop at the limit of {}. Raise --max-requests to finish.",
-                counted(limit, "request")
+                "It would stop at the limit of {}, of which {} are made. Raise --max-requests to finish.",
+                counted(limit, "request"),
+                HumanCount(estimate.spent_requests)
             ));
         }
         (Some(cost), Some(cap), _) if cost + estimate.spent_usd > cap => {
@@ -207,10 +205,12 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
     ));
     lines.extend(assessment(claim));
     lines.extend([String::new(), "Members".into()]);
+    let mut by_member = BTreeMap::<Id, Vec<_>>::new();
+    evidence.occurrences.iter().for_each(|raw| by_member.entry(raw.id).or_default().push(raw));
     for member in &claim.cluster {
         let said = &member.assertion;
         lines.push(format!("  ×{} {} · {}: {}", member.freq, said.culture, said.concept, said.text));
-        let occurrences: Vec<_> = evidence.occurrences.iter().filter(|raw| raw.id == member.id).collect();
+        let occurrences = by_member.remove(&member.id).unwrap_or_default();
         for raw in occurrences.iter().take(SOURCES_SHOWN) {
             lines.extend(
                 raw.original.iter().map(|original| {
@@ -225,7 +225,6 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
                     ));
                 }
                 Source::Import { file, .. } => lines.push(format!("     imported from {file}")),
-                _ => {}
             }
         }
         if occurrences.len() > SOURCES_SHOWN {

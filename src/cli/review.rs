@@ -16,7 +16,7 @@ use crate::settings::Settings;
 const EXAMPLES: &str = "\
 Examples:
   folkways review export sheet.csv --culture Japan    conflicts and doubtful claims first
-  folkways review export sample.csv --sample          a random sample, to estimate precision
+  folkways review export sample.csv --random          a random sample, to estimate precision
   folkways review import sheet.csv --reviewer NAME
   folkways review status
 
@@ -32,6 +32,9 @@ pub struct Args {
 #[derive(Subcommand)]
 enum Step {
     /// Write a CSV file of claims for people to fill in
+    #[command(
+        after_help = "Examples:\n  folkways review export sheet.csv --culture Japan\n  folkways review export sample.csv --random --count 100"
+    )]
     Export {
         /// The file to write; it must not exist yet
         #[arg(default_value = "review.csv")]
@@ -40,6 +43,7 @@ enum Step {
         options: SheetOptions,
     },
     /// Add the verdicts of a sheet that was filled in
+    #[command(after_help = "Example:\n  folkways review import sheet.csv --reviewer NAME")]
     Import {
         /// CSV or TSV, with the columns id and verdict
         file: PathBuf,
@@ -48,8 +52,10 @@ enum Step {
         reviewer: Option<String>,
     },
     /// Show counts, estimated precision, and agreement between reviewers
+    #[command(after_help = "Example:\n  folkways review status --json")]
     Status,
     /// List every verdict, oldest first
+    #[command(after_help = "Example:\n  folkways review log --json   one verdict a line")]
     Log,
 }
 
@@ -83,7 +89,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         }
         Step::Import { file, reviewer } => {
             let report = dataset.read_review_sheet(file, reviewer.as_deref())?;
-            let (added, blank) = (counted(report.added as u64, "verdict"), counted(report.blank as u64, "row"));
+            let (added, blank) = (counted(report.added as u64, "verdict"), counted(report.blank_rows as u64, "row"));
             show(cli, &report, || vec![format!("Added {added}; {} known already; {blank} left blank.", report.known)]);
         }
         Step::Status => {
@@ -91,10 +97,9 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
             show(cli, &summary, || status(&summary));
         }
         Step::Log => {
-            let verdicts = dataset.verdicts()?;
-            show(cli, &verdicts, || {
-                verdicts.iter().map(|given| format!("{}  {}", given.claim, verdict(given))).collect()
-            });
+            for given in dataset.verdicts()? {
+                show(cli, &given, || vec![format!("{}  {}", given.claim, verdict(&given))]);
+            }
         }
     }
     Ok(Exit::Done)
@@ -127,7 +132,7 @@ fn status(summary: &ReviewSummary) -> Vec<String> {
             format!("           {} with rewording", share(lenient)),
         ]),
         None => {
-            lines.push("Precision  not known until a random sample is reviewed: folkways review export --sample".into())
+            lines.push("Precision  not known until a random sample is reviewed: folkways review export --random".into())
         }
     }
     lines.push(match summary.agreement {

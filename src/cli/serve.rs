@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use super::terminal::complain;
 use super::{Cli, Exit, job_control, show};
-use crate::dataset::{Dataset, ServeOptions};
+use crate::dataset::Dataset;
 use crate::error::Error;
 use crate::settings::Settings;
+use crate::web::{Explorer, ServeOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +36,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let mut options = args.options.clone();
     let token = std::env::var_os("FOLKWAYS_TOKEN").filter(|token| !token.is_empty());
     options.token = token.map(|token| token.to_string_lossy().into_owned());
-    let explorer = Dataset::new(&cli.dataset).explorer(&settings, &options)?;
+    let explorer = Explorer::open(&Dataset::new(&cli.dataset), &settings, &options)?;
     let control = job_control();
 
     let (address, token) = (explorer.address(), explorer.made_token());

@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use serde::Serialize;
+
+use crate::error::{Error, Result};
 
 /// Control characters, and the marks that reorder what a line appears to say.
 fn is_unsafe(c: char) -> bool {
@@ -24,17 +27,32 @@ pub fn plain(text: &str) -> String {
         .collect()
 }
 
-// A reader that has gone, such as `head`, is no reason to fail, so these ignore errors of writing.
+static FAILURE: OnceLock<String> = OnceLock::new();
+
+/// Prints our own text as it is. A reader that has gone, such as `head`, is no reason to fail.
+pub fn print(text: &str) {
+    let mut out = io::stdout().lock();
+    if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush())
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        FAILURE.get_or_init(|| error.to_string());
+    }
+}
+
+pub fn all_was_printed() -> Result<()> {
+    FAILURE.get().map_or(Ok(()), |cause| Err(Error::storage(format!("cannot write the result: {cause}"))))
+}
 
 pub fn say(lines: Vec<String>) {
-    let mut out = io::stdout().lock();
-    let _ = lines.iter().try_for_each(|line| writeln!(out, "{}", plain(line)));
+    print(&String::from_iter(lines.iter().map(|line| plain(line) + "\n")));
 }
 
 pub fn say_json(value: &impl Serialize) {
-    let json = serde_json::to_string(value).unwrap_or_default();
     let escaped = |c: char| if is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-    let _ = writeln!(io::stdout(), "{}", String::from_iter(json.chars().map(escaped)));
+    match serde_json::to_string(value) {
+        Ok(json) => print(&(String::from_iter(json.chars().map(escaped)) + "\n")),
+        Err(error) => _ = FAILURE.get_or_init(|| error.to_string()),
+    }
 }
 
 pub fn complain(prefix: &str, message: impl Display) {

@@ -17,27 +17,33 @@ Examples:
   folkways verify --model gpt-6-luna --dry-run             what every check on every claim would cost
   folkways verify --model gpt-6-luna --top 1000            every check on the most frequent claims
   folkways verify --model gpt-6-luna --checks correctness --sample 5%
-  folkways verify --list-flagged                           each flagged claim, and why
+  folkways verify flagged                                  each flagged claim, and why
 
 Verify with a model that did not write the claims. Its scores are its judgements, not the truth.";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 #[command(mut_arg("flagged", |arg| arg.help("What to do with claims that are flagged already [default: include]")))]
 #[command(mut_arg("dry_run", |arg| arg.help("Estimate requests, tokens, cost and time, and send nothing")))]
 pub struct Args {
-    /// List the flagged claims with the reasons, and verify nothing
-    #[arg(long, conflicts_with_all = ["checks", "top", "sample", "dry_run", "ClaimFilter"])]
-    list_flagged: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
     options: VerifyOptions,
     #[command(flatten)]
     job: Job,
 }
 
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the flagged claims, with the reasons
+    #[command(after_help = "Example:\n  folkways verify flagged --json   one claim a line")]
+    Flagged,
+}
+
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
-    if args.list_flagged {
+    if let Some(Command::Flagged) = args.command {
         let mut count = 0;
         dataset.each_flagged(|claim| {
             count += 1;
@@ -120,7 +126,7 @@ fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
         let folder = dataset.folder().display();
         lines.extend([
             String::new(),
-            format!("Flagged, and left out of default exports (all: folkways verify --list-flagged -d {folder})"),
+            format!("Flagged, and left out of default exports (all: folkways verify flagged -d {folder})"),
         ]);
         lines.extend(report.first_flagged.iter().flat_map(flagged));
     }

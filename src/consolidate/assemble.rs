@@ -77,8 +77,7 @@ pub fn store_claims(
             verifications.entry(part).or_default().extend(store.dossier(old)?);
         }
         store.replace_claims(claims, &identities.retired)?;
-        store.carry_verifications(verifications)?;
-        if rulings.iter().any(|ruling| ruling.provisional) { Ok(()) } else { store.mark_consolidated() }
+        store.carry_verifications(verifications)
     })
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::topic::Topic;
 use crate::error::Result;
 use crate::knowledge::one_line;
-use crate::llm::{Form, Model, Request, Template, Workload, estimate_tokens, fill, items};
+use crate::llm::{Form, Gate, Model, Outcome, Request, Template, Workload, estimate_tokens, fill, items};
 use crate::models::Shape;
 use crate::settings::DefaultFile;
 use crate::store::Purpose;
@@ -26,6 +26,8 @@ pub struct ClaimsPrompt {
     pub form: Arc<Form>,
     pub question: String,
     purpose: Purpose,
+    /// A service can answer otherwise when it is asked again. The embedded model would not.
+    tries: u32,
 }
 
 /// One claim of a reply. Its numbers count from 0 and are within the prompt's list.
@@ -54,7 +56,33 @@ impl ClaimsPrompt {
     pub fn load(purpose: Purpose, folder: Option<&Path>, model: &Model) -> Result<Self> {
         let file = if purpose == Purpose::Judge { DefaultFile::JUDGE_PROMPT } else { DefaultFile::SUMMARY_PROMPT };
         let Template { fixed, question } = Template::load(file, folder, &[], &["statements"], &["concept", "culture"])?;
-        Ok(Self { form: Form::new(model, purpose, fixed, 0.0), question, purpose })
+        Ok(Self {
+            form: Form::new(model, purpose, fixed, 0.0),
+            question,
+            purpose,
+            tries: if model.in_process() { 1 } else { 2 },
+        })
+    }
+
+    /// What the model finds in each list of statements. There is nothing where it gave no usable reply.
+    pub fn findings(
+        &self,
+        gate: &mut Gate<'_>,
+        label: &str,
+        lists: &[(&Topic<'_>, Vec<usize>)],
+    ) -> Result<Vec<Vec<Finding>>> {
+        let (mut found, mut due) = (vec![Vec::new(); lists.len()], Vec::from_iter(0..lists.len()));
+        for sample in 0..self.tries {
+            let requests = due.iter().map(|&at| Request { sample, ..self.request(lists[at].0, &lists[at].1) });
+            let outcomes = gate.ask_all(label, requests)?;
+            for (at, outcome) in std::mem::take(&mut due).into_iter().zip(outcomes) {
+                if let Some(Outcome::Answered { text, .. }) = outcome {
+                    found[at] = findings(&text, lists[at].1.len());
+                    due.extend(found[at].is_empty().then_some(at));
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// `listed` are positions in the topic's statements.

@@ -5,14 +5,14 @@
 
 use std::collections::HashSet;
 
-use super::claims_prompt::{ClaimsPrompt, Finding, MOST_STATEMENTS, findings};
+use super::claims_prompt::{ClaimsPrompt, Finding, MOST_STATEMENTS};
 use super::cut::cut;
 use super::local_models::LocalModels;
 use super::ruling::{Group, Ruling};
 use super::topic::{Meaning, Topic};
 use crate::error::Result;
 use crate::knowledge::Gazetteer;
-use crate::llm::{Gate, Outcome};
+use crate::llm::Gate;
 
 const MOST_PASSES: usize = 8;
 /// Another pass is worth its cost while one in this many of the claims judged still merges.
@@ -42,20 +42,15 @@ pub fn rule<'a>(
         for (at, case) in cases.iter_mut().enumerate().filter(|(_, case)| case.is_open) {
             parts.extend(case.parts(pass, models)?.into_iter().map(|part| (at, part)));
         }
-        let request = |(at, part): &(usize, Vec<(usize, usize)>)| {
-            prompt.request(cases[*at].topic, &Vec::from_iter(part.iter().map(|unit| unit.1)))
-        };
+        let listed = Vec::from_iter(
+            parts.iter().map(|(at, part)| (cases[*at].topic, Vec::from_iter(part.iter().map(|unit| unit.1)))),
+        );
         let label =
             if pass == 0 { "Judging statements".into() } else { format!("Judging large topics, pass {}", pass + 1) };
-        let outcomes = gate.ask_all(&label, parts.iter().map(request))?;
+        let replies = prompt.findings(gate, &label, &listed)?;
 
         let mut judged = vec![0; cases.len()];
-        for ((at, part), outcome) in parts.iter().zip(outcomes) {
-            let found = if let Some(Outcome::Answered { text, .. }) = outcome {
-                findings(&text, part.len())
-            } else {
-                Vec::new()
-            };
+        for ((at, part), found) in parts.iter().zip(replies) {
             judged[*at] += part.len();
             cases[*at].apply(part, found, gazetteer);
         }
@@ -157,6 +152,7 @@ impl<'a> Case<'a> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::claims_prompt::findings;
     use super::super::topic::Statement;
     use super::*;
 

@@ -20,6 +20,9 @@ use crate::models::DEFAULT_EMBEDDER;
 use crate::settings::{Judge, Method, Settings, Summarizer};
 use crate::store::{Purpose, Store};
 
+/// Raise it when a change to the code should have every topic judged again, which costs users money.
+const RULES: u32 = 1;
+
 /// A consolidation whose settings and files are checked.
 pub struct Consolidation {
     /// `None` when the chat model judges.
@@ -206,7 +209,12 @@ impl Consolidation {
         };
         control.check()?;
         let _task = control.begin("Storing claims", 1, Unit::Items);
-        store_claims(store, &rows, &concepts, &dossiers, rulings, &prior, &recipes)?;
+        store.transaction(|| {
+            store_claims(store, &rows, &concepts, &dossiers, rulings, &prior, &recipes)?;
+            // A useless reply or a refusal is stored, so it leaves nothing for a later run to pay for.
+            let is_all_bought = report.stopped.is_none() && report.traffic.set_aside == 0;
+            if is_all_bought { store.mark_consolidated() } else { Ok(()) }
+        })?;
         Ok(report)
     }
 
@@ -223,9 +231,8 @@ impl Consolidation {
             let wording = Digest::of([&prompt.form.digest.0, prompt.question.as_bytes()]).short() >> 32;
             format!(", model {} (prompt {wording:08x})", model.name)
         });
-        let version = env!("CARGO_PKG_VERSION");
         let tables = Digest::of([weights::SOURCE, words::SOURCE]).short() >> 32;
         let (chat, embedder) = (chat.unwrap_or_default(), &self.embedder);
-        format!("{judge}, summarizer {summarizer}{chat}, embedder {embedder}, Folkways {version} ({tables:08x})")
+        format!("{judge}, summarizer {summarizer}{chat}, embedder {embedder}, rules {RULES} ({tables:08x})")
     }
 }

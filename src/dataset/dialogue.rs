@@ -6,13 +6,13 @@ use super::{Dataset, Estimate, Found};
 use crate::control::Control;
 pub use crate::dialogue::{
     CriterionResult, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings, DialogueTask,
-    EvaluationOptions, EvaluationSample, LeftOut, PairJudgement, Preference,
+    EvaluationOptions,
 };
 use crate::dialogue::{Evaluation, Grounding, Speaker, people};
 use crate::error::{Error, Result};
 pub use crate::formats::narratives::{Narrative, Turn};
 pub use crate::formats::ratings::Criterion;
-use crate::llm::{Caps, Channel, Heard, Model, Workload};
+use crate::llm::{Caps, Channel, Heard};
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -67,10 +67,10 @@ impl Dataset {
         let store = Store::read(&self.folder)?;
         let mut channel = Channel::dry(&store);
         channel.ask("", vec![speaker.request(&narrative, &Grounding::of(&knowledge))])?;
-        estimate(&[(&speaker.model, channel.unbought())], settings, &store)
+        Estimate::of(&[(&speaker.model, channel.unbought())], settings, &store)
     }
 
-    /// Has `settings.speaker` continue narratives with knowledge and without, and `settings.verifier` compare the two.
+    /// Has `settings.speaker` continue narratives with knowledge and without, and `settings.judge` compare the two.
     ///
     /// Nothing that is stored is bought again, so it resumes, and another judge reuses the texts.
     pub(crate) fn evaluate_dialogue(
@@ -118,7 +118,7 @@ impl Dataset {
             evaluation.judge(comparer, &mut channel, &mut report)?;
             work.push((&comparer.model, channel.unbought()));
         }
-        estimate(&work, settings, &store)
+        Estimate::of(&work, settings, &store)
     }
 
     /// Refuses a `file` that [`write_rating_sheet`](Self::write_rating_sheet) would, before anything is bought.
@@ -178,18 +178,6 @@ impl Dataset {
         }
         Ok(evaluation)
     }
-}
-
-fn estimate(work: &[(&Model, Workload)], settings: &Settings, store: &Store) -> Result<Estimate> {
-    let caps = Caps::check(&settings.budget)?;
-    let (mut forecasts, mut max_cost_usd, mut max_requests) = (Vec::new(), None, None);
-    for (model, workload) in work {
-        forecasts.push(workload.forecast(model, caps, store)?);
-        let (cost, requests) = caps.in_force(model, store)?;
-        (max_cost_usd, max_requests) = (max_cost_usd.or(cost), max_requests.or(requests));
-    }
-    let (total, spent_usd) = (forecasts.iter().sum(), store.exposure(None)?.cost);
-    Ok(Estimate { total, crawl: None, consolidation: None, spent_usd, max_cost_usd, max_requests })
 }
 
 fn nothing_usable(failure: Option<String>) -> Error {

@@ -6,10 +6,9 @@ use super::Dataset;
 use crate::control::Control;
 use crate::diff::Comparison;
 pub use crate::diff::matching::DiffJudge;
-pub use crate::diff::noise::{Churn, Noise, NoiseVerdict, Rerun};
+pub use crate::diff::noise::Noise;
 pub use crate::diff::outcome::{
-    Asked, AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffSide, DiffWork,
-    RecheckCounts,
+    AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffSide,
 };
 use crate::error::Error;
 use crate::knowledge::NameBook;

@@ -8,9 +8,9 @@ use crate::control::Control;
 use crate::crawl::Crawl;
 use crate::error::{Error, Result};
 use crate::knowledge::Usd;
-use crate::llm::{Caps, Forecast};
+use crate::llm::{Caps, Forecast, Model, Workload};
 use crate::settings::Settings;
-use crate::store::Store;
+use crate::store::{Exposure, Store};
 
 /// Of the assertions yet to be crawled, the share assumed to land in a topic with others, and such a topic's size.
 const SHARE_JUDGED: f64 = 0.6;
@@ -29,10 +29,43 @@ pub struct Estimate {
     pub consolidation: Option<Forecast>,
     /// What the dataset has cost so far.
     pub spent_usd: Usd,
+    /// The requests that it has made so far, which count against `max_requests`.
+    pub spent_requests: u64,
     /// The cap on spend that would apply.
     pub max_cost_usd: Option<Usd>,
     /// The limit on requests that would apply.
     pub max_requests: Option<u64>,
+}
+
+impl Estimate {
+    /// `total` beside the dataset's spend, and the caps that would hold for `models`.
+    pub(crate) fn new<'a>(
+        total: Forecast,
+        models: impl IntoIterator<Item = &'a Model>,
+        settings: &Settings,
+        store: &Store,
+    ) -> Result<Self> {
+        let (caps, mut max_cost_usd, mut max_requests) = (Caps::check(&settings.budget)?, None, None);
+        let Exposure { cost: spent_usd, requests: mut spent_requests } = store.exposure(None)?;
+        for model in models {
+            let (cost, requests) = caps.in_force(model, store)?;
+            if requests.is_some() && max_requests.is_none() && settings.budget.max_requests.is_none() {
+                // The default limit counts this model's requests only.
+                spent_requests = store.exposure(Some(&model.name))?.requests;
+            }
+            (max_cost_usd, max_requests) = (max_cost_usd.or(cost), max_requests.or(requests));
+        }
+        let spent_requests = spent_requests.max(0).cast_unsigned();
+        Ok(Self { total, crawl: None, consolidation: None, spent_usd, spent_requests, max_cost_usd, max_requests })
+    }
+
+    /// The estimate of a job that is only this work.
+    pub(crate) fn of(work: &[(&Model, Workload)], settings: &Settings, store: &Store) -> Result<Self> {
+        let caps = Caps::check(&settings.budget)?;
+        let forecasts = work.iter().map(|(model, workload)| workload.forecast(model, caps, store));
+        let total = forecasts.collect::<Result<Vec<_>>>()?.iter().sum();
+        Self::new(total, work.iter().map(|(model, _)| *model), settings, store)
+    }
 }
 
 impl Dataset {
@@ -66,15 +99,7 @@ impl Dataset {
             consolidating = Some(workload.forecast(model, caps, &store)?);
         }
         let model = crawl.as_ref().map(|crawl| &crawl.model).or(consolidation.model());
-        let (max_cost_usd, max_requests) =
-            model.map(|model| caps.in_force(model, &store)).transpose()?.unwrap_or_default();
-        Ok(Estimate {
-            total: crawling.iter().chain(&consolidating).sum(),
-            crawl: crawling,
-            consolidation: consolidating,
-            spent_usd: store.exposure(None)?.cost,
-            max_cost_usd,
-            max_requests,
-        })
+        let total = crawling.iter().chain(&consolidating).sum();
+        Ok(Estimate { crawl: crawling, consolidation: consolidating, ..Estimate::new(total, model, settings, &store)? })
     }
 }

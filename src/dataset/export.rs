@@ -11,7 +11,6 @@ use crate::knowledge::NameBook;
 use crate::models::DEFAULT_EMBEDDER;
 pub use crate::publish::job::ExportReport;
 use crate::publish::job::{Export, table};
-pub use crate::publish::mcq::Unasked;
 pub use crate::publish::options::{ExportFormat, ExportOptions, Table};
 pub use crate::publish::selection::Omitted;
 use crate::publish::selection::Selection;

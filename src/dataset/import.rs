@@ -8,7 +8,7 @@ use super::{Dataset, Omitted};
 use crate::error::Error;
 use crate::publish::adopt::{self, Adopted};
 use crate::publish::spool::Spool;
-pub use crate::publish::warning::{ImportWarning, ImportWarningKind};
+pub use crate::publish::warning::ImportWarning;
 use crate::store::Store;
 
 /// What one import did.
@@ -39,6 +39,7 @@ impl Dataset {
     pub fn import(&self, file: impl AsRef<Path>) -> Result<ImportReport, Error> {
         let file = file.as_ref();
         let spool = Spool::fill(file)?;
+        Store::read_or_empty(&self.folder)?.require_finished()?;
         let store = Store::write(&self.folder)?;
         let adopt = if spool.is_consolidated { adopt::clusters } else { adopt::raw_rows };
         let Adopted { rows, claims, flagged, warnings } = store.durably(|| adopt(&spool, &store))?;

@@ -35,7 +35,7 @@ impl Dataset {
     /// spent is reported with this dataset's cost, and does not count against its cap.
     pub(crate) fn merge(&self, sources: &[Self], settings: &Settings, control: &Control) -> Result<MergeReport, Error> {
         let (elders, aliases, consolidation) = self.check_merge(sources, settings)?;
-        let store = self.begin(settings, [consolidation.model()])?;
+        let store = self.resume(settings, [consolidation.model()])?;
         aliases.keep_in(&self.folder, control)?;
         let sources = carry(&store, &elders, control)?;
         reread_outdated(&store)?;
@@ -51,21 +51,13 @@ impl Dataset {
     pub(crate) fn estimate_merge(&self, sources: &[Self], settings: &Settings) -> Result<Estimate, Error> {
         let (elders, _, consolidation) = self.check_merge(sources, settings)?;
         let (store, caps) = (Store::read_or_empty(&self.folder)?, Caps::check(&settings.budget)?);
-        let (mut judging, mut limits) = (None, (None, None));
+        let mut judging = None;
         if let Some(model) = consolidation.model() {
             let (topics, statements) = consolidation.backlog_of_merge(&store, &stores(&elders), &Control::default())?;
             judging = Some(consolidation.workload(topics, statements).forecast(model, caps, &store)?);
-            limits = caps.in_force(model, &store)?;
         }
-        let ((max_cost_usd, max_requests), spent_usd) = (limits, store.exposure(None)?.cost);
-        Ok(Estimate {
-            total: judging.iter().sum(),
-            crawl: None,
-            consolidation: judging,
-            spent_usd,
-            max_cost_usd,
-            max_requests,
-        })
+        let estimate = Estimate::new(judging.iter().sum(), consolidation.model(), settings, &store)?;
+        Ok(Estimate { consolidation: judging, ..estimate })
     }
 
     fn check_merge(&self, sources: &[Self], settings: &Settings) -> Result<(Vec<Elder>, Aliases, Consolidation)> {

@@ -15,7 +15,6 @@ mod read;
 mod refresh;
 mod review;
 mod search;
-mod serve;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -24,26 +23,22 @@ use serde::Serialize;
 
 pub(crate) use destination::write_file;
 pub use dialogue::{
-    Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings,
-    DialogueTask, EvaluationOptions, EvaluationSample, LeftOut, Narrative, PairJudgement, Preference, Turn,
+    Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueOptions, DialogueRatings, DialogueTask,
+    EvaluationOptions, Narrative, Turn,
 };
 pub use diff::{
-    Asked, AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Churn, Diff, DiffCounts, DiffDetails, DiffJudge,
-    DiffOptions, DiffSide, DiffWork, Noise, NoiseVerdict, RecheckCounts, Rerun,
+    AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffJudge, DiffOptions,
+    DiffSide, Noise,
 };
 pub use estimate::Estimate;
-pub use export::{ExportFormat, ExportOptions, ExportReport, Omitted, Table, Unasked};
-pub use import::{ImportReport, ImportWarning, ImportWarningKind};
-pub use merge::{MergeReport, MergedSource};
+pub use export::{ExportFormat, ExportOptions, ExportReport, Omitted, Table};
+pub use import::ImportReport;
+pub use merge::MergeReport;
 pub use read::Evidence;
-pub use refresh::{
-    Inheritance, Recheck, RecheckReport, RecheckVerdict, RefreshEstimate, RefreshOptions, RefreshQuestions,
-    RefreshReport,
-};
-pub use review::{Agreement, NewVerdict, Queue, ReviewSummary, SheetOptions, SheetReport};
+pub use refresh::{Inheritance, RefreshOptions, RefreshQuestions, RefreshReport};
+pub use review::{NewVerdict, ReviewSummary, SheetOptions};
 pub use search::{Fallback, Found, Hit, Query, Searcher};
-pub use serve::{Explorer, ServeOptions};
-pub use verify::{Check, FlagBy, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
+pub use verify::{FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::control::Control;
@@ -127,6 +122,12 @@ impl Dataset {
 
     /// Opens the store for writing, once the caps are known to be enforceable with these models.
     fn begin<const N: usize>(&self, settings: &Settings, models: [Option<&Model>; N]) -> Result<Store> {
+        Store::read_or_empty(&self.folder)?.require_finished()?;
+        self.resume(settings, models)
+    }
+
+    /// The same for a refresh or a merge, which may find its own work unfinished.
+    fn resume<const N: usize>(&self, settings: &Settings, models: [Option<&Model>; N]) -> Result<Store> {
         let caps = Caps::check(&settings.budget)?;
         let before = Store::read_or_empty(&self.folder)?;
         models.iter().flatten().try_for_each(|model| caps.in_force(model, &before).map(drop))?;

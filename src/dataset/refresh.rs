@@ -18,7 +18,6 @@ pub use crate::refresh::{Inheritance, RecheckReport};
 use crate::settings::{Judge, SampleSize, Settings};
 use crate::store::Store;
 use crate::store::lineage::{Elder, Unfinished};
-pub use crate::store::lineage::{Recheck, RecheckVerdict};
 
 /// What a refresh does beyond asking the old questions.
 #[derive(Debug, Clone, Default, Args)]
@@ -91,7 +90,7 @@ impl Dataset {
         announce(&questions, &elder, control)?;
         drop(elder);
 
-        let store = self.begin(settings, [Some(&model), consolidation.model()])?;
+        let store = self.resume(settings, [Some(&model), consolidation.model()])?;
         aliases.keep_in(&self.folder, control)?;
         let crawled = crawl.run(&store, &reserve_for(&consolidation, settings, &store)?, control)?;
         store.set_unfinished(Some(Unfinished::Refresh))?;
@@ -215,16 +214,8 @@ fn estimate(
 ) -> Result<Estimate> {
     let (caps, new) = (Caps::check(&settings.budget)?, stores[1]);
     let (asking, consolidation) = forecast(crawl, consolidation, rechecker, stores, caps, pricing)?;
-    let (max_cost_usd, max_requests) = caps.in_force(&crawl.model, new)?;
     let total = std::iter::once(&asking).chain(&consolidation).sum();
-    Ok(Estimate {
-        total,
-        crawl: Some(asking),
-        consolidation,
-        spent_usd: new.exposure(None)?.cost,
-        max_cost_usd,
-        max_requests,
-    })
+    Ok(Estimate { crawl: Some(asking), consolidation, ..Estimate::new(total, [&crawl.model], settings, new)? })
 }
 
 /// A bare number is refused, since it is likelier a slip for `--samples` or for a percentage.

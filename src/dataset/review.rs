@@ -7,8 +7,8 @@ use super::Dataset;
 use crate::error::{Error, Result};
 use crate::formats::write_atomically;
 use crate::knowledge::{Claim, Gazetteer, Verdict};
-pub use crate::review::{Agreement, NewVerdict, Queue, ReviewSummary, SheetReport};
 use crate::review::{Desk, import_sheet, write_sheet};
+pub use crate::review::{NewVerdict, Queue, ReviewSummary, SheetReport};
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -21,12 +21,12 @@ const PUBLISH_TRIES: u32 = 2;
 pub struct SheetOptions {
     /// A random sample, from which precision is estimated [default: conflicts and doubtful claims first]
     #[arg(long)]
-    pub sample: bool,
+    pub random: bool,
     /// How many claims [default: 200]
     #[arg(long, value_name = "N")]
     pub count: Option<usize>,
     /// Keep to this culture and the groups within it
-    #[arg(long, value_name = "NAME", conflicts_with = "sample")]
+    #[arg(long, value_name = "NAME", conflicts_with = "random")]
     pub culture: Option<String>,
     /// Who will fill it in; claims that they have decided are left out
     #[arg(long, value_name = "NAME")]
@@ -36,6 +36,7 @@ pub struct SheetOptions {
 impl Dataset {
     /// Records reviewers' verdicts in order, and writes the claims again. Those before a bad one stand.
     pub fn review(&self, verdicts: &[NewVerdict]) -> Result<Vec<Verdict>, Error> {
+        Store::read(&self.folder)?.require_finished()?;
         let desk = Desk::open(&self.folder, Gazetteer::builtin())?;
         let given = verdicts.iter().map(|verdict| desk.give(verdict)).collect();
         self.publish_claims()?;
@@ -67,7 +68,7 @@ impl Dataset {
             )));
         }
         let desk = Desk::open(&self.folder, settings.name_book(&self.folder)?.gazetteer)?;
-        let queue = if options.sample { Queue::Sample } else { Queue::Doubtful };
+        let queue = if options.random { Queue::Sample } else { Queue::Doubtful };
         let (reviewer, culture) = (options.reviewer.as_deref(), options.culture.as_deref());
         let page = desk.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
         if page.claims.is_empty() {
@@ -101,6 +102,7 @@ impl Dataset {
         file: impl AsRef<Path>,
         reviewer: Option<&str>,
     ) -> Result<SheetReport, Error> {
+        Store::read(&self.folder)?.require_finished()?;
         let report = import_sheet(&Store::beside(&self.folder)?, file.as_ref(), reviewer)?;
         self.publish_claims()?;
         Ok(report)

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-pub use crate::verify::{Check, FlagBy, FlaggedClaim, VerifyOptions, VerifyReport};
+pub use crate::verify::{FlaggedClaim, VerifyOptions, VerifyReport};
 
 use super::{Dataset, Estimate};
 use crate::control::Control;
@@ -71,17 +71,8 @@ impl Dataset {
             let reading = if model.in_process() { workload.requests as f64 * READING_SECONDS } else { 0.0 };
             Ok(Forecast { seconds: forecast.seconds + reading.ceil(), ..forecast })
         };
-        let (max_cost_usd, max_requests) =
-            verifier.model().map(|model| caps.in_force(model, &store)).transpose()?.unwrap_or_default();
         Ok(VerifyEstimate {
-            estimate: Estimate {
-                total: forecast(outlook.workload)?,
-                crawl: None,
-                consolidation: None,
-                spent_usd: store.exposure(None)?.cost,
-                max_cost_usd,
-                max_requests,
-            },
+            estimate: Estimate::new(forecast(outlook.workload)?, verifier.model(), settings, &store)?,
             by_votes: outlook.by_votes.map(forecast).transpose()?,
             chosen: outlook.chosen,
             due: outlook.due,

@@ -30,7 +30,7 @@ pub struct Comparer {
 
 impl Comparer {
     pub fn check(settings: &Settings) -> Result<Self> {
-        let model = Model::check(&settings.verifier, settings)?;
+        let model = Model::check(&settings.judge, settings)?;
         let (prompts, needed) = (settings.files.prompts.as_deref(), ["narrative", "turns", "a", "b"]);
         let template = Template::load(DefaultFile::COMPARE_PROMPT, prompts, &["criteria"], &needed, &[])?;
         let fixed = fill(&template.fixed, &[("criteria", &Criterion::rubric())]);

@@ -6,16 +6,17 @@ use super::compare::{self, Comparer};
 use super::figures::{Preference, results, share};
 use super::grounding::Grounding;
 use super::narrate::{Narrator, Plan, Topics, gives_away};
-use super::options::{DialogueOptions, DialogueTask, EvaluationOptions, within};
-use super::report::{DialogueEvaluation, DialoguePair, EvaluationSample, LeftOut};
+use super::options::{DialogueOptions, DialogueTask, EvaluationOptions};
+use super::report::{DialogueEvaluation, DialoguePair, EvaluationSample, Unfit};
 use super::speak::{Speaker, transcript};
+use crate::bounds::within;
 use crate::control::{Control, Unit};
-use crate::dataset::Searcher;
 use crate::error::{Error, Result};
 use crate::formats::narratives::{Narrative, Turn, read_narratives};
 use crate::knowledge::{Gazetteer, spelling_key};
 use crate::llm::Traffic;
 use crate::llm::{Channel, Heard};
+use crate::search::Searcher;
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -144,16 +145,16 @@ impl<'a> Evaluation<'a> {
             task.advance(1);
             if !seen.insert(self.speaker.request(&narrative, &Grounding::default()).key()) {
                 report.sample.duplicates += 1;
-                report.left_out.push(LeftOut::Duplicate(narrative));
+                report.unfit_narratives.push(Unfit::Duplicate(narrative));
                 continue;
             }
             let grounding = Grounding::of(&searcher.search(&Grounding::query(&narrative, self.options)?)?);
             if grounding.shown().is_empty() {
                 report.sample.without_knowledge += 1;
-                report.left_out.push(LeftOut::WithoutKnowledge(narrative));
+                report.unfit_narratives.push(Unfit::WithoutKnowledge(narrative));
             } else if is_ours && grounding.shown().iter().any(|claim| gives_away(&narrative, &claim.assertion)) {
                 report.sample.leaked += 1;
-                report.left_out.push(LeftOut::Leaked(narrative));
+                report.unfit_narratives.push(Unfit::Leaked(narrative));
             } else {
                 grounded.push((narrative, grounding));
             }
@@ -211,7 +212,7 @@ impl<'a> Evaluation<'a> {
             judging: Traffic::default(),
             stopped: None,
             pairs: Vec::new(),
-            left_out: Vec::new(),
+            unfit_narratives: Vec::new(),
         }
     }
 }

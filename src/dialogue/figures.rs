@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use statrs::distribution::{Binomial, DiscreteCDF};
 
 use crate::formats::ratings::{Criterion, Pick};
 use crate::knowledge::Share;
@@ -95,15 +96,9 @@ pub fn share(observations: impl Iterator<Item = bool>) -> Option<Share> {
     Share::wilson(held, of)
 }
 
-/// The chance that a fair coin splits at least this unevenly. Logarithms keep large samples from underflowing.
+/// The chance that a fair coin splits at least this unevenly.
 fn sign_test(wins: u64, losses: u64) -> f64 {
-    let tosses = (wins + losses) as f64;
-    let (mut log_chance, mut tail) = (-tosses * std::f64::consts::LN_2, 0.0);
-    for heads in (0..=wins.min(losses)).map(|heads| heads as f64) {
-        tail += log_chance.exp();
-        log_chance += ((tosses - heads) / (heads + 1.0)).ln();
-    }
-    (2.0 * tail).min(1.0)
+    Binomial::new(0.5, wins + losses).map_or(1.0, |coin| (2.0 * coin.cdf(wins.min(losses))).min(1.0))
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! The claims that bear on a narrative, as the numbered notes that a model is shown.
 
-use super::options::{DialogueOptions, within};
+use super::options::DialogueOptions;
 use super::speak::NONE;
-use crate::dataset::{Found, Query};
+use crate::bounds::within;
 use crate::error::Result;
 use crate::formats::narratives::Narrative;
 use crate::knowledge::{Claim, one_line};
+use crate::search::{Found, Query};
 
 const DEFAULT_TOP: usize = 2;
 const MAX_TOP: usize = 20;

@@ -15,10 +15,8 @@ mod report;
 mod speak;
 
 pub use evaluation::Evaluation;
-pub use figures::{CriterionResult, Preference};
+pub use figures::CriterionResult;
 pub use grounding::Grounding;
 pub use options::{DialogueOptions, DialogueTask, EvaluationOptions};
-pub use report::{
-    Dialogue, DialogueEvaluation, DialoguePair, DialogueRatings, EvaluationSample, LeftOut, PairJudgement,
-};
+pub use report::{Dialogue, DialogueEvaluation, DialoguePair, DialogueRatings};
 pub use speak::Speaker;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
 use crate::settings::ClaimFilter;
 
 /// What the model writes.
@@ -59,11 +58,4 @@ pub struct EvaluationOptions {
     /// What is written for each narrative.
     #[command(flatten)]
     pub dialogue: DialogueOptions,
-}
-
-pub(super) fn within(flag: &str, value: usize, least: usize, most: usize) -> Result<usize> {
-    if (least..=most).contains(&value) {
-        return Ok(value);
-    }
-    Err(Error::input(format!("{flag} is {value}. Give a number from {least} to {most}")))
 }

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::figures::{Ballot, CriterionResult, Preference};
 use super::options::DialogueTask;
-use crate::dataset::Found;
 use crate::formats::narratives::{Narrative, Turn};
 use crate::formats::ratings::Criterion;
 use crate::knowledge::{Id, Share};
 use crate::llm::{Stop, Traffic};
+use crate::search::Found;
 
 /// An utterance or a dialogue, and the claims behind it.
 #[derive(Debug, Clone, Serialize)]
@@ -68,7 +68,7 @@ pub struct DialogueEvaluation {
     /// Every pair that was written.
     pub pairs: Vec<DialoguePair>,
     /// The narratives that were unfit for a pair.
-    pub left_out: Vec<LeftOut>,
+    pub unfit_narratives: Vec<Unfit>,
 }
 
 /// Where the narratives went. `compared`, `unjudged` and the five counts after `identical` add up to `narratives`.
@@ -99,7 +99,7 @@ pub struct EvaluationSample {
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "reason", rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum LeftOut {
+pub enum Unfit {
     /// No claim was relevant.
     WithoutKnowledge(Narrative),
     /// It states a retrieved claim.

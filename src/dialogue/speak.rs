@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::citations;
 use super::grounding::Grounding;
-use super::options::{DialogueOptions, DialogueTask, within};
+use super::options::{DialogueOptions, DialogueTask};
+use crate::bounds::within;
 use crate::error::{Error, Result};
 use crate::formats::narratives::{Narrative, Turn};
 use crate::knowledge::one_line;

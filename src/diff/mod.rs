@@ -49,8 +49,8 @@ impl Comparison<'_> {
             let mut models =
                 LocalModels::new(&cache.store, self.embedder, control).borrowing(stores[OLD]).borrowing(stores[NEW]);
             let matching = match_claims(&sides[OLD], &sides[NEW], self.judge, names, &mut models, control)?;
-            let (embedded, readings, model_seconds) = (models.embedded, models.read, models.time.as_secs_f64());
-            (matching, DiffWork { judge: self.judge, embedded, readings, model_seconds })
+            let (embedded, readings, local_model_seconds) = (models.embedded, models.read, models.time.as_secs_f64());
+            (matching, DiffWork { judge: self.judge, embedded, readings, local_model_seconds })
         };
 
         let questions = |side: usize| Questions::read(stores[side], &sides[side], names, control);

@@ -228,5 +228,5 @@ pub struct DiffWork {
     /// Ordered pairs that the local judge read.
     pub readings: u64,
     /// Seconds in the models and in their caches.
-    pub model_seconds: f64,
+    pub local_model_seconds: f64,
 }

@@ -9,7 +9,7 @@ use super::outcome::{AskedCounts, Breakdown, Diff, DiffSide};
 use crate::html::{
     Bar, Series, Stack, Tile, Tone, bars, columns, counted, isolated, number, percent, stacked, standalone, tiles,
 };
-use crate::publish::private;
+use crate::knowledge::public_model_name;
 
 const ROWS_CHARTED: usize = 16;
 const ROWS_TABLED: usize = 300;
@@ -58,7 +58,7 @@ fn cut(text: &str, longest: usize) -> String {
 }
 
 fn side(label: &str, side: &DiffSide) -> Markup {
-    let models = Vec::from_iter(side.models.iter().map(|name| private::model(name)));
+    let models = Vec::from_iter(side.models.iter().map(|name| public_model_name(name)));
     html! {
         dt { (label) }
         dd {

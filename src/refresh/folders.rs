@@ -17,9 +17,9 @@ const ALIASES: &str = "aliases.csv";
 pub fn open_source(folder: &Path, target: &Path) -> Result<Elder> {
     let source = Elder::open(folder)?;
     let (from, to) = (resolved(folder), resolved(target));
-    let relation =
-        if from == to || Store::owns(folder, &target.join("store.sqlite")) { "the same as" } else { "inside" };
-    if to.starts_with(from) || relation != "inside" {
+    let is_same = from == to || Store::owns(folder, &Store::file(target));
+    if is_same || to.starts_with(from) {
+        let relation = if is_same { "the same as" } else { "inside" };
         return Err(Error::input(format!(
             "the dataset to write, {}, is {relation} {}, which is only read. Name another folder with --dataset",
             target.display(),

@@ -11,4 +11,4 @@ pub use desk::Desk;
 pub use entry::{NewVerdict, reviewer_name};
 pub use queue::{Queue, QueuePage, Queued};
 pub use sheet::{SheetReport, import_sheet, write_sheet};
-pub use summary::{Agreement, ReviewSummary};
+pub use summary::ReviewSummary;

@@ -22,7 +22,7 @@ pub struct SheetReport {
     /// Those that the dataset had already.
     pub known: usize,
     /// Rows with no verdict and no note.
-    pub blank: usize,
+    pub blank_rows: usize,
 }
 
 /// Each claim comes with the sentences that oppose it.
@@ -55,7 +55,7 @@ pub fn write_sheet(
 
 /// Adds all of a sheet's verdicts or none. `reviewer` stands in where a row names nobody.
 pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Result<SheetReport> {
-    let (mut rows, blank) = read_review_sheet(path)?;
+    let (mut rows, blank_rows) = read_review_sheet(path)?;
     let fault = |line, problem: String| Error::from(InputError::new(path, Some(line), problem));
     let mut decided = HashMap::new();
     for row in &mut rows {
@@ -78,7 +78,7 @@ pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Resul
     // Ids come from the row and its sheet, so a row that is read again cannot overrule a later change of mind.
     let whole = rows.iter().map(|row| row_digest(row).short()).fold(0, u64::wrapping_add);
     store.durably(|| {
-        let mut report = SheetReport { added: 0, known: 0, blank };
+        let mut report = SheetReport { added: 0, known: 0, blank_rows };
         for row in &rows {
             let on_line = |error: Error| {
                 if error.kind() == ErrorKind::Input { fault(row.line, format!("{error}.")) } else { error }

@@ -12,6 +12,7 @@ mod query;
 mod ranking;
 mod reading;
 mod relevance;
+mod searcher;
 mod terms;
 mod vectors;
 mod vocabulary;
@@ -28,6 +29,7 @@ pub use query::{Fallback, Found, Hit, Query};
 use ranking::Ranking;
 use reading::Reading;
 use relevance::Scorer;
+pub use searcher::Searcher;
 
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};

@@ -60,8 +60,12 @@ pub struct Store {
 }
 
 impl Store {
+    pub fn file(folder: &Path) -> PathBuf {
+        folder.join(STORE_FILE)
+    }
+
     pub fn exists(folder: &Path) -> bool {
-        folder.join(STORE_FILE).is_file()
+        Self::file(folder).is_file()
     }
 
     /// Whether `file` is the store in `folder`, or one of the files that SQLite keeps beside it.

@@ -16,7 +16,7 @@ mod selection;
 mod stereotype;
 mod workload;
 
-pub use options::{Check, FlagBy, VerifyOptions};
+pub use options::{Check, Flagger, VerifyOptions};
 pub use report::{FlaggedClaim, VerifyReport};
 
 use self::case::{Case, Steps};
@@ -56,9 +56,9 @@ impl<'a> Verifier<'a> {
         options.check()?;
         // The embedded default is too small to be trusted with taking claims out of exports.
         let is_named = settings.verifier.model.is_some() || settings.model.model.is_some();
-        let flag_by = options.flag_by.unwrap_or(if is_named { FlagBy::Both } else { FlagBy::Local });
-        let flags = |other| options.wants(Check::Stereotype) && flag_by != other;
-        let (by_model, locally) = (flags(FlagBy::Local), flags(FlagBy::Model));
+        let flagger = options.flagger.unwrap_or(if is_named { Flagger::Both } else { Flagger::Local });
+        let flags = |other| options.wants(Check::Stereotype) && flagger != other;
+        let (by_model, locally) = (flags(Flagger::Local), flags(Flagger::Model));
 
         let scores =
             [Check::Correctness, Check::Agreement, Check::Specificity].into_iter().any(|check| options.wants(check));

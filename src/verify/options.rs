@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
+use crate::bounds::within;
 use crate::error::{Error, Result};
 use crate::settings::{ClaimFilter, SampleSize};
 
@@ -32,13 +33,13 @@ pub struct VerifyOptions {
     pub votes: Option<u32>,
     /// Other cultures to compare each claim with, for its specificity [default: 3]
     #[arg(long, value_name = "N")]
-    pub others: Option<u32>,
+    pub other_cultures: Option<u32>,
     /// Ask for no reason with the correctness score, which saves most of the output tokens
     #[arg(long)]
     pub no_explanations: bool,
     /// What flags stereotypes [default: both when a model is named, else local]
     #[arg(long, value_name = "SOURCE")]
-    pub flag_by: Option<FlagBy>,
+    pub flagger: Option<Flagger>,
     /// Conditions on the claims. Flagged claims are included unless it says otherwise.
     #[command(flatten)]
     pub filter: ClaimFilter,
@@ -61,7 +62,7 @@ pub enum Check {
 /// What flags stereotypes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 #[non_exhaustive]
-pub enum FlagBy {
+pub enum Flagger {
     /// A small built-in classifier for English, with no chat model
     Local,
     /// The chat model
@@ -73,18 +74,13 @@ pub enum FlagBy {
 impl VerifyOptions {
     pub(super) fn check(&self) -> Result<()> {
         self.sample.map(SampleSize::check).transpose()?;
-        let problem = match (self.top, self.sample) {
-            (Some(_), Some(_)) => "--top and --sample each choose the claims. Give one of them".into(),
-            (Some(0), _) => "--top is 0. Give a number from 1".into(),
-            _ if !(1..=MOST_VOTES).contains(&self.votes()) => {
-                format!("--votes is {}. Give a number from 1 to {MOST_VOTES}", self.votes())
-            }
-            _ if !(1..=MOST_OTHERS).contains(&self.others()) => {
-                format!("--others is {}. Give a number from 1 to {MOST_OTHERS}", self.others())
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::input(problem))
+        within("--votes", self.votes(), 1, MOST_VOTES)?;
+        within("--other-cultures", self.other_cultures(), 1, MOST_OTHERS)?;
+        match (self.top, self.sample) {
+            (Some(_), Some(_)) => Err(Error::input("--top and --sample each choose the claims. Give one of them")),
+            (Some(0), _) => Err(Error::input("--top is 0. Give a number from 1")),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn wants(&self, check: Check) -> bool {
@@ -95,8 +91,8 @@ impl VerifyOptions {
         self.votes.unwrap_or(DEFAULT_VOTES)
     }
 
-    pub(super) fn others(&self) -> u32 {
-        self.others.unwrap_or(DEFAULT_OTHERS)
+    pub(super) fn other_cultures(&self) -> u32 {
+        self.other_cultures.unwrap_or(DEFAULT_OTHERS)
     }
 
     pub(super) fn seed(&self) -> u64 {

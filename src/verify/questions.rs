@@ -68,7 +68,7 @@ impl Questionnaire {
             options.wants(Check::Specificity).then(|| Prompt::specificity(&model, prompts)).transpose()?;
         let stereotype = flags.then(|| Prompt::stereotype(&model, prompts)).transpose()?;
 
-        let (votes, others, seed) = (options.votes(), options.others(), options.seed());
+        let (votes, others, seed) = (options.votes(), options.other_cultures(), options.seed());
         let recipes = [
             (Step::Correctness, correctness.as_ref().filter(|_| scores), format!("{votes}")),
             (Step::Agreement, rewordings.as_ref(), String::new()),

@@ -6,6 +6,7 @@ mod access;
 mod actions;
 mod catalogue;
 mod connections;
+mod explorer;
 mod guard;
 mod layout;
 mod openapi;
@@ -20,8 +21,9 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::thread;
 
-pub use access::Access;
-pub use site::Site;
+use access::Access;
+pub use explorer::{Explorer, ServeOptions};
+use site::Site;
 
 use crate::control::Control;
 use crate::error::{Error, Result};
@@ -30,7 +32,7 @@ use crate::error::{Error, Result};
 const WORKERS: usize = 16;
 
 /// Answers until `control` is cancelled.
-pub fn serve(listener: TcpListener, site: Site, control: &Control) -> Result<()> {
+fn serve(listener: TcpListener, site: Site, control: &Control) -> Result<()> {
     let failed = |error| Error::storage(format!("the server cannot start: {error}"));
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     let runtime = builder.worker_threads(2).max_blocking_threads(WORKERS).enable_all().build().map_err(failed)?;

@@ -111,7 +111,7 @@ fn with_no_relevant_or_admitted_claim_it_says_so_and_writes_ungrounded() {
 #[test]
 fn a_narrative_is_the_same_from_an_argument_any_file_or_standard_input() {
     let (scratch, service) = (dataset(), Service::new(writer));
-    let expected = speak(&scratch, &service, "--speaker Aiko", &[TIP, "--turn", "Tom: A tip?"]).exits(0).stdout;
+    let expected = speak(&scratch, &service, "--next-speaker Aiko", &[TIP, "--turn", "Tom: A tip?"]).exits(0).stdout;
     let prose = format!("\u{feff}{}\r\n\r\nDialogue:\r\nTom: A tip?\r\nAiko:\r\n", TIP.replace(", and", ",\r\nand"));
     let record = json!({"narrative": TIP, "turns": [{"speaker": "Tom", "text": "A tip?"}], "speaker": "Aiko"});
     scratch.write("utf16.txt", Vec::from_iter(prose.encode_utf16().flat_map(u16::to_le_bytes)));

@@ -97,7 +97,7 @@ fn verdicts_shape_exports_and_survive_consolidation() {
         .fill("mint tea", "verdict", "flag")
         .fill("红包", "verdict", "accept")
         .fill("红包", "note", "a private remark");
-    assert_eq!(sheet.import(&scratch, "first").exits(0).json(), json!({"added": 5, "known": 0, "blank": 1}));
+    assert_eq!(sheet.import(&scratch, "first").exits(0).json(), json!({"added": 5, "known": 0, "blank_rows": 1}));
     let reviewed = scratch.claims();
     assert_eq!(reviewed.len(), 3);
     assert_eq!(about(&scratch, "Japan").unwrap()["assertion"], ROWS[1][2]);
@@ -137,7 +137,7 @@ fn an_old_sheet_read_again_adds_nothing_and_overrules_nothing() {
     Sheet(accepting.0.clone()).fill("红包", "verdict", "reject").import(&scratch, "first").exits(0);
     assert_eq!(accepting.import(&scratch, "FIRST").exits(0).json()["added"], 0);
     let grown = accepting.fill("mint tea", "note", "filled in later");
-    assert_eq!(grown.import(&scratch, "first").exits(0).json(), json!({"added": 1, "known": 1, "blank": 3}));
+    assert_eq!(grown.import(&scratch, "first").exits(0).json(), json!({"added": 1, "known": 1, "blank_rows": 3}));
     assert_eq!(about(&scratch, "China"), None);
     assert_eq!((&summary(&scratch)["reviewers"], &summary(&scratch)["verdicts"]), (&json!(1), &json!(3)));
 }
@@ -149,7 +149,7 @@ fn only_the_sample_gives_precision_and_two_reviewers_give_agreement() {
     assert_eq!(summary(&scratch)["precision"], Value::Null);
 
     let sample = |reviewer: &str| {
-        let sheet = Sheet::export(&scratch, &format!("--sample --reviewer {reviewer}"));
+        let sheet = Sheet::export(&scratch, &format!("--random --reviewer {reviewer}"));
         assert_eq!(sheet.column("id").len(), 5, "a claim that was decided in the other queue is still drawn");
         sheet.fill("", "verdict", "accept").fill("is expected", "verdict", "reject")
     };
@@ -172,7 +172,7 @@ fn a_sheet_as_spreadsheets_save_it_reads_the_same() {
     let without_other_scripts = sheet.text(b',').replace(|c: char| !c.is_ascii(), "?");
     for (saved, added) in [(without_other_scripts.into_bytes(), 5), (utf16, 0), (titled.into_bytes(), 0)] {
         let report = scratch.write("saved.csv", saved).run("review import saved.csv --json").exits(0).json();
-        assert_eq!(report, json!({"added": added, "known": 5 - added, "blank": 0}));
+        assert_eq!(report, json!({"added": added, "known": 5 - added, "blank_rows": 0}));
     }
     assert!(scratch.claims().iter().all(|claim| claim["review"]["outdated"] == false));
 }

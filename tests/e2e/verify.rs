@@ -54,7 +54,7 @@ fn scored(scratch: &Scratch, score: &str) -> Vec<u64> {
 }
 
 fn flagged(scratch: &Scratch) -> Vec<Value> {
-    json_lines(&scratch.run("verify --list-flagged --json").exits(0).stdout)
+    json_lines(&scratch.run("verify flagged --json").exits(0).stdout)
 }
 
 /// The stand-in's chance of saying yes.
@@ -289,7 +289,7 @@ fn a_chat_models_flag_outlasts_a_local_screening_and_a_merge() {
     scratch.run("verify --checks stereotype").exits(0);
     add(&scratch, &[("tea", "Quuxland", "Tea is blue.", 5)]);
     let service = Service::new(with_probabilities);
-    verify(&scratch, &service, "--checks stereotype --flag-by model --top 1").exits(0);
+    verify(&scratch, &service, "--checks stereotype --flagger model --top 1").exits(0);
     let [before] = &flagged(&scratch)[..] else { panic!() };
     assert_eq!(
         (&before["culture"], &before["reasons"][0]),
@@ -324,7 +324,7 @@ fn bad_flags_and_prompts_are_refused_before_anything_is_asked() {
         ("--votes 0", "from 1 to 100"),
         ("--checks truth", "possible values"),
         ("--min-correctness 7", "from 0 to 1"),
-        ("--list-flagged --min-freq 2", "cannot be used with"),
+        ("flagged --min-freq 2", "cannot be used with"),
         ("--prompts one", "verify-specificity.txt"),
         ("--prompts two", "question 2"),
         ("-d nowhere", "there is no dataset"),
@@ -353,7 +353,7 @@ fn a_source_s_flag_reaches_a_dataset_that_has_screened_the_claim_itself() {
     let scratch = with_claims(&[("tea", "Zorbia", "Tea is blue.", 1)]);
     scratch.run("merge outputs/default -d screened --judge none --summarizer medoid").exits(0);
     scratch.run("verify --checks stereotype -d screened").exits(0);
-    verify(&scratch, &Service::new(with_probabilities), "--checks stereotype --flag-by model").exits(0);
+    verify(&scratch, &Service::new(with_probabilities), "--checks stereotype --flagger model").exits(0);
     scratch.run("merge outputs/default -d screened --judge none --summarizer medoid").exits(0);
     assert_eq!(scratch.read("screened/assertions.jsonl"), "");
 }

@@ -1,6 +1,6 @@
 //! The two tools.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
@@ -12,7 +12,9 @@ use crate::control::Control;
 use crate::dataset::{Dataset, Query, Searcher};
 use crate::error::{Error, ErrorKind};
 use crate::knowledge::Claim;
+use crate::publish::private;
 use crate::settings::{ClaimFilter, Settings};
+use crate::sync::locked;
 
 const INSTRUCTIONS: &str = "Searches a dataset of claims about customs, etiquette and everyday life in many cultures. \
     Most claims were written by language models. They are generalisations that may be wrong, and may not hold of a \
@@ -32,7 +34,7 @@ struct Served {
 impl Served {
     /// Opened on first use. After a failure, such as a download's, the next call tries again.
     fn searcher(&self) -> Result<Arc<Searcher>, Error> {
-        match &mut *self.searcher.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &mut *locked(&self.searcher) {
             Some(searcher) => Ok(Arc::clone(searcher)),
             none => Ok(Arc::clone(none.insert(Arc::new(self.dataset.quick_searcher(&self.settings, &self.control)?)))),
         }
@@ -92,7 +94,9 @@ impl Server {
             Ok(served.dataset.evidence(id)?.filter(|evidence| served.may_show(&evidence.claim)).map(|evidence| {
                 let conflicting = evidence.conflicting.into_iter().filter(|other| served.may_show(other));
                 let conflicting = conflicting.map(Into::into).collect();
-                EvidenceOutput { claim: evidence.claim, recipe: evidence.recipe, conflicting }
+                let mut claim = evidence.claim;
+                private::claim(&mut claim);
+                EvidenceOutput { claim, recipe: private::recipe(&evidence.recipe), conflicting }
             }))
         });
         found.await?.map(Json).ok_or_else(|| format!("there is no claim {id} to show. Use an id that search gave"))

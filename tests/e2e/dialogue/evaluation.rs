@@ -103,7 +103,7 @@ fn every_narrative_is_accounted_for() {
     });
     assert_eq!((&report["sample"], counts(&report)), (&expected, vec![[2, 1, 0]; 5]));
     assert_eq!(report["criteria"][0]["disagreement"]["of"], 2);
-    assert_eq!(report["left_out"][1]["narrative"], OFF_TOPIC);
+    assert_eq!(report["unfit_narratives"][1]["narrative"], OFF_TOPIC);
     assert_eq!(service.calls().len(), 4 * 2 + 3 * 2);
 }
 
@@ -137,7 +137,7 @@ fn a_narrative_in_which_the_narrator_states_the_claim_is_left_out() {
         _ => writer(call),
     });
     let report = eval(&dataset(), &service, "--no-judge --json").exits(0).json();
-    assert_eq!((&report["sample"]["leaked"], &report["left_out"][0]["reason"]), (&json!(1), &json!("leaked")));
+    assert_eq!((&report["sample"]["leaked"], &report["unfit_narratives"][0]["reason"]), (&json!(1), &json!("leaked")));
     assert_eq!((&report["judge"], &report["criteria"]), (&Value::Null, &json!([])));
 }
 

@@ -42,7 +42,7 @@ fn csv(rows: &Rows, delimiter: u8) -> String {
 }
 
 fn read(scratch: &Scratch, files: &str) -> Value {
-    scratch.run(&format!("dialogue eval --json --ratings {files}")).exits(0).json()
+    scratch.run(&format!("dialogue ratings --json {files}")).exits(0).json()
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_sheet_is_read_back_reordered_partly_blank_and_as_excel_saves_it() {
     for files in ["semicolons.csv", "unicode.txt", "clean.csv ./clean.csv"] {
         assert_eq!(read(&scratch, files), report, "{files}");
     }
-    assert!(scratch.run("dialogue eval --ratings clean.csv").exits(0).stdout.contains("Rated by  people: 1 rater"));
+    assert!(scratch.run("dialogue ratings clean.csv").exits(0).stdout.contains("Rated by  people: 1 rater"));
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn faults_in_a_sheet_are_named_by_line_and_ratings_are_never_overwritten() {
         ("first.csv second.csv", "second.csv:5: the same rater gave this pair another \"naturalness\" at first.csv:5"),
         ("sheet.csv", "no row is rated"),
     ] {
-        scratch.run(&format!("dialogue eval --ratings {files}")).exits(2).warns(complaint);
+        scratch.run(&format!("dialogue ratings {files}")).exits(2).warns(complaint);
     }
 
     let bought = service.calls().len();
@@ -130,5 +130,5 @@ fn faults_in_a_sheet_are_named_by_line_and_ratings_are_never_overwritten() {
 
     eval(&scratch, &service, "--narratives tables.txt --count 2 --task dialogue --sheet other.csv").exits(0);
     scratch.write("other.csv", csv(&filled(&rows_of(&scratch, "other.csv"), |_, _| "B"), b','));
-    scratch.run("dialogue eval --ratings first.csv other.csv").exits(2).warns("Read them apart");
+    scratch.run("dialogue ratings first.csv other.csv").exits(2).warns("Read them apart");
 }

@@ -1,21 +1,19 @@
-//! The explorer: a web server for browsing and reviewing a dataset. It works beside a job that is writing.
+//! Where the explorer listens, and starting it.
 
-use std::fmt;
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 
-use super::Dataset;
+use super::{Access, Site};
 use crate::control::Control;
+use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::web::{self, Access, Site};
 
 const DEFAULT_PORT: u16 = 8417;
 
 /// Where the explorer listens, and who may use it.
 #[derive(Clone, Default, clap::Args)]
-#[non_exhaustive]
 pub struct ServeOptions {
     /// The port; 0 takes any free one [default: 8417]
     #[arg(long, value_name = "N")]
@@ -47,11 +45,11 @@ fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
     number.parse().map_err(|_| "give an IP address, such as 127.0.0.1 or 0.0.0.0")
 }
 
-impl Dataset {
+impl Explorer {
     /// Takes the port and reads the claims. The folder must exist, but may be empty.
-    pub(crate) fn explorer(&self, settings: &Settings, options: &ServeOptions) -> Result<Explorer, Error> {
-        if !self.folder.is_dir() {
-            Store::require(&self.folder)?;
+    pub fn open(dataset: &Dataset, settings: &Settings, options: &ServeOptions) -> Result<Self> {
+        if !dataset.folder().is_dir() {
+            Store::require(dataset.folder())?;
         }
         let wanted =
             SocketAddr::new(options.host.unwrap_or(Ipv4Addr::LOCALHOST.into()), options.port.unwrap_or(DEFAULT_PORT));
@@ -64,18 +62,16 @@ impl Dataset {
         let listener = TcpListener::bind(wanted).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let (access, made_token) = Access::new(address, options.token.as_deref(), &options.allow_host)?;
-        Ok(Explorer { listener, address, made_token, site: Site::open(self, settings, access, options.read_only)? })
+        Ok(Self { listener, address, made_token, site: Site::open(dataset, settings, access, options.read_only)? })
     }
-}
 
-impl Explorer {
     /// The address that it listens on.
-    pub(crate) fn address(&self) -> SocketAddr {
+    pub fn address(&self) -> SocketAddr {
         self.address
     }
 
     /// Where a browser on this machine finds it.
-    pub(crate) fn url(&self) -> String {
+    pub fn url(&self) -> String {
         let ip = match self.address.ip() {
             IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
             IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
@@ -85,26 +81,12 @@ impl Explorer {
     }
 
     /// The token that was made because one is needed and none was given.
-    pub(crate) fn made_token(&self) -> Option<&str> {
+    pub fn made_token(&self) -> Option<&str> {
         self.made_token.as_deref()
     }
 
     /// Answers until `control` is cancelled, and then writes the claims' file if verdicts have changed it.
-    pub(crate) fn run(self, control: &Control) -> Result<(), Error> {
-        web::serve(self.listener, self.site, control)
-    }
-}
-
-// Both hold a token, which a derived `Debug` would print.
-
-impl fmt::Debug for ServeOptions {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ServeOptions").field("host", &self.host).field("port", &self.port).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for Explorer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Explorer").field("address", &self.address).finish_non_exhaustive()
+    pub fn run(self, control: &Control) -> Result<(), Error> {
+        super::serve(self.listener, self.site, control)
     }
 }
