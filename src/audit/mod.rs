@@ -3,4 +3,5 @@
 pub mod answers;
 pub mod coverage;
 pub mod outputs;
+pub mod questions;
 pub mod recall;

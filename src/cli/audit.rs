@@ -1,6 +1,7 @@
 //! `folkways audit`.
 
 mod answers;
+mod columns;
 mod coverage;
 mod outputs;
 mod recall;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::coverage::{Backlog, Coverage, Yield};
 use super::frontier::{Candidate, Frontier, Named, Side};
+use super::gaps::Gap;
 use super::history::History;
 use super::junk::is_worth_asking;
 use super::prompts::Translations;
@@ -101,6 +102,12 @@ impl<'a> Harvest<'a> {
     }
 
     fn seeds(&mut self) -> Result<Vec<Subject>> {
+        if let Some(gaps) = &self.crawl.gaps {
+            let plan = gaps.plan(self.store, &self.crawl.names)?;
+            let pair =
+                |gap: &Gap| Ok(Subject::Pair(self.concepts.take(&gap.concept)?, self.cultures.take(&gap.culture)?));
+            return plan.iter().map(pair).collect();
+        }
         let (seeds, most) = (&self.crawl.seeds, self.crawl.most_subjects(self.round));
         // Seeds beyond the bound stay open, to be asked if a reply mentions them.
         let bound = if seeds.pairs() { usize::MAX } else { most };

@@ -1,11 +1,12 @@
 //! Asks a model about concepts and cultures, round after round, following what its answers mention.
 //!
-//! A crawl keeps no state of its own. It works out the same requests from the same stored answers, so running
-//! it again resumes.
+//! A crawl keeps no state of its own, but for a plan of gaps. It works out the same requests from the same stored
+//! answers, so running it again resumes.
 
 mod coverage;
 mod filter;
 mod frontier;
+mod gaps;
 mod harvest;
 mod history;
 mod junk;
@@ -24,6 +25,7 @@ use serde::Serialize;
 pub use coverage::Backlog;
 pub use filter::reread_outdated;
 use filter::{Filter, Manner, Rules};
+use gaps::Gaps;
 use harvest::{Harvest, Wave};
 use prompts::{Prompts, Wording, read_translation};
 use schedule::Schedule;
@@ -52,7 +54,7 @@ const SAMPLE_FOLLOWED: usize = 8;
 const MOST_SAMPLES: u32 = 10_000;
 const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
-/// The last crawl's `--samples`.
+/// The `--samples` of the last crawl from seeds.
 const SAMPLES_NOTE: &str = "samples";
 
 /// What must be left in the budget to consolidate a backlog.
@@ -64,6 +66,8 @@ pub struct Crawl {
     caps: Caps,
     names: NameBook,
     seeds: Seeds,
+    /// With `--fill-gaps`, what stands in for the seeds.
+    gaps: Option<Gaps>,
     prompts: Prompts,
     /// The first reads what this crawl words itself, and the others what it repeats.
     filters: Vec<Filter>,
@@ -146,7 +150,14 @@ impl Crawl {
         }
 
         let names_seeds = options.concepts.is_some() || options.cultures.is_some();
-        let is_sample = model.in_process() && !names_seeds && options.max_subjects.is_none() && habits.is_none();
+        let fills_gaps = options.fill_gaps == Some(true);
+        if fills_gaps && habits.is_some() {
+            return Err(Error::input(
+                "a refresh asks the old dataset's questions. Leave out --fill-gaps, and give it to `folkways run` afterwards",
+            ));
+        }
+        let is_sample =
+            model.in_process() && !names_seeds && options.max_subjects.is_none() && habits.is_none() && !fills_gaps;
         let (samples, count) = match (is_sample, model.in_process()) {
             (true, _) => SAMPLE_SIZE,
             (_, true) => IN_PROCESS_SIZE,
@@ -181,7 +192,9 @@ impl Crawl {
             max_words,
             manner: Manner { seed, count, own_language },
         })?;
+        let gaps = fills_gaps.then(|| Gaps::check(options, &filter, names, samples, model.in_process())).transpose()?;
         let mut seeds = match habits {
+            _ if fills_gaps => Seeds::default(),
             Some(_) if !names_seeds => Seeds::default(),
             _ => Seeds::read(options, &filter.scope, &only_cultures, names)?,
         };
@@ -192,9 +205,10 @@ impl Crawl {
         Ok(Self {
             caps: Caps::check(&settings.budget)?,
             seeds,
+            gaps,
             names: names.clone(),
             strategy: options.strategy.unwrap_or(Strategy::Adaptive),
-            rounds: options.rounds.map_or(ROUNDS, Into::into),
+            rounds: options.rounds.map_or(if fills_gaps { 1 } else { ROUNDS }, Into::into),
             max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_FOLLOWED } else { usize::MAX }, Into::into),
             model,
             prompts,
@@ -211,7 +225,10 @@ impl Crawl {
         }
         self.filters[0].bring_up_to_date(store)?;
         let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;
-        store.set_note(SAMPLES_NOTE, &self.samples)?;
+        match &self.gaps {
+            Some(gaps) => gaps.settle(store, &self.names, control)?,
+            None => store.set_note(SAMPLES_NOTE, &self.samples)?,
+        }
         let mut gate = Gate::open(store, &self.model, self.caps, control)?;
         // Resuming looks up every name. Outside a snapshot, each look-up would take and drop a lock on the file.
         let mut harvest = store.snapshot(|| Harvest::new(self, store, Some(filters)))?;

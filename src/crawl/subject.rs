@@ -55,6 +55,25 @@ pub struct Seeds {
 impl Seeds {
     pub fn read(options: &CrawlOptions, scope: &Scope, only: &[String], names: &NameBook) -> Result<Self> {
         let defaults = options.concepts.is_none() && options.cultures.is_none();
+        Self::read_or(defaults, options, scope, only, names)
+    }
+
+    /// A gap needs both a concept and a culture, so the built-in list stands in for a file that is not named.
+    pub fn for_gaps(options: &CrawlOptions, scope: &Scope, only: &[String], names: &NameBook) -> Result<Self> {
+        let seeds = Self::read_or(true, options, scope, only, names)?;
+        if seeds.concepts.is_empty() || seeds.cultures.is_empty() {
+            return Err(Error::input("--exclude and --only-cultures leave no gap to fill. Widen them, or add seeds"));
+        }
+        Ok(seeds)
+    }
+
+    fn read_or(
+        defaults: bool,
+        options: &CrawlOptions,
+        scope: &Scope,
+        only: &[String],
+        names: &NameBook,
+    ) -> Result<Self> {
         let pairs = options.pairs == Some(true);
         let list = |path: Option<&Path>, default: DefaultFile, kind| match path {
             Some(path) => read_seeds(path, kind, options.column.as_deref()),
@@ -63,7 +82,7 @@ impl Seeds {
         };
         let mut concepts = list(options.concepts.as_deref(), DefaultFile::CONCEPTS, SeedKind::Concept)?;
         let mut cultures = list(options.cultures.as_deref(), DefaultFile::CULTURES, SeedKind::Culture)?;
-        if defaults || pairs && options.cultures.is_none() {
+        if (defaults || pairs) && options.cultures.is_none() {
             cultures.splice(0..0, only.iter().cloned());
         }
 

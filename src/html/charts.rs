@@ -67,20 +67,26 @@ impl Stack {
 /// Horizontal bars, the longest filling the width.
 pub fn bars(caption: &str, bars: &[Bar]) -> Markup {
     let most = longest(bars);
-    let row = |bar: &Bar| {
-        let shape = html! {
-            svg aria-hidden="true" {
-                rect.(bar.tone.class()) width=(length(bar.value, most)) height="100%" rx="2" {}
-                @if let Some((low, high)) = bar.range {
-                    @let (low, high) = (length(low, most), length(high, most));
-                    line.whisker x1=(low) x2=(high) y1="50%" y2="50%" {}
-                    @for end in [&low, &high] { line.whisker x1=(end) x2=(end) y1="15%" y2="85%" {} }
-                }
-            }
-        };
-        table_row(label(&bar.label, bar.link.as_deref()), shape, &bar.shown)
-    };
+    let row = |bar: &Bar| table_row(label(&bar.label, bar.link.as_deref()), bar_shape(bar, most), &bar.shown);
     figure(caption, bars.is_empty(), html! { table.bars { tbody { @for bar in bars { (row(bar)) } } } })
+}
+
+/// For each label a bar of each series, on one scale. The series give the bars their names and colours.
+pub fn compared(caption: &str, series: &[Series<'_>], groups: &[(&str, Vec<Bar>)]) -> Markup {
+    let most = groups.iter().map(|(_, bars)| longest(bars)).fold(0.0, f64::max);
+    let content = html! {
+        (legend(series))
+        table.bars.compared {
+            @for (name, bars) in groups { tbody {
+                @for (at, (bar, &(part, tone))) in bars.iter().zip(series).enumerate() { tr {
+                    @if at == 0 { th scope="rowgroup" rowspan=(bars.len()) { (isolated(name)) } }
+                    td.shape { span.unseen { (part) } (bar_shape(&bar.clone().tone(tone), most)) }
+                    td.value { (bar.shown) }
+                } }
+            } }
+        }
+    };
+    figure(caption, groups.is_empty(), content)
 }
 
 /// Horizontal bars in parts, under a legend.
@@ -106,7 +112,7 @@ pub fn stacked(caption: &str, series: &[Series<'_>], stacks: &[Stack]) -> Markup
         table_row(label(&stack.label, None), shape, &stack.shown)
     };
     let content = html! {
-        ul.legend { @for (name, tone) in series { li.(tone.class()) { (name) } } }
+        (legend(series))
         table.bars { tbody { @for stack in stacks { (row(stack)) } } }
     };
     figure(caption, stacks.is_empty(), content)
@@ -131,7 +137,24 @@ pub fn columns(caption: &str, columns: &[Bar]) -> Markup {
     figure(caption, columns.is_empty(), content)
 }
 
-fn figure(caption: &str, is_empty: bool, content: Markup) -> Markup {
+fn bar_shape(bar: &Bar, most: f64) -> Markup {
+    html! {
+        svg aria-hidden="true" {
+            rect.(bar.tone.class()) width=(length(bar.value, most)) height="100%" rx="2" {}
+            @if let Some((low, high)) = bar.range {
+                @let (low, high) = (length(low, most), length(high, most));
+                line.whisker x1=(low) x2=(high) y1="50%" y2="50%" {}
+                @for end in [&low, &high] { line.whisker x1=(end) x2=(end) y1="15%" y2="85%" {} }
+            }
+        }
+    }
+}
+
+fn legend(series: &[Series<'_>]) -> Markup {
+    html! { ul.legend { @for (name, tone) in series { li.(tone.class()) { (name) } } } }
+}
+
+pub(super) fn figure(caption: &str, is_empty: bool, content: Markup) -> Markup {
     html! {
         figure.chart {
             figcaption { (caption) }

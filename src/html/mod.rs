@@ -4,9 +4,13 @@
 
 mod charts;
 mod figures;
+mod heat_map;
 mod page;
+mod table;
 
 pub use crate::counts::{counted, number};
-pub use charts::{Bar, Series, Stack, bars, columns, stacked};
+pub use charts::{Bar, Series, Stack, bars, columns, compared, stacked};
 pub use figures::{Tile, Tone, badge, percent, tiles};
+pub use heat_map::heat_map;
 pub use page::{STYLESHEET, head, isolated, standalone};
+pub use table::table;

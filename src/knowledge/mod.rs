@@ -1,32 +1,42 @@
 //! Plain types for what a dataset holds, and the gazetteer of cultures.
 
 mod assertion;
+mod census;
 mod claim;
 mod concept;
+mod coverage;
 mod culture;
 mod digest;
+mod field;
 mod gazetteer;
 mod interval;
 mod model_name;
 mod money;
 mod name_book;
+mod proxy;
 mod region;
 mod rejection;
 mod trust;
+mod unseen;
 mod verdict;
 pub mod words;
 
 pub use assertion::{Assertion, one_line, spelling_key};
+pub use census::{Census, Group};
 pub use claim::{Claim, Id, Member, ParseIdError};
 pub use concept::concept_key;
+pub use coverage::{CountryCoverage, Coverage, Reach, RegionCoverage};
 pub use culture::{Culture, CultureKey, CultureKind};
 pub use digest::{Digest, to_json};
+pub use field::{ByField, Field};
 pub use gazetteer::{Gazetteer, NameRule, RuleError};
-pub use interval::Share;
+pub use interval::{Difference, Share};
 pub use model_name::public_model_name;
 pub use money::Usd;
 pub use name_book::{NameBook, UserRule};
+pub use proxy::Proxy;
 pub use region::Region;
 pub use rejection::Reason;
 pub use trust::{Basis, Flag, Review, ReviewState, Scores};
+pub use unseen::Unseen;
 pub use verdict::{Action, Verdict, apply_verdicts, decisions, standing};

@@ -1,6 +1,7 @@
 //! A folder that is ready for the Hugging Face hub: Parquet, Croissant metadata, the prompts and a data card.
 
 mod card;
+mod coverage;
 mod croissant;
 mod history;
 mod method;
@@ -15,6 +16,7 @@ use super::selection::{Exclusion, Omitted, Selection};
 use crate::error::{Error, Result};
 use crate::formats::export::folder::Staging;
 use crate::formats::export::{unwritten, write_line};
+use crate::knowledge::{Census, Coverage};
 use crate::review::ReviewSummary;
 use card::Card;
 use history::History;
@@ -36,10 +38,12 @@ pub fn write(
     let title = Title::check(options, folder)?;
     let mut staging = Staging::begin(folder, &[CLAIMS, RAW, PROMPTS, CROISSANT, CARD])?;
     let (mut tally, mut left_out) = (Tally::default(), Omitted::default());
+    let mut census = Census::new(&selection.names);
     let claims = staging.file(CLAIMS, |out| {
         (_, left_out) = table(ExportFormat::Parquet, out, |visit| {
             selection.each_claim(&mut |row| {
                 tally.add(&row.claim);
+                census.add(&row.claim.assertion, row.claim.freq);
                 visit(row)
             })
         })?;
@@ -56,7 +60,8 @@ pub fn write(
     })?;
     let history = History::load(selection.store)?;
     staging.file(PROMPTS, |out| history.prompts().try_for_each(|prompt| write_line(out, &prompt)))?;
-    let card = Card { title: &title, tally: &tally, history: &history, selection, options, left_out, review };
+    let coverage = &Coverage::of(&census);
+    let card = Card { title: &title, tally: &tally, coverage, history: &history, selection, options, left_out, review };
     staging.file(CROISSANT, |out| {
         serde_json::to_writer_pretty(&mut *out, &croissant::describe(&card, &claims, &raw)).map_err(unwritten)?;
         writeln!(out).map_err(unwritten)

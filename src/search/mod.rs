@@ -13,7 +13,7 @@ mod ranking;
 mod reading;
 mod relevance;
 mod searcher;
-mod terms;
+pub mod terms;
 mod vectors;
 mod vocabulary;
 mod word_index;

@@ -5,6 +5,7 @@ mod assessments;
 mod batches;
 pub mod browse;
 pub mod card;
+mod census;
 mod claims;
 mod columns;
 mod inferences;

@@ -107,8 +107,7 @@ impl Site {
 
     /// The folder's own name. Its path is nobody's business.
     pub fn name(&self) -> String {
-        let folder = self.dataset.folder().canonicalize().unwrap_or_default();
-        folder.file_name().map_or("dataset".into(), |name| name.to_string_lossy().into_owned())
+        self.dataset.name()
     }
 
     pub fn store(&self) -> Result<Store> {

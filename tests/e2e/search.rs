@@ -27,7 +27,7 @@ const CLAIMS: [(&str, &str, &str, u64); 17] = [
     ("ضيافة", "Egypt", "تُقَدَّم القهوة العربية للضيوف مع التمر.", 1),
 ];
 
-fn claim(concept: &str, culture: &str, text: &str, freq: u64) -> Value {
+pub fn claim(concept: &str, culture: &str, text: &str, freq: u64) -> Value {
     let member = json!({"concept": concept, "culture": culture, "assertion": text, "freq": freq});
     json!({"concept": concept, "culture": culture, "assertion": text, "freq": freq, "cluster": [member]})
 }

@@ -1,12 +1,88 @@
 //! `folkways audit answers`.
 
-use crate::cli::{Cli, Exit};
+use super::columns::columns;
+use crate::audit::answers::{Accuracy, Answers, report};
+use crate::audit::questions::report::{points, share};
+use crate::audit::questions::{Part, QuestionOptions};
+use crate::cli::html::HtmlFlag;
+use crate::cli::render::{estimate, unanswered};
+use crate::cli::terminal::complain;
+use crate::cli::{Cli, Exit, Job, ended, job_control, show};
+use crate::counts::{counted, number};
+use crate::dataset::Dataset;
 use crate::error::Error;
+use crate::html::percent;
 use crate::settings::Settings;
 
-#[derive(clap::Args)]
-pub struct Args {}
+const EXAMPLES: &str = "\
+Examples:
+  folkways audit answers --gold questions.jsonl                     20 questions, with no key and no server
+  folkways audit answers --gold BLEnD/data --model gpt-6-luna --dry-run
+  folkways audit answers --gold BLEnD/data --model gpt-6-luna --sample 500 --max-cost 1 --html answers.html
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    Err(Error::input("`folkways audit answers` is not built yet"))
+Each question is asked in three wordings: alone, with retrieved claims, and with no culture named.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    html: HtmlFlag,
+    #[command(flatten)]
+    options: QuestionOptions,
+    #[command(flatten)]
+    job: Job,
+}
+
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let settings = args.job.over(settings, |settings| &mut settings.speaker);
+    if !args.job.is_complete(&settings) {
+        return Ok(Exit::BadInput);
+    }
+    let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
+    args.html.check(&dataset)?;
+    if args.job.dry_run {
+        let forecast = dataset.estimate_answers(&args.options, &settings, &control)?;
+        show(cli, &forecast, || estimate(&forecast));
+        return Ok(Exit::Done);
+    }
+    let answers = dataset.audit_answers(&args.options, &settings, &control)?;
+    show(cli, &answers, || summary(&answers));
+    unanswered(&answers.traffic).into_iter().for_each(|warning| complain("warning: ", warning));
+    args.html.write(|| report::page(&answers, &dataset.name()))?;
+    Ok(ended(answers.stopped.as_ref()))
+}
+
+fn summary(answers: &Answers) -> Vec<String> {
+    let mut lines =
+        vec![format!("{} on {}, with 95% intervals", answers.model, counted(answers.results.len(), "question"))];
+    if let Some(total) = answers.total {
+        lines.extend([
+            String::new(),
+            format!("No culture named  {}", share(total.no_culture)),
+            format!(
+                "Model alone       {}; naming the culture adds {} points",
+                share(total.ungrounded),
+                points(total.culture_adds)
+            ),
+            format!("With claims       {}; the claims add {} points", share(total.grounded), points(total.claims_add)),
+            String::new(),
+        ]);
+    }
+    lines.extend(report::remarks(answers));
+    let row = |Part { name, figures }: &Part<Accuracy>| {
+        let [unnamed, alone, grounded] =
+            [figures.no_culture, figures.ungrounded, figures.grounded].map(|it| percent(it.value));
+        [name.clone(), number(figures.questions), unnamed, alone, grounded]
+    };
+    for (title, parts) in
+        [("wording", &answers.by_wording), ("culture", &answers.by_culture), ("topic", &answers.by_topic)]
+    {
+        lines.extend(columns([title, "questions", "no culture", "alone", "with claims"], parts.iter().map(row)));
+    }
+    let traffic = &answers.traffic;
+    lines.extend([
+        String::new(),
+        format!("This run: {} answered, for {}", counted(traffic.answered, "request"), traffic.cost_usd),
+    ]);
+    lines
 }

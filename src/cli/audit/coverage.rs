@@ -1,12 +1,109 @@
 //! `folkways audit coverage`.
 
-use crate::cli::{Cli, Exit};
+use super::columns::columns;
+use crate::audit::coverage::{CoverageAudit, report};
+use crate::cli::html::HtmlFlag;
+use crate::cli::terminal::complain;
+use crate::cli::{Cli, Exit, show};
+use crate::counts::number;
+use crate::dataset::Dataset;
 use crate::error::Error;
-use crate::settings::Settings;
+use crate::html::percent;
+use crate::knowledge::{CountryCoverage, Field, RegionCoverage};
+use crate::settings::{ClaimFilter, Settings};
+
+const NAMES_SHOWN: usize = 4;
+
+const EXAMPLES: &str = "\
+Examples:
+  folkways audit coverage                        a summary
+  folkways audit coverage --html coverage.html   and a report with heat maps
+  folkways audit coverage --min-freq 2 --json    every figure, of the claims that were said twice
+  folkways run --fill-gaps                       then asks about the emptiest cells
+
+The dataset is not changed, and no model is called.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    html: HtmlFlag,
+    #[command(flatten)]
+    filter: ClaimFilter,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    Err(Error::input("`folkways audit coverage` is not built yet"))
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&cli.dataset);
+    args.html.check(&dataset)?;
+    let audit = dataset.audit_coverage(&args.filter, &settings)?;
+    show(cli, &audit, || summary(&audit));
+    let folder = cli.dataset.display();
+    if audit.outdated {
+        complain(
+            "warning: ",
+            format!("some raw assertions are not counted; `folkways consolidate -d {folder}` is due"),
+        );
+    }
+    args.html.write(|| report::page(&audit, &dataset.name()))?;
+    if !args.html.is_given() && !cli.json {
+        complain(
+            "",
+            format!("--html FILE writes heat maps, and `folkways run --fill-gaps -d {folder}` fills the gaps"),
+        );
+    }
+    Ok(Exit::Done)
+}
+
+fn summary(audit: &CoverageAudit) -> Vec<String> {
+    let (coverage, countries) = (&audit.coverage, &audit.coverage.countries);
+    let left_out =
+        if audit.left_out > 0 { format!("; the filter leaves out {}", number(audit.left_out)) } else { String::new() };
+    let skew = coverage.skew.map_or("none, since no claim is on the map".into(), |skew| {
+        format!("{skew:.2}: that share of the claims would have to move for regions to be even by country")
+    });
+    let names = |list: &[CountryCoverage]| some(list.iter().map(|country| country.name.clone()));
+    let named = || coverage.fields.iter().filter(|row| row.name != Field::Other);
+    let field = |name: Field, claims: u64| format!("{} ({})", name.label(), number(claims));
+    let mut lines = vec![
+        format!("{}{left_out}", report::size(coverage)),
+        String::new(),
+        format!("Skew      {skew}"),
+        format!(
+            "Nothing   {} of {} countries{}",
+            countries.nothing.len(),
+            countries.all().count(),
+            names(&countries.nothing)
+        ),
+        format!(
+            "Little    {} with under {} claims{}",
+            countries.little.len(),
+            number(countries.little_below),
+            names(&countries.little)
+        ),
+        format!("Fields    the fullest{}", some(named().map(|row| field(row.name, row.claims)))),
+        format!("          the thinnest{}", some(named().rev().map(|row| field(row.name, row.claims)))),
+    ];
+    let region = |row: &RegionCoverage| {
+        let [share, even] = [row.share, row.even_share].map(|share| share.map(percent).unwrap_or_default());
+        [row.region.label().into(), number(row.reach.cultures), number(row.reach.claims), share, even]
+    };
+    lines.extend(columns(["region", "cultures", "claims", "share", "if even"], coverage.shown_regions().map(region)));
+    let proxies = coverage
+        .proxies
+        .iter()
+        .map(|row| [row.proxy.label().into(), number(row.reach.cultures), number(row.reach.claims)]);
+    lines.extend(columns(["demographic proxy", "cultures", "claims"], proxies));
+    let prospects = coverage.unseen.labelled().map(|(name, unseen)| report::prospect(name, unseen));
+    lines.extend(columns(
+        ["more crawling", "found", "said once", "chance of new", "new if doubled", "at least"],
+        prospects,
+    ));
+    lines
+}
+
+/// ": a, b, …", or nothing.
+fn some(mut names: impl Iterator<Item = String>) -> String {
+    let mut shown = Vec::from_iter(names.by_ref().take(NAMES_SHOWN));
+    shown.extend(names.next().map(|_| "…".into()));
+    if shown.is_empty() { String::new() } else { format!(": {}", shown.join(", ")) }
 }

@@ -1,29 +1,26 @@
 //! The data card: what the export holds, how far it has been checked, and what it is not fit for.
 
-use std::collections::BTreeMap;
-
 use super::history::History;
 use super::tally::{Covered, SCORES, Tally};
 use super::title::{Licence, Title};
-use super::{CLAIMS, CROISSANT, RAW, method};
+use super::{CLAIMS, CROISSANT, RAW, coverage, method};
 use crate::counts::{counted, number};
 use crate::formats::export::columns::{Read, Tabular};
 use crate::formats::export::markdown::{Markdown, plain};
-use crate::knowledge::{Region, ReviewState, Share, to_json};
+use crate::knowledge::{Coverage, ReviewState, Share, to_json};
 use crate::publish::options::ExportOptions;
-use crate::publish::phrasing::CONTINENTS;
 use crate::publish::selection::{Omitted, Selected, Selection};
 use crate::publish::tables::Provenance;
 use crate::review::ReviewSummary;
 use crate::store::RawAssertion;
 
-const CULTURES_SHOWN: usize = 10;
 const EXAMPLES_SHOWN: usize = 5;
 const SIZES: [&str; 6] = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M"];
 
 pub struct Card<'a> {
     pub title: &'a Title,
     pub tally: &'a Tally,
+    pub coverage: &'a Coverage,
     pub history: &'a History,
     pub selection: &'a Selection<'a>,
     pub options: &'a ExportOptions,
@@ -48,7 +45,7 @@ impl Card<'_> {
             "from datasets import load_dataset\n\nclaims = load_dataset(\"path/to/this/dataset\", split=\"train\")",
         );
         self.contents(&mut page, &cultures);
-        self.coverage(&mut page, &cultures);
+        coverage::describe(&mut page, self, &cultures);
         self.checks(&mut page);
         page.block("## Limits");
         page.list(self.limits());
@@ -101,7 +98,7 @@ impl Card<'_> {
         )
     }
 
-    fn share(&self, count: u64) -> String {
+    pub fn share(&self, count: u64) -> String {
         format!("{:.1}%", 100.0 * count as f64 / self.tally.claims.max(1) as f64)
     }
 
@@ -129,44 +126,6 @@ impl Card<'_> {
             };
             page.table(["culture", "concept", "example", "freq"], examples.into_iter().map(row));
         }
-    }
-
-    fn coverage(&self, page: &mut Markdown, cultures: &[Covered<'_>]) {
-        let gazetteer = &self.selection.names.gazetteer;
-        let (mut regions, mut kinds) = (BTreeMap::<_, (u64, u64)>::new(), BTreeMap::new());
-        for Covered { culture, claims, .. } in cultures {
-            for count in [
-                regions.entry(Region::of(culture, &gazetteer.lineage(culture)).label()).or_insert((0, 0)),
-                kinds.entry(culture.kind).or_insert((0, 0)),
-            ] {
-                *count = (count.0 + 1, count.1 + claims);
-            }
-        }
-        let mut regions = Vec::from_iter(regions);
-        regions.sort_by_key(|&(_, (_, claims))| std::cmp::Reverse(claims));
-        let row = |name: &str, (cultures, claims): (u64, u64)| {
-            [name.to_owned(), number(cultures), number(claims), self.share(claims)]
-        };
-        page.block("## Coverage");
-        page.table(
-            ["region", "cultures", "claims", "share"],
-            regions.into_iter().map(|(name, count)| row(name, count)),
-        );
-        let is_missing = |name: &&str| {
-            let continent = gazetteer.resolve(name).key;
-            !cultures.iter().any(|covered| gazetteer.is_within(&covered.culture, &continent))
-        };
-        let missing = Vec::from_iter(CONTINENTS.into_iter().filter(is_missing));
-        if !missing.is_empty() {
-            page.block(format!("Continents with no claim: {}.", missing.join(", ")));
-        }
-        let kinds = kinds.into_iter().map(|(kind, count)| row(&kind.to_string().replace('_', " "), count));
-        page.table(["kind of culture", "cultures", "claims", "share"], kinds);
-        let most = cultures.iter().take(CULTURES_SHOWN);
-        page.table(
-            ["most covered culture", "claims", "share"],
-            most.map(|covered| [covered.culture.name.clone(), number(covered.claims), self.share(covered.claims)]),
-        );
     }
 
     fn checks(&self, page: &mut Markdown) {
@@ -229,7 +188,7 @@ impl Card<'_> {
             "Grouping is automatic. A cluster can hold a stray sentence, and not every contradiction is linked.".into(),
         );
         limits.push(
-            "Regions and kinds come from a gazetteer that a model wrote, which takes no side on sovereignty.".into(),
+            "Regions, proxies and fields come from lists that a model wrote, which take no side on sovereignty.".into(),
         );
         if self.history.status.raw != self.history.status.consolidated {
             limits.push("Some raw assertions came after the last consolidation, and are not here.".into());

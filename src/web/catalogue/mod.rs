@@ -1,27 +1,28 @@
 //! What lists and filters need of every claim, held in memory. A page reads only the claims that it shows.
 
-pub mod fields;
 mod names;
 mod words;
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
-pub use crate::knowledge::Region;
+pub use crate::knowledge::{Field, Region};
 use names::Names;
 pub use names::{ConceptAt, CultureAt};
 use words::Words;
 
 use crate::error::Result;
-use crate::knowledge::{Assertion, Claim, Flag, Id, NameBook, Review, ReviewState, Scores};
+use crate::knowledge::{Assertion, Census, Claim, Coverage, Flag, Id, NameBook, Review, ReviewState, Scores};
 use crate::settings::{ClaimFilter, Flagged};
 use crate::store::{Revision, Store};
 
 pub struct Catalogue {
     pub names: Names,
     pub models: Vec<String>,
+    /// Of all claims, the flagged and the rejected too.
+    pub coverage: Arc<Coverage>,
     /// What it was made from. Later verdicts are followed in place.
     revision: Revision,
     /// The most often said first.
@@ -73,7 +74,7 @@ pub struct Selection {
     pub scope: Scope,
     pub concept: Option<ConceptAt>,
     pub region: Option<Region>,
-    pub field: Option<&'static str>,
+    pub field: Option<Field>,
     pub in_conflict: bool,
 }
 
@@ -136,9 +137,11 @@ impl Standing {
 impl Catalogue {
     pub fn load(store: &Store, book: NameBook) -> Result<Self> {
         let (revision, assessments) = (store.revision()?, store.assessments()?);
-        let (mut names, mut supporters, mut read) = (Names::new(book), Vec::<Vec<String>>::new(), Vec::new());
+        let (mut names, mut supporters, mut read) = (Names::new(book.clone()), Vec::<Vec<String>>::new(), Vec::new());
+        let mut census = Census::new(&book);
         store.each_bare_claim(|mut claim| {
             assessments.apply(&mut claim);
+            census.add(&claim.assertion, claim.freq);
             let known = supporters.iter().position(|models| *models == claim.models).unwrap_or_else(|| {
                 supporters.push(claim.models.clone());
                 supporters.len() - 1
@@ -160,16 +163,13 @@ impl Catalogue {
             positions: rows.iter().enumerate().map(|(at, row)| (row.id, at)).collect(),
             standings: RwLock::new(Standings { verdicts: revision.verdicts, of_rows }),
             models: store.supporting_models()?,
+            coverage: Arc::new(Coverage::of(&census)),
             names,
             revision,
             rows,
             supporters,
             words,
         })
-    }
-
-    pub fn len(&self) -> usize {
-        self.rows.len()
     }
 
     pub fn is_empty(&self) -> bool {

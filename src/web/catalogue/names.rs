@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Region;
-use super::fields::field_of;
+use super::{Field, Region};
 use crate::knowledge::{Culture, CultureKey, NameBook};
 
 /// A position in [`Names::cultures`].
@@ -23,7 +22,7 @@ pub struct CultureEntry {
 
 pub struct ConceptEntry {
     pub name: String,
-    pub field: &'static str,
+    pub field: Field,
     pub claims: u64,
 }
 
@@ -64,7 +63,7 @@ impl Names {
     pub fn count_concept(&mut self, name: &str) -> ConceptAt {
         let at = self.concepts_by_spelling.get(name).copied().unwrap_or_else(|| {
             let at = *self.concepts_by_key.entry(self.book.concept_key(name)).or_insert_with(|| {
-                self.concepts.push(ConceptEntry { name: name.to_owned(), field: field_of(name), claims: 0 });
+                self.concepts.push(ConceptEntry { name: name.to_owned(), field: Field::of(name), claims: 0 });
                 self.concepts.len() - 1
             });
             self.concepts_by_spelling.insert(name.to_owned(), at);

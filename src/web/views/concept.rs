@@ -11,7 +11,7 @@ use super::parts::{Excerpt, counted, culture_link, grouped, hidden_note};
 use crate::error::Result;
 use crate::html::isolated;
 use crate::knowledge::Id;
-use crate::web::catalogue::{CultureAt, Region, Selection, fields};
+use crate::web::catalogue::{CultureAt, Field, Region, Selection};
 use crate::web::layout::Page;
 use crate::web::problem::Problem;
 use crate::web::visit::Visit;
@@ -82,7 +82,7 @@ impl View for ConceptView {
         let regions =
             [("", "Everywhere")].into_iter().chain(self.regions.iter().map(|region| (region.key(), region.label())));
         let content = html! {
-            p.eyebrow { "Concept" @if *field != fields::OTHER { " · " (field) } }
+            p.eyebrow { "Concept" @if *field != Field::Other { " · " (field.label()) } }
             h1 { (isolated(name)) }
             p.muted { "In " (counted(self.cultures.total, "culture")) }
             @if self.regions.len() > 1 {

@@ -13,7 +13,7 @@ use super::parts::{blank, concept_address, counted, culture_address, no_claims, 
 use super::search::field_named;
 use crate::html::{isolated, number};
 use crate::knowledge::CultureKind;
-use crate::web::catalogue::{Region, fields};
+use crate::web::catalogue::{Field, Region};
 use crate::web::layout::Page;
 use crate::web::problem::Problem;
 use crate::web::visit::Visit;
@@ -64,7 +64,7 @@ pub struct CultureSummary {
 #[derive(Serialize, JsonSchema)]
 pub struct ConceptSummary {
     pub name: String,
-    pub field: &'static str,
+    pub field: Field,
     /// The flagged and the rejected too.
     pub claims: u64,
 }
@@ -154,9 +154,9 @@ impl View for Concepts {
     }
 
     fn page(&self, visit: &Visit) -> Page {
-        let fields = fields::all().into_iter().map(|field| (field, field));
+        let fields = Field::all().map(|field| (field.label(), field.label()));
         let card = |concept: &ConceptSummary| {
-            card(&concept_address(&concept.name), &concept.name, concept.field, concept.claims)
+            card(&concept_address(&concept.name), &concept.name, concept.field.label(), concept.claims)
         };
         directory("Concepts", ("Field", select("field", "Any field", fields, visit)), &self.0, card, visit)
     }

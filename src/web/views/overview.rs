@@ -1,24 +1,22 @@
 //! The whole dataset at a glance. Its page keeps itself up to date.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use maud::{Markup, html};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
 
 use super::View;
-use super::parts::{Counted, counted, no_claims};
+use super::parts::{counted, no_claims};
 use super::verdicts::review_tiles;
+use crate::audit::coverage::report;
 use crate::html::{Bar, Tile, Tone, bars, columns, isolated, number, percent, tiles};
-use crate::knowledge::Usd;
+use crate::knowledge::{Coverage, Field, RegionCoverage, Usd};
 use crate::review::ReviewSummary;
 use crate::store::RawAssertion;
 use crate::store::browse::Spend;
-use crate::web::catalogue::{Region, fields};
 use crate::web::layout::Page;
 use crate::web::problem::Problem;
 use crate::web::site::Tally;
@@ -39,23 +37,16 @@ pub struct Overview {
     read_only: bool,
     /// A job has added to the dataset in the last half minute.
     growing: bool,
-    claims: usize,
     /// Spend at this moment, with requests in flight at their reservation.
     cost_usd: Usd,
     /// Absent until the first count is done.
     tally: Option<Arc<Tally>>,
-    regions: Vec<RegionCount>,
-    fields: Vec<Counted>,
+    #[serde(flatten)]
+    coverage: Arc<Coverage>,
     /// Absent while there are no claims.
     review: Option<Arc<ReviewSummary>>,
     /// The newest raw assertions.
     latest: Vec<RawAssertion>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct RegionCount {
-    region: Region,
-    claims: u64,
 }
 
 impl View for Overview {
@@ -64,25 +55,14 @@ impl View for Overview {
     type Parameters = Parameters;
 
     fn load(visit: &Visit, _: Parameters) -> Result<Self, Problem> {
-        let (site, names) = (&visit.site, &visit.catalogue.names);
-        let (mut by_region, mut by_field) = (HashMap::<Region, u64>::new(), HashMap::<&str, u64>::new());
-        names.cultures.iter().for_each(|entry| *by_region.entry(entry.region).or_default() += entry.claims);
-        names.concepts.iter().for_each(|entry| *by_field.entry(entry.field).or_default() += entry.claims);
-        let region = |&region| RegionCount { region, claims: by_region.get(&region).copied().unwrap_or(0) };
-        let field = |name: &str| Counted { name: name.into(), claims: by_field.get(name).copied().unwrap_or(0) };
-        let mut regions = Vec::from_iter(Region::VARIANTS.iter().map(region));
-        let mut fields = Vec::from_iter(fields::all().into_iter().map(field));
-        regions.sort_by_key(|count| (!count.region.is_on_the_map(), Reverse(count.claims)));
-        fields.sort_by_key(|count| (count.name == fields::OTHER, Reverse(count.claims)));
+        let site = &visit.site;
         Ok(Self {
             dataset: site.name(),
             read_only: site.is_read_only,
             tally: site.tally.awaited(),
             growing: site.grown.get().is_some_and(|grown| grown.elapsed() < STILL_GROWING),
-            claims: visit.catalogue.len(),
             cost_usd: visit.store.exposure(None)?.cost,
-            regions,
-            fields,
+            coverage: Arc::clone(&visit.catalogue.coverage),
             review: visit.review_summary()?,
             latest: visit.store.latest_raw(LATEST)?,
         })
@@ -102,7 +82,7 @@ impl View for Overview {
             p #offline .callout.tone-warn hidden { "The server does not answer, so these figures may be old." }
             div #figures data-live {
                 @if let Some(tally) = tally { (self.figures(tally)) } @else { p.muted { "Counting…" } }
-                @if self.claims == 0 {
+                @if self.coverage.claims == 0 {
                     (no_claims(visit))
                 } @else if waiting > 0 {
                     p.callout {
@@ -113,12 +93,21 @@ impl View for Overview {
             }
             div.grid.stacks {
                 div #reach data-live {
-                    @if self.claims > 0 { (self.by_region()) }
+                    @if self.coverage.claims > 0 { (self.by_region()) }
                     @if let Some(tally) = tally { (growth(tally)) (spend(&tally.spend)) }
                 }
                 div #range data-live {
-                    @if self.claims > 0 { (self.by_field()) }
+                    @if self.coverage.claims > 0 { (self.by_field()) }
                     @if let Some(tally) = tally { (rejections(tally)) }
+                }
+            }
+            div #coverage data-live {
+                @if self.coverage.claims > 0 {
+                    section {
+                        h2 { "Coverage" }
+                        (tiles(&report::headline(&self.coverage)))
+                        details { summary { "Heat maps by field" } (report::heat_maps(&self.coverage)) }
+                    }
                 }
             }
             div #review data-live {
@@ -161,21 +150,19 @@ impl Overview {
     }
 
     fn by_region(&self) -> Markup {
-        // A region with no claims is a gap worth seeing.
-        let shown = self.regions.iter().filter(|count| count.region.is_on_the_map() || count.claims > 0);
-        let bar = |RegionCount { region, claims }: &RegionCount| {
+        let bar = |RegionCoverage { region, reach, .. }: &RegionCoverage| {
             let tone = if region.is_on_the_map() { Tone::Accent } else { Tone::Muted };
-            Bar::count(region.label(), *claims).tone(tone).link(address("/search", [("region", region.key())]))
+            Bar::count(region.label(), reach.claims).tone(tone).link(address("/search", [("region", region.key())]))
         };
-        bars("Claims by region", &Vec::from_iter(shown.map(bar)))
+        bars("Claims by region", &Vec::from_iter(self.coverage.shown_regions().map(bar)))
     }
 
     fn by_field(&self) -> Markup {
-        let bar = |Counted { name, claims }: &Counted| {
-            let tone = if name == fields::OTHER { Tone::Muted } else { Tone::Accent };
-            Bar::count(name, *claims).tone(tone).link(address("/concepts", [("field", name.as_str())]))
-        };
-        bars("Claims by field", &Vec::from_iter(self.fields.iter().map(bar)))
+        let bars_of_fields = self.coverage.fields.iter().map(|row| {
+            let (name, tone) = (row.name.label(), if row.name == Field::Other { Tone::Muted } else { Tone::Accent });
+            Bar::count(name, row.claims).tone(tone).link(address("/concepts", [("field", name)]))
+        });
+        bars("Claims by field", &Vec::from_iter(bars_of_fields))
     }
 }
 

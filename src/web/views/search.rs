@@ -10,7 +10,7 @@ use crate::dataset::{Fallback, Query, Searcher};
 use crate::error::Result;
 use crate::knowledge::{Claim, ReviewState};
 use crate::settings::{ClaimFilter, Flagged};
-use crate::web::catalogue::{Region, Scope, Selected, Selection, fields};
+use crate::web::catalogue::{Field, Region, Scope, Selected, Selection};
 use crate::web::layout::Page;
 use crate::web::problem::Problem;
 use crate::web::visit::Visit;
@@ -105,10 +105,11 @@ fn listed(text: Option<&str>) -> impl Iterator<Item = &str> {
     text.into_iter().flat_map(|text| text.split(',')).map(str::trim).filter(|item| !item.is_empty())
 }
 
-pub fn field_named(name: &str) -> Result<&'static str, Problem> {
-    let all = fields::all();
-    let found = all.iter().copied().find(|field| field.eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| Problem::bad(format!("“{name}” is no field. The fields are: {}", all.join("; "))))
+pub fn field_named(name: &str) -> Result<Field, Problem> {
+    name.trim().parse().map_err(|_| {
+        let all = Vec::from_iter(Field::all().map(Field::label));
+        Problem::bad(format!("“{name}” is no field. The fields are: {}", all.join("; ")))
+    })
 }
 
 impl Parameters {

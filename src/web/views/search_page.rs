@@ -6,7 +6,7 @@ use strum::VariantArray;
 use super::parts::{Known, blank, claim_address, counted, culture_suggestions, entry, hidden_note, no_claims, select};
 use super::search::{Match, Method, Search};
 use crate::html::isolated;
-use crate::web::catalogue::{Region, fields};
+use crate::web::catalogue::{Field, Region};
 use crate::web::layout::{Page, sentence};
 use crate::web::visit::Visit;
 
@@ -77,7 +77,7 @@ fn form(visit: &Visit) -> Markup {
                 div.filters.card {
                     label { "Concept" input name="concept" value=(visit.given("concept")) dir="auto"; }
                     label { "Region" (select("region", "Any", Region::VARIANTS.iter().map(|it| (it.key(), it.label())), visit)) }
-                    label { "Field" (select("field", "Any", fields::all().into_iter().map(twice), visit)) }
+                    label { "Field" (select("field", "Any", Field::all().map(|field| twice(field.label())), visit)) }
                     label { "Review" (select("review", "Any", ["unreviewed", "accepted", "disputed", "rejected"].map(twice), visit)) }
                     label { "Flagged as stereotypes" (select("flagged", "As usual", ["include", "only", "exclude"].map(twice), visit)) }
                     label { "Said by" (select("supported_by", "Any model", visit.catalogue.models.iter().map(|model| twice(model)), visit)) }

@@ -24,6 +24,10 @@ fn the_overview_and_the_views_of_cultures_concepts_and_claims() {
     let fields = counts(&overview["fields"], "name");
     assert_eq!(fields.as_object().unwrap().values().map(|count| count.as_u64().unwrap()).sum::<u64>(), CLAIMS);
     assert_eq!(fields["Social and political relations"], 3);
+    let audit = scratch.run("audit coverage --flagged include --json").exits(0).json();
+    for figure in ["skew", "regions", "proxies", "fields", "countries", "unseen"] {
+        assert_eq!(overview[figure], audit[figure]);
+    }
     let tally = &overview["tally"];
     assert_eq!(tally["status"], scratch.status());
     assert_eq!(tally["rounds"], json!([{"round": 1, "replies": 1, "raw": 1, "new_concepts": 1, "new_cultures": 1}]));
