@@ -27,31 +27,35 @@ struct Wheel<'a> {
     platform: &'a str,
     sha256: &'a str,
     library: &'a str,
+    library_sha256: &'a str,
 }
 
 fn wheel_for(os: &str, arch: &str) -> Option<Wheel<'static>> {
-    let (platform, sha256, library) = match (os, arch) {
+    let (platform, sha256, library, library_sha256) = match (os, arch) {
         ("linux", "x86_64") => (
             "manylinux_2_28_x86_64",
             "99e1074c4b2197accd5073052a465361be17b89c093b8ffb6e6bd8f986c52df8",
             "libonnxruntime.so.1.32.0",
+            "6c1585d1bbf45b0712ea4a21b705c5fcb4ba04ff2e30f1fbf81a49faf658638f",
         ),
         ("linux", "aarch64") => (
             "manylinux_2_28_aarch64",
             "e36c187006e7a7c8b8d6d57f1a209dd63f52430dca6c282b177718ad6b841054",
             "libonnxruntime.so.1.32.0",
+            "49852228a93995158b2a813d4df487d47a1b76b0eaa894507ef49e91b6d7954a",
         ),
         ("macos", "aarch64") => (
             "macosx_14_0_arm64",
             "d52510bbbcc880c13b826f7d75cdf33ac5cf0bb864d960000fc29ce73f0cb83e",
             "libonnxruntime.1.32.0.dylib",
+            "fa585fabbea65b823b9a8f7e27d46aee3989d1be7e36b528203d3a1fd613aae7",
         ),
         ("windows", "x86_64") => {
-            ("win_amd64", "efe7456952c243a05a53d5b8732953625144642c2f3989094277f6217f0c0c40", "onnxruntime.dll")
+            ("win_amd64", "efe7456952c243a05a53d5b8732953625144642c2f3989094277f6217f0c0c40", "onnxruntime.dll", "443c0065fcdba17618ddef05050308f4b471893c5c7da0337d6957c9073ad8a7")
         }
         _ => return None,
     };
-    Some(Wheel { platform, sha256, library })
+    Some(Wheel { platform, sha256, library, library_sha256 })
 }
 
 /// The process's one ONNX Runtime environment. Call this before anything else in `ort`, which panics without it.
@@ -75,7 +79,7 @@ fn find(control: &Control) -> Result<EnvironmentBuilder, ModelError> {
     let wheel = wheel_for(OS, ARCH).ok_or_else(|| unavailable(format!("Microsoft has no build for {OS} on {ARCH}")))?;
     let folder = hub::cache_dir().join(format!("onnxruntime-{VERSION}-{}", wheel.platform));
     let library = cached_or_fetched(&wheel, &folder, &PIP_COMMANDS, control)?;
-    load(&library).map_err(|cause| unavailable(format!("{cause}. If that file is damaged, delete it")))
+    load(&library).map_err(unavailable)
 }
 
 fn load(library: &Path) -> Result<EnvironmentBuilder, String> {
@@ -94,11 +98,16 @@ fn cached_or_fetched(
     control: &Control,
 ) -> Result<PathBuf, ModelError> {
     let library = folder.join(wheel.library);
-    if library.is_file() {
+    // Loading a damaged library would crash the process.
+    let is_whole = || hub::Receipts::in_cache(folder).is_whole(&library, Some(wheel.library_sha256), control);
+    if is_whole()? {
         return Ok(library);
     }
     let _lock = hub::lock(&folder.join("lock"), "ONNX Runtime", control)?;
-    if !library.is_file() {
+    if !is_whole()? {
+        if library.exists() {
+            control.notice(format!("{} is damaged; fetching it again", library.display()));
+        }
         let staging = tempfile::tempdir_in(folder).map_err(ModelError::io(folder))?;
         let archive = download(wheel, staging.path(), pips, control)?;
         let unpacked = staging.path().join(wheel.library);
@@ -203,7 +212,7 @@ mod tests {
 
     #[cfg(unix)]
     #[test]
-    fn only_the_pinned_wheel_is_unpacked_and_only_once() {
+    fn only_the_pinned_wheel_is_unpacked_and_only_while_the_library_is_missing_or_damaged() {
         let folder = tempfile::tempdir().unwrap();
         let source = folder.path().join(format!("onnxruntime-{VERSION}-cp312-cp312-any.whl"));
         let mut zip = zip::ZipWriter::new(File::create(&source).unwrap());
@@ -211,8 +220,9 @@ mod tests {
         zip.write_all(b"machine code").unwrap();
         zip.finish().unwrap();
         let pip = ["sh", "-c", "cp \"$0\" .", source.to_str().unwrap()];
+        let library_sha256 = &hex::encode(Sha256::digest(b"machine code"));
         let fetch = |sha256, pips| {
-            let wheel = Wheel { platform: "any", sha256, library: "library" };
+            let wheel = Wheel { platform: "any", sha256, library: "library", library_sha256 };
             cached_or_fetched(&wheel, folder.path(), pips, &Control::default())
         };
         let (pips, sha256) = ([pip.as_slice()], hex::encode(Sha256::digest(fs::read(&source).unwrap())));
@@ -221,5 +231,13 @@ mod tests {
         assert!(!folder.path().join("library").exists());
         assert_eq!(fs::read(fetch(&sha256, &pips).unwrap()).unwrap(), b"machine code");
         assert_eq!(fetch(&sha256, &[]).unwrap(), folder.path().join("library"));
+
+        for damaged in ["machine", "machine-code"] {
+            let mut library = File::create(folder.path().join("library")).unwrap();
+            library.write_all(damaged.as_bytes()).unwrap();
+            library.set_modified(std::time::UNIX_EPOCH).unwrap();
+            assert!(fetch(&sha256, &[]).unwrap_err().to_string().contains("no pip"));
+            assert_eq!(fs::read(fetch(&sha256, &pips).unwrap()).unwrap(), b"machine code");
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! One repository in the Hugging Face cache, laid out as the Python client lays it out.
 //!
 //! `blobs/ETAG` holds the bytes, `snapshots/COMMIT/FILE` links to them, and `refs/main` names the commit.
-//! Only complete, checked files get these names, so whatever is found can be trusted.
+//! Only complete, checked files get these names.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -60,20 +60,23 @@ impl RepositoryCache {
         self.root.join("snapshots").join(commit).join(file)
     }
 
-    /// Gives a finished blob its name in the repository. The caller holds the blob's lock.
-    pub fn publish(&self, commit: &str, file: &str, etag: &str) -> Result<PathBuf, ModelError> {
-        let path = self.snapshot(commit, file);
-        if !path.is_file() {
-            create_parent(&path).map_err(ModelError::io(&path))?;
-            // A link whose blob was deleted may be in the way.
-            let _ = fs::remove_file(&path);
-            let target = format!("{}blobs/{etag}", "../".repeat(file.split('/').count() + 1));
-            symlink(&target, &path).or_else(|_| fs::rename(self.blob(etag), &path)).map_err(ModelError::io(&path))?;
+    /// Makes `path`, the snapshot's `file`, stand for a finished blob. The caller holds the blob's lock.
+    pub fn link(&self, path: &Path, file: &str, etag: &str) -> Result<(), ModelError> {
+        if etag_of(path).as_deref() == Some(etag) {
+            return Ok(());
         }
-        if self.commit().as_deref() != Some(commit) {
-            self.write_commit(commit).map_err(ModelError::io(&self.root))?;
+        create_parent(path).map_err(ModelError::io(path))?;
+        // A damaged copy may be in the way.
+        let _ = fs::remove_file(path);
+        let target = format!("{}blobs/{etag}", "../".repeat(file.split('/').count() + 1));
+        symlink(&target, path).or_else(|_| fs::rename(self.blob(etag), path)).map_err(ModelError::io(path))
+    }
+
+    pub fn set_commit(&self, commit: &str) -> Result<(), ModelError> {
+        if self.commit().as_deref() == Some(commit) {
+            return Ok(());
         }
-        Ok(path)
+        self.write_commit(commit).map_err(ModelError::io(&self.root))
     }
 
     fn write_commit(&self, commit: &str) -> io::Result<()> {
@@ -89,6 +92,12 @@ impl RepositoryCache {
     fn absence_marker(&self, commit: &str, file: &str) -> PathBuf {
         self.root.join(".no_exist").join(commit).join(file)
     }
+}
+
+/// The name of the blob that a snapshot's file links to.
+pub fn etag_of(path: &Path) -> Option<String> {
+    let target = fs::read_link(path).ok().filter(|target| target.parent().is_some_and(|it| it.ends_with("blobs")))?;
+    target.file_name()?.to_str().map(str::to_owned)
 }
 
 /// Whether a commit or etag from the server is safe as a file name.

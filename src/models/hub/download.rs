@@ -1,16 +1,16 @@
 //! Brings one file from the hub into the cache: resumed, retried and checked before it gets its name.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_RANGE, LOCATION, RANGE};
 use reqwest::{Client, Method, Response, StatusCode, Url, redirect};
 use secrecy::ExposeSecret;
-use sha2::{Digest, Sha256};
 
 use super::Hub;
 use super::cache::{self, RepositoryCache};
+use super::receipts::has_checksum;
 use crate::control::{Cancelled, Control, Unit};
 use crate::models::ModelError;
 use crate::net;
@@ -91,31 +91,52 @@ struct Download<'a> {
 
 impl Download<'_> {
     async fn run(&self) -> Result<PathBuf, ModelError> {
-        // Staying at the cached commit keeps a model's files in step. Some mirrors know only `main`.
-        let listing = match self.cache.commit() {
-            Some(commit) => match self.retry(None, async || self.list(&commit).await).await {
-                Err(ModelError::NotOnHub { .. }) if !self.cache.is_known_absent(self.file) => None,
-                listing => Some(listing?),
-            },
-            None => None,
-        };
-        let listing = match listing {
-            Some(listing) => listing,
-            None => self.retry(None, async || self.list("main").await).await?,
-        };
+        let listing = self.find().await?;
         let _lock = cache::lock(&self.cache.lock_file(&listing.etag), &self.what(), self.control)?;
-        let blob = self.cache.blob(&listing.etag);
-        if !blob.is_file() && !self.cache.snapshot(&listing.commit, self.file).is_file() {
-            let partial = self.cache.partial_blob(&listing.etag);
-            self.retry(Some(&partial), async || self.transfer(&listing, &partial).await).await?;
-            fs::rename(&partial, &blob).map_err(ModelError::io(&blob))?;
+        let path = self.cache.snapshot(&listing.commit, self.file);
+        if !self.hub.is_whole(&path, self.control)? {
+            let (blob, partial) = (self.cache.blob(&listing.etag), self.cache.partial_blob(&listing.etag));
+            let has_size = blob.is_file() && length_of(&blob) == listing.size;
+            if !has_size || !has_checksum(&blob, &listing.etag, self.control)? {
+                self.retry(MAX_ATTEMPTS, Some(&partial), async || self.transfer(&listing, &partial).await).await?;
+                fs::rename(&partial, &blob).map_err(ModelError::io(&blob))?;
+            }
+            self.cache.link(&path, self.file, &listing.etag)?;
+            self.hub.receipts.issue(&path, &listing.etag);
         }
-        self.cache.publish(&listing.commit, self.file, &listing.etag)
+        self.cache.set_commit(&listing.commit)?;
+        Ok(path)
+    }
+
+    /// A model may do without a file that a mirror lacks, so once that is known, a lost network does not stop it.
+    async fn find(&self) -> Result<Listing, ModelError> {
+        let address = format!("{}{}/{}", self.endpoint, self.repository, self.file);
+        let is_gap = self.cache.commit().is_some() && self.hub.receipts.has_gap(&address);
+        match self.list_in_step(if is_gap { 1 } else { MAX_ATTEMPTS }).await {
+            Err(ModelError::Download { .. }) if is_gap => Err(self.absent()),
+            Err(absent @ ModelError::NotOnHub { .. }) => {
+                self.hub.receipts.set_gap(&address, true);
+                Err(absent)
+            }
+            listing => listing.inspect(|_| self.hub.receipts.set_gap(&address, false)),
+        }
+    }
+
+    /// Staying at the cached commit keeps a model's files in step. Some mirrors know only `main`.
+    async fn list_in_step(&self, attempts: u32) -> Result<Listing, ModelError> {
+        if let Some(commit) = self.cache.commit() {
+            match self.retry(attempts, None, async || self.list(&commit).await).await {
+                Err(ModelError::NotOnHub { .. }) if !self.cache.is_known_absent(self.file) => {}
+                listing => return listing,
+            }
+        }
+        self.retry(attempts, None, async || self.list("main").await).await
     }
 
     /// Repeats `attempt`. One that takes `partial` further than any before it is not counted as a failure.
     async fn retry<T>(
         &self,
+        most_failures: u32,
         partial: Option<&Path>,
         attempt: impl AsyncFn() -> Result<T, Fault>,
     ) -> Result<T, ModelError> {
@@ -129,7 +150,7 @@ impl Download<'_> {
             };
             failures = if length() > furthest { 0 } else { failures + 1 };
             furthest = furthest.max(length());
-            if failures == MAX_ATTEMPTS {
+            if failures == most_failures {
                 return Err(self.failed(cause));
             }
             tokio::time::sleep(self.hub.first_backoff * (1 << failures.saturating_sub(1))).await;
@@ -193,7 +214,7 @@ impl Download<'_> {
         }
         out.sync_all().map_err(ModelError::io(partial))?;
         drop(out);
-        if have > listing.size || !matches_etag(partial, &listing.etag).map_err(ModelError::io(partial))? {
+        if have > listing.size || !has_checksum(partial, &listing.etag, self.control)? {
             fs::remove_file(partial).map_err(ModelError::io(partial))?;
             return Err(Fault::Passing("what arrived does not match the hub's size and checksum".to_owned()));
         }
@@ -234,7 +255,7 @@ impl Download<'_> {
                 {
                     self.cache.remember_absent(&commit, self.file);
                 }
-                Err(ModelError::NotOnHub { repository: self.repository.to_owned(), file: self.file.to_owned() }.into())
+                Err(self.absent().into())
             }
             StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => Err(Fault::Passing(answered)),
             _ if status.is_server_error() => Err(Fault::Passing(answered)),
@@ -244,6 +265,10 @@ impl Download<'_> {
 
     fn what(&self) -> String {
         format!("{} of {}", self.file, self.repository)
+    }
+
+    fn absent(&self) -> ModelError {
+        ModelError::NotOnHub { repository: self.repository.to_owned(), file: self.file.to_owned() }
     }
 
     fn failed(&self, cause: String) -> ModelError {
@@ -267,12 +292,4 @@ fn redirect_target(response: &Response) -> Option<Url> {
 
 fn length_of(path: &Path) -> u64 {
     fs::metadata(path).map_or(0, |metadata| metadata.len())
-}
-
-/// A large file's etag is its SHA-256. A small one's is a Git id, and only its size is checked.
-fn matches_etag(path: &Path, etag: &str) -> io::Result<bool> {
-    let Ok(expected) = <[u8; 32] as hex::FromHex>::from_hex(etag) else { return Ok(true) };
-    let mut hasher = Sha256::new();
-    io::copy(&mut File::open(path)?, &mut hasher)?;
-    Ok(hasher.finalize()[..] == expected)
 }

@@ -2,6 +2,7 @@
 
 mod cache;
 mod download;
+mod receipts;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use super::ModelError;
 use crate::control::Control;
 use cache::RepositoryCache;
 pub(super) use cache::lock;
+pub(super) use receipts::Receipts;
 
 const PUBLIC_HUB: &str = "https://huggingface.co";
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -45,6 +47,7 @@ pub fn optional_model_file(model: &str, file: &str, control: &Control) -> Result
 struct Hub {
     endpoint: String,
     cache: PathBuf,
+    receipts: Receipts,
     token: Option<SecretString>,
     offline: bool,
     stall_timeout: Duration,
@@ -67,6 +70,7 @@ impl Hub {
         Self {
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| PUBLIC_HUB.to_owned()),
             cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
+            receipts: Receipts::in_cache(&cache_dir()),
             token: variable("HF_TOKEN").map(|token| token.trim().into()),
             offline: variable("HF_HUB_OFFLINE")
                 .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str())),
@@ -93,7 +97,14 @@ impl Hub {
         }
         let cache = RepositoryCache::new(&self.cache, model);
         if let Some(path) = cache.find(file) {
-            return Ok(path);
+            if self.is_whole(&path, control)? {
+                return Ok(path);
+            }
+            let damaged = format!("{} is damaged", path.display());
+            if self.offline {
+                return Err(unsupported(format!("{damaged}. Unset HF_HUB_OFFLINE to fetch it again")));
+            }
+            control.notice(format!("{damaged}; fetching it again"));
         }
         let (repository, file_name) = (model.to_owned(), file.to_owned());
         if cache.is_known_absent(file) {
@@ -103,6 +114,11 @@ impl Hub {
             return Err(ModelError::Offline { repository, file: file_name });
         }
         download::fetch(self, &cache, model, file, control)
+    }
+
+    /// Whether a snapshot's file is there, and still what the hub sent.
+    fn is_whole(&self, path: &Path, control: &Control) -> Result<bool, ModelError> {
+        self.receipts.is_whole(path, cache::etag_of(path).as_deref(), control)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Downloads from a hub on loopback that misbehaves on cue.
 
+mod damage;
+
 use std::collections::VecDeque;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -21,9 +23,10 @@ fn content() -> Vec<u8> {
     (0..SIZE).map(|index| (index % 251) as u8).collect()
 }
 
-fn etag() -> String {
-    hex::encode(Sha256::digest(content()))
-}
+/// What `git hash-object` prints for the content.
+const GIT_ID: &str = "724e5849ac209a250355dfa0a1723efa40087426";
+/// A mirror does not name the commit when it has no such file.
+const MIRROR_GAP: &str = "gap.json";
 
 /// How the server answers one GET.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +37,8 @@ enum Cue {
     StallAfter(usize),
     Corrupt,
     IgnoreRange,
+    /// From now on it hangs up on every request.
+    Down,
 }
 
 #[derive(Clone)]
@@ -42,15 +47,21 @@ struct Server {
     cues: Arc<Mutex<VecDeque<Cue>>>,
     requests: Arc<Mutex<Vec<String>>>,
     redirect_to: Option<String>,
+    etag: String,
 }
 
 impl Server {
     fn start(cues: &[Cue], redirect_to: Option<&Server>) -> Self {
+        Self::with_etag(cues, redirect_to, &hex::encode(Sha256::digest(content())))
+    }
+
+    fn with_etag(cues: &[Cue], redirect_to: Option<&Server>, etag: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             cues: Arc::new(Mutex::new(cues.iter().copied().collect())),
             requests: Arc::default(),
+            etag: etag.to_owned(),
             redirect_to: redirect_to.map(|other| other.url.clone()),
         };
         let serving = server.clone();
@@ -67,6 +78,12 @@ impl Server {
         let lines = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
         let request = lines.collect::<Vec<_>>().join("\n");
         self.requests.lock().unwrap().push(request.clone());
+        if self.cues.lock().unwrap().front() == Some(&Cue::Down) {
+            return Ok(());
+        }
+        if request.contains(MIRROR_GAP) {
+            return write!(stream, "HTTP/1.1 404 Not Found\r\nconnection: close\r\n\r\n");
+        }
         let mut head = |status: &str, headers: String| {
             write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\nx-repo-commit: {COMMIT}\r\n{headers}\r\n")
         };
@@ -74,11 +91,11 @@ impl Server {
             return head("404 Not Found", String::new());
         }
         if let Some(other) = &self.redirect_to {
-            let linked = format!("x-linked-etag: \"{}\"\r\nx-linked-size: {SIZE}\r\n", etag());
+            let linked = format!("x-linked-etag: \"{}\"\r\nx-linked-size: {SIZE}\r\n", self.etag);
             return head("302 Found", format!("location: {other}/{FILE}\r\ncontent-length: 0\r\n{linked}"));
         }
         if request.starts_with("HEAD") {
-            return head("200 OK", format!("etag: \"{}\"\r\ncontent-length: {SIZE}\r\n", etag()));
+            return head("200 OK", format!("etag: \"{}\"\r\ncontent-length: {SIZE}\r\n", self.etag));
         }
         let cue = self.cues.lock().unwrap().pop_front().unwrap_or(Cue::Whole);
         let range = request.lines().find_map(|line| line.strip_prefix("range: bytes=")?.strip_suffix('-'));
@@ -111,6 +128,7 @@ impl Server {
         let hub = Hub {
             endpoint: self.url.clone(),
             cache: folder.path().to_owned(),
+            receipts: Receipts::in_cache(folder.path()),
             token: Some("made-up-token".into()),
             offline: false,
             stall_timeout: STALL_TIMEOUT,
@@ -164,15 +182,6 @@ fn a_stall_times_out_and_resumes() {
     let (hub, _folder) = server.hub();
     assert_eq!(fetch(&Hub { stall_timeout: Duration::from_secs(1), ..hub }).unwrap(), content());
     assert_eq!(server.count("range: bytes=1000-"), 1);
-}
-
-#[test]
-fn a_corrupt_download_is_never_kept() {
-    let server = Server::start(&[Cue::Corrupt; 5], None);
-    let (hub, folder) = server.hub();
-    assert!(fetch(&hub).unwrap_err().to_string().contains("checksum"));
-    assert_eq!(fs::read_dir(folder.path().join("models--owner--name/blobs")).unwrap().count(), 0);
-    assert_eq!(fetch(&hub).unwrap(), content());
 }
 
 #[test]
