@@ -11,7 +11,7 @@ use super::published::{self, Fields, Published};
 use super::sheet::unmarked;
 use super::source::Source;
 use super::table::{Row, Table};
-use super::values::{MAX_NAME_CHARS, MAX_SENTENCE_CHARS, frequency, required};
+use super::values::{MAX_NAME_CHARS, MAX_SENTENCE_CHARS, check_unrounded, frequency, required};
 use crate::knowledge::{Assertion, Flag};
 
 const REQUIRED: [&str; 3] = ["concept", "culture", "assertion"];
@@ -116,6 +116,7 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
         let rows = vec![ImportedRow { assertion: own, freq: frequency(&freq)? }];
         return Ok(Record { line, rows, id, flags: published::flags(fields).unwrap_or_default(), published: None });
     };
+    id.as_deref().map_or(Ok(()), check_unrounded)?;
     let member = |(member, number): (&Object, usize)| {
         member_of(member).map_err(|problem| format!("in member {number} of \"cluster\", {problem}"))
     };

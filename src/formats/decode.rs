@@ -2,12 +2,15 @@
 //!
 //! It never seeks, so pipes work. A file that starts as plain ASCII settles its encoding at the first other byte.
 
+mod legacy;
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::InputError;
+use legacy::{Decoded, MIXED, decode_with};
 
 pub(super) const BLOCK_BYTES: usize = 64 << 10;
 
@@ -38,11 +41,9 @@ enum Encoding {
     AsciiSoFar,
     Utf8,
     Windows1252,
+    Legacy(encoding_rs::Decoder),
     Utf16(encoding_rs::Decoder),
 }
-
-/// Text up to the first fault, and the fault if there is one.
-type Decoded = (String, Option<&'static str>);
 
 pub(super) struct Decoder {
     path: PathBuf,
@@ -87,7 +88,7 @@ impl Decoder {
         let (mut text, mut fault) = self.decode(bytes);
         if let Some(at) = text.find('\0') {
             text.truncate(at);
-            fault = Some("a NUL byte, so this is binary or damaged. Save it as UTF-8 text.");
+            fault = Some("a NUL byte, so this is binary or damaged. Save it as UTF-8 text.".into());
         }
         if self.finished && text.ends_with('\x1a') {
             text.pop(); // Windows' `copy` closes a joined file with Ctrl-Z.
@@ -102,10 +103,9 @@ impl Decoder {
 
     fn decode(&mut self, mut bytes: Vec<u8>) -> Decoded {
         if let Encoding::Utf16(decoder) = &mut self.encoding {
-            let mut text = String::with_capacity(2 * bytes.len() + 16);
-            let (result, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, self.finished);
+            let (text, is_valid) = decode_with(decoder, &bytes, self.finished);
             let fault = "the UTF-16 text is damaged or cut short here. Save the file again, as UTF-8.";
-            return (text, (result != DecoderResult::InputEmpty).then_some(fault));
+            return (text, (!is_valid).then(|| fault.into()));
         }
         // The last character may go on in the next block.
         if !self.finished
@@ -114,9 +114,25 @@ impl Decoder {
             self.undecoded = bytes.split_off(bytes.len() - 1 - back);
         }
         if matches!(self.encoding, Encoding::AsciiSoFar) && !bytes.is_ascii() {
-            self.encoding = if is_meant_as_utf8(&bytes) { Encoding::Utf8 } else { Encoding::Windows1252 };
+            self.encoding = if is_meant_as_utf8(&bytes) {
+                Encoding::Utf8
+            } else {
+                match legacy::identify(&bytes) {
+                    Ok(encoding) if encoding == WINDOWS_1252 => Encoding::Windows1252,
+                    Ok(encoding) => Encoding::Legacy(encoding.new_decoder_without_bom_handling()),
+                    Err(doubt) => return doubt,
+                }
+            };
         }
-        if matches!(self.encoding, Encoding::Windows1252) { decode_windows_1252(&bytes) } else { decode_utf8(bytes) }
+        match &mut self.encoding {
+            Encoding::Windows1252 => legacy::decode_western(&bytes),
+            Encoding::Legacy(decoder) => {
+                let end = legacy::first_line_in_utf8(&bytes);
+                let (text, is_valid) = decode_with(decoder, &bytes[..end.unwrap_or(bytes.len())], self.finished);
+                (text, (!is_valid || end.is_some()).then(|| MIXED.into()))
+            }
+            _ => decode_utf8(bytes),
+        }
     }
 
     fn unify_line_ends(&mut self, mut text: String) -> String {
@@ -178,39 +194,12 @@ fn is_meant_as_utf8(bytes: &[u8]) -> bool {
     valid > invalid
 }
 
-const MIXED: &str = "the text mixes UTF-8 with another encoding, or is damaged here. Save it all as UTF-8.";
-
 fn decode_utf8(bytes: Vec<u8>) -> Decoded {
     match String::from_utf8(bytes) {
         Ok(text) => (text, None),
         Err(error) => {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            (String::from_utf8_lossy(valid).into_owned(), Some(MIXED))
+            (String::from_utf8_lossy(valid).into_owned(), Some(MIXED.into()))
         }
     }
-}
-
-/// Any bytes decode as Windows-1252, so this stops where the result is not like Western European writing.
-fn decode_windows_1252(bytes: &[u8]) -> Decoded {
-    const UNKNOWN: &str = "the text is in an encoding other than UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.";
-    let text = WINDOWS_1252.decode_without_bom_handling(bytes).0;
-    let is_punctuation = |c: char| "\u{a0}\u{ad}‘’“”„«»–—…´·×".contains(c);
-    let (mut earlier, mut previous, mut run) = (' ', ' ', 0);
-    for (at, c) in text.char_indices() {
-        run = if c.is_ascii() || is_punctuation(c) { 0 } else { run + 1 };
-        // UTF-8 read this way gives pairs such as "Ã©" and "â€".
-        let is_tail = !c.is_ascii() && !('\u{c0}'..='\u{ff}').contains(&c);
-        if (matches!(previous, 'Â' | 'Ã') && is_tail) || (previous == 'â' && c == '€') {
-            return (text[..at].to_owned(), Some(MIXED));
-        }
-        let is_symbol = !previous.is_ascii() && !previous.is_alphabetic() && !is_punctuation(previous);
-        let symbol_in_word = is_symbol && earlier.is_alphabetic() && c.is_alphabetic();
-        let capital_in_word =
-            run > 0 && c.is_uppercase() && previous.is_lowercase() && previous != 'ß' && !"ÂÃ".contains(c);
-        if run > 3 || symbol_in_word || capital_in_word || c == 'ƒ' || (run > 0 && c.is_control()) {
-            return (text[..at].to_owned(), Some(UNKNOWN));
-        }
-        (earlier, previous) = (previous, c);
-    }
-    (text.into_owned(), None)
 }

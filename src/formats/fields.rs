@@ -2,6 +2,8 @@
 //!
 //! The `csv` crate accepts any bytes, so a stray quote there swallows the rows below it. Here that is a fault.
 
+pub(super) const MAX_COLUMNS: usize = 20_000;
+
 /// Why a row cannot be split.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum QuoteFault {
@@ -18,6 +20,8 @@ pub(super) struct Fields {
 }
 
 /// Splits the row that `text` starts. Inside quotes, `extend` is asked to add the next line, and says if it did.
+///
+/// It stops at one field more than [`MAX_COLUMNS`].
 pub(super) fn split(
     text: &mut String,
     separator: char,
@@ -44,7 +48,7 @@ pub(super) fn split(
             // Otherwise the field is a sentence that opens with a quoted word.
         }
         fields.values.push(unquoted.unwrap_or_else(|| text[opening..end].trim().to_owned()));
-        if end == text.len() {
+        if end == text.len() || fields.values.len() > MAX_COLUMNS {
             return Ok(fields);
         }
         start = end + separator.len_utf8();
@@ -55,7 +59,9 @@ pub(super) fn split(
 pub(super) fn split_loosely(line: &str, separator: char) -> Vec<String> {
     match split(&mut line.to_owned(), separator, |_| false) {
         Ok(fields) => fields.values,
-        Err(_) => line.split(separator).map(|field| field.trim().trim_matches('"').to_owned()).collect(),
+        Err(_) => {
+            line.split(separator).take(MAX_COLUMNS).map(|field| field.trim().trim_matches('"').to_owned()).collect()
+        }
     }
 }
 

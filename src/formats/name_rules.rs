@@ -5,8 +5,9 @@ use std::path::Path;
 use super::InputError;
 use super::error::quoted;
 use super::source::Source;
-use super::table::{Row, Table, is_named};
+use super::table::{Row, Table};
 use super::values::tidy_name;
+use crate::knowledge::spelling_key;
 
 /// What a rule's two names are names of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,6 +68,6 @@ fn name_line(row: &Row, columns: [usize; 4]) -> Result<NameLine, String> {
 }
 
 fn either<T: Copy>(field: &str, value: &str, choices: [(&str, T); 2]) -> Result<T, String> {
-    let chosen = choices.iter().find(|(word, _)| is_named(value, word)).map(|&(_, choice)| choice);
+    let chosen = choices.iter().find(|(word, _)| spelling_key(value) == *word).map(|&(_, choice)| choice);
     chosen.ok_or_else(|| format!("\"{field}\" is {}. Write {} or {}.", quoted(value), choices[0].0, choices[1].0))
 }

@@ -1,10 +1,13 @@
 //! The table of models' prices.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::InputError;
+use super::error::quoted;
 use super::source::Source;
 use super::table::Table;
+use super::values::plain_digits;
 
 /// US dollars a million tokens.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,17 +28,18 @@ pub fn parse_prices(label: &Path, text: &str) -> Result<Vec<PriceRow>, InputErro
 
 fn rows(source: Source) -> Result<Vec<PriceRow>, InputError> {
     let (mut table, [model, input, output]) = Table::with_columns(source, ["model", "input", "output"])?;
-    let cached = table.column(&["cached_input", "cached input"])?;
-    let mut rows: Vec<PriceRow> = Vec::new();
+    let cached = table.column(&["cached_input"])?;
+    let (mut rows, mut models) = (Vec::new(), HashSet::new());
     while let Some(row) = table.next_row()? {
         let price = |column: usize| {
             dollars(row.get(column)).ok_or_else(|| {
-                table.error(row.line, format!("\"{}\" is not a price. Write dollars like 0.15", row.get(column)))
+                table.error(row.line, format!("{} is not a price. Write dollars like 0.15", quoted(row.get(column))))
             })
         };
         let model = row.get(model).trim().to_lowercase();
-        if model.is_empty() || rows.iter().any(|earlier| earlier.model == model) {
-            return Err(table.error(row.line, format!("the model \"{model}\" is blank or repeated. Give each one row")));
+        if model.is_empty() || !models.insert(model.clone()) {
+            let problem = format!("the model {} is blank or repeated. Give each one row", quoted(&model));
+            return Err(table.error(row.line, problem));
         }
         let cached_input = cached.filter(|&column| !row.get(column).trim().is_empty()).map(price).transpose()?;
         rows.push(PriceRow { model, input: price(input)?, output: price(output)?, cached_input });
@@ -45,7 +49,7 @@ fn rows(source: Source) -> Result<Vec<PriceRow>, InputError> {
 
 /// Takes a dollar sign and a decimal comma, but not "1,250", which could mean either of two amounts.
 fn dollars(text: &str) -> Option<f64> {
-    let number = text.trim_matches(|c: char| c == '$' || c.is_whitespace());
+    let number = plain_digits(text.trim_matches('$'));
     if number.split_once(',').is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3) {
         return None;
     }

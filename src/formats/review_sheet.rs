@@ -6,8 +6,9 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::error::quoted;
+use super::values::{check_letters, check_unrounded};
 use super::{InputError, read_sheet};
-use crate::knowledge::{Action, Digest, Id};
+use crate::knowledge::{Action, Digest, Id, spelling_key};
 
 pub const HEADER: [&str; 11] =
     ["id", "culture", "concept", "assertion", "verdict", "wording", "note", "reviewer", "freq", "opposed by", "queue"];
@@ -52,7 +53,7 @@ fn parse_id(cell: &str) -> Option<(Id, Option<u16>, Option<u64>)> {
 }
 
 fn parse_action(verdict: &str, has_wording: bool) -> Result<Option<Action>, String> {
-    let action = match verdict.to_lowercase().trim_end_matches(['.', '!']) {
+    let action = match spelling_key(verdict).trim_end_matches(['。', '!']) {
         "" => None,
         "accept" | "accepted" | "a" | "yes" | "y" | "ok" => Some(Action::Accept),
         "reject" | "rejected" | "r" | "no" | "n" => Some(Action::Reject),
@@ -93,6 +94,7 @@ pub fn read_review_sheet(path: &Path) -> Result<(Vec<ReviewRow>, usize), InputEr
             blank += 1;
             continue;
         }
+        check_letters(&wording).and_then(|()| check_unrounded(&id)).map_err(fault)?;
         let Some((claim, mark, edition)) = parsed else {
             return Err(fault(format!(
                 "the id is {}. Copy the claim's id from a sheet that `folkways review export` wrote.",

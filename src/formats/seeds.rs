@@ -1,15 +1,18 @@
 //! Reads lists of concepts or cultures: plain text with one name a line, or one column of a table.
 
+mod list;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::InputError;
 use super::error::{quoted, quoted_list};
-use super::fields::{QuoteFault, split, split_loosely, tight_separators};
+use super::fields::{split_loosely, tight_separators};
 use super::json::looks_like_json;
-use super::source::{Line, Source, is_filler};
+use super::source::{Line, Source};
 use super::table::{Opening, Row, Table, is_named};
 use super::values::tidy_name;
+use list::without_comment;
 
 const CONCEPT_HEADS: &[&str] = &["concept", "concepts"];
 const CULTURE_HEADS: &[&str] = &["culture", "cultures"];
@@ -43,7 +46,7 @@ pub enum SeedKind {
     Concept,
     /// The `culture` column.
     Culture,
-    /// Both columns, as in a list of names to leave out.
+    /// Both columns, as in a list of names to leave out. It may be empty.
     Any,
 }
 
@@ -80,13 +83,13 @@ pub(super) fn seeds(source: Source, kind: SeedKind, column: Option<&str>) -> Res
     let names = if opening.lines.is_empty() {
         Vec::new()
     } else if let Some((index, separator)) = request.named_header(&opening) {
-        request.read_named(Table::below_header(source, &opening, index, separator)?)?
+        without_total(request.read_named(Table::below_header(source, &opening, index, separator)?)?)
     } else if let Some(separator) = request.separator(&opening) {
-        request.read_by_position(Table::without_header(source, separator))?
+        without_total(request.read_by_position(Table::without_header(source, separator))?)
     } else {
         request.read_list(source, &opening)?
     };
-    if names.is_empty() {
+    if names.is_empty() && kind != SeedKind::Any {
         return Err(InputError::new(&path, None, "the file has no seeds. Write one name a line."));
     }
     Ok(names)
@@ -198,23 +201,21 @@ impl Request<'_> {
     }
 
     fn read_list(&self, mut source: Source, opening: &Opening) -> Result<Vec<String>, InputError> {
-        let mut entries = Vec::new();
-        while let Some(Line { number, text }) = source.next_line()? {
-            if !is_filler(&text) && !text.trim_start().starts_with('#') {
-                let entry = list_entry(&text, opening.declared).map_err(|problem| source.error(number, problem))?;
-                entries.extend((!entry.is_empty()).then_some(Line { number, text: entry }));
-            }
-        }
+        let entries = list::entries(&mut source, opening.declared)?;
         let Some(first) = entries.first() else { return Ok(Vec::new()) };
         // Only a gap or a named column tells a title from a seed that happens to come before the word "culture".
         let has_title = entries.get(1).is_some_and(|second| {
             self.wants(&second.text) && (second.number > first.number + 1 || self.column.is_some() || self.is_sheet)
         });
+        // One --column serves both seed files, and the other may be the table.
+        let is_text = source.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt"));
+        let has_own_head = self.kind.heads().iter().any(|heads| is_any(&first.text, heads));
+        let is_other_file = has_own_head || (is_text && self.column.is_some() && !is_seed_head(&first.text));
         let above_names = if self.wants(&first.text) {
             1
         } else if has_title {
             2
-        } else if self.number() == Some(1) || (self.column.is_none() && !is_seed_head(&first.text)) {
+        } else if self.number() == Some(1) || (self.column.is_none() && !is_seed_head(&first.text)) || is_other_file {
             usize::from(self.is_head(&first.text, false))
         } else {
             return Err(source.error(first.number, self.no_column(std::slice::from_ref(&first.text))));
@@ -245,8 +246,18 @@ impl Request<'_> {
             (.., SeedKind::Any) => "\"concept\" or \"culture\"".into(),
             _ => quoted(self.label()),
         };
-        format!("no {missing} column; found {found}. Pick one with --column, by name or by number.")
+        let cure = match self.kind {
+            SeedKind::Any => "Rename the one to read.",
+            _ => "Pick one with --column, by name or by number; for other files than seeds, rename it.",
+        };
+        format!("no {missing} column; found {found}. {cure}")
     }
+}
+
+/// A pivot table ends in a row of sums.
+fn without_total(mut names: Vec<String>) -> Vec<String> {
+    names.pop_if(|name| is_any(name, &["total", "totals", "grand total"]));
+    names
 }
 
 fn is_any(cell: &str, heads: &[&str]) -> bool {
@@ -261,21 +272,4 @@ fn is_seed_head(cell: &str) -> bool {
 fn most(lines: &[Line], test: impl Fn(&str) -> bool) -> bool {
     let lines = lines.iter().filter(|line| !line.text.trim_start().starts_with('#'));
     lines.clone().filter(|line| test(&line.text)).count() * 2 > lines.count()
-}
-
-fn without_comment(line: &str) -> &str {
-    let mut marks = line.match_indices("# ").map(|(at, _)| &line[..at]);
-    marks.find(|before| before.ends_with([' ', '\t'])).unwrap_or(line)
-}
-
-/// The name on one line of a list, without a comment, or the quotes and empty cells that a spreadsheet adds.
-fn list_entry(line: &str, declared: Option<char>) -> Result<String, &'static str> {
-    let is_padding = |c: char| c.is_whitespace() || matches!(c, ',' | ';') || Some(c) == declared;
-    let is_quoted = line.trim_start().starts_with('"') && line.trim_end().ends_with('"');
-    let entry = if is_quoted { line } else { without_comment(line) }.trim_start().trim_end_matches(is_padding);
-    match split(&mut entry.to_owned(), '\n', |_| false) {
-        Ok(fields) => Ok(fields.values.concat()),
-        Err(QuoteFault::Stray) => Ok(entry.to_owned()),
-        Err(QuoteFault::Unclosed) => Err("a quote opens on this line and is not closed on it. Close or remove it."),
-    }
 }

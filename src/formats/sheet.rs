@@ -11,6 +11,8 @@ use super::table::Table;
 /// A spreadsheet takes a cell that starts with one of these for a formula, even after spaces.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 const TEXT_MARK: char = '\'';
+/// Room for a row on each of half a million claims.
+const MAX_SHEET_BYTES: usize = 256 << 20;
 
 /// One cell. Only a number may start with a minus.
 pub enum Cell<'a> {
@@ -83,7 +85,7 @@ pub fn read_sheet<const R: usize, const O: usize>(
     required: [&str; R],
     optional: [&str; O],
 ) -> Result<Vec<SheetRow<R, O>>, InputError> {
-    let (mut table, required) = Table::with_columns(Source::open(path)?, required)?;
+    let (mut table, required) = Table::with_columns(Source::open(path)?.at_most(MAX_SHEET_BYTES), required)?;
     let mut present = [None; O];
     for (column, name) in present.iter_mut().zip(optional) {
         *column = table.column(&[name])?;

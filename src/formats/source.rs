@@ -12,6 +12,8 @@ use super::decode::{Decoder, count_lines};
 pub(super) const MAX_RECORD_BYTES: usize = 16 << 20;
 /// The most that a file which is held in memory whole may hold.
 const MAX_SMALL_FILE_BYTES: usize = 16 << 20;
+/// A line takes far more memory than its bytes. A spreadsheet may write a million empty ones.
+const MAX_HELD_LINES: u64 = 2_000_000;
 const LOOKAHEAD_LINES: usize = 200;
 
 /// Reads a small text file, such as settings or a prompt, with `\n` line ends.
@@ -42,7 +44,8 @@ pub(super) struct Source {
     position: usize,
     line: u64,
     ahead: VecDeque<Line>,
-    bytes_left: Option<usize>,
+    bytes_read: usize,
+    most_bytes: Option<usize>,
 }
 
 impl Source {
@@ -70,13 +73,18 @@ impl Source {
             position: 0,
             line: 1,
             ahead: VecDeque::new(),
-            bytes_left: None,
+            bytes_read: 0,
+            most_bytes: None,
         }
     }
 
     /// Bounds the file's size, for readers that keep all of it.
     pub fn small(self) -> Self {
-        Self { bytes_left: Some(MAX_SMALL_FILE_BYTES), ..self }
+        self.at_most(MAX_SMALL_FILE_BYTES)
+    }
+
+    pub fn at_most(self, most_bytes: usize) -> Self {
+        Self { most_bytes: Some(most_bytes), ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -96,16 +104,24 @@ impl Source {
     pub fn available(&mut self) -> Result<&str, InputError> {
         while self.position == self.block.len() {
             let Some(block) = self.decoder.next_block()? else { break };
-            if let Some(left) = &mut self.bytes_left {
-                *left = left.checked_sub(block.len()).ok_or_else(|| {
-                    let limit = MAX_SMALL_FILE_BYTES >> 20;
-                    let problem = format!("the file is over the limit of {limit} MiB. Check that it is the right one.");
-                    InputError::new(&self.path, None, problem)
-                })?;
-            }
+            self.check_size(&block)?;
             (self.block, self.position) = (block, 0);
         }
         Ok(&self.block[self.position..])
+    }
+
+    fn check_size(&mut self, block: &str) -> Result<(), InputError> {
+        let Some(most_bytes) = self.most_bytes else { return Ok(()) };
+        self.bytes_read += block.len();
+        let limit = if self.bytes_read > most_bytes {
+            format!("{} MiB", most_bytes >> 20)
+        } else if self.line - 1 + count_lines(block) > MAX_HELD_LINES {
+            format!("{MAX_HELD_LINES} lines")
+        } else {
+            return Ok(());
+        };
+        let problem = format!("the file is over the limit of {limit}. Check that it is the right one.");
+        Err(InputError::new(&self.path, None, problem))
     }
 
     pub fn consume(&mut self, bytes: usize) {

@@ -2,18 +2,19 @@
 
 use super::InputError;
 use super::error::{quoted, quoted_list};
-use super::fields::{Fields, QuoteFault, split, split_loosely, tight_separators};
+use super::fields::{Fields, MAX_COLUMNS, QuoteFault, split, split_loosely, tight_separators};
 use super::source::{Line, MAX_RECORD_BYTES, Source, is_filler};
 
 pub(super) const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
 /// How many lines of titles and notes may stand above a header, besides comments.
 pub(super) const MAX_TITLE_LINES: usize = 20;
-const MAX_COLUMNS: usize = 20_000;
 
 /// Whether `cell` is the column name `name`, whatever its letter case and spacing.
 pub(super) fn is_named(cell: &str, name: &str) -> bool {
     fn key(text: &str) -> impl Iterator<Item = char> {
-        text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).flat_map(char::to_lowercase)
+        text.chars()
+            .filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '*' | '\u{200b}' | '\u{feff}'))
+            .flat_map(char::to_lowercase)
     }
     key(cell).eq(key(name))
 }
@@ -169,7 +170,8 @@ impl Table {
 
     fn next_fields(&mut self) -> Result<Option<(u64, Fields)>, InputError> {
         while let Some(Line { number, mut text }) = self.source.next_line()? {
-            if is_filler(&text) || (text.trim_start().starts_with('#') && !text.contains(self.separator)) {
+            let is_comment = text.trim_start().starts_with('#') && !text.contains(self.separator);
+            if is_filler(&text) || is_comment || is_rule(&text) {
                 continue;
             }
             let fields = self.split_row(number, &mut text)?;
@@ -181,9 +183,6 @@ impl Table {
     }
 
     fn split_row(&mut self, number: u64, text: &mut String) -> Result<Fields, InputError> {
-        if is_too_wide(text, self.separator) {
-            return Err(self.error(number, too_wide()));
-        }
         let mut failure = None;
         let fields = split(text, self.separator, |text| match self.source.next_line() {
             Ok(Some(line)) if text.len() < MAX_RECORD_BYTES => {
@@ -200,6 +199,7 @@ impl Table {
             return Err(error);
         }
         let problem = match fields {
+            Ok(fields) if fields.values.len() > MAX_COLUMNS => return Err(self.error(number, too_wide())),
             Ok(fields) if !self.swallows_rows(text, &fields) => return Ok(fields),
             Ok(_) | Err(QuoteFault::Unclosed) => {
                 "a quote opens in this row and is not closed in it. Close or remove it."
@@ -219,6 +219,11 @@ impl Table {
         let ends = text.split_once('\n').zip(text.rsplit_once('\n'));
         ends.is_some_and(|((first, _), (_, last))| separators(first).min(separators(last)) >= needed)
     }
+}
+
+/// The line under the header of a table in Markdown, or in `psql`'s output.
+fn is_rule(line: &str) -> bool {
+    line.chars().all(|c| matches!(c, '-' | '|' | '+' | ':' | ' ')) && line.contains(['|', '+']) && line.contains("--")
 }
 
 /// Quoted separators are not counted, so a long cell of prose is fine.

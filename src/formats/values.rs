@@ -1,5 +1,8 @@
 //! Checks on single values, whichever format they came in. A complaint lacks only the file and line.
 
+use std::borrow::Cow;
+
+use encoding_rs::WINDOWS_1252;
 use unicode_normalization::UnicodeNormalization;
 
 use super::error::quoted;
@@ -7,12 +10,16 @@ use super::error::quoted;
 pub(super) const MAX_NAME_CHARS: usize = 1_000;
 pub(super) const MAX_SENTENCE_CHARS: usize = 20_000;
 const MAX_FREQ: u64 = 1_000_000_000;
+/// What a spreadsheet leaves of text that it took for a formula, or of a formula that failed.
+const CELL_ERRORS: [&str; 8] = ["#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!", "#DIV/0!", "#¿NOMBRE?", "#NOM?"];
 
 /// `value` without its outer spaces, if it is neither blank nor too long.
 pub(super) fn required<'a>(field: &str, value: &'a str, max_chars: usize) -> Result<&'a str, String> {
     let value = value.trim();
     if value.is_empty() {
         Err(format!("\"{field}\" is blank. Fill it in, or remove the row."))
+    } else if CELL_ERRORS.contains(&value) {
+        Err(format!("\"{field}\" is {value}, a spreadsheet's error. Type the text again, after a ' mark."))
     } else if value.len() > max_chars && value.chars().nth(max_chars).is_some() {
         Err(format!("\"{field}\" is over {max_chars} characters long. Shorten it, or split it into rows."))
     } else {
@@ -30,12 +37,58 @@ pub(super) fn tidy_name(field: &str, value: &str) -> Result<String, String> {
     if name.contains(char::is_control) {
         return Err(format!("{} holds a control character. Remove it.", quoted(&name)));
     }
+    check_letters(&name)?;
     Ok(name)
+}
+
+/// Refuses text that was damaged before it was saved, by a program that had the wrong encoding.
+pub(super) fn check_letters(text: &str) -> Result<(), String> {
+    let is_lost = |(at, _): (usize, &str)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        after.starts_with(char::is_lowercase)
+            || (after.starts_with('?') && !before.ends_with(|c: char| !c.is_whitespace()))
+    };
+    if text == "?" || text.contains('\u{fffd}') || text.match_indices('?').any(is_lost) {
+        return Err(format!("{} has lost letters on being saved. Type it again, and save as UTF-8.", quoted(text)));
+    }
+    let (bytes, _, has_other_letters) = WINDOWS_1252.encode(text);
+    match str::from_utf8(&bytes) {
+        // "CAFÉ’S" happens to be UTF-8 too, for a phonetic sign.
+        Ok(meant) if !has_other_letters && meant != text && !meant.contains(|c| matches!(c, '\u{240}'..='\u{2af}')) => {
+            Err(format!(
+                "{} is {} opened in the wrong encoding. Open the original as UTF-8.",
+                quoted(text),
+                quoted(meant)
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses an id that a spreadsheet took for a number and rounded, such as `1.23457E+15`.
+pub(super) fn check_unrounded(id: &str) -> Result<(), String> {
+    if id.contains("E+") && id.replacen(',', ".", 1).parse::<f64>().is_ok() {
+        let cure = "Take it from the original file, and open that with the id column as text.";
+        return Err(format!("the id is {}: a spreadsheet has rounded it. {cure}", quoted(id)));
+    }
+    Ok(())
+}
+
+/// A number without full-width digits, and without the spaces or apostrophes that set off its thousands.
+pub(super) fn plain_digits(value: &str) -> Cow<'_, str> {
+    let value = value.trim();
+    if value.bytes().all(|byte| byte.is_ascii_digit()) {
+        return value.into();
+    }
+    let value: String = value.nfkc().collect();
+    let groups: Vec<&str> = value.split([' ', '\'', '’']).collect();
+    let is_thousands = |group: &&str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
+    if groups[1..].iter().all(is_thousands) { groups.concat().into() } else { value.into() }
 }
 
 /// How often an assertion was seen; 1 if blank.
 pub(super) fn frequency(value: &str) -> Result<u64, String> {
-    let value = value.trim();
+    let value = &*plain_digits(value);
     if value.is_empty() {
         return Ok(1);
     }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::formats::{read_text, write_atomically};
+use crate::formats::{check_prompt_folder, read_text, write_atomically};
 
 #[derive(Debug, Clone, Copy)]
 pub struct DefaultFile {
@@ -59,15 +59,11 @@ default_files! {
 impl DefaultFile {
     /// The file of this name in the user's folder of prompts, if it has one.
     fn edited(self, prompts: Option<&Path>) -> Result<Option<PathBuf>> {
-        match prompts {
-            Some(folder) if !folder.is_dir() => Err(Error::input(format!(
-                "{}: no such folder of prompts. `folkways init` writes one",
-                folder.display()
-            ))),
-            _ => Ok(prompts
-                .map(|folder| folder.join(self.name.trim_start_matches("prompts/")))
-                .filter(|path| path.exists())),
-        }
+        let Some(folder) = prompts else { return Ok(None) };
+        let is_prompt = |file: &&Self| file.name.starts_with("prompts/");
+        let name = |file: &Self| file.name.trim_start_matches("prompts/");
+        check_prompt_folder(folder, &Vec::from_iter(Self::ALL.iter().filter(is_prompt).map(name)))?;
+        Ok(Some(folder.join(name(&self))).filter(|path| path.exists()))
     }
 
     /// The path and text of the user's version, else of the built-in one.

@@ -12,6 +12,8 @@ use super::{BudgetOptions, ConsolidateOptions, CrawlOptions, DefaultFile, FileOp
 use crate::error::Result;
 use crate::formats::{InputError, read_text};
 
+const BACKSLASH: &str = "Put a path with backslashes in single quotes";
+
 /// The keys that none of the options before it took.
 type Unknown = BTreeMap<String, IgnoredAny>;
 
@@ -49,7 +51,8 @@ pub fn read(path: &Path) -> Result<Settings> {
     let source = Source { path, text: &text };
     let mut table = DeTable::parse(&text)
         .map_err(|error| {
-            source.fault(error.span().unwrap_or_default().start, format!("not TOML: {}", error.message()))
+            let at = error.span().unwrap_or_default().start;
+            source.fault(at, format!("not TOML: {}{}", error.message(), syntax_cure(&text, at)))
         })?
         .into_inner();
 
@@ -74,7 +77,13 @@ pub fn read(path: &Path) -> Result<Settings> {
         source.options(table, "", |top: &TopLevel| &top.unknown)?;
     let paths = [&mut crawl.concepts, &mut crawl.cultures, &mut crawl.only_cultures, &mut crawl.exclude];
     for given in paths.into_iter().chain([&mut budget.prices, &mut files.aliases, &mut files.prompts]).flatten() {
-        *given = path.parent().unwrap_or(Path::new("")).join(&given);
+        if given.to_string_lossy().contains(char::is_control) {
+            return Err(InputError::new(path, None, format!("the path {given:?} is garbled. {BACKSLASH}")).into());
+        }
+        *given = match given.strip_prefix("~").ok().zip(dirs::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => path.parent().unwrap_or(Path::new("")).join(&given),
+        };
     }
     Ok(Settings { model, budget, crawl, consolidate, files, ..settings })
 }
@@ -128,6 +137,22 @@ impl<'a> Source<'a> {
         }
         parse(checked).map_err(|error| self.fault(0, error.message().to_owned()))
     }
+}
+
+/// For the faults that a word processor, a Windows path or YAML's habits cause on the line at `offset`.
+fn syntax_cure(text: &str, offset: usize) -> String {
+    let start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
+    let line = text[start..].lines().next().unwrap_or_default();
+    let cure = if line.contains(['“', '”', '„', '‘', '’']) {
+        "Use straight quotes"
+    } else if line.contains(['\u{a0}', '\u{200b}', '\u{3000}']) {
+        "The line holds a special space; type it again"
+    } else if line.contains('\\') {
+        BACKSLASH
+    } else {
+        "Write each setting like rounds = 2 or model = \"NAME\""
+    };
+    format!(". {cure}")
 }
 
 fn suggestion(unknown: &str) -> String {

@@ -64,7 +64,7 @@ proptest! {
         let mut errors = vec![import(&bytes).err(), name_rules(source(&bytes)).err()];
         for (kind, column) in [(SeedKind::Any, None), (SeedKind::Culture, Some("2")), (SeedKind::Concept, Some("name"))] {
             match seeds(source(&bytes), kind, column) {
-                Ok(names) => prop_assert!(!names.is_empty() && names.iter().all(|name| !name.is_empty())),
+                Ok(names) => prop_assert!((kind == SeedKind::Any || !names.is_empty()) && names.iter().all(|name| !name.is_empty())),
                 Err(error) => errors.push(Some(error)),
             }
         }

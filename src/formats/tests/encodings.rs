@@ -1,6 +1,8 @@
 //! Encodings, line ends, binary files and size limits.
 
-use encoding_rs::{GBK, MACINTOSH, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
+use encoding_rs::{
+    BIG5, EUC_KR, GB18030, GBK, MACINTOSH, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254,
+};
 
 use super::super::decode::BLOCK_BYTES;
 use super::super::read_text;
@@ -53,17 +55,58 @@ fn windows_1252_may_first_show_late_in_a_file() {
     assert_eq!(lines(bytes).unwrap().last().unwrap(), "café");
 }
 
+const CHINESE: &str = "春节的时候，长辈会给孩子发红包。\n客人不应该把筷子插在米饭里。\n";
+
 #[test]
-fn other_legacy_encodings_are_not_read_as_western() {
+fn the_code_pages_of_other_languages_are_read() {
+    for (encoding, clean) in [
+        (GB18030, CHINESE),
+        (BIG5, "過年的時候，長輩會給孩子發紅包。\n客人不應該把筷子插在米飯裡。\n"),
+        (SHIFT_JIS, "レストランでチップを渡す習慣はありません。\n玄関で靴を脱ぎます。\n"),
+        (EUC_KR, "어른에게는 두 손으로 술을 따릅니다.\n집에 들어갈 때 신발을 벗습니다.\n"),
+        (WINDOWS_1251, "Гости снимают обувь в прихожей.\nЧётное число цветов не дарят.\n"),
+    ] {
+        assert_eq!(text(encoding.encode(&clean.replace('\n', "\r\n")).0).unwrap(), clean, "{}", encoding.name());
+    }
+}
+
+#[test]
+fn a_block_border_may_fall_inside_a_legacy_character() {
+    for shift in 0..7 {
+        let clean = CHINESE.to_owned() + &"a".repeat(BLOCK_BYTES - GB18030.encode(CHINESE).0.len() - shift) + "🍵茶";
+        assert_eq!(text(GB18030.encode(&clean).0).unwrap(), clean);
+    }
+}
+
+#[test]
+fn utf8_that_was_joined_to_a_legacy_file_is_refused() {
+    let bytes = [&GBK.encode(&CHINESE.repeat(2_000)).0[..], "客人不应该把筷子插在米饭\n".as_bytes()].concat();
+    assert_refused(lines(bytes), "in:4001: the text mixes");
+}
+
+#[test]
+fn text_that_reads_two_ways_is_refused_with_both() {
+    for (encoding, words, readings) in [
+        (WINDOWS_1250, "čaj a pivo v české hospodě", r#""èaj" or "čaj""#),
+        (WINDOWS_1254, "düğün ve kına gecesi", r#""düðün" or "düğün""#),
+    ] {
+        let message = format!("in:2: the text is not UTF-8, and could say {readings}. Save it as UTF-8.");
+        assert_refused(lines(encoding.encode(&format!("tea\n{words}\n")).0), &message);
+    }
+}
+
+#[test]
+fn too_little_of_a_legacy_encoding_is_not_read_as_western() {
     let cases = [
         (WINDOWS_1251, "Россия"),
         (GBK, "中国文化"),
+        (GBK, "红包"),
         (SHIFT_JIS, "おもてなし"),
         (WINDOWS_1250, "Małopolska"),
         (MACINTOSH, "café"),
     ];
     for (encoding, word) in cases {
-        assert_refused(lines(encoding.encode(&format!("tea\n{word}\n")).0), "in:2: the text is in an encoding other");
+        assert_refused(lines(encoding.encode(&format!("tea\n{word}\n")).0), "in:2: the text is not UTF-8");
     }
 }
 
@@ -88,6 +131,7 @@ fn limits_are_stated() {
     let endless = vec![b'a'; 17 << 20];
     assert_refused(lines(&endless), "in:1: the line is over 16 MiB");
     assert!(text(&endless).unwrap_err().to_string().contains("over the limit of 16 MiB"));
+    assert!(text("\n".repeat(2_000_001)).unwrap_err().to_string().contains("over the limit of 2000000 lines"));
 }
 
 #[test]

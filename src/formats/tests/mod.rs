@@ -6,6 +6,7 @@ mod atomic;
 mod encodings;
 mod name_rules;
 mod seeds;
+mod spreadsheets;
 
 use std::fmt::Debug;
 use std::path::Path;

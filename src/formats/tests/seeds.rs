@@ -20,6 +20,10 @@ fn lists_and_tables_give_the_same_seeds() {
         "sep=;\nculture\nJapan\nKorea, South\nCuraçao\n",
         "My list,\n,\niso, Culture \nJP, Japan\nKR, \"Korea,\nSouth\"\nCW, Curaçao\n",
         "concept\tculture\ntea\tJapan\n\tKorea, South\nrice\tCuraçao\nbread\t\n",
+        "Here are three:\n\n1. Japan\n2. Korea, South\n10) Curaçao\n",
+        "East Asia:\n  - Japan\n  - \"Korea, South\"\nOthers:\n  • Curaçao # an island:\n",
+        "| # | **Culture** |\n|--:|:---|\n| 1 | Japan |\n| 2 | Korea, South |\n| 3 | Curaçao |\n",
+        "culture;count\nJapan;2\nKorea, South;1\nCuraçao;1\nGrand Total;4\n",
     ];
     for (text, name) in files.iter().flat_map(|text| [(text, "a.txt"), (text, "a.csv")]) {
         assert_eq!(read(name, text, Culture, None).unwrap(), ["Japan", "Korea, South", "Curaçao"], "{name}: {text}");
@@ -28,7 +32,20 @@ fn lists_and_tables_give_the_same_seeds() {
 
 #[test]
 fn names_that_look_like_layout_are_kept() {
-    let names = ["name", "culture", "art, culture", "concept", "C#", "\"yes\" and \"no\"", "tea", "tea"];
+    let names = [
+        "name",
+        "culture",
+        "art, culture",
+        "concept",
+        "C#",
+        "\"yes\" and \"no\"",
+        "tea",
+        "tea",
+        "1. Mai",
+        "who?",
+        "CAFÉ’S",
+        "birth, love, death",
+    ];
     assert_eq!(read("a.txt", &names.join("\n"), Concept, None).unwrap(), names);
     assert_eq!(read("a.txt", &names.join("\n"), Any, None).unwrap(), names);
     assert_eq!(read("a", "Korea, North\nKorea, South", Culture, None).unwrap(), ["Korea, North", "Korea, South"]);
@@ -65,6 +82,28 @@ fn a_word_above_numbers_marks_a_header() {
 #[test]
 fn exclusions_take_both_columns() {
     assert_eq!(read("a", "concept,culture\ntea,Peru\n,Chad\n", Any, None).unwrap(), ["tea", "Peru", "Chad"]);
+}
+
+#[test]
+fn nothing_need_be_excluded() {
+    for empty in ["", "# none yet\n", "concept,culture\n"] {
+        assert_eq!(read("a", empty, Any, None).unwrap(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_column_that_is_named_for_one_seed_file_leaves_a_plain_list_alone() {
+    assert_eq!(read("a.txt", "tea\nrice\n", Concept, Some("short name")).unwrap(), ["tea", "rice"]);
+    assert_eq!(read("a.csv", "concept\ntea\n", Concept, Some("short name")).unwrap(), ["tea"]);
+    assert_refused(read("a.csv", "long name\ntea\n", Concept, Some("short name")), "a.csv:1: no \"short name\"");
+}
+
+#[test]
+fn several_names_on_a_line_are_not_one_seed() {
+    for series in ["Japan, Peru, Chad", "日本、中国、韓国", "Japan; Peru; Chad\nMali; Fiji; Laos\n"] {
+        assert_refused(read("a", series, Culture, None), "a:1: this line seems to hold several names");
+    }
+    assert_eq!(read("a", "\"birth, love, death\"", Concept, None).unwrap(), ["birth, love, death"]);
 }
 
 #[test]
