@@ -5,9 +5,8 @@ mod tests;
 
 use serde::Deserialize;
 
-use super::envelope::Lenient;
-use super::label::{find, unopened};
-use super::request::answer_text;
+use super::envelope::{Lenient, Said, read_envelope};
+use super::label::{MAX_VALUE_BYTES, find, unopened};
 use crate::knowledge::Basis;
 
 /// Rounding can leave a certain token's logarithm a little above zero.
@@ -52,7 +51,7 @@ impl Confidence {
 
 /// Reads which of `labels`, in lower case, the reply in `body` gives as its `field`. `None` if it gives none of them.
 pub fn read_label(body: &str, field: &str, labels: &[&str]) -> Option<Reading> {
-    let text = answer_text(body);
+    let Said::Text(text) = read_envelope(body).said else { return None };
     let said = find(&text, field, labels).into_iter().next()??;
     let confidence = tokens(body).and_then(|tokens| {
         let spelled: String = tokens.iter().map(|token| token.chosen.text.as_str()).collect();
@@ -89,6 +88,9 @@ fn weigh(tokens: &[Token], value_start: usize, said: usize, labels: &[&str]) -> 
         start += token.chosen.text.len();
         if start <= value_start {
             continue;
+        }
+        if written.len() > MAX_VALUE_BYTES {
+            return None;
         }
         // A token can span the colon, as `":"` does.
         let (lead, rest) = token.chosen.text.split_at_checked(lead_length)?;

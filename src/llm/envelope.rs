@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::extract::after_thinking;
 use crate::store::Usage;
@@ -43,7 +44,8 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Lenient<T> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Completion {
-    choices: Lenient<Vec<Choice>>,
+    /// Not through `Value`, which refuses half a character even in a field that nobody reads.
+    choices: Option<Box<RawValue>>,
     usage: Lenient<ReportedUsage>,
     error: Option<serde::de::IgnoredAny>,
 }
@@ -111,7 +113,8 @@ impl ReportedUsage {
 pub fn read_envelope(body: &str) -> Envelope {
     let completion: Completion = serde_json::from_str(body).unwrap_or_default();
     let usage = completion.usage.0.and_then(ReportedUsage::usage);
-    let choice = completion.choices.0.unwrap_or_default().into_iter().next().unwrap_or_default();
+    let choices = completion.choices.and_then(|choices| serde_json::from_str::<Vec<Choice>>(choices.get()).ok());
+    let choice = choices.unwrap_or_default().into_iter().next().unwrap_or_default();
     let message = choice.message.0.unwrap_or_default();
     let text = match message.content.0 {
         Some(Content::Text(text)) => text,
@@ -149,6 +152,17 @@ mod tests {
         assert_eq!(output(r#""completion_tokens": 20, "total_tokens": 530"#), 520);
         assert_eq!(output(r#""completion_tokens": 20, "completion_tokens_details": {"reasoning_tokens": 500}"#), 520);
         assert_eq!(output(r#""completion_tokens": 520, "completion_tokens_details": {"reasoning_tokens": 500}"#), 520);
+    }
+
+    #[test]
+    fn what_cannot_be_parsed_beside_the_content_costs_neither_it_nor_the_usage() {
+        let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+        for odd in [r#""\ud83d""#, "-1e999", &deep] {
+            let choice =
+                format!(r#"{{"message": {{"content": "a"}}, "logprobs": {{"content": [{{"token": {odd}}}]}}}}"#);
+            let envelope = read_envelope(&format!(r#"{{"choices": [{choice}], "usage": {{"prompt_tokens": 7}}}}"#));
+            assert_eq!((envelope.said, envelope.usage.map(|usage| usage.input)), (Said::Text("a".into()), Some(7)));
+        }
     }
 
     #[test]

@@ -4,6 +4,8 @@ use super::extract::after_thinking;
 
 /// What may stand between a field's colon and its label.
 const OPENERS: [char; 4] = ['"', '\'', '*', '`'];
+/// No label is this long. Looking further would make a reply that repeats itself take quadratic time.
+pub const MAX_VALUE_BYTES: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Found {
@@ -21,7 +23,8 @@ pub fn find(text: &str, field: &str, labels: &[&str]) -> Vec<Option<Found>> {
     let skipped = text.len() - answer.len();
     let name = format!("\"{}\"", field.to_ascii_lowercase());
     let found = |start: usize, ends: &[char]| {
-        let value = unopened(&answer[start..]).split(ends).next().unwrap_or_default();
+        let rest = unopened(&answer[start..]);
+        let value = rest[..rest.floor_char_boundary(MAX_VALUE_BYTES)].split(ends).next().unwrap_or_default();
         let value = value.trim_end_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
         let label = labels.iter().position(|label| *label == value)?;
         Some(Found { label, value_start: skipped + start })

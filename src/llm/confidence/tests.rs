@@ -43,6 +43,17 @@ fn a_label_is_weighed_against_its_rival_and_nothing_else() {
 }
 
 #[test]
+fn a_model_that_is_stuck_in_a_loop_is_read_no_further_than_a_label_reaches() {
+    let repeated = "\"answer\": yes ".repeat(100_000);
+    assert_eq!(read_label(&reply(&repeated, &[]), "answer", YES_NO), None);
+
+    let spaces: Vec<Place<'_>> = vec![&[(" ", 1.0)]; 1_000];
+    let places = [&[OPENING][..], &spaces, &[&[("yes", 0.9), ("no", 0.1)], CLOSING]].concat();
+    let reading = read_label(&reply(r#"{"answer": "yes"}"#, &places), "answer", YES_NO);
+    assert_eq!(reading, Some(Reading { label: 0, confidence: None }));
+}
+
+#[test]
 fn variants_in_case_and_spacing_add_up() {
     let decision: Place<'_> = &[("No", 0.3), ("no", 0.2), (" NO", 0.1), ("Yes", 0.25), ("\u{120}yes", 0.15)];
     assert_reads(&[OPENING, decision, CLOSING], YES_NO, "no", 0.6);
