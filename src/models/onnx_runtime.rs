@@ -50,9 +50,12 @@ fn wheel_for(os: &str, arch: &str) -> Option<Wheel<'static>> {
             "libonnxruntime.1.32.0.dylib",
             "fa585fabbea65b823b9a8f7e27d46aee3989d1be7e36b528203d3a1fd613aae7",
         ),
-        ("windows", "x86_64") => {
-            ("win_amd64", "efe7456952c243a05a53d5b8732953625144642c2f3989094277f6217f0c0c40", "onnxruntime.dll", "443c0065fcdba17618ddef05050308f4b471893c5c7da0337d6957c9073ad8a7")
-        }
+        ("windows", "x86_64") => (
+            "win_amd64",
+            "efe7456952c243a05a53d5b8732953625144642c2f3989094277f6217f0c0c40",
+            "onnxruntime.dll",
+            "443c0065fcdba17618ddef05050308f4b471893c5c7da0337d6957c9073ad8a7",
+        ),
         _ => return None,
     };
     Some(Wheel { platform, sha256, library, library_sha256 })
