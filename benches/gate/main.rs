@@ -1,17 +1,21 @@
 //! The gate and the crawl against a stand-in service on loopback. See `docs/benchmarks-gate.md`.
 //!
-//! `cargo bench --bench gate -- [limits] [throughput] [crashes] [strategy] [--SIZE N]...`
+//! `cargo bench --bench gate -- [limits] [throughput] [crashes] [strategy] [workers] [takeover] [--SIZE N]...`
 //! The variable `FOLKWAYS` names another binary to test. It needs Linux, and exits 1 if a target is missed.
 
 mod cap;
 mod crashes;
 mod limits;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/e2e/support/postgres.rs"]
+mod postgres;
 mod product;
 mod simulation;
 mod stand_in;
 mod strategy;
 mod throughput;
 mod wording;
+mod workers;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -26,13 +30,15 @@ enum Part {
     Throughput,
     Crashes,
     Strategy,
+    Workers,
+    Takeover,
 }
 
 #[derive(Parser)]
 struct Options {
     /// What to run [default: all]
     parts: Vec<Part>,
-    /// limits: seconds of steady state in each case
+    /// limits and workers: seconds of steady state in each case
     #[arg(long, default_value_t = 18, value_parser = clap::value_parser!(u64).range(1..))]
     seconds: u64,
     /// limits: only the cases whose name holds this
@@ -50,6 +56,9 @@ struct Options {
     /// strategy: subjects in the simulation
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u64).range(10..))]
     subjects: u64,
+    /// workers: requests in each case with instant replies
+    #[arg(long, default_value_t = 50_000, value_parser = clap::value_parser!(u64).range(1000..))]
+    queued: u64,
     /// Cargo passes it.
     #[arg(long, hide = true)]
     bench: bool,
@@ -84,6 +93,8 @@ fn main() -> Result<ExitCode> {
             Part::Throughput => throughput::run(&options, &mut report),
             Part::Crashes => crashes::run(&options, &mut report).and_then(|()| cap::run(&mut report)),
             Part::Strategy => strategy::run(&options, &mut report),
+            Part::Workers => workers::run(&options, &mut report),
+            Part::Takeover => workers::takeover(&mut report),
         };
         match outcome {
             Ok(()) => eprintln!("{part:?} took {:.0?}", started.elapsed()),

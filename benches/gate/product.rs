@@ -48,13 +48,17 @@ impl Scratch {
         self.path("dataset")
     }
 
-    /// `args` are split at spaces. The user's own key and service are never passed on.
-    fn command(&self, args: &str) -> Result<Command> {
+    /// `args` are split at spaces. The user's own key, service and queue are never passed on.
+    pub fn command(&self, args: &str) -> Result<Command> {
         let binary = std::env::var_os("FOLKWAYS").unwrap_or_else(|| env!("CARGO_BIN_EXE_folkways").into());
         let mut command = Command::new(Path::new(&binary).canonicalize()?);
         command.args(args.split_whitespace()).arg("--dataset").arg(self.dataset());
         command.current_dir(self.folder.path()).stdin(Stdio::null());
-        command.env_remove("OPENAI_API_KEY").env_remove("OPENAI_BASE_URL").env("NO_PROXY", "127.0.0.1");
+        command
+            .env_remove("FOLKWAYS_QUEUE")
+            .env_remove("OPENAI_API_KEY")
+            .env_remove("OPENAI_BASE_URL")
+            .env("NO_PROXY", "127.0.0.1");
         Ok(command)
     }
 
@@ -130,8 +134,12 @@ impl Running {
     }
 
     pub fn interrupt(&self) {
+        self.signal(libc::SIGINT);
+    }
+
+    pub fn signal(&self, signal: i32) {
         // SAFETY: it takes no pointer, and the child has not been reaped, so the id is still its own.
-        unsafe { libc::kill(self.child.id().cast_signed(), libc::SIGINT) };
+        unsafe { libc::kill(self.child.id().cast_signed(), signal) };
     }
 
     pub fn stderr(&self) -> String {

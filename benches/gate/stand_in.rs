@@ -18,6 +18,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Runtime;
+use tokio::sync::Semaphore;
 
 use crate::Result;
 use crate::wording::Assertion;
@@ -39,6 +40,8 @@ pub struct Terms {
     pub announces: bool,
     /// Replies take a uniform time in this range. An empty one means at once.
     pub delay_ms: Range<u64>,
+    /// How many replies it works on at once. Other requests wait their turn.
+    pub slots: Option<usize>,
     /// Bills each reply's whole output allowance, which is the worst case for a cap.
     pub bills_allowance: bool,
 }
@@ -82,6 +85,7 @@ type Model = Box<dyn Fn(&Question<'_>) -> Vec<Assertion> + Send + Sync>;
 struct Service {
     terms: Terms,
     model: Model,
+    slots: Semaphore,
     ledger: Mutex<Ledger>,
 }
 
@@ -96,7 +100,8 @@ impl StandIn {
         terms: Terms,
         model: impl Fn(&Question<'_>) -> Vec<Assertion> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let service = Arc::new(Service { terms, model: Box::new(model), ledger: Mutex::default() });
+        let slots = Semaphore::new(terms.slots.unwrap_or(Semaphore::MAX_PERMITS));
+        let service = Arc::new(Service { terms, model: Box::new(model), slots, ledger: Mutex::default() });
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let listener = runtime.block_on(async {
             let socket = tokio::net::TcpSocket::new_v4()?;
@@ -218,6 +223,7 @@ async fn chat(State(service): State<Arc<Service>>, body: Bytes) -> (StatusCode, 
     let output = if terms.bills_allowance { chat.max_tokens } else { content.len().div_ceil(BYTES_A_TOKEN) as u64 };
     let _in_flight = InFlight::bill(&service, input + output);
     if !terms.delay_ms.is_empty() {
+        let _slot = service.slots.acquire().await;
         let delay = Xoshiro256PlusPlus::seed_from_u64(number).gen_range(terms.delay_ms.clone());
         tokio::time::sleep(Duration::from_millis(delay)).await;
     }

@@ -1,12 +1,105 @@
 //! `folkways worker`.
 
-use super::{Cli, Exit};
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::time::Duration;
+
+use super::{Cli, Exit, ended, job_control, show};
+use crate::counts::counted;
 use crate::error::Error;
-use crate::settings::Settings;
+use crate::llm::{ChatLane, Model};
+use crate::models::DEFAULT_EMBEDDER;
+use crate::queue::{self, Address, Bell, InferenceLane, Lane, Task};
+use crate::settings::{ModelOptions, Settings};
+
+const EXAMPLES: &str = "\
+Examples:
+  export FOLKWAYS_QUEUE=postgres://folkways:PASSWORD@db-host/folkways
+  folkways worker --model qwen3 --base-url http://localhost:8000/v1   for the model server on this machine
+  folkways worker --model gpt-6-luna --rpm 500                        for one key, read from OPENAI_API_KEY
+  folkways worker                                                     for the embedded model
+  folkways worker --tasks embed,judge                                 for consolidation's local models alone
+  folkways run --model qwen3 --price-in 0 --price-out 0               on the machine with the dataset
+
+A worker keeps nothing, and can be started or stopped at any time. On Ctrl-C or SIGTERM it finishes what it has sent,
+and exits 0. It exits 1 if its key or its model is refused, and 3 if its account is empty.";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The PostgreSQL database that the coordinator uses, as postgres://…
+    #[arg(long, value_name = "URL", env = queue::VARIABLE, hide_env_values = true)]
+    queue: Option<String>,
+    /// What to work on, separated by commas [default: all]
+    #[arg(long, value_name = "TASKS", value_delimiter = ',')]
+    tasks: Vec<Task>,
+    /// Exit after this long with no work [default: never]
+    #[arg(long, value_name = "SECONDS")]
+    max_idle: Option<NonZeroU64>,
+    /// The one chat model to serve, named as on the coordinator [default: the embedded model]
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    model: Option<String>,
+    /// An OpenAI-compatible service [default: OPENAI_BASE_URL, else OpenAI]
+    #[arg(long, value_name = "URL", help_heading = "Model")]
+    base_url: Option<String>,
+    /// This worker's requests a minute [default: learned from the service]
+    #[arg(long, value_name = "N", help_heading = "Model")]
+    rpm: Option<NonZeroU64>,
+    /// This worker's tokens a minute [default: learned from the service]
+    #[arg(long, value_name = "N", help_heading = "Model")]
+    tpm: Option<NonZeroU64>,
+    /// The most requests that this worker has in flight [default: finds its own level]
+    #[arg(long, value_name = "N", help_heading = "Model")]
+    concurrency: Option<NonZeroUsize>,
+    /// How long to wait for one reply [default: 180]
+    #[arg(long, value_name = "SECONDS", help_heading = "Model")]
+    timeout: Option<f64>,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    Err(Error::input("`folkways worker` is not built yet"))
+pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+    // As for other commands, a key that the file names for its own service does not follow the variable to another.
+    let shared = &mut settings.model;
+    let has_own_key = shared.base_url.is_some() && (shared.api_key_env.is_some() || shared.headers.is_some());
+    let variable = std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty() && !has_own_key);
+    shared.base_url = args.base_url.clone().or(variable).or(shared.base_url.take());
+    let options = args.over(&settings);
+    let address = Address::check(options.queue.as_deref().or(settings.model.queue.as_deref()))?.ok_or_else(|| {
+        Error::input(format!("a worker needs a queue. Give --queue postgres://…, or set {}", queue::VARIABLE))
+    })?;
+    let does = |task| args.tasks.is_empty() || args.tasks.contains(&task);
+    let here = ModelOptions { queue: Some(String::new()), batch: Some(false), ..options };
+    let model = does(Task::Chat).then(|| Model::check(&here, &settings)).transpose()?;
+    if args.base_url.is_some() && model.as_ref().is_some_and(|model| !model.named) {
+        return Err(Error::input("--base-url needs --model, since a service is used only when its model is named"));
+    }
+
+    let (control, bell) = (job_control(), Bell::default());
+    let embedder = settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER);
+    let mut chat = model.map(|model| ChatLane::start(model, &bell, &control)).transpose()?;
+    let local = [Task::Embed, Task::Judge].into_iter().filter(|&task| does(task));
+    let mut local = Vec::from_iter(local.map(|task| InferenceLane::start(task, embedder, &bell, &control)));
+    let mut lanes = Vec::from_iter(chat.iter_mut().map(|lane| lane as &mut dyn Lane));
+    lanes.extend(local.iter_mut().map(|lane| lane as &mut dyn Lane));
+    let max_idle = args.max_idle.map(|seconds| Duration::from_secs(seconds.get()));
+    let shift = queue::serve(&address, lanes, &bell, max_idle, &control)?;
+
+    show(cli, &shift, || vec![format!("Worker {} answered {}", shift.name, counted(shift.answered, "request"))]);
+    match chat {
+        Some(chat) => Ok(ended(chat.ending.transpose()?.as_ref())),
+        None => match local.into_iter().map(|lane| lane.failure).collect::<Option<Vec<_>>>() {
+            Some(mut failures) => Err(failures.remove(0)),
+            None => Ok(Exit::Done),
+        },
+    }
+}
+
+impl Args {
+    /// The flags, over the settings of the role that has the model which they name, if one has.
+    fn over(&self, settings: &Settings) -> ModelOptions {
+        let Self { rpm, tpm, concurrency, timeout, .. } = *self;
+        let (queue, model, base_url) = (self.queue.clone(), self.model.clone(), self.base_url.clone());
+        let roles = [&settings.crawler, &settings.judge, &settings.verifier, &settings.speaker];
+        let role = roles.into_iter().find(|role| role.model.is_some() && role.model == model);
+        ModelOptions { queue, model, base_url, rpm, tpm, concurrency, timeout, ..ModelOptions::default() }
+            .or(role.cloned().unwrap_or_default())
+    }
 }

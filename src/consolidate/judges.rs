@@ -41,9 +41,11 @@ impl Judges<'_, '_> {
         if total == 0 {
             return Ok(Vec::new());
         }
-        self.warn_if_long(judge, total);
+        if self.models.width() == 1 {
+            self.warn_if_long(judge, total);
+        }
         let task = self.control.begin("Judging statements", total, Unit::Items);
-        let at_a_time = if judge == InProcess::Stance { 96 } else { 2000 };
+        let at_a_time = self.models.width() * if judge == InProcess::Stance { 96 } else { 2000 };
         let (mut rulings, mut rest) = (Vec::with_capacity(topics.len()), topics.iter());
         while rest.len() > 0 {
             self.control.check()?;

@@ -10,12 +10,15 @@ use super::topic::Meaning;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::knowledge::Digest;
-use crate::models::{DEFAULT_STANCE_MODEL, Embedder, StanceChecker};
+use crate::models::DEFAULT_STANCE_MODEL;
+use crate::queue::{Address, Computer, Farm, Home, Inputs};
 use crate::store::Store;
 
 /// Work is stored this often, so an interruption loses a few seconds of it at most.
 const TEXTS_AT_A_TIME: usize = 2048;
 const PAIRS_AT_A_TIME: usize = 256;
+/// How many times as much is taken on at a time where workers share it.
+const WIDTH_ON_WORKERS: usize = 32;
 
 pub struct LocalModels<'a> {
     store: &'a Store,
@@ -23,8 +26,8 @@ pub struct LocalModels<'a> {
     borrowed: Vec<&'a Store>,
     control: &'a Control,
     embedder_name: &'a str,
-    embedder: Option<Embedder>,
-    stance: Option<StanceChecker>,
+    here: Computer,
+    workers: Option<Farm>,
     /// Work that the cache did not have.
     pub embedded: u64,
     pub read: u64,
@@ -38,8 +41,8 @@ impl<'a> LocalModels<'a> {
             borrowed: Vec::new(),
             control,
             embedder_name,
-            embedder: None,
-            stance: None,
+            here: Computer::new(embedder_name),
+            workers: None,
             embedded: 0,
             read: 0,
             time: Duration::ZERO,
@@ -50,6 +53,24 @@ impl<'a> LocalModels<'a> {
     pub fn borrowing(mut self, other: &'a Store) -> Self {
         self.borrowed.push(other);
         self
+    }
+
+    /// Leaves the work to the workers of `queue`, if there is one.
+    pub fn on_workers(mut self, queue: Option<&Address>) -> Self {
+        self.workers = queue.map(|address| Farm::new(address, Home::of(self.store.folder())));
+        self
+    }
+
+    /// How many times the usual amount to ask for at once, to keep all who do the work busy.
+    pub fn width(&self) -> usize {
+        if self.workers.is_some() { WIDTH_ON_WORKERS } else { 1 }
+    }
+
+    fn compute(&mut self, inputs: &Inputs<'_>) -> Result<Vec<Vec<u8>>> {
+        match &mut self.workers {
+            Some(workers) => workers.compute(inputs, &mut self.here, self.control),
+            None => self.here.compute(inputs, self.control),
+        }
     }
 
     fn stored(&self, key: Digest) -> Result<Option<Vec<u8>>> {
@@ -79,7 +100,7 @@ impl<'a> LocalModels<'a> {
             }
             Ok(())
         })?;
-        for part in missing.chunks(at_a_time) {
+        for part in missing.chunks(at_a_time * self.width()) {
             let computed = compute(self, &Vec::from_iter(part.iter().map(|missing| missing.1)))?;
             store.transaction(|| {
                 part.iter().zip(&computed).try_for_each(|(missing, value)| store.add_inference(missing.0, value))
@@ -108,17 +129,8 @@ impl Meaning for LocalModels<'_> {
             |text| Digest::of([name, text]),
             TEXTS_AT_A_TIME,
             |models, texts| {
-                let embedder = match &mut models.embedder {
-                    Some(embedder) => embedder,
-                    none => none.insert(Embedder::load(name, models.control)?),
-                };
-                let vectors = embedder.embed(texts, models.control)?;
                 models.embedded += texts.len() as u64;
-                Ok(vectors
-                    .rows()
-                    .into_iter()
-                    .map(|row| row.iter().flat_map(|&x| f16::from_f32(x).to_le_bytes()).collect())
-                    .collect())
+                models.compute(&Inputs::texts(texts))
             },
         )?;
         let shape = (rows.len(), rows.first().map_or(0, |row| row.len() / 2));
@@ -129,13 +141,8 @@ impl Meaning for LocalModels<'_> {
     fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
         let key = |(premise, hypothesis)| Digest::of([DEFAULT_STANCE_MODEL, premise, hypothesis]);
         let rows = self.cached(pairs, key, PAIRS_AT_A_TIME, |models, pairs| {
-            let stance = match &mut models.stance {
-                Some(stance) => stance,
-                none => none.insert(StanceChecker::load(DEFAULT_STANCE_MODEL, models.control)?),
-            };
-            let readings = stance.read(pairs, models.control)?;
             models.read += pairs.len() as u64;
-            Ok(readings.iter().map(|reading| reading.iter().flat_map(|x| x.to_le_bytes()).collect()).collect())
+            models.compute(&Inputs::pairs(pairs))
         })?;
         let reading =
             |row: &Vec<u8>| <[[u8; 4]; 3]>::try_from(row.as_chunks().0).map(|numbers| numbers.map(f32::from_le_bytes));

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::knowledge::{Digest, NameBook, words};
 use crate::llm::{Caps, Gate, Model, Stop, Traffic, Workload};
 use crate::models::DEFAULT_EMBEDDER;
+use crate::queue::Address;
 use crate::settings::{Judge, Method, Settings, Summarizer};
 use crate::store::{Purpose, Store};
 
@@ -31,6 +32,8 @@ pub struct Consolidation {
     /// The chat model and its prompt, if it judges or summarises.
     chat: Option<(Model, ClaimsPrompt)>,
     embedder: String,
+    /// Where the local models run, if not here.
+    pub queue: Option<Address>,
     caps: Caps,
     names: NameBook,
 }
@@ -89,6 +92,7 @@ impl Consolidation {
             summarizer,
             chat: prompt.map(|prompt| (model, prompt)),
             embedder: options.embedder.clone().unwrap_or_else(|| DEFAULT_EMBEDDER.into()),
+            queue: Address::check(settings.judge.queue.as_deref().or(settings.model.queue.as_deref()))?,
             caps: Caps::check(&settings.budget)?,
             names: names.clone(),
         })
@@ -148,7 +152,7 @@ impl Consolidation {
         let recipes =
             Recipes { settled, provisional: store.recipe_id(&format!("provisional, for want of a reply: {recipe}"))? };
         let started = Instant::now();
-        let mut models = LocalModels::new(store, &self.embedder, control);
+        let mut models = LocalModels::new(store, &self.embedder, control).on_workers(self.queue.as_ref());
 
         let (concepts, cultures) = (spellings(&rows, |row| &row.concept), spellings(&rows, |row| &row.culture));
         let (concepts, cultures) = if self.judge == Some(InProcess::Ward) {

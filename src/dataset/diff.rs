@@ -13,6 +13,7 @@ pub use crate::diff::outcome::{
 use crate::error::Error;
 use crate::knowledge::NameBook;
 use crate::models::DEFAULT_EMBEDDER;
+use crate::queue::Address;
 use crate::settings::Settings;
 
 /// How two datasets are compared.
@@ -30,7 +31,7 @@ pub struct DiffOptions {
 impl Dataset {
     /// Says which of this dataset's claims `new` keeps, drops and contradicts, and which it adds.
     ///
-    /// It calls no chat model. Of `settings` it uses the embedder and the aliases.
+    /// It calls no chat model. Of `settings` it uses the embedder, the aliases and the queue.
     pub(crate) fn diff(
         &self,
         new: &Self,
@@ -49,6 +50,7 @@ impl Dataset {
             names,
             judge: options.judge,
             embedder: settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER),
+            queue: Address::check(settings.model.queue.as_deref())?,
             keeps_work: !options.no_cache,
         };
         comparison.run(control)

@@ -104,6 +104,7 @@ impl Dataset {
             names: aliases.names,
             judge: if settings.consolidate.judge == Some(Judge::None) { DiffJudge::None } else { DiffJudge::Local },
             embedder: consolidation.embedder(),
+            queue: consolidation.queue.clone(),
             keeps_work: false,
         };
         let survival = Survival::find(&elder, &store, &comparison, control)?;

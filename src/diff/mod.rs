@@ -22,6 +22,7 @@ use crate::consolidate::local_models::LocalModels;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::knowledge::NameBook;
+use crate::queue::Address;
 use crate::store::Store;
 
 /// A comparison whose settings are checked.
@@ -31,6 +32,7 @@ pub struct Comparison<'a> {
     pub names: NameBook,
     pub judge: DiffJudge,
     pub embedder: &'a str,
+    pub queue: Option<Address>,
     pub keeps_work: bool,
 }
 
@@ -46,8 +48,10 @@ impl Comparison<'_> {
 
         let (matching, work) = {
             let cache = cache::open(self.keeps_work)?;
-            let mut models =
-                LocalModels::new(&cache.store, self.embedder, control).borrowing(stores[OLD]).borrowing(stores[NEW]);
+            let mut models = LocalModels::new(&cache.store, self.embedder, control)
+                .on_workers(self.queue.as_ref())
+                .borrowing(stores[OLD])
+                .borrowing(stores[NEW]);
             let matching = match_claims(&sides[OLD], &sides[NEW], self.judge, names, &mut models, control)?;
             let (embedded, readings, local_model_seconds) = (models.embedded, models.read, models.time.as_secs_f64());
             (matching, DiffWork { judge: self.judge, embedded, readings, local_model_seconds })

@@ -1,7 +1,6 @@
 //! One try at one request, and what every backend does with it.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use super::dialect::Dialect;
@@ -26,12 +25,13 @@ pub struct Receipt {
     number: u64,
     started: Instant,
     result: Option<Result<String, Fault>>,
-    results: Sender<Finished>,
+    /// Always there until the drop.
+    report: Option<Box<dyn FnOnce(Finished) + Send>>,
 }
 
 impl Receipt {
-    pub fn new(number: u64, results: Sender<Finished>) -> Self {
-        Self { number, started: Instant::now(), result: None, results }
+    pub fn new(number: u64, report: impl FnOnce(Finished) + Send + 'static) -> Self {
+        Self { number, started: Instant::now(), result: None, report: Some(Box::new(report)) }
     }
 
     /// Marks the moment of sending. `meanwhile` is the result if the attempt is dropped from here on.
@@ -47,12 +47,9 @@ impl Receipt {
 
 impl Drop for Receipt {
     fn drop(&mut self) {
-        // Nobody listens once the gate has given up on its attempts.
-        let _ = self.results.send(Finished {
-            number: self.number,
-            latency: self.started.elapsed(),
-            result: self.result.take(),
-        });
+        if let Some(report) = self.report.take() {
+            report(Finished { number: self.number, latency: self.started.elapsed(), result: self.result.take() });
+        }
     }
 }
 

@@ -8,15 +8,16 @@ use std::time::Duration;
 use super::budget::{Budget, Stop};
 use super::dialect::Dialect;
 use super::envelope::{Said, read_envelope};
-use super::fault::{Fault, FaultKind};
+use super::fault::{Fault, FaultKind, TOO_LARGE};
 use super::feed::Outcome;
 use super::gate::Traffic;
-use super::model::{Model, Place};
+use super::model::Model;
 use super::price::Price;
 use super::request::Request;
 use super::room::Room;
 use super::tries::Tries;
 use crate::control::Control;
+use crate::counts::counted;
 use crate::error::{Error, Result};
 use crate::knowledge::{Digest, Usd};
 use crate::store::{Account, Asked, Exposure, NewReply, SetupId, Store, Usage};
@@ -73,6 +74,8 @@ pub struct Books<'a> {
     pub control: &'a Control,
     pub budget: Budget,
     pub traffic: Traffic,
+    /// How many are at work, where there is a queue.
+    pub workers: Option<usize>,
     timeouts: u64,
     /// What the dataset had cost before this stage.
     earlier_cost: Usd,
@@ -97,8 +100,9 @@ impl<'a> Books<'a> {
             earlier_cost: budget.exposure.cost,
             budget,
             traffic: Traffic::default(),
+            workers: None,
             timeouts: 0,
-            dialect: Dialect::new(matches!(&model.place, Place::Service(endpoint) if endpoint.is_openai())),
+            dialect: model.dialect(),
             room: Room::new(),
             most_output: store.note(&overrun_note(model))?.unwrap_or(0),
             forms: HashMap::new(),
@@ -108,11 +112,8 @@ impl<'a> Books<'a> {
         })
     }
 
-    pub fn address(&self) -> &str {
-        match &self.model.place {
-            Place::InProcess(_) => "the embedded model",
-            Place::Service(endpoint) => endpoint.address(),
-        }
+    pub fn address(&self) -> &'a str {
+        self.model.address()
     }
 
     /// What the store already knows of a request.
@@ -171,6 +172,13 @@ impl<'a> Books<'a> {
         }
     }
 
+    /// Turns the charge for an attempt of unknown cost back into its reservation, now that it can be settled.
+    pub fn reopen(&mut self, terms: &Terms, is_this_stages: bool) -> Result<()> {
+        *if is_this_stages { &mut self.traffic.cost_usd } else { &mut self.earlier_cost } -= terms.reserved;
+        self.unwritten.reserved += Exposure::one(terms.reserved);
+        self.store.refund(&self.model.name, terms.reserved)
+    }
+
     fn charge(&mut self, cost: Usd) {
         self.budget.exposure += Exposure::one(cost);
         self.unwritten.spent += cost;
@@ -185,6 +193,18 @@ impl<'a> Books<'a> {
         terms: &Terms,
         result: Result<String, Fault>,
     ) -> Result<Settled> {
+        self.settle_from(self.address(), asked, input_bytes, terms, result)
+    }
+
+    /// The same for an attempt that a worker sent to `address`.
+    pub fn settle_from(
+        &mut self,
+        address: &str,
+        asked: Asked<'_>,
+        input_bytes: usize,
+        terms: &Terms,
+        result: Result<String, Fault>,
+    ) -> Result<Settled> {
         self.release(terms);
         let body = match result {
             Ok(body) => body,
@@ -194,7 +214,7 @@ impl<'a> Books<'a> {
         let usage = match (envelope.usage, &envelope.said) {
             (Some(usage), _) => usage,
             (None, Said::Error) => return self.settle_fault(asked, terms, Fault::from_reply(200, &body, None)),
-            (None, Said::Nothing) => return self.settle_fault(asked, terms, holds_nothing(&body)),
+            (None, Said::Nothing) => return self.settle_fault(asked, terms, Fault::holds_nothing(&body)),
             (None, said) => {
                 // Three bytes a token errs on the dear side for English.
                 let output = match said {
@@ -212,7 +232,7 @@ impl<'a> Books<'a> {
             self.most_output = usage.output;
             self.store.set_note(&overrun_note(self.model), &usage.output)?;
         }
-        let origin = self.store.origin_id(&self.origin(terms))?;
+        let origin = self.store.origin_id(&origin(address, terms))?;
         let answers = matches!(envelope.said, Said::Text(_));
         let reply = self.store.add_reply(&NewReply { asked, answers, origin, usage, cost, body: &body })?;
         Ok(match envelope.said {
@@ -224,7 +244,7 @@ impl<'a> Books<'a> {
             Said::Refusal(words) => self.refuse(asked, &Fault::new(FaultKind::Refused, words))?,
             Said::OutOfRoom => Settled::OutOfRoom,
             Said::Error => self.unless_refused(asked, Fault::from_reply(200, &body, None))?,
-            Said::Nothing => Settled::Failed(holds_nothing(&body)),
+            Said::Nothing => Settled::Failed(Fault::holds_nothing(&body)),
         })
     }
 
@@ -264,11 +284,6 @@ impl<'a> Books<'a> {
             let most = self.most_input.entry(setup).or_default();
             *most = usage.input.max(*most);
         }
-    }
-
-    fn origin(&self, terms: &Terms) -> String {
-        let notes = terms.batched.then_some("batch").into_iter().chain(terms.dialect.adaptations());
-        notes.fold(self.address().to_owned(), |origin, note| format!("{origin}; {note}"))
     }
 
     /// What to do with a job after an attempt.
@@ -328,19 +343,18 @@ impl<'a> Books<'a> {
         Ok(Next::Deliver(Outcome::SetAside))
     }
 
-    fn retry(&mut self, wait: Duration) -> Next {
+    pub fn retry(&mut self, wait: Duration) -> Next {
         self.traffic.retries += 1;
         self.unwritten.retries += 1;
         Next::Retry(wait)
     }
 
     pub fn unusable(&self, cause: &str, cure: &str) -> Error {
-        Error::service(format!(
-            "cannot use {} at {}: {}. {cure}",
-            self.model.name,
-            self.address(),
-            cause.trim_end_matches('.')
-        ))
+        self.model.unusable(cause, cure)
+    }
+
+    pub fn too_large(&self, objection: &str) -> Error {
+        self.unusable(objection, TOO_LARGE)
     }
 
     /// Runs `work` and writes the accounts with it, so that the two survive or fail together.
@@ -367,6 +381,7 @@ impl<'a> Books<'a> {
         let counts = counts.into_iter().filter(|count| count.0 > 0).map(|(count, name)| format!("{count} {name}"));
         spend
             .into_iter()
+            .chain(self.workers.map(|workers| counted(workers, "worker")))
             .chain(counts)
             .chain((!gain.is_empty()).then(|| gain.to_owned()))
             .collect::<Vec<_>>()
@@ -378,7 +393,7 @@ fn overrun_note(model: &Model) -> String {
     format!("most output of {}", model.name)
 }
 
-fn holds_nothing(body: &str) -> Fault {
-    let shown = if body.trim().is_empty() { "a blank body" } else { body };
-    Fault::new(FaultKind::Lost, format!("status 200 with no answer in it: {shown}"))
+fn origin(address: &str, terms: &Terms) -> String {
+    let notes = terms.batched.then_some("batch").into_iter().chain(terms.dialect.adaptations());
+    notes.fold(address.to_owned(), |origin, note| format!("{origin}; {note}"))
 }

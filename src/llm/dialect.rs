@@ -13,7 +13,8 @@ use crate::models::{Message, Shape};
 const TOP_LOGPROBS: u8 = 5;
 
 /// A part of a request that some services do not take.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Feature {
     AllowanceField,
     Temperature,
@@ -164,7 +165,7 @@ impl Dialect {
             },
             logprobs: logprobs.then_some(true),
             top_logprobs: logprobs.then_some(TOP_LOGPROBS),
-            extra: &model.body,
+            extra: &request.form.body,
         }
     }
 

@@ -3,36 +3,35 @@
 //! One loop owns every decision. Each turn stores what came back and reserves what goes out in one transaction,
 //! so a slot is free again only once its reply is safe.
 
-use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use super::attempt::{Attempt, Backend, Finished, Receipt};
-use super::books::{Books, Job, Next, Settled, Terms};
+use super::books::{Books, Next, Settled};
 use super::budget::Stop;
 use super::embedded::Embedded;
-use super::fault::{Fault, FaultKind, NO_SERVER, TOO_LARGE};
+use super::fault::{Fault, FaultKind, NO_SERVER};
 use super::feed::{Asker, Feed, Outcome};
+use super::flight::{Flight, GRACE};
 use super::health::Health;
 use super::http::Service;
-use super::model::Place;
+use super::model::{Model, Place};
 use super::pace::{Limits, Pace, Pacer};
 use super::throttle::Throttle;
 use super::window::Window;
+use crate::control::Control;
 use crate::error::{Error, Result};
 
 const MOST_IN_FLIGHT: usize = 4096;
 const SPARE_FILES: u64 = 96;
 /// The first request goes alone, to learn the limits and what the service objects to, unless it takes this long.
-const OPENING: Duration = Duration::from_secs(2);
+pub const OPENING: Duration = Duration::from_secs(2);
 /// Failed connections before a server that has never answered counts as absent.
 const ABSENT_AFTER: u32 = 4;
 /// Refusals in a row after which every request waits, not only the refused one.
-const PAUSE_AFTER: u32 = 8;
-const UNASKED_PAUSE: Duration = Duration::from_secs(1);
-/// How long an ending run waits for replies that are already paid for.
-const GRACE: Duration = Duration::from_secs(5);
+pub const PAUSE_AFTER: u32 = 8;
+pub const UNASKED_PAUSE: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(25);
 
 pub struct Direct {
@@ -48,47 +47,30 @@ pub struct Direct {
     results: (Sender<Finished>, Receiver<Finished>),
 }
 
-/// The requests of one asking that are under way.
-struct Flight<T> {
-    flying: HashMap<u64, (Job<T>, Terms)>,
-    /// Retries, by when they are due.
-    waiting: BTreeMap<(Instant, u64), Job<T>>,
-    outcomes: Vec<(T, Outcome)>,
-    /// The cap that the last attempt did not fit under.
-    blocked: Option<Stop>,
-    /// Why nothing more is sent, and since when.
-    ending: Option<(Result<Stop>, Instant)>,
+/// Starts the model in this process, or the client of its service. Limits that replies announce are passed to `pace`.
+pub fn start_backend(model: &Model, pace: Arc<Pace>, control: &Control) -> Result<Box<dyn Backend>> {
+    Ok(match &model.place {
+        Place::InProcess(source) => Box::new(Embedded::start(source, control)?),
+        Place::Service(endpoint) => Box::new(Service::start(model, endpoint, pace)?),
+        Place::Workers(_) => unreachable!("workers are asked through the queue"),
+    })
 }
 
-impl<T> Flight<T> {
-    fn end(&mut self, cause: Result<Stop>) {
-        if self.ending.as_ref().is_none_or(|(earlier, _)| earlier.is_ok() && cause.is_err()) {
-            self.ending = Some((cause, Instant::now()));
-        }
+pub fn window_for(model: &Model) -> Window {
+    if model.in_process() {
+        return Window::fixed(model.concurrency.unwrap_or(Embedded::CONCURRENCY));
     }
+    let wanted = model.concurrency.unwrap_or(MOST_IN_FLIGHT) as u64;
+    let files = rlimit::increase_nofile_limit(wanted.saturating_add(SPARE_FILES)).unwrap_or(u64::MAX);
+    let most = wanted.min(files.saturating_sub(SPARE_FILES)).max(1) as usize;
+    if model.concurrency.is_some() { Window::fixed(most) } else { Window::adaptive(most, model.timeout) }
 }
 
 impl Direct {
     pub fn start(books: &Books<'_>) -> Result<Self> {
         let model = books.model;
         let pace = Arc::new(Pace::new(model.limits));
-        let (backend, window): (Box<dyn Backend>, _) = match &model.place {
-            Place::InProcess(source) => {
-                let window = Window::fixed(model.concurrency.unwrap_or(Embedded::CONCURRENCY));
-                (Box::new(Embedded::start(source, books.control)?), window)
-            }
-            Place::Service(endpoint) => {
-                let wanted = model.concurrency.unwrap_or(MOST_IN_FLIGHT) as u64;
-                let files = rlimit::increase_nofile_limit(wanted.saturating_add(SPARE_FILES)).unwrap_or(u64::MAX);
-                let most = wanted.min(files.saturating_sub(SPARE_FILES)).max(1) as usize;
-                let window = if model.concurrency.is_some() {
-                    Window::fixed(most)
-                } else {
-                    Window::adaptive(most, model.timeout)
-                };
-                (Box::new(Service::start(model, endpoint, pace.clone())?), window)
-            }
-        };
+        let (window, backend) = (window_for(model), start_backend(model, pace.clone(), books.control)?);
         let now = Instant::now();
         Ok(Self {
             pacer: Pacer::start(pace.clone(), backend),
@@ -105,13 +87,7 @@ impl Direct {
     }
 
     pub fn run<A: Asker>(&mut self, books: &mut Books<'_>, feed: &mut Feed<'_, A>) -> Result<Option<Stop>> {
-        let mut flight = Flight {
-            flying: HashMap::new(),
-            waiting: BTreeMap::new(),
-            outcomes: Vec::new(),
-            blocked: None,
-            ending: None,
-        };
+        let mut flight = Flight::new();
         let mut finished = Vec::new();
         loop {
             if let Err(cancelled) = books.control.check() {
@@ -131,17 +107,12 @@ impl Direct {
                 flight.end(Err(error));
             }
 
-            if flight.flying.is_empty() {
-                match (flight.ending.take(), flight.blocked.take()) {
-                    (Some((cause, _)), _) => return cause.map(Some),
-                    (None, Some(stop)) if !delivered => return Ok(Some(stop)),
-                    (None, _) if feed.is_dry() && flight.waiting.is_empty() => return Ok(None),
-                    _ => {}
-                }
+            if let Some(result) = flight.conclusion(feed.is_dry(), delivered) {
+                return result;
             }
-            if let Some((cause, since)) = &flight.ending {
+            if flight.ending.is_some() {
                 self.pacer.close();
-                if cause.is_err() && since.elapsed() > GRACE {
+                if flight.is_out_of_grace() {
                     let abandoned = || Some(Err(Fault::new(FaultKind::Lost, "abandoned in flight")));
                     finished.extend(self.results.1.try_iter());
                     finished.extend(flight.flying.keys().map(|&number| Finished {
@@ -198,18 +169,17 @@ impl Direct {
                     break;
                 }
             };
-            let weight = job.request.weight(terms.allowance);
-            if let Some(limit) = limits.tokens.filter(|&limit| weight > limit) {
+            if let Some(objection) = limits.objection(job.request.weight(terms.allowance)) {
                 books.release(&terms);
-                let cause =
-                    format!("one request counts as {weight} tokens, more than the whole limit of {limit} a minute");
-                flight.end(Err(books.unusable(&cause, TOO_LARGE)));
+                flight.end(Err(books.too_large(&objection)));
                 break;
             }
             self.numbered += 1;
             self.throttle.sent();
             let attempt = Attempt { request: job.request.clone(), dialect: terms.dialect, allowance: terms.allowance };
-            attempts.push((attempt, Receipt::new(self.numbered, self.results.0.clone())));
+            let results = self.results.0.clone();
+            // Nobody listens once the gate has given up on its attempts.
+            attempts.push((attempt, Receipt::new(self.numbered, move |finished| drop(results.send(finished)))));
             flight.flying.insert(self.numbered, (job, terms));
         }
         attempts

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::dialect::Feature;
 use super::envelope::Lenient;
 
 const MESSAGE_CHARS: usize = 300;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fault {
     pub kind: FaultKind,
     /// The service's words, shortened.
@@ -18,7 +18,8 @@ pub struct Fault {
     pub wait: Option<Duration>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum FaultKind {
     RateLimited,
     /// The service says that it failed, and another try may work.
@@ -38,7 +39,7 @@ pub enum FaultKind {
     Invalid,
     EmptyAccount,
     /// No request can work. The text is the cure.
-    Fatal(&'static str),
+    Fatal(#[serde(skip)] &'static str),
 }
 
 pub const TOO_LARGE: &str =
@@ -129,6 +130,21 @@ impl Fault {
         let message =
             if message.trim().is_empty() { format!("status {status}") } else { format!("status {status}: {message}") };
         Self { wait, ..Self::new(classify(meant, &labels, &words), message) }
+    }
+
+    pub fn holds_nothing(body: &str) -> Self {
+        let shown = if body.trim().is_empty() { "a blank body" } else { body };
+        Self::new(FaultKind::Lost, format!("status 200 with no answer in it: {shown}"))
+    }
+
+    /// What it means for a run when it befell one of its workers: it can fail the request, and never the run.
+    pub fn of_one_worker(self) -> Self {
+        let kind = match self.kind {
+            FaultKind::Unsupported(_) | FaultKind::Fatal(TOO_LARGE) => FaultKind::Invalid,
+            FaultKind::EmptyAccount | FaultKind::Fatal(_) => FaultKind::Passing,
+            kind => kind,
+        };
+        Self { kind, ..self }
     }
 
     /// The wait that was asked for. A rate limit may last the minute, whatever it says.

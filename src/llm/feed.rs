@@ -54,18 +54,24 @@ pub(super) struct Feed<'a, A: Asker> {
     pub fresh: VecDeque<Job<A::Tag>>,
     asker: &'a mut A,
     task: Task,
+    remaining: u64,
     exhausted: bool,
     reported: Option<Instant>,
 }
 
 impl<'a, A: Asker> Feed<'a, A> {
-    pub fn new(asker: &'a mut A, task: Task) -> Self {
-        Self { fresh: VecDeque::new(), asker, task, exhausted: false, reported: None }
+    pub fn new(asker: &'a mut A, task: Task, total: u64) -> Self {
+        Self { fresh: VecDeque::new(), asker, task, remaining: total, exhausted: false, reported: None }
     }
 
     /// The asker has no more requests.
     pub fn is_exhausted(&self) -> bool {
         self.exhausted
+    }
+
+    /// Requests that have no outcome yet, drawn or not.
+    pub fn remaining(&self) -> u64 {
+        self.remaining
     }
 
     /// Nothing is left to send.
@@ -95,6 +101,7 @@ impl<'a, A: Asker> Feed<'a, A> {
                 }
             }
             self.task.advance(taken as u64);
+            self.remaining = self.remaining.saturating_sub(taken as u64);
             Ok(())
         })?;
         books.budget.hold_back(self.asker.held_back());

@@ -9,6 +9,7 @@ use super::direct::Direct;
 use super::feed::{Asker, Feed, Outcome};
 use super::model::Model;
 use super::request::Request;
+use super::workers::{self, Dispatch};
 use crate::control::{Control, Unit};
 use crate::error::{Error, Result};
 use crate::knowledge::Usd;
@@ -55,14 +56,16 @@ impl Traffic {
 pub struct Gate<'a> {
     books: Books<'a>,
     direct: Option<Direct>,
+    dispatch: Option<Dispatch>,
     stop: Option<Stop>,
+    has_asked: bool,
     has_bought: bool,
 }
 
 impl<'a> Gate<'a> {
     pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
         let books = Books::open(store, model, Budget::open(caps, model, store)?, control)?;
-        Ok(Self { books, direct: None, stop: None, has_bought: false })
+        Ok(Self { books, direct: None, dispatch: None, stop: None, has_asked: false, has_bought: false })
     }
 
     /// Gets an outcome for each of the asker's `total` requests, unless it is stopped first: see [`Self::stop`].
@@ -72,8 +75,11 @@ impl<'a> Gate<'a> {
         }
         // Whatever the mode now, what an earlier run submitted must not be bought again.
         Batches::collect_left_over(&mut self.books)?;
+        if !std::mem::replace(&mut self.has_asked, true) {
+            workers::collect_left_over(&mut self.books)?;
+        }
         let control = self.books.control;
-        let mut feed = Feed::new(asker, control.begin(label, total, Unit::Items));
+        let mut feed = Feed::new(asker, control.begin(label, total, Unit::Items), total);
         while !feed.is_dry() && (self.stop.is_none() || A::WANTS_ALL_STORED) {
             control.check()?;
             if feed.fresh.is_empty() || self.stop.is_some() {
@@ -111,6 +117,13 @@ impl<'a> Gate<'a> {
         if books.model.batch {
             return Batches::run(books, feed);
         }
+        if let Some(address) = books.model.queue() {
+            let dispatch = match &mut self.dispatch {
+                Some(dispatch) => dispatch,
+                none => none.insert(Dispatch::start(books, address)?),
+            };
+            return dispatch.run(books, feed);
+        }
         let direct = match &mut self.direct {
             Some(direct) => direct,
             none => none.insert(Direct::start(books)?),
@@ -124,6 +137,9 @@ impl<'a> Gate<'a> {
     }
 
     pub fn close(self) -> (Traffic, Option<Stop>) {
+        if let Some(dispatch) = self.dispatch {
+            dispatch.close(&self.books);
+        }
         (self.books.traffic, self.stop)
     }
 }

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::dialect::Dialect;
 use super::http::Endpoint;
 use super::pace::Limits;
 use super::price::Price;
 use crate::error::{Error, Result};
 use crate::models::DEFAULT_CHAT_MODEL;
+use crate::queue::Address;
 use crate::settings::{ModelOptions, Settings};
 
 const LOCAL_PREFIX: &str = "local:";
@@ -68,15 +70,17 @@ pub(super) enum Place {
     /// A hub name or a path.
     InProcess(String),
     Service(Box<Endpoint>),
+    /// Either of those, on the workers of a queue.
+    Workers(Address),
 }
 
 /// The settings that change what a model says, as they were asked for.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Sampling {
     pub temperature: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub logprobs: bool,
     #[serde(flatten)]
     extra: BTreeMap<String, Value>,
@@ -98,6 +102,7 @@ impl Model {
                 rpm: None,
                 tpm: None,
                 batch: None,
+                queue: None,
                 ..shared
             };
         }
@@ -105,6 +110,7 @@ impl Model {
 
         let default = || format!("{LOCAL_PREFIX}{DEFAULT_CHAT_MODEL}");
         let name = options.model.as_deref().map_or_else(default, |name| name.trim().to_owned());
+        let queue = Address::check(options.queue.as_deref())?;
         let (place, price) = match name.strip_prefix(LOCAL_PREFIX) {
             _ if name.is_empty() || name == LOCAL_PREFIX => {
                 return Err(Error::input("--model is blank. Name a model, or leave it out to run the embedded one"));
@@ -112,7 +118,13 @@ impl Model {
             Some(_) if role.batch == Some(true) => {
                 return Err(Error::input("--batch needs a service. Name its model with --model"));
             }
-            Some(source) => (Place::InProcess(source.to_owned()), Some(Price::FREE)),
+            Some(source) => (queue.map_or_else(|| Place::InProcess(source.into()), Place::Workers), Some(Price::FREE)),
+            None if queue.is_some() && options.batch == Some(true) => {
+                return Err(Error::input(
+                    "--batch cannot go through a queue. Leave it out, or do without the queue by --queue ''",
+                ));
+            }
+            None if let Some(queue) = queue => (Place::Workers(queue), price(&name, &options, settings)?),
             None => (Place::Service(Endpoint::check(&options, elsewhere)?.into()), price(&name, &options, settings)?),
         };
         let body = options.body.unwrap_or_default();
@@ -138,8 +150,45 @@ impl Model {
         })
     }
 
+    /// Folkways runs it itself, here or on workers.
     pub fn in_process(&self) -> bool {
-        matches!(self.place, Place::InProcess(_))
+        self.name.starts_with(LOCAL_PREFIX)
+    }
+
+    pub fn queue(&self) -> Option<&Address> {
+        match &self.place {
+            Place::Workers(address) => Some(address),
+            _ => None,
+        }
+    }
+
+    /// Safe to show and to store.
+    pub(super) fn address(&self) -> &str {
+        match &self.place {
+            Place::InProcess(_) => "the embedded model",
+            Place::Service(endpoint) => endpoint.address(),
+            Place::Workers(address) => address.shown(),
+        }
+    }
+
+    /// The one to try first.
+    pub(super) fn dialect(&self) -> Dialect {
+        Dialect::new(matches!(&self.place, Place::Service(endpoint) if endpoint.is_openai()))
+    }
+
+    pub(super) fn unusable(&self, cause: &str, cure: &str) -> Error {
+        Error::service(format!(
+            "cannot use {} at {}: {}. {cure}",
+            self.name,
+            self.address(),
+            cause.trim_end_matches('.')
+        ))
+    }
+
+    /// The extra fields that are no part of a request's key.
+    pub(super) fn routing(&self) -> impl Iterator<Item = (String, Value)> {
+        let routing = self.body.iter().filter(|(field, _)| ROUTING_FIELDS.contains(&field.as_str()));
+        routing.map(|(field, value)| (field.clone(), value.clone()))
     }
 
     pub(super) fn sampling(&self, default_temperature: f64) -> Sampling {

@@ -39,6 +39,12 @@ impl Limits {
         let minutes = |amount: u64, limit: Option<u64>| limit.map_or(0.0, |limit| amount as f64 / limit as f64);
         Duration::from_secs_f64(minutes(1, self.requests).max(minutes(tokens, self.tokens)) * 60.0 / UTILISATION)
     }
+
+    /// Why a request of `tokens` could never be sent, if it could not.
+    pub fn objection(self, tokens: u64) -> Option<String> {
+        let limit = self.tokens.filter(|&limit| tokens > limit)?;
+        Some(format!("one request counts as {tokens} tokens, more than the whole limit of {limit} a minute"))
+    }
 }
 
 type Limiter = RateLimiter<NotKeyed, InMemoryState, MonotonicClock, NoOpMiddleware<Instant>>;

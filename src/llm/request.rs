@@ -1,6 +1,9 @@
 //! What is asked, and the key under which its answer is stored.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use serde_json::Value;
 
 use super::envelope::{Said, read_envelope};
 use super::model::{Model, Sampling};
@@ -17,8 +20,10 @@ const FRAMING_TOKENS: u64 = 16;
 pub struct Form {
     pub(super) messages: Vec<Message>,
     pub(super) sampling: Sampling,
+    /// The user's extra fields, those that only route the request included.
+    pub(super) body: BTreeMap<String, Value>,
     pub digest: Digest,
-    purpose: Purpose,
+    pub(super) purpose: Purpose,
 }
 
 impl Form {
@@ -37,7 +42,7 @@ impl Form {
     fn sampled(model: &Model, purpose: Purpose, fixed: String, sampling: Sampling) -> Arc<Self> {
         let messages = Vec::from_iter((!fixed.is_empty()).then_some(Message { role: Role::System, content: fixed }));
         let digest = Digest::of([&model.name, &to_json(&messages), &to_json(&sampling)]);
-        Arc::new(Self { messages, sampling, digest, purpose })
+        Arc::new(Self { messages, sampling, body: model.body.clone(), digest, purpose })
     }
 
     /// The URL, the backend, the output allowance and any adaptation are not part of it.

@@ -24,9 +24,9 @@ pub struct Survival<'a> {
 impl<'a> Survival<'a> {
     /// The local models' work is stored in `new`, where a later comparison finds it.
     pub fn find(old: &'a Store, new: &Store, comparison: &Comparison<'_>, control: &Control) -> Result<Self> {
-        let Comparison { names, judge, embedder, .. } = comparison;
+        let Comparison { names, judge, embedder, queue, .. } = comparison;
         let sides = [Side::read(old, names, control)?, Side::read(new, names, control)?];
-        let mut models = LocalModels::new(new, embedder, control).borrowing(old);
+        let mut models = LocalModels::new(new, embedder, control).on_workers(queue.as_ref()).borrowing(old);
         let matching = match_claims(&sides[OLD], &sides[NEW], *judge, names, &mut models, control)?;
 
         // A claim that has its forebear's id already stays the heir, though another may now match more surely.

@@ -48,6 +48,9 @@ pub struct ModelOptions {
     /// Use the Batch API: half the price, answered within a day
     #[arg(long, num_args = 0, default_missing_value = "true")]
     pub batch: Option<bool>,
+    /// Have workers do the model work, through this PostgreSQL database (postgres://…); see `folkways worker`
+    #[arg(long, value_name = "URL", env = "FOLKWAYS_QUEUE", hide_env_values = true)]
+    pub queue: Option<String>,
     /// The environment variable that holds the key. The default is `OPENAI_API_KEY`.
     #[arg(skip)]
     pub api_key_env: Option<String>,
@@ -220,7 +223,7 @@ macro_rules! layered {
 }
 
 layered!(ModelOptions through without_foreign_price: model, base_url, rpm, tpm, concurrency, timeout, price_in,
-    price_out, temperature, max_output_tokens, reasoning_effort, batch, api_key_env, headers, body);
+    price_out, temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body);
 layered!(BudgetOptions: max_cost, max_requests, prices);
 layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
     exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);

@@ -12,6 +12,7 @@ mod inferences;
 pub mod lineage;
 pub mod norms;
 pub mod published;
+mod queued;
 mod raw;
 mod replies;
 pub mod samples;
@@ -46,6 +47,7 @@ const APPLICATION_ID: i32 = 0x466f_6c6b;
 /// Entry `n` takes a store from format `n` to `n + 1`. A released entry is never edited.
 const MIGRATIONS: [&str; 1] = [concat!(
     include_str!("schema/core.sql"),
+    include_str!("schema/queue.sql"),
     include_str!("schema/verify.sql"),
     include_str!("schema/review.sql"),
     include_str!("schema/lineage.sql"),

@@ -2,6 +2,7 @@
 
 pub mod batches;
 pub mod crawling;
+pub mod postgres;
 pub mod python;
 mod service;
 
@@ -43,11 +44,15 @@ impl Scratch {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// `args` are split at spaces. The user's own key and service are never passed on.
+    /// `args` are split at spaces. The user's own key, service and queue are never passed on.
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_folkways"));
         command.args(args.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
-        command.env_remove("OPENAI_API_KEY").env_remove("OPENAI_BASE_URL").env("NO_PROXY", "127.0.0.1");
+        command
+            .env_remove("FOLKWAYS_QUEUE")
+            .env_remove("OPENAI_API_KEY")
+            .env_remove("OPENAI_BASE_URL")
+            .env("NO_PROXY", "127.0.0.1");
         command
     }
 
