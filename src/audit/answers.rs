@@ -20,7 +20,7 @@ use crate::llm::{Channel, Heard, Model, Request, Stop, Traffic};
 use crate::search::{Found, Query};
 use crate::settings::{SampleSize, Settings};
 
-/// A question takes the embedded model half a minute.
+/// A question takes the embedded model ten seconds or more.
 const QUESTIONS_IN_PROCESS: usize = 20;
 
 pub struct Quiz<'a> {

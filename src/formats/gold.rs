@@ -1,5 +1,6 @@
 //! Questions with people's answers: records in JSON, rows in a table, or BLEnD's own files.
 
+mod answers;
 mod blend;
 #[cfg(test)]
 mod tests;
@@ -8,15 +9,16 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use answers::Answers;
 
 use super::InputError;
 use super::json::{JsonRecords, Object, looks_like_json};
 use super::source::Source;
-use super::table::Table;
+use super::table::{Opening, Table, is_named};
 use super::values::{MAX_NAME_CHARS, required, tidy_name};
 use crate::knowledge::one_line;
 
+const MAX_FILE_BYTES: usize = 256 << 20;
 const MAX_QUESTIONS: usize = 1_000_000;
 const MAX_QUESTION_CHARS: usize = 2_000;
 const MAX_ANSWERS: usize = 1_000;
@@ -91,7 +93,7 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, InputError> {
 }
 
 fn read_file(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, InputError> {
-    let mut source = Source::open(path)?;
+    let mut source = Source::open(path)?.at_most(MAX_FILE_BYTES);
     let questions = if looks_like_json(&mut source)? {
         let mut records = JsonRecords::new(source);
         let first = |object: &Object, _| (!blend::is_annotations(object)).then(|| of_object(object)).transpose();
@@ -114,79 +116,47 @@ fn read_file(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, Input
     }
 }
 
-/// What may stand under "answers".
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Answers {
-    Text(String),
-    Number(serde_json::Number),
-    List(Vec<Answers>),
-    Voted(Voted),
-    Blank(()),
-}
-
-/// One answer in English and as it was given. Votes are not used.
-#[derive(Deserialize)]
-struct Voted {
-    #[serde(alias = "en_answers", alias = "English", alias = "ENGLISH", deserialize_with = "Box::deserialize")]
-    english: Box<Answers>,
-    #[serde(alias = "answers", alias = "Local", alias = "LOCAL")]
-    local: Option<Box<Answers>>,
-}
-
-impl Answers {
-    fn parse(field: &str, json: &str) -> Result<Self, String> {
-        let cure = "Give a list of texts, or of {\"english\": [\"…\"]}.";
-        serde_json::from_str(json).map_err(|_| format!("\"{field}\" has the wrong form. {cure}"))
-    }
-
-    /// A local word can spell another English one, as "pan" and "air" do, so it stands in only for a missing English.
-    fn wordings(self) -> Vec<String> {
-        match self {
-            Self::Text(text) => Vec::from_iter(Some(one_line(&text)).filter(|text| !text.is_empty())),
-            Self::Number(number) => vec![number.to_string()],
-            Self::List(list) => list.into_iter().flat_map(Self::wordings).collect(),
-            Self::Voted(Voted { english, local }) => match (english.wordings(), local) {
-                (english, Some(local)) if english.is_empty() => local.wordings(),
-                (english, _) => english,
-            },
-            Self::Blank(()) => Vec::new(),
-        }
-    }
-
-    /// A cell holds JSON, or answers between semicolons, bars or line breaks.
-    fn of_cell(cell: &str) -> Result<Self, String> {
-        if cell.starts_with('[') {
-            return Self::parse("answers", cell).or_else(|_| Self::parse("answers", &cell.replace('\'', "\"")));
-        }
-        Ok(Self::List(cell.split([';', '|', '\n']).map(|answer| Self::Text(answer.into())).collect()))
-    }
-}
-
 fn of_object(object: &Object) -> Result<GoldQuestion, String> {
-    if let Some(name) = ["culture", "question", "answers"].into_iter().find(|name| !object.has(name)) {
+    let field = if object.has("answer") && !object.has("answers") { "answer" } else { "answers" };
+    if let Some(name) = ["culture", "question", field].into_iter().find(|name| !object.has(name)) {
         return Err(format!("no \"{name}\" field; found {}. Add or rename it.", object.names()));
     }
     let [id, culture, topic, question] = ["id", "culture", "topic", "question"].map(|name| object.text(name));
     let [id, culture, topic, question] = [id?, culture?, topic?, question?].map(Option::unwrap_or_default);
-    let answers = match Answers::parse("answers", object.raw("answers")?.unwrap_or("[]"))? {
+    let answers = match Answers::parse(field, object.raw(field)?.unwrap_or("[]"))? {
         Answers::Text(cell) => Answers::of_cell(&cell)?,
         answers => answers,
     };
     assemble(&id, &culture, &topic, &question, answers)
 }
 
-fn of_table(source: Source) -> Result<Vec<GoldQuestion>, InputError> {
-    let (mut table, [culture, question, answers]) = Table::with_columns(source, ["culture", "question", "answers"])?;
+fn of_table(mut source: Source) -> Result<Vec<GoldQuestion>, InputError> {
+    // Built by hand, since reading an opening takes Excel's `sep=` line out of the source.
+    let opening = Opening { lines: source.preview()?, declared: None };
+    let has = |cells: &[String], name| cells.iter().any(|cell| is_named(cell, name));
+    let mut headers = opening.possible_headers().map(|(.., cells)| cells);
+    let header = headers.find(|cells| has(cells, "culture") && has(cells, "question")).unwrap_or_default();
+    let name = header.iter().find(|cell| names_answers(cell)).map_or("answers", String::as_str);
+    let (mut table, [culture, question, first]) = Table::with_columns(source, ["culture", "question", name])?;
+    // People give each answer a cell, and number those columns or leave them unnamed.
+    let unnamed = (first + 1..header.len()).take_while(|&at| header[at].is_empty());
+    let numbered = (first + 1..header.len()).filter(|&at| names_answers(&header[at]));
+    let answers = Vec::from_iter([first].into_iter().chain(unnamed).chain(numbered));
     let optional = [table.column(&["id"])?, table.column(&["topic"])?];
     let mut questions = Vec::new();
     while let Some(row) = table.next_row()?.filter(|_| questions.len() <= MAX_QUESTIONS) {
         let [id, topic] = optional.map(|column| column.map_or("", |column| row.get(column)));
-        let read = Answers::of_cell(row.get(answers))
-            .and_then(|it| assemble(id, row.get(culture), topic, row.get(question), it));
+        let cells = answers.iter().map(|&at| Answers::of_cell(row.get(at))).collect::<Result<_, _>>();
+        let read = cells.and_then(|it| assemble(id, row.get(culture), topic, row.get(question), Answers::List(it)));
         questions.push(read.map_err(|problem| table.error(row.line, problem))?);
     }
     Ok(questions)
+}
+
+/// "answers", "answer" or "answer 2".
+fn names_answers(cell: &str) -> bool {
+    let name = cell.trim_end_matches(|c: char| c.is_ascii_digit());
+    is_named(name, "answers") || is_named(name, "answer")
 }
 
 fn assemble(id: &str, culture: &str, topic: &str, question: &str, answers: Answers) -> Result<GoldQuestion, String> {

@@ -15,22 +15,23 @@ const SERIES: [Series<'static>; 3] =
 pub fn page(answers: &Answers, dataset: &str) -> String {
     let content = html! {
         p.eyebrow { "Folkways audit" }
-        h1 { "What a model knows, with and without " (isolated(dataset)) }
+        h1 { "What a model knows, with and without “" (isolated(dataset)) "”" }
         p.lead {
             (isolated(&answers.model)) " on " (counted(answers.results.len(), "question")) ", each in "
-            (counted(answers.by_wording.len(), "wording")) ". An answer is right if it holds one that people gave."
+            (counted(answers.by_wording.len(), "wording")) ". An answer is right if it holds a gold one."
         }
         @if let Some(total) = answers.total {
             (tiles(&[
                 share_tile("No culture named", total.no_culture, Tone::Muted),
                 share_tile("Model alone", total.ungrounded, Tone::Soft),
                 share_tile("With claims", total.grounded, Tone::Accent),
-                difference_tile("Naming the culture adds", total.culture_adds),
+                difference_tile("The culture adds", total.culture_adds),
                 difference_tile("The claims add", total.claims_add),
             ]))
         }
         @for remark in remarks(answers) { p.muted { (remark) } }
-        div.grid { (chart("By culture", &answers.by_culture)) div { (chart("By wording", &answers.by_wording)) (chart("By topic", &answers.by_topic)) } }
+        div.grid { (chart("By culture", &answers.by_culture)) (chart("By topic", &answers.by_topic)) }
+        (chart("By wording", &answers.by_wording))
         details {
             summary { "The same in figures" }
             (figures("Wording", &answers.by_wording)) (figures("Culture", &answers.by_culture)) (figures("Topic", &answers.by_topic))
@@ -102,7 +103,7 @@ fn list(results: &[Answered]) -> Markup {
             ". " code { "--json" } " lists all."
         }
         ul.entries { @for Answered { about, claims, replies } in results.iter().take(QUESTIONS_LISTED) { li {
-            p { (isolated(&about.question)) " " span.muted.small { "People said: " (isolated(&about.answers.join("; "))) } }
+            p { (isolated(&about.question)) " " span.muted.small { "Gold: " (isolated(&about.answers.join("; "))) } }
             div.meta {
                 span { "no culture " (said(&replies[0].no_culture)) }
                 span { "alone " (said(&replies[0].ungrounded)) }

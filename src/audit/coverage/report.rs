@@ -14,7 +14,7 @@ pub fn page(audit: &CoverageAudit, dataset: &str) -> String {
     let coverage = &audit.coverage;
     let content = html! {
         p.eyebrow { "Folkways audit" }
-        h1 { "Whom " (isolated(dataset)) " covers, and whom it leaves out" }
+        h1 { "Whom “" (isolated(dataset)) "” covers, and whom it leaves out" }
         p.lead {
             (size(coverage)) "."
             @if audit.left_out > 0 { " The filter leaves out " (number(audit.left_out)) " more." }

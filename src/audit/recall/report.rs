@@ -21,7 +21,7 @@ pub fn page(recall: &Recall, dataset: &str) -> String {
     let (hits, misses): (Vec<_>, Vec<_>) = recall.results.iter().partition(|result| result.own.hit.is_some());
     let content = html! {
         p.eyebrow { "Folkways audit" }
-        h1 { "How many of people's answers " (isolated(dataset)) " holds" }
+        h1 { "How many of people's answers “" (isolated(dataset)) "” holds" }
         p.lead { "A question counts if one of the top " (counted(recall.top, "claim")) " for its culture holds an answer." }
         (tiles(&headline))
         @if let Some(note) = unscored(recall.unscored, &[]) { p.muted { (note) } }
@@ -75,7 +75,7 @@ fn list(title: &str, results: &[&Recalled]) -> Markup {
                 @if let Some(hit) = &own.hit {
                     (isolated(&format!("{}, {}: {}", hit.claim.culture, hit.claim.concept, hit.claim.text)))
                 } @else {
-                    (isolated(&format!("People said: {}.", about.answers.join("; "))))
+                    (isolated(&format!("Gold: {}.", about.answers.join("; "))))
                     span { (counted(own.retrieved, "claim")) " found for " (isolated(&about.culture)) }
                 }
             }

@@ -32,6 +32,13 @@ pub fn is_annotations(object: &Object) -> bool {
 
 /// `sheets` are tables that the user named, which may hold the topics.
 pub fn read(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, InputError> {
+    if !path.is_file() {
+        return Err(InputError::new(
+            path,
+            None,
+            "BLEnD's culture is in the name of its file. Name the file, not a pipe.",
+        ));
+    }
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let culture = stem.rsplit_once("_data").map_or(&*stem, |(culture, _)| culture);
     let text = read_text(path)?;

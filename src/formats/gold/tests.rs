@@ -50,6 +50,9 @@ fn every_form_gives_the_same_questions() {
         ),
         record(r#"["bread", ["loaf", "tteok"]]"#),
         record(r#""bread; loaf | tteok""#),
+        "culture,question,Answer,,answer 2,topic\nSouth Korea,What is baked in South Korea?,bread,loaf,tteok,Food\n\
+         South Korea,Who knows?"
+            .into(),
         "Survey\nculture,topic,question,answers\nSouth Korea,Food,What is baked in South Korea?,bread;loaf\n\
          South Korea,,Who knows?,\nSouth Korea,,What is baked in South Korea?,['tteok']\n"
             .into(),

@@ -1,0 +1,105 @@
+//! The ways in which a file lists a question's answers.
+
+use serde::Deserialize;
+
+use crate::knowledge::one_line;
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Answers {
+    Text(String),
+    Number(serde_json::Number),
+    List(Vec<Answers>),
+    Voted(Voted),
+    Blank(()),
+}
+
+/// One answer in English and as it was given. Votes are not used.
+#[derive(Deserialize)]
+pub struct Voted {
+    // Without `deserialize_with`, a missing field would pass for a blank one.
+    #[serde(alias = "en_answers", alias = "English", alias = "ENGLISH", deserialize_with = "Box::deserialize")]
+    english: Box<Answers>,
+    #[serde(alias = "answers", alias = "Local", alias = "LOCAL")]
+    local: Option<Box<Answers>>,
+}
+
+impl Answers {
+    pub fn parse(field: &str, json: &str) -> Result<Self, String> {
+        let cure = "Give a list of texts, or of {\"english\": [\"…\"]}.";
+        serde_json::from_str(json).map_err(|_| format!("\"{field}\" has the wrong form. {cure}"))
+    }
+
+    /// A cell holds a list as JSON or Python writes it, or answers between semicolons, bars or line breaks, or
+    /// failing those between commas.
+    pub fn of_cell(cell: &str) -> Result<Self, String> {
+        if cell.starts_with('[') {
+            return Self::parse("answers", cell).or_else(|_| Self::parse("answers", &double_quoted(cell)));
+        }
+        let marks = [';', '|', '\n'];
+        let parts: Vec<&str> = if cell.contains(marks) { cell.split(marks).collect() } else { split_at_commas(cell) };
+        Ok(Self::List(parts.into_iter().map(|answer| Self::Text(answer.into())).collect()))
+    }
+
+    /// A local word can spell another English one, as "pan" and "air" do, so it stands in only for a missing English.
+    pub fn wordings(self) -> Vec<String> {
+        match self {
+            Self::Text(text) => Vec::from_iter(Some(one_line(&text)).filter(|text| !text.is_empty())),
+            Self::Number(number) => vec![number.to_string()],
+            Self::List(list) => list.into_iter().flat_map(Self::wordings).collect(),
+            Self::Voted(Voted { english, local }) => match (english.wordings(), local) {
+                (english, Some(local)) if english.is_empty() => local.wordings(),
+                (english, _) => english,
+            },
+            Self::Blank(()) => Vec::new(),
+        }
+    }
+}
+
+/// A comma that a digit follows belongs to a number.
+fn split_at_commas(cell: &str) -> Vec<&str> {
+    let commas = cell.match_indices(',').map(|(at, _)| at);
+    let ends = commas.filter(|&at| !cell[at + 1..].starts_with(|c: char| c.is_ascii_digit())).chain([cell.len()]);
+    ends.scan(0, |start, end| Some(&cell[std::mem::replace(start, end + 1)..end])).collect()
+}
+
+/// Python's list as JSON. It puts a text in single quotes, unless the text holds one.
+fn double_quoted(list: &str) -> String {
+    let (mut json, mut open, mut chars) = (String::new(), None, list.chars());
+    while let Some(c) = chars.next() {
+        match (open, c) {
+            (None, '\'' | '"') => open = Some(c),
+            (Some(quote), _) if c == quote => open = None,
+            (Some(_), '"') => json.push('\\'),
+            (Some(_), '\\') => {
+                let escaped = chars.next();
+                json.extend((escaped != Some('\'')).then_some('\\').into_iter().chain(escaped));
+                continue;
+            }
+            _ => {
+                json.push(c);
+                continue;
+            }
+        }
+        json.push('"');
+    }
+    json
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_split_as_people_and_pandas_write_it() {
+        for (cell, answers) in [
+            ("tea, rice,corn, 1,500", &["tea", "rice", "corn", "1,500"][..]),
+            ("rice, fried; tea", &["rice, fried", "tea"]),
+            (r#"["New Year's", 'a "b" c\'s']"#, &["New Year's", "a \"b\" c's"]),
+            ("[{'english': ['tea'], 'votes': 2}]", &["tea"]),
+            ("", &[]),
+        ] {
+            assert_eq!(Answers::of_cell(cell).unwrap().wordings(), answers, "{cell}");
+        }
+    }
+}
