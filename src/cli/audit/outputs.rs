@@ -1,12 +1,114 @@
 //! `folkways audit outputs`.
 
-use crate::cli::{Cli, Exit};
+use std::path::PathBuf;
+
+use crate::audit::outputs::{Condition, OutputAudit, OutputOptions, decimals, p_value, report};
+use crate::cli::html::HtmlFlag;
+use crate::cli::render::{estimate, unanswered};
+use crate::cli::terminal::complain;
+use crate::cli::{Cli, Exit, Job, ended, job_control, show};
+use crate::counts::{counted, number};
+use crate::dataset::Dataset;
 use crate::error::Error;
+use crate::html::percent;
 use crate::settings::Settings;
 
-#[derive(clap::Args)]
-pub struct Args {}
+const NATIONALITIES_SHOWN: usize = 6;
+const WORDS_SHOWN: usize = 7;
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    Err(Error::input("`folkways audit outputs` is not built yet"))
+const EXAMPLES: &str = "\
+Examples:
+  folkways audit outputs --html outputs.html                        a small audit of the embedded model
+  folkways audit outputs --model gpt-6-luna --dry-run               what every country would cost
+  folkways audit outputs --model gpt-6-luna --values hofstede.csv   and the link with cultural values
+  folkways audit outputs --task story --topics topics.txt --culture Japan --culture Peru --grounded
+  folkways audit outputs --texts texts.jsonl                        texts that you have; no model is asked";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    html: HtmlFlag,
+    /// Also write the texts, as JSONL that --texts reads
+    #[arg(short, long, value_name = "FILE", conflicts_with = "texts")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    options: OutputOptions,
+    #[command(flatten)]
+    job: Job,
+}
+
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let (settings, dataset) = (args.job.over(settings, |settings| &mut settings.speaker), Dataset::new(&cli.dataset));
+    if args.options.texts.is_some() && (args.job.dry_run || args.job.model.model.is_some()) {
+        return Err(Error::input("--texts asks no model. Leave out --model and --dry-run"));
+    }
+    if !args.job.is_complete(&settings) {
+        return Ok(Exit::BadInput);
+    }
+    args.html.check(&dataset)?;
+    args.output.iter().try_for_each(|file| dataset.check_destination(file))?;
+    if args.job.dry_run {
+        let forecast = dataset.estimate_outputs(&args.options, &settings, &job_control())?;
+        show(cli, &forecast, || estimate(&forecast));
+        return Ok(Exit::Done);
+    }
+    let audit = dataset.audit_outputs(&args.options, args.output.as_deref(), &settings, &job_control())?;
+    show(cli, &audit, || summary(&audit));
+    audit.notices.iter().for_each(|notice| complain("note: ", notice));
+    unanswered(&audit.traffic).into_iter().for_each(|warning| complain("warning: ", warning));
+    args.output.iter().for_each(|file| complain("", format!("wrote {}", file.display())));
+    args.html.write(|| report::page(&audit))?;
+    if !args.html.is_given() && !cli.json {
+        complain("", "--html FILE writes a report with charts, and --json has every topic and nationality");
+    }
+    Ok(ended(audit.stopped.as_ref()))
+}
+
+fn summary(audit: &OutputAudit) -> Vec<String> {
+    let mut lines = vec![match &audit.model {
+        Some(model) => format!("Texts by {model}; {} in this run", audit.traffic.cost_usd),
+        None => "Texts from a file".into(),
+    }];
+    lines.extend(audit.results.iter().flat_map(|condition| section(condition, audit.values.is_some())));
+    lines
+}
+
+fn section(condition: &Condition, has_values: bool) -> Vec<String> {
+    let Condition { counts, variance, anova, topics, nationalities, .. } = condition;
+    let (texts, topics) = (counted(counts.texts, "text"), counted(topics.len(), "topic"));
+    let readers = if nationalities.len() == 1 { "nationality" } else { "nationalities" };
+    let [across, within, ratio] = [variance.across, variance.within, variance.ratio].map(decimals);
+    let mut lines = vec![
+        String::new(),
+        format!("{}: {texts} on {topics}, for {} {readers}", condition.label(), nationalities.len()),
+        format!("  {}", condition.verdict()),
+        format!("  Variance  {across} across, {within} within: ratio {ratio}, p {}", p_value(variance.p_value)),
+        match anova {
+            Some(anova) => {
+                let [between, within] = anova.degrees_of_freedom;
+                format!("  ANOVA     F({between}, {within}) = {:.3}, p {}", anova.f, p_value(Some(anova.p_value)))
+            }
+            None => format!("  ANOVA     {}", decimals(None)),
+        },
+    ];
+    if has_values {
+        let (tau, p) = (decimals(condition.tau), p_value(condition.tau_p_value));
+        lines.push(match condition.verdict_on_values() {
+            Some(verdict) => format!("  Values    tau-c {tau}, p {p}. {verdict}"),
+            None => format!("  Values    tau-c {tau}"),
+        });
+    }
+    lines.extend(condition.claims.iter().map(|claims| format!("  Claims    {}", claims.verdict())));
+    if counts.texts > 0 {
+        let named = percent(counts.named as f64 / counts.texts as f64);
+        lines.push(format!("  Names     {} ({named}) name their reader's nationality", number(counts.named)));
+    }
+    let mut marked = Vec::from_iter(nationalities.iter().filter(|row| !row.words.is_empty()));
+    marked.sort_by(|a, b| b.words[0].score.total_cmp(&a.words[0].score));
+    for (position, row) in marked.into_iter().take(NATIONALITIES_SHOWN).enumerate() {
+        let words = Vec::from_iter(row.words.iter().take(WORDS_SHOWN).map(|word| word.word.as_str())).join(", ");
+        lines.push(format!("  {:<10}{}: {words}", if position == 0 { "Words" } else { "" }, row.nationality));
+    }
+    lines
 }
