@@ -151,8 +151,9 @@ fn table(title: &str, rows: &[Breakdown]) -> Vec<String> {
 }
 
 fn change(change: &Change) -> Vec<String> {
-    let ChangedClaim { id, assertion, freq, .. } = change.claim();
-    let mut first = format!("  {id}  {} · {}: {} (×{freq})", assertion.culture, assertion.concept, assertion.text);
+    let ChangedClaim { id, assertion, freq, from_conversations, .. } = change.claim();
+    let said = super::render::said(*freq, *from_conversations);
+    let mut first = format!("  {id}  {} · {}: {} ({said})", assertion.culture, assertion.concept, assertion.text);
     first.extend(change.recheck.as_ref().map(|recheck| format!(" [asked directly: {}]", recheck.verdict)));
     let now = change.old.as_ref().and(change.new.first());
     [first]

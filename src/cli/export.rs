@@ -65,6 +65,7 @@ fn noun(report: &ExportReport, options: &ExportOptions) -> &'static str {
         (ExportFormat::Chat, _) => "conversation",
         (ExportFormat::Mcq, _) => "question",
         (_, Table::Claims) => "claim",
+        (_, Table::Norms) => "norm",
         _ => "row",
     }
 }

@@ -1,12 +1,209 @@
 //! `folkways norms`.
 
-use super::{Cli, Exit};
-use crate::error::Error;
-use crate::settings::Settings;
+mod follow;
+mod render;
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+
+use super::args::Job;
+use super::render::unanswered;
+use super::terminal::{complain, say, say_json};
+use super::{Cli, Exit, ended, job_control, show};
+use crate::counts::{counted, number};
+use crate::dataset::Dataset;
+use crate::dataset::norms::{CheckOptions, DiscoverOptions, Outcome, RateOptions, Run, Spent};
+use crate::error::Result;
+use crate::knowledge::Usd;
+use crate::settings::{Judge, ModelOptions, NormThresholds, Settings};
+use crate::store::norms::NormStatus;
+
+const DISCOVER_EXAMPLES: &str = "\
+Examples:
+  folkways norms discover talk.txt                                  with the embedded model
+  folkways norms discover talk.srt --profile Ana=Brazil --json      one norm a line; some are Brazil's
+  folkways norms discover chats/*.jsonl --model gpt-6-luna --dry-run
+
+The transcript is sent to the model and kept in the dataset. Exports leave it out unless asked.";
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  folkways norms check talk.txt --culture Japan                     against the dataset's norms and claims
+  folkways norms check talk.txt --norm \"Guests thank the host.\" --speaker Ana
+  tail -f talk.txt | folkways norms check --follow --json           one answer a turn";
+
+const RATE_EXAMPLES: &str = "\
+Examples:
+  folkways norms rate --model gpt-6-luna
+  folkways norms rate --model gpt-6-luna --sample 100 --json
+
+Rate with a model that did not find the norms. The ratings are a model's, not people's.";
+
+const DRY_RUN: &str = "Estimate requests, tokens, cost and time, and send nothing";
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
-    Err(Error::input("`folkways norms` is not built yet"))
+#[derive(Subcommand)]
+enum Action {
+    /// Find the social norms at work in transcripts, check them and store them
+    Discover(Box<Discover>),
+    /// Say which norms a conversation keeps or breaks: by whom, on which line, why and how surely
+    Check(Box<Check>),
+    /// Have a model rate the stored norms on five dimensions of quality
+    Rate(Box<Rate>),
+}
+
+#[derive(clap::Args)]
+#[command(after_help = DISCOVER_EXAMPLES, mut_arg("dry_run", |arg| arg.help(DRY_RUN)))]
+struct Discover {
+    /// Transcripts in any language: "Speaker: line" text, JSON, CSV, TSV, SRT or WebVTT; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Also print the norms that were dropped, each with its reason
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    options: DiscoverOptions,
+    #[command(flatten)]
+    thresholds: NormThresholds,
+    /// A second model to check the norms; [roles.verifier] in the settings can put it on another service
+    #[arg(long, value_name = "NAME", help_heading = "Checks")]
+    verifier: Option<String>,
+    /// Who decides which norms are duplicates [default: model if one is named, else local]
+    #[arg(long, help_heading = "Checks")]
+    judge: Option<Judge>,
+    #[command(flatten)]
+    job: Job,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = CHECK_EXAMPLES, mut_arg("dry_run", |arg| arg.help(DRY_RUN)))]
+struct Check {
+    /// Transcripts, as for discover
+    #[arg(value_name = "FILE", required_unless_present = "follow")]
+    files: Vec<PathBuf>,
+    /// Answers to take when the model gives no token probabilities [default: 5]
+    #[arg(long, value_name = "N")]
+    votes: Option<u32>,
+    #[command(flatten)]
+    options: CheckOptions,
+    #[command(flatten)]
+    job: Job,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = RATE_EXAMPLES, mut_arg("dry_run", |arg| arg.help(DRY_RUN)))]
+struct Rate {
+    #[command(flatten)]
+    options: RateOptions,
+    #[command(flatten)]
+    job: Job,
+}
+
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit> {
+    let (job, mut settings) = match &args.action {
+        Action::Discover(args) => (&args.job, args.job.over(settings, |settings| &mut settings.crawler)),
+        Action::Check(args) => (&args.job, args.job.over(settings, |settings| &mut settings.verifier)),
+        Action::Rate(args) => (&args.job, args.job.over(settings, |settings| &mut settings.verifier)),
+    };
+    match &args.action {
+        Action::Discover(args) => {
+            settings.norms = args.thresholds.or(settings.norms);
+            settings.consolidate.judge = args.judge.or(settings.consolidate.judge);
+            settings.verifier =
+                ModelOptions { model: args.verifier.clone(), ..ModelOptions::default() }.or(settings.verifier);
+        }
+        Action::Check(args) => settings.norms.votes = args.votes.or(settings.norms.votes),
+        Action::Rate(_) => {}
+    }
+    if !job.is_complete(&settings) {
+        return Ok(Exit::BadInput);
+    }
+    let (dataset, run) =
+        (Dataset::new(&cli.dataset), Run { settings: &settings, control: &job_control(), is_dry: job.dry_run });
+    match &args.action {
+        Action::Discover(args) => discover(args, &dataset, run, cli),
+        Action::Check(args) => check(args, &dataset, run, cli),
+        Action::Rate(args) => rate(args, &dataset, run, cli),
+    }
+}
+
+fn discover(args: &Discover, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
+    Ok(conclude(dataset.discover_norms(&args.files, &args.options, run)?, cli, |found| {
+        for norm in found.norms.iter().filter(|norm| args.all || norm.status <= NormStatus::Unchecked) {
+            show(cli, norm, || render::norm(norm));
+        }
+        render::discovered(&found, args.all, dataset).iter().for_each(|line| complain("", line));
+    }))
+}
+
+fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
+    if args.options.follow && args.files.iter().any(|file| file.as_os_str() != "-") {
+        complain("error: ", "--follow reads standard input. Leave out the file, or pipe it in with `tail -f FILE |`");
+        return Ok(Exit::BadInput);
+    }
+    let outcome = dataset.check_norms(&args.files, &args.options, run, |checking, conversations| {
+        if args.options.follow {
+            return follow::run(checking, cli);
+        }
+        let findings = checking.whole(conversations)?;
+        if !run.is_dry {
+            if cli.json {
+                findings.iter().for_each(say_json)
+            } else {
+                say(render::passages(&findings))
+            }
+            complain("", render::tally(&findings));
+        }
+        Ok(!findings.is_empty())
+    })?;
+    Ok(conclude(outcome, cli, |unanswered| {
+        if unanswered > 0 {
+            complain(
+                "warning: ",
+                format!("no verdict on {}, for want of a usable answer", counted(unanswered, "norm")),
+            );
+        }
+    }))
+}
+
+fn rate(args: &Rate, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
+    Ok(conclude(dataset.rate_norms(&args.options, run)?, cli, |rated| {
+        if cli.json {
+            rated.norms.iter().for_each(say_json)
+        } else {
+            say(render::ratings(&rated))
+        }
+        let own = rated.norms.iter().filter(|norm| norm.models.contains(&rated.model)).count();
+        if own > 0 {
+            complain("warning: ", format!("{} found {own} of these norms, and a model favours its own", rated.model));
+        }
+        if rated.norms.len() < rated.chosen {
+            complain("warning: ", format!("no rating for {}", counted(rated.chosen - rated.norms.len(), "norm")));
+        }
+    }))
+}
+
+fn conclude<T>(outcome: Outcome<T>, cli: &Cli, report: impl FnOnce(T)) -> Exit {
+    let (result, Spent { traffic, stopped, unreadable, .. }) = match outcome {
+        Outcome::Done(result, spent) => (result, spent),
+        Outcome::Estimated(estimate) => {
+            show(cli, &estimate, || render::dry_run(&estimate));
+            return Exit::Done;
+        }
+    };
+    report(result);
+    let (answered, cost): (u64, Usd) =
+        (traffic.iter().map(|it| it.answered).sum(), traffic.iter().map(|it| it.cost_usd).sum());
+    complain("", format!("Bought {}, for {cost}.", counted(answered, "request")));
+    traffic.iter().flat_map(unanswered).for_each(|warning| complain("warning: ", warning));
+    if unreadable > 0 {
+        complain("warning: ", format!("{} of the replies were not in the form that was asked for", number(unreadable)));
+    }
+    ended(stopped.as_ref())
 }

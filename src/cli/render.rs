@@ -20,7 +20,17 @@ const SOURCES_SHOWN: usize = 5;
 
 pub fn headline(claim: &Claim) -> String {
     let about = &claim.assertion;
-    format!("{}  {} · {}: {} (×{})", claim.id, about.culture, about.concept, about.text, claim.freq)
+    let said = said(claim.freq, claim.from_conversations);
+    format!("{}  {} · {}: {} ({said})", claim.id, about.culture, about.concept, about.text)
+}
+
+/// "×3", or "×3, 1 from conversation".
+pub fn said(freq: u64, from_conversations: u64) -> String {
+    match from_conversations {
+        0 => format!("×{freq}"),
+        all if all == freq => format!("×{freq}, from conversation"),
+        some => format!("×{freq}, {some} from conversation"),
+    }
 }
 
 pub fn status(status: &Status) -> Vec<String> {
@@ -225,6 +235,9 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
                     ));
                 }
                 Source::Import { file, .. } => lines.push(format!("     imported from {file}")),
+                Source::Conversation { model } => {
+                    lines.push(format!("     a norm that {model} found in a conversation"))
+                }
             }
         }
         if occurrences.len() > SOURCES_SHOWN {

@@ -15,6 +15,7 @@ mod judges;
 mod linkage;
 pub mod local_judge;
 pub(crate) mod local_models;
+pub(crate) mod loose;
 mod model_judge;
 mod naming;
 pub(crate) mod neighbours;

@@ -27,15 +27,15 @@ const RULES: u32 = 1;
 /// A consolidation whose settings and files are checked.
 pub struct Consolidation {
     /// `None` when the chat model judges.
-    judge: Option<InProcess>,
+    pub(super) judge: Option<InProcess>,
     summarizer: Summarizer,
     /// The chat model and its prompt, if it judges or summarises.
-    chat: Option<(Model, ClaimsPrompt)>,
+    pub(super) chat: Option<(Model, ClaimsPrompt)>,
     embedder: String,
     /// Where the local models run, if not here.
     pub queue: Option<Address>,
-    caps: Caps,
-    names: NameBook,
+    pub(super) caps: Caps,
+    pub(super) names: NameBook,
 }
 
 /// What one consolidation did.
@@ -223,7 +223,7 @@ impl Consolidation {
     }
 
     /// All that a ruling depends on beside its statements. A topic is judged again when this changes.
-    fn recipe(&self) -> String {
+    pub(super) fn recipe(&self) -> String {
         let judge = match self.judge {
             None => "judge model",
             Some(InProcess::Stance) => "judge local",

@@ -1,1 +1,157 @@
-//! Norms in conversations.
+//! Discovering norms in conversations, checking conversations against them, and rating them.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::{Dataset, Estimate};
+use crate::consolidate::local_models::LocalModels;
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::formats::transcripts::Conversation;
+use crate::llm::{Caps, Model, Traffic};
+use crate::models::DEFAULT_EMBEDDER;
+pub use crate::norms::{CheckOptions, Checking, DiscoverOptions, Finding, RateOptions, Spent};
+use crate::norms::{Checker, Discovery, Inquiry, Rater};
+use crate::settings::Settings;
+use crate::store::Store;
+use crate::store::norms::{Norm, NormStatus};
+
+/// For forecasts: a norm that reaches the judge stands for about this many requests.
+const REQUESTS_A_NORM: u64 = 3;
+
+/// How one of these jobs is to run.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub settings: &'a Settings,
+    pub control: &'a Control,
+    pub is_dry: bool,
+}
+
+/// What a job gave, or what a dry run says that it would take.
+pub enum Outcome<T> {
+    Done(T, Spent),
+    Estimated(Estimate),
+}
+
+pub struct Discovered {
+    pub passages: usize,
+    /// Those of every status that were found in these passages, with only these as their sources.
+    pub norms: Vec<Norm>,
+    pub checks_itself: bool,
+    /// The claims do not hold all the raw assertions.
+    pub is_consolidation_due: bool,
+}
+
+pub struct Rated {
+    pub model: String,
+    pub chosen: usize,
+    pub norms: Vec<Norm>,
+}
+
+impl Dataset {
+    /// Finds, checks and stores norms. A dataset that holds nothing else is consolidated too.
+    pub(crate) fn discover_norms(
+        &self,
+        files: &[PathBuf],
+        options: &DiscoverOptions,
+        run: Run<'_>,
+    ) -> Result<Outcome<Discovered>> {
+        let discovery = Discovery::check(options, run.settings, &run.settings.name_book(&self.folder)?)?;
+        let (conversations, models) = (discovery.read(files)?, discovery.models());
+        Store::read_or_empty(&self.folder)?.require_finished()?;
+        let (store, caps) = (self.open_for(run, models)?, Caps::check(&run.settings.budget)?);
+        let mut inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);
+        let passages: HashSet<_> = discovery.run(conversations, &mut inquiry)?;
+        let (mut spent, consolidation) = (inquiry.close()?, &discovery.consolidation);
+        if run.is_dry {
+            let norms = spent.forecasts.iter().map(|forecast| forecast.requests).sum::<u64>() / REQUESTS_A_NORM;
+            let judging = consolidation.workload(norms.min(1), norms);
+            spent
+                .forecasts
+                .extend(consolidation.model().map(|model| judging.forecast(model, caps, &store)).transpose()?);
+            return estimated(&spent, &models, run, &store);
+        }
+        // Consolidating a crawl costs money and has flags of its own, so that is left to the user.
+        if !store.has_raw_beside_norms()? && (store.has_raw()? || store.holds_claims()?) {
+            let report = self.write_claims(consolidation, &store, run.control)?;
+            spent.add(report.traffic, report.stopped);
+        }
+        let (mut norms, [finder, verifier, _]) = (store.norms()?, models.map(|model| model.map(|model| &model.name)));
+        for norm in &mut norms {
+            norm.sources.retain(|source| passages.contains(&source.passage) && Some(&source.model) == finder);
+        }
+        norms.retain(|norm| !norm.sources.is_empty());
+        unless_all_failed(&spent, norms.iter().any(|norm| norm.status != NormStatus::Malformed))?;
+        let is_consolidation_due = store.claims_are_outdated()?;
+        let found =
+            Discovered { passages: passages.len(), norms, checks_itself: finder == verifier, is_consolidation_due };
+        Ok(Outcome::Done(found, spent))
+    }
+
+    /// Hands `work` a check that is ready, with the conversations in `files`. It says whether it found anything.
+    pub(crate) fn check_norms(
+        &self,
+        files: &[PathBuf],
+        options: &CheckOptions,
+        run: Run<'_>,
+        work: impl FnOnce(&mut Checking<'_>, Vec<Conversation>) -> Result<bool>,
+    ) -> Result<Outcome<u64>> {
+        let settings = run.settings;
+        let checker = Checker::check(options, settings, settings.name_book(&self.folder)?.gazetteer)?;
+        let conversations = if options.follow { vec![Conversation::default()] } else { checker.read(files)? };
+        let searches = checker.needs_library(&conversations, &Store::read_or_empty(&self.folder)?, &self.folder)?;
+        let (store, caps) = (self.open_for(run, [Some(checker.model())])?, Caps::check(&settings.budget)?);
+        let (scratch, embedder) =
+            (Store::empty()?, settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER));
+        let models =
+            LocalModels::new(if run.is_dry { &scratch } else { &store }, embedder, run.control).borrowing(&store);
+        let inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);
+        let mut checking = checker.start(inquiry, searches.then_some((&self.folder, models, settings)))?;
+        let has_findings = work(&mut checking, conversations)?;
+        let (unanswered, spent) = (checking.unanswered, checking.inquiry.close()?);
+        if run.is_dry {
+            return estimated(&spent, &[Some(checker.model())], run, &store);
+        }
+        unless_all_failed(&spent, has_findings || unanswered == 0)?;
+        Ok(Outcome::Done(unanswered, spent))
+    }
+
+    pub(crate) fn rate_norms(&self, options: &RateOptions, run: Run<'_>) -> Result<Outcome<Rated>> {
+        let rater = Rater::check(run.settings)?;
+        let norms = options.choose(Store::read_or_empty(&self.folder)?.accepted_norms()?);
+        if norms.is_empty() {
+            let folder = self.folder.display();
+            return Err(Error::input(format!("{folder} has no norms. Find some with `folkways norms discover FILE`")));
+        }
+        let (store, caps) = (self.open_for(run, [Some(&rater.model)])?, Caps::check(&run.settings.budget)?);
+        let (mut inquiry, chosen) = (Inquiry::new(&store, caps, run.is_dry, run.control), norms.len());
+        let norms = rater.run(norms, &mut inquiry)?;
+        let spent = inquiry.close()?;
+        if run.is_dry {
+            return estimated(&spent, &[Some(&rater.model)], run, &store);
+        }
+        unless_all_failed(&spent, !norms.is_empty())?;
+        Ok(Outcome::Done(Rated { model: rater.model.name.clone(), chosen, norms }, spent))
+    }
+
+    fn open_for<const N: usize>(&self, run: Run<'_>, models: [Option<&Model>; N]) -> Result<Store> {
+        if run.is_dry { Store::read_or_empty(&self.folder) } else { self.begin(run.settings, models) }
+    }
+}
+
+fn estimated<T>(spent: &Spent, models: &[Option<&Model>], run: Run<'_>, store: &Store) -> Result<Outcome<T>> {
+    Estimate::new(spent.forecasts.iter().sum(), models.iter().flatten().copied(), run.settings, store)
+        .map(Outcome::Estimated)
+}
+
+fn unless_all_failed(spent: &Spent, has_results: bool) -> Result<()> {
+    Traffic::unless_all_failed(&spent.traffic)?;
+    if has_results || spent.unreadable == 0 || spent.stopped.is_some() {
+        return Ok(());
+    }
+    Err(Error::service(format!(
+        "there is no result: {} of the replies were not in the form that was asked for. \
+         `folkways export --table replies --source-lines` shows them. Check the prompts, or name another model",
+        spent.unreadable
+    )))
+}

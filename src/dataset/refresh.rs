@@ -19,6 +19,9 @@ use crate::settings::{Judge, SampleSize, Settings};
 use crate::store::Store;
 use crate::store::lineage::{Elder, Unfinished};
 
+const REDISCOVER: &str =
+    "A refresh sends no transcript anywhere; `folkways norms discover` reads them with a new model";
+
 /// What a refresh does beyond asking the old questions.
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Refresh")]
@@ -158,6 +161,12 @@ impl Dataset {
     }
 
     fn check_refresh(&self, old: &Elder, options: &RefreshOptions, settings: &Settings) -> Result<Checked> {
+        if old.has_passages()? && !old.has_raw_beside_norms()? {
+            return Err(Error::input(format!(
+                "{} holds only norms from conversations. {REDISCOVER}",
+                old.folder.display()
+            )));
+        }
         let aliases = Aliases::check(settings, &self.folder, &[&old.folder])?;
         let crawl = Crawl::repeating(old, options.sample, settings, &aliases.names)?;
         old.confirm()?;
@@ -172,6 +181,7 @@ fn require_own_words(store: &Store, folder: &Path, model: &str) -> Result<()> {
     let foreign = match store.crawling_models()?.into_iter().find(|other| other != model) {
         Some(other) => format!("the answers of {other}"),
         None if store.has_imports()? => "imported rows".into(),
+        None if store.has_passages()? => "norms from conversations".into(),
         None => return Ok(()),
     };
     Err(Error::input(format!(
@@ -190,6 +200,9 @@ fn announce(questions: &RefreshQuestions, old: &Elder, control: &Control) -> Res
         control.notice(format!(
             "the imported rows of {folder} came with no questions. --pairs asks about their concept-culture pairs too"
         ));
+    }
+    if old.has_passages()? {
+        control.notice(format!("the norms of {folder} stay there. {REDISCOVER}"));
     }
     if let Some(setting) = questions.reworded_by {
         control.notice(format!(

@@ -41,6 +41,7 @@ impl Lister<'_> {
             id: claim.id,
             assertion: Assertion { concept, culture, text: claim.text().into() },
             freq: claim.freq,
+            from_conversations: claim.from_conversations,
         }
     }
 

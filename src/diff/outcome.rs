@@ -215,6 +215,8 @@ pub struct ChangedClaim {
     pub assertion: Assertion,
     /// How often it was said.
     pub freq: u64,
+    /// The part of `freq` that is norms found in conversations.
+    pub from_conversations: u64,
 }
 
 /// The local models' work, beyond what was cached.

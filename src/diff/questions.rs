@@ -62,6 +62,10 @@ impl Questions {
         if other.replies.is_empty() {
             return Asked::Unknown;
         }
+        if claim.from_conversations == claim.freq {
+            // No question of a crawl gave it.
+            return Asked::Never;
+        }
         let culture = Some(claim.culture_key);
         let concepts = claim.other_concepts.iter().chain([&claim.concept_key]).map(|&concept| Some(concept));
         let on_concepts = concepts.flat_map(|concept| [None, culture].map(|culture| Question { concept, culture }));

@@ -40,6 +40,7 @@ pub struct Entry {
     pub culture: Rc<Culture>,
     pub culture_key: Key,
     pub freq: u64,
+    pub from_conversations: u64,
     /// Its sentence, and then its commonest members that are worded otherwise.
     pub wordings: Box<[Box<str>]>,
     /// Names its sentence alone.
@@ -100,6 +101,7 @@ impl Side {
             culture,
             culture_key,
             freq: claim.freq,
+            from_conversations: claim.from_conversations,
             wordings: wordings.into_iter().map(|(_, text)| text.into()).collect(),
             sentence,
             statements: distinct(statements),

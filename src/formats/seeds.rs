@@ -1,6 +1,6 @@
 //! Reads lists of concepts or cultures: plain text with one name a line, or one column of a table.
 
-mod list;
+pub(super) mod list;
 
 use std::collections::BTreeSet;
 use std::path::Path;

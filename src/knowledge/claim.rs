@@ -27,6 +27,9 @@ pub struct Claim {
     /// The models that said it. An imported row names none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub models: Vec<String>,
+    /// The part of `freq` that is norms found in conversations.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub from_conversations: u64,
     /// What a verifying model made of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scores: Option<Scores>,
@@ -36,6 +39,10 @@ pub struct Claim {
     /// What people made of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Claim {
@@ -48,7 +55,18 @@ impl Claim {
         models: Vec<String>,
     ) -> Self {
         let freq = cluster.iter().map(|member| member.freq).sum();
-        Self { id, assertion, freq, conflicts, cluster, models, scores: None, flags: Vec::new(), review: None }
+        Self {
+            id,
+            assertion,
+            freq,
+            conflicts,
+            cluster,
+            models,
+            from_conversations: 0,
+            scores: None,
+            flags: Vec::new(),
+            review: None,
+        }
     }
 
     pub(crate) fn review_state(&self) -> ReviewState {

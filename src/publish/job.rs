@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::mcq::Unasked;
 use super::options::{ExportFormat, ExportOptions, Table};
 use super::selection::{Omitted, Selected, Selection};
-use super::{chat, hub, mcq, private};
+use super::{chat, hub, mcq, norms, private};
 use crate::consolidate::local_models::LocalModels;
 use crate::error::{Error, Result};
 use crate::formats::export::columns::Tabular;
@@ -60,6 +60,7 @@ impl Export<'_> {
             (_, Table::Claims) => table(format, out, |visit| selection.each_claim(visit))?,
             (_, Table::Raw) => table(format, out, |visit| selection.each_raw(None, visit))?,
             (_, Table::Rejected) => table(format, out, |visit| selection.each_rejection(visit))?,
+            (_, Table::Norms) => table(format, out, |visit| norms::each(selection, options.source_lines, visit))?,
             (_, Table::Replies) => table(format, out, |visit| self.each_reply(visit))?,
         };
         Ok(ExportReport { format, rows, left_out, unasked: None })
@@ -71,7 +72,7 @@ impl Export<'_> {
     }
 
     fn each_reply(&self, visit: &mut dyn FnMut(&ReplyRecord) -> Result<()>) -> Result<Omitted> {
-        self.selection.store.each_reply(|mut reply| {
+        self.selection.store.each_reply(self.options.source_lines, |mut reply| {
             self.selection.control.check()?;
             private::reply(&mut reply);
             visit(&reply)

@@ -8,6 +8,7 @@ mod chat;
 mod hub;
 pub mod job;
 pub mod mcq;
+mod norms;
 pub mod options;
 mod phrasing;
 mod placement;

@@ -22,6 +22,8 @@ pub enum Table {
     Rejected,
     /// Each prompt and its reply, with its cost
     Replies,
+    /// Norms that were found in conversations, with or without a culture
+    Norms,
 }
 
 /// The form of an export.
@@ -56,6 +58,9 @@ pub struct ExportOptions {
     /// What to write as jsonl, csv or parquet
     #[arg(long, default_value = "claims")]
     pub table: Table,
+    /// norms, replies: include lines of transcripts, speakers' names, and explanations that may quote them
+    #[arg(long)]
+    pub source_lines: bool,
     /// hub: the licence that you publish under, such as cc-by-4.0 [default: none is stated]
     #[arg(long, alias = "licence", value_name = "ID")]
     pub license: Option<String>,
@@ -116,6 +121,10 @@ impl ExportOptions {
         let problem = match self.table {
             _ if self.choices.is_some_and(|choices| !(2..=8).contains(&choices)) => "--choices must be from 2 to 8",
             _ if self.max_questions == Some(0) => "--max-questions must be at least 1",
+            Table::Claims | Table::Raw | Table::Rejected if self.source_lines => {
+                "--source-lines is for --table norms and --table replies. No other table holds any"
+            }
+            Table::Norms if is_filtered => "a norm may be in no claim, so only --culture and --all filter norms",
             Table::Rejected if is_filtered => "rejected assertions are in no claim, so only --culture filters them",
             Table::Replies if is_filtered || self.culture.is_some() => {
                 "a reply bears on many claims, so replies are exported whole. Leave out the filter"

@@ -29,7 +29,7 @@ pub fn claim(claim: &mut Claim) {
 }
 
 pub fn source(source: &mut Source) {
-    if let Source::Reply { model: name, .. } = source {
+    if let Source::Reply { model: name, .. } | Source::Conversation { model: name } = source {
         *name = model(name);
     }
 }

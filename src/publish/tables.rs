@@ -27,15 +27,15 @@ impl Provenance {
     }
 }
 
-fn text(text: &str) -> Option<Cow<'_, str>> {
+pub fn text(text: &str) -> Option<Cow<'_, str>> {
     Some(text.into())
 }
 
-fn shown(value: impl ToString) -> Option<Cow<'static, str>> {
+pub fn shown(value: impl ToString) -> Option<Cow<'static, str>> {
     Some(value.to_string().into())
 }
 
-fn list(items: &[impl ToString]) -> Vec<String> {
+pub fn list(items: &[impl ToString]) -> Vec<String> {
     items.iter().map(ToString::to_string).collect()
 }
 
@@ -58,7 +58,7 @@ trait Sourced: Sized {
     fn asked(&self) -> Option<(u64, &str, u32, u32)> {
         match self.source() {
             Source::Reply { reply, question, sample, round, .. } => Some((*reply, question, *sample, *round)),
-            Source::Import { .. } => None,
+            Source::Import { .. } | Source::Conversation { .. } => None,
         }
     }
 
@@ -70,8 +70,14 @@ trait Sourced: Sized {
         [
             column(
                 "source_kind",
-                "reply or import.",
-                Text(|row: &Self| text(row.file().map_or("reply", |_| "import"))),
+                "reply, import or conversation.",
+                Text(|row: &Self| {
+                    text(match row.source() {
+                        Source::Reply { .. } => "reply",
+                        Source::Import { .. } => "import",
+                        Source::Conversation { .. } => "conversation",
+                    })
+                }),
             ),
             column("file", "The name of the imported file.", Text(|row: &Self| text(row.file()?))),
             column("model", "The model that said it.", Text(|row: &Self| text(row.source().model()?))),
@@ -111,6 +117,8 @@ impl Tabular for Selected {
             column("freq", "How many independent samples said it: the sum over cluster.", Integer(|row| Some(row.claim.freq))),
             column("conflicts", "Ids of claims here that say the opposite.", Texts(|row| list(&row.claim.conflicts))),
             column("models", "The models that said it.", Texts(|row| row.claim.models.clone())),
+            column("from_conversations", "The part of freq that is norms found in conversations.",
+                Integer(|row| Some(row.claim.from_conversations))),
             column("provenance", "automatic, model_checked or person_checked.", Text(|row| shown(Provenance::of(&row.claim)))),
             column("flags", "Reasons to leave it out, such as stereotype.", Texts(|row| list(&row.claim.flags))),
             column("verifier", "The model that gave the scores.", Text(|row| text(&row.scores()?.verifier))),

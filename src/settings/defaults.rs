@@ -48,6 +48,14 @@ default_files! {
     UTTERANCE_PROMPT = "config" / "prompts/utterance.txt";
     DIALOGUE_PROMPT = "config" / "prompts/dialogue.txt";
     COMPARE_PROMPT = "config" / "prompts/compare.txt";
+    NORMS_PLAIN_PROMPT = "config" / "prompts/norms-plain.txt";
+    NORMS_FRAMED_PROMPT = "config" / "prompts/norms-framed.txt";
+    NORMS_CULTURAL_PROMPT = "config" / "prompts/norms-cultural.txt";
+    NORMS_PROFILES_PROMPT = "config" / "prompts/norms-profiles.txt";
+    NORMS_CORRECTNESS_PROMPT = "config" / "prompts/norms-correctness.txt";
+    NORMS_GROUNDING_PROMPT = "config" / "prompts/norms-grounding.txt";
+    NORMS_TOPICS_PROMPT = "config" / "prompts/norms-topics.txt";
+    NORMS_RATING_PROMPT = "config" / "prompts/norms-rating.txt";
     ANSWER_PROMPT = "config" / "prompts/audit-answer.txt";
     ANSWER_WORDINGS_PROMPT = "config" / "prompts/audit-wordings.txt";
     EXPLAIN_PROMPT = "config" / "prompts/audit-explain.txt";

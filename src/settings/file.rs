@@ -8,7 +8,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::{BudgetOptions, ConsolidateOptions, CrawlOptions, DefaultFile, FileOptions, ModelOptions, Settings};
+use super::{
+    BudgetOptions, ConsolidateOptions, CrawlOptions, DefaultFile, FileOptions, ModelOptions, NormThresholds, Settings,
+};
 use crate::error::Result;
 use crate::formats::{InputError, read_text};
 
@@ -37,6 +39,14 @@ struct TopLevel {
 struct Role {
     #[serde(flatten)]
     model: ModelOptions,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+#[derive(Deserialize)]
+struct Norms {
+    #[serde(flatten)]
+    thresholds: NormThresholds,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -72,6 +82,10 @@ pub fn read(path: &Path) -> Result<Settings> {
             };
             *slot = source.options(source.table(&role, options)?, " for a role", |role: &Role| &role.unknown)?.model;
         }
+    }
+    if let Some((key, norms)) = table.remove_entry("norms") {
+        let norms = source.options(source.table(&key, norms)?, " for norms", |norms: &Norms| &norms.unknown)?;
+        settings.norms = norms.thresholds;
     }
     let TopLevel { model, mut budget, mut crawl, consolidate, mut files, .. } =
         source.options(table, "", |top: &TopLevel| &top.unknown)?;

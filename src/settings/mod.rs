@@ -3,6 +3,7 @@
 mod claim_filter;
 mod defaults;
 mod file;
+mod norms;
 mod options;
 mod sample;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 
 pub use claim_filter::{ClaimFilter, Flagged};
 pub use defaults::{DefaultFile, write_defaults};
+pub use norms::NormThresholds;
 pub use options::{
     BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Strategy, Summarizer,
 };
@@ -43,6 +45,7 @@ pub struct Settings {
     pub consolidate: ConsolidateOptions,
     /// Aliases and prompts.
     pub files: FileOptions,
+    pub(crate) norms: NormThresholds,
 }
 
 impl Settings {

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::norms::WITHHELD;
 use super::verdicts::{COLUMNS, verdict};
 use super::{Json, NameId, Purpose, RawAssertion, STORE_FILE, Store};
 use crate::error::Result;
@@ -120,10 +121,12 @@ impl Store {
         self.all(&sql, (end, count), verdict)
     }
 
+    /// The question and the body of a request about a transcript are withheld.
     pub fn exchange(&self, id: u64) -> Result<Option<Exchange>> {
-        let sql = "SELECT purpose, model, messages, question, sample, received, input_tokens, output_tokens, cost, body
-                   FROM replies JOIN setups ON setups.id = setup WHERE replies.id = ?";
-        let found: Vec<Exchange> = self.all(sql, [id.cast_signed()], |row| {
+        let sql = "SELECT purpose, model, messages, iif(purpose = ?1, ?2, question), sample, received, input_tokens,
+                       output_tokens, cost, iif(purpose = ?1, ?2, body)
+                   FROM replies JOIN setups ON setups.id = setup WHERE replies.id = ?3";
+        let found: Vec<Exchange> = self.all(sql, (Purpose::Norms, WITHHELD, id.cast_signed()), |row| {
             let (purpose, model, Json(fixed), content, sample, received, input_tokens, output_tokens, cost_usd, body) =
                 row.try_into()?;
             let messages = [fixed, vec![Message { role: "user".into(), content }]].concat();

@@ -55,14 +55,15 @@ impl Store {
         retired: &[(Id, Option<Id>)],
     ) -> Result<()> {
         self.db.execute_batch("DELETE FROM members; DELETE FROM claims")?;
-        let mut models = BTreeSet::new();
+        let (mut models, found) = (BTreeSet::new(), self.found_in_conversations()?);
         for (position, stored) in claims.enumerate() {
             let StoredClaim { claim, born, written, topic, recipe } = stored;
             let Assertion { concept, culture, text } = &claim.assertion;
             models.extend(claim.models.iter().cloned());
             let conflicts = Json(&claim.conflicts);
+            let of_member = |member: &Member| found.get(&member.id).map_or(0, |&count| member.freq.min(count));
             self.run(
-                "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     position,
                     claim.id,
@@ -75,6 +76,7 @@ impl Store {
                     topic.cast_signed(),
                     recipe,
                     Json(&claim.models),
+                    claim.cluster.iter().map(of_member).sum::<u64>(),
                 ),
             )?;
             for (rank, (member, born)) in claim.cluster.iter().zip(born).enumerate() {
@@ -121,18 +123,31 @@ impl Store {
     }
 
     fn claims_between(&self, first: i64, last: i64, mut visit: impl FnMut(StoredClaim) -> Result<()>) -> Result<()> {
-        let sql = "SELECT position, id, concept, culture, assertion, conflicts, written, topic, recipe, models
+        let sql = "SELECT position, id, concept, culture, assertion, conflicts, written, topic, recipe, models,
+                       from_conversations
                    FROM claims WHERE position BETWEEN ? AND ? ORDER BY position";
         let members = "SELECT id, concept, culture, assertion, freq, born FROM members WHERE claim = ? ORDER BY rank";
         self.each(sql, [first, last], |row| {
-            let (position, id, concept, culture, text, Json(conflicts), written, topic, recipe, Json(models)) =
-                row.try_into()?;
+            let (
+                position,
+                id,
+                concept,
+                culture,
+                text,
+                Json(conflicts),
+                written,
+                topic,
+                recipe,
+                Json(models),
+                from_conversations,
+            ) = row.try_into()?;
             let position: i64 = position;
             let (cluster, born) = self.all::<(Member, u32), (Vec<_>, Vec<_>)>(members, [position], |row| {
                 let (id, concept, culture, text, freq, born) = row.try_into()?;
                 Ok((Member { id, assertion: Assertion { concept, culture, text }, freq }, born))
             })?;
             let claim = Claim::new(id, Assertion { concept, culture, text }, conflicts, cluster, models);
+            let claim = Claim { from_conversations, ..claim };
             visit(StoredClaim { claim, born, written, topic: i64::cast_unsigned(topic), recipe })
         })
     }

@@ -99,7 +99,7 @@ impl Store {
             .map(|Kept { assertion, original, language }| {
                 let mention = self.mention(assertion)?;
                 let row = (reply, mention.concept, mention.culture, &assertion.text, original, language);
-                self.run("INSERT INTO raw VALUES (NULL, ?, NULL, ?, ?, ?, 1, ?, ?)", row)?;
+                self.run("INSERT INTO raw VALUES (NULL, ?, NULL, ?, ?, ?, 1, ?, ?, NULL)", row)?;
                 Ok(mention)
             })
             .collect()
@@ -139,16 +139,19 @@ impl Store {
         for (assertion, freq) in added {
             let Mention { concept, culture } = self.mention(assertion)?;
             let row = (import, concept, culture, &assertion.text, freq);
-            self.run("INSERT INTO raw VALUES (NULL, NULL, ?, ?, ?, ?, ?, NULL, NULL)", row)?;
+            self.run("INSERT INTO raw VALUES (NULL, NULL, ?, ?, ?, ?, ?, NULL, NULL, NULL)", row)?;
         }
         Ok(())
     }
 
-    /// Visits every occurrence that came from a reply, with its model.
+    /// Visits every occurrence that came from a reply or a passage, with its model.
     pub fn each_model_occurrence(&self, mut visit: impl FnMut(Assertion, &str)) -> Result<()> {
         let sql = "SELECT concepts.text, cultures.text, assertion, model FROM raw
                    JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
-                   JOIN replies ON replies.id = reply JOIN setups ON setups.id = setup WHERE reply IS NOT NULL";
+                   JOIN replies ON replies.id = reply JOIN setups ON setups.id = setup WHERE reply IS NOT NULL
+                   UNION ALL SELECT concepts.text, cultures.text, assertion, model FROM raw
+                   JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
+                   JOIN passages ON passages.id = passage WHERE passage IS NOT NULL";
         self.each(sql, [], |row| {
             let (concept, culture, text, model): (_, _, _, String) = row.try_into()?;
             visit(Assertion { concept, culture, text }, &model);

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::norms::WITHHELD;
 use super::{Json, Purpose, Store};
 use crate::error::Result;
 use crate::formats::export::timestamp;
@@ -118,11 +119,17 @@ pub enum Source {
         /// The file's name.
         file: String,
     },
+    /// A norm that a model found in a conversation. The lines stay in the store.
+    #[non_exhaustive]
+    Conversation {
+        /// The model.
+        model: String,
+    },
 }
 
 impl Source {
     pub(crate) fn model(&self) -> Option<&str> {
-        if let Self::Reply { model, .. } = self { Some(model) } else { None }
+        if let Self::Reply { model, .. } | Self::Conversation { model } = self { Some(model) } else { None }
     }
 }
 
@@ -194,8 +201,8 @@ impl Store {
         let distinct = |column: &str| self.one(&format!("SELECT count(DISTINCT {column}) FROM {named}"), []);
         let rejected_by_reason: BTreeMap<Reason, u64> =
             self.all("SELECT reason, count(*) FROM rejections GROUP BY reason", [], |row| row.try_into())?;
-        let failures =
-            "SELECT question, max(refused), message FROM failures GROUP BY question ORDER BY question LIMIT ?";
+        let failures = "SELECT iif(purpose = ?1, ?2, question), max(refused), iif(purpose = ?1, ?2, message)
+                        FROM failures JOIN setups ON setups.id = setup GROUP BY question ORDER BY question LIMIT ?3";
         Ok(Status {
             requests: sum("replies", "accounts")?,
             failed_requests: sum("1", "failures")?,
@@ -217,7 +224,7 @@ impl Store {
             concepts: distinct("concept")?,
             cultures: distinct("culture")?,
             models: self.all("SELECT model FROM accounts WHERE replies > 0 ORDER BY model", [], |row| row.get(0))?,
-            failures: self.all(failures, [FAILURES_SHOWN], |row| {
+            failures: self.all(failures, (Purpose::Norms, WITHHELD, FAILURES_SHOWN), |row| {
                 Ok(FailedRequest { question: row.get(0)?, refused: row.get(1)?, message: row.get(2)? })
             })?,
         })
@@ -238,16 +245,18 @@ impl Store {
         mut visit: impl FnMut(RawAssertion) -> Result<()>,
     ) -> Result<()> {
         let sql = format!(
-            "SELECT concepts.text, cultures.text, assertion, freq, original, language, file, {REPLY_COLUMNS} FROM raw
+            "SELECT concepts.text, cultures.text, assertion, freq, original, language, file, {REPLY_COLUMNS},
+                 (SELECT passages.model FROM passages WHERE passages.id = passage) FROM raw
              JOIN names AS concepts ON concepts.id = raw.concept JOIN names AS cultures ON cultures.id = raw.culture
              LEFT JOIN imports ON imports.id = import {REPLY_JOINS}
              WHERE {condition} ORDER BY raw.id"
         );
         self.each(&sql, params, |row| {
             let assertion = assertion(row)?;
-            let source = match row.get(6)? {
-                Some(file) => Source::Import { file },
-                None => reply_source(row, 7)?,
+            let source = match (row.get(6)?, row.get(12)?) {
+                (Some(file), _) => Source::Import { file },
+                (_, Some(model)) => Source::Conversation { model },
+                _ => reply_source(row, 7)?,
             };
             let (freq, original, language) = (row.get(3)?, row.get(4)?, row.get(5)?);
             visit(RawAssertion { id: Id::of_member(&assertion), assertion, freq, original, language, source })
@@ -264,12 +273,14 @@ impl Store {
         })
     }
 
-    pub fn each_reply(&self, mut visit: impl FnMut(ReplyRecord) -> Result<()>) -> Result<()> {
+    /// Without `source_lines`, the question and the body of a request about a transcript are withheld.
+    pub fn each_reply(&self, source_lines: bool, mut visit: impl FnMut(ReplyRecord) -> Result<()>) -> Result<()> {
         let sql = "SELECT replies.id, purpose, model,
-                       json_insert(messages, '$[#]', json_object('role', 'user', 'content', question)), sampling,
-                       sample, description, received, input_tokens, output_tokens, usage_estimated, cost, body
+                       json_insert(messages, '$[#]', json_object('role', 'user', 'content', iif(purpose = ?1, ?2, question))),
+                       sampling, sample, description, received, input_tokens, output_tokens, usage_estimated, cost,
+                       iif(purpose = ?1, ?2, body)
                    FROM replies JOIN setups ON setups.id = setup JOIN origins ON origins.id = origin ORDER BY replies.id";
-        self.each(sql, [], |row| {
+        self.each(sql, ((!source_lines).then_some(Purpose::Norms), WITHHELD), |row| {
             visit(ReplyRecord {
                 id: row.get(0)?,
                 purpose: row.get(1)?,

@@ -3,7 +3,7 @@
 mod access;
 mod browsing;
 mod reviewing;
-mod server;
+pub mod server;
 
 use serde_json::json;
 

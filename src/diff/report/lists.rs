@@ -128,6 +128,7 @@ fn entry(change: &Change) -> Markup {
             span { (claim.id) }
             @if let Some(chance) = change.chance { span { "judge: " (percent(chance.min(0.99))) } }
             @if change.chance.is_some_and(|chance| chance < DOUBTFUL) { (badge(Tone::Muted, "doubtful")) }
+            @if claim.from_conversations > 0 { (badge(Tone::Soft, "from conversation")) }
             @if !change.opposes.is_empty() { (badge(DROPPED, "opposes a kept claim")) }
         }
         @if let Some(partner) = partner {

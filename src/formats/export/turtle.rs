@@ -32,7 +32,7 @@ const CLASSES: [(&str, (&str, &str), &str); 4] = [
     ("Concept", (SKOS, "Concept"), "What a claim is about."),
     ("Culture", (SKOS, "Concept"), "A group of people. It lies within its skos:broader ones, wholly or in part."),
 ];
-const PROPERTIES: [(&str, &str); 17] = [
+const PROPERTIES: [(&str, &str); 18] = [
     ("id", "The id in every other format."),
     ("statement", "The sentence."),
     ("concept", "The claim's concept."),
@@ -40,6 +40,7 @@ const PROPERTIES: [(&str, &str); 17] = [
     ("conceptName", "The concept as the raw assertion worded it."),
     ("cultureName", "The culture as the raw assertion worded it."),
     ("freq", "How many independent samples said it."),
+    ("fromConversations", "The part of freq that is norms found in conversations."),
     ("conflictsWith", "A claim that says the opposite. It is stated both ways."),
     ("kind", "The sort of group, such as country or religion."),
     ("verifier", "The model that gave the scores."),
@@ -115,6 +116,7 @@ impl<'a> TurtleWriter<'a> {
         facts.extend(
             claim.conflicts.iter().map(|other| link(fw("conflictsWith"), self.node("claim", &other.to_string()))),
         );
+        facts.extend((claim.from_conversations > 0).then(|| value(fw("fromConversations"), claim.from_conversations)));
         for model in &claim.models {
             facts.push(link(term(PROV, "wasAttributedTo"), self.model(model)?));
         }

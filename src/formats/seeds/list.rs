@@ -33,7 +33,7 @@ pub fn entries(source: &mut Source, declared: Option<char>) -> Result<Vec<Line>,
 }
 
 /// What follows a bullet, or a number such as `12.` or `12)`.
-fn without_mark(line: &str) -> Option<&str> {
+pub fn without_mark(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = if after_digits == line { line.strip_prefix(BULLETS) } else { after_digits.strip_prefix(['.', ')']) };
@@ -53,7 +53,7 @@ pub fn without_comment(line: &str) -> &str {
 }
 
 /// The name on one line of a list, without a comment, or the quotes and empty cells that a spreadsheet adds.
-fn list_entry(line: &str, declared: Option<char>) -> Result<String, &'static str> {
+pub fn list_entry(line: &str, declared: Option<char>) -> Result<String, &'static str> {
     let is_padding = |c: char| c.is_whitespace() || matches!(c, ',' | ';') || Some(c) == declared;
     let is_quoted = line.trim_start().starts_with('"') && line.trim_end().ends_with('"');
     let entry = if is_quoted { line } else { without_comment(line) }.trim_start().trim_end_matches(is_padding);

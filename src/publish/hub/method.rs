@@ -33,6 +33,13 @@ pub fn describe(page: &mut Markdown, history: &History, tally: &Tally) {
         page.table(["imported file", "raw assertions", "date"], files);
         page.block("How those files were made is not recorded here.");
     }
+    if tally.from_conversations > 0 {
+        page.block(format!(
+            "Norms that a model found in conversations support {} here, marked by `from_conversations`. \
+             The transcripts are not included.",
+            counted(tally.from_conversations, "claim")
+        ));
+    }
     requests(page, history);
     crawl(page, history);
     page.table(

@@ -20,6 +20,7 @@ pub struct Tally {
     pub said_once: u64,
     pub in_conflict: u64,
     pub flagged: u64,
+    pub from_conversations: u64,
     pub concepts: HashSet<String>,
     pub models: BTreeMap<String, u64>,
     pub provenance: BTreeMap<Provenance, u64>,
@@ -45,6 +46,7 @@ impl Tally {
         self.said_once += u64::from(claim.freq == 1);
         self.in_conflict += u64::from(!claim.conflicts.is_empty());
         self.flagged += u64::from(!claim.flags.is_empty());
+        self.from_conversations += u64::from(claim.from_conversations > 0);
         self.concepts.insert(claim.assertion.concept.clone());
         claim.models.iter().for_each(|model| *self.models.entry(model.clone()).or_default() += 1);
         *self.provenance.entry(Provenance::of(claim)).or_default() += 1;

@@ -131,6 +131,7 @@ impl Store {
             self.run(refusal, (key, setups.get(&setup), question, message))
         })?;
         self.carry_losses(source)?;
+        carried.raw += self.carry_norms(source)?;
         self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
         self.copy_rows(source, "inferences", "key, value")?;
         Ok(carried)
@@ -255,7 +256,7 @@ impl Store {
     }
 
     /// Adds the rows of a table that refers to no other, where this store has none with their key.
-    pub(super) fn copy_rows(&self, source: &Self, table: &str, columns: &str) -> Result<()> {
+    pub(in crate::store) fn copy_rows(&self, source: &Self, table: &str, columns: &str) -> Result<()> {
         let count = columns.split(',').count();
         let add = format!("INSERT OR IGNORE INTO {table} ({columns}) VALUES ({})", vec!["?"; count].join(", "));
         source.each(&format!("SELECT {columns} FROM {table}"), [], |row| {

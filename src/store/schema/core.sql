@@ -94,7 +94,7 @@ CREATE TABLE notes (
     value TEXT NOT NULL
 ) WITHOUT ROWID;
 
--- ── Raw assertions: derived from replies, or imported ───────────────────────────────────────────
+-- ── Raw assertions: derived from replies or passages, or imported ───────────────────────────────
 
 CREATE TABLE names (
     id   INTEGER PRIMARY KEY,
@@ -128,7 +128,8 @@ CREATE TABLE raw (
     assertion TEXT NOT NULL,
     freq      INTEGER NOT NULL,
     original  TEXT,
-    language  TEXT
+    language  TEXT,
+    passage   INTEGER REFERENCES passages
 );
 CREATE INDEX raw_by_reply ON raw (reply, concept, culture) WHERE reply IS NOT NULL;
 
@@ -155,7 +156,8 @@ CREATE TABLE claims (
     written   INTEGER NOT NULL,
     topic     INTEGER NOT NULL,
     recipe    INTEGER NOT NULL REFERENCES recipes,
-    models    TEXT NOT NULL
+    models    TEXT NOT NULL,
+    from_conversations INTEGER NOT NULL
 );
 
 -- `born` counts consolidations, and decides which part of a merged or split claim keeps the id.

@@ -140,6 +140,7 @@ fn source(raw: &RawAssertion) -> Markup {
                 a href={ "/reply?id=" (reply) } { (isolated(question.lines().last().unwrap_or_default())) }
                 ", asked of " (isolated(model)) " in round " (round) ", sample " (sample + 1)
             }
+            Source::Conversation { model } => { "A norm that " (isolated(model)) " found in a conversation" }
             Source::Import { file } => { "Imported from " (isolated(file)) }
         }
         @if let Some(original) = &raw.original {

@@ -138,6 +138,7 @@ pub fn chips(items: &[Counted], address: impl Fn(&str) -> String) -> Markup {
 pub fn badges(claim: &Claim) -> Markup {
     html! {
         @if !claim.conflicts.is_empty() { (badge(Tone::Warn, "in conflict")) }
+        @if claim.from_conversations > 0 { (badge(Tone::Soft, "from conversation")) }
         @for flag in &claim.flags { (badge(Tone::Bad, &format!("flagged: {flag}"))) }
         @if let Some(review) = &claim.review {
             @let tone = match review.state {

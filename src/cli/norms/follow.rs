@@ -1,0 +1,66 @@
+//! Answers a live conversation turn by turn.
+
+use std::io::{self, BufRead, Read};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::render;
+use crate::cli::terminal::complain;
+use crate::cli::{Cli, show};
+use crate::dataset::norms::{Checking, Finding};
+use crate::error::{Error, Result};
+use crate::formats::transcripts::{LiveReader, Turn};
+
+/// How often a quiet conversation looks up, to notice Ctrl-C.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+/// Each turn gets one, findings or not, so that a caller knows when it has been dealt with.
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    turn: &'a Turn,
+    findings: &'a [Finding],
+}
+
+/// It says whether there was any finding. A bad line is reported and does not end the conversation.
+pub fn run(checking: &mut Checking<'_>, cli: &Cli) -> Result<bool> {
+    let (lines, mut reader, mut has_findings) = (lines(), LiveReader::new(), false);
+    while checking.pending == 0 {
+        checking.inquiry.control.check()?;
+        let line = match lines.recv_timeout(PATIENCE) {
+            Ok(line) => line.map_err(|error| Error::input(format!("cannot read standard input: {error}")))?,
+            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
+        let answered = reader.conversation().turns.len();
+        if let Err(error) = reader.add(&line) {
+            complain("warning: ", error);
+        }
+        for turn in &reader.conversation().turns[answered..] {
+            let findings = checking.turn(reader.conversation(), turn.turn)?;
+            if checking.pending > 0 {
+                break;
+            }
+            has_findings |= !findings.is_empty();
+            // Standard output is flushed at each line's end, in a pipe too.
+            show(cli, &Answer { turn, findings: &findings }, || render::turn(turn, &findings));
+        }
+    }
+    Ok(has_findings)
+}
+
+fn lines() -> Receiver<io::Result<Vec<u8>>> {
+    let (sender, lines) = mpsc::sync_channel(0);
+    let next = || {
+        let (mut input, mut line) = (io::stdin().lock(), Vec::new());
+        let length = input.by_ref().take(LiveReader::MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
+        if length > LiveReader::MAX_LINE_BYTES && !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+        }
+        Ok((length > 0).then_some(line))
+    };
+    std::thread::spawn(move || std::iter::from_fn(|| next().transpose()).try_for_each(|line| sender.send(line)));
+    lines
+}

@@ -1,0 +1,88 @@
+//! SRT and WebVTT. A cue names its speaker with a voice tag or as "NAME:", or has none.
+
+use super::Conversation;
+use super::text::spoken;
+use crate::formats::InputError;
+use crate::formats::source::{Line, Source};
+
+const ENTITIES: [(&str, &str); 7] =
+    [("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&lrm;", ""), ("&rlm;", ""), ("&quot;", "\""), ("&amp;", "&")];
+
+pub fn are_in(opening: &[Line]) -> bool {
+    opening.iter().take(4).any(|line| line.text.starts_with("WEBVTT") || is_timing(&line.text))
+}
+
+fn is_timing(line: &str) -> bool {
+    line.split_once("-->").is_some_and(|(start, _)| {
+        start.contains(':') && start.trim().chars().all(|c| c.is_ascii_digit() || ":.,".contains(c))
+    })
+}
+
+pub fn read(mut source: Source) -> Result<Conversation, InputError> {
+    let mut conversation = Conversation::default();
+    let (mut is_speech, mut opens_block, mut opens_cue) = (false, true, false);
+    let mut next = source.next_line()?;
+    while let Some(Line { number, text }) = next {
+        next = source.next_line()?;
+        let text = text.trim();
+        let is_id = next.as_ref().is_some_and(|next| is_timing(&next.text))
+            && (opens_block || text.bytes().all(|byte| byte.is_ascii_digit()));
+        if is_timing(text) {
+            (is_speech, opens_cue) = (true, true);
+        } else if opens_block && matches!(text.split_whitespace().next(), Some("NOTE" | "STYLE" | "REGION" | "WEBVTT"))
+        {
+            is_speech = false;
+        } else if is_speech && !is_id && !text.is_empty() {
+            add(&mut conversation, number, text, std::mem::take(&mut opens_cue));
+        }
+        opens_block = text.is_empty();
+    }
+    Ok(conversation)
+}
+
+fn add(conversation: &mut Conversation, number: u64, line: &str, opens_cue: bool) {
+    let mut starts = Vec::from_iter(line.match_indices("<v").map(|found| found.0).filter(|&at| at > 0));
+    starts.push(line.len());
+    let mut start = 0;
+    for end in starts {
+        let part = &line[std::mem::replace(&mut start, end)..end];
+        let plain = without_markup(part);
+        let words = plain.trim().trim_start_matches(['-', '–', '>', ' ']);
+        let is_new = words.len() < plain.trim().len();
+        let (speaker, words) = match (voice(part), spoken(words).filter(|(_, words)| !words.is_empty())) {
+            (Some(name), _) => (Some(name), words.to_owned()),
+            (None, Some((name, words))) => (Some(name), words),
+            (None, None) => (None, words.to_owned()),
+        };
+        // A sentence can run over several cues.
+        let goes_on = conversation.turns.last().is_some_and(|last| {
+            let is_unfinished = words.starts_with(char::is_lowercase) && !last.text.ends_with(['.', '?', '!']);
+            !is_new && (speaker.is_none() || speaker == last.speaker) && (!opens_cue || is_unfinished)
+        });
+        if !goes_on {
+            conversation.say(number, speaker.as_deref(), &words);
+        } else if !words.is_empty() {
+            conversation.go_on(number, &words);
+        }
+    }
+}
+
+/// The name in `<v Ana>` or `<v.loud Ana>`.
+fn voice(part: &str) -> Option<String> {
+    let tag = part.strip_prefix("<v").filter(|rest| rest.starts_with([' ', '.']))?.split_once('>')?.0;
+    Some(without_markup(tag.split_once(' ')?.1.trim()))
+}
+
+fn without_markup(text: &str) -> String {
+    let (mut plain, mut closer) = (String::new(), None);
+    let (last_angle, last_brace) = (text.rfind('>'), text.rfind('}'));
+    for (at, c) in text.char_indices() {
+        match (closer, c) {
+            (Some(awaited), _) => closer = closer.filter(|_| c != awaited),
+            (None, '<') if last_angle > Some(at) && !text[at + 1..].starts_with(' ') => closer = Some('>'),
+            (None, '{') if last_brace > Some(at) && text[at + 1..].starts_with('\\') => closer = Some('}'),
+            _ => plain.push(c),
+        }
+    }
+    ENTITIES.iter().fold(plain, |text, (entity, meant)| text.replace(entity, meant))
+}

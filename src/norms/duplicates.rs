@@ -1,0 +1,97 @@
+//! Joins the norms that say the same, and links those that say the opposite, with consolidation's judge.
+//!
+//! Each culture is one topic, and the norms without a culture are another. A model names one norm's concept in too
+//! many ways for concepts to divide them further.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::finder::SOCIAL_NORMS;
+use super::inquiry::Inquiry;
+use crate::consolidate::Consolidation;
+use crate::consolidate::loose::{Group, Ruling};
+use crate::consolidate::topic::{Statement, Topic};
+use crate::error::Result;
+use crate::knowledge::{Digest, Id, spelling_key};
+use crate::store::norms::{NormStatus, Sighting, Wording};
+
+const NO_CULTURE: &str = "not stated";
+
+struct Case<'a> {
+    topic: Topic<'a>,
+    /// One for each statement.
+    ids: Vec<Id>,
+    digest: Digest,
+}
+
+/// A culture whose wordings have not changed is not judged again.
+pub fn join(consolidation: &Consolidation, inquiry: &mut Inquiry<'_>) -> Result<()> {
+    let (store, recipe) = (inquiry.store, consolidation.recipe_digest());
+    let (passages, known) = (store.passages()?, store.norm_wordings()?);
+    let accepted =
+        passages.iter().flat_map(|passage| &passage.sightings).filter(|it| it.status == NormStatus::Accepted);
+    let is_settled =
+        |case: &Case<'_>| case.ids.iter().all(|id| known.get(id).is_some_and(|it| it.topic == Some(case.digest)));
+    let (settled, due): (Vec<_>, Vec<_>) = cases(accepted, recipe).into_iter().partition(is_settled);
+    let earlier = due.iter().map(|case| case.ruling(&known, recipe)).collect();
+    let topics = Vec::from_iter(due.iter().map(|case| &case.topic));
+    let (rulings, traffic, stopped) = consolidation.rule_on(&topics, earlier, store, inquiry.control)?;
+    inquiry.spent.add(traffic, stopped);
+
+    let mut wordings: HashMap<_, _> =
+        settled.iter().flat_map(|case| &case.ids).map(|id| (*id, known[id].clone())).collect();
+    for (case, ruling) in due.iter().zip(&rulings) {
+        wordings.extend(case.wordings(ruling, &known, recipe));
+    }
+    store.transaction(|| store.replace_norm_wordings(&wordings))
+}
+
+/// Statements are in the order of their spelling, so that the order in which they came changes nothing.
+fn cases<'a>(sightings: impl Iterator<Item = &'a Sighting>, recipe: Digest) -> Vec<Case<'a>> {
+    let mut cultures = BTreeMap::<Option<&str>, BTreeMap<String, (Id, Statement<'a>)>>::new();
+    for sighting in sightings {
+        let entry = cultures.entry(sighting.culture.as_deref()).or_default().entry(spelling_key(&sighting.norm));
+        let (_, statement) = entry.or_insert((sighting.wording(), Statement { text: &sighting.norm, freq: 0 }));
+        *statement = Statement { text: statement.text.min(&sighting.norm), freq: statement.freq + 1 };
+    }
+    let case = |(culture, statements): (Option<&'a str>, BTreeMap<String, (Id, Statement<'a>)>)| {
+        let digest = Digest::of([&recipe.0[..]].into_iter().chain(statements.keys().map(String::as_bytes)));
+        let (ids, statements) = statements.into_values().unzip();
+        Case { topic: Topic { concept: SOCIAL_NORMS, culture: culture.unwrap_or(NO_CULTURE), statements }, ids, digest }
+    };
+    cultures.into_iter().map(case).collect()
+}
+
+impl Case<'_> {
+    /// What the same judge ruled before on those of the statements that it saw.
+    fn ruling(&self, known: &HashMap<Id, Wording>, recipe: Digest) -> Ruling {
+        let judged = |at: usize| known.get(&self.ids[at]).filter(|it| it.recipe == recipe && it.topic.is_some());
+        let judged = Vec::from_iter((0..self.ids.len()).filter_map(|at| Some((at, judged(at)?))));
+        let mut groups = BTreeMap::<Id, Vec<usize>>::new();
+        judged.iter().for_each(|(at, wording)| groups.entry(wording.norm).or_default().push(*at));
+        let opposed = judged.iter().flat_map(|(at, wording)| wording.conflicts.iter().map(move |other| (*at, other)));
+        let conflicts = opposed.filter_map(|(at, other)| Some((at, groups.get(other)?[0]))).collect();
+        Ruling { groups: groups.into_values().map(Group::of).collect(), conflicts, provisional: false }
+    }
+
+    /// A norm's id is that of one of its wordings: one that was a norm's id before, if it has any.
+    fn wordings(&self, ruling: &Ruling, known: &HashMap<Id, Wording>, recipe: Digest) -> Vec<(Id, Wording)> {
+        let medoids = Vec::from_iter(ruling.groups.iter().map(|group| group.medoid(&self.topic)));
+        let id = |(group, &medoid): (&Group, &usize)| {
+            let ids = group.statements.iter().map(|&at| self.ids[at]);
+            ids.filter(|id| known.get(id).is_some_and(|it| it.norm == *id)).min().unwrap_or(self.ids[medoid])
+        };
+        let norms = Vec::from_iter(ruling.groups.iter().zip(&medoids).map(id));
+        let (group_of, mut conflicts) = (ruling.group_of(self.ids.len()), vec![BTreeSet::new(); norms.len()]);
+        let pairs: HashSet<_> = ruling.conflicts.iter().map(|&(a, b)| (group_of[a], group_of[b])).collect();
+        for (a, b) in pairs.into_iter().filter(|(a, b)| a != b) {
+            conflicts[a].insert(norms[b]);
+            conflicts[b].insert(norms[a]);
+        }
+        let topic = (!ruling.provisional).then_some(self.digest);
+        let wording = |(at, &group): (usize, &usize)| {
+            let conflicts = conflicts[group].iter().copied().collect();
+            (self.ids[at], Wording { norm: norms[group], speaks: medoids[group] == at, conflicts, recipe, topic })
+        };
+        group_of.iter().enumerate().map(wording).collect()
+    }
+}

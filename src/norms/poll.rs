@@ -1,0 +1,101 @@
+//! Which label a model gives and how surely: from token probabilities or, where it gives none, from votes.
+
+use std::sync::Arc;
+
+use super::inquiry::Inquiry;
+use crate::error::Result;
+use crate::knowledge::Basis;
+use crate::llm::{Confidence, Form, Heard, Model, Reading, Request, read_label};
+
+/// The field that holds a label, and the sets of words for the labels. The first set is the one that is asked for.
+pub struct Labels {
+    pub field: &'static str,
+    pub words: &'static [&'static [&'static str]],
+}
+
+pub struct Question {
+    pub request: Request,
+    pub voting: Arc<Form>,
+    pub labels: &'static Labels,
+}
+
+pub struct Answer {
+    pub label: usize,
+    /// P(label) / (P(label) + P(its best rival)).
+    pub confidence: f64,
+    pub basis: Basis,
+    /// The first reply that gave this label.
+    pub text: String,
+}
+
+type Vote = (Reading, String);
+
+impl<'a> Inquiry<'a> {
+    pub fn poll(
+        &mut self,
+        model: &'a Model,
+        label: &str,
+        questions: &[Question],
+        votes: u32,
+    ) -> Result<Vec<Heard<Answer>>> {
+        let firsts = self.hear(model, label, questions.iter().map(|question| (question, question.request.clone())))?;
+        // At temperature 0 every vote would be the same.
+        let samples = |(question, first): (&Question, &Heard<Vote>)| match first {
+            Heard::Usable((Reading { confidence: None, .. }, _)) if question.voting.temperature() > 0.0 => votes,
+            _ => 1,
+        };
+        let samples = Vec::from_iter(questions.iter().zip(&firsts).map(samples));
+        let further = questions.iter().zip(&samples).flat_map(|(question, &samples)| {
+            let vote = |sample| Request { form: question.voting.clone(), sample, ..question.request.clone() };
+            (1..samples).map(move |sample| (question, vote(sample)))
+        });
+        let mut further = self.hear(model, "Taking votes", further)?.into_iter();
+        let answer = |((question, first), samples): ((&Question, Heard<Vote>), u32)| {
+            let heard = Vec::from_iter([first].into_iter().chain(further.by_ref().take(samples as usize - 1)));
+            tally(heard, question.labels.words[0].len())
+        };
+        Ok(questions.iter().zip(firsts).zip(samples).map(answer).collect())
+    }
+
+    fn hear<'q>(
+        &mut self,
+        model: &'a Model,
+        label: &str,
+        asked: impl Iterator<Item = (&'q Question, Request)>,
+    ) -> Result<Vec<Heard<Vote>>> {
+        let (questions, requests): (Vec<_>, Vec<_>) = asked.unzip();
+        let mut votes = Vec::new();
+        for ((heard, request), question) in self.ask(model, label, &requests)?.into_iter().zip(&requests).zip(questions)
+        {
+            let body = self.store.reply(request.key())?.map(|reply| reply.1).unwrap_or_default();
+            let Labels { field, words } = question.labels;
+            let reading = words.iter().find_map(|labels| read_label(&body, field, labels));
+            votes.push(self.read(heard, |text| Some((reading?, text.to_owned()))));
+        }
+        Ok(votes)
+    }
+}
+
+/// Votes count once all are in and most can be read. Of labels that tie, the earliest stands.
+fn tally(heard: Vec<Heard<Vote>>, labels: usize) -> Heard<Answer> {
+    let (asked, mut votes) = (heard.len(), Vec::new());
+    for heard in heard {
+        match heard {
+            Heard::Usable(vote) => votes.push(vote),
+            Heard::Failed => {}
+            Heard::Pending => return Heard::Pending,
+        }
+    }
+    Heard::Usable(votes).and_then(|votes| {
+        let by_votes = || Confidence::from_votes(votes.iter().map(|vote| vote.0.label), labels);
+        let confidence = votes.first().filter(|_| votes.len() * 2 > asked)?.0.confidence.clone().or_else(by_votes)?;
+        let (reading, text) =
+            votes.iter().min_by(|a, b| confidence.of(b.0.label).total_cmp(&confidence.of(a.0.label)))?;
+        let (label, basis) = (reading.label, confidence.basis);
+        Some(Answer { label, confidence: rounded(confidence.of(label)), basis, text: text.clone() })
+    })
+}
+
+pub fn rounded(share: f64) -> f64 {
+    (share * 1e4).round() / 1e4
+}

@@ -1,0 +1,110 @@
+//! What is settled about a proposed norm without a model: its form, and what it gives away or guesses.
+
+use std::ops::Range;
+
+use super::finder::{NORM_CHARS, Proposal, Search, is_in_latin};
+use super::scene::Scene;
+use crate::consolidate::restate::restate;
+use crate::knowledge::{Culture, Gazetteer, spelling_key};
+use crate::store::norms::NormStatus;
+
+const LEAST_WORDS: usize = 3;
+const MOST_CHARS: usize = 600;
+/// A run of this many bytes of letters, about 14 words, is a quotation. A whole turn is one at fewer.
+const QUOTATION_BYTES: usize = 60;
+const QUOTED_TURN_BYTES: usize = 40;
+/// Words in a speaker's label that name nobody.
+const ROLES: &str = "agent ai assistant aunt boss bot boy caller child client colleague customer dad daughter doctor dr \
+    driver employee father friend girl gpt grandfather grandma grandmother grandpa guest guide host hostess human \
+    interviewer madam man manager miss mom mother mr mrs ms mum narrator neighbor neighbour nurse officer patient \
+    person prof professor server sir son speaker staff student teacher the tourist uncle user visitor waiter waitress \
+    woman 老师 经理 老板 妈妈 爸爸 奶奶 爷爷 阿姨 医生 服务员";
+
+/// Takes a guessed culture out of the sentence, and says why the norm cannot be accepted if it cannot.
+pub fn screen(
+    proposal: &mut Proposal,
+    search: &Search<'_>,
+    scene: Scene<'_>,
+    speakers: &[&str],
+    gazetteer: &Gazetteer,
+) -> Option<NormStatus> {
+    let norm = &proposal.norm;
+    let length = norm.chars().count();
+    let is_cut_off = length == NORM_CHARS && !norm.ends_with('.');
+    let is_sentence = norm.split(' ').count() >= LEAST_WORDS && !norm.ends_with('?') && !norm.contains('{');
+    let is_echo = search.instructions.to_lowercase().contains(&format!("\"{}.\"", spelling_key(norm)));
+    if !is_sentence || is_cut_off || is_echo || length > MOST_CHARS || !is_in_latin(norm) {
+        return Some(NormStatus::Malformed);
+    }
+    let frame = proposal.frame.iter().flat_map(|frame| [&frame.situation, &frame.behaviour, &frame.judgement]);
+    let parts = Vec::from_iter(frame.chain([norm, &proposal.concept]));
+    if parts.iter().any(|part| quotes(part, scene) || speakers.iter().any(|name| names(part, name, search, gazetteer)))
+    {
+        return Some(NormStatus::Private);
+    }
+    let stated = Vec::from_iter(gazetteer.mentions(&search.shown).into_iter().map(|mention| mention.1));
+    proposal.norm = without_guesses(norm, &proposal.concept, &stated, gazetteer);
+    None
+}
+
+/// Where `word` stands in `text` on its own. In a script without spaces, that is anywhere.
+pub fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    let joins = |c: char| c.is_alphanumeric() && c < '\u{2e80}';
+    let spans = text.match_indices(word).map(|(at, found)| at..at + found.len());
+    spans.filter(move |span| !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
+}
+
+/// The words of a speaker's label that may be a name.
+pub fn name_words(speaker: &str) -> impl Iterator<Item = &str> {
+    let is_role = |word: &str| ROLES.split(' ').any(|role| role.eq_ignore_ascii_case(word));
+    speaker.split(|c: char| !c.is_alphabetic()).filter(move |word| word.chars().count() > 1 && !is_role(word))
+}
+
+fn names(text: &str, speaker: &str, search: &Search<'_>, gazetteer: &Gazetteer) -> bool {
+    // "Japanese guest" is no reason to drop a norm about Japan.
+    let is_culture = |word: &&str| search.culture.as_ref() == Some(&gazetteer.resolve(word).name);
+    name_words(speaker).filter(|word| !word.starts_with(char::is_lowercase)).any(|word| {
+        // Subtitles write names in capitals.
+        let titled = String::from_iter(word.chars().take(1).chain(word.chars().skip(1).flat_map(char::to_lowercase)));
+        occurrences(text, word).chain(occurrences(text, &titled)).next().is_some() && !is_culture(&word)
+    })
+}
+
+fn quotes(text: &str, scene: Scene<'_>) -> bool {
+    let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphanumeric())).to_lowercase();
+    let text = letters(text);
+    scene.turns.iter().map(|turn| &turn.text).chain([&scene.conversation.background]).any(|source| {
+        let source = letters(source);
+        let mut runs = text.char_indices().filter_map(|(at, _)| text.get(at..at + QUOTATION_BYTES));
+        let is_whole = source.len() >= QUOTED_TURN_BYTES || source.len() > QUOTED_TURN_BYTES / 4 && source == text;
+        is_whole && text.contains(&source) || runs.any(|run| source.contains(run))
+    })
+}
+
+/// `norm` without any "In China," or "Chinese people" whose culture the model was not shown.
+fn without_guesses(norm: &str, concept: &str, stated: &[Culture], gazetteer: &Gazetteer) -> String {
+    let attributes = |span: &Range<usize>| {
+        let (before, after) = (norm[..span.start].to_lowercase(), &norm[span.end..]);
+        let is_place = ["in ", "in the "].iter().any(|word| format!(" {before}").ends_with(&format!(" {word}")));
+        before.is_empty() || is_place || [" culture", " people", " society"].iter().any(|word| after.starts_with(word))
+    };
+    let is_stated = |culture: &Culture| stated.iter().any(|stated| gazetteer.is_within(stated, &culture.key));
+    let guesses =
+        gazetteer.mentions(norm).into_iter().filter(|(span, culture)| attributes(span) && !is_stated(culture));
+    guesses.fold(norm.to_owned(), |norm, (_, culture)| restate(&norm, concept, &culture.key, gazetteer))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_culture_that_nobody_stated_is_taken_out() {
+        let gazetteer = Gazetteer::builtin();
+        let without = |norm| without_guesses(norm, "gifts", &[gazetteer.resolve("Japan")], &gazetteer);
+        assert_eq!(without("In Chinese culture, guests refuse a gift twice."), "Guests refuse a gift twice.");
+        for norm in ["In Japan, guests bring a gift.", "Hosts should speak English to a guest who knows no other."] {
+            assert_eq!(without(norm), norm);
+        }
+    }
+}

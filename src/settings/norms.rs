@@ -1,0 +1,29 @@
+//! What decides whether a norm is accepted: flags, and the `[norms]` table of the settings file.
+
+use clap::Args;
+use serde::Deserialize;
+
+/// `None` means the default.
+#[derive(Debug, Clone, Copy, Default, Args, Deserialize)]
+#[command(next_help_heading = "Checks")]
+pub struct NormThresholds {
+    /// Drop a norm if the verifier is less sure than this that it holds [default: 0.7]
+    #[arg(long, value_name = "SCORE")]
+    pub min_correctness: Option<f64>,
+    /// Drop a norm if the verifier is less sure than this that its passage keeps or breaks it [default: 0.6]
+    #[arg(long, value_name = "SCORE")]
+    pub min_grounding: Option<f64>,
+    /// Answers to take when the model gives no token probabilities [default: 5]
+    #[arg(long, value_name = "N")]
+    pub votes: Option<u32>,
+}
+
+impl NormThresholds {
+    pub fn or(self, fallback: Self) -> Self {
+        Self {
+            min_correctness: self.min_correctness.or(fallback.min_correctness),
+            min_grounding: self.min_grounding.or(fallback.min_grounding),
+            votes: self.votes.or(fallback.votes),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+use std::collections::BTreeMap;
+
+use super::*;
+use crate::support::crawling::sorted;
+
+fn texts(rows: &[Value]) -> Vec<String> {
+    sorted(rows.iter().map(|row| row["norm"].as_str().unwrap()))
+}
+
+#[test]
+fn norms_are_checked_grounded_and_joined_and_opposites_stay_apart() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let found = lines(&scratch, &service, "discover visit.txt");
+    let [opposite, gift] = [true, false].map(|is| found.iter().find(|it| (it["norm"] == NO_GIFT) == is).unwrap());
+    assert_eq!(found.len(), 2);
+    assert_eq!((&gift["conflicts"], &opposite["conflicts"]), (&json!([opposite["id"]]), &json!([gift["id"]])));
+    assert_eq!(texts(gift["sources"].as_array().unwrap()), [PRESENT, GIFT]);
+    assert_eq!((&gift["forms"], &gift["freq"]), (&json!(["plain", "framed"]), &json!(1)));
+    assert_eq!((&gift["frame"]["judgement"], &gift["culture"]), (&json!("polite"), &Value::Null));
+    assert_eq!((&gift["correctness"], &gift["basis"]), (&json!(0.9), &json!("token_probabilities")));
+    let source = &opposite["sources"][0];
+    let grounding = json!({
+        "verdict": "broken", "speaker": "Kenji", "turn": 2, "line": 2, "explanation": "Kenji says so at Quince Lane.",
+        "confidence": 0.75, "basis": "token_probabilities",
+    });
+    assert_eq!((&source["grounding"], &source["file"]), (&grounding, &json!("visit.txt")));
+    assert_eq!(source["lines"][2], json!({"turn": 3, "line": 3, "speaker": "Zorana", "text": "Shoes stay on."}));
+    assert_eq!(scratch.status()["raw"], 0, "a name gave a culture");
+
+    let all = lines(&scratch, &service, "discover visit.txt --all");
+    let statuses = Vec::from_iter(all.iter().map(|row| row["status"].as_str().unwrap()));
+    assert_eq!(statuses, ["accepted", "accepted", "incorrect", "ungrounded", "private", "malformed"]);
+}
+
+#[test]
+fn the_local_judge_keeps_opposites_apart_too() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let found = lines(&scratch, &service, "discover visit.txt --judge local");
+    assert_eq!((found.len(), worded(&found, NO_GIFT)["conflicts"].as_array().unwrap().len()), (2, 1));
+    assert!(service.calls().iter().all(|call| call.schema() != Some("claims")));
+}
+
+#[test]
+fn running_again_adds_nothing_and_thresholds_cost_nothing() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let discover =
+        |flags: &str| lines(&scratch, &service, &format!("discover visit.txt --culture Japan --judge none {flags}"));
+    let (first, bought) = (discover(""), service.calls().len());
+    assert_eq!((discover(""), scratch.count("raw")), (first.clone(), 1));
+    assert_eq!(discover("--dry-run")[0]["requests"], 0);
+
+    scratch.write("loose.toml", "[norms]\nmin-correctness = 0.5\nmin_grounding = 0.8");
+    let other = texts(&discover("--config loose.toml"));
+    assert!(other.contains(&DOUBTED.into()) && !other.contains(&NO_GIFT.into()), "{other:?}");
+    assert_eq!((scratch.count("raw"), scratch.claims().len()), (0, 0));
+    assert_eq!(texts(&discover("--config loose.toml --min-correctness 0.7 --min-grounding 0.6")), texts(&first));
+    assert_eq!((service.calls().len(), scratch.count("raw")), (bought, 1));
+}
+
+#[test]
+fn a_transcript_that_grows_or_is_cut_otherwise_counts_once() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let raw = |flags: &str| {
+        lines(&scratch, &service, &format!("discover visit.txt --culture Japan --forms cultural {flags}"));
+        scratch.count("raw")
+    };
+    assert_eq!([raw(""), raw("--turns 2"), raw("visit.txt")], [1, 2, 1]);
+    scratch.write("visit.txt", format!("{VISIT}Kenji: Really?"));
+    assert_eq!(raw(""), 1);
+}
+
+#[test]
+fn the_order_of_files_changes_nothing() {
+    let service = Service::new(weighed);
+    let [one, other] = ["visit.txt b.txt", "b.txt visit.txt"].map(|files| {
+        let scratch = visit();
+        lines(scratch.write("b.txt", "A: Come in.\nB: For you."), &service, &format!("discover {files}"))
+    });
+    assert_eq!((&one, &one[0]["freq"]), (&other, &json!(2)));
+}
+
+#[test]
+fn a_culture_comes_from_what_is_stated_and_is_marked_wherever_it_goes() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    scratch.write("about.txt", "Zorana is Serbian. Kenji is her guest.");
+    let ran = norms(&scratch, &service, "discover visit.txt --forms cultural --background about.txt --json").exits(0);
+    assert_eq!(ran.warns("does not state a culture for Kenji").json()["culture"], "Serbia");
+    let claim = scratch.claims().remove(0);
+    assert_eq!((&claim["from_conversations"], &claim["models"]), (&json!(1), &json!(["stand-in"])));
+    assert_eq!(scratch.table("raw")[0]["source"], json!({"kind": "conversation", "model": "stand-in"}));
+
+    scratch.write("tea.csv", "concept,culture,assertion\ntea,Peru,Coca tea is served to guests.");
+    scratch.run("import tea.csv -d tea").exits(0);
+    scratch.run("consolidate --summarizer medoid --judge none -d tea").exits(0);
+    scratch.run("export --format hub -o hub").exits(0);
+    assert!(scratch.read("hub/README.md").contains("found in conversations support 1 claim"));
+    for (command, mark) in [
+        (format!("show {}", claim["id"].as_str().unwrap()), "a norm that stand-in found in a conversation"),
+        ("search shoes".into(), "(×1, from conversation)"),
+        ("diff tea outputs/default --judge none".into(), "(×1, from conversation)"),
+        ("export --format turtle".into(), "fw:fromConversations 1"),
+        ("export --format csv --table raw".into(), ",conversation,"),
+    ] {
+        let printed = scratch.run(&command).exits(0).stdout;
+        assert!(printed.contains(mark), "{command}: {printed}");
+    }
+}
+
+#[test]
+fn norms_survive_a_crawl_and_a_merge_and_a_refresh_leaves_them() {
+    let (scratch, service, crawler) = (visit(), Service::new(weighed), Service::helpful());
+    let discover = "discover visit.txt --profile kenji=Japanese";
+    lines(&scratch, &service, discover);
+    scratch.run(&format!("refresh --from outputs/default -d new {}", crawler.flags())).exits(2).warns("only norms");
+    scratch.write("concepts.txt", "tea").crawl_once(&crawler, "").exits(0);
+    norms(&scratch, &service, discover).exits(0).warns("folkways consolidate");
+    let local = "--summarizer medoid --judge none";
+    scratch.run(&format!("consolidate {local}")).exits(0);
+    for _ in 0..2 {
+        scratch.run(&format!("merge outputs/default -d both {local}")).exits(0);
+        assert_eq!(json_lines(&scratch.read("both/assertions.jsonl")), scratch.claims());
+        assert_eq!(json_lines(&scratch.run("export --table norms -d both").exits(0).stdout), scratch.table("norms"));
+    }
+    assert_eq!(scratch.claims().iter().filter(|claim| claim["from_conversations"] == 1).count(), 1);
+    let refresh = format!("refresh --from outputs/default -d new {} {local} --json", crawler.flags());
+    scratch.run(&refresh).exits(0).warns("sends no transcript");
+    assert!(crawler.calls().iter().all(|call| !call.question().contains("Quince")));
+    let diff = scratch.run("diff outputs/default new --judge none --json").exits(0).json();
+    assert_eq!(
+        (&diff["changes"][0]["asked"], &diff["changes"][0]["old"]["from_conversations"]),
+        (&json!("never_asked"), &json!(1))
+    );
+}
+
+#[test]
+fn a_service_with_no_schemas_and_no_probabilities_gives_votes() {
+    let asked = std::sync::Mutex::new(BTreeMap::<String, usize>::new());
+    let service = Service::new(move |call| {
+        let mut asked = asked.lock().unwrap();
+        let times = asked.entry(call.question().into()).or_default();
+        *times += 1;
+        says(match (call.schema().unwrap(), *times) {
+            ("norms", _) => "Sure! Here is one:\n1. In Japan, guests should bring a gift.",
+            ("answer", 1) => "No, it is not.",
+            ("answer", _) => "Yes. It is usual.",
+            (_, 1 | 2) => "Irrelevant.",
+            _ => "```json\n{\"Verdict\": \"Followed\", \"line\": \"[2]\", \"reason\": \"Plums.\"}\n```",
+        })
+    });
+    let found = lines(&visit(), &service, "discover visit.txt --forms plain").remove(0);
+    assert_eq!((&found["norm"], &found["culture"]), (&json!(GIFT), &Value::Null));
+    assert_eq!(
+        (&found["correctness"], &found["basis"], &found["grounding"]),
+        (&json!(0.8), &json!("votes"), &json!(0.6))
+    );
+    assert_eq!(
+        (&found["explanation"], &found["sources"][0]["grounding"]["speaker"]),
+        (&json!("Yes. It is usual."), &json!("Kenji"))
+    );
+    assert_eq!(service.calls().len(), 1 + 2 * 5);
+}
+
+#[test]
+fn replies_that_cannot_be_read_are_never_evidence() {
+    let mute = Service::new(|call| if call.schema() == Some("norms") { weighed(call) } else { says("Hm") });
+    let scratch = visit();
+    assert_eq!(lines(&scratch, &mute, "discover visit.txt --culture Japan --forms cultural")[0]["status"], "unchecked");
+    assert_eq!((scratch.count("raw"), scratch.table("norms").len()), (0, 0));
+    norms(&visit(), &Service::new(|_| says("Hm")), "discover visit.txt").exits(1).warns("not in the form");
+}
+
+#[test]
+fn a_second_model_checks_and_a_cap_resumes() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let discover = "discover visit.txt --verifier second";
+    assert!(lines(&scratch, &service, &format!("{discover} --dry-run"))[0]["requests"].as_u64().unwrap() >= 14);
+    assert!(service.calls().is_empty() && !scratch.path("outputs").exists());
+    norms(&scratch, &service, &format!("{discover} --max-requests 5")).exits(3).warns("--max-requests");
+    assert_eq!(lines(&scratch, &service, &format!("{discover} --max-requests 99"))[0]["verifier"], "second");
+    let is_check = |call: &Call| matches!(call.schema(), Some("answer" | "verdict"));
+    assert!(service.calls().iter().all(|call| (call.body["model"] == "second") == is_check(call)));
+    assert_eq!(service.calls().len(), 2 + 2 * 5 + 1);
+}
+
+#[test]
+fn a_transcript_needs_no_speakers() {
+    let (scratch, service) = (Scratch::new(), Service::new(weighed));
+    scratch.write("bare.txt", "Come in.\nI brought plums.");
+    let found = lines(&scratch, &service, "discover bare.txt --forms cultural --culture Japanese").remove(0);
+    let grounding = &found["sources"][0]["grounding"];
+    assert_eq!(
+        (&found["culture"], &grounding["speaker"], &grounding["line"]),
+        (&json!("Japan"), &Value::Null, &json!(2))
+    );
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_is_made() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    scratch.write("empty.txt", "").write("odd.toml", "[norms]\nvote = 3");
+    std::fs::File::create(scratch.path("huge.txt")).unwrap().set_len(100_000_000).unwrap();
+    for (args, message) in [
+        ("discover visit.txt empty.txt", "empty.txt: nothing is said in it"),
+        ("discover huge.txt", "over the limit of 16 MiB"),
+        ("discover visit.txt --profile Ken=Japan", "The speakers are: Zorana, Kenji"),
+        ("discover visit.txt --profile Japan", "NAME=CULTURE"),
+        ("discover visit.txt --background missing.txt", "no such file"),
+        ("discover visit.txt --forms cultural", "never guessed"),
+        ("discover visit.txt --min-grounding 60", "from 0 to 1"),
+        ("discover visit.txt --config odd.toml", "odd.toml:2: unknown setting \"vote\" for norms"),
+        ("check visit.txt", "no norms and no claims"),
+        ("check visit.txt --norm x --speaker Ken", "who does not speak"),
+        ("check visit.txt --norms empty.txt", "has no norms"),
+        ("check visit.txt --follow", "reads standard input"),
+    ] {
+        norms(&scratch, &service, args).exits(2).warns(message);
+    }
+    assert!(service.calls().is_empty() && !scratch.path("outputs").exists());
+}
