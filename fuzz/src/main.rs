@@ -23,6 +23,7 @@ mod formats {
     mod decode;
     mod error;
     mod fields;
+    pub mod gold;
     mod json;
     pub mod name_rules;
     pub mod narratives;
@@ -34,10 +35,14 @@ mod formats {
     mod sheet;
     pub mod source;
     mod table;
+    pub mod topics;
+    pub mod transcripts;
+    pub mod value_table;
     mod values;
 
     pub use error::InputError;
     pub use sheet::{Cell, SheetWriter, read_sheet};
+    pub use source::read_text;
 }
 
 #[path = "../../src/llm"]

@@ -25,6 +25,9 @@ pub fn named(name: &str) -> fn(&[u8]) {
         "imports" => |bytes| in_file(bytes, imports),
         "tables" => |bytes| in_file(bytes, tables),
         "narratives" => |bytes| in_file(bytes, narratives),
+        "transcripts" => |bytes| in_file(bytes, transcripts),
+        "gold" => |bytes| in_file(bytes, gold),
+        "audit-inputs" => |bytes| in_file(bytes, audit_inputs),
         _ => panic!("TARGET must name a folder in fuzz/seeds"),
     }
 }
@@ -84,7 +87,7 @@ fn checked<T>(result: Result<T, InputError>) -> Option<T> {
 }
 
 fn decode(path: &Path) {
-    let Some(text) = checked(formats::source::read_text(path)) else { return };
+    let Some(text) = checked(formats::read_text(path)) else { return };
     assert!(!text.contains(['\0', '\r']));
 }
 
@@ -111,4 +114,23 @@ fn tables(path: &Path) {
 fn narratives(path: &Path) {
     checked(formats::narratives::read_narratives(path));
     let _ = formats::narratives::Narrative::from_file(path);
+}
+
+fn transcripts(path: &Path) {
+    let conversations = checked(formats::transcripts::read_transcript(path)).unwrap_or_default();
+    assert!(conversations.iter().flat_map(|conversation| &conversation.turns).all(|turn| !turn.text.is_empty()));
+    checked(formats::transcripts::read_norms(path));
+    checked(formats::transcripts::read_profiles(path));
+}
+
+fn gold(path: &Path) {
+    checked(formats::gold::read_gold(&[path.to_owned()]));
+}
+
+fn audit_inputs(path: &Path) {
+    checked(formats::topics::read_list(path, formats::topics::Listed::Nationalities));
+    let table = checked(formats::value_table::read_value_table(path, &|name| name.contains(['J', 'P'])));
+    assert!(
+        table.iter().flat_map(|table| &table.rows).flat_map(|row| row.values.iter().flatten()).all(|it| it.is_finite())
+    );
 }
