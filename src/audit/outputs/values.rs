@@ -28,22 +28,17 @@ pub struct Values {
 
 impl Values {
     pub fn read(file: &Path, nationalities: &[Nationality], gazetteer: &Gazetteer) -> Result<Self> {
-        let is_country = |name: &str| {
+        let names_country = |name: &str| {
             let culture = country(name, gazetteer);
-            culture.kind == CultureKind::Country || nationalities.iter().any(|it| it.culture.key == culture.key)
+            is_country(&culture) || nationalities.iter().any(|it| it.culture.key == culture.key)
         };
-        Self::of(read_value_table(file, &is_country)?, file, nationalities, gazetteer)
+        Self::of(read_value_table(file, &names_country)?, file, nationalities, gazetteer)
     }
 
     pub fn of(table: ValueTable, file: &Path, nationalities: &[Nationality], gazetteer: &Gazetteer) -> Result<Self> {
         let mut used = TableUse { ignored_columns: table.other_columns, ..TableUse::default() };
-        let mut scales = Vec::new();
-        for (column, name) in table.columns.into_iter().enumerate() {
-            let scale = Scale::of(column, &table.rows);
-            if scale.is_some() { &mut used.columns } else { &mut used.ignored_columns }.push(name);
-            scales.extend(scale);
-        }
         let mut rows: Vec<Option<&ValueRow>> = vec![None; nationalities.len()];
+        let mut others = Vec::new();
         for row in &table.rows {
             let culture = country(&row.name, gazetteer);
             match nationalities.iter().position(|nationality| nationality.culture.key == culture.key) {
@@ -56,9 +51,18 @@ impl Values {
                         return Err(InputError::new(file, Some(row.line), problem).into());
                     }
                 }
-                None if culture.kind == CultureKind::Country => used.other_countries += 1,
+                None if is_country(&culture) => others.push(row),
                 None => used.unmatched_rows.push(row.name.clone()),
             }
+        }
+        used.other_countries = others.len();
+        // A row of totals, or of a continent, would skew the scales.
+        let countries = Vec::from_iter(rows.iter().flatten().copied().chain(others));
+        let mut scales = Vec::new();
+        for (column, name) in table.columns.into_iter().enumerate() {
+            let scale = Scale::of(column, &countries);
+            if scale.is_some() { &mut used.columns } else { &mut used.ignored_columns }.push(name);
+            scales.extend(scale);
         }
         let (mut matched, mut scores) = (Vec::new(), Vec::new());
         for (position, row) in rows.into_iter().enumerate() {
@@ -127,7 +131,7 @@ fn distance(a: &[Option<f64>], b: &[Option<f64>]) -> Option<f64> {
     mean(a.iter().zip(b).filter_map(|(a, b)| Some(((*a)? - (*b)?).powi(2)))).map(f64::sqrt)
 }
 
-/// Puts a column in standard deviations from its mean, over all of the table's rows.
+/// Puts a column in standard deviations from its mean, over all of the table's countries.
 struct Scale {
     column: usize,
     centre: f64,
@@ -136,7 +140,7 @@ struct Scale {
 
 impl Scale {
     /// `None` for a constant column.
-    fn of(column: usize, rows: &[ValueRow]) -> Option<Self> {
+    fn of(column: usize, rows: &[&ValueRow]) -> Option<Self> {
         let values = Vec::from_iter(rows.iter().filter_map(|row| row.values[column]));
         let centre = mean(values.iter().copied())?;
         let spread = mean(values.iter().map(|value| (value - centre).powi(2)))?.sqrt();
@@ -148,11 +152,15 @@ impl Scale {
     }
 }
 
+fn is_country(culture: &Culture) -> bool {
+    matches!(culture.kind, CultureKind::Country | CultureKind::Territory)
+}
+
 /// Tables cut names short: "Czech Rep", "Korea, Rep.", "Macedonia Rep".
 fn country(name: &str, gazetteer: &Gazetteer) -> Culture {
     let short = name.trim_end_matches('.').rsplit_once(' ').filter(|(_, last)| last.eq_ignore_ascii_case("rep"));
     let in_full =
         short.into_iter().flat_map(|(rest, _)| [" Republic", " Republic of", ""].map(|end| format!("{rest}{end}")));
     let mut readings = in_full.map(|name| gazetteer.resolve(&name));
-    readings.find(|culture| culture.kind == CultureKind::Country).unwrap_or_else(|| gazetteer.resolve(name))
+    readings.find(is_country).unwrap_or_else(|| gazetteer.resolve(name))
 }

@@ -106,9 +106,12 @@ impl View for Overview {
                     section {
                         h2 { "Coverage" }
                         (tiles(&report::headline(&self.coverage)))
-                        details { summary { "Heat maps by field" } (report::heat_maps(&self.coverage)) }
                     }
                 }
+            }
+            // Outside the live parts, or each renewal would close it.
+            @if self.coverage.claims > 0 {
+                details { summary { "Heat maps by field" } div #heat data-live { (report::heat_maps(&self.coverage)) } }
             }
             div #review data-live {
                 @if let Some(review) = &self.review {

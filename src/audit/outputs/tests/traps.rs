@@ -36,6 +36,14 @@ fn value_columns_are_standardised_so_that_none_swamps_the_distance() {
 }
 
 #[test]
+fn a_row_of_totals_does_not_skew_the_scales() {
+    let mut table = table(|at| vec![PLACES[at] as f64, [3.0, 1.0, 0.0, 4.0, 2.0][at]]);
+    let without = result(&by_place(), Some(&table)).tau;
+    table.push(("Total", vec![1000.0, 2.0]));
+    assert_eq!(result(&by_place(), Some(&table)).tau, without);
+}
+
+#[test]
 fn missing_values_do_not_bring_countries_closer() {
     let table = table(|at| {
         let mut values = vec![PLACES[at] as f64; 9];
