@@ -14,14 +14,14 @@ use crate::settings::{ModelOptions, Settings};
 const EXAMPLES: &str = "\
 Examples:
   export FOLKWAYS_QUEUE=postgres://folkways:PASSWORD@db-host/folkways
-  folkways worker --model qwen3 --base-url http://localhost:8000/v1   for the model server on this machine
-  folkways worker --model gpt-6-luna --rpm 500                        for one key, read from OPENAI_API_KEY
+  folkways worker --model qwen3 --base-url http://localhost:8000/v1   for a model server
+  folkways worker --model gpt-6-luna --rpm 500                        for the key in OPENAI_API_KEY
   folkways worker                                                     for the embedded model
-  folkways worker --tasks embed,judge                                 for consolidation's local models alone
-  folkways run --model qwen3 --price-in 0 --price-out 0               on the machine with the dataset
+  folkways worker --tasks embed,judge                                 for the local models alone
+  folkways run --model qwen3 --price-in 0 --price-out 0               where the dataset is
 
-A worker keeps nothing, and can be started or stopped at any time. On Ctrl-C or SIGTERM it finishes what it has sent,
-and exits 0. It exits 1 if its key or its model is refused, and 3 if its account is empty.";
+A worker keeps nothing, and can be started or stopped at any time. On Ctrl-C or SIGTERM it finishes \
+what it has sent, and exits 0. It exits 1 if its key or its model is refused, and 3 if its account is empty.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

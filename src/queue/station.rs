@@ -80,6 +80,9 @@ pub struct Shift {
     pub answered: u64,
 }
 
+/// A row of `folkways.trade`: the run, the attempt, its body and its delay.
+type TradeRow = (i64, Option<i64>, Option<String>, f64);
+
 /// When a lane next asks for work.
 #[derive(Clone, Copy)]
 struct Appetite {
@@ -214,8 +217,7 @@ impl Station<'_> {
                 .bind(lane.skill().to_string())
                 .bind(room as i32);
             let delivered = replies.len();
-            let rows: Option<Vec<(i64, Option<i64>, Option<String>, f64)>> =
-                self.link.call(async |connection| trade.fetch_all(connection).await)?;
+            let rows: Option<Vec<TradeRow>> = self.link.call(async |connection| trade.fetch_all(connection).await)?;
             let Some(mut rows) = rows else { return Ok(()) };
             for done in self.undelivered.drain(..delivered) {
                 self.held.remove(&done.ticket);

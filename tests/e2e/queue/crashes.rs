@@ -27,6 +27,12 @@ fn sorted_rows(scratch: &Scratch, table: &str, fields: &[&str]) -> Vec<String> {
     sorted(Vec::from_iter(scratch.table(table).iter().map(row)).iter().map(String::as_str))
 }
 
+fn copy_dataset(scratch: &Scratch, to: &str) {
+    for file in fs::read_dir(scratch.path("outputs/default")).unwrap().map(Result::unwrap) {
+        scratch.write(&format!("{to}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+    }
+}
+
 #[test]
 fn after_every_kind_of_crash_the_dataset_equals_that_of_one_undisturbed_machine() {
     const AT_ONCE: usize = 4;
@@ -94,11 +100,8 @@ fn replies_that_outlive_their_coordinator_are_collected_by_it_and_by_a_copy_and_
     crawl.stop(libc::SIGKILL);
     gate.send_replace(usize::MAX);
     wait_until(|| fleet.overview()["in_flight"] == 0);
-    for copy in ["copy", "direct"] {
-        for file in fs::read_dir(fleet.path("outputs/default")).unwrap().map(Result::unwrap) {
-            fleet.write(&format!("{copy}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
-        }
-    }
+    copy_dataset(&fleet, "copy");
+    copy_dataset(&fleet, "direct");
     fleet.postgres.sql("UPDATE folkways.runs SET seen = seen - interval '1 minute'");
 
     for dataset in ["copy", "outputs/default"] {
@@ -112,6 +115,20 @@ fn replies_that_outlive_their_coordinator_are_collected_by_it_and_by_a_copy_and_
         .exits(0)
         .warns("left 5 requests on the queue");
     assert_eq!(direct.json()["unknown_cost"], 5);
+}
+
+#[test]
+fn a_copy_of_a_running_dataset_leaves_the_originals_requests_alone() {
+    let (fleet, service) = (Fleet::with_dishes(4), Service::helpful());
+    let original = fleet.start_crawl("");
+    wait_until(|| fleet.overview()["depth"] == 4);
+    copy_dataset(&fleet, "copy");
+    let copy = fleet.start_crawl("--json -d copy");
+    copy.says("they are not there for this dataset");
+    let _worker = fleet.worker(&service, "");
+    original.finish().exits(0);
+    assert_eq!(copy.finish().exits(0).json()["raw"], 4);
+    assert_eq!((service.calls().len(), fleet.count("raw"), fleet.count("unknown_cost")), (8, 4, 0));
 }
 
 #[test]
