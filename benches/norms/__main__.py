@@ -1,5 +1,6 @@
 """Three-way grounding accuracy of `folkways norms check`, as a Markdown table beside the majority guess.
 
+    pip install scipy
     python -m benches.norms MATERIAL --size 600 --model gpt-6-luna
 
 MATERIAL is a folder with normgenesis.jsonl in data/.

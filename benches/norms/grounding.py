@@ -1,10 +1,11 @@
 """Puts the cases to the real command, with and without naming the speaker."""
 
 import json
-import math
 import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+
+from scipy.stats import binomtest
 
 from benches.harness import Bench, Row, table, write
 from benches.norms.cases import LANGUAGES, Case
@@ -12,7 +13,6 @@ from benches.norms.cases import LANGUAGES, Case
 # One speaker's breach is the dialogue's.
 PRECEDENCE = ["broken", "kept", "irrelevant"]
 NO_VERDICT = "none"
-Z = 1.96
 
 
 def verdicts(bench: Bench, cases: Sequence[Case], flags: Sequence[str], *, named: bool) -> list[str]:
@@ -33,9 +33,8 @@ def verdicts(bench: Bench, cases: Sequence[Case], flags: Sequence[str], *, named
 
 def accuracy(right: int, count: int) -> str:
     """With its 95% Wilson interval."""
-    centre = (right + Z * Z / 2) / (count + Z * Z)
-    reach = Z * math.sqrt(right * (count - right) / count + Z * Z / 4) / (count + Z * Z)
-    return f"{right / count:.0%} ({abs(centre - reach):.0%} to {centre + reach:.0%})"
+    low, high = binomtest(right, count).proportion_ci(method="wilson")
+    return f"{right / count:.0%} ({100 * low:.0f} to {100 * high:.0f})"
 
 
 def report(bench: Bench, cases: Sequence[Case], flags: Sequence[str]) -> None:
