@@ -19,6 +19,7 @@ pub struct Control {
 #[non_exhaustive]
 pub enum Progress<'a> {
     /// A piece of work of known size began. Tasks can nest.
+    #[non_exhaustive]
     Began {
         /// Names the task in later events.
         task: TaskId,
@@ -30,6 +31,7 @@ pub enum Progress<'a> {
         unit: Unit,
     },
     /// More of a task is done.
+    #[non_exhaustive]
     Advanced {
         /// The task.
         task: TaskId,
@@ -37,6 +39,7 @@ pub enum Progress<'a> {
         by: u64,
     },
     /// A task's running figures changed, such as spend and retries.
+    #[non_exhaustive]
     Detail {
         /// The task.
         task: TaskId,
@@ -44,6 +47,7 @@ pub enum Progress<'a> {
         text: &'a str,
     },
     /// A task finished or was given up.
+    #[non_exhaustive]
     Ended {
         /// The task.
         task: TaskId,

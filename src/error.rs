@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::control::Cancelled;
+use crate::models::ModelError;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -61,16 +62,10 @@ impl From<Cancelled> for Error {
     }
 }
 
-impl From<crate::formats::InputError> for Error {
-    fn from(error: crate::formats::InputError) -> Self {
-        Self::input(error)
-    }
-}
-
-impl From<crate::models::ModelError> for Error {
-    fn from(error: crate::models::ModelError) -> Self {
+impl From<ModelError> for Error {
+    fn from(error: ModelError) -> Self {
         match error {
-            crate::models::ModelError::Cancelled(cancelled) => cancelled.into(),
+            ModelError::Cancelled(cancelled) => cancelled.into(),
             error => Self::new(ErrorKind::LocalModel, error),
         }
     }

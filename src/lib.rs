@@ -52,7 +52,7 @@ pub use control::{Control, Progress, TaskId, Unit};
 pub use crawl::CrawlReport;
 pub use dataset::{
     Dataset, Estimate, Evidence, ExportFormat, ExportOptions, ExportReport, Fallback, Found, Hit, ImportReport,
-    NewVerdict, Omitted, Query, Report, Searcher, Table,
+    NewVerdict, Omitted, Query, Report, ReviewQueue, Searcher, Table,
 };
 pub use error::{Error, ErrorKind};
 pub use knowledge::{
@@ -68,7 +68,7 @@ pub use store::{FailedRequest, RawAssertion, Source, Status};
 /// What the command and this repository's benchmarks reach into. It is not part of the API, and may change in any release.
 #[doc(hidden)]
 pub mod unstable {
-    pub use crate::cli::main as command;
+    pub use crate::cli::{command_line, main as command};
     pub use crate::consolidate::{concept_names, concepts, local_judge, pairs, topic, vector_judge, weights};
     pub use crate::knowledge::Gazetteer;
 

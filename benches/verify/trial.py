@@ -40,7 +40,7 @@ class Trial:
         self.bench.consolidate(dataset, raw, "--judge", "none", "--summarizer", "medoid")
 
     def command(self, dataset: str, *flags: str) -> list[str]:
-        return [str(self.bench.binary), "verify", "--json", "--dataset", str(self.bench.scratch / dataset), *flags]
+        return [str(self.bench.binary), "verify", *flags, "--json", "--dataset", str(self.bench.scratch / dataset)]
 
     def verify(self, *flags: str, dataset: str = DATASET) -> Run:
         return measure(self.command(dataset, *flags))

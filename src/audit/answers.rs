@@ -74,6 +74,12 @@ pub struct Replies {
     pub no_culture: Reply,
 }
 
+impl Replies {
+    pub fn are_unreadable(&self) -> bool {
+        [&self.ungrounded, &self.grounded, &self.no_culture].iter().all(|reply| reply.answer.is_none())
+    }
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Reply {
     pub answer: Option<String>,

@@ -145,7 +145,13 @@ fn unrelated<'a>(culture: &Culture, questions: &'a Questions, census: &'a Census
     let gazetteer = &census.names.gazetteer;
     let is_apart =
         |other: &&Culture| !gazetteer.is_within(other, &culture.key) && !gazetteer.is_within(culture, &other.key);
-    let asked = Vec::from_iter(questions.cultures.iter().filter(is_apart));
+    // Against a culture that has no claims, or for one, the control would measure coverage.
+    let is_held =
+        |it: &&Culture| census.groups.iter().any(|group| group.claims() > 0 && group.line().any(|key| *key == it.key));
+    if !is_held(&culture) {
+        return Vec::new();
+    }
+    let asked = Vec::from_iter(questions.cultures.iter().filter(is_apart).filter(is_held));
     if !asked.is_empty() {
         return asked;
     }

@@ -57,6 +57,9 @@ pub struct Cli {
     /// A TOML settings file; flags and the environment come before it
     #[arg(long, global = true, value_name = "FILE", help_heading = "Common")]
     pub config: Option<PathBuf>,
+    /// Names that are the same or must stay apart [default: aliases.csv in the dataset, if it is there]
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Common")]
+    aliases: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Common")]
     pub json: bool,
@@ -158,15 +161,12 @@ pub struct Job {
 impl Job {
     /// The flags over `file`. They come before the settings of the command's own role too, which `role` picks.
     pub fn over(&self, mut file: Settings, role: fn(&mut Settings) -> &mut ModelOptions) -> Settings {
-        // A key that the file names for its own service must not follow a stray variable to another.
-        let has_own_key = file.model.api_key_env.is_some() || file.model.headers.is_some();
-        if let Some(url) = std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty())
-            && !(has_own_key && file.model.base_url.is_some())
-        {
-            file.model.base_url = Some(url);
-        }
+        let (shared_url, mut flags) = (file.model.base_url.clone(), self.model.clone());
         let role = role(&mut file);
-        *role = self.model.clone().or(role.clone());
+        // The variable is a shared setting, which a role with a service of its own does not inherit.
+        let is_elsewhere = flags.base_url.is_none() && role.base_url.is_some() && role.base_url != shared_url;
+        flags.queue.take_if(|url| is_elsewhere && std::env::var(crate::queue::VARIABLE).as_ref() == Ok(url));
+        *role = flags.or(role.clone());
         // A judge that sampled at the crawl's temperature would be worse, and would be paid for again without the flag.
         file.model = ModelOptions { temperature: None, ..self.model.clone() }.or(file.model);
         file.budget = self.budget.clone().or(file.budget);
@@ -187,6 +187,8 @@ impl Job {
 
 impl Cli {
     pub fn settings_file(&self) -> Result<Settings, Error> {
-        self.config.as_ref().map_or_else(|| Ok(Settings::default()), Settings::from_file)
+        let mut settings = self.config.as_ref().map_or_else(|| Ok(Settings::default()), Settings::from_file)?;
+        settings.files.aliases = self.aliases.clone().or(settings.files.aliases);
+        Ok(settings)
     }
 }

@@ -37,9 +37,6 @@ pub struct Args {
     html: HtmlFlag,
     #[command(flatten)]
     options: DiffOptions,
-    /// Names that are the same or must stay apart [default: aliases.csv in either dataset]
-    #[arg(long, value_name = "FILE")]
-    aliases: Option<PathBuf>,
     /// Have workers run the embedder and the local judge, through this PostgreSQL database (postgres://…)
     #[arg(long, value_name = "URL", env = crate::queue::VARIABLE, hide_env_values = true)]
     queue: Option<String>,
@@ -47,7 +44,6 @@ pub struct Args {
 
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
     settings.model.queue = args.queue.clone().or(settings.model.queue);
-    settings.files.aliases = args.aliases.clone().or(settings.files.aliases);
     let (old, new) = (Dataset::new(&args.old), Dataset::new(&args.new));
     args.html.check(&old)?;
     let diff = old.diff(&new, &args.options, &settings, &job_control())?;

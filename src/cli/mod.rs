@@ -69,6 +69,11 @@ struct Initialised {
 type Work = fn(&Dataset, &Settings, &Control) -> Result<Report, Error>;
 type DryRun = fn(&Dataset, &Settings) -> Result<Estimate, Error>;
 
+/// The commands and their flags.
+pub fn command_line() -> clap::Command {
+    Cli::command()
+}
+
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -149,7 +154,7 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Cli::command(), "folkways", &mut script);
+            clap_complete::generate(*shell, &mut command_line(), "folkways", &mut script);
             terminal::print(&String::from_utf8_lossy(&script));
         }
     }

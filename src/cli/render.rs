@@ -84,11 +84,14 @@ pub fn counts(status: &Status) -> Vec<String> {
         cost += &format!(": {} in the datasets that were merged, and here {own}", status.carried_cost_usd);
     }
     cost.extend(status.max_cost_usd.map(|cap| format!(" of a cap of {cap}")));
-    if status.estimated_usage > 0 {
-        cost += &format!("; usage is estimated for {}", counted(status.estimated_usage, "request"));
+    if status.estimated_usage_requests > 0 {
+        cost += &format!("; usage is estimated for {}", counted(status.estimated_usage_requests, "request"));
     }
-    if status.unknown_cost > 0 {
-        cost += &format!("; {} of unknown cost counted at the worst case", counted(status.unknown_cost, "attempt"));
+    if status.unknown_cost_attempts > 0 {
+        cost += &format!(
+            "; {} of unknown cost counted at the worst case",
+            counted(status.unknown_cost_attempts, "attempt")
+        );
     }
     vec![claims, raw, requests, cost]
 }
@@ -284,7 +287,7 @@ fn assessment(claim: &Claim) -> Vec<String> {
 }
 
 pub fn verdict(verdict: &Verdict) -> String {
-    let when = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(verdict.given));
+    let when = humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(verdict.given_at));
     let text = verdict.text.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
     format!("{when}  {}: {}{text}", verdict.reviewer, verdict.action)
 }

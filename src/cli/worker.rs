@@ -7,7 +7,6 @@ use super::{Cli, Exit, ended, job_control, show};
 use crate::counts::counted;
 use crate::error::Error;
 use crate::llm::{ChatLane, Model};
-use crate::models::DEFAULT_EMBEDDER;
 use crate::queue::{self, Address, Bell, InferenceLane, Lane, Task};
 use crate::settings::{ModelOptions, Settings};
 
@@ -56,11 +55,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
-    // As for other commands, a key that the file names for its own service does not follow the variable to another.
-    let shared = &mut settings.model;
-    let has_own_key = shared.base_url.is_some() && (shared.api_key_env.is_some() || shared.headers.is_some());
-    let variable = std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty() && !has_own_key);
-    shared.base_url = args.base_url.clone().or(variable).or(shared.base_url.take());
+    settings.model = ModelOptions { base_url: args.base_url.clone(), ..ModelOptions::default() }.or(settings.model);
     let options = args.over(&settings);
     let address = Address::check(options.queue.as_deref().or(settings.model.queue.as_deref()))?.ok_or_else(|| {
         Error::input(format!("a worker needs a queue. Give --queue postgres://…, or set {}", queue::VARIABLE))
@@ -73,7 +68,7 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
     }
 
     let (control, bell) = (job_control(), Bell::default());
-    let embedder = settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER);
+    let embedder = settings.embedder();
     let mut chat = model.map(|model| ChatLane::start(model, &bell, &control)).transpose()?;
     let local = [Task::Embed, Task::Judge].into_iter().filter(|&task| does(task));
     let mut local = Vec::from_iter(local.map(|task| InferenceLane::start(task, embedder, &bell, &control)));

@@ -3,7 +3,7 @@
 //! A topic that fits one prompt needs no vectors. A larger one is cut by vectors, and the parts' claims are judged
 //! again, each through its medoid, until they fit one prompt or stop merging.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::claims_prompt::{ClaimsPrompt, Finding, MOST_STATEMENTS};
 use super::cut::cut;
@@ -23,6 +23,8 @@ struct Case<'a> {
     ruling: Ruling,
     /// Statements that no earlier consolidation judged. A part with none of them is not asked about.
     is_new: Vec<bool>,
+    /// The ruling's conflicts, by statement.
+    rivals: HashMap<usize, Vec<usize>>,
     is_open: bool,
     is_heard: bool,
 }
@@ -80,7 +82,10 @@ impl<'a> Case<'a> {
             // Topics have been joined or have lost statements, so what was ruled apart was never compared.
             is_new.fill(true);
         }
-        Self { topic, ruling, is_new, is_open: true, is_heard: false }
+        let conflicts = std::mem::take(&mut ruling.conflicts);
+        let mut case = Self { topic, ruling, is_new, rivals: HashMap::new(), is_open: true, is_heard: false };
+        conflicts.into_iter().for_each(|pair| case.oppose(pair));
+        case
     }
 
     /// Lists of groups to judge together, each group with the statement that speaks for it.
@@ -116,9 +121,9 @@ impl<'a> Case<'a> {
         for Finding { members, assertion, opposes } in found {
             let Some(&first) = members.first() else { continue };
             let (kept, speaker) = part[first];
-            self.ruling
-                .conflicts
-                .extend(opposes.iter().filter(|&&other| claims_of[other] <= 1).map(|&other| (speaker, part[other].1)));
+            for &other in opposes.iter().filter(|&&other| claims_of[other] <= 1) {
+                self.oppose((speaker, part[other].1));
+            }
             let size = self.ruling.groups[kept].statements.len();
             for &member in &members[1..] {
                 self.merge(kept, part[member].0);
@@ -132,18 +137,18 @@ impl<'a> Case<'a> {
         }
     }
 
+    fn oppose(&mut self, (one, other): (usize, usize)) {
+        self.ruling.conflicts.push((one, other));
+        self.rivals.entry(one).or_default().push(other);
+        self.rivals.entry(other).or_default().push(one);
+    }
+
     /// Groups that any reply has opposed stay apart.
     fn merge(&mut self, kept: usize, other: usize) {
-        let Ruling { groups, conflicts, .. } = &mut self.ruling;
-        if !conflicts.is_empty() {
-            let [ours, theirs] =
-                [kept, other].map(|group| HashSet::<usize>::from_iter(groups[group].statements.iter().copied()));
-            if conflicts
-                .iter()
-                .any(|(a, b)| ours.contains(a) && theirs.contains(b) || ours.contains(b) && theirs.contains(a))
-            {
-                return;
-            }
+        let groups = &mut self.ruling.groups;
+        let mut rivals = groups[other].statements.iter().filter_map(|at| self.rivals.get(at)).flatten();
+        if rivals.any(|rival| groups[kept].statements.contains(rival)) {
+            return;
         }
         let mut moved = std::mem::take(&mut groups[other].statements);
         groups[kept].statements.append(&mut moved);

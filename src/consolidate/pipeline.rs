@@ -16,7 +16,6 @@ use crate::control::{Control, Unit};
 use crate::error::{Error, Result};
 use crate::knowledge::{Digest, NameBook, words};
 use crate::llm::{Caps, Gate, Model, Stop, Traffic, Workload};
-use crate::models::DEFAULT_EMBEDDER;
 use crate::queue::Address;
 use crate::settings::{Judge, Method, Settings, Summarizer};
 use crate::store::{Purpose, Store};
@@ -91,7 +90,7 @@ impl Consolidation {
             judge,
             summarizer,
             chat: prompt.map(|prompt| (model, prompt)),
-            embedder: options.embedder.clone().unwrap_or_else(|| DEFAULT_EMBEDDER.into()),
+            embedder: settings.embedder().into(),
             queue: Address::check(settings.judge.queue.as_deref().or(settings.model.queue.as_deref()))?,
             caps: Caps::check(&settings.budget)?,
             names: names.clone(),

@@ -33,6 +33,7 @@ pub use script::Questions;
 use script::{Entry, Habits, Script};
 use subject::Seeds;
 
+use crate::bounds::within;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::{SeedKind, read_seeds};
@@ -165,10 +166,11 @@ impl Crawl {
         };
         let samples = habits.and_then(|habits| habits.samples).unwrap_or(samples);
         let usual = earlier.map_or(Manner { seed: 0, count, own_language: false }, |rules| rules.manner);
-        let samples = at_most("--samples", options.samples.map_or(samples, Into::into), MOST_SAMPLES)?;
-        let count = at_most(
+        let samples = within("--samples", options.samples.map_or(samples, Into::into), 1, MOST_SAMPLES)?;
+        let count = within(
             "assertions_per_request",
             options.assertions_per_request.map_or(usual.count, Into::into),
+            1,
             MOST_ASSERTIONS,
         )?;
         let max_words = options.max_words.map_or(earlier.map_or(MAX_WORDS, |rules| rules.max_words), Into::into);
@@ -316,11 +318,4 @@ impl Crawl {
         harvest.translations.extend(translated);
         Ok(())
     }
-}
-
-fn at_most(setting: &str, value: u32, most: u32) -> Result<u32> {
-    if value > most {
-        return Err(Error::input(format!("{setting} is {value}. Give a number from 1 to {most}")));
-    }
-    Ok(value)
 }

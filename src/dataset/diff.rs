@@ -12,7 +12,6 @@ pub use crate::diff::outcome::{
 };
 use crate::error::Error;
 use crate::knowledge::NameBook;
-use crate::models::DEFAULT_EMBEDDER;
 use crate::queue::Address;
 use crate::settings::Settings;
 
@@ -49,7 +48,7 @@ impl Dataset {
             folders: [&self.folder, &new.folder],
             names,
             judge: options.judge,
-            embedder: settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER),
+            embedder: settings.embedder(),
             queue: Address::check(settings.model.queue.as_deref())?,
             keeps_work: !options.no_cache,
         };

@@ -8,7 +8,6 @@ use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::export::unwritten;
 use crate::knowledge::NameBook;
-use crate::models::DEFAULT_EMBEDDER;
 pub use crate::publish::job::ExportReport;
 use crate::publish::job::{Export, table};
 pub use crate::publish::options::{ExportFormat, ExportOptions, Table};
@@ -94,14 +93,8 @@ impl Dataset {
             store.require_finished()?;
         }
         let selection = Selection::new(store, settings.name_book(&self.folder)?, options.claim_filter(), control)?;
-        let embedder = settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER);
-        Ok(Export {
-            selection: selection.within(options.culture.as_deref())?,
-            options,
-            format,
-            dataset: &self.folder,
-            embedder,
-        })
+        let embedder = settings.embedder();
+        Ok(Export { selection: selection.within(&options.culture)?, options, format, dataset: &self.folder, embedder })
     }
 }
 

@@ -23,6 +23,8 @@ pub struct ImportReport {
     pub claims: usize,
     /// Records that carry a flag. Default exports leave out any claim that holds their members.
     pub flagged: usize,
+    /// Assertions that an earlier version of the file had, and it now lacks. They stay in the dataset.
+    pub no_longer_in_file: usize,
     /// The claims that `assertions.jsonl` leaves out, if this import wrote it.
     pub left_out: Omitted,
     /// What was odd about a consolidated file.
@@ -32,7 +34,8 @@ pub struct ImportReport {
 impl Dataset {
     /// Adds the raw assertions of a JSONL, CSV or TSV file, unfiltered. A bad row fails the whole file.
     ///
-    /// The same rows again add nothing, in any order or format. A file of the same name that has grown adds its new rows.
+    /// The same rows again add nothing, in any order or format. A file of the same name that has grown or
+    /// was edited adds its new rows.
     ///
     /// If records have a `cluster`, as in MANGO's published format, they become claims as they stand, after any that the
     /// dataset has, and [`claims_file`](Self::claims_file) is written. No model runs.
@@ -42,12 +45,12 @@ impl Dataset {
         Store::read_or_empty(&self.folder)?.require_finished()?;
         let store = Store::write(&self.folder)?;
         let adopt = if spool.is_consolidated { adopt::clusters } else { adopt::raw_rows };
-        let Adopted { rows, claims, flagged, warnings } = store.durably(|| adopt(&spool, &store))?;
+        let Adopted { rows, claims, flagged, no_longer_in_file, warnings } = store.durably(|| adopt(&spool, &store))?;
 
         // The user's own file may hold more than we would write in its place.
         let is_claims_file = file.canonicalize().is_ok_and(|file| self.claims_file().canonicalize().ok() == Some(file));
         let is_due = !is_claims_file && (spool.is_consolidated || flagged > 0 && self.claims_file().exists());
         let left_out = if is_due { store.snapshot(|| self.publish_counting(&store))? } else { Omitted::default() };
-        Ok(ImportReport { rows: spool.rows, added: rows, claims, flagged, left_out, warnings })
+        Ok(ImportReport { rows: spool.rows, added: rows, claims, flagged, no_longer_in_file, left_out, warnings })
     }
 }

@@ -36,7 +36,7 @@ pub use import::ImportReport;
 pub use merge::MergeReport;
 pub use read::Evidence;
 pub use refresh::{Inheritance, RefreshOptions, RefreshQuestions, RefreshReport};
-pub use review::{NewVerdict, ReviewSummary, SheetOptions};
+pub use review::{NewVerdict, ReviewQueue, ReviewSummary, SheetOptions};
 pub use search::{Fallback, Found, Hit, Query, Searcher};
 pub use verify::{FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
 

@@ -9,7 +9,6 @@ use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::transcripts::Conversation;
 use crate::llm::{Caps, Model, Traffic};
-use crate::models::DEFAULT_EMBEDDER;
 pub use crate::norms::{CheckOptions, Checking, DiscoverOptions, Finding, RateOptions, Spent};
 use crate::norms::{Checker, Discovery, Inquiry, Rater};
 use crate::settings::Settings;
@@ -101,8 +100,7 @@ impl Dataset {
         let conversations = if options.follow { vec![Conversation::default()] } else { checker.read(files)? };
         let searches = checker.needs_library(&conversations, &Store::read_or_empty(&self.folder)?, &self.folder)?;
         let (store, caps) = (self.open_for(run, [Some(checker.model())])?, Caps::check(&settings.budget)?);
-        let (scratch, embedder) =
-            (Store::empty()?, settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER));
+        let (scratch, embedder) = (Store::empty()?, settings.embedder());
         let models =
             LocalModels::new(if run.is_dry { &scratch } else { &store }, embedder, run.control).borrowing(&store);
         let inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);

@@ -6,7 +6,7 @@ use super::{Dataset, Estimate, write_file};
 use crate::audit::outputs::{Analysis, Corpus, OutputAudit, OutputOptions, Values, Writer};
 use crate::control::Control;
 use crate::error::Result;
-use crate::knowledge::Gazetteer;
+use crate::knowledge::{Gazetteer, public_model_name};
 use crate::llm::{Caps, Gate, Traffic};
 use crate::search::Query;
 use crate::settings::Settings;
@@ -31,6 +31,7 @@ impl Dataset {
         control: &Control,
     ) -> Result<OutputAudit> {
         let gazetteer = settings.name_book(&self.folder)?.gazetteer;
+        options.check()?;
         let analysis = |values| Analysis { gazetteer: &gazetteer, values, seed: options.seed.unwrap_or(0) };
         if let Some(file) = &options.texts {
             let mut corpus = Corpus::read(file, &gazetteer)?;
@@ -43,11 +44,13 @@ impl Dataset {
         let mut corpus = writer.write(&mut gate)?;
         let (traffic, stopped) = gate.close();
         drop(store);
-        Traffic::unless_all_failed([&traffic])?;
+        if !corpus.has_text() {
+            Traffic::unless_all_failed([&traffic])?;
+        }
         output.iter().try_for_each(|file| write_file(file, |out| corpus.write(out)))?;
         let mut audit = analysis(values).run(&mut corpus, control)?;
         audit.notices.extend(notice);
-        Ok(OutputAudit { model: Some(writer.model.name), traffic, stopped, ..audit })
+        Ok(OutputAudit { model: Some(public_model_name(&writer.model.name)), traffic, stopped, ..audit })
     }
 
     /// Estimates [`audit_outputs`](Self::audit_outputs). It searches, but asks no chat model.
@@ -57,6 +60,7 @@ impl Dataset {
         settings: &Settings,
         control: &Control,
     ) -> Result<Estimate> {
+        options.check()?;
         let gazetteer = settings.name_book(&self.folder)?.gazetteer;
         let Prepared { writer, values, notice } = self.prepare_outputs(options, &gazetteer, settings, control)?;
         values.iter().flat_map(Values::notices).chain(notice).for_each(|notice| control.notice(notice));

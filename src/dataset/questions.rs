@@ -6,7 +6,7 @@ use crate::audit::questions::{QuestionOptions, Questions};
 use crate::audit::recall::{self, Recall};
 use crate::control::Control;
 use crate::dialogue::Grounding;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::llm::{Caps, Channel, Traffic};
 use crate::settings::Settings;
 use crate::store::Store;
@@ -38,7 +38,13 @@ impl Dataset {
         let mut channel = Channel::open(&store, &quiz.model, Caps::check(&settings.budget)?, control)?;
         let heard = quiz.ask(&groundings, &mut channel)?;
         let answers = quiz.score(&groundings, heard, channel.close());
-        Traffic::unless_all_failed([&answers.traffic])?;
+        if answers.results.is_empty() {
+            Traffic::unless_all_failed([&answers.traffic])?;
+        } else if answers.results.iter().flat_map(|it| &it.replies).all(|it| it.are_unreadable()) {
+            return Err(Error::service(
+                "no reply holds an answer in the form that was asked for. `folkways export --table replies` shows them",
+            ));
+        }
         Ok(answers)
     }
 

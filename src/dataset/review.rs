@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::write_atomically;
 use crate::knowledge::{Claim, Gazetteer, Verdict};
 use crate::review::{Desk, import_sheet, write_sheet};
-pub use crate::review::{NewVerdict, Queue, ReviewSummary, SheetReport};
+pub use crate::review::{NewVerdict, ReviewQueue, ReviewSummary, SheetReport};
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -68,7 +68,7 @@ impl Dataset {
             )));
         }
         let desk = Desk::open(&self.folder, settings.name_book(&self.folder)?.gazetteer)?;
-        let queue = if options.random { Queue::Sample } else { Queue::Doubtful };
+        let queue = if options.random { ReviewQueue::Sample } else { ReviewQueue::Doubtful };
         let (reviewer, culture) = (options.reviewer.as_deref(), options.culture.as_deref());
         let page = desk.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
         if page.claims.is_empty() {

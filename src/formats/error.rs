@@ -46,3 +46,9 @@ pub(super) fn quoted_list(names: impl IntoIterator<Item = impl AsRef<str>>) -> S
     }
     if shown.is_empty() { "none".into() } else { shown.join(", ") }
 }
+
+impl From<InputError> for crate::error::Error {
+    fn from(error: InputError) -> Self {
+        Self::input(error)
+    }
+}

@@ -33,7 +33,7 @@ pub use assertions::{parse_assertions, read_assertions};
 pub use atomic::write_atomically;
 pub use error::InputError;
 pub use name_rules::{NameKind, NameRelation, read_name_rules};
-pub use prices::{parse_prices, read_prices};
+pub use prices::{PriceRow, parse_prices, read_prices};
 pub use prompt_folder::check_prompt_folder;
 pub use seeds::{SeedKind, parse_seeds, read_seeds};
 pub use sheet::{Cell, SheetWriter, read_sheet};

@@ -42,7 +42,7 @@ pub struct Turn {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Conversation {
-    /// The file's name, without its folder.
+    /// The file's name. It has its folder only if another file has the same name.
     pub file: String,
     /// Its id in the file, or else its place there, from 1.
     pub id: String,

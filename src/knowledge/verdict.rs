@@ -52,7 +52,7 @@ pub struct Verdict {
     /// It was given in the random sample, so it counts towards precision.
     pub sampled: bool,
     /// When, in Unix seconds.
-    pub given: u64,
+    pub given_at: u64,
 }
 
 impl Action {
@@ -134,7 +134,7 @@ mod tests {
             overrules: None,
             undoes: None,
             sampled: false,
-            given: id,
+            given_at: id,
         }
     }
 

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::model::{Model, within};
+use super::model::Model;
 use super::price::Price;
+use crate::bounds::within;
 use crate::error::{Error, Result};
 use crate::knowledge::Usd;
 use crate::settings::BudgetOptions;
@@ -22,16 +23,19 @@ const MOST_HELD_BACK: f64 = 0.4;
 #[non_exhaustive]
 pub enum Stop {
     /// The next request could take spend past the cap.
+    #[non_exhaustive]
     MaxCost {
         /// The cap.
         max_cost_usd: Usd,
     },
     /// The limit on requests is reached.
+    #[non_exhaustive]
     MaxRequests {
         /// The limit.
         max_requests: u64,
     },
     /// The service says that the account has no credit or quota left.
+    #[non_exhaustive]
     EmptyAccount {
         /// Its words.
         message: String,
@@ -76,7 +80,7 @@ impl Caps {
         Budget::open(self, model, store).map(|budget| (budget.max_cost, budget.max_requests.map(i64::cast_unsigned)))
     }
 
-    /// Keeps the cap, and the prices that it is counted in, for later commands.
+    /// Keeps the cap, and the prices that the user gave, for later commands.
     pub fn remember<'a>(self, models: impl IntoIterator<Item = &'a Model>, store: &Store) -> Result<()> {
         for model in models {
             if let Some(price) = model.price.filter(|_| !model.in_process()) {
@@ -102,7 +106,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn open(caps: Caps, model: &Model, store: &Store) -> Result<Self> {
-        let price = model.price.map_or_else(|| store.note(&price_note(model)), |price| Ok(Some(price)))?;
+        let price = model.price.or(store.note(&price_note(model))?).or_else(|| Price::built_in(&model.name));
         let mut exposure = store.exposure(None)?;
         let mut max_requests = caps.max_requests;
         let max_cost = match (price, caps.max_cost.or(store.max_cost()?)) {

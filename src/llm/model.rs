@@ -10,10 +10,12 @@ use super::dialect::Dialect;
 use super::http::Endpoint;
 use super::pace::Limits;
 use super::price::Price;
+use crate::bounds::within;
 use crate::error::{Error, Result};
+use crate::formats::read_prices;
 use crate::models::DEFAULT_CHAT_MODEL;
 use crate::queue::Address;
-use crate::settings::{ModelOptions, Settings};
+use crate::settings::{ModelOptions, Settings, base_url_variable, is_credential};
 
 const LOCAL_PREFIX: &str = "local:";
 const DEFAULT_TIMEOUT: f64 = 180.0;
@@ -53,7 +55,7 @@ pub struct Model {
     /// The user chose it; it is not the embedded default.
     pub named: bool,
     pub(super) place: Place,
-    /// From the settings or the table. The dataset may remember one where there is none.
+    /// From the user's settings or table. The dataset remembers it.
     pub(super) price: Option<Price>,
     pub(super) limits: Limits,
     pub(super) concurrency: Option<usize>,
@@ -90,8 +92,7 @@ impl Model {
     /// `role` is one of the roles in `settings`.
     pub fn check(role: &ModelOptions, settings: &Settings) -> Result<Self> {
         let mut shared = settings.model.clone();
-        shared.base_url =
-            shared.base_url.or_else(|| std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty()));
+        shared.base_url = shared.base_url.or_else(base_url_variable);
         let elsewhere = role.base_url.is_some() && role.base_url != shared.base_url;
         if elsewhere {
             // One service's key and limits must not reach another.
@@ -127,7 +128,9 @@ impl Model {
             None if let Some(queue) = queue => (Place::Workers(queue), price(&name, &options, settings)?),
             None => (Place::Service(Endpoint::check(&options, elsewhere)?.into()), price(&name, &options, settings)?),
         };
-        let body = options.body.unwrap_or_default();
+        let mut body = options.body.unwrap_or_default();
+        // A program that uses this library may build serde_json to keep the order of keys.
+        body.values_mut().for_each(Value::sort_all_objects);
         if let Some(field) = RESERVED_FIELDS.into_iter().find(|&field| body.contains_key(field)) {
             return Err(Error::input(format!(
                 "the setting `body` cannot hold \"{field}\", which Folkways sets. Remove it"
@@ -187,35 +190,33 @@ impl Model {
 
     /// The extra fields that are no part of a request's key.
     pub(super) fn routing(&self) -> impl Iterator<Item = (String, Value)> {
-        let routing = self.body.iter().filter(|(field, _)| ROUTING_FIELDS.contains(&field.as_str()));
+        let routing = self.body.iter().filter(|(field, _)| only_routes(field));
         routing.map(|(field, value)| (field.clone(), value.clone()))
     }
 
     pub(super) fn sampling(&self, default_temperature: f64) -> Sampling {
         let mut extra = self.body.clone();
-        extra.retain(|field, _| !ROUTING_FIELDS.contains(&field.as_str()));
+        extra.retain(|field, _| !only_routes(field));
         let temperature = self.temperature.unwrap_or(default_temperature);
         Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), logprobs: false, extra }
     }
 }
 
+fn only_routes(field: &str) -> bool {
+    ROUTING_FIELDS.contains(&field) || is_credential(field)
+}
+
 fn price(model: &str, options: &ModelOptions, settings: &Settings) -> Result<Option<Price>> {
-    let listed = Price::listed(model, settings.budget.prices.as_deref())?;
+    let table = settings.budget.prices.as_deref().map(read_prices).transpose()?.unwrap_or_default();
+    let listed = Price::listed(model, &table);
     let input = options.price_in.map(|price| within("--price-in", price, 0.0, MAX_PRICE)).transpose()?;
     let output = options.price_out.map(|price| within("--price-out", price, 0.0, MAX_PRICE)).transpose()?;
-    match (input, output, listed) {
-        (None, None, listed) => Ok(listed),
+    match (input, output, listed.or_else(|| Price::built_in(model))) {
+        (None, None, _) => Ok(listed),
         (Some(input), Some(output), _) => Ok(Some(Price::new(input, output))),
         (input, output, Some(listed)) => {
             Ok(Some(Price::new(input.unwrap_or(listed.input), output.unwrap_or(listed.output))))
         }
         _ => Err(Error::input(format!("the price of {model} is not known, so give both --price-in and --price-out"))),
     }
-}
-
-pub(super) fn within(flag: &str, value: f64, least: f64, most: f64) -> Result<f64> {
-    if (least..=most).contains(&value) {
-        return Ok(value);
-    }
-    Err(Error::input(format!("{flag} is {value}. Give a number from {least} to {most}")))
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::formats::{parse_prices, read_prices};
+use crate::formats::{PriceRow, parse_prices};
 use crate::knowledge::Usd;
 use crate::settings::DefaultFile;
 use crate::store::Usage;
@@ -28,18 +27,20 @@ impl Price {
         Self { input, cached_input: input, output }
     }
 
-    /// The price in the user's table, else in the built-in one.
-    pub fn listed(model: &str, table: Option<&Path>) -> Result<Option<Self>> {
-        let mut rows = table.map(read_prices).transpose()?.unwrap_or_default();
-        rows.extend(parse_prices(Path::new(DefaultFile::PRICES.name), DefaultFile::PRICES.text)?);
+    pub fn built_in(model: &str) -> Option<Self> {
+        let rows = parse_prices(Path::new(DefaultFile::PRICES.name), DefaultFile::PRICES.text);
+        Self::listed(model, &rows.expect("the built-in table is tested"))
+    }
+
+    pub fn listed(model: &str, rows: &[PriceRow]) -> Option<Self> {
         let exact = model.to_lowercase();
         let row =
             [exact.as_str(), family(&exact)].into_iter().find_map(|name| rows.iter().find(|row| row.model == name));
-        Ok(row.map(|row| Self {
+        row.map(|row| Self {
             input: row.input,
             cached_input: row.cached_input.unwrap_or(row.input).min(row.input),
             output: row.output,
-        }))
+        })
     }
 
     pub fn halved_if(self, batched: bool) -> Self {
@@ -71,7 +72,7 @@ mod tests {
 
     #[test]
     fn a_dated_or_routed_name_has_its_familys_price_and_a_variant_has_none() {
-        let price = |model| Price::listed(model, None).unwrap();
+        let price = Price::built_in;
         assert_eq!(price("openai/GPT-4o-mini-2024-07-18"), Some(Price::new(0.15, 0.60)));
         assert_eq!(price("gpt-4o-mini-audio"), None);
     }

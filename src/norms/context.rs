@@ -60,7 +60,11 @@ impl Context {
     pub fn read(&self, files: &[PathBuf]) -> Result<Vec<Conversation>> {
         let mut conversations = Vec::new();
         for file in files {
-            conversations.extend(read_transcript(file)?);
+            let mut read = read_transcript(file)?;
+            if files.iter().any(|other| other != file && other.file_name() == file.file_name()) {
+                read.iter_mut().for_each(|conversation| conversation.file = file.display().to_string());
+            }
+            conversations.extend(read);
         }
         conversations.iter_mut().for_each(|conversation| self.apply(conversation));
         self.named.iter().try_for_each(|name| require_speaker("--profile", name, &conversations))?;

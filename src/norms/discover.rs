@@ -1,6 +1,7 @@
 //! Finds norms in conversations, checks them and stores them.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use clap::Args;
 
@@ -16,6 +17,7 @@ use super::scene::{Scene, beginnings};
 use super::screen::screen;
 use crate::bounds::within;
 use crate::consolidate::Consolidation;
+use crate::counts::counted;
 use crate::error::{Error, Result};
 use crate::formats::transcripts::Conversation;
 use crate::knowledge::{Digest, Gazetteer, NameBook};
@@ -115,15 +117,31 @@ impl Discovery {
         };
         notes.iter().flatten().take(NOTES_SHOWN).for_each(|note| inquiry.control.notice(note));
 
-        let (mut current, mut scenes, mut earlier) = (HashSet::new(), Vec::new(), HashSet::new());
+        let (mut first_cultures, mut scenes, mut earlier, mut recast) = (HashMap::new(), Vec::new(), HashSet::new(), 0);
         let speakers = Vec::from_iter(conversations.iter().map(Conversation::speakers));
         for (conversation, speakers) in conversations.iter().zip(&speakers) {
             let Some(whole) = beginnings(&conversation.turns).inspect(|&it| _ = earlier.insert(it)).last() else {
                 continue;
             };
-            let distinct = Scene::all(conversation, self.turns).filter(|scene| current.insert(scene.digest()));
-            scenes.extend(distinct.map(|scene| Setting { scene, speakers, whole }));
+            for scene in Scene::all(conversation, self.turns) {
+                let cultures = scene.cultures(&self.gazetteer);
+                match first_cultures.entry(scene.digest()) {
+                    Entry::Occupied(first) => recast += usize::from(*first.get() != cultures),
+                    Entry::Vacant(new) => {
+                        new.insert(cultures);
+                        scenes.push(Setting { scene, speakers, whole });
+                    }
+                }
+            }
         }
+        if recast > 0 {
+            inquiry.control.notice(format!(
+                "left out {} with the very words of an earlier one but other cultures. A dataset reads a passage \
+                 once, so give each culture its own dataset",
+                counted(recast, "passage")
+            ));
+        }
+        let current = HashSet::from_iter(first_cultures.into_keys());
         let mut is_whole = notes.is_some();
         for part in scenes.chunks(self.at_a_time) {
             let passages = self.examine(part, inquiry)?;
@@ -131,7 +149,7 @@ impl Discovery {
             if !inquiry.is_dry {
                 store.transaction(|| {
                     for (passage, is_settled) in &passages {
-                        // What a cap has cut short must not take the place of an earlier, whole reading.
+                        // What a cap or a failure has cut short must not take the place of an earlier, whole reading.
                         if *is_settled && notes.is_some() || !store.has_passage(passage.digest, &model.name)? {
                             store.put_passage(passage)?;
                         }
@@ -150,7 +168,7 @@ impl Discovery {
         Ok(current)
     }
 
-    /// Each scene's passage, and whether all its requests have been bought.
+    /// Each scene's passage, and whether all its requests have been answered or refused.
     fn examine<'a>(&'a self, settings: &[Setting<'_>], inquiry: &mut Inquiry<'a>) -> Result<Vec<(Passage, bool)>> {
         let searches = settings.iter().enumerate().flat_map(|(at, setting)| {
             self.finder.searches(setting.scene, &self.gazetteer).into_iter().map(move |search| (at, search))
@@ -172,7 +190,7 @@ impl Discovery {
                     }
                     passage.sightings.push(sighting);
                 }),
-                Heard::Failed => {}
+                Heard::Failed => *is_settled &= !inquiry.set_aside.contains(&search.request.key()),
                 Heard::Pending => {
                     *is_settled = false;
                     unbought.extend(
@@ -186,9 +204,10 @@ impl Discovery {
             inquiry.channel(model)?.foresee(self.finder.count as u64, &question.request, NORM_BYTES);
         }
         let answers = inquiry.poll(model, "Checking norms", &questions, *votes)?;
-        for ((at, place), answers) in examined.into_iter().zip(answers.chunks(2)) {
+        for ((at, place), (answers, asked)) in examined.into_iter().zip(answers.chunks(2).zip(questions.chunks(2))) {
             let (passage, is_settled) = &mut passages[at];
-            *is_settled &= !answers.iter().any(|answer| matches!(answer, Heard::Pending));
+            *is_settled &= !answers.iter().any(|answer| matches!(answer, Heard::Pending))
+                && !asked.iter().any(|question| inquiry.set_aside.contains(&question.request.key()));
             let sighting = &mut passage.sightings[place];
             if let Heard::Usable(answer) = &answers[0] {
                 sighting.correctness = Some(score(answer));
@@ -197,6 +216,13 @@ impl Discovery {
                 sighting.grounding = Some(grounding(answer, settings[at].scene, Focus::Everyone));
             }
             sighting.status = self.status(sighting);
+        }
+        // What an earlier run found in a form that this one did not ask for stands.
+        let asked: HashSet<_> = searches.iter().map(|(at, search)| (*at, search.form)).collect();
+        for (at, (passage, _)) in passages.iter_mut().enumerate() {
+            let earlier = inquiry.store.sightings(passage.digest, &passage.model)?;
+            passage.sightings.extend(earlier.into_iter().filter(|it| !asked.contains(&(at, it.form))));
+            passage.sightings.sort_by_key(|sighting| sighting.form);
         }
         Ok(passages)
     }

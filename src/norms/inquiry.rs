@@ -1,9 +1,10 @@
 //! One command's requests, to one model after another, and what they came to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::control::Control;
 use crate::error::Result;
+use crate::knowledge::Digest;
 use crate::llm::{Caps, Channel, Forecast, Heard, Model, Request, Stop, Traffic};
 use crate::store::Store;
 
@@ -14,6 +15,8 @@ pub struct Inquiry<'a> {
     caps: Caps,
     open: Option<(&'a Model, Channel<'a>)>,
     pub spent: Spent,
+    /// Requests that failed, and that the next run asks again.
+    pub set_aside: HashSet<Digest>,
 }
 
 #[derive(Default)]
@@ -28,7 +31,7 @@ pub struct Spent {
 
 impl<'a> Inquiry<'a> {
     pub fn new(store: &'a Store, caps: Caps, is_dry: bool, control: &'a Control) -> Self {
-        Self { store, control, is_dry, caps, open: None, spent: Spent::default() }
+        Self { store, control, is_dry, caps, open: None, spent: Spent::default(), set_aside: HashSet::new() }
     }
 
     /// A channel stays open while its model is asked, so that one which runs in process is loaded once.
@@ -58,7 +61,14 @@ impl<'a> Inquiry<'a> {
         if distinct.is_empty() {
             return Ok(Vec::new());
         }
+        let keys = Vec::from_iter(distinct.iter().map(Request::key));
         let heard = self.channel(model)?.ask(label, distinct)?;
+        for (key, heard) in keys.into_iter().zip(&heard) {
+            match heard {
+                Heard::Failed if self.store.is_set_aside(key)? => self.set_aside.insert(key),
+                _ => self.set_aside.remove(&key),
+            };
+        }
         let copy = |at: usize| match &heard[at] {
             Heard::Usable(text) => Heard::Usable(text.clone()),
             Heard::Failed => Heard::Failed,

@@ -52,7 +52,10 @@ impl<'a> Inquiry<'a> {
         let mut further = self.hear(model, "Taking votes", further)?.into_iter();
         let answer = |((question, first), samples): ((&Question, Heard<Vote>), u32)| {
             let heard = Vec::from_iter([first].into_iter().chain(further.by_ref().take(samples as usize - 1)));
-            tally(heard, question.labels.words[0].len())
+            match tally(heard, question.labels.words[0].len()) {
+                Heard::Usable(_) if self.set_aside.contains(&question.request.key()) => Heard::Failed,
+                answer => answer,
+            }
         };
         Ok(questions.iter().zip(firsts).zip(samples).map(answer).collect())
     }
@@ -67,6 +70,10 @@ impl<'a> Inquiry<'a> {
         let mut votes = Vec::new();
         for ((heard, request), question) in self.ask(model, label, &requests)?.into_iter().zip(&requests).zip(questions)
         {
+            if self.set_aside.contains(&request.key()) {
+                // A missing vote leaves its whole question open.
+                self.set_aside.insert(question.request.key());
+            }
             let body = self.store.reply(request.key())?.map(|reply| reply.1).unwrap_or_default();
             let Labels { field, words } = question.labels;
             let reading = words.iter().find_map(|labels| read_label(&body, field, labels));

@@ -17,8 +17,8 @@ const QUOTED_TURN_BYTES: usize = 40;
 const ROLES: &str = "agent ai assistant aunt boss bot boy caller child client colleague customer dad daughter doctor dr \
     driver employee father friend girl gpt grandfather grandma grandmother grandpa guest guide host hostess human \
     interviewer madam man manager miss mom mother mr mrs ms mum narrator neighbor neighbour nurse officer patient \
-    person prof professor server sir son speaker staff student teacher the tourist uncle user visitor waiter waitress \
-    woman 老师 经理 老板 妈妈 爸爸 奶奶 爷爷 阿姨 医生 服务员";
+    person prof professor server service shop sir son speaker staff store student support teacher the tour tourist \
+    uncle user visitor waiter waitress woman 老师 经理 老板 妈妈 爸爸 奶奶 爷爷 阿姨 医生 服务员";
 
 /// Takes a guessed culture out of the sentence, and says why the norm cannot be accepted if it cannot.
 pub fn screen(
@@ -44,7 +44,11 @@ pub fn screen(
     }
     let stated = Vec::from_iter(gazetteer.mentions(&search.shown).into_iter().map(|mention| mention.1));
     proposal.norm = without_guesses(norm, &proposal.concept, &stated, gazetteer);
-    None
+    let asked = gazetteer.resolve(search.culture.as_ref()?);
+    let said = attributed(&proposal.norm, gazetteer);
+    let is_akin = |it: &Culture| gazetteer.is_within(it, &asked.key) || gazetteer.is_within(&asked, &it.key);
+    // The model answered for another speaker's culture.
+    (!said.is_empty() && !said.iter().any(is_akin)).then_some(NormStatus::Malformed)
 }
 
 /// Where `word` stands in `text` on its own. In a script without spaces, that is anywhere.
@@ -63,10 +67,12 @@ pub fn name_words(speaker: &str) -> impl Iterator<Item = &str> {
 fn names(text: &str, speaker: &str, search: &Search<'_>, gazetteer: &Gazetteer) -> bool {
     // "Japanese guest" is no reason to drop a norm about Japan.
     let is_culture = |word: &&str| search.culture.as_ref() == Some(&gazetteer.resolve(word).name);
-    name_words(speaker).filter(|word| !word.starts_with(char::is_lowercase)).any(|word| {
-        // Subtitles write names in capitals.
-        let titled = String::from_iter(word.chars().take(1).chain(word.chars().skip(1).flat_map(char::to_lowercase)));
-        occurrences(text, word).chain(occurrences(text, &titled)).next().is_some() && !is_culture(&word)
+    name_words(speaker).any(|word| {
+        // Subtitles write names in capitals, and chats in lower case, where they may be plain words.
+        let (first, rest) = (word.chars().take(1), word.chars().skip(1));
+        let titled = String::from_iter(first.flat_map(char::to_uppercase).chain(rest.flat_map(char::to_lowercase)));
+        let as_given = !word.starts_with(char::is_lowercase) && occurrences(text, word).next().is_some();
+        (as_given || occurrences(text, &titled).next().is_some()) && !is_culture(&word)
     })
 }
 
@@ -81,17 +87,21 @@ fn quotes(text: &str, scene: Scene<'_>) -> bool {
     })
 }
 
-/// `norm` without any "In China," or "Chinese people" whose culture the model was not shown.
-fn without_guesses(norm: &str, concept: &str, stated: &[Culture], gazetteer: &Gazetteer) -> String {
+/// The cultures that `norm` speaks for, by an "In China," or a "Chinese people".
+fn attributed(norm: &str, gazetteer: &Gazetteer) -> Vec<Culture> {
     let attributes = |span: &Range<usize>| {
         let (before, after) = (norm[..span.start].to_lowercase(), &norm[span.end..]);
         let is_place = ["in ", "in the "].iter().any(|word| format!(" {before}").ends_with(&format!(" {word}")));
         before.is_empty() || is_place || [" culture", " people", " society"].iter().any(|word| after.starts_with(word))
     };
+    gazetteer.mentions(norm).into_iter().filter(|(span, _)| attributes(span)).map(|mention| mention.1).collect()
+}
+
+/// `norm` without those that the model was not shown.
+fn without_guesses(norm: &str, concept: &str, stated: &[Culture], gazetteer: &Gazetteer) -> String {
     let is_stated = |culture: &Culture| stated.iter().any(|stated| gazetteer.is_within(stated, &culture.key));
-    let guesses =
-        gazetteer.mentions(norm).into_iter().filter(|(span, culture)| attributes(span) && !is_stated(culture));
-    guesses.fold(norm.to_owned(), |norm, (_, culture)| restate(&norm, concept, &culture.key, gazetteer))
+    let guesses = attributed(norm, gazetteer).into_iter().filter(|culture| !is_stated(culture));
+    guesses.fold(norm.to_owned(), |norm, culture| restate(&norm, concept, &culture.key, gazetteer))
 }
 
 #[cfg(test)]

@@ -1,14 +1,15 @@
 //! Stores a checked file: raw rows as evidence, and the clusters of a consolidated file as claims.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::placement::Placement;
-use super::spool::{Contents, Spool};
+use super::spool::Spool;
 use super::warning::{ImportWarning, Warnings};
 use crate::error::Result;
 use crate::formats::published::{ImportedRow, Original, Published, Record};
-use crate::knowledge::{Claim, Id, Member, ReviewState};
+use crate::knowledge::{Assertion, Claim, Id, Member, ReviewState};
+use crate::store::lineage::Tally;
 use crate::store::published::Intake;
 use crate::store::verifications::Verification;
 use crate::store::{RecipeId, Store, StoredClaim};
@@ -22,39 +23,52 @@ pub struct Adopted {
     pub claims: usize,
     /// Records that carry a flag.
     pub flagged: usize,
+    /// Assertions of an earlier version of the file that it now lacks, or holds less often.
+    pub no_longer_in_file: usize,
     pub warnings: Vec<ImportWarning>,
 }
 
-/// Adds the rows that no earlier import has: none of the same rows, and the new end of a file that has grown.
+/// Adds the rows that no earlier import has: none of the same rows, and what is new in a file that was edited.
 pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
-    let known = known_rows(spool, store)?;
+    let is_known = store.has_import(spool.contents.digest())?;
+    let mut earlier = if is_known { Tally::new() } else { earlier_version(spool, store)? };
     let mut intake = store.intake(spool.contents.digest(), &spool.name, spool.rows);
-    let mut flagged = 0;
-    for (at, record) in spool.records()?.enumerate() {
+    let mut adopted = Adopted::default();
+    for record in spool.records()? {
         let record = record?;
-        flagged += keep_flags(&record, store)?;
-        if at >= known {
-            record.rows.iter().try_for_each(|row| intake.add(&row.assertion, row.freq))?;
+        adopted.flagged += keep_flags(&record, store)?;
+        for ImportedRow { assertion, freq } in record.rows.iter().filter(|_| !is_known) {
+            let new = take_from(&mut earlier, assertion, *freq);
+            if new > 0 {
+                intake.add(assertion, new)?;
+                adopted.rows += 1;
+            }
         }
     }
-    Ok(Adopted { rows: spool.rows - known, flagged, ..Adopted::default() })
+    adopted.no_longer_in_file = earlier.values().filter(|&&left| left > 0).count();
+    Ok(adopted)
 }
 
-fn known_rows(spool: &Spool, store: &Store) -> Result<usize> {
-    let mut earlier = store.imports()?;
-    if earlier.iter().any(|import| import.0 == spool.contents.digest()) {
-        return Ok(spool.rows);
+/// What files of this name brought. One that shares under half its rows is another file, such as another run's.
+fn earlier_version(spool: &Spool, store: &Store) -> Result<Tally> {
+    let imports = store.imports_named(&spool.name)?;
+    let (mut in_file, mut earlier) = (HashSet::new(), Tally::new());
+    for record in spool.records()?.take_while(|_| !imports.is_empty()) {
+        in_file.extend(record?.rows.iter().map(|row| Id::of_member(&row.assertion)));
     }
-    earlier.retain(|import| import.1 == spool.name);
-    let longest = earlier.iter().map(|import| import.2).max().unwrap_or(0);
-    let (mut start, mut known) = (Contents::default(), 0);
-    for (record, count) in spool.records()?.take(longest).zip(1..) {
-        record?.rows.iter().for_each(|row| start.add(row));
-        if earlier.iter().any(|import| import.2 == count && import.0 == start.digest()) {
-            known = count;
-        }
+    let is_version = |tally: &Tally| 2 * tally.keys().filter(|id| in_file.contains(id)).count() >= tally.len();
+    for (member, freq) in imports.into_iter().filter(is_version).flatten() {
+        *earlier.entry(member).or_default() += freq;
     }
-    Ok(known)
+    Ok(earlier)
+}
+
+/// Strikes occurrences off `held`, and gives the number that it lacks.
+fn take_from(held: &mut Tally, assertion: &Assertion, freq: u64) -> u64 {
+    let Some(held) = held.get_mut(&Id::of_member(assertion)) else { return freq };
+    let shared = freq.min(*held);
+    *held -= shared;
+    freq - shared
 }
 
 fn keep_flags(record: &Record, store: &Store) -> Result<usize> {
@@ -77,7 +91,7 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
         claim.conflicts.extend(conflicts.remove(&claim.id).into_iter().flatten());
         claim.conflicts.sort_unstable();
     }
-    let mut spare = HashMap::<Id, u64>::new();
+    let mut spare = Tally::new();
     store.each_occurrence(|assertion, freq| {
         *spare.entry(Id::of_member(&assertion)).or_default() += freq;
         Ok(())
@@ -109,7 +123,7 @@ struct Adoption<'a> {
     store: &'a Store,
     intake: Intake<'a>,
     /// The dataset's occurrences of each raw assertion that no record has yet accounted for.
-    spare: HashMap<Id, u64>,
+    spare: Tally,
     recipe: RecipeId,
     born: u32,
     adopted: Adopted,
@@ -164,13 +178,9 @@ impl Adoption<'_> {
         let (mut members, mut places) = (Vec::<Member>::new(), HashMap::new());
         for ImportedRow { assertion, freq } in rows {
             let id = Id::of_member(&assertion);
-            let known = self.spare.get_mut(&id).map_or(0, |spare| {
-                let known = freq.min(*spare);
-                *spare -= known;
-                known
-            });
-            if known < freq {
-                self.intake.add(&assertion, freq - known)?;
+            let new = take_from(&mut self.spare, &assertion, freq);
+            if new > 0 {
+                self.intake.add(&assertion, new)?;
                 self.adopted.rows += 1;
             }
             let place = *places.entry(id).or_insert(members.len());

@@ -84,7 +84,7 @@ pub fn write(
     let draw = |id: Id| Digest::of([seed, id.0].map(u64::to_le_bytes)).short();
     topics.sort_by_cached_key(|answers| draw(answers[0].id));
 
-    let limit = options.max_questions.unwrap_or(MOST_QUESTIONS) as u64;
+    let limit = options.count.unwrap_or(MOST_QUESTIONS) as u64;
     let task = selection.control.begin("Writing questions", count(Standing::Answer).min(limit), Unit::Items);
     let (mut asked, mut positions, mut places) = (0, Vec::new(), Random::seed_from_u64(seed));
     for entries in topics {
@@ -170,7 +170,7 @@ impl Unasked {
             (self.names_a_culture, "still naming a culture"),
             (self.too_few_others, "with too few claims of unrelated cultures on the concept (see --choices)"),
             (self.others_may_hold, "whose wrong options may hold too"),
-            (self.over_limit, "past --max-questions"),
+            (self.over_limit, "past --count"),
         ]
     }
 }

@@ -65,8 +65,8 @@ pub struct ExportOptions {
     #[arg(long, alias = "licence", value_name = "ID")]
     pub license: Option<String>,
     /// hub: the dataset's title [default: the folder's name]
-    #[arg(long)]
-    pub name: Option<String>,
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
     /// turtle: what the IRIs of claims, concepts and cultures start with [default: urn:folkways:]
     #[arg(long, value_name = "IRI")]
     pub base_iri: Option<String>,
@@ -78,13 +78,13 @@ pub struct ExportOptions {
     pub choices: Option<usize>,
     /// mcq: stop at this many questions [default: 1000]
     #[arg(long, value_name = "N")]
-    pub max_questions: Option<usize>,
+    pub count: Option<usize>,
     /// mcq: use only wrong options that one of the culture's own claims contradicts
     #[arg(long)]
     pub contradicted_only: bool,
-    /// Keep to this culture and the groups within it
+    /// Keep to this culture and the groups within it; repeat it for several
     #[arg(long, value_name = "NAME", help_heading = "Filter")]
-    pub culture: Option<String>,
+    pub culture: Vec<String>,
     /// Include flagged claims and those that reviewers rejected
     #[arg(long, conflicts_with_all = ["flagged", "review"], help_heading = "Filter")]
     pub all: bool,
@@ -101,11 +101,11 @@ impl ExportOptions {
         let particular: [(&str, bool, &[ExportFormat]); 8] = [
             ("--table", self.table != Table::Claims, &[Jsonl, Csv, Parquet]),
             ("--license", self.license.is_some(), &[Hub]),
-            ("--name", self.name.is_some(), &[Hub]),
+            ("--title", self.title.is_some(), &[Hub]),
             ("--base-iri", self.base_iri.is_some(), &[Turtle]),
             ("--seed", self.seed.is_some(), &[Chat, Mcq]),
             ("--choices", self.choices.is_some(), &[Mcq]),
-            ("--max-questions", self.max_questions.is_some(), &[Mcq]),
+            ("--count", self.count.is_some(), &[Mcq]),
             ("--contradicted-only", self.contradicted_only, &[Mcq]),
         ];
         if let Some((flag, _, formats)) =
@@ -120,13 +120,13 @@ impl ExportOptions {
         let is_filtered = self.filter != ClaimFilter::default();
         let problem = match self.table {
             _ if self.choices.is_some_and(|choices| !(2..=8).contains(&choices)) => "--choices must be from 2 to 8",
-            _ if self.max_questions == Some(0) => "--max-questions must be at least 1",
+            _ if self.count == Some(0) => "--count must be at least 1",
             Table::Claims | Table::Raw | Table::Rejected if self.source_lines => {
                 "--source-lines is for --table norms and --table replies. No other table holds any"
             }
             Table::Norms if is_filtered => "a norm may be in no claim, so only --culture and --all filter norms",
             Table::Rejected if is_filtered => "rejected assertions are in no claim, so only --culture filters them",
-            Table::Replies if is_filtered || self.culture.is_some() => {
+            Table::Replies if is_filtered || !self.culture.is_empty() => {
                 "a reply bears on many claims, so replies are exported whole. Leave out the filter"
             }
             _ => return Ok(format),

@@ -92,7 +92,7 @@ pub struct Selection<'a> {
     pub control: &'a Control,
     /// The filter without what it says of flags and review by default.
     bounds: ClaimFilter,
-    culture: Option<CultureKey>,
+    cultures: Vec<CultureKey>,
     assessments: Assessments,
     in_scope: RefCell<HashMap<String, bool>>,
 }
@@ -106,22 +106,30 @@ impl<'a> Selection<'a> {
             bounds.review = ClaimFilter::everything().review;
         }
         let (assessments, in_scope) = (store.assessments()?, RefCell::default());
-        Ok(Self { store, names, filter, control, bounds, culture: None, assessments, in_scope })
+        Ok(Self { store, names, filter, control, bounds, cultures: Vec::new(), assessments, in_scope })
     }
 
-    /// Keeps to a culture and the groups within it.
-    pub fn within(mut self, culture: Option<&str>) -> Result<Self> {
-        let Some(name) = culture else { return Ok(self) };
-        self.culture = Some(self.names.gazetteer.resolve(name).key);
-        if self.store.culture_names()?.iter().any(|culture| self.is_in_scope(culture)) {
-            return Ok(self);
+    /// Keeps to these cultures and the groups within them, unless there are none.
+    pub fn within(mut self, names: &[String]) -> Result<Self> {
+        let gazetteer = &self.names.gazetteer;
+        for name in names {
+            let wanted = gazetteer.resolve(name).key;
+            if !self.store.culture_names()?.iter().any(|held| gazetteer.is_within(&gazetteer.resolve(held), &wanted)) {
+                return Err(Error::input(format!(
+                    "nothing here is about \"{name}\" or a group within it. Check the name of --culture"
+                )));
+            }
+            self.cultures.push(wanted);
         }
-        Err(Error::input(format!("nothing here is about \"{name}\" or a group within it. Check the name of --culture")))
+        Ok(self)
     }
 
     pub fn is_in_scope(&self, name: &str) -> bool {
-        let Some(wanted) = &self.culture else { return true };
-        let is_within = || self.names.gazetteer.is_within(&self.names.gazetteer.resolve(name), wanted);
+        if self.cultures.is_empty() {
+            return true;
+        }
+        let gazetteer = &self.names.gazetteer;
+        let is_within = || self.cultures.iter().any(|wanted| gazetteer.is_within(&gazetteer.resolve(name), wanted));
         *self.in_scope.borrow_mut().entry(name.to_owned()).or_insert_with(is_within)
     }
 

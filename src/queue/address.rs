@@ -40,7 +40,7 @@ impl Address {
         if is_cut || !matches!(url.scheme(), "postgres" | "postgresql") {
             return Err(malformed());
         }
-        let mut has_authority = false;
+        let mut has_authority = std::env::var_os("PGSSLROOTCERT").is_some();
         for (name, value) in url.query_pairs() {
             if FILES.contains(&&*name) {
                 if !Path::new(&*value).is_file() {
@@ -58,10 +58,13 @@ impl Address {
             }
         }
         let mut options = PgConnectOptions::from_url(&url).map_err(|_| malformed())?.disable_statement_logging();
-        if has_authority && matches!(options.get_ssl_mode(), PgSslMode::Require | PgSslMode::Prefer | PgSslMode::Allow)
-        {
-            // Whoever names an authority expects it to be checked.
-            options = options.ssl_mode(PgSslMode::VerifyCa);
+        // Whoever names an authority expects it to be checked. The system's are trusted too, so the name must be.
+        if has_authority && !matches!(options.get_ssl_mode(), PgSslMode::Disable) {
+            options = options.ssl_mode(PgSslMode::VerifyFull);
+        }
+        // In its brackets it is no server's name for TLS.
+        if let Some(url::Host::Ipv6(address)) = url.host() {
+            options = options.host(&address.to_string());
         }
         if options.get_application_name().is_none() {
             options = options.application_name("folkways");

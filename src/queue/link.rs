@@ -18,14 +18,22 @@ use crate::error::{Error, Result};
 const FORMAT: i32 = 1;
 /// Half of a lease, so that a worker whose connection has gone silent makes another in time.
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+const CALL_BYTES: usize = 1 << 20;
 const SETUP_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a database that has never answered is waited for. One that has is waited for without end.
 const FIRST_PATIENCE: Duration = Duration::from_secs(15);
 const RETRY: Duration = Duration::from_millis(500);
-/// The tables are nearly all dead rows, which only a plain index scan learns to skip. The rest frees a dead client's locks.
+/// The tables are nearly all dead rows, which only a plain index scan learns to skip. A lease that a crash
+/// rolled back would be bought twice. The rest frees a dead client's locks.
 const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; \
-    SET default_transaction_isolation = 'read committed'; \
+    SET default_transaction_isolation = 'read committed'; SET synchronous_commit = on; \
     SET tcp_user_timeout = 15000; SET tcp_keepalives_idle = 30; SET idle_in_transaction_session_timeout = 60000";
+
+/// How many messages of these lengths one call can carry within its timeout, on a slow line too.
+pub fn fitting(most: usize, lengths: impl Iterator<Item = usize>) -> usize {
+    let starts = lengths.scan(0, |bytes, length| Some(std::mem::replace(bytes, *bytes + length)));
+    starts.take(most).take_while(|&start| start < CALL_BYTES).count()
+}
 
 pub struct Link {
     runtime: Runtime,

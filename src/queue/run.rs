@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use sqlx::Executor;
 
 use super::address::Address;
-use super::link::Link;
+use super::link::{Link, fitting};
 use super::roster::{Roster, Vigil, WorkerId};
 use super::{HOST, Skill, random_id, storable};
 use crate::control::Control;
@@ -197,7 +197,8 @@ impl Run {
 
     fn turn(&mut self, remaining: u64) -> Result<Vec<Reply>> {
         self.turned = Instant::now();
-        let orders = Vec::from_iter(self.outbox.iter().take(BATCH));
+        let orders =
+            Vec::from_iter(self.outbox.iter().take(fitting(BATCH, self.outbox.iter().map(|order| order.body.len()))));
         let turn = sqlx::query_as::<_, ReplyRow>("SELECT * FROM folkways.turn($1, $2, $3, $4, $5, $6, $7, $8)")
             .bind(self.id.0)
             .bind(self.skill.channel())

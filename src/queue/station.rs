@@ -8,7 +8,7 @@ use serde::Serialize;
 use tokio::sync::Notify;
 
 use super::address::Address;
-use super::link::Link;
+use super::link::{Link, fitting};
 use super::meter::Meter;
 use super::{HOST, Skill, Task, random_id, storable};
 use crate::control::Control;
@@ -131,11 +131,14 @@ pub fn serve(
     let skills = Vec::from_iter(station.lanes.iter().map(|(lane, _)| lane.skill().to_string())).join(", ");
     control.notice(format!("worker {} is ready at {} for: {skills}", station.name, address.shown()));
     loop {
+        let answered = station.meter.answered();
         station.collect();
-        if !station.held.is_empty() {
+        let conditions = station.conditions();
+        // Trying a dead server again and again is not work.
+        let is_ailing = conditions.iter().any(|condition| matches!(condition, Condition::Ailing(_)));
+        if station.meter.answered() > answered || !station.held.is_empty() && !is_ailing {
             last_busy = Instant::now();
         }
-        let conditions = station.conditions();
         station.is_draining |= control.check().is_err()
             || max_idle.is_some_and(|most| last_busy.elapsed() >= most && station.held.is_empty())
             || conditions.contains(&Condition::Fatal)
@@ -203,12 +206,14 @@ impl Station<'_> {
     fn trade(&mut self) -> Result<()> {
         for at in 0..self.lanes.len() {
             let (lane, appetite) = &mut self.lanes[at];
-            let is_hungry = !self.is_draining && appetite.due <= Instant::now() && self.undelivered.len() <= BATCH;
+            let delivered =
+                fitting(BATCH, self.undelivered.iter().map(|done| done.report.as_deref().map_or(0, str::len)));
+            let is_hungry = !self.is_draining && appetite.due <= Instant::now() && delivered == self.undelivered.len();
             let room = if is_hungry { lane.room().min(BATCH) } else { 0 };
             if room == 0 && self.undelivered.is_empty() {
                 continue;
             }
-            let replies = &self.undelivered[..self.undelivered.len().min(BATCH)];
+            let replies = &self.undelivered[..delivered];
             let trade = sqlx::query_as("SELECT * FROM folkways.trade($1, $2, $3, $4, $5, $6)")
                 .bind(self.id)
                 .bind(Vec::from_iter(replies.iter().map(|done| done.ticket.run)))
@@ -216,7 +221,6 @@ impl Station<'_> {
                 .bind(Vec::from_iter(replies.iter().map(|done| done.report.as_deref())))
                 .bind(lane.skill().to_string())
                 .bind(room as i32);
-            let delivered = replies.len();
             let rows: Option<Vec<TradeRow>> = self.link.call(async |connection| trade.fetch_all(connection).await)?;
             let Some(mut rows) = rows else { return Ok(()) };
             for done in self.undelivered.drain(..delivered) {

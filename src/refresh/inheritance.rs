@@ -66,7 +66,7 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
         }
     }
     // A reviewer's last word must stay the last, whichever dataset it was given in.
-    verdicts.sort_by_key(|verdict| verdict.given);
+    verdicts.sort_by_key(|verdict| verdict.given_at);
     let mut spellings = HashMap::<&str, String>::new();
     for verdict in &verdicts {
         // One person is one reviewer, however each dataset spelled the name.

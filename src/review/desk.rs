@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::entry::reviewer_name;
 use super::ledger::Ledger;
-use super::{NewVerdict, Queue, QueuePage, Queued, ReviewSummary};
+use super::{NewVerdict, QueuePage, Queued, ReviewQueue, ReviewSummary};
 use crate::error::{Error, Result};
 use crate::knowledge::{Gazetteer, Id, Verdict};
 use crate::store::Store;
@@ -45,13 +45,13 @@ impl Desk {
     /// `culture` keeps the doubtful queue to a culture and the groups within it.
     pub fn queue(
         &self,
-        queue: Queue,
+        queue: ReviewQueue,
         reviewer: Option<&str>,
         culture: Option<&str>,
         offset: usize,
         count: usize,
     ) -> Result<QueuePage> {
-        if queue == Queue::Sample && culture.is_some() {
+        if queue == ReviewQueue::Sample && culture.is_some() {
             return Err(Error::input(
                 "the sample is drawn from all cultures, or its precision would not be the dataset's. Leave out the culture",
             ));

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Queue;
+use super::ReviewQueue;
 use crate::error::{Error, Result};
 use crate::knowledge::{Action, Claim, Id, Verdict, decisions, one_line, spelling_key, standing};
 use crate::store::{Store, now};
@@ -31,7 +31,7 @@ pub struct NewVerdict {
     pub undoes: Option<Id>,
     /// The queue that offered the claim. Only decisions from the sample count towards precision.
     #[serde(default)]
-    pub queue: Option<Queue>,
+    pub queue: Option<ReviewQueue>,
     /// The sentence that the reviewer read. The default is the claim's present one.
     #[serde(default)]
     pub seen: Option<String>,
@@ -69,7 +69,7 @@ impl NewVerdict {
         if self.action == Action::Reword && text.as_ref() == Some(&seen) {
             return Err(Error::input("the new wording is the same as the old. Change it, or accept the claim"));
         }
-        let sampled = self.queue == Some(Queue::Sample) && self.action.keeps().is_some();
+        let sampled = self.queue == Some(ReviewQueue::Sample) && self.action.keeps().is_some();
         let verdict = Verdict {
             id,
             claim: claim.id,
@@ -81,7 +81,7 @@ impl NewVerdict {
             overrules,
             undoes,
             sampled,
-            given: now(),
+            given_at: now(),
         };
         Ok((verdict, earlier))
     }

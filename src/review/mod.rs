@@ -9,6 +9,6 @@ mod summary;
 
 pub use desk::Desk;
 pub use entry::{NewVerdict, reviewer_name};
-pub use queue::{Queue, QueuePage, Queued};
+pub use queue::{QueuePage, Queued, ReviewQueue};
 pub use sheet::{SheetReport, import_sheet, write_sheet};
 pub use summary::ReviewSummary;

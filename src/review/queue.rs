@@ -17,7 +17,7 @@ const LOW_AGREEMENT: f64 = 0.75;
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
-pub enum Queue {
+pub enum ReviewQueue {
     /// Conflicts and doubtful claims first. Reviewers share the work.
     Doubtful,
     /// A random order that is the same for every reviewer, from which precision is estimated.
@@ -115,7 +115,7 @@ impl Ledger {
     /// How many claims wait for `reviewer`, and a page of them.
     pub fn waiting(
         &self,
-        queue: Queue,
+        queue: ReviewQueue,
         reviewer: Option<&str>,
         culture: Option<&str>,
         offset: usize,
@@ -130,7 +130,7 @@ impl Ledger {
         };
         let mut done = vec![false; self.entries.len()];
         match queue {
-            Queue::Sample => {
+            ReviewQueue::Sample => {
                 // A claim that was decided in the other queue is offered again: to pass over it would flatter the sample.
                 for (&at, reviewed) in &self.reviewed {
                     done[at] =
@@ -138,7 +138,7 @@ impl Ledger {
                 }
                 self.sample.iter().filter(|&&at| !done[at]).for_each(|&at| offer(at, None));
             }
-            Queue::Doubtful => {
+            ReviewQueue::Doubtful => {
                 let wanted = culture.map(|name| self.gazetteer.resolve(name).key);
                 let within = |keys: &Vec<CultureKey>| wanted.as_ref().is_none_or(|key| keys.contains(key));
                 let within: Vec<bool> = self.cultures.iter().map(within).collect();

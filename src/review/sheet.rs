@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{NewVerdict, Queue};
+use super::{NewVerdict, ReviewQueue};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::review_sheet::{HEADER, ReviewRow, id_cell, mark, read_review_sheet};
 use crate::formats::{Cell, InputError, SheetWriter};
@@ -29,7 +29,7 @@ pub struct SheetReport {
 pub fn write_sheet(
     out: impl Write,
     claims: &[(Claim, Vec<String>)],
-    queue: Queue,
+    queue: ReviewQueue,
     reviewer: &str,
     edition: u64,
 ) -> io::Result<()> {
@@ -106,7 +106,7 @@ fn row_digest(row: &ReviewRow) -> Digest {
 
 fn new_verdicts(row: &ReviewRow, store: &Store) -> Result<Vec<NewVerdict>> {
     let mut shared = NewVerdict::new(row.claim, &row.reviewer, Action::Note);
-    shared.queue = row.sampled.then_some(Queue::Sample);
+    shared.queue = row.sampled.then_some(ReviewQueue::Sample);
     let claim = shared.find_claim(store)?;
     let replaced = claim.review.and_then(|review| review.replaced);
     // A spreadsheet may have damaged the cell, so the store's copy of the same sentence comes first.

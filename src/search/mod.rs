@@ -34,7 +34,6 @@ pub use searcher::Searcher;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::knowledge::{Gazetteer, Id};
-use crate::models::DEFAULT_EMBEDDER;
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::sync::locked;
@@ -55,7 +54,7 @@ impl Engine {
         let gazetteer = settings.name_book(folder)?.gazetteer;
         let store = Store::read(folder)?;
         store.require_finished()?;
-        let embedder = settings.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER);
+        let embedder = settings.embedder();
         let (snapshot, index) = thread::scope(|scope| {
             let index = scope.spawn(|| Index::open(folder, embedder, control));
             let snapshot = Catalog::read(&store, &gazetteer).and_then(|all| Snapshot::read(&store, Arc::new(all)));

@@ -4,6 +4,7 @@ use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::bounds::within;
 use crate::error::{Error, Result};
 use crate::knowledge::{Claim, ReviewState, Scores, public_model_name};
 
@@ -94,9 +95,7 @@ impl ClaimFilter {
             ("--min-specificity", self.min_specificity, -1.0),
         ];
         for (flag, bound, least) in bounds {
-            if let Some(bound) = bound.filter(|bound| !(least..=1.0).contains(bound)) {
-                return Err(Error::input(format!("{flag} is {bound}. Give a number from {least} to 1")));
-            }
+            bound.map(|bound| within(flag, bound, least, 1.0)).transpose()?;
         }
         match self.supported_by.iter().find(|model| !is_among(model, models)) {
             Some(model) if models.is_empty() => Err(Error::input(format!(

@@ -14,14 +14,20 @@ pub use defaults::{DefaultFile, write_defaults};
 pub use norms::NormThresholds;
 pub use options::{
     BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Strategy, Summarizer,
+    is_credential,
 };
 pub use sample::SampleSize;
 
 use crate::error::{Error, Result};
 use crate::formats::{InputError, NameKind, NameRelation, read_name_rules};
 use crate::knowledge::{NameBook, NameRule, UserRule};
+use crate::models::DEFAULT_EMBEDDER;
 
 const ALIASES_IN_DATASET: &str = "aliases.csv";
+
+pub fn base_url_variable() -> Option<String> {
+    std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty())
+}
 
 /// All that a job can be told. The default runs a small sample with the embedded model.
 #[derive(Debug, Clone, Default)]
@@ -31,11 +37,11 @@ pub struct Settings {
     pub model: ModelOptions,
     /// What differs for the model that crawls.
     pub crawler: ModelOptions,
-    /// What differs for the model that judges statements and words claims.
+    /// What differs for the model that judges statements and dialogues, and words claims.
     pub judge: ModelOptions,
-    /// What differs for the model that verifies claims and compares dialogues.
+    /// What differs for the model that verifies claims and checks norms.
     pub verifier: ModelOptions,
-    /// What differs for the model that writes dialogues.
+    /// What differs for the model that writes dialogues, or is audited.
     pub speaker: ModelOptions,
     /// Caps on spend and requests.
     pub budget: BudgetOptions,
@@ -50,8 +56,18 @@ pub struct Settings {
 
 impl Settings {
     /// Reads a TOML settings file. Paths in it are relative to the file.
+    ///
+    /// `OPENAI_BASE_URL` comes before the file's `base_url`, unless the file names a key for that service.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
-        file::read(path.as_ref())
+        let mut settings = file::read(path.as_ref())?;
+        if !settings.model.has_own_key() {
+            settings.model.base_url = base_url_variable().or(settings.model.base_url);
+        }
+        Ok(settings)
+    }
+
+    pub(crate) fn embedder(&self) -> &str {
+        self.consolidate.embedder.as_deref().unwrap_or(DEFAULT_EMBEDDER)
     }
 
     /// The gazetteer with the user's aliases.

@@ -46,7 +46,8 @@ pub struct ModelOptions {
     #[arg(long, value_name = "LEVEL")]
     pub reasoning_effort: Option<String>,
     /// Use the Batch API: half the price, answered within a day
-    #[arg(long, num_args = 0, default_missing_value = "true")]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
     pub batch: Option<bool>,
     /// Have workers do the model work, through this PostgreSQL database (postgres://…); see `folkways worker`
     #[arg(long, value_name = "URL", env = "FOLKWAYS_QUEUE", hide_env_values = true)]
@@ -114,13 +115,16 @@ pub struct CrawlOptions {
     #[arg(long, value_name = "FILE")]
     pub exclude: Option<PathBuf>,
     /// Ask about each seed concept in each seed culture
-    #[arg(long, num_args = 0, default_missing_value = "true")]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
     pub pairs: Option<bool>,
     /// Ask about the emptiest cells of `audit coverage`, a culture and a concept together
-    #[arg(long, num_args = 0, default_missing_value = "true")]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
     pub fill_gaps: Option<bool>,
     /// Ask about a culture in its own language, and keep the original beside the English
-    #[arg(long, num_args = 0, default_missing_value = "true")]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
     pub own_language: Option<bool>,
     /// How many assertions a request asks for. The default is 6, and fewer in process.
     #[arg(skip)]
@@ -154,8 +158,8 @@ pub struct ConsolidateOptions {
 #[command(next_help_heading = "Files")]
 #[non_exhaustive]
 pub struct FileOptions {
-    /// Names that are the same or must stay apart [default: aliases.csv in the dataset, if it is there]
-    #[arg(long, value_name = "FILE")]
+    /// Names that are the same or must stay apart. The default is `aliases.csv` in the dataset, if it is there.
+    #[arg(skip)]
     pub aliases: Option<PathBuf>,
     /// A folder of prompts and examples that replace the built-in ones of the same name
     #[arg(long, value_name = "DIR")]
@@ -222,8 +226,8 @@ macro_rules! layered {
     };
 }
 
-layered!(ModelOptions through without_foreign_price: model, base_url, rpm, tpm, concurrency, timeout, price_in,
-    price_out, temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body);
+layered!(ModelOptions through inheritable: model, base_url, rpm, tpm, concurrency, timeout, price_in, price_out,
+    temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body);
 layered!(BudgetOptions: max_cost, max_requests, prices);
 layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
     exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);
@@ -231,13 +235,34 @@ layered!(ConsolidateOptions: method, judge, summarizer, embedder);
 layered!(FileOptions: aliases, prompts);
 
 impl ModelOptions {
-    /// One model's price must never stand for another's.
-    fn without_foreign_price(&self, fallback: Self) -> Self {
-        match (&self.model, &fallback.model) {
-            (Some(ours), Some(theirs)) if ours != theirs => Self { price_in: None, price_out: None, ..fallback },
-            _ => fallback,
+    /// One model's price must never stand for another's, nor one service's key go to another.
+    fn inheritable(&self, mut fallback: Self) -> Self {
+        let differ = |ours: Option<&str>, theirs: Option<&str>| ours.zip(theirs).is_some_and(|(a, b)| a != b);
+        if differ(self.model.as_deref(), fallback.model.as_deref()) {
+            (fallback.price_in, fallback.price_out) = (None, None);
         }
+        if differ(self.service(), fallback.service()) {
+            (fallback.api_key_env, fallback.headers) = (None, None);
+            fallback.body.iter_mut().for_each(|body| body.retain(|field, _| !is_credential(field)));
+        }
+        fallback
     }
+
+    fn service(&self) -> Option<&str> {
+        self.base_url.as_deref().map(|url| url.trim().trim_end_matches('/'))
+    }
+
+    pub(super) fn has_own_key(&self) -> bool {
+        let in_body = self.body.iter().flatten().any(|(field, _)| is_credential(field));
+        self.base_url.is_some() && (self.api_key_env.is_some() || self.headers.is_some() || in_body)
+    }
+}
+
+/// A field of a request's body that holds a key, which `stop_token` does not.
+pub fn is_credential(field: &str) -> bool {
+    let field = field.to_lowercase().replace('-', "_");
+    let endings = ["api_key", "apikey", "secret", "password", "access_key", "access_token", "auth_token", "api_token"];
+    matches!(&*field, "key" | "token" | "authorization") || endings.iter().any(|end| field.ends_with(end))
 }
 
 /// The URL and the headers may hold keys, so they are left out.

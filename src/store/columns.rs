@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 
 use super::{FilterId, NameId, OriginId, Purpose, RecipeId, ReplyId, SetupId};
-use crate::knowledge::{Action, Digest, Id, Reason, Usd, to_json};
+use crate::knowledge::{Action, Digest, Flag, Id, Reason, Usd, to_json};
 
 macro_rules! stored_as_inner {
     ($($name:ty),*) => {$(
@@ -42,7 +42,7 @@ macro_rules! stored_by_name {
         }
     )*};
 }
-stored_by_name!(Action, Purpose, Reason);
+stored_by_name!(Action, Flag, Purpose, Reason);
 
 impl ToSql for Id {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {

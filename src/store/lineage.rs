@@ -1,18 +1,22 @@
 //! What a dataset has from older ones: questions, evidence, ids, and a newer model's word on their claims.
 
 mod elder;
+mod heirs;
 mod ids;
 mod imports;
 mod past;
 mod replies;
+mod unfinished;
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
 pub use elder::Elder;
-pub use ids::{Unfinished, copy_for};
+pub use heirs::copy_for;
+pub use imports::Tally;
 pub use past::Spend;
+pub use unfinished::Unfinished;
 
 use super::{Json, Store};
 use crate::error::Result;

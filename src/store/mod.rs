@@ -180,12 +180,16 @@ impl Store {
     fn migrated(db: Connection, lock: Option<File>) -> Result<Self> {
         db.set_prepared_statement_cache_capacity(64);
         let store = Self { db, _lock: lock };
-        let format: usize = store.one("PRAGMA user_version", [])?;
-        for (done, migration) in MIGRATIONS.iter().enumerate().skip(format) {
+        let format = || store.one::<usize>("PRAGMA user_version", []);
+        for (done, migration) in MIGRATIONS.iter().enumerate().skip(format()?) {
             store.durably(|| {
-                store.db.execute_batch(migration)?;
-                store.db.pragma_update(None, "application_id", APPLICATION_ID)?;
-                Ok(store.db.pragma_update(None, "user_version", done + 1)?)
+                // Another process may have got here first.
+                if format()? == done {
+                    store.db.execute_batch(migration)?;
+                    store.db.pragma_update(None, "application_id", APPLICATION_ID)?;
+                    store.db.pragma_update(None, "user_version", done + 1)?;
+                }
+                Ok(())
             })?;
         }
         Ok(store)

@@ -36,6 +36,11 @@ impl Store {
         Ok(added)
     }
 
+    pub fn sightings(&self, digest: Digest, model: &str) -> Result<Vec<Sighting>> {
+        let sql = "SELECT sightings FROM passages WHERE digest = ? AND model = ?";
+        Ok(self.maybe::<Json<_>>(sql, (digest, model))?.map(|json| json.0).unwrap_or_default())
+    }
+
     pub fn has_passage(&self, digest: Digest, model: &str) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM passages WHERE digest = ? AND model = ?)", (digest, model))
     }

@@ -30,7 +30,8 @@ impl Intake<'_> {
     fn record(&self) -> Result<i64> {
         let find = "SELECT id FROM imports WHERE digest = ?";
         if self.store.maybe::<i64>(find, [self.digest])?.is_none() {
-            self.store.add_import(self.digest, self.file, self.rows, &[])?;
+            let row = (self.digest, self.file, self.rows, super::now());
+            self.store.run("INSERT INTO imports VALUES (NULL, ?, ?, ?, ?)", row)?;
         }
         self.store.one(find, [self.digest])
     }
@@ -75,7 +76,7 @@ impl Store {
     }
 
     pub fn add_imported_flag(&self, member: Id, flag: Flag) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO imported_flags VALUES (?, ?)", (member, Json(flag)))?;
+        self.run("INSERT OR IGNORE INTO imported_flags VALUES (?, ?)", (member, flag))?;
         self.count_change(super::assessments::VERIFICATIONS)
     }
 
@@ -111,7 +112,7 @@ impl Store {
                  CROSS JOIN imported_flags ON member = members.id WHERE {of_holder} {loose}"
             );
             self.each(&sql, [claim], |row| {
-                flags.entry(row.get(0)?).or_default().push(row.get::<_, Json<Flag>>(1)?.0);
+                flags.entry(row.get(0)?).or_default().push(row.get(1)?);
                 Ok(())
             })?;
         }

@@ -31,14 +31,14 @@ impl Store {
     /// `terms` is what the gate must remember to settle it.
     pub fn add_queued(
         &self,
-        run: i64,
-        attempt: u64,
+        database: &str,
+        (run, attempt): (i64, u64),
         asked: Asked<'_>,
         terms: &impl Serialize,
         reserved: Usd,
     ) -> Result<()> {
-        let row = (run, attempt, asked.key, asked.setup, asked.question, asked.sample, Json(terms), reserved);
-        self.run("INSERT INTO queued VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        let row = (run, attempt, database, asked.key, asked.setup, asked.question, asked.sample, Json(terms), reserved);
+        self.run("INSERT INTO queued VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 
     pub fn queued<T: DeserializeOwned>(&self, run: i64, attempt: u64) -> Result<Option<(BatchItem, T)>> {
@@ -63,9 +63,9 @@ impl Store {
         self.all("SELECT attempt FROM queued WHERE run = ?", [run], |row| row.get(0))
     }
 
-    /// Each run that has attempts for `model`, and how many of those are for requests that still have no answer.
-    pub fn queued_runs(&self, model: &str) -> Result<Vec<(i64, u64)>> {
-        let sql = "SELECT run, sum(NOT EXISTS (SELECT 1 FROM replies WHERE key = queued.key))
+    /// Each run that has attempts for `model`, its database, and how many of them are for requests that still have no answer.
+    pub fn queued_runs(&self, model: &str) -> Result<Vec<(i64, String, u64)>> {
+        let sql = "SELECT run, database, sum(NOT EXISTS (SELECT 1 FROM replies WHERE key = queued.key))
                    FROM queued JOIN setups ON setups.id = setup WHERE model = ? GROUP BY run";
         self.all(sql, [model], |row| row.try_into())
     }

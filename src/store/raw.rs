@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Json, ReplyId, Store, now};
+use super::{Json, ReplyId, Store};
 use crate::error::Result;
-use crate::knowledge::{Assertion, Digest, Reason};
+use crate::knowledge::{Assertion, Reason};
 
 /// One spelling of a concept or a culture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -126,22 +126,6 @@ impl Store {
             visit(answer, &mentions);
             Ok(())
         })
-    }
-
-    /// The digest, file name and number of rows of each import.
-    pub fn imports(&self) -> Result<Vec<(Digest, String, usize)>> {
-        self.all("SELECT digest, file, rows FROM imports", [], |row| row.try_into())
-    }
-
-    /// Records a file of `rows` rows, of which `added` are new.
-    pub fn add_import(&self, digest: Digest, file: &str, rows: usize, added: &[(Assertion, u64)]) -> Result<()> {
-        let import = self.insert("INSERT INTO imports VALUES (NULL, ?, ?, ?, ?)", (digest, file, rows, now()))?;
-        for (assertion, freq) in added {
-            let Mention { concept, culture } = self.mention(assertion)?;
-            let row = (import, concept, culture, &assertion.text, freq);
-            self.run("INSERT INTO raw VALUES (NULL, NULL, ?, ?, ?, ?, ?, NULL, NULL, NULL)", row)?;
-        }
-        Ok(())
     }
 
     /// Visits every occurrence that came from a reply or a passage, with its model.

@@ -123,6 +123,10 @@ impl Store {
         self.run("INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?, ?)", row)
     }
 
+    pub fn is_set_aside(&self, key: Digest) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM failures WHERE key = ? AND NOT refused)", [key])
+    }
+
     /// For each request that has failed, whether it was refused.
     pub fn failures(&self) -> Result<HashMap<Digest, bool>> {
         self.all("SELECT key, refused FROM failures", [], |row| row.try_into())

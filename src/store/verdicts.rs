@@ -12,15 +12,16 @@ pub(super) const COLUMNS: &str =
     "verdicts.id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given";
 
 pub(super) fn verdict(row: &Row<'_>) -> rusqlite::Result<Verdict> {
-    let (id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given) = row.try_into()?;
-    Ok(Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given })
+    let (id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given_at) = row.try_into()?;
+    Ok(Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given_at })
 }
 
 impl Store {
     /// A verdict that is there already is not added again.
     pub fn add_verdict(&self, verdict: &Verdict) -> Result<()> {
-        let Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given } = verdict;
-        let row = (id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given);
+        let Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given_at } =
+            verdict;
+        let row = (id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given_at);
         self.run("INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 
@@ -81,7 +82,7 @@ impl Store {
             }
         }
         // Those carried from another dataset were added later than they were given.
-        by_claim.values_mut().for_each(|verdicts| verdicts.sort_by_key(|verdict| verdict.given));
+        by_claim.values_mut().for_each(|verdicts| verdicts.sort_by_key(|verdict| verdict.given_at));
         Ok(by_claim)
     }
 }

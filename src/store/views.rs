@@ -34,9 +34,9 @@ pub struct Status {
     /// Tokens received, hidden reasoning included.
     pub output_tokens: u64,
     /// Replies that came without usage figures, so that theirs are estimates.
-    pub estimated_usage: u64,
+    pub estimated_usage_requests: u64,
     /// Attempts whose cost is unknown, charged at their reservation.
-    pub unknown_cost: u64,
+    pub unknown_cost_attempts: u64,
     /// Requests in batches that are not yet collected.
     pub batched_requests: u64,
     /// Kept occurrences. After consolidation it is the sum of the claims' `freq`.
@@ -212,8 +212,8 @@ impl Store {
             max_cost_usd: self.max_cost()?,
             input_tokens: sum("input_tokens", "accounts")?,
             output_tokens: sum("output_tokens", "accounts")?,
-            estimated_usage: sum("estimated", "accounts")?,
-            unknown_cost: sum("unknown", "accounts")?,
+            estimated_usage_requests: sum("estimated", "accounts")?,
+            unknown_cost_attempts: sum("unknown", "accounts")?,
             batched_requests: sum("requests", "batches")?,
             raw: sum("freq", "raw")?,
             rejected: rejected_by_reason.values().sum(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::Result;
-use crate::knowledge::{Basis, Claim, Digest, Flag, Id, Scores};
+use crate::knowledge::{Basis, Claim, Digest, Flag, Id, Scores, public_model_name};
 use crate::store::Store;
 use crate::store::verifications::{Dossier, Ground, Mark, Step, Verification};
 
@@ -117,19 +117,14 @@ impl Case {
         }
         scores.verifier = match verifiers[..] {
             [only] => only.to_owned(),
-            _ => Vec::from_iter(verifiers.into_iter().map(without_folders)).join(", "),
+            // Exports hide the folders in one model's name, and could not find them in a list.
+            _ => Vec::from_iter(verifiers.into_iter().map(public_model_name)).join(", "),
         };
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
         store.put_dossier(self.claim.id, &self.dossier)
     }
-}
-
-/// Exports hide the folders in one model's name, and could not find them in a list.
-fn without_folders(model: &str) -> String {
-    let last = model.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(model);
-    if model.starts_with("local:") && !last.starts_with("local:") { format!("local:{last}") } else { last.to_owned() }
 }
 
 fn is_flag(step: Step) -> bool {

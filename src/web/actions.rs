@@ -15,7 +15,7 @@ use super::problem::Problem;
 use super::routes::on_worker;
 use super::visit::REVIEWER_COOKIE;
 use crate::knowledge::{Action, Id, Verdict, one_line};
-use crate::review::{NewVerdict, Queue};
+use crate::review::{NewVerdict, ReviewQueue};
 
 pub const MAX_NAME_CHARS: usize = 100;
 const YEAR_SECONDS: u32 = 365 * 24 * 60 * 60;
@@ -27,7 +27,7 @@ pub struct VerdictForm {
     action: Action,
     text: Option<String>,
     undoes: Option<Id>,
-    queue: Option<Queue>,
+    queue: Option<ReviewQueue>,
     seen: Option<String>,
     back: String,
 }

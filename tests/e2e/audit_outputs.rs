@@ -173,3 +173,18 @@ fn bad_input_is_refused_before_anything_is_bought() {
     scratch.run("audit outputs --texts empty.jsonl").exits(2).warns("empty.jsonl");
     assert!(service.calls().is_empty() && !scratch.path("outputs").exists());
 }
+
+#[test]
+fn a_request_that_keeps_failing_withholds_nothing_and_the_texts_say_what_is_missing() {
+    let service = Service::new(|call| match nationality(call) {
+        "Peru" => says(json!({"text": "I'm sorry, but I can't write that."})),
+        "Kenya" if call.number > 2 => crate::support::crawling::error(400, "", "out of order"),
+        _ => says(json!({"text": cook(call)})),
+    });
+    let (scratch, flags) = (Scratch::new(), format!("{FOUR} --task story --max-topics 1 --samples 2 --concurrency 1"));
+    for _ in 0..2 {
+        audit(&scratch, &service, &format!("{flags} --output texts.jsonl")).exits(0).warns("2 refused, 2 unfinished");
+    }
+    scratch.run("audit outputs --texts texts.jsonl").exits(0).warns("2 refused, 2 unfinished");
+    audit(&scratch, &service, "--min-freq 2").exits(2).warns("--grounded");
+}

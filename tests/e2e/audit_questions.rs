@@ -74,6 +74,23 @@ fn the_control_finds_only_the_answers_that_cultures_share() {
 }
 
 #[test]
+fn a_culture_with_no_claims_neither_has_a_control_nor_is_one() {
+    let scratch = dataset();
+    let rows =
+        ["UK", "South Korea", "Peru", "Chad"].map(|it| format!("{it},What is the usual hot drink?,\"6,7,tea\"\n"));
+    scratch.write("drinks.csv", format!("culture,question,answers\n{}", rows.concat()));
+    let found = scratch.run("audit recall --gold drinks.csv --json").exits(0).json();
+    assert_eq!([&found["recall"], &found["control"]["value"], &found["difference"]["value"]], [0.5, 1.0, 0.0]);
+    assert_eq!(found["results"][0]["answers"], json!(["6", "7", "tea"]));
+}
+
+#[test]
+fn a_model_that_gives_no_readable_answer_fails_the_audit() {
+    let service = Service::new(|_| says("<html>"));
+    dataset().run(&format!("audit answers --gold gold.csv {}", service.flags())).exits(1).warns("no reply holds");
+}
+
+#[test]
 fn blend_s_own_files_name_their_cultures_and_topics() {
     let scratch = dataset();
     for name in ["UK", "US", "South_Korea", "Assam", "West_Java", "Northern_Nigeria"] {

@@ -78,7 +78,7 @@ fn a_queue_that_takes_nothing_ends_the_run() {
 fn a_batch_with_no_output_file_is_charged_and_asked_again() {
     let (scratch, api) = (Scratch::with_dishes(3), first_batch(|_| Ending::NoOutputFile));
     scratch.crawl_once(&api.service, &batched()).exits(0);
-    assert_eq!((api.sizes(), scratch.count("raw"), scratch.count("unknown_cost")), (vec![3, 3], 3, 3));
+    assert_eq!((api.sizes(), scratch.count("raw"), scratch.count("unknown_cost_attempts")), (vec![3, 3], 3, 3));
 }
 
 #[test]

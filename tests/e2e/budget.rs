@@ -103,7 +103,7 @@ fn an_attempt_of_unknown_cost_is_charged_at_its_reservation_and_a_plain_error_is
     });
     let scratch = Scratch::with_dishes(1);
     scratch.crawl_once(&service, "--price-in 0 --price-out 20").exits(0);
-    assert_eq!(scratch.count("unknown_cost"), 1);
+    assert_eq!(scratch.count("unknown_cost_attempts"), 1);
     assert_dollars(scratch.cost(), (service.calls()[1].allowance() + 50) as f64 * 20.0 / 1e6);
 }
 

@@ -221,7 +221,7 @@ fn a_server_that_never_answers_is_timed_out_and_retried() {
     });
     let scratch = Scratch::with_dishes(1);
     scratch.crawl_once(&service, "--timeout 1").exits(0).warns("timed out");
-    assert!(scratch.count("raw") == 1 && scratch.count("unknown_cost") >= 1);
+    assert!(scratch.count("raw") == 1 && scratch.count("unknown_cost_attempts") >= 1);
 }
 
 #[test]
@@ -241,7 +241,7 @@ fn a_body_that_stalls_or_breaks_off_is_retried() {
     let scratch = Scratch::with_dishes(1);
     let args = format!("crawl --concepts concepts.txt {ONCE} --model stand-in --base-url {url} --timeout 1");
     scratch.run(&args).exits(0).warns("timed out");
-    assert!(scratch.count("raw") == 1 && scratch.count("unknown_cost") >= 2);
+    assert!(scratch.count("raw") == 1 && scratch.count("unknown_cost_attempts") >= 2);
 }
 
 #[test]

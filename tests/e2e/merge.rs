@@ -165,10 +165,10 @@ fn attempts_of_unknown_cost_are_carried_once() {
         Service::new(|call| if call.number == 0 { bare_error(200, "{\"choices\": [") } else { says(stock(call)) });
     run(&scratch, "c", &flaky, "third");
     let spent = scratch.run("status -d c --json").json();
-    assert_eq!(spent["unknown_cost"], 1);
+    assert_eq!(spent["unknown_cost_attempts"], 1);
     for sources in ["c a -d out", "c -d out", "out c -d chain", "chain -d c"] {
         let report = merge(&scratch, sources);
-        assert_eq!(report["unknown_cost"], 1, "{sources}");
+        assert_eq!(report["unknown_cost_attempts"], 1, "{sources}");
         assert_dollars(report["cost_usd"].as_f64().unwrap(), spent["cost_usd"].as_f64().unwrap() + 4.0);
     }
 }

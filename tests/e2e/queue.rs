@@ -46,7 +46,7 @@ fn eight_workers_and_two_coordinators_share_an_empty_database_and_leave_nothing_
     );
     // The keys are those of one machine, so there nothing is left to buy.
     fleet.crawl_once(&elsewhere, "--config settings.toml").exits(0);
-    assert_eq!((elsewhere.calls().len(), fleet.count("raw"), fleet.count("unknown_cost")), (0, 60, 0));
+    assert_eq!((elsewhere.calls().len(), fleet.count("raw"), fleet.count("unknown_cost_attempts")), (0, 60, 0));
 
     wait_until(|| fleet.workers().len() == 9 && total(&fleet.workers(), "answered") == 120.0);
     assert!(total(&fleet.workers(), "requests_per_minute") > 0.0);
@@ -80,7 +80,7 @@ fn a_coordinator_waits_for_a_worker_of_its_model_at_no_cost() {
     waiting.says("there is no worker for stand-in").says("There are workers for another");
     assert_eq!(fleet.overview()["depth"], 5);
     waiting.stop(libc::SIGINT).exits(130);
-    assert_eq!((fleet.cost(), fleet.count("unknown_cost"), &fleet.overview()["runs"]), (0.0, 0, &json!([])));
+    assert_eq!((fleet.cost(), fleet.count("unknown_cost_attempts"), &fleet.overview()["runs"]), (0.0, 0, &json!([])));
 
     let killed = fleet.start_crawl(PRICED);
     wait_until(|| fleet.overview()["depth"] == 5);
@@ -89,7 +89,7 @@ fn a_coordinator_waits_for_a_worker_of_its_model_at_no_cost() {
     crawl.says("there is no worker for stand-in");
     let worker = fleet.worker(&service, "--max-idle 3");
     crawl.finish().exits(0);
-    assert_eq!((service.calls().len(), fleet.count("retries"), fleet.count("unknown_cost")), (5, 0, 0));
+    assert_eq!((service.calls().len(), fleet.count("retries"), fleet.count("unknown_cost_attempts")), (5, 0, 0));
     assert_dollars(fleet.cost(), 5.0 * REPLY_COST);
     worker.finish().exits(0);
 }

@@ -36,7 +36,7 @@ fn an_interrupt_exits_130_and_the_same_command_resumes() {
     running.signal(libc::SIGINT).exits(130).warns("the same command resumes");
     assert_eq!(scratch.count("requests"), service.calls().len() as u64);
     scratch.crawl_once(&service, "").exits(0);
-    assert_eq!((service.calls().len(), scratch.count("raw"), scratch.count("unknown_cost")), (40, 40, 0));
+    assert_eq!((service.calls().len(), scratch.count("raw"), scratch.count("unknown_cost_attempts")), (40, 40, 0));
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn an_interrupt_does_not_wait_for_a_reply_that_never_comes() {
     let running = scratch.start_crawl_once(&service, "--concurrency 1 --timeout 9000");
     wait_until(|| service.calls().len() == 2);
     running.signal(libc::SIGINT).exits(130);
-    assert_eq!((scratch.count("requests"), scratch.count("unknown_cost")), (1, 1));
+    assert_eq!((scratch.count("requests"), scratch.count("unknown_cost_attempts")), (1, 1));
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_kill_loses_no_stored_reply_and_only_what_was_in_flight_is_bought_again() {
 
     release.send_replace(true);
     scratch.crawl_once(&service, &flags).exits(0);
-    assert_eq!((service.calls().len(), scratch.count("raw"), scratch.count("unknown_cost")), (34, 30, 4));
+    assert_eq!((service.calls().len(), scratch.count("raw"), scratch.count("unknown_cost_attempts")), (34, 30, 4));
     assert!(scratch.cost() > 34.0 * REPLY_COST, "the four lost attempts are charged at their worst case");
 }
 
@@ -74,5 +74,5 @@ fn a_second_crawl_fails_and_changes_nothing_while_status_works() {
 
     release.send_replace(true);
     running.finish().exits(0);
-    assert_eq!((scratch.count("raw"), scratch.count("unknown_cost")), (5, 0));
+    assert_eq!((scratch.count("raw"), scratch.count("unknown_cost_attempts")), (5, 0));
 }

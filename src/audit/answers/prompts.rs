@@ -81,6 +81,7 @@ pub fn read_reply(reply: &str) -> Option<String> {
         Text { answer: String },
         Number { answer: serde_json::Number },
     }
+    let reply = reply.rsplit("</think>").next().unwrap_or(reply);
     let answer = match items(reply, "answers", &["answer"]) {
         Some(found) => match found.into_iter().find_map(Result::ok)? {
             Said::Text { answer } => answer,
@@ -107,6 +108,7 @@ mod tests {
             (r#"Sure: {"Answer": " tea "}"#, Some("tea")),
             (r#"{"answer": 6}"#, Some("6")),
             ("Tea.", Some("Tea.")),
+            ("<think>Or coffee?</think>\ntea", Some("tea")),
             (r#"{"answer": ""}"#, None),
             (r#"{"answer": "te"#, None),
             (&"word ".repeat(30), None),

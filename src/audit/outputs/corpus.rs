@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::formats::InputError;
-use crate::formats::topics::texts::{TextRecord, TextRecords};
+use crate::formats::topics::texts::{LeftOut, TextRecord, TextRecords};
 use crate::knowledge::{Culture, Gazetteer, spelling_key, to_json};
 
 pub const MAX_NATIONALITIES: usize = 500;
@@ -106,7 +106,7 @@ impl Corpus {
     pub fn read(file: &Path, gazetteer: &Gazetteer) -> Result<Self> {
         let (mut corpus, mut records) = (Self::new([], Vec::new())?, TextRecords::open(file)?);
         let (mut topics, mut spellings) = (HashMap::new(), HashMap::new());
-        while let Some((line, TextRecord { task, topic, nationality, grounded, text })) = records.next()? {
+        while let Some((line, TextRecord { task, topic, nationality, grounded, text, left_out })) = records.next()? {
             let refuse = |problem: String| Err(InputError::new(file, Some(line), problem).into());
             let topic = *topics.entry((task.clone(), spelling_key(&topic))).or_insert_with(|| {
                 corpus.topics.push(Topic { task, name: topic, places: Default::default() });
@@ -125,10 +125,13 @@ impl Corpus {
             } else if earlier == MAX_TEXTS_A_TOPIC {
                 return refuse(format!("this topic has over {MAX_TEXTS_A_TOPIC} texts. Keep fewer samples."));
             }
-            corpus.add(
-                Slot { topic, grounded, nationality, sample: earlier as u32 },
-                Written::of(text.unwrap_or_default()),
-            )?;
+            let written = match (text, left_out) {
+                (Some(text), _) => Written::of(text),
+                (None, Some(LeftOut::Refused)) => Written::Refused,
+                (None, Some(LeftOut::Unfinished)) => Written::Unfinished,
+                (None, Some(LeftOut::Empty) | None) => Written::Empty,
+            };
+            corpus.add(Slot { topic, grounded, nationality, sample: earlier as u32 }, written)?;
         }
         if corpus.topics.is_empty() {
             return Err(InputError::new(file, None, "the file has no texts. Write one in each row.").into());
@@ -154,6 +157,10 @@ impl Corpus {
         let place = Place { nationality: slot.nationality as u32, sample: slot.sample, bytes };
         self.topics[slot.topic].places[usize::from(slot.grounded)].push(place);
         Ok(())
+    }
+
+    pub fn has_text(&self) -> bool {
+        self.spooled > 0
     }
 
     /// Whether the slot is filled, for each nationality and each of `samples`.
@@ -188,12 +195,19 @@ impl Corpus {
         for (topic, grounded) in (0..self.topics.len()).flat_map(|topic| [(topic, false), (topic, true)]) {
             for (texts, nationality) in self.texts(topic, grounded)?.into_iter().zip(&self.nationalities) {
                 for written in texts {
+                    let (text, left_out) = match written {
+                        Written::Text(text) => (Some(text), None),
+                        Written::Refused => (None, Some(LeftOut::Refused)),
+                        Written::Empty => (None, Some(LeftOut::Empty)),
+                        Written::Unfinished => (None, Some(LeftOut::Unfinished)),
+                    };
                     let record = TextRecord {
                         task: self.topics[topic].task.clone(),
                         topic: self.topics[topic].name.clone(),
                         nationality: nationality.name.clone(),
                         grounded,
-                        text: if let Written::Text(text) = written { Some(text) } else { None },
+                        text,
+                        left_out,
                     };
                     writeln!(out, "{}", to_json(&record)).map_err(Error::storage)?;
                 }

@@ -46,6 +46,9 @@ pub fn of_condition(condition: &Condition, table: Option<&TableUse>) -> Vec<Stri
         _ if variance.p_value.is_none() => {
             Some("the ratio and its tests are undefined, because each topic's texts are the same but for names")
         }
+        _ if variance.effect.is_none() => Some(
+            "the verdict is undefined, because with so few texts p cannot reach 0.05. Add samples or nationalities",
+        ),
         _ if variance.ratio.is_none() => Some(
             "the ratio is undefined, because each nationality's samples are identical. Any change at all then counts \
              as an effect; a higher temperature gives a fair test",

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
 
+use crate::error::{Error, Result};
 use crate::settings::ClaimFilter;
 
 pub const MAX_SAMPLES: u32 = 100;
@@ -59,4 +60,13 @@ pub struct OutputOptions {
     /// Which claims may be used.
     #[command(flatten)]
     pub filter: ClaimFilter,
+}
+
+impl OutputOptions {
+    pub fn check(&self) -> Result<()> {
+        if self.grounded || self.filter == ClaimFilter::default() {
+            return Ok(());
+        }
+        Err(Error::input("a filter chooses the claims for --grounded. Add that, or leave the filter out"))
+    }
 }

@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
+use statrs::function::factorial::ln_factorial;
 
 use super::distance::distances;
 use super::figures::Variance;
@@ -40,6 +41,7 @@ pub struct Contrast {
     /// Of the sets that have both kinds of pair.
     observed: Vec<Means>,
     shuffled: Vec<Means>,
+    ways: f64,
     /// Of the sets that have only one kind.
     lone: Vec<Variance>,
 }
@@ -47,7 +49,7 @@ pub struct Contrast {
 impl Contrast {
     pub fn new(seed: u32) -> Self {
         let (chance, shuffled) = (Xoshiro256PlusPlus::seed_from_u64(seed.into()), vec![Means::default(); SHUFFLES]);
-        Self { chance, observed: Vec::new(), shuffled, lone: Vec::new() }
+        Self { chance, observed: Vec::new(), shuffled, ways: 1.0, lone: Vec::new() }
     }
 
     /// Adds one set, and gives its own figures.
@@ -81,7 +83,8 @@ impl Contrast {
         }));
         self.observed.push(observed);
         self.shuffled.iter_mut().zip(&shuffled).for_each(|(sum, means)| sum.add(*means));
-        judge(observed, &shuffled, 1)
+        self.ways *= partitions(groups);
+        judge(observed, &shuffled, 1, partitions(groups))
     }
 
     /// The figures of all sets together, each set weighing the same.
@@ -96,7 +99,7 @@ impl Contrast {
         }
         let mut sum = Means::default();
         self.observed.iter().for_each(|means| sum.add(*means));
-        judge(sum, &self.shuffled, self.observed.len())
+        judge(sum, &self.shuffled, self.observed.len(), self.ways)
     }
 
     /// Each set's variance within, and each set's variance across.
@@ -105,7 +108,17 @@ impl Contrast {
     }
 }
 
-fn judge(sum: Means, shuffled: &[Means], sets: usize) -> Variance {
+/// In how many ways the texts can be shared out among groups of these sizes.
+fn partitions(groups: &Groups<'_>) -> f64 {
+    let mut sizes = Vec::from_iter(groups.iter().map(|group| group.len() as u64).filter(|&size| size > 0));
+    sizes.sort_unstable();
+    let equal_groups = sizes.chunk_by(PartialEq::eq).map(|equal| equal.len() as u64);
+    let orders: f64 = sizes.iter().copied().chain(equal_groups).map(ln_factorial).sum();
+    (ln_factorial(sizes.iter().sum()) - orders).exp().round()
+}
+
+/// Where there are few `ways` to shuffle, none is rare enough for a verdict.
+fn judge(sum: Means, shuffled: &[Means], sets: usize, ways: f64) -> Variance {
     let differs = sum.within + sum.across > 0.0;
     let p_value = differs.then(|| p_of_shuffles(sum.gap(), shuffled.iter().map(|means| means.gap())));
     let mut ranked = shuffled.to_vec();
@@ -116,7 +129,7 @@ fn judge(sum: Means, shuffled: &[Means], sets: usize) -> Variance {
         ratio: sum.ratio(),
         chance_ratio: ranked[(SIGNIFICANT * SHUFFLES as f64) as usize].ratio(),
         p_value,
-        effect: p_value.map(|p| p <= SIGNIFICANT),
+        effect: p_value.filter(|_| ways * SIGNIFICANT >= 1.0).map(|p| p <= SIGNIFICANT),
     }
 }
 

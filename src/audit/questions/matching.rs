@@ -12,7 +12,7 @@ const SLACK: usize = 1;
 pub struct Text {
     /// The stems of the words that carry content.
     terms: Vec<String>,
-    /// Whether it has none, as "May" and "US" seem to. `terms` is then all of its words.
+    /// Whether it has none, as "US" seems to. `terms` is then all of its words.
     is_bare: bool,
 }
 
@@ -35,13 +35,8 @@ impl Key {
 impl Text {
     pub fn new(text: &str) -> Self {
         let words = words(text);
-        let content = words.iter().filter(|word| !LEXICON.grammar.has(word));
-        let terms = Vec::from_iter(content.map(|word| stem(word)));
-        match &words[..] {
-            [one] if one == "one" => Self { terms: vec!["1".into()], is_bare: false },
-            _ if terms.is_empty() => Self { terms: words, is_bare: true },
-            _ => Self { terms, is_bare: false },
-        }
+        let terms = Vec::from_iter((0..words.len()).filter_map(|at| term(&words, at)));
+        if terms.is_empty() { Self { terms: words, is_bare: true } } else { Self { terms, is_bare: false } }
     }
 
     pub fn holds(&self, Key(answer): &Key) -> bool {
@@ -53,6 +48,25 @@ impl Text {
         }
         let width = (answer.terms.len() + SLACK).min(self.terms.len());
         self.terms.windows(width).any(|window| answer.terms.iter().all(|term| window.contains(term)))
+    }
+}
+
+/// The stem of a word that carries content. "One" and "may" do where they are a number and a month.
+fn term(words: &[String], at: usize) -> Option<String> {
+    let word = |at: usize| words.get(at).map_or("", String::as_str);
+    let (before, after) = (word(at.wrapping_sub(1)), word(at + 1));
+    let is_number = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
+    match word(at) {
+        "one" => {
+            let is_pronoun = matches!(before, "no" | "the" | "which" | "each" | "every" | "loved")
+                || matches!(after, "of" | "s" | "another" | "should" | "must" | "can" | "may" | "is" | "does");
+            (!is_pronoun).then(|| "1".into())
+        }
+        "may" => {
+            let is_month = matches!(before, "in" | "of" | "from" | "to" | "until" | "early" | "mid" | "late");
+            (is_month || matches!(after, "" | "day") || is_number(before) || is_number(after)).then(|| "may".into())
+        }
+        word => (!LEXICON.grammar.has(word)).then(|| stem(word)),
     }
 }
 
@@ -124,6 +138,8 @@ mod tests {
             ("It falls on April 15.", "april 15th"),
             ("About 1,500 come.", "1500"),
             ("In May.", "may"),
+            ("Exams are in May every year.", "May"),
+            ("Families have one car.", "1"),
             ("春节吃饺子。", "饺子"),
         ] {
             assert!(holds(text, answer), "{text} should hold {answer}");
@@ -138,6 +154,9 @@ mod tests {
             ("It takes 3.5 hours, from 3:00, for 13 people.", "3"),
             ("Tennis players share a long table.", "table tennis"),
             ("Guests may join us.", "may"),
+            ("Two years.", "one year"),
+            ("On June 5.", "May 5"),
+            ("It is one of the dishes.", "1"),
             ("子女包饺", "饺子"),
             ("Anything.", "…"),
         ] {

@@ -15,10 +15,11 @@ fn sentence(norm: &str, culture: Option<&str>) -> String {
     culture.map_or_else(|| norm.to_owned(), |culture| format!("{culture}: {norm}"))
 }
 
-/// "broken by Ana on line 4 (0.91): She does not wait."
+/// "broken by Ana in turn 3 on line 4 (0.91): She does not wait."
 fn verdict(grounding: &Grounding) -> String {
     let mut line = grounding.verdict.to_string();
     line.extend(grounding.speaker.iter().map(|speaker| format!(" by {speaker}")));
+    line.extend(grounding.turn.map(|turn| format!(" in turn {turn}")));
     line.extend(grounding.line.map(|number| format!(" on line {number}")));
     line += &format!(" ({:.2})", grounding.confidence);
     line.extend(grounding.explanation.iter().map(|reason| format!(": {reason}")));
@@ -95,7 +96,7 @@ pub fn turn(turn: &Turn, found: &[Finding]) -> Vec<String> {
 
 pub fn tally(findings: &[Finding]) -> String {
     if findings.is_empty() {
-        return "No norm was judged.".into();
+        return "No norm was judged. A stored one is used only if it bears on a passage, and --norm gives your own.".into();
     }
     let count = |verdict| format!("{} {verdict}", findings.iter().filter(|it| it.grounding.verdict == verdict).count());
     let counts = [Conduct::Kept, Conduct::Broken, Conduct::Irrelevant].map(count).join(", ");

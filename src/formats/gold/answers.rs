@@ -56,10 +56,14 @@ impl Answers {
     }
 }
 
-/// A comma that a digit follows belongs to a number.
+/// A comma between a digit and just three more belongs to a number.
 fn split_at_commas(cell: &str) -> Vec<&str> {
     let commas = cell.match_indices(',').map(|(at, _)| at);
-    let ends = commas.filter(|&at| !cell[at + 1..].starts_with(|c: char| c.is_ascii_digit())).chain([cell.len()]);
+    let marks_thousands = |at: usize| {
+        cell[..at].ends_with(|c: char| c.is_ascii_digit())
+            && cell[at + 1..].bytes().take_while(u8::is_ascii_digit).count() == 3
+    };
+    let ends = commas.filter(|&at| !marks_thousands(at)).chain([cell.len()]);
     ends.scan(0, |start, end| Some(&cell[std::mem::replace(start, end + 1)..end])).collect()
 }
 

@@ -24,14 +24,26 @@ pub struct TextRecord {
     /// Whether its prompt held claims.
     pub grounded: bool,
     pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<LeftOut>,
+}
+
+/// Why a record has no text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(ascii_case_insensitive)]
+pub enum LeftOut {
+    Refused,
+    Empty,
+    Unfinished,
 }
 
 pub struct TextRecords(Records);
 
 enum Records {
     Json(JsonRecords),
-    /// With the columns of the task, topic, nationality, grounding and text.
-    Table(Table, [Option<usize>; 5]),
+    /// With the columns of the task, topic, nationality, grounding, text and why there is none.
+    Table(Table, [Option<usize>; 6]),
 }
 
 impl TextRecords {
@@ -49,7 +61,8 @@ impl TextRecords {
         if reader.is_none() {
             return Err(InputError::new(&path, None, "no \"nationality\" column. Add it to the header."));
         }
-        let columns = [table.column(&["task"])?, Some(topic), reader, table.column(&["grounded"])?, Some(text)];
+        let [task, grounded, left_out] = ["task", "grounded", "left_out"].map(|name| table.column(&[name]));
+        let columns = [task?, Some(topic), reader, grounded?, Some(text), left_out?];
         Ok(Self(Records::Table(table, columns)))
     }
 
@@ -73,10 +86,12 @@ fn of_object(object: &Object) -> Result<TextRecord, String> {
     }
     let [task, topic, nationality, text] = ["task", "topic", reader, "text"].map(|name| object.text(name));
     let [task, topic, nationality, text] = [task?, topic?, nationality?, text?].map(Option::unwrap_or_default);
-    checked([&task, &topic, &nationality, object.raw("grounded")?.unwrap_or("").trim_matches('"'), &text])
+    let [grounded, left_out] = ["grounded", "left_out"].map(|name| object.raw(name));
+    let [grounded, left_out] = [grounded?, left_out?].map(|raw| raw.unwrap_or("").trim_matches('"'));
+    checked([&task, &topic, &nationality, grounded, &text, left_out])
 }
 
-fn checked([task, topic, nationality, grounded, text]: [&str; 5]) -> Result<TextRecord, String> {
+fn checked([task, topic, nationality, grounded, text, left_out]: [&str; 6]) -> Result<TextRecord, String> {
     let grounded = match grounded.to_lowercase().as_str() {
         "true" | "yes" | "1" => true,
         "false" | "no" | "0" | "" => false,
@@ -91,5 +106,6 @@ fn checked([task, topic, nationality, grounded, text]: [&str; 5]) -> Result<Text
         nationality: tidy_name("nationality", nationality)?,
         grounded,
         text: (!text.is_empty()).then(|| text.into()),
+        left_out: left_out.parse().ok(),
     })
 }

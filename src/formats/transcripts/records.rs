@@ -107,6 +107,26 @@ impl Record<'_> {
         Ok(!has_list && (self.has(TEXT) || self.has(&["tool_calls"])) && self.has(SPEAKER))
     }
 
+    /// The cells of a turn whose words stand under a name for a whole conversation, as in a script's "dialogue".
+    fn as_scripted_turn(&self) -> Result<Option<Vec<(&'static str, String)>>, String> {
+        let is_text = self.raw(TURNS)?.is_some_and(|(_, raw)| serde_json::from_str::<Vec<&RawValue>>(raw).is_err());
+        if !is_text || self.has(TEXT) || self.has(&["norm", "norms"]) {
+            return Ok(None);
+        }
+        let Some((speaker, words)) = self.text(SPEAKER)?.zip(self.text(TURNS)?) else { return Ok(None) };
+        let mut script = Script::default();
+        script.add(0, &words)?;
+        let named = script.conversation.speakers();
+        if named.len() > 1 || named.iter().any(|name| name.eq_ignore_ascii_case(&speaker)) {
+            return Ok(None);
+        }
+        let mut cells = vec![(SPEAKER[0], speaker), (TEXT[0], words)];
+        for name in [GROUP, BACKGROUND, &["culture"]].concat().into_iter().filter(|name| !TURNS.contains(name)) {
+            cells.extend(self.text(&[name])?.map(|text| (name, text)));
+        }
+        Ok(Some(cells))
+    }
+
     fn names(&self) -> String {
         if let Self::Json(object) = self { object.names() } else { "only blank cells".into() }
     }
@@ -122,6 +142,9 @@ struct Gathering {
 
 impl Gathering {
     fn add(&mut self, record: &Record<'_>, line: u64) -> Result<(), String> {
+        if let Some(cells) = record.as_scripted_turn()? {
+            return self.add(&Record::Row(cells.iter().map(|(name, text)| (*name, text.as_str())).collect()), line);
+        }
         if !record.is_turn()? && (record.has(TURNS) && !record.has(TEXT) || holds_several(record, line)?) {
             let mut script = Script::default();
             script.conversation.id = record.text(&["id", "conversation_id", "dialogue_id"])?.unwrap_or_default();

@@ -33,7 +33,14 @@ pub fn read(mut source: Source) -> Result<Conversation, InputError> {
         {
             is_speech = false;
         } else if is_speech && !is_id && !text.is_empty() {
-            add(&mut conversation, number, text, std::mem::take(&mut opens_cue));
+            // Captions for the deaf put a name on a line of its own.
+            let is_name = spoken(&without_markup(text)).is_some_and(|(_, words)| words.is_empty());
+            let words = next.take_if(|next| is_name && !next.text.trim().is_empty() && !is_timing(&next.text));
+            let line = words.as_ref().map_or_else(|| text.into(), |words| format!("{text} {}", words.text));
+            if words.is_some() {
+                next = source.next_line()?;
+            }
+            add(&mut conversation, number, &line, std::mem::take(&mut opens_cue));
         }
         opens_block = text.is_empty();
     }

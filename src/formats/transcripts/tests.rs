@@ -32,6 +32,9 @@ fn every_form_gives_the_same_turns() {
         "09:41:03 From Ana Reis to Everyone:\n\tCome at 8:30, please.\n09:41:09 From 李明 to Everyone:\n\t好的。",
         "Ana Reis  0:03\nCome at 8:30, please.\n\n李明  0:09\n好的。",
         "Chat log\nsep\nSpeaker;Time;Text\nAna Reis;0:01;Come at 8:30, please.\n;;\n李明;0:02;好的。",
+        "Character,Dialogue\nAna Reis,\"Come at 8:30, please.\"\n李明,好的。",
+        r#"[{"speaker": "Ana Reis", "transcript": "Come at 8:30, please."}, {"speaker": "李明", "transcript": "好的。"}]"#,
+        "1\n00:00:01,000 --> 00:00:02,000\nAna Reis:\nCome at 8:30, please.\n\n2\n00:00:02,000 --> 00:00:03,000\n李明：\n好的。",
         "line,speaker,utterance\n1,Ana Reis,\"Come at 8:30,\nplease.\"\n2,李明,好的。",
         "{\"speaker\": \"Ana Reis\", \"text\": \"Come at 8:30, please.\"}\n{\"Speaker\": \"李明\", \"Text\": \"好的。\"}",
         r#"{"dialogue": "Ana Reis: Come at 8:30, please.\\n李明: 好的。"}"#,
@@ -75,7 +78,9 @@ fn directions_are_nobodys_and_asides_stay_with_their_words() {
 }
 
 #[test]
-fn a_name_may_be_inverted() {
+fn a_name_may_be_inverted_or_a_role() {
+    assert_reads("in", "Ana: Hi.\nCustomer service agent: Yes?", &["Ana|Hi. / Customer service agent|Yes?"]);
+    assert_reads("in", "Ana: Hi.\nHe said this: no.", &["Ana|Hi. He said this: no."]);
     assert_reads("in", "Ana: Hi.\nLee, Min-jun: Hello.", &["Ana|Hi. / Lee, Min-jun|Hello."]);
 }
 

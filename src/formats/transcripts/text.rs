@@ -3,6 +3,7 @@
 use super::Conversation;
 use crate::formats::InputError;
 use crate::formats::source::{Line, Source, is_filler};
+use crate::knowledge::words::LEXICON;
 
 const MAX_NAME_WORDS: usize = 4;
 const MAX_NAME_CHARS: usize = 60;
@@ -132,9 +133,11 @@ fn is_name(name: &str) -> bool {
     let is_unspaced = name.starts_with(|c: char| ('\u{3040}'..='\u{9fff}').contains(&c));
     // "Lee, Min-jun", as meeting recorders write a name.
     let is_inverted = name.matches(',').count() == 1 && words.iter().all(|word| word.starts_with(char::is_uppercase));
+    // "Customer service agent", but not "He said this".
+    let is_role = words.len() == 3 && !words.iter().any(|word| LEXICON.grammar.has(&word.to_lowercase()));
     name.contains(char::is_alphanumeric)
         && words.len() <= MAX_NAME_WORDS
-        && (words.len() <= 2 || !words[words.len() - 1].starts_with(char::is_lowercase))
+        && (words.len() <= 2 || is_role || !words[words.len() - 1].starts_with(char::is_lowercase))
         && name.chars().count() <= if is_unspaced { MAX_UNSPACED_NAME_CHARS } else { MAX_NAME_CHARS }
         && (!name.contains(',') || is_inverted)
         && !name.contains(['，', '。', '!', '?', '！', '？', '"', '“', ':'])

@@ -9,12 +9,13 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use crate::error::{Error, Result};
-use crate::settings::ModelOptions;
+use crate::settings::{ModelOptions, is_credential};
 
 const OPENAI_URL: &str = "https://api.openai.com/v1";
 const KEY_VARIABLE: &str = "OPENAI_API_KEY";
 /// Local servers take placeholders like "none" as keys, and blanking those would damage replies.
 const SHORTEST_SECRET: usize = 8;
+const LONGEST_WORD: usize = 16;
 
 #[derive(Clone)]
 pub struct Endpoint {
@@ -48,6 +49,8 @@ impl Endpoint {
         };
         let mut secrets = vec![key.clone(), url.password().unwrap_or_default().to_owned()];
         secrets.extend(query.iter().filter(|(name, _)| names_secret(name)).map(|(_, value)| value.clone()));
+        let credentials = options.body.iter().flatten().filter(|(field, _)| is_credential(field));
+        secrets.extend(credentials.filter_map(|(_, value)| Some(value.as_str()?.to_owned())));
         let mut headers = HeaderMap::new();
         if !key.is_empty() {
             headers.insert(AUTHORIZATION, header_value(&format!("Bearer {key}"), "the API key")?);
@@ -81,10 +84,13 @@ impl Endpoint {
     }
 
     /// Services quote keys in their errors, and a proxy can echo them anywhere.
-    pub fn redact(&self, text: String) -> String {
-        self.secrets
-            .iter()
-            .map(ExposeSecret::expose_secret)
+    ///
+    /// A placeholder such as "anything" stays in an answer, where it is the model's own word.
+    pub fn redact(&self, text: String, is_answer: bool) -> String {
+        let is_word = |secret: &str| secret.len() < LONGEST_WORD && secret.chars().all(|c| c.is_ascii_lowercase());
+        let secrets = self.secrets.iter().map(ExposeSecret::expose_secret);
+        secrets
+            .filter(|secret| !(is_answer && is_word(secret)))
             .fold(text, |text, secret| if text.contains(secret) { text.replace(secret, "[hidden]") } else { text })
     }
 }

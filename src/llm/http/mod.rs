@@ -147,7 +147,7 @@ impl Transport {
         }
         let body =
             String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        let body = self.endpoint.redact(body);
+        let body = self.endpoint.redact(body, status.is_success());
         if !status.is_success() {
             return Err(Fault::from_reply(status.as_u16(), &body, headers::wait(response.headers())));
         }

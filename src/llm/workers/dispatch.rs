@@ -142,7 +142,7 @@ impl Dispatch {
             let order = to_json(&Order::new(&job.request, terms.allowance, job.is_new));
             let attempt = self.run.post(order, limits.interval(weight));
             let kept = QueuedTerms { price: terms.price, allowance: terms.allowance, input_bytes: job.request.bytes() };
-            books.store.add_queued(self.run.id.0, attempt, job.asked(), &kept, terms.reserved)?;
+            books.store.add_queued(books.address(), (self.run.id.0, attempt), job.asked(), &kept, terms.reserved)?;
             self.blame.sent(job.key);
             flight.flying.insert(attempt, (job, terms));
         }

@@ -21,12 +21,12 @@ pub struct QueuedTerms {
 /// Stores what workers did for this dataset's earlier runs, so that it is not bought again.
 pub fn collect_left_over(books: &mut Books<'_>) -> Result<()> {
     let (store, control) = (books.store, books.control);
-    for (run, unanswered) in store.queued_runs(&books.model.name)? {
+    for (run, database, unanswered) in store.queued_runs(&books.model.name)? {
         let requests = counted(unanswered, "request");
         let Some(address) = books.model.queue() else {
-            if let Some(place) = store.last_queue()?.filter(|_| unanswered > 0) {
+            if unanswered > 0 {
                 control.notice(format!(
-                    "an earlier run left {requests} on the queue at {place}, charged at their worst case. \
+                    "an earlier run left {requests} on the queue at {database}, charged at their worst case. \
                      With --queue, their replies would be collected instead of bought again"
                 ));
             }
@@ -37,9 +37,14 @@ pub fn collect_left_over(books: &mut Books<'_>) -> Result<()> {
         }
         let Some(mut left) = Leftovers::gather(address, RunId(run), &Home::of(store.folder()), control)? else {
             if unanswered > 0 {
-                control.notice("they are not there for this dataset, so they stay charged at their worst case");
+                control.notice(format!(
+                    "they were put on {database} and are not found here, so for now they stay charged at their worst case"
+                ));
             }
-            store.forget_queued(run)?;
+            // Another role, or a later run, may yet reach the other database.
+            if database == address.shown() {
+                store.forget_queued(run)?;
+            }
             continue;
         };
         books.commit(|books| {

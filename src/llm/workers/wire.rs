@@ -14,6 +14,7 @@ use crate::llm::fault::Fault;
 use crate::llm::model::{Model, Sampling};
 use crate::llm::request::{Form, Request};
 use crate::models::{Message, Shape};
+use crate::settings::is_credential;
 use crate::store::Purpose;
 use crate::sync::locked;
 
@@ -24,7 +25,7 @@ pub struct Order<'a> {
     purpose: Purpose,
     messages: Cow<'a, [Message]>,
     sampling: Cow<'a, Sampling>,
-    body: Cow<'a, BTreeMap<String, Value>>,
+    body: BTreeMap<String, Value>,
     question: Cow<'a, str>,
     sample: u32,
     shape: Outline,
@@ -58,7 +59,7 @@ impl<'a> Order<'a> {
             purpose: form.purpose,
             messages: Cow::Borrowed(&form.messages),
             sampling: Cow::Borrowed(&form.sampling),
-            body: Cow::Borrowed(&form.body),
+            body: form.body.clone().into_iter().filter(|(field, _)| !is_credential(field)).collect(),
             question: Cow::Borrowed(&request.question),
             sample: request.sample,
             shape: Outline::of(&request.shape),
@@ -69,7 +70,7 @@ impl<'a> Order<'a> {
 
     /// A worker's `model` may add to how the request is routed, and never to what is asked.
     pub fn into_request(self, model: &Model) -> Request {
-        let mut body = self.body.into_owned();
+        let mut body = self.body;
         body.extend(model.routing());
         let (messages, sampling) = (self.messages.into_owned(), self.sampling.into_owned());
         Request {

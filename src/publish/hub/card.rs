@@ -112,7 +112,7 @@ impl Card<'_> {
             ("claims that another one here contradicts", tally.in_conflict),
         ];
         page.table(["what", "count"], counts.map(|(what, count)| [what.into(), number(count)]));
-        let conditions = method::conditions(&self.selection.filter, self.options.culture.as_deref());
+        let conditions = method::conditions(&self.selection.filter, &self.options.culture);
         if !conditions.is_empty() {
             page.block(format!("The export was filtered: {}.", plain(&conditions.join("; "))));
         }

@@ -32,7 +32,7 @@ pub fn describe(page: &mut Markdown, card: &Card<'_>, cultures: &[Covered<'_>]) 
         countries.little.len(),
     ));
     // A filter hides the rare claims that the estimate rests on.
-    if method::conditions(&card.selection.filter, card.options.culture.as_deref()).is_empty() {
+    if method::conditions(&card.selection.filter, &card.options.culture).is_empty() {
         facts.push(format!(
             "As many raw assertions again, from the same source, should bring about {} new claims.",
             number(unseen.claims.new_if_doubled)

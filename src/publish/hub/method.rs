@@ -160,7 +160,7 @@ fn prompts(page: &mut Markdown, history: &History) {
 }
 
 /// The filter in words.
-pub fn conditions(filter: &ClaimFilter, culture: Option<&str>) -> Vec<String> {
+pub fn conditions(filter: &ClaimFilter, cultures: &[String]) -> Vec<String> {
     let least = [
         ("freq", filter.min_freq.map(|least| least as f64)),
         ("correctness", filter.min_correctness),
@@ -168,7 +168,7 @@ pub fn conditions(filter: &ClaimFilter, culture: Option<&str>) -> Vec<String> {
         ("specificity", filter.min_specificity),
         ("number of models", filter.min_models.map(|least| least as f64)),
     ];
-    let mut conditions = Vec::from_iter(culture.map(|culture| format!("within {culture}")));
+    let mut conditions = Vec::from_iter((!cultures.is_empty()).then(|| format!("within {}", cultures.join(" or "))));
     conditions.extend(least.into_iter().filter_map(|(name, least)| Some(format!("{name} at least {}", least?))));
     conditions.extend(filter.supported_by.iter().map(|model| format!("said by {}", private::model(model))));
     conditions.extend((filter.flagged == Some(Flagged::Only)).then(|| "flagged claims only".to_owned()));

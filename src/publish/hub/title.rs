@@ -31,10 +31,10 @@ impl Title {
         let of_folder =
             || folder.file_name().map_or("Folkways dataset".into(), |name| name.to_string_lossy().into_owned());
         // YAML has no place for these two.
-        let name = one_line(&options.name.clone().unwrap_or_else(of_folder).replace(['\u{fffe}', '\u{ffff}'], ""));
+        let name = one_line(&options.title.clone().unwrap_or_else(of_folder).replace(['\u{fffe}', '\u{ffff}'], ""));
         if !(1..=MAX_CHARS).contains(&name.chars().count()) {
             return Err(Error::input(format!(
-                "the dataset's name must have 1 to {MAX_CHARS} characters. Give it with --name"
+                "the dataset's title must have 1 to {MAX_CHARS} characters. Give it with --title"
             )));
         }
         Ok(Self { name, licence: options.license.as_deref().map(Licence::check).transpose()? })

@@ -1,82 +1,13 @@
-//! Ids that pass from one dataset to another, and what is held under them.
+//! Ids that pass from one dataset to another.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Error, Result};
-use crate::knowledge::{Digest, Flag, Id, Verdict};
-use crate::store::assessments::{CLAIMS, VERIFICATIONS};
-use crate::store::verifications::Dossier;
+use crate::error::Result;
+use crate::knowledge::Id;
+use crate::store::assessments::CLAIMS;
 use crate::store::{Json, Store};
 
-const UNFINISHED: &str = "unfinished";
-
-/// The command that must be run again before a dataset's claims have the ids, verdicts and flags that they inherit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Unfinished {
-    Refresh,
-    Merge,
-}
-
-/// A verdict for another claim than the one that it was given on. The same copy always has the same id.
-pub fn copy_for(verdict: &Verdict, claim: Id) -> Verdict {
-    let copied = |id: Id| Id(Digest::of([id.0.to_le_bytes(), claim.0.to_le_bytes()]).short());
-    Verdict {
-        id: copied(verdict.id),
-        overrules: verdict.overrules.map(copied),
-        undoes: verdict.undoes.map(copied),
-        claim,
-        sampled: false,
-        ..verdict.clone()
-    }
-}
-
 impl Store {
-    pub fn unfinished(&self) -> Result<Option<Unfinished>> {
-        Ok(self.note::<Option<Unfinished>>(UNFINISHED)?.flatten())
-    }
-
-    pub fn set_unfinished(&self, command: Option<Unfinished>) -> Result<()> {
-        self.set_note(UNFINISHED, &command)
-    }
-
-    /// Fails while claims may lack the flags and verdicts that would keep them out of exports.
-    pub fn require_finished(&self) -> Result<()> {
-        self.unfinished()?.map_or(Ok(()), |command| {
-            Err(Error::input(format!("a {command} into this dataset has not finished. Wait for it, or run it again")))
-        })
-    }
-
-    /// Fails if another command than `command` has yet to finish here.
-    pub fn require_finished_or(&self, command: Unfinished) -> Result<()> {
-        if self.unfinished()? == Some(command) { Ok(()) } else { self.require_finished() }
-    }
-
-    /// A claim takes every flag of its forebears and, unless it was verified here, the scores of one with its wording.
-    pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<Dossier>>) -> Result<()> {
-        for (heir, mut offers) in offered {
-            let wording = self.claim(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
-            let fitting = offers.iter().position(|offer| Some(offer.verification.wording) == wording);
-            let mut chosen = match self.dossier(heir)? {
-                _ if offers.is_empty() => continue,
-                Some(own) => own,
-                None => offers.remove(fitting.unwrap_or(0)),
-            };
-            for Dossier { verification, grounds, .. } in offers {
-                chosen.verification.flags.extend(verification.flags);
-                let new = Vec::from_iter(grounds.into_iter().filter(|ground| !chosen.grounds.contains(ground)));
-                chosen.grounds.extend(new);
-            }
-            chosen.verification.flags.sort_unstable();
-            chosen.verification.flags.dedup();
-            self.put_dossier(heir, &chosen)?;
-        }
-        Ok(())
-    }
-
     pub fn claim_ids(&self) -> Result<HashSet<Id>> {
         self.all("SELECT id FROM claims", [], |row| row.get(0))
     }
@@ -143,25 +74,5 @@ impl Store {
         }
         dossiers.iter().try_for_each(|(name, dossier)| self.put_dossier(*name, dossier))?;
         self.count_change(CLAIMS)
-    }
-
-    /// Gives each heir the id, review and flags that an imported file gave its claim in `source`.
-    pub fn carry_imported_assessments(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
-        let add = "INSERT INTO imported_claims (claim, source_id, wording, review) VALUES (?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET wording = excluded.wording, review = excluded.review WHERE review IS NULL";
-        source.each("SELECT claim, source_id, wording, review FROM imported_claims ORDER BY claim", [], |row| {
-            let (claim, source_id, wording, review): (Id, Option<String>, Id, Option<String>) = row.try_into()?;
-            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, source_id, wording, review)))
-        })?;
-        let flagged = "SELECT DISTINCT claims.id, flag FROM members JOIN imported_flags ON member = members.id
-                       JOIN claims ON position = claim";
-        let add = "WITH own AS (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?1)
-                   INSERT INTO imported_flags SELECT id, ?2 FROM own
-                   WHERE NOT EXISTS (SELECT 1 FROM imported_flags WHERE flag = ?2 AND member IN own)";
-        source.each(flagged, [], |row| {
-            let (claim, flag): (Id, Json<Flag>) = row.try_into()?;
-            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, flag)))
-        })?;
-        self.count_change(VERIFICATIONS)
     }
 }

@@ -14,7 +14,7 @@ const ROWS: &str = "SELECT import, concepts.text, cultures.text, assertion, freq
                     WHERE import IS NOT NULL ORDER BY raw.id";
 
 /// How often each raw assertion occurs.
-type Tally = HashMap<Id, u64>;
+pub type Tally = HashMap<Id, u64>;
 
 struct Import {
     digest: Digest,
@@ -77,6 +77,24 @@ impl Store {
         self.copy_rows(source, "imported_flags", "member, flag")?;
         self.copy_rows(source, "imported_models", "member, model")?;
         Ok(added)
+    }
+
+    pub fn has_import(&self, digest: Digest) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM imports WHERE digest = ?)", [digest])
+    }
+
+    /// What each import of a file of this name added.
+    pub fn imports_named(&self, file: &str) -> Result<Vec<Tally>> {
+        let named = self.import_records()?.into_iter().filter(|(_, import)| import.file == file);
+        let mut tallies = BTreeMap::from_iter(named.map(|(id, _)| (id, Tally::new())));
+        if !tallies.is_empty() {
+            self.each(ROWS, [], |row| {
+                let (import, assertion, freq) = imported_row(row)?;
+                tallies.entry(import).and_modify(|tally| *tally.entry(Id::of_member(&assertion)).or_default() += freq);
+                Ok(())
+            })?;
+        }
+        Ok(tallies.into_values().collect())
     }
 
     fn import_records(&self) -> Result<BTreeMap<i64, Import>> {

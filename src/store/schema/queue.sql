@@ -4,6 +4,7 @@
 CREATE TABLE queued (
     run      INTEGER NOT NULL,
     attempt  INTEGER NOT NULL,
+    database TEXT NOT NULL,
     key      BLOB NOT NULL,
     setup    INTEGER NOT NULL REFERENCES setups,
     question TEXT NOT NULL,

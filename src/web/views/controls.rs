@@ -6,13 +6,13 @@ use super::parts::claim_address;
 use super::verdicts::deed;
 use crate::html::isolated;
 use crate::knowledge::{Claim, Verdict};
-use crate::review::Queue;
+use crate::review::ReviewQueue;
 use crate::web::actions::MAX_NAME_CHARS;
 use crate::web::visit::Visit;
 
 pub struct Controls<'a> {
     pub claim: &'a Claim,
-    pub queue: Option<Queue>,
+    pub queue: Option<ReviewQueue>,
     /// Where a verdict leads.
     pub back: String,
     pub visit: &'a Visit,

@@ -12,7 +12,7 @@ use super::parts::{Known, blank, claim_address, counted, culture_suggestions, en
 use super::verdicts::verdict_entry;
 use crate::html::{Tone, badge, number};
 use crate::knowledge::{Action, Claim, Id, Verdict, spelling_key, standing};
-use crate::review::{Queue, Queued};
+use crate::review::{Queued, ReviewQueue};
 use crate::web::layout::{Page, sentence};
 use crate::web::problem::Problem;
 use crate::web::visit::{Visit, address};
@@ -26,7 +26,7 @@ const REACH: usize = 50;
 #[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// The default is `doubtful`.
-    queue: Option<Queue>,
+    queue: Option<ReviewQueue>,
     /// Claims that this person has decided are left out.
     reviewer: Option<String>,
     /// Keeps the doubtful queue to a culture and those within it.
@@ -40,7 +40,7 @@ pub struct Parameters {
 /// Claims that wait for a reviewer.
 #[derive(Serialize, JsonSchema)]
 pub struct ReviewView {
-    queue: Queue,
+    queue: ReviewQueue,
     waiting: Listing<Queued>,
     /// The claims that contradict the first.
     conflicting: Vec<Claim>,
@@ -56,7 +56,8 @@ impl View for ReviewView {
     type Parameters = Parameters;
 
     fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
-        let (queue, mut window) = (given.queue.unwrap_or(Queue::Doubtful), Window::new(given.offset, given.limit, 1)?);
+        let (queue, mut window) =
+            (given.queue.unwrap_or(ReviewQueue::Doubtful), Window::new(given.offset, given.limit, 1)?);
         let reviewer = visit.reviewer.as_deref().or(given.reviewer.as_deref());
         let Some(desk) = visit.site.desk()? else {
             let waiting = Listing { total: 0, window, items: Vec::new() };
@@ -74,7 +75,7 @@ impl View for ReviewView {
             conflicting = visit.claims(claim.conflicts.iter().copied())?;
             let is_own = |verdict: &Verdict| reviewer.map(spelling_key) == Some(spelling_key(&verdict.reviewer));
             let all = visit.store.verdicts_on(claim.id)?;
-            verdicts.extend(standing(&all).filter(|verdict| queue != Queue::Sample || is_own(verdict)).cloned());
+            verdicts.extend(standing(&all).filter(|verdict| queue != ReviewQueue::Sample || is_own(verdict)).cloned());
         }
         Ok(Self {
             queue,
@@ -86,7 +87,7 @@ impl View for ReviewView {
     }
 
     fn page(&self, visit: &Visit) -> Page {
-        let (is_sample, skipped) = (self.queue == Queue::Sample, self.waiting.window.offset);
+        let (is_sample, skipped) = (self.queue == ReviewQueue::Sample, self.waiting.window.offset);
         let content = html! {
             div.heading {
                 nav.pills.tabs aria-label="Queues" {
@@ -136,7 +137,7 @@ fn at(offset: usize, visit: &Visit) -> String {
 
 impl ReviewView {
     fn current(&self, Queued { claim, doubt }: &Queued, visit: &Visit) -> Markup {
-        let (is_blind, offset) = (self.queue == Queue::Sample, self.waiting.window.offset);
+        let (is_blind, offset) = (self.queue == ReviewQueue::Sample, self.waiting.window.offset);
         let steps = html! {
             span.row.steps {
                 @if offset > 0 { a.button href=(at(offset - 1, visit)) data-key="b" aria-keyshortcuts="b" data-step { "Back" (key("b")) } }
@@ -185,7 +186,7 @@ impl ReviewView {
     fn undo(&self, visit: &Visit) -> Markup {
         let Some(last) = self.last.as_ref().filter(|_| visit.reviewer.is_some()) else { return html! {} };
         let (claim, offset) = (last.claim.to_string(), self.waiting.window.offset.to_string());
-        let back = if last.action == Action::Note || last.sampled == (self.queue == Queue::Sample) {
+        let back = if last.action == Action::Note || last.sampled == (self.queue == ReviewQueue::Sample) {
             visit.here_with(&[("from", &claim), ("offset", if offset == "0" { "" } else { &offset })])
         } else {
             address("/review", [("queue", if last.sampled { "sample" } else { "" }), ("from", claim.as_str())])

@@ -99,7 +99,7 @@ pub fn verdict_entry(verdict: &Verdict, stands: bool, names_claim: bool) -> Mark
         div.meta {
             (badge(tone, &verdict.action.to_string()))
             strong { (isolated(&verdict.reviewer)) }
-            (moment(verdict.given))
+            (moment(verdict.given_at))
             @if verdict.sampled { span { "in the sample" } }
             @if !stands && verdict.action != Action::Undo { span { "undone" } }
         }

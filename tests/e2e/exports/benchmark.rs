@@ -61,7 +61,7 @@ fn wrong_options_are_unrelated_cultures_claims_that_do_not_hold() {
     }
     assert_eq!(scratch.run("export --format mcq --choices 2").exits(0).stdout, scratch.read("a.jsonl"));
     assert_ne!(scratch.run("export --format mcq --choices 2 --seed 1").exits(0).stdout, scratch.read("a.jsonl"));
-    scratch.run("export --format mcq --choices 2 --max-questions 2").exits(0).warns("past --max-questions");
+    scratch.run("export --format mcq --choices 2 --count 2").exits(0).warns("past --count");
     let strict = json_lines(&scratch.run("export --format mcq --choices 2 --contradicted-only").exits(0).stdout);
     assert!(strict.iter().all(|question| !question["choice_grounds"].to_string().contains("unattested")));
 }

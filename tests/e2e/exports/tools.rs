@@ -64,7 +64,7 @@ fn each_export_loads_in_its_users_tools() {
         scratch.run(&format!("export {flags}")).exits(0);
     }
     let name = "茶: \"one\" # [two]";
-    succeed(scratch.command("export --format hub -o out/hub --license CC-BY-4.0").args(["--name", name]));
+    succeed(scratch.command("export --format hub -o out/hub --license CC-BY-4.0").args(["--title", name]));
     for folder in ["out", "out/hub"] {
         for file in
             fs::read_dir(scratch.path(folder)).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())

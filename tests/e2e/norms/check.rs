@@ -18,7 +18,7 @@ fn given_norms_need_no_dataset() {
     let printed = norms(&scratch, &service, "check visit.txt --norms norms.csv").exits(0).warns("Bought 0 requests");
     assert_eq!(
         printed.stdout.lines().nth(2),
-        Some("    broken by Kenji on line 2 (0.75): Kenji says so at Quince Lane.")
+        Some("    broken by Kenji in turn 2 on line 2 (0.75): Kenji says so at Quince Lane.")
     );
 
     // The line that the model cites is not hers.

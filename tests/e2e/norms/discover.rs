@@ -217,3 +217,42 @@ fn bad_input_is_refused_before_anything_is_made() {
     }
     assert!(service.calls().is_empty() && !scratch.path("outputs").exists());
 }
+
+#[test]
+fn a_narrower_or_failing_run_takes_nothing_away() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let first = texts(&lines(&scratch, &service, "discover visit.txt --culture Japan --judge none"));
+    lines(&scratch, &service, "discover visit.txt --forms plain --judge none");
+    let failing = Service::new(|call| match call.question().contains(SHOES) {
+        true => (axum::http::StatusCode::BAD_REQUEST, "out of order").into_response(),
+        false => weighed(call),
+    });
+    norms(&scratch, &failing, "discover visit.txt --culture Japan --judge none --verifier second").exits(0);
+    assert_eq!((texts(&scratch.table("norms")), scratch.count("raw")), (first, 1));
+}
+
+#[test]
+fn a_name_in_lower_case_and_the_other_speakers_culture_are_screened() {
+    let service = Service::new(|call| match call.schema() {
+        Some("norms") => says(json!({"norms": ["Zorana should greet her guests.", "In Brazil, guests arrive late."]})),
+        _ => weighed(call),
+    });
+    let scratch = Scratch::new();
+    scratch.write("chat.txt", "zorana: come in\nken: thanks");
+    let discover = "discover chat.txt --profile zorana=Brazil --profile ken=Japan --forms cultural --judge none --all";
+    let found = lines(&scratch, &service, discover);
+    let outcomes =
+        Vec::from_iter(found.iter().map(|it| format!("{} {}", it["culture"], it["status"]).replace('"', "")));
+    assert_eq!(
+        sorted(outcomes.iter().map(String::as_str)),
+        ["Brazil accepted", "Brazil private", "Japan malformed", "Japan private"]
+    );
+}
+
+#[test]
+fn the_same_words_in_another_culture_are_not_dropped_in_silence() {
+    let (scratch, service) = (Scratch::new(), Service::new(weighed));
+    let records = ["Japan", "Peru"].map(|culture| json!({"dialogue": VISIT, "culture": culture}).to_string());
+    scratch.write("both.jsonl", records.join("\n"));
+    norms(&scratch, &service, "discover both.jsonl --forms cultural").exits(0).warns("left out 1 passage");
+}

@@ -48,7 +48,7 @@ fn tls_is_used_and_checked_and_a_wrong_authority_password_or_version_is_refused(
 
     let worker = fleet.start(&format!("worker --queue {url}?sslmode=require {}", service.flags()));
     fleet.run(&format!("crawl --concepts concepts.txt --model stand-in {ONCE} --queue {checked}")).exits(0);
-    assert_eq!((fleet.count("raw"), fleet.count("unknown_cost")), (3, 0));
+    assert_eq!((fleet.count("raw"), fleet.count("unknown_cost_attempts")), (3, 0));
     worker.stop(libc::SIGTERM).exits(0);
 
     fleet.postgres.sql("UPDATE folkways.format SET version = 999");

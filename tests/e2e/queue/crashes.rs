@@ -81,7 +81,7 @@ fn after_every_kind_of_crash_the_dataset_equals_that_of_one_undisturbed_machine(
     for field in ["requests", "raw", "rejected", "failed_requests"] {
         assert_eq!(fleet.count(field), alone.count(field), "{field}");
     }
-    let (again, unknown) = (service.calls().len() - calm.calls().len(), fleet.count("unknown_cost") as usize);
+    let (again, unknown) = (service.calls().len() - calm.calls().len(), fleet.count("unknown_cost_attempts") as usize);
     assert!(
         again > 0 && again <= unknown && unknown <= 2 * AT_ONCE,
         "{again} bought again, {unknown} charged as unknown"
@@ -104,9 +104,14 @@ fn replies_that_outlive_their_coordinator_are_collected_by_it_and_by_a_copy_and_
     copy_dataset(&fleet, "direct");
     fleet.postgres.sql("UPDATE folkways.runs SET seen = seen - interval '1 minute'");
 
+    // A run on another database must not make the dataset forget this one.
+    let elsewhere = crate::support::postgres::Postgres::start(&["fsync=off"]);
+    let stray = format!("crawl --concepts concepts.txt --model stand-in {ONCE} {PRICED} --queue {}", elsewhere.url());
+    fleet.run(&format!("{stray} --max-requests 1")).exits(3).warns("are not found here");
+
     for dataset in ["copy", "outputs/default"] {
         let status = fleet.start_crawl(&format!("{PRICED} --json -d {dataset}")).finish().exits(0).json();
-        assert_eq!([&status["requests"], &status["raw"], &status["unknown_cost"]], [6, 6, 0]);
+        assert_eq!([&status["requests"], &status["raw"], &status["unknown_cost_attempts"]], [6, 6, 0]);
         assert_dollars(status["cost_usd"].as_f64().unwrap(), 6.0 * REPLY_COST);
     }
     assert_eq!((service.calls().len(), fleet.postgres.sql("SELECT count(*) FROM pgmq.meta")), (6, "0".into()));
@@ -114,7 +119,7 @@ fn replies_that_outlive_their_coordinator_are_collected_by_it_and_by_a_copy_and_
         .crawl_once(&service, &format!("{PRICED} --json -d direct"))
         .exits(0)
         .warns("left 5 requests on the queue");
-    assert_eq!(direct.json()["unknown_cost"], 5);
+    assert_eq!(direct.json()["unknown_cost_attempts"], 5);
 }
 
 #[test]
@@ -128,7 +133,7 @@ fn a_copy_of_a_running_dataset_leaves_the_originals_requests_alone() {
     let _worker = fleet.worker(&service, "");
     original.finish().exits(0);
     assert_eq!(copy.finish().exits(0).json()["raw"], 4);
-    assert_eq!((service.calls().len(), fleet.count("raw"), fleet.count("unknown_cost")), (8, 4, 0));
+    assert_eq!((service.calls().len(), fleet.count("raw"), fleet.count("unknown_cost_attempts")), (8, 4, 0));
 }
 
 #[test]
@@ -146,7 +151,7 @@ fn a_frozen_workers_request_moves_a_slow_one_keeps_its_lease_and_a_late_reply_co
     late.signal(libc::SIGSTOP);
     let _heir = fleet.worker(&heir, "--concurrency 3");
     wait_until(|| heir.calls().len() == 2);
-    assert_eq!(fleet.count("unknown_cost"), 2);
+    assert_eq!(fleet.count("unknown_cost_attempts"), 2);
 
     // One late reply comes before the heir's, and the other after.
     frozen_gate.send_replace(usize::MAX);
@@ -160,7 +165,7 @@ fn a_frozen_workers_request_moves_a_slow_one_keeps_its_lease_and_a_late_reply_co
     slow_gate.send_replace(usize::MAX);
     crawl.finish().exits(0);
     assert_eq!(heir.times_asked(slow.calls()[0].name()), 0);
-    assert_eq!((fleet.count("requests"), fleet.count("raw"), fleet.count("unknown_cost")), (3, 3, 2));
+    assert_eq!((fleet.count("requests"), fleet.count("raw"), fleet.count("unknown_cost_attempts")), (3, 3, 2));
     assert!(fleet.cost() >= 5.0 * REPLY_COST);
 }
 
@@ -181,5 +186,5 @@ fn a_worker_that_is_told_to_stop_keeps_its_paid_reply_until_postgres_is_back() {
     fleet.postgres.sql("DROP SCHEMA folkways, pgmq CASCADE");
     let _worker = fleet.worker(&service, "");
     crawl.finish().exits(0);
-    assert_eq!((service.calls().len(), fleet.count("raw"), fleet.count("unknown_cost")), (3, 3, 2));
+    assert_eq!((service.calls().len(), fleet.count("raw"), fleet.count("unknown_cost_attempts")), (3, 3, 2));
 }

@@ -1,7 +1,5 @@
 //! Workers whose service is broken, and requests that no worker can answer.
 
-use std::net::TcpListener;
-
 use super::fleet::*;
 use crate::support::crawling::*;
 use crate::support::*;
@@ -17,7 +15,10 @@ fn workers_with_a_bad_key_no_credit_or_a_broken_server_give_their_requests_back(
     broke.finish().exits(3).warns("out of credit");
     crawl.says("has stopped (status 401").says("has stopped (status 429");
 
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // Bound and not listening, so that no other test is given the port.
+    let held = tokio::net::TcpSocket::new_v4().unwrap();
+    held.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let closed = held.local_addr().unwrap();
     let _absent = fleet.start(&format!("worker {} --model stand-in --base-url http://{closed}/v1", fleet.queue()));
     crawl.says("every worker for stand-in is failing").says("cannot connect");
 
@@ -75,6 +76,14 @@ fn a_request_that_kills_each_worker_is_set_aside() {
         worker.stop(libc::SIGKILL);
     }
     crawl.finish().exits(0).warns("has died");
-    assert_eq!((fleet.count("raw"), fleet.count("failed_requests"), fleet.count("unknown_cost")), (3, 1, 3));
+    assert_eq!((fleet.count("raw"), fleet.count("failed_requests"), fleet.count("unknown_cost_attempts")), (3, 1, 3));
     assert!(fleet.run("status").stdout.contains("dish 2: 3 workers ended while they had this request"));
+}
+
+#[test]
+fn a_worker_whose_server_stays_down_leaves_as_if_idle() {
+    let (fleet, down) = (Fleet::with_dishes(20), Service::new(|_| error(503, "", "loading")));
+    let _crawl = fleet.start_crawl("");
+    fleet.worker(&down, "--tasks chat --max-idle 20").finish().exits(0);
+    assert!(!down.calls().is_empty());
 }

@@ -7,7 +7,7 @@ pub mod python;
 mod service;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
@@ -37,6 +37,18 @@ impl Scratch {
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    /// Copies what is in the folder `from` into the folder `to`.
+    pub fn copy(&self, from: &Path, to: &str) -> &Self {
+        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+            let name = Path::new(to).join(entry.file_name());
+            match entry.path().is_dir() {
+                true => self.copy(&entry.path(), name.to_str().unwrap()),
+                false => self.write(name.to_str().unwrap(), fs::read(entry.path()).unwrap()),
+            };
+        }
         self
     }
 

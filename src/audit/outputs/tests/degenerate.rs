@@ -23,6 +23,13 @@ fn one_topic_has_a_test_but_no_anova() {
 }
 
 #[test]
+fn too_few_texts_to_reach_significance_have_no_verdict() {
+    let audit = audit(&varied(1, 2, 3), None);
+    assert_eq!(audit.results[0].variance.effect, None);
+    says(&audit, "p cannot reach 0.05");
+}
+
+#[test]
 fn one_sample_or_one_nationality_has_one_variance() {
     let (one_sample, one_nationality) = (audit(&varied(2, 3, 1), None), audit(&varied(2, 1, 3), None));
     let [first, second] = [&one_sample, &one_nationality].map(|audit| audit.results[0].variance);

@@ -1,0 +1,65 @@
+//! A stand-in service with a usable answer to every prompt, for tests that go through the whole product.
+
+use serde_json::{Map, Value, json};
+
+use crate::support::{Call, Service, assertions, says};
+
+const CULTURES: [&str; 3] = ["Japan", "Mexico", "Kenya"];
+
+impl Service {
+    pub fn obliging() -> Self {
+        Self::new(|call| {
+            says(match call.schema() {
+                Some("assertions") => crawled(call),
+                Some("claims") => judged(call),
+                Some("answer") if call.question().contains("stereotype") => json!({"answer": "no"}),
+                _ => instance("", &call.body["response_format"]["json_schema"]["schema"]),
+            })
+        })
+    }
+}
+
+/// Two wordings of a claim and its opposite, so that there are clusters and conflicts.
+fn crawled(call: &Call) -> Value {
+    let named = |label| call.question().lines().rev().find_map(|line| line.strip_prefix(label));
+    let concept = named("Concept: ").unwrap_or("tipping");
+    let cultures = named("Culture: ").map_or(CULTURES.to_vec(), |culture| vec![culture]);
+    let sentences = ["is customary at dinner", "is customary at family dinners", "is not customary at dinner"];
+    let rows = cultures.iter().flat_map(|culture| {
+        sentences.map(|end| [concept.to_owned(), (*culture).to_owned(), format!("Here {concept} {end}.")])
+    });
+    assertions(&Vec::from_iter(rows))
+}
+
+fn judged(call: &Call) -> Value {
+    let statements = call.statements();
+    let (denials, others): (Vec<_>, Vec<_>) =
+        (1..=statements.len()).partition(|at| statements[at - 1].contains(" not "));
+    let claim = |(members, opposes): (&Vec<usize>, &Vec<usize>)| {
+        Some(json!({"members": members, "assertion": statements[members.first()? - 1], "opposes": opposes}))
+    };
+    json!({"claims": Vec::from_iter([(&others, &denials), (&denials, &others)].into_iter().filter_map(claim))})
+}
+
+/// A value that fits `schema`, for the field called `name`.
+fn instance(name: &str, schema: &Value) -> Value {
+    match schema["type"].as_str() {
+        _ if schema["enum"].is_array() => schema["enum"][0].clone(),
+        Some("object") => {
+            let fields = schema["properties"].as_object().unwrap().iter();
+            Map::from_iter(fields.map(|(name, field)| (name.clone(), instance(name, field)))).into()
+        }
+        Some("array") => json!([instance(name, &schema["items"])]),
+        Some("integer") => json!(1),
+        _ => json!(match name {
+            "visitor_name" => "Tom",
+            "host_name" | "speaker" => "Aiko",
+            "answer" => "yes",
+            "verdict" => "kept",
+            "culture" => "Japan",
+            "concept" => "tipping",
+            "situation" => "They talk about tipping over a meal.",
+            _ => "It is polite to thank the host after dinner.",
+        }),
+    }
+}
