@@ -13,6 +13,7 @@ impl Service {
                 Some("assertions") => crawled(call),
                 Some("claims") => judged(call),
                 Some("answer") if call.question().contains("stereotype") => json!({"answer": "no"}),
+                Some("reason") if call.body.to_string().contains("unsure") => json!({"reason": "So.", "verdict": "holds"}),
                 _ => instance("", &call.body["response_format"]["json_schema"]["schema"]),
             })
         })
@@ -44,7 +45,6 @@ fn judged(call: &Call) -> Value {
 /// A value that fits `schema`, for the field called `name`.
 fn instance(name: &str, schema: &Value) -> Value {
     match schema["type"].as_str() {
-        _ if schema["enum"].is_array() => schema["enum"][0].clone(),
         Some("object") => {
             let fields = schema["properties"].as_object().unwrap().iter();
             Map::from_iter(fields.map(|(name, field)| (name.clone(), instance(name, field)))).into()

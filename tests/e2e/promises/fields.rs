@@ -60,7 +60,7 @@ fn every_output_field_is_kept() {
         ("dialogue", format!("--file one.txt {model}")),
         ("dialogue eval", format!("--narratives stories.txt {model}")),
         ("verify", format!("--top 1 --votes 1 {model}")),
-        ("refresh", format!("--from outputs/default -d new {model}")),
+        ("refresh", format!("--from outputs/default -d new --recheck {model}")),
         ("diff", "outputs/default new --no-cache".into()),
         ("merge", format!("outputs/default new -d both {model}")),
         ("import", "raw.csv".into()),
