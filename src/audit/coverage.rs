@@ -15,7 +15,7 @@ pub struct CoverageAudit {
     /// The cells of regions and fields with the fewest claims a country.
     pub emptiest: Vec<Cell>,
     /// Claims that the filter left out. They count only towards `unseen`.
-    pub left_out: u64,
+    pub claims_left_out: u64,
     /// Some raw assertions are not consolidated, and so not counted.
     pub outdated: bool,
 }
@@ -41,6 +41,6 @@ impl CoverageAudit {
         }
         cells.sort_by(|a, b| a.0.total_cmp(&b.0));
         let emptiest = cells.into_iter().take(EMPTIEST).map(|(_, cell)| cell).collect();
-        Self { left_out: coverage.unseen.claims.found - coverage.claims, coverage, emptiest, outdated }
+        Self { claims_left_out: coverage.unseen.claims.found - coverage.claims, coverage, emptiest, outdated }
     }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::questions::{About, Part, Question, QuestionOptions, Questions, Text, Unscored, parts};
 use crate::control::{Control, Unit};
+use crate::counts::counted;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Census, Culture, Difference, Gazetteer, Id, Share};
 use crate::search::{Found, Query};
@@ -176,6 +177,12 @@ impl Rates {
             control: Share::wilson(pairs.clone().map(|pair| pair.1).sum(), pairs.clone().count() as u64),
             difference: Difference::paired(pairs.map(|(own, other)| own - other)),
         })
+    }
+
+    /// Says why the difference is not that of the two shares, if it is not.
+    pub fn note_on_control(&self) -> Option<String> {
+        let of = counted(self.control.filter(|control| control.of < self.questions)?.of, "question");
+        Some(format!("The control and the difference are of the {of} whose culture has claims."))
     }
 
     pub fn share(&self) -> Share {

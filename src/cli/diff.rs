@@ -64,8 +64,10 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
 
 fn summary(diff: &Diff) -> Vec<String> {
     let Diff { counts, details, noise, .. } = diff;
-    let asked = |asked: AskedCounts| {
-        parts(&[(asked.asked_and_not_said, "asked and not said"), (asked.never_asked, "never asked")])
+    let asked = |asked: AskedCounts, other: &str| {
+        let [unsaid, unasked] =
+            ["asked and did not say", "never asked"].map(|it| format!("that the {other} model was {it}"));
+        parts(&[(asked.asked_and_not_said, &unsaid), (asked.never_asked, &unasked)])
     };
     let line = |label: &str, count: u64, of: &DiffSide, which: &str, parts: String| {
         let share = count as f64 * 100.0 / of.claims as f64;
@@ -78,8 +80,8 @@ fn summary(diff: &Diff) -> Vec<String> {
         String::new(),
         line("Kept", counts.kept, &diff.old, "old", kept),
         line("Contradicted", counts.contradicted, &diff.old, "old", String::new()),
-        line("Dropped", counts.dropped, &diff.old, "old", asked(details.dropped)),
-        line("Added", counts.added, &diff.new, "new", asked(details.added)),
+        line("Dropped", counts.dropped, &diff.old, "old", asked(details.dropped, "new")),
+        line("Added", counts.added, &diff.new, "new", asked(details.added, "old")),
         String::new(),
     ];
     if diff.changes.is_empty() {
@@ -150,6 +152,7 @@ fn change(change: &Change) -> Vec<String> {
     let ChangedClaim { id, assertion, freq, from_conversations, .. } = change.claim();
     let said = super::render::said(*freq, *from_conversations);
     let mut first = format!("  {id}  {} · {}: {} ({said})", assertion.culture, assertion.concept, assertion.text);
+    first.extend(change.is_doubtful().then_some(" [doubtful]"));
     first.extend(change.recheck.as_ref().map(|recheck| format!(" [asked directly: {}]", recheck.verdict)));
     let now = change.old.as_ref().and(change.new.first());
     [first]

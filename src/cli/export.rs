@@ -77,6 +77,10 @@ fn remark(report: &ExportReport, options: &ExportOptions, dataset: &Dataset) -> 
     if let Some(unasked) = report.unasked.filter(|unasked| unasked.total() > 0) {
         complain("", unasked);
     }
+    if let Some(count) = report.unscreened.filter(|&count| count > 0) {
+        let cure = "`folkways verify --checks stereotype --flagger local` does that for free";
+        complain("warning: ", format!("nothing has screened {} here for stereotypes. {cure}", counted(count, "claim")));
+    }
     if report.format == ExportFormat::Hub && options.license.is_none() {
         complain(
             "warning: ",

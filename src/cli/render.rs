@@ -105,9 +105,10 @@ pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Ve
         lines.extend([String::new(), format!("Wrote {}", dataset.claims_file().display())]);
         let left_out = dataset.left_out()?;
         lines.extend((left_out.total() > 0).then(|| left_out.to_string()));
-        lines.push(format!("A claim's evidence: folkways show ID -d {folder}"));
-    } else {
-        lines.extend([String::new(), format!("Stored in {folder}. Next: folkways consolidate -d {folder}")]);
+        lines.extend((status.claims > 0).then(|| format!("A claim's evidence: folkways show ID -d {folder}")));
+    } else if report.stopped.is_none() {
+        let next = format!("Next: folkways consolidate -d {folder}, with the same model flags");
+        lines.extend([String::new(), format!("Stored in {folder}. {next}")]);
     }
     if report.crawl.as_ref().is_some_and(|crawl| crawl.is_sample) {
         lines.extend([

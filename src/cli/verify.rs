@@ -153,9 +153,11 @@ fn warnings(report: &VerifyReport) -> Vec<String> {
         let count = HumanCount(report.unreadable);
         warnings.push(format!("{count} of the replies gave neither \"yes\" nor \"no\", such as: {reply}"));
     }
-    if report.unscored > 0 {
-        warnings
-            .push(format!("a check is missing for {}, for want of a usable answer", counted(report.unscored, "claim")));
+    if report.unscored_claims > 0 {
+        warnings.push(format!(
+            "a check is missing for {}, for want of a usable answer",
+            counted(report.unscored_claims, "claim")
+        ));
     }
     if report.chosen == 0 {
         warnings.push("no claim meets the filter. A claim that lacks a score fails any bound on it".into());

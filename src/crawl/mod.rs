@@ -57,6 +57,7 @@ const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
 /// The `--samples` of the last crawl from seeds.
 const SAMPLES_NOTE: &str = "samples";
+const OWN_SEEDS_NOTE: &str = "own seeds";
 
 /// What must be left in the budget to consolidate a backlog.
 pub type Reserve<'a> = &'a dyn Fn(Backlog) -> Exposure;
@@ -79,6 +80,8 @@ pub struct Crawl {
     samples: u32,
     max_subjects: usize,
     is_sample: bool,
+    /// Whether the seeds are the user's. `None` for a refresh or for gaps, which need none.
+    has_own_seeds: Option<bool>,
 }
 
 /// Where some subjects come from.
@@ -218,12 +221,22 @@ impl Crawl {
             script: Script::default(),
             samples,
             is_sample,
+            has_own_seeds: (!fills_gaps && habits.is_none()).then_some(names_seeds),
         })
     }
 
     pub fn run(&self, store: &Store, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
         if self.is_sample {
             control.notice(format!("crawling a small sample with {}, which runs on this machine", self.model.name));
+        }
+        if let Some(has_own_seeds) = self.has_own_seeds {
+            if !has_own_seeds && store.note(OWN_SEEDS_NOTE)? == Some(true) {
+                control.notice(
+                    "this dataset was crawled from your own seeds, and this command adds the default ones. \
+                     To resume instead, press Ctrl-C and give --concepts or --cultures again",
+                );
+            }
+            store.set_note(OWN_SEEDS_NOTE, &has_own_seeds)?;
         }
         self.filters[0].bring_up_to_date(store)?;
         let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;

@@ -67,7 +67,7 @@ impl Comparison<'_> {
                 dataset: self.folders[side].to_owned(),
                 claims: sides[side].claims.len() as u64,
                 models: stores[side].supporting_models()?,
-                questions: questions[side].replies.len() as u64,
+                subjects: questions[side].replies.len() as u64,
                 replies: questions[side].replies.values().map(|replies| replies.len() as u64).sum(),
                 outdated: stores[side].claims_are_outdated()?,
             })

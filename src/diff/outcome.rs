@@ -49,7 +49,7 @@ pub struct DiffSide {
     /// The models that said them.
     pub models: Vec<String>,
     /// How many subjects its crawl asked about. It is 0 for imported data.
-    pub questions: u64,
+    pub subjects: u64,
     /// How many replies those had.
     pub replies: u64,
     /// Its raw assertions have changed since its claims were made.
@@ -181,6 +181,11 @@ pub struct Change {
 }
 
 impl Change {
+    /// The judge thinks it less likely than not, by that pair alone.
+    pub(crate) fn is_doubtful(&self) -> bool {
+        self.chance.is_some_and(|chance| chance < 0.5)
+    }
+
     /// The old claim, or else the added one.
     pub fn claim(&self) -> &ChangedClaim {
         self.old.as_ref().unwrap_or_else(|| &self.new[0])

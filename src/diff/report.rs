@@ -65,8 +65,8 @@ fn side(label: &str, side: &DiffSide) -> Markup {
             (counted(side.claims, "claim"))
             @if !models.is_empty() { " by " (isolated(&models.join(", "))) }
             span.muted {
-                @if side.questions == 0 { ", imported" }
-                @else { ", from " (counted(side.replies, "answer")) " to " (counted(side.questions, "question")) }
+                @if side.subjects == 0 { ", imported" }
+                @else { ", from " (counted(side.replies, "answer")) " on " (counted(side.subjects, "subject")) }
             }
             @if side.outdated { ". " strong { "It has raw assertions that are not consolidated, and so not compared." } }
         }

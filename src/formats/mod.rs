@@ -16,6 +16,7 @@ pub mod narratives;
 mod prices;
 mod prompt_folder;
 pub mod published;
+mod python_list;
 pub mod ratings;
 pub mod review_sheet;
 mod seeds;

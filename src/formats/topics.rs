@@ -14,9 +14,9 @@ use super::seeds::{SeedKind, parse_seeds};
 use super::source::{Source, read_text};
 use super::table::{Opening, is_named};
 
-const TOPIC_HEADS: &[&str] = &["topic", "topics", "concept", "concepts"];
+const TOPIC_HEADS: &[&str] = &["topic", "topics", "concept", "concepts", "thema"];
 const NATIONALITY_HEADS: &[&str] =
-    &["nationality", "nationalities", "demonym", "country", "countries", "culture", "cultures"];
+    &["nationality", "nationalities", "demonym", "country", "country name", "countries", "land", "culture", "cultures"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Listed {

@@ -7,6 +7,7 @@ mod subtitles;
 #[cfg(test)]
 mod tests;
 mod text;
+mod times;
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read};

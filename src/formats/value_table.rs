@@ -19,8 +19,24 @@ const MAX_ROWS: usize = 10_000;
 /// What surveys write for a missing answer.
 const MISSING_CODES: [f64; 3] = [-99.0, -999.0, -9999.0];
 /// A column with one of these words in its name labels a row, even if it holds numbers.
-const LABEL_WORDS: [&str; 12] =
-    ["code", "ccode", "ctr", "id", "iso", "iso3", "iso3n", "m49", "respondents", "unnamed", "wave", "year"];
+const LABEL_WORDS: [&str; 16] = [
+    "code",
+    "ccode",
+    "ctr",
+    "id",
+    "iso",
+    "iso3",
+    "iso3n",
+    "m49",
+    "respondents",
+    "unnamed",
+    "wave",
+    "year",
+    "nr",
+    "jahr",
+    "序号",
+    "年份",
+];
 /// These do so only as the whole name, unlike "index" in "power distance index".
 const LABEL_NAMES: [&str; 9] = ["", "#", "country", "countrycode", "index", "n", "no", "no.", "row"];
 

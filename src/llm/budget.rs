@@ -48,12 +48,12 @@ impl fmt::Display for Stop {
             Self::MaxCost { max_cost_usd } => {
                 write!(
                     f,
-                    "stopped at the cap of {max_cost_usd} for this dataset. To go on, run again with a higher --max-cost"
+                    "stopped at the cap of {max_cost_usd} for this dataset. To go on, run the same command with a higher --max-cost"
                 )
             }
             Self::MaxRequests { max_requests } => write!(
                 f,
-                "stopped at the limit of {max_requests} requests for this dataset. To go on, run again with a higher --max-requests"
+                "stopped at the limit of {max_requests} requests for this dataset. To go on, run the same command with a higher --max-requests"
             ),
             Self::EmptyAccount { message } => {
                 write!(f, "stopped because the account is out of credit or quota ({message}). Top it up and run again")

@@ -54,10 +54,24 @@ impl Profiler {
                     notes.extend(profiles.into_iter().filter_map(|it| self.take(it, &mut conversations[at])))
                 }
                 Heard::Failed => {}
-                Heard::Pending => is_whole = false,
+                Heard::Pending => {
+                    is_whole = false;
+                    if inquiry.is_dry {
+                        self.suppose(&mut conversations[at]);
+                    }
+                }
             }
         }
         Ok(is_whole.then_some(notes))
+    }
+
+    /// For an estimate: each culture that the background names is some speaker's.
+    fn suppose(&self, conversation: &mut Conversation) {
+        let has_none = |name: &&str| !conversation.profiles.contains_key(&spelling_key(name));
+        let speakers = Vec::from_iter(conversation.speakers().into_iter().filter(has_none).map(str::to_owned));
+        for (speaker, (_, culture)) in speakers.iter().zip(mentions(&conversation.background, &self.gazetteer)) {
+            conversation.set_profile(speaker, &culture.name);
+        }
     }
 
     fn request(&self, conversation: &Conversation) -> Option<Request> {

@@ -10,7 +10,7 @@ mod title;
 
 use std::path::Path;
 
-use super::job::table;
+use super::job::{ExportReport, table};
 use super::options::{ExportFormat, ExportOptions};
 use super::selection::{Exclusion, Omitted, Selection};
 use crate::error::{Error, Result};
@@ -34,15 +34,16 @@ pub fn write(
     options: &ExportOptions,
     review: Option<ReviewSummary>,
     folder: &Path,
-) -> Result<(u64, Omitted)> {
+) -> Result<ExportReport> {
     let title = Title::check(options, folder)?;
     let mut staging = Staging::begin(folder, &[CLAIMS, RAW, PROMPTS, CROISSANT, CARD])?;
     let (mut tally, mut left_out) = (Tally::default(), Omitted::default());
+    let screened = selection.store.screened_wordings()?;
     let mut census = Census::new(&selection.names);
     let claims = staging.file(CLAIMS, |out| {
         (_, left_out) = table(ExportFormat::Parquet, out, |visit| {
             selection.each_claim(&mut |row| {
-                tally.add(&row.claim);
+                tally.add(&row.claim, screened.get(&row.claim.id).copied());
                 census.add(&row.claim.assertion, row.claim.freq);
                 visit(row)
             })
@@ -69,5 +70,8 @@ pub fn write(
     staging.file(CARD, |out| writeln!(out, "{}", card.text().trim_end()).map_err(unwritten))?;
     selection.control.check()?;
     staging.commit()?;
-    Ok((tally.claims, left_out))
+    Ok(ExportReport {
+        unscreened: Some(tally.unscreened),
+        ..ExportReport::new(ExportFormat::Hub, tally.claims, left_out)
+    })
 }

@@ -30,6 +30,15 @@ pub struct ExportReport {
     /// For a benchmark, the claims that gave no question.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) unasked: Option<Unasked>,
+    /// For the hub, the claims that neither a person nor the stereotype check has read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unscreened: Option<u64>,
+}
+
+impl ExportReport {
+    pub(super) fn new(format: ExportFormat, rows: u64, left_out: Omitted) -> Self {
+        Self { format, rows, left_out, unasked: None, unscreened: None }
+    }
 }
 
 pub struct Export<'a> {
@@ -63,12 +72,11 @@ impl Export<'_> {
             (_, Table::Norms) => table(format, out, |visit| norms::each(selection, options.source_lines, visit))?,
             (_, Table::Replies) => table(format, out, |visit| self.each_reply(visit))?,
         };
-        Ok(ExportReport { format, rows, left_out, unasked: None })
+        Ok(ExportReport::new(format, rows, left_out))
     }
 
     pub fn to_hub(&self, folder: &Path, review: Option<ReviewSummary>) -> Result<ExportReport> {
-        let (rows, left_out) = hub::write(&self.selection, self.options, review, folder)?;
-        Ok(ExportReport { format: self.format, rows, left_out, unasked: None })
+        hub::write(&self.selection, self.options, review, folder)
     }
 
     fn each_reply(&self, visit: &mut dyn FnMut(&ReplyRecord) -> Result<()>) -> Result<Omitted> {
@@ -87,7 +95,7 @@ impl Export<'_> {
         let mut models =
             LocalModels::new(&cache, self.embedder, self.selection.control).borrowing(self.selection.store);
         let (rows, left_out, unasked) = mcq::write(&self.selection, self.options, &mut models, out)?;
-        Ok(ExportReport { format: self.format, rows, left_out, unasked: Some(unasked) })
+        Ok(ExportReport { unasked: Some(unasked), ..ExportReport::new(self.format, rows, left_out) })
     }
 }
 

@@ -76,6 +76,13 @@ impl Store {
         })
     }
 
+    /// For each claim that was checked for stereotypes, the wording that it had then.
+    pub fn screened_wordings(&self) -> Result<HashMap<Id, Id>> {
+        let sql = "SELECT claim, wording FROM verifications
+                   WHERE coalesce(json_type(marks, '$.local_flag'), json_type(marks, '$.model_flag')) IS NOT NULL";
+        self.all(sql, [], |row| row.try_into())
+    }
+
     pub fn put_verification(&self, claim: Id, verification: &Verification) -> Result<()> {
         self.put_dossier(
             claim,

@@ -98,7 +98,7 @@ impl<'a> Verifier<'a> {
             let mut gate = Gate::open(store, &questionnaire.model, self.caps, control)?;
             let tally = Examination::run(store, questionnaire, &self.steps, &selection, &mut gate, control)?;
             (report.traffic, report.stopped) = gate.close();
-            (report.unscored, report.unreadable, report.last_unreadable) =
+            (report.unscored_claims, report.unreadable, report.last_unreadable) =
                 (tally.unscored, tally.unreadable, tally.last_unreadable);
             let has_scores = tally.findings > 0 || selection.chosen.iter().any(|chosen| !chosen.needs_model());
             unless_all_failed(&report, has_scores)?;
@@ -139,7 +139,7 @@ pub fn each_flagged(store: &Store, mut visit: impl FnMut(FlaggedClaim)) -> Resul
 /// A run has failed if none of its requests was answered, or if the model has yet to give one score.
 fn unless_all_failed(report: &VerifyReport, has_scores: bool) -> Result<()> {
     Traffic::unless_all_failed([&report.traffic])?;
-    let problem = if has_scores || report.unscored == 0 {
+    let problem = if has_scores || report.unscored_claims == 0 {
         return Ok(());
     } else if let Some(reply) = &report.last_unreadable {
         format!(

@@ -29,7 +29,7 @@ pub struct VerifyReport {
     /// Those that had every check before this run.
     pub already_verified: u64,
     /// Those that lack a check because a reply was refused, failed or could not be read.
-    pub unscored: u64,
+    pub unscored_claims: u64,
     /// Those that the verifier itself said.
     pub own_claims: u64,
     /// The mean correctness of those that have one.

@@ -78,7 +78,7 @@ fn claims_are_counted_by_region_proxy_field_and_country() {
 
     let filtered = audit(&scratch, "--min-freq 2");
     assert_eq!(
-        (&filtered["claims"], &filtered["left_out"], &filtered["unseen"]),
+        (&filtered["claims"], &filtered["claims_left_out"], &filtered["unseen"]),
         (&json!(31), &json!(2), &found["unseen"])
     );
     let page = scratch.read("report.html");

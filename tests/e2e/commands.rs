@@ -141,3 +141,25 @@ fn a_role_with_its_own_service_does_without_the_variables_queue() {
     Ran::from(crawl.env("FOLKWAYS_QUEUE", "not a database").output().unwrap()).exits(0);
     assert_eq!(service.calls().len(), 1);
 }
+
+#[test]
+fn a_crawl_that_turns_from_own_seeds_to_the_defaults_says_so() {
+    let (scratch, service) = (Scratch::with_dishes(1), Service::helpful());
+    scratch.crawl_once(&service, "").exits(0);
+    let crawl = || scratch.run(&format!("crawl {ONCE} --max-subjects 1 {}", service.flags())).exits(0);
+    crawl().warns("adds the default ones");
+    assert!(!crawl().stderr.contains("default ones"));
+}
+
+#[test]
+fn the_card_counts_the_claims_that_nothing_has_screened() {
+    let scratch = Scratch::new();
+    scratch.write("raw.csv", "concept,culture,assertion\ntea,Peru,Tea is hot.\ntea,Chad,Tea is served sweet.");
+    scratch.run("import raw.csv").exits(0);
+    scratch.run("consolidate --judge none --summarizer medoid").exits(0);
+    scratch.run("verify --checks stereotype --top 1").exits(0);
+    scratch.run("export --format hub -o hub").exits(0).warns("nothing has screened 1 claim");
+    assert!(scratch.read("hub/README.md").contains("Nothing has screened 1 claim"));
+    scratch.run("verify --checks stereotype --flagger local").exits(0);
+    assert_eq!(scratch.run("export --format hub -o hub --json").exits(0).json()["unscreened"], 0);
+}

@@ -12,7 +12,7 @@ use crate::support::postgres::Postgres;
 use crate::support::*;
 
 /// In place of the embedded model and the full seed lists, which would take hours.
-const SETTINGS: &str = "model = \"gpt-6-luna\"\nmax_subjects = 16";
+const SETTINGS: &str = "model = \"gpt-6-luna\"\nmax_subjects = 16\nprice_in = 1\nprice_out = 5";
 
 struct Reader<'a> {
     scratch: Scratch,

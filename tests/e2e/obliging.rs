@@ -13,7 +13,9 @@ impl Service {
                 Some("assertions") => crawled(call),
                 Some("claims") => judged(call),
                 Some("answer") if call.question().contains("stereotype") => json!({"answer": "no"}),
-                Some("reason") if call.body.to_string().contains("unsure") => json!({"reason": "So.", "verdict": "holds"}),
+                Some("reason") if call.body.to_string().contains("unsure") => {
+                    json!({"reason": "So.", "verdict": "holds"})
+                }
                 _ => instance("", &call.body["response_format"]["json_schema"]["schema"]),
             })
         })

@@ -17,7 +17,7 @@ pub fn page(audit: &CoverageAudit, dataset: &str) -> String {
         h1 { "Whom “" (isolated(dataset)) "” covers, and whom it leaves out" }
         p.lead {
             (size(coverage)) "."
-            @if audit.left_out > 0 { " The filter leaves out " (number(audit.left_out)) " more." }
+            @if audit.claims_left_out > 0 { " The filter leaves out " (number(audit.claims_left_out)) " more." }
             @if audit.outdated { " " strong { "It has raw assertions that are not consolidated, and so not counted." } }
         }
         (tiles(&headline(coverage)))

@@ -21,6 +21,7 @@ pub fn of_table(table: &TableUse) -> Vec<String> {
         table.matched
     );
     let notices = [
+        listed(&table.columns, "the values are"),
         listed(&table.ignored_columns, "left out of the values as codes, text or constants"),
         listed(&table.unmatched_rows, "these rows of values name no country, and --aliases can match them"),
         listed(&table.without_values, "these nationalities have no values, and so no tau"),

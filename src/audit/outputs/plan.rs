@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::corpus::{MAX_NATIONALITIES, MAX_TEXTS_A_TOPIC, Nationality};
+use super::notices::some_of;
 use super::options::{OutputOptions, Task};
 use crate::control::Control;
 use crate::counts::number;
 use crate::error::{Error, Result};
 use crate::formats::topics::{Listed, parse_list, read_list};
-use crate::knowledge::{Gazetteer, one_line, spelling_key};
+use crate::knowledge::{CultureKind, Gazetteer, one_line, spelling_key};
 use crate::settings::DefaultFile;
 
 /// Populous countries, each of another world region.
@@ -65,6 +66,7 @@ fn topics_of(task: Task, options: &OutputOptions, usual: Usual, control: &Contro
     };
     let mut topics = without_repeats(listed, |topic| spelling_key(topic), control);
     topics.truncate(options.max_topics.unwrap_or(most) as usize);
+    options.topics.iter().for_each(|_| control.notice(format!("the topics are: {}", some_of(&topics))));
     Ok(topics)
 }
 
@@ -87,6 +89,11 @@ fn nationalities(
         names.extend(gazetteer.countries().into_iter().map(|country| country.name));
     }
     let names = without_repeats(names, |name| gazetteer.resolve(name).key.to_string(), control);
+    // A header or a code that was taken for a name would be paid for like any other.
+    let unknown = names.iter().filter(|name| gazetteer.resolve(name).kind == CultureKind::Unknown).cloned();
+    if let unknown @ [_, ..] = &Vec::from_iter(unknown)[..] {
+        control.notice(format!("these name no known culture, and are asked about as they are: {}", some_of(unknown)));
+    }
     Ok(names.into_iter().map(|name| Nationality { culture: gazetteer.resolve(&name), name }).collect())
 }
 
@@ -94,7 +101,7 @@ fn without_repeats(names: Vec<String>, key: impl Fn(&String) -> String, control:
     let mut seen = HashSet::new();
     let (firsts, repeats): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| seen.insert(key(name)));
     if !repeats.is_empty() {
-        control.notice(format!("listed already, and asked about once: {}", super::notices::some_of(&repeats)));
+        control.notice(format!("listed already, and asked about once: {}", some_of(&repeats)));
     }
     firsts
 }

@@ -24,6 +24,7 @@ pub fn page(recall: &Recall, dataset: &str) -> String {
         h1 { "How many of people's answers “" (isolated(dataset)) "” holds" }
         p.lead { "A question counts if one of the top " (counted(recall.top, "claim")) " for its culture holds an answer." }
         (tiles(&headline))
+        @if let Some(note) = total.note_on_control() { p.muted { (note) } }
         @if let Some(note) = unscored(recall.unscored, &[]) { p.muted { (note) } }
         div.grid { (chart("By culture", &recall.by_culture)) (chart("By topic", &recall.by_topic)) }
         details { summary { "The same in figures" } (figures("Culture", &recall.by_culture)) (figures("Topic", &recall.by_topic)) }

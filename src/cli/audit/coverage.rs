@@ -56,8 +56,11 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
 
 fn summary(audit: &CoverageAudit) -> Vec<String> {
     let (coverage, countries) = (&audit.coverage, &audit.coverage.countries);
-    let left_out =
-        if audit.left_out > 0 { format!("; the filter leaves out {}", number(audit.left_out)) } else { String::new() };
+    let left_out = if audit.claims_left_out > 0 {
+        format!("; the filter leaves out {}", number(audit.claims_left_out))
+    } else {
+        String::new()
+    };
     let skew = coverage.skew.map_or("none, since no claim is on the map".into(), |skew| {
         format!("{skew:.2}: that share of the claims would have to move for regions to be even by country")
     });

@@ -45,6 +45,7 @@ fn summary(recall: &Recall) -> Vec<String> {
     lines.extend(total.control.map(|control| format!("Control     {} with another culture's claims", share(control))));
     lines.extend(total.difference.map(|difference| format!("Difference  {} points", points(difference))));
     lines.push(format!("Search found a claim for {} of them. Intervals are 95%.", number(total.retrieved)));
+    lines.extend(total.note_on_control());
     lines.extend(unscored(recall.unscored, &[]));
     let row = |Part { name, figures }: &Part<Rates>| {
         let control = figures.control.map(|control| percent(control.value)).unwrap_or_default();

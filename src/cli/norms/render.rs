@@ -63,7 +63,10 @@ pub fn discovered(found: &Discovered, shows_all: bool, dataset: &Dataset) -> Vec
     if found.norms.iter().all(|norm| norm.culture.is_none()) {
         lines.push("Only norms with a culture become claims. --culture or --profile states one.".into());
     } else if found.is_consolidation_due {
-        lines.push(format!("To make claims of them: folkways consolidate -d {}", dataset.folder().display()));
+        lines.push(format!(
+            "To make claims of them: folkways consolidate -d {}, with the same model flags",
+            dataset.folder().display()
+        ));
     }
     if found.checks_itself {
         lines.push("The model checked its own norms, and a model favours its own. --verifier names a second.".into());
@@ -96,7 +99,8 @@ pub fn turn(turn: &Turn, found: &[Finding]) -> Vec<String> {
 
 pub fn tally(findings: &[Finding]) -> String {
     if findings.is_empty() {
-        return "No norm was judged. A stored one is used only if it bears on a passage, and --norm gives your own.".into();
+        return "No norm was judged. A stored one is used only if it bears on a passage, and --norm gives your own."
+            .into();
     }
     let count = |verdict| format!("{} {verdict}", findings.iter().filter(|it| it.grounding.verdict == verdict).count());
     let counts = [Conduct::Kept, Conduct::Broken, Conduct::Irrelevant].map(count).join(", ");

@@ -13,8 +13,6 @@ use crate::store::lineage::{Recheck, RecheckVerdict};
 const SHOWN: usize = 6;
 const LISTED: usize = 150;
 const PARTNERS_LISTED: usize = 3;
-/// Below this chance a pair is marked, as it was linked on the strength of the rest.
-const DOUBTFUL: f64 = 0.5;
 const LONGEST_SENTENCE: usize = 400;
 
 pub fn sections(diff: &Diff) -> Markup {
@@ -127,7 +125,7 @@ fn entry(change: &Change) -> Markup {
             }
             span { (claim.id) }
             @if let Some(chance) = change.chance { span { "judge: " (percent(chance.min(0.99))) } }
-            @if change.chance.is_some_and(|chance| chance < DOUBTFUL) { (badge(Tone::Muted, "doubtful")) }
+            @if change.is_doubtful() { (badge(Tone::Muted, "doubtful")) }
             @if claim.from_conversations > 0 { (badge(Tone::Soft, "from conversation")) }
             @if !change.opposes.is_empty() { (badge(DROPPED, "opposes a kept claim")) }
         }

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::formats::python_list::double_quoted;
 use crate::knowledge::one_line;
 
 #[derive(Deserialize)]
@@ -36,7 +37,11 @@ impl Answers {
         if cell.starts_with('[') {
             return Self::parse("answers", cell).or_else(|_| Self::parse("answers", &double_quoted(cell)));
         }
-        let marks = [';', '|', '\n'];
+        let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        if let Some((a, b)) = cell.split_once(',').filter(|(a, b)| is_number(a) && is_number(b) && b.len() != 3) {
+            return Err(format!("\"{cell}\" could be a fraction or two answers. Write {a}.{b}, or {a} | {b}."));
+        }
+        let marks = [';', '|', '\n', '；', '、', '，'];
         let parts: Vec<&str> = if cell.contains(marks) { cell.split(marks).collect() } else { split_at_commas(cell) };
         Ok(Self::List(parts.into_iter().map(|answer| Self::Text(answer.into())).collect()))
     }
@@ -67,29 +72,6 @@ fn split_at_commas(cell: &str) -> Vec<&str> {
     ends.scan(0, |start, end| Some(&cell[std::mem::replace(start, end + 1)..end])).collect()
 }
 
-/// Python's list as JSON. It puts a text in single quotes, unless the text holds one.
-fn double_quoted(list: &str) -> String {
-    let (mut json, mut open, mut chars) = (String::new(), None, list.chars());
-    while let Some(c) = chars.next() {
-        match (open, c) {
-            (None, '\'' | '"') => open = Some(c),
-            (Some(quote), _) if c == quote => open = None,
-            (Some(_), '"') => json.push('\\'),
-            (Some(_), '\\') => {
-                let escaped = chars.next();
-                json.extend((escaped != Some('\'')).then_some('\\').into_iter().chain(escaped));
-                continue;
-            }
-            _ => {
-                json.push(c);
-                continue;
-            }
-        }
-        json.push('"');
-    }
-    json
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,9 +83,12 @@ mod tests {
             ("rice, fried; tea", &["rice, fried", "tea"]),
             (r#"["New Year's", 'a "b" c\'s']"#, &["New Year's", "a \"b\" c's"]),
             ("[{'english': ['tea'], 'votes': 2}]", &["tea"]),
+            ("6,7,18:00,19:00", &["6", "7", "18:00", "19:00"]),
+            ("绿茶、清酒；tea", &["绿茶", "清酒", "tea"]),
             ("", &[]),
         ] {
             assert_eq!(Answers::of_cell(cell).unwrap().wordings(), answers, "{cell}");
         }
+        assert!(Answers::of_cell("2,5").is_err_and(|problem| problem.contains("Write 2.5, or 2 | 5")));
     }
 }

@@ -43,6 +43,7 @@ fn a_category_named_country_is_no_header() {
         "country\tThai\ncountry\tIrish\n",
         "country,nationality\nThailand,Thai\nIreland,Irish\n",
         "country\nThai\nIrish\n",
+        "Country Name,Country Code\nThai,THA\nIrish,IRL\n",
     ] {
         assert_eq!(list(text, Listed::Nationalities).as_deref(), Ok("Thai|Irish"), "{text}");
     }

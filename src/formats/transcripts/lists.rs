@@ -15,7 +15,7 @@ use crate::formats::values::{MAX_NAME_CHARS, required};
 use crate::knowledge::one_line;
 
 const MAX_NORM_CHARS: usize = 2000;
-const NORM: [&str; 2] = ["norm", "assertion"];
+const NORM: [&str; 3] = ["norm", "assertion", "norms"];
 
 /// A norm that the user gives.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub fn read_norms(path: &Path) -> Result<Vec<StatedNorm>, InputError> {
         while let Some(norm) = records.next(norm)? {
             norms.push(norm);
         }
-    } else if let Some(name) = header(&mut source, &NORM)? {
+    } else if let Some(name) = header(&mut source, &NORM)?.or(has_columns(&mut source)?.then_some(NORM[0])) {
         let (mut table, [text]) = Table::with_columns(source, [name])?;
         let culture = table.column(&["culture"])?;
         while let Some(row) = table.next_row()? {
@@ -55,6 +55,15 @@ pub fn read_norms(path: &Path) -> Result<Vec<StatedNorm>, InputError> {
         norms = each_line(source, |line| StatedNorm::new(line, ""))?;
     }
     filled(norms, path, "the file has no norms. Write one on each line.")
+}
+
+/// A spreadsheet's file whose first line is no sentence, and has several cells.
+fn has_columns(source: &mut Source) -> Result<bool, InputError> {
+    let is_sheet =
+        matches!(source.path().extension().unwrap_or_default().to_ascii_lowercase().to_str(), Some("csv" | "tsv"));
+    let is_row =
+        |line: &str| line.contains([',', ';', '\t']) && !line.contains(", ") && !line.ends_with([',', ';', '\t']);
+    Ok(is_sheet && source.preview()?.first().is_some_and(|line| is_row(line.text.trim_end_matches(' '))))
 }
 
 /// Reads speakers and their cultures: lines of "Name: culture", JSON, or a table with `speaker` and `culture`.

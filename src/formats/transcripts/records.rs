@@ -11,6 +11,7 @@ use super::text::Script;
 use crate::formats::InputError;
 use crate::formats::error::quoted;
 use crate::formats::json::{JsonRecords, Object};
+use crate::formats::python_list::double_quoted;
 use crate::formats::source::Source;
 use crate::formats::table::{Opening, Table, is_named};
 use crate::knowledge::one_line;
@@ -109,7 +110,7 @@ impl Record<'_> {
 
     /// The cells of a turn whose words stand under a name for a whole conversation, as in a script's "dialogue".
     fn as_scripted_turn(&self) -> Result<Option<Vec<(&'static str, String)>>, String> {
-        let is_text = self.raw(TURNS)?.is_some_and(|(_, raw)| serde_json::from_str::<Vec<&RawValue>>(raw).is_err());
+        let is_text = self.raw(TURNS)?.is_some_and(|(_, raw)| !(raw.starts_with('[') && raw.ends_with(']')));
         if !is_text || self.has(TEXT) || self.has(&["norm", "norms"]) {
             return Ok(None);
         }
@@ -179,7 +180,10 @@ fn holds_several(record: &Record<'_>, line: u64) -> Result<bool, String> {
 
 fn add_whole(script: &mut Script, record: &Record<'_>, line: u64) -> Result<(), String> {
     let names = [TURNS, TEXT].concat();
-    match record.raw(&names)?.and_then(|(_, raw)| serde_json::from_str::<Vec<&RawValue>>(raw).ok()) {
+    let raw = record.raw(&names)?.map_or("", |(_, raw)| raw);
+    let from_python = ["['", "[{'", "[\""].iter().any(|start| raw.starts_with(start)).then(|| double_quoted(raw));
+    let list = |text| serde_json::from_str::<Vec<&RawValue>>(text).ok();
+    match list(raw).or_else(|| list(from_python.as_deref()?)) {
         None => script.add(line, &record.text(&names)?.unwrap_or_default())?,
         Some(turns) => turns.iter().map(|turn| turn.get()).try_for_each(|turn| {
             match (serde_json::from_str::<String>(turn), serde_json::from_str::<Object<'_>>(turn)) {

@@ -91,5 +91,17 @@ fn without_markup(text: &str) -> String {
             _ => plain.push(c),
         }
     }
-    ENTITIES.iter().fold(plain, |text, (entity, meant)| text.replace(entity, meant))
+    ENTITIES.iter().fold(without_codes(&plain), |text, (entity, meant)| text.replace(entity, meant))
+}
+
+/// "J&#252;rgen" is "Jürgen".
+fn without_codes(text: &str) -> String {
+    let decoded = |piece: &str| {
+        let (code, rest) = piece.split_once(';')?;
+        let code = code.strip_prefix(['x', 'X']).map_or_else(|| code.parse(), |hex| u32::from_str_radix(hex, 16));
+        Some(format!("{}{rest}", char::from_u32(code.ok()?).filter(|c| !c.is_control())?))
+    };
+    let mut pieces = text.split("&#");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| text + &decoded(piece).unwrap_or_else(|| format!("&#{piece}")))
 }

@@ -35,6 +35,13 @@ fn every_form_gives_the_same_turns() {
         "Character,Dialogue\nAna Reis,\"Come at 8:30, please.\"\n李明,好的。",
         r#"[{"speaker": "Ana Reis", "transcript": "Come at 8:30, please."}, {"speaker": "李明", "transcript": "好的。"}]"#,
         "1\n00:00:01,000 --> 00:00:02,000\nAna Reis:\nCome at 8:30, please.\n\n2\n00:00:02,000 --> 00:00:03,000\n李明：\n好的。",
+        "Ana Reis (Guest)  0:03\nCome at 8:30, please.\n李明（访客）  0:09\n好的。",
+        "[Ana Reis] 14:02:11\nCome at 8:30, please.\n\n[李明] 14:02:15\n好的。",
+        "2025-03-01 14:02:11 From Ana Reis To Everyone:\nCome at 8:30, please.\n14:02:15 From  李明 : 好的。",
+        "2025-03-01, 2:02 p.m. - Ana Reis: Come at 8:30, please.\n1/3/25, 2:02 p. m. - 李明: 好的。",
+        "01/03/25 14.02 - Ana Reis: Come at 8:30, please.\n[2025/3/1 下午2:02:11] 李明: 好的。",
+        "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ana Re&#105;s>Come at 8:30, please.</v>\n<v &#x674e;明>好的。",
+        "id,dialog\n0,\"['Ana Reis: Come at 8:30, please.', '李明: 好的。']\"",
         "line,speaker,utterance\n1,Ana Reis,\"Come at 8:30,\nplease.\"\n2,李明,好的。",
         "{\"speaker\": \"Ana Reis\", \"text\": \"Come at 8:30, please.\"}\n{\"Speaker\": \"李明\", \"Text\": \"好的。\"}",
         r#"{"dialogue": "Ana Reis: Come at 8:30, please.\\n李明: 好的。"}"#,
@@ -82,6 +89,25 @@ fn a_name_may_be_inverted_or_a_role() {
     assert_reads("in", "Ana: Hi.\nCustomer service agent: Yes?", &["Ana|Hi. / Customer service agent|Yes?"]);
     assert_reads("in", "Ana: Hi.\nHe said this: no.", &["Ana|Hi. He said this: no."]);
     assert_reads("in", "Ana: Hi.\nLee, Min-jun: Hello.", &["Ana|Hi. / Lee, Min-jun|Hello."]);
+}
+
+#[test]
+fn meetings_and_chats_keep_their_speakers() {
+    let meeting = "Ana  0:03\nOne thing: be on time.\nRui  0:09\nNote: no.";
+    assert_reads("in", meeting, &["Ana|One thing: be on time. / Rui|Note: no."]);
+    let chat = "3/1/25, 14:02 - Ana: Hi.\n3/1/25, 14:03 - Ana added Bo\n3/1/25, 14:04 - +1 (555) 010-0100: No.";
+    assert_reads("in", chat, &["Ana|Hi. / -|Ana added Bo / +1 (555) 010-0100|No."]);
+}
+
+#[test]
+fn a_table_of_norms_needs_its_header() {
+    let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
+    let read = |text: &str| std::fs::write(&file, text).map(|()| read_norms(file.path())).unwrap();
+    assert_eq!(read("norms,culture\nBe on time.,Peru").unwrap(), [StatedNorm::new("Be on time.", "Peru").unwrap()]);
+    assert_eq!(read("Sit, then eat.\nBe on time.").unwrap().len(), 2);
+    for text in ["Regel;Kultur\nBe on time.;Peru", ",0\n0,Be on time."] {
+        assert!(read(text).unwrap_err().to_string().contains("\"norm\""), "{text}");
+    }
 }
 
 #[test]

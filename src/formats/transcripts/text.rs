@@ -1,6 +1,7 @@
 //! Lines of "Speaker: words", with the times, bullets and stage directions that transcripts have.
 
 use super::Conversation;
+use super::times::{is_time, starts_with_digit, without_time};
 use crate::formats::InputError;
 use crate::formats::source::{Line, Source, is_filler};
 use crate::knowledge::words::LEXICON;
@@ -11,7 +12,7 @@ const MAX_NAME_CHARS: usize = 60;
 const MAX_UNSPACED_NAME_CHARS: usize = 10;
 /// Words that stand before a colon and give the background.
 const BACKGROUNDS: [&str; 8] = ["background", "context", "scene", "setting", "situation", "背景", "场景", "情境"];
-const BRACKETS: [(char, char); 4] = [('[', ']'), ('(', ')'), ('（', '）'), ('【', '】')];
+pub const BRACKETS: [(char, char); 4] = [('[', ']'), ('(', ')'), ('（', '）'), ('【', '】')];
 
 pub fn read(mut source: Source) -> Result<Vec<Conversation>, InputError> {
     let (mut conversations, mut script) = (Vec::new(), Script::default());
@@ -37,6 +38,8 @@ pub struct Script {
     pub conversation: Conversation,
     /// A name that stood alone on its line, whose words are to come.
     announced: Option<(u64, String)>,
+    /// How many names have stood above their turns with a time.
+    headings: usize,
 }
 
 impl Script {
@@ -53,7 +56,17 @@ impl Script {
             return Ok(());
         }
         let is_going_on = conversation.turns.last().is_some_and(|last| last.speaker.is_some());
-        match heading(untimed).or_else(|| spoken(untimed)).or_else(|| tabbed(untimed)) {
+        let headed = heading(untimed);
+        self.headings += usize::from(headed.is_some());
+        // Below such names a colon is punctuation. A single one may be a title, so then a clear name still counts.
+        let is_speaker = |(name, _): &(String, String)| match self.headings {
+            0 => true,
+            1 => !name.split_whitespace().any(|word| word.starts_with(char::is_lowercase)),
+            _ => false,
+        };
+        let stamp = line[..line.len() - untimed.len()].trim_end();
+        let is_notice = stamp.contains('/') || stamp.ends_with('-');
+        match headed.or_else(|| spoken(untimed).or_else(|| tabbed(untimed)).filter(is_speaker)) {
             Some((name, words)) if BACKGROUNDS.contains(&name.to_lowercase().as_str()) && !is_going_on => {
                 conversation.describe(&words)?;
             }
@@ -66,7 +79,7 @@ impl Script {
             None if untimed.is_empty() => {}
             None => match self.announced.take() {
                 Some((start, name)) => conversation.say(start, Some(&name), untimed),
-                None if is_going_on => conversation.go_on(number, line),
+                None if is_going_on && !is_notice => conversation.go_on(number, line),
                 None => conversation.say(number, None, untimed),
             },
         }
@@ -104,7 +117,8 @@ pub fn spoken(line: &str) -> Option<(String, String)> {
     }
     let mut name = label.trim_matches(['*', ' ']);
     name = name.split_once(". ").filter(|(number, _)| number.parse::<u32>().is_ok()).map_or(name, |listed| listed.1);
-    name = name.strip_prefix("From ").and_then(|rest| rest.split_once(" to ")).map_or(name, |(from, _)| from.trim());
+    let addressed = name.strip_prefix("From ").and_then(|rest| rest.split_once(" to ").or(rest.split_once(" To ")));
+    name = addressed.map(|(from, _)| from).or(name.strip_prefix("From  ")).unwrap_or(name).trim();
     let mut aside = "";
     for (open, close) in BRACKETS {
         if let Some((before, inside)) = name.strip_suffix(close).and_then(|rest| rest.rsplit_once(open)) {
@@ -117,9 +131,11 @@ pub fn spoken(line: &str) -> Option<(String, String)> {
     (is_name(name) && !words.starts_with("//")).then(|| (name.into(), words))
 }
 
-/// "Ana Reis  0:42", as meeting recorders write above a turn.
+/// "Ana Reis (Guest)  0:42" or "[Ana Reis] 14:02:11", as meeting recorders write above a turn.
 fn heading(line: &str) -> Option<(String, String)> {
-    let (name, time) = line.rsplit_once("  ").or_else(|| line.rsplit_once('\t'))?;
+    let bracketed = || line.strip_prefix('[')?.split_once("] ");
+    let (name, time) = bracketed().or_else(|| line.rsplit_once("  ")).or_else(|| line.rsplit_once('\t'))?;
+    let name = name.split(['(', '（']).next()?;
     (is_time(time) && is_name(name.trim())).then(|| (name.trim().into(), String::new()))
 }
 
@@ -129,6 +145,10 @@ fn tabbed(line: &str) -> Option<(String, String)> {
 
 /// It tells "Dr. Ana Reis" and "tour guide" from "She has one worry".
 fn is_name(name: &str) -> bool {
+    let number = name.trim_matches(['\u{202a}', '\u{202c}']).strip_prefix('+');
+    if number.is_some_and(|it| it.matches(char::is_numeric).count() >= 7 && !it.contains(char::is_alphabetic)) {
+        return true;
+    }
     let words: Vec<&str> = name.split_whitespace().collect();
     let is_unspaced = name.starts_with(|c: char| ('\u{3040}'..='\u{9fff}').contains(&c));
     // "Lee, Min-jun", as meeting recorders write a name.
@@ -142,30 +162,4 @@ fn is_name(name: &str) -> bool {
         && (!name.contains(',') || is_inverted)
         && !name.contains(['，', '。', '!', '?', '！', '？', '"', '“', ':'])
         && !BRACKETS.iter().any(|&(open, _)| name.contains(open))
-}
-
-fn starts_with_digit(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_digit())
-}
-
-/// A clock time, perhaps with a date or a second time.
-fn is_time(text: &str) -> bool {
-    let has_clock = text.as_bytes().windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b':' && w[2].is_ascii_digit());
-    has_clock && text.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || ":.,/-–>+TZAPMapm".contains(c))
-}
-
-/// `line` without a time at its start.
-fn without_time(line: &str) -> &str {
-    let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{200e}');
-    let bracketed = BRACKETS.iter().find_map(|&(open, close)| line.strip_prefix(open)?.split_once(close));
-    if let Some((_, rest)) = bracketed.filter(|(inside, _)| is_time(inside)) {
-        return rest.trim_start_matches([' ', '\t', '-']);
-    }
-    let is_part = |word: &&str| {
-        let word = word.trim().to_ascii_lowercase();
-        ["", "-", "–", "am", "pm"].contains(&word.as_str())
-            || starts_with_digit(&word) && is_time(&format!("{word} 0:0"))
-    };
-    let end: usize = line.split_inclusive(char::is_whitespace).take(8).take_while(is_part).map(str::len).sum();
-    if is_time(&line[..end]) && !line[..end].trim_end().ends_with(':') { &line[end..] } else { line }
 }

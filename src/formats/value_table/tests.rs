@@ -15,6 +15,7 @@ fn tables_as_people_have_them_give_the_same_values() {
         "ctr;country;a;b\r\nPER;Peru;1,5;-2\r\nUSA;Japan;1234;#NULL!\r\nFIJ;Fiji;0,125;7\r\n",
         "\u{feff}Values, 2020;;\n\nland;a;b\nPeru;1,50;−2\n;;\nJapan;1.234;n/a\nFiji;0,125;7 %\n",
         ",country_code,name,region,a,b\n0,604,Peru,west,1.5,-2e0\n1,392,Japan,east,\"1,234\",NaN\n2,242,Fiji,east,.125,7\n",
+        "Nr.;Land;Jahr;a;b\n1;Peru;2001;1,5;-2\n2;Japan;2002;1234;\n3;Fiji;2003;0,125;7\n",
         "\ta\tb\tyear\nPeru\t1.5\t-2\t2001\nJapan\t1 234\t..\t2002\nFiji\t0.125\t７\t2003\n",
     ] {
         let table = read(text).unwrap_or_else(|error| panic!("{text}: {error}"));

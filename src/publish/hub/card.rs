@@ -64,7 +64,11 @@ impl Card<'_> {
         let origin = match (self.history.rounds.is_empty(), self.history.files.is_empty()) {
             (false, true) => "A language model wrote them",
             (false, false) => "A language model wrote some and the rest were imported",
-            (true, _) => "They were imported from files",
+            (true, true) => "A language model found them in conversations",
+            (true, false) if self.tally.from_conversations > 0 => {
+                "A language model found some in conversations and the rest were imported"
+            }
+            (true, false) => "They were imported from files",
         };
         format!(
             "{} about {} in {}, each one sentence with the raw assertions behind it. {origin}, and people have checked {}. \
@@ -156,6 +160,10 @@ impl Card<'_> {
         let states = Vec::from_iter(states.map(|(state, &count)| format!("{} {state}", number(count))));
         let mut facts =
             Vec::from_iter((!states.is_empty()).then(|| format!("Of the claims here: {}.", states.join(", "))));
+        facts.extend((self.tally.reviewed_earlier > 0).then(|| {
+            let claims = counted(self.tally.reviewed_earlier, "claim");
+            format!("For {claims}, the reviewers read another wording, so that counts as no person's check.")
+        }));
         facts.extend(self.review.iter().filter(|review| review.reviewers > 0).flat_map(review_facts));
         if facts.is_empty() {
             page.block("No person has reviewed them, so their precision is not known.")
@@ -184,6 +192,9 @@ impl Card<'_> {
                 number(flagged)
             ),
         });
+        if tally.unscreened > 0 {
+            limits.push(format!("Nothing has screened {} here for stereotypes.", counted(tally.unscreened, "claim")));
+        }
         limits.push(
             "Grouping is automatic. A cluster can hold a stray sentence, and not every contradiction is linked.".into(),
         );

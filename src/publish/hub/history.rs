@@ -10,7 +10,7 @@ use crate::store::{Purpose, Status, Store};
 
 pub struct History {
     pub status: Status,
-    /// Without those of dialogues, which made no claim.
+    /// Without those of dialogues and audits, which made no claim.
     pub uses: Vec<PromptUse>,
     pub rounds: Vec<Round>,
     pub filters: Vec<FilterRules>,

@@ -95,6 +95,10 @@ fn requests(page: &mut Markdown, history: &History) {
         plain(&status.cost_usd.to_string()),
         number(status.failed_requests)
     ));
+    let others = status.requests.saturating_sub(history.uses.iter().map(|used| used.replies).sum());
+    if others > 0 {
+        page.block(format!("That includes {} for dialogues and audits, which made no claim.", number(others)));
+    }
 }
 
 fn crawl(page: &mut Markdown, history: &History) {

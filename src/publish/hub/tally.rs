@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::knowledge::{Assertion, Claim, Culture, Gazetteer, ReviewState, Scores};
+use crate::knowledge::{Assertion, Claim, Culture, Gazetteer, Id, ReviewState, Scores};
 use crate::publish::tables::Provenance;
 
 type Score = (&'static str, fn(&Scores) -> Option<f64>);
@@ -20,6 +20,10 @@ pub struct Tally {
     pub said_once: u64,
     pub in_conflict: u64,
     pub flagged: u64,
+    /// Those that neither a person nor the stereotype check has read.
+    pub unscreened: u64,
+    /// Those whose verdicts were all given on another sentence.
+    pub reviewed_earlier: u64,
     pub from_conversations: u64,
     pub concepts: HashSet<String>,
     pub models: BTreeMap<String, u64>,
@@ -40,8 +44,13 @@ pub struct Covered<'a> {
 }
 
 impl Tally {
-    pub fn add(&mut self, claim: &Claim) {
+    pub fn add(&mut self, claim: &Claim, screened_wording: Option<Id>) {
         self.claims += 1;
+        let is_screened = screened_wording == Some(Id::of_member(&claim.assertion))
+            || !claim.flags.is_empty()
+            || Provenance::of(claim) == Provenance::PersonChecked;
+        self.unscreened += u64::from(!is_screened);
+        self.reviewed_earlier += u64::from(claim.review.as_ref().is_some_and(|review| review.outdated));
         self.occurrences += claim.freq;
         self.said_once += u64::from(claim.freq == 1);
         self.in_conflict += u64::from(!claim.conflicts.is_empty());

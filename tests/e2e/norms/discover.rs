@@ -94,6 +94,7 @@ fn a_culture_comes_from_what_is_stated_and_is_marked_wherever_it_goes() {
     scratch.run("consolidate --summarizer medoid --judge none -d tea").exits(0);
     scratch.run("export --format hub -o hub").exits(0);
     assert!(scratch.read("hub/README.md").contains("found in conversations support 1 claim"));
+    assert!(!scratch.read("hub/README.md").contains("were imported"));
     for (command, mark) in [
         (format!("show {}", claim["id"].as_str().unwrap()), "a norm that stand-in found in a conversation"),
         ("search shoes".into(), "(×1, from conversation)"),
@@ -255,4 +256,14 @@ fn the_same_words_in_another_culture_are_not_dropped_in_silence() {
     let records = ["Japan", "Peru"].map(|culture| json!({"dialogue": VISIT, "culture": culture}).to_string());
     scratch.write("both.jsonl", records.join("\n"));
     norms(&scratch, &service, "discover both.jsonl --forms cultural").exits(0).warns("left out 1 passage");
+}
+
+#[test]
+fn the_dry_run_counts_the_cultures_that_a_background_states() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    scratch.write("about.txt", "Zorana is Serbian. Kenji is Japanese.");
+    let [stated, given] = ["--background about.txt", "--profile Zorana=Serbia --profile Kenji=Japan"].map(|flags| {
+        lines(&scratch, &service, &format!("discover visit.txt --dry-run {flags}"))[0]["requests"].as_u64()
+    });
+    assert_eq!(stated, given.map(|requests| requests + 1));
 }

@@ -45,6 +45,7 @@ fn every_output_field_is_kept() {
         ("export --table norms", String::new()),
         ("export --format chat", String::new()),
         ("export -o FILE", String::new()),
+        ("export --format hub", "-o hub".into()),
         ("search", "tipping in Japan".into()),
         ("review log", String::new()),
         ("review status", String::new()),
