@@ -36,14 +36,15 @@ pub fn collect_left_over(books: &mut Books<'_>) -> Result<()> {
             control.notice(format!("collecting {requests} that an earlier run left on the queue"));
         }
         let Some(mut left) = Leftovers::gather(address, RunId(run), &Home::of(store.folder()), control)? else {
-            if unanswered > 0 {
-                control.notice(format!(
-                    "they were put on {database} and are not found here, so for now they stay charged at their worst case"
-                ));
-            }
-            // Another role, or a later run, may yet reach the other database.
-            if database == address.shown() {
+            // Another role, or a later run, may yet reach another database.
+            let notice = if database == address.shown() {
                 store.forget_queued(run)?;
+                "they are not there for this dataset, so they stay charged at their worst case".into()
+            } else {
+                format!("they are not found here, and stay charged at their worst case until a run uses {database}")
+            };
+            if unanswered > 0 {
+                control.notice(notice);
             }
             continue;
         };

@@ -79,7 +79,7 @@ fn each_export_loads_in_its_users_tools() {
     }
     let card = scratch.read("out/hub/README.md");
     for words in [
-        "| crawl | small | api\\_key \"\\[hidden\\]\", temperature 1.0, top\\_k 3 |",
+        "| crawl | small | temperature 1.0, top\\_k 3 |",
         "| 2 | 300 | \\$0.0040 |",
         "1 reviewer accepted 1, disputed 0 and rejected 1",
         "Tea is &lt;b&gt;black&lt;/b&gt; \\| \"sweet\" \\\\ and \\[hot\\](x).",
