@@ -29,6 +29,7 @@ mod formats {
     pub mod narratives;
     pub mod prices;
     pub mod published;
+    mod python_list;
     pub mod ratings;
     pub mod review_sheet;
     pub mod seeds;
@@ -56,16 +57,12 @@ mod llm {
 /// Stands in for the library's, which brings the local models along.
 mod error {
     #[derive(Debug, thiserror::Error)]
-    pub enum Error {
-        #[error("{0}")]
-        Other(String),
-        #[error(transparent)]
-        File(#[from] crate::formats::InputError),
-    }
+    #[error("{0}")]
+    pub struct Error(String);
 
     impl Error {
         pub fn input(message: impl ToString) -> Self {
-            Self::Other(message.to_string())
+            Self(message.to_string())
         }
     }
 }
