@@ -12,6 +12,7 @@ IMPORT = "import in -d imported"
 HEADER = "concept,culture,assertion"
 RECORD = '{"concept": "tea", "culture": "Iran", "assertion": "Tea is black.", "other": '
 REVIEW = "review import in --reviewer me"
+NORMS = "norms discover in --model gpt-6-luna --dry-run"
 NARRATIVES = "dialogue eval --model gpt-6-luna --dry-run --narratives in"
 
 
@@ -30,6 +31,7 @@ def edges() -> list[tuple[str, int, str, Callable[[int], str], str]]:
     return [
         ("a small file", 16 * MIB, f"{CRAWL} --concepts in", lambda n: padded("tea\n", n), "16 MiB"),
         ("its lines", 2_000_000, f"{CRAWL} --concepts in", lambda n: "a\n" * n, "2000000 lines"),
+        ("a transcript", 16 * MIB, NORMS, lambda n: padded("Ana: Hi.\n", n), "16 MiB"),
         ("a sheet", 256 * MIB, REVIEW, lambda n: padded("id,verdict\n", n), "256 MiB"),
         ("a line", 16 * MIB, IMPORT, lambda n: f"{HEADER},other\na,b,c,{'x' * (n - 6)}\n", "16 MiB"),
         ("a JSON record", 16 * MIB, IMPORT, lambda n: RECORD + json.dumps("x" * (n - len(RECORD) - 3)) + "}", "16 MiB"),
