@@ -42,6 +42,7 @@ fn every_form_gives_the_same_turns() {
         "01/03/25 14.02 - Ana Reis: Come at 8:30, please.\n[2025/3/1 下午2:02:11] 李明: 好的。",
         "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ana Re&#105;s>Come at 8:30, please.</v>\n<v &#x674e;明>好的。",
         "id,dialog\n0,\"['Ana Reis: Come at 8:30, please.', '李明: 好的。']\"",
+        "Ana Reis 00:03\nCome at 8:30, please.\n李明 2025-03-01 14:02\n好的。",
         "line,speaker,utterance\n1,Ana Reis,\"Come at 8:30,\nplease.\"\n2,李明,好的。",
         "{\"speaker\": \"Ana Reis\", \"text\": \"Come at 8:30, please.\"}\n{\"Speaker\": \"李明\", \"Text\": \"好的。\"}",
         r#"{"dialogue": "Ana Reis: Come at 8:30, please.\\n李明: 好的。"}"#,
@@ -95,6 +96,7 @@ fn a_name_may_be_inverted_or_a_role() {
 fn meetings_and_chats_keep_their_speakers() {
     let meeting = "Ana  0:03\nOne thing: be on time.\nRui  0:09\nNote: no.";
     assert_reads("in", meeting, &["Ana|One thing: be on time. / Rui|Note: no."]);
+    assert_reads("in", "Ana: When?\nTomorrow 8:30\nRui: Yes.", &["Ana|When? Tomorrow 8:30 / Rui|Yes."]);
     let chat = "3/1/25, 14:02 - Ana: Hi.\n3/1/25, 14:03 - Ana added Bo\n3/1/25, 14:04 - +1 (555) 010-0100: No.";
     assert_reads("in", chat, &["Ana|Hi. / -|Ana added Bo / +1 (555) 010-0100|No."]);
 }

@@ -134,9 +134,19 @@ pub fn spoken(line: &str) -> Option<(String, String)> {
 /// "Ana Reis (Guest)  0:42" or "[Ana Reis] 14:02:11", as meeting recorders write above a turn.
 fn heading(line: &str) -> Option<(String, String)> {
     let bracketed = || line.strip_prefix('[')?.split_once("] ");
-    let (name, time) = bracketed().or_else(|| line.rsplit_once("  ")).or_else(|| line.rsplit_once('\t'))?;
+    let set_off = || line.rsplit_once("  ").or_else(|| line.rsplit_once('\t'));
+    let (name, time) = bracketed().or_else(set_off).or_else(|| before_stamp(line))?;
     let name = name.split(['(', '（']).next()?;
     (is_time(time) && is_name(name.trim())).then(|| (name.trim().into(), String::new()))
+}
+
+/// "Speaker 1 00:03" or "小明 2025-03-01 14:02:11". With one space, only a time that nobody would say counts.
+fn before_stamp(line: &str) -> Option<(&str, &str)> {
+    let (before, time) = line.rsplit_once(' ')?;
+    let is_date = |word: &str| starts_with_digit(word) && word.matches(['-', '/']).count() == 2;
+    let name = before.rsplit_once(' ').filter(|(_, last)| is_date(last)).map_or(before, |(name, _)| name);
+    let is_stamp = name != before || time.starts_with("00:") || time.matches(':').count() == 2;
+    (is_stamp && !name.split(' ').any(|word| word.starts_with(char::is_lowercase))).then_some((name, time))
 }
 
 fn tabbed(line: &str) -> Option<(String, String)> {
