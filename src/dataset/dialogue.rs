@@ -20,19 +20,6 @@ impl Dataset {
     /// Has `settings.speaker` write the next utterance or a dialogue, from the claims that bear on `narrative`.
     ///
     /// The reply is stored, so the same call again costs nothing.
-    ///
-    /// ```no_run
-    /// use folkways::{Control, Dataset, DialogueOptions, Narrative, Settings, Turn};
-    ///
-    /// let mut narrative = Narrative::new("Tom, from Texas, has had dinner with Aiko in Osaka.");
-    /// narrative.turns.push(Turn::new("Tom", "How much should I leave for the waiter?"));
-    /// let (options, settings) = (DialogueOptions::default(), Settings::default());
-    /// let dialogue = Dataset::new("outputs/default").dialogue(&narrative, &options, &settings, &Control::default())?;
-    /// for turn in dialogue.turns {
-    ///     println!("{}: {} {:?}", turn.speaker, turn.text, turn.cites);
-    /// }
-    /// # Ok::<(), folkways::Error>(())
-    /// ```
     pub(crate) fn dialogue(
         &self,
         narrative: &Narrative,
