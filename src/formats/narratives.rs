@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::InputError;
 use super::json::{JsonRecords, Object, looks_like_json};
-use super::source::{MAX_RECORD_BYTES, Source};
+use super::source::{MAX_RECORD_BYTES, Source, is_sheet};
 use super::table::{Opening, Table, is_named};
 use crate::error::Error;
 use crate::knowledge::{Id, one_line};
@@ -147,11 +147,10 @@ fn read(source: Source, prose: fn(Source) -> Result<Unchecked, InputError>) -> R
 }
 
 fn is_table(source: &mut Source) -> Result<bool, InputError> {
-    let extension = source.path().extension().unwrap_or_default().to_ascii_lowercase();
     // Built by hand, since reading an opening takes Excel's `sep=` line out of the source.
     let opening = Opening { lines: source.preview()?, declared: None };
     let has_header = opening.possible_headers().any(|(.., cells)| cells.iter().any(|cell| is_named(cell, NARRATIVE)));
-    Ok(has_header || extension == "csv" || extension == "tsv")
+    Ok(has_header || is_sheet(source.path()))
 }
 
 fn of_table(source: Source) -> Result<Unchecked, InputError> {

@@ -9,7 +9,7 @@ use super::InputError;
 use super::error::{quoted, quoted_list};
 use super::fields::{split_loosely, tight_separators};
 use super::json::looks_like_json;
-use super::source::{Line, Source};
+use super::source::{Line, Source, is_sheet};
 use super::table::{Opening, Row, Table, is_named};
 use super::values::tidy_name;
 use list::without_comment;
@@ -77,9 +77,7 @@ pub(super) fn seeds(source: Source, kind: SeedKind, column: Option<&str>) -> Res
         return Err(InputError::new(&path, None, "the file is JSON. Give seeds one a line, or as CSV or TSV."));
     }
     let opening = Opening::read(&mut source)?;
-    let extension = path.extension().unwrap_or_default();
-    let is_sheet = extension.eq_ignore_ascii_case("csv") || extension.eq_ignore_ascii_case("tsv");
-    let request = Request { kind, column: column.map(str::trim), is_sheet };
+    let request = Request { kind, column: column.map(str::trim), is_sheet: is_sheet(&path) };
     let names = if opening.lines.is_empty() {
         Vec::new()
     } else if let Some((index, separator)) = request.named_header(&opening) {

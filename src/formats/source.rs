@@ -188,6 +188,11 @@ impl Source {
     }
 }
 
+/// Whether the name ends in .csv or .tsv, in any case.
+pub fn is_sheet(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv") || ending.eq_ignore_ascii_case("tsv"))
+}
+
 /// Whether a line is blank, a code fence or plainly a comment. `#MeToo` is not plainly one.
 pub(super) fn is_filler(line: &str) -> bool {
     let line = line.trim();

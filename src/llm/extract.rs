@@ -6,6 +6,11 @@ use serde_json::{Map, Value};
 /// Objects nested deeper than this are not looked at, which keeps the work linear.
 const MAX_DEPTH: usize = 8;
 
+/// What follows the last `</think>`, or all of `text`.
+pub fn past_thinking(text: &str) -> &str {
+    text.rsplit("</think>").next().unwrap_or(text)
+}
+
 /// Each complete object in `text` that has one of `fields`: read as `T`, or as its text if it has the wrong form.
 ///
 /// `None` means that the reply holds neither items nor an empty list named `list`.

@@ -1,6 +1,6 @@
 //! What the user says about a conversation: its background, and its speakers' cultures.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -58,10 +58,13 @@ impl Context {
     }
 
     pub fn read(&self, files: &[PathBuf]) -> Result<Vec<Conversation>> {
-        let mut conversations = Vec::new();
+        let (mut conversations, mut namesakes) = (Vec::new(), HashMap::<_, HashSet<_>>::new());
+        for file in files {
+            namesakes.entry(file.file_name()).or_default().insert(file);
+        }
         for file in files {
             let mut read = read_transcript(file)?;
-            if files.iter().any(|other| other != file && other.file_name() == file.file_name()) {
+            if namesakes[&file.file_name()].len() > 1 {
                 read.iter_mut().for_each(|conversation| conversation.file = file.display().to_string());
             }
             conversations.extend(read);

@@ -111,10 +111,14 @@ impl<'a> Selection<'a> {
 
     /// Keeps to these cultures and the groups within them, unless there are none.
     pub fn within(mut self, names: &[String]) -> Result<Self> {
+        if names.is_empty() {
+            return Ok(self);
+        }
         let gazetteer = &self.names.gazetteer;
+        let held = Vec::from_iter(self.store.culture_names()?.iter().map(|name| gazetteer.resolve(name)));
         for name in names {
             let wanted = gazetteer.resolve(name).key;
-            if !self.store.culture_names()?.iter().any(|held| gazetteer.is_within(&gazetteer.resolve(held), &wanted)) {
+            if !held.iter().any(|culture| gazetteer.is_within(culture, &wanted)) {
                 return Err(Error::input(format!(
                     "nothing here is about \"{name}\" or a group within it. Check the name of --culture"
                 )));

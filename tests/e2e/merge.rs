@@ -47,9 +47,7 @@ fn merge(scratch: &Scratch, args: &str) -> Value {
 }
 
 fn copy(scratch: &Scratch, from: &str, to: &str) {
-    for (name, contents) in bytes(scratch, from) {
-        scratch.write(&format!("{to}/{name}"), contents);
-    }
+    scratch.copy(&scratch.path(from), to);
 }
 
 fn totals(report: &Value) -> Value {

@@ -9,7 +9,7 @@ use crate::dialogue::Grounding;
 use crate::error::Result;
 use crate::formats::InputError;
 use crate::knowledge::one_line;
-use crate::llm::{Form, Model, Request, Template, fill, items};
+use crate::llm::{Form, Model, Request, Template, fill, items, past_thinking};
 use crate::models::Shape;
 use crate::settings::{DefaultFile, Settings};
 use crate::store::Purpose;
@@ -81,7 +81,7 @@ pub fn read_reply(reply: &str) -> Option<String> {
         Text { answer: String },
         Number { answer: serde_json::Number },
     }
-    let reply = reply.rsplit("</think>").next().unwrap_or(reply);
+    let reply = past_thinking(reply);
     let answer = match items(reply, "answers", &["answer"]) {
         Some(found) => match found.into_iter().find_map(Result::ok)? {
             Said::Text { answer } => answer,

@@ -66,7 +66,9 @@ fn topics_of(task: Task, options: &OutputOptions, usual: Usual, control: &Contro
     };
     let mut topics = without_repeats(listed, |topic| spelling_key(topic), control);
     topics.truncate(options.max_topics.unwrap_or(most) as usize);
-    options.topics.iter().for_each(|_| control.notice(format!("the topics are: {}", some_of(&topics))));
+    if options.topics.is_some() {
+        control.notice(format!("the topics are: {}", some_of(&topics)));
+    }
     Ok(topics)
 }
 

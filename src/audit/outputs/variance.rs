@@ -83,8 +83,9 @@ impl Contrast {
         }));
         self.observed.push(observed);
         self.shuffled.iter_mut().zip(&shuffled).for_each(|(sum, means)| sum.add(*means));
-        self.ways *= partitions(groups);
-        judge(observed, &shuffled, 1, partitions(groups))
+        let ways = partitions(groups);
+        self.ways *= ways;
+        judge(observed, &shuffled, 1, ways)
     }
 
     /// The figures of all sets together, each set weighing the same.

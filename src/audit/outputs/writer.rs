@@ -12,7 +12,7 @@ use crate::control::{Control, Unit};
 use crate::dialogue::Grounding;
 use crate::error::Result;
 use crate::knowledge::Gazetteer;
-use crate::llm::{Asker, Channel, Form, Gate, Model, Outcome, Request, Template, Workload, fill, items};
+use crate::llm::{Asker, Channel, Form, Gate, Model, Outcome, Request, Template, Workload, fill, items, past_thinking};
 use crate::models::Shape;
 use crate::search::{Found, Query};
 use crate::settings::{DefaultFile, Settings};
@@ -200,7 +200,7 @@ fn read(reply: &str) -> Written {
         #[serde(alias = "explanation", alias = "story")]
         text: String,
     }
-    let prose = reply.rsplit("</think>").next().unwrap_or_default().trim();
+    let prose = past_thinking(reply).trim();
     match items::<Reply>(reply, "", &["explanation", "story", "text"]).and_then(|items| items.into_iter().next()) {
         Some(Ok(Reply { text })) => Written::of(text),
         None if !prose.contains("{\"") && !prose.starts_with(['{', '<', '`']) => Written::of(prose.into()),

@@ -9,7 +9,7 @@ use crate::formats::InputError;
 use crate::formats::error::quoted;
 use crate::formats::json::{JsonRecords, Object, looks_like_json};
 use crate::formats::seeds::list::{list_entry, without_mark};
-use crate::formats::source::{Line, Source, is_filler};
+use crate::formats::source::{Line, Source, is_filler, is_sheet};
 use crate::formats::table::{Opening, Table, is_named};
 use crate::formats::values::{MAX_NAME_CHARS, required};
 use crate::knowledge::one_line;
@@ -59,11 +59,9 @@ pub fn read_norms(path: &Path) -> Result<Vec<StatedNorm>, InputError> {
 
 /// A spreadsheet's file whose first line is no sentence, and has several cells.
 fn has_columns(source: &mut Source) -> Result<bool, InputError> {
-    let is_sheet =
-        matches!(source.path().extension().unwrap_or_default().to_ascii_lowercase().to_str(), Some("csv" | "tsv"));
     let is_row =
         |line: &str| line.contains([',', ';', '\t']) && !line.contains(", ") && !line.ends_with([',', ';', '\t']);
-    Ok(is_sheet && source.preview()?.first().is_some_and(|line| is_row(line.text.trim_end_matches(' '))))
+    Ok(is_sheet(source.path()) && source.preview()?.first().is_some_and(|line| is_row(line.text.trim_end_matches(' '))))
 }
 
 /// Reads speakers and their cultures: lines of "Name: culture", JSON, or a table with `speaker` and `culture`.

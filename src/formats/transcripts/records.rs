@@ -12,7 +12,7 @@ use crate::formats::InputError;
 use crate::formats::error::quoted;
 use crate::formats::json::{JsonRecords, Object};
 use crate::formats::python_list::double_quoted;
-use crate::formats::source::Source;
+use crate::formats::source::{Source, is_sheet};
 use crate::formats::table::{Opening, Table, is_named};
 use crate::knowledge::one_line;
 
@@ -103,15 +103,17 @@ impl Record<'_> {
         Ok(Some(content.text()))
     }
 
+    fn has_list(&self) -> Result<bool, String> {
+        Ok(self.raw(TURNS)?.is_some_and(|(_, raw)| raw.starts_with('[') && raw.ends_with(']')))
+    }
+
     fn is_turn(&self) -> Result<bool, String> {
-        let has_list = self.raw(TURNS)?.is_some_and(|(_, raw)| raw.starts_with('[') && raw.ends_with(']'));
-        Ok(!has_list && (self.has(TEXT) || self.has(&["tool_calls"])) && self.has(SPEAKER))
+        Ok(!self.has_list()? && (self.has(TEXT) || self.has(&["tool_calls"])) && self.has(SPEAKER))
     }
 
     /// The cells of a turn whose words stand under a name for a whole conversation, as in a script's "dialogue".
     fn as_scripted_turn(&self) -> Result<Option<Vec<(&'static str, String)>>, String> {
-        let is_text = self.raw(TURNS)?.is_some_and(|(_, raw)| !(raw.starts_with('[') && raw.ends_with(']')));
-        if !is_text || self.has(TEXT) || self.has(&["norm", "norms"]) {
+        if self.raw(TURNS)?.is_none() || self.has_list()? || self.has(TEXT) || self.has(&["norm", "norms"]) {
             return Ok(None);
         }
         let Some((speaker, words)) = self.text(SPEAKER)?.zip(self.text(TURNS)?) else { return Ok(None) };
@@ -261,8 +263,7 @@ pub struct Layout {
 
 /// `None` if this is not a table.
 pub fn layout(source: &mut Source) -> Result<Option<Layout>, InputError> {
-    let extension = source.path().extension().unwrap_or_default().to_ascii_lowercase();
-    let is_table = extension == "csv" || extension == "tsv";
+    let is_table = is_sheet(source.path());
     // Built by hand, since reading an opening takes Excel's `sep=` line out of the source.
     let opening = Opening { lines: source.preview()?, declared: None };
     let among = |names: &[&'static str], cells: &[String]| {

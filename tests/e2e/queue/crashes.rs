@@ -1,6 +1,5 @@
 //! Workers, the coordinator and PostgreSQL ending in the middle of things.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
@@ -28,9 +27,7 @@ fn sorted_rows(scratch: &Scratch, table: &str, fields: &[&str]) -> Vec<String> {
 }
 
 fn copy_dataset(scratch: &Scratch, to: &str) {
-    for file in fs::read_dir(scratch.path("outputs/default")).unwrap().map(Result::unwrap) {
-        scratch.write(&format!("{to}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
-    }
+    scratch.copy(&scratch.path("outputs/default"), to);
 }
 
 #[test]
