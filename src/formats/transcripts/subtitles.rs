@@ -1,7 +1,9 @@
 //! SRT and WebVTT. A cue names its speaker with a voice tag or as "NAME:", or has none.
 
+use std::collections::HashSet;
+
 use super::Conversation;
-use super::text::spoken;
+use super::text::{is_name, spoken};
 use crate::formats::InputError;
 use crate::formats::source::{Line, Source};
 
@@ -18,8 +20,21 @@ fn is_timing(line: &str) -> bool {
     })
 }
 
+/// Meeting recorders put a bare name on each cue's first line. A short line of speech looks alike, but does not recur.
+fn cues_open_with_names(opening: &[Line]) -> bool {
+    let cues = Vec::from_iter(opening.windows(3).filter(|cue| is_timing(&cue[0].text)));
+    let names = HashSet::<&str>::from_iter(cues.iter().map(|cue| cue[1].text.trim()));
+    let is_bare = |name: &&str| {
+        is_name(name) && !name.contains(['<', '{', '：']) && !name.ends_with(['.', '…']) && !name.starts_with('-')
+    };
+    let has_words = |cue: &&[Line]| !is_timing(&cue[2].text) && cue[2].number == cue[1].number + 1;
+    // No subtitle is timed as "0:0:2.380".
+    let is_recorded = cues.iter().any(|cue| cue[0].text.split(':').nth(1).is_some_and(|minutes| minutes.len() == 1));
+    cues.iter().all(has_words) && names.iter().all(is_bare) && (is_recorded || names.len() < cues.len())
+}
+
 pub fn read(mut source: Source) -> Result<Conversation, InputError> {
-    let mut conversation = Conversation::default();
+    let (mut conversation, has_names) = (Conversation::default(), cues_open_with_names(&source.preview()?));
     let (mut is_speech, mut opens_block, mut opens_cue) = (false, true, false);
     let mut next = source.next_line()?;
     while let Some(Line { number, text }) = next {
@@ -33,10 +48,15 @@ pub fn read(mut source: Source) -> Result<Conversation, InputError> {
         {
             is_speech = false;
         } else if is_speech && !is_id && !text.is_empty() {
-            // Captions for the deaf put a name on a line of its own.
-            let is_name = spoken(&without_markup(text)).is_some_and(|(_, words)| words.is_empty());
-            let words = next.take_if(|next| is_name && !next.text.trim().is_empty() && !is_timing(&next.text));
-            let line = words.as_ref().map_or_else(|| text.into(), |words| format!("{text} {}", words.text));
+            let is_bare_name = has_names && opens_cue && is_name(text);
+            // Captions for the deaf put a name and a colon on a line of their own.
+            let is_named = is_bare_name || spoken(&without_markup(text)).is_some_and(|(_, words)| words.is_empty());
+            let words = next.take_if(|next| is_named && !next.text.trim().is_empty() && !is_timing(&next.text));
+            let line = match &words {
+                Some(words) if is_bare_name => format!("<v {text}>{}", words.text),
+                Some(words) => format!("{text} {}", words.text),
+                None => text.into(),
+            };
             if words.is_some() {
                 next = source.next_line()?;
             }

@@ -41,6 +41,7 @@ fn every_form_gives_the_same_turns() {
         "2025-03-01, 2:02 p.m. - Ana Reis: Come at 8:30, please.\n1/3/25, 2:02 p. m. - 李明: 好的。",
         "01/03/25 14.02 - Ana Reis: Come at 8:30, please.\n[2025/3/1 下午2:02:11] 李明: 好的。",
         "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ana Re&#105;s>Come at 8:30, please.</v>\n<v &#x674e;明>好的。",
+        "0:0:0.0 --> 0:0:2.380\nAna Reis\nCome at 8:30, please.\n0:0:2.400 --> 0:0:3.0\n李明\n好的。",
         "id,dialog\n0,\"['Ana Reis: Come at 8:30, please.', '李明: 好的。']\"",
         "Ana Reis 00:03\nCome at 8:30, please.\n李明 2025-03-01 14:02\n好的。",
         "line,speaker,utterance\n1,Ana Reis,\"Come at 8:30,\nplease.\"\n2,李明,好的。",
@@ -99,6 +100,23 @@ fn meetings_and_chats_keep_their_speakers() {
     assert_reads("in", "Ana: When?\nTomorrow 8:30\nRui: Yes.", &["Ana|When? Tomorrow 8:30 / Rui|Yes."]);
     let chat = "3/1/25, 14:02 - Ana: Hi.\n3/1/25, 14:03 - Ana added Bo\n3/1/25, 14:04 - +1 (555) 010-0100: No.";
     assert_reads("in", chat, &["Ana|Hi. / -|Ana added Bo / +1 (555) 010-0100|No."]);
+}
+
+#[test]
+fn a_file_may_name_speakers_in_two_ways() {
+    let mixed = "Ana  0:03\nTwo things.\nNote: be on time.\nRui  0:09\nKyoto: fine.\nBo: Why?\nAna: Trains.";
+    assert_reads("in", mixed, &["Ana|Two things. Note: be on time. / Rui|Kyoto: fine. / Bo|Why? / Ana|Trains."]);
+    let parts = "Morning  9:00\nAna: Hi.\nRui: Hi.\nEvening  18:00\nRui: Bye.";
+    assert_reads("in", parts, &["Ana|Hi. / Rui|Hi. / Rui|Bye."]);
+}
+
+#[test]
+fn a_cues_first_line_is_a_name_only_if_it_recurs() {
+    let cues =
+        |cues: &[&str]| cues.iter().map(|cue| format!("00:00:01.0 --> 00:00:02.0\n{cue}\n\n")).collect::<String>();
+    assert_reads("in", &cues(&["Ana\nHi.", "Rui\nHello.", "Ana\nSit."]), &["Ana|Hi. / Rui|Hello. / Ana|Sit."]);
+    assert_reads("in", &cues(&["你好\nHello.", "请坐\nSit."]), &["-|你好 Hello. / -|请坐 Sit."]);
+    assert_reads("in", &cues(&["Ana", "Ana", "Ana"]), &["-|Ana / -|Ana / -|Ana"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Lines of "Speaker: words", with the times, bullets and stage directions that transcripts have.
 
+use std::collections::HashSet;
+
 use super::Conversation;
 use super::times::{is_time, starts_with_digit, without_time};
 use crate::formats::InputError;
@@ -12,6 +14,10 @@ const MAX_NAME_CHARS: usize = 60;
 const MAX_UNSPACED_NAME_CHARS: usize = 10;
 /// Words that stand before a colon and give the background.
 const BACKGROUNDS: [&str; 8] = ["background", "context", "scene", "setting", "situation", "背景", "场景", "情境"];
+/// Words that open a paragraph of someone's turn, in a transcript whose names stand above the turns.
+const LEADS: [&str; 12] = [
+    "agenda", "answer", "example", "first", "note", "ps", "question", "reminder", "second", "step", "summary", "update",
+];
 pub const BRACKETS: [(char, char); 4] = [('[', ']'), ('(', ')'), ('（', '）'), ('【', '】')];
 
 pub fn read(mut source: Source) -> Result<Vec<Conversation>, InputError> {
@@ -40,6 +46,7 @@ pub struct Script {
     announced: Option<(u64, String)>,
     /// How many names have stood above their turns with a time.
     headings: usize,
+    named: HashSet<String>,
 }
 
 impl Script {
@@ -51,22 +58,17 @@ impl Script {
     }
 
     fn add_line(&mut self, number: u64, line: &str) -> Result<(), String> {
-        let (conversation, untimed) = (&mut self.conversation, without_time(line));
         if is_filler(line) || is_end(line) || !line.contains(|c: char| c.is_alphanumeric() || !c.is_ascii()) {
             return Ok(());
         }
-        let is_going_on = conversation.turns.last().is_some_and(|last| last.speaker.is_some());
-        let headed = heading(untimed);
+        let (untimed, last) = (without_time(line), self.conversation.turns.last());
+        let (is_going_on, headed) = (last.is_some_and(|last| last.speaker.is_some()), heading(untimed));
         self.headings += usize::from(headed.is_some());
-        // Below such names a colon is punctuation. A single one may be a title, so then a clear name still counts.
-        let is_speaker = |(name, _): &(String, String)| match self.headings {
-            0 => true,
-            1 => !name.split_whitespace().any(|word| word.starts_with(char::is_lowercase)),
-            _ => false,
-        };
-        let stamp = line[..line.len() - untimed.len()].trim_end();
+        let said = headed.or_else(|| spoken(untimed).or_else(|| tabbed(untimed)).filter(|said| self.speaks(&said.0)));
+        self.named.extend(said.iter().map(|said| said.0.clone()));
+        let (conversation, stamp) = (&mut self.conversation, line[..line.len() - untimed.len()].trim_end());
         let is_notice = stamp.contains('/') || stamp.ends_with('-');
-        match headed.or_else(|| spoken(untimed).or_else(|| tabbed(untimed)).filter(is_speaker)) {
+        match said {
             Some((name, words)) if BACKGROUNDS.contains(&name.to_lowercase().as_str()) && !is_going_on => {
                 conversation.describe(&words)?;
             }
@@ -84,6 +86,15 @@ impl Script {
             },
         }
         Ok(())
+    }
+
+    /// Whether what stands before a colon is a speaker. Where names stand above the turns, it may be punctuation.
+    fn speaks(&self, name: &str) -> bool {
+        let mut words = name.split_whitespace();
+        let is_clear = !words.clone().any(|word| word.starts_with(char::is_lowercase))
+            && !words.next().is_some_and(|word| LEADS.contains(&word.to_lowercase().as_str()));
+        // A single such name may be a title. Below more, a turn's first line is its speaker's.
+        self.headings == 0 || self.named.contains(name) || is_clear && (self.headings == 1 || self.announced.is_none())
     }
 }
 
@@ -154,7 +165,7 @@ fn tabbed(line: &str) -> Option<(String, String)> {
 }
 
 /// It tells "Dr. Ana Reis" and "tour guide" from "She has one worry".
-fn is_name(name: &str) -> bool {
+pub fn is_name(name: &str) -> bool {
     let number = name.trim_matches(['\u{202a}', '\u{202c}']).strip_prefix('+');
     if number.is_some_and(|it| it.matches(char::is_numeric).count() >= 7 && !it.contains(char::is_alphabetic)) {
         return true;
