@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::Dataset;
 use crate::error::{Error, Result};
 use crate::knowledge::{Claim, Id, Verdict};
+use crate::publish::private;
 use crate::store::{RawAssertion, Status, Store};
 
 /// A claim and all that stands behind it.
@@ -48,6 +49,13 @@ impl Dataset {
 }
 
 impl Evidence {
+    /// As it may be shown beyond this machine.
+    pub(crate) fn without_paths(mut self) -> Self {
+        self.conflicting.iter_mut().chain([&mut self.claim]).for_each(private::claim);
+        self.occurrences.iter_mut().for_each(|raw| private::source(&mut raw.source));
+        Self { recipe: private::recipe(&self.recipe), ..self }
+    }
+
     /// It holds the occurrences of the first `traced` members only.
     pub(crate) fn of(id: Id, store: &Store, traced: usize) -> Result<Option<Self>> {
         let Some(stored) = store.assessed(id)? else { return Ok(None) };

@@ -34,18 +34,22 @@ pub fn source(source: &mut Source) {
     }
 }
 
-pub fn reply(reply: &mut ReplyRecord) {
+/// A reply's body, in which a local server names the file that it has loaded.
+pub fn body(body: &mut String) {
     #[derive(Deserialize)]
     struct Echo {
         model: String,
     }
-    // A local server names the file that it has loaded.
-    if let Ok(Echo { model: name }) = serde_json::from_str(&reply.body)
+    if let Ok(Echo { model: name }) = serde_json::from_str(body)
         && model(&name) != name
     {
         let (from, to) = (to_json(&name), to_json(&model(&name)));
-        reply.body = reply.body.replace(&from, &to).replace(&from.replace('/', "\\/"), &to);
+        *body = body.replace(&from, &to).replace(&from.replace('/', "\\/"), &to);
     }
+}
+
+pub fn reply(reply: &mut ReplyRecord) {
+    body(&mut reply.body);
     reply.model = model(&reply.model);
     let (address, notes) = reply.origin.split_at(reply.origin.find("; ").unwrap_or(reply.origin.len()));
     reply.origin = host(address) + notes;

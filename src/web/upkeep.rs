@@ -8,6 +8,7 @@ use super::site::{Site, Tally};
 use crate::control::Control;
 use crate::dataset::Query;
 use crate::error::{ErrorKind, Result};
+use crate::knowledge::public_model_name;
 use crate::store::now;
 
 const TICK: Duration = Duration::from_millis(50);
@@ -69,7 +70,9 @@ fn count(site: &Site) -> impl FnMut() -> Result<()> {
         let high_water = Some((site.identity(), store.high_water()?));
         if high_water != counted {
             site.grown.set(counted.is_some().then(Instant::now));
-            let (status, rounds, spend) = (store.status()?, store.rounds()?, store.spend_by_model()?);
+            let (mut status, rounds, mut spend) = (store.status()?, store.rounds()?, store.spend_by_model()?);
+            let models = status.models.iter_mut().chain(spend.iter_mut().map(|line| &mut line.model));
+            models.for_each(|name| *name = public_model_name(name));
             site.tally.set(Some(Tally { counted: now(), status, rounds, spend }));
             counted = high_water;
         }

@@ -13,6 +13,7 @@ use super::catalogue::{Catalogue, CultureAt};
 use super::problem::Problem;
 use crate::error::Result;
 use crate::knowledge::{Claim, Id};
+use crate::publish::private;
 use crate::review::ReviewSummary;
 use crate::store::Store;
 
@@ -75,7 +76,9 @@ impl Visit {
     /// The claims that are still there, since a consolidation may have just ended.
     pub fn claims(&self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Claim>> {
         let found = ids.into_iter().filter_map(|id| self.store.assessed(id).transpose());
-        found.map(|stored| Ok(stored?.claim)).collect()
+        let mut claims = found.map(|stored| Ok(stored?.claim)).collect::<Result<Vec<_>>>()?;
+        claims.iter_mut().for_each(private::claim);
+        Ok(claims)
     }
 
     /// Up to date, unless that would mean waiting for every claim to be read again.

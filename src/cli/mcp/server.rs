@@ -9,10 +9,9 @@ use rmcp::{Json, ServerHandler, tool, tool_handler, tool_router};
 use super::messages::{EvidenceInput, EvidenceOutput, SearchInput, SearchOutput};
 use crate::cli::terminal::complain;
 use crate::control::Control;
-use crate::dataset::{Dataset, Query, Searcher};
+use crate::dataset::{Dataset, Evidence, Query, Searcher};
 use crate::error::{Error, ErrorKind};
 use crate::knowledge::Claim;
-use crate::publish::private;
 use crate::settings::{ClaimFilter, Settings};
 use crate::sync::locked;
 
@@ -92,11 +91,9 @@ impl Server {
     ) -> Result<Json<EvidenceOutput>, String> {
         let found = self.blocking(move |served| {
             Ok(served.dataset.evidence(id)?.filter(|evidence| served.may_show(&evidence.claim)).map(|evidence| {
-                let conflicting = evidence.conflicting.into_iter().filter(|other| served.may_show(other));
-                let conflicting = conflicting.map(Into::into).collect();
-                let mut claim = evidence.claim;
-                private::claim(&mut claim);
-                EvidenceOutput { claim, recipe: private::recipe(&evidence.recipe), conflicting }
+                let Evidence { claim, recipe, conflicting, .. } = evidence.without_paths();
+                let conflicting = conflicting.into_iter().filter(|other| served.may_show(other));
+                EvidenceOutput { claim, recipe, conflicting: conflicting.map(Into::into).collect() }
             }))
         });
         found.await?.map(Json).ok_or_else(|| format!("there is no claim {id} to show. Use an id that search gave"))

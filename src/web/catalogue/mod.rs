@@ -14,7 +14,9 @@ pub use names::{ConceptAt, CultureAt};
 use words::Words;
 
 use crate::error::Result;
-use crate::knowledge::{Assertion, Census, Claim, Coverage, Flag, Id, NameBook, Review, ReviewState, Scores};
+use crate::knowledge::{
+    Assertion, Census, Claim, Coverage, Flag, Id, NameBook, Review, ReviewState, Scores, public_model_name,
+};
 use crate::settings::{ClaimFilter, Flagged};
 use crate::store::{Revision, Store};
 
@@ -162,7 +164,7 @@ impl Catalogue {
         Ok(Self {
             positions: rows.iter().enumerate().map(|(at, row)| (row.id, at)).collect(),
             standings: RwLock::new(Standings { verdicts: revision.verdicts, of_rows }),
-            models: store.supporting_models()?,
+            models: store.supporting_models()?.iter().map(|name| public_model_name(name)).collect(),
             coverage: Arc::new(Coverage::of(&census)),
             names,
             revision,

@@ -38,7 +38,9 @@ impl View for ClaimView {
 
     fn load(visit: &Visit, Parameters { id }: Parameters) -> Result<Self, Problem> {
         let evidence = Evidence::of(id, &visit.store, MEMBERS_SHOWN)?;
-        evidence.map(Self).ok_or_else(|| Problem::missing(format!("the dataset has no claim {id}")))
+        evidence
+            .map(|evidence| Self(evidence.without_paths()))
+            .ok_or_else(|| Problem::missing(format!("the dataset has no claim {id}")))
     }
 
     fn page(&self, visit: &Visit) -> Page {

@@ -14,6 +14,7 @@ use super::verdicts::review_tiles;
 use crate::audit::coverage::report;
 use crate::html::{Bar, Tile, Tone, bars, columns, isolated, number, percent, tiles};
 use crate::knowledge::{Coverage, Field, RegionCoverage, Usd};
+use crate::publish::private;
 use crate::review::ReviewSummary;
 use crate::store::RawAssertion;
 use crate::store::browse::Spend;
@@ -55,7 +56,8 @@ impl View for Overview {
     type Parameters = Parameters;
 
     fn load(visit: &Visit, _: Parameters) -> Result<Self, Problem> {
-        let site = &visit.site;
+        let (site, mut latest) = (&visit.site, visit.store.latest_raw(LATEST)?);
+        latest.iter_mut().for_each(|raw| private::source(&mut raw.source));
         Ok(Self {
             dataset: site.name(),
             read_only: site.is_read_only,
@@ -64,7 +66,7 @@ impl View for Overview {
             cost_usd: visit.store.exposure(None)?.cost,
             coverage: Arc::clone(&visit.catalogue.coverage),
             review: visit.review_summary()?,
-            latest: visit.store.latest_raw(LATEST)?,
+            latest,
         })
     }
 

@@ -8,6 +8,7 @@ use super::View;
 use super::parts::moment;
 use crate::html::{isolated, number};
 use crate::llm::answer_text;
+use crate::publish::private;
 use crate::store::browse::Exchange;
 use crate::web::layout::Page;
 use crate::web::problem::Problem;
@@ -35,8 +36,10 @@ impl View for ReplyView {
     type Parameters = Parameters;
 
     fn load(visit: &Visit, Parameters { id }: Parameters) -> Result<Self, Problem> {
-        let exchange =
+        let mut exchange =
             visit.store.exchange(id)?.ok_or_else(|| Problem::missing(format!("the dataset has no reply {id}")))?;
+        exchange.model = private::model(&exchange.model);
+        private::body(&mut exchange.body);
         Ok(Self { answer: answer_text(&exchange.body), exchange })
     }
 

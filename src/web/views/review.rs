@@ -12,6 +12,7 @@ use super::parts::{Known, blank, claim_address, counted, culture_suggestions, en
 use super::verdicts::verdict_entry;
 use crate::html::{Tone, badge, number};
 use crate::knowledge::{Action, Claim, Id, Verdict, spelling_key, standing};
+use crate::publish::private;
 use crate::review::{Queued, ReviewQueue};
 use crate::web::layout::{Page, sentence};
 use crate::web::problem::Problem;
@@ -69,7 +70,8 @@ impl View for ReviewView {
             let place = read(start, 2 * REACH)?.claims.iter().position(|queued| queued.claim.id == id);
             window.offset = place.map_or(window.offset, |place| start + place);
         }
-        let page = read(window.offset, window.limit)?;
+        let mut page = read(window.offset, window.limit)?;
+        page.claims.iter_mut().for_each(|queued| private::claim(&mut queued.claim));
         let (mut conflicting, mut verdicts) = (Vec::new(), Vec::new());
         if let Some(Queued { claim, .. }) = page.claims.first() {
             conflicting = visit.claims(claim.conflicts.iter().copied())?;

@@ -9,6 +9,7 @@ use super::{View, search_page};
 use crate::dataset::{Fallback, Query, Searcher};
 use crate::error::Result;
 use crate::knowledge::{Claim, ReviewState};
+use crate::publish::private;
 use crate::settings::{ClaimFilter, Flagged};
 use crate::web::catalogue::{Field, Region, Scope, Selected, Selection};
 use crate::web::layout::Page;
@@ -212,7 +213,12 @@ impl Search {
     ) -> Result<Self> {
         let end = window.offset + window.limit;
         let query = Query { top: (end + 1).min(DEEPEST), ..query };
-        let found = searcher.search_among(&query, &visit.catalogue.sieve(selection))?;
+        let mut found = searcher.search_among(&query, &visit.catalogue.sieve(selection))?;
+        found
+            .hits
+            .iter_mut()
+            .flat_map(|hit| hit.conflicting.iter_mut().chain([&mut hit.claim]))
+            .for_each(private::claim);
         let (mut notes, count) = (found.notes(), found.hits.len());
         if count == DEEPEST && count <= end {
             notes.push(format!("only the best {DEEPEST} are listed"));

@@ -4,7 +4,10 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
+use axum::response::IntoResponse;
+
 use super::server::*;
+use crate::support::crawling::ONCE;
 use crate::support::*;
 
 const FORM: &str = "Content-Type: application/x-www-form-urlencoded";
@@ -127,4 +130,25 @@ fn a_missing_folder_a_taken_port_and_a_bad_name_are_bad_input() {
     scratch.run("serve --port 0 --allow-host lab.example:80").exits(2).warns("with no port");
     let server = Server::start(&scratch, "");
     scratch.run(&format!("serve --port {}", server.address.split_once(':').unwrap().1)).exits(2).warns("is in use");
+}
+
+#[test]
+fn a_visitor_sees_a_models_name_and_not_its_folder() {
+    const MODEL: &str = "/srv/secret/weights.gguf";
+    let (scratch, reply) = (Scratch::new(), assertions(&[["tea", "Morocco", CRAWLED]]));
+    let service = Service::new(move |_| {
+        let mut completion = completion(&reply);
+        completion["model"] = MODEL.into();
+        completion.to_string().into_response()
+    });
+    let flags = format!("--concepts concepts.txt {ONCE} --model {MODEL} --base-url {}", service.url);
+    scratch.write("concepts.txt", "tea").run(&format!("run {flags}")).exits(0);
+    let server = Server::start(&scratch, "");
+    server.wait_for_meaning();
+    let claim = format!("claim?id={}", scratch.claims()[0]["id"].as_str().unwrap());
+    for view in ["search", "search?q=tea", "culture?name=Morocco", "review", "reply?id=1", &claim, "overview"] {
+        let body = server.get(&format!("/api/{view}")).is(200).says("weights.gguf").body;
+        assert!(!body.contains("secret"), "{view}: {body}");
+    }
+    assert!(!server.get("/search").is(200).says("weights.gguf").body.contains("secret"));
 }
