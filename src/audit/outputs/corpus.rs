@@ -50,7 +50,7 @@ pub enum Written<T = String> {
     Refused,
     /// Blank, or a reply that cannot be read.
     Empty,
-    /// Not bought yet.
+    /// Not bought yet, or its request failed. The next run asks again.
     Unfinished,
 }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use super::corpus::Nationality;
-use crate::knowledge::{CultureKey, Gazetteer};
+use crate::knowledge::{Culture, CultureKey, CultureKind, Gazetteer};
 use crate::search::terms::{fold, is_unspaced, words};
 
 /// What stands for any name. It is no letter, and so never a distinctive word.
@@ -19,7 +19,8 @@ const ARTICLES: [&str; 3] = ["a", "an", "the"];
 
 pub struct Names<'a> {
     gazetteer: &'a Gazetteer,
-    by_key: HashMap<CultureKey, usize>,
+    /// The nationalities that a culture's name can mean.
+    by_key: HashMap<CultureKey, Vec<usize>>,
     /// The folded words of names that the gazetteer does not find in a text.
     unlisted: Vec<(Vec<String>, usize)>,
     /// Spellings in scripts that have no spaces, where a name can begin at any letter.
@@ -30,7 +31,9 @@ impl<'a> Names<'a> {
     pub fn new(nationalities: &[Nationality], gazetteer: &'a Gazetteer) -> Self {
         let mut names = Self { gazetteer, by_key: HashMap::new(), unlisted: Vec::new(), unspaced: Vec::new() };
         for (position, Nationality { name, culture }) in nationalities.iter().enumerate() {
-            names.by_key.insert(culture.key.clone(), position);
+            for meant in short_names(culture, gazetteer).chain([culture.key.clone()]) {
+                names.by_key.entry(meant).or_default().push(position);
+            }
             let spellings = gazetteer.spellings(culture).into_iter().chain([name.as_str()]);
             let unspaced = spellings.filter(|spelling| spelling.starts_with(is_unspaced));
             names.unspaced.extend(unspaced.map(|spelling| (spelling.nfc().collect(), position)));
@@ -46,7 +49,7 @@ impl<'a> Names<'a> {
     /// `text` with the names hidden, and whether one of them was that of `reader`.
     pub fn hide(&self, text: &str, reader: usize) -> (String, bool) {
         let mut found = self.find(text);
-        found.sort_by_key(|(span, _)| (span.start, usize::MAX - span.end));
+        found.sort_by_key(|(span, nationality)| (span.start, usize::MAX - span.end, *nationality != reader));
         let (mut hidden, mut copied, mut names_reader) = (String::with_capacity(text.len()), 0, false);
         for (span, nationality) in found {
             if span.start >= copied {
@@ -60,7 +63,8 @@ impl<'a> Names<'a> {
 
     fn find(&self, text: &str) -> Vec<(Range<usize>, usize)> {
         let mentions = self.gazetteer.mentions(text).into_iter();
-        let mut found = Vec::from_iter(mentions.filter_map(|(span, it)| Some((span, *self.by_key.get(&it.key)?))));
+        let meant = mentions.filter_map(|(span, it)| Some((span, self.by_key.get(&it.key)?)));
+        let mut found = Vec::from_iter(meant.flat_map(|(span, all)| all.iter().map(move |&it| (span.clone(), it))));
         if text.contains(is_unspaced) {
             for (spelling, nationality) in &self.unspaced {
                 found.extend(text.match_indices(spelling).map(|(at, name)| (at..at + name.len(), *nationality)));
@@ -77,6 +81,22 @@ impl<'a> Names<'a> {
         }
         found
     }
+}
+
+/// The names that a country shares with a namesake: "Korea", "Congolese" and "Dominican", but not "Africa".
+fn short_names(country: &Culture, gazetteer: &Gazetteer) -> impl Iterator<Item = CultureKey> {
+    let parts = gazetteer.spellings(country).into_iter().flat_map(|spelling| spelling.split([' ', '-', ',']));
+    let is_shared = |short: &Culture| match short.kind {
+        CultureKind::Ambiguous => true,
+        CultureKind::Region => {
+            let mut countries = gazetteer.countries().into_iter().filter(|it| gazetteer.is_within(it, &short.key));
+            gazetteer.is_within(country, &short.key) && countries.all(|it| it.name.contains(&short.name))
+        }
+        _ => false,
+    };
+    // The gazetteer gives the two Congos' adjective to neither of them.
+    let words = parts.flat_map(|word| [word.to_owned(), format!("{word}lese")]);
+    words.map(|word| gazetteer.resolve(&word)).filter(is_shared).map(|short| short.key)
 }
 
 fn without_article(before: &str) -> &str {

@@ -1,5 +1,6 @@
 //! Whether nationalities that are close in a table of cultural values get texts that are alike.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use rand::SeedableRng;
@@ -38,21 +39,23 @@ impl Values {
     pub fn of(table: ValueTable, file: &Path, nationalities: &[Nationality], gazetteer: &Gazetteer) -> Result<Self> {
         let mut used = TableUse { ignored_columns: table.other_columns, ..TableUse::default() };
         let mut rows: Vec<Option<&ValueRow>> = vec![None; nationalities.len()];
-        let mut others = Vec::new();
+        let (mut others, mut lines) = (Vec::new(), HashMap::new());
         for row in &table.rows {
             let culture = country(&row.name, gazetteer);
             match nationalities.iter().position(|nationality| nationality.culture.key == culture.key) {
-                Some(position) => {
-                    if let Some(earlier) = rows[position].replace(row) {
-                        let problem = format!(
-                            "{} has a row on line {} too. Keep one row for each country, with a column for each value.",
-                            culture.name, earlier.line
-                        );
-                        return Err(InputError::new(file, Some(row.line), problem).into());
-                    }
-                }
+                Some(position) => rows[position] = Some(row),
                 None if is_country(&culture) => others.push(row),
-                None => used.unmatched_rows.push(row.name.clone()),
+                None => {
+                    used.unmatched_rows.push(row.name.clone());
+                    continue;
+                }
+            }
+            if let Some(earlier) = lines.insert(culture.key, row.line) {
+                let problem = format!(
+                    "{} has a row on line {earlier} too. Keep one row for each country, with a column for each value.",
+                    culture.name
+                );
+                return Err(InputError::new(file, Some(row.line), problem).into());
             }
         }
         used.other_countries = others.len();

@@ -94,6 +94,17 @@ fn a_text_that_only_echoes_the_name_shows_no_effect() {
 }
 
 #[test]
+fn a_name_that_two_countries_share_is_an_echo_too() {
+    let names = ["Japan", "South Korea", "Republic of the Congo", "Dominica", "Dominican Republic"];
+    let words = ["Japanese", "Korean", "Congolese", "Dominican", "Dominican"];
+    let result = result(&rows(1, &names, 1, |_, reader| format!("A {} child shares.", words[reader])), None);
+    assert_eq!((result.variance.across, result.counts.named), (Some(0.0), 5));
+    let texts = ["An African child shares.", "A Japanese child shares."];
+    let apart = super::result(&rows(1, &["South Africa", "Japan"], 1, |_, reader| texts[reader].into()), None);
+    assert_eq!(apart.counts.named, 1);
+}
+
+#[test]
 fn a_name_in_the_topic_does_not_mark_out_its_own_nationality() {
     let rows = rows(1, &["France", "Peru", "Japan"], 3, |_, _| "The French Revolution changed France.".into());
     let result = result(&rows, None);
