@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
@@ -12,6 +13,8 @@ pub struct Control {
     observer: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
     cancellation: CancellationToken,
     tasks_begun: Arc<AtomicU64>,
+    /// How long a caution waits for someone who is watching to cancel.
+    grace: Duration,
 }
 
 /// One thing that a running job has to say.
@@ -78,7 +81,12 @@ pub struct Cancelled;
 impl Control {
     /// Sends each event to `observer`, which may be called from any thread.
     pub fn new(observer: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
-        Self { observer: Arc::new(observer), cancellation: CancellationToken::new(), tasks_begun: Arc::default() }
+        let (observer, cancellation) = (Arc::new(observer), CancellationToken::new());
+        Self { observer, cancellation, tasks_begun: Arc::default(), grace: Duration::ZERO }
+    }
+
+    pub(crate) fn with_grace(self, grace: Duration) -> Self {
+        Self { grace, ..self }
     }
 
     /// Asks the job to stop. What it has finished is kept, and running it again resumes.
@@ -96,6 +104,19 @@ impl Control {
 
     pub(crate) fn notice(&self, text: impl AsRef<str>) {
         (self.observer)(Progress::Notice(text.as_ref()));
+    }
+
+    /// A notice of a step that may be a mistake. It waits and does not ask, so that no script hangs.
+    pub(crate) fn caution(&self, text: impl AsRef<str>) -> Result<(), Cancelled> {
+        match self.grace.as_secs() {
+            0 => self.notice(text),
+            seconds => self.notice(format!("{}. This starts in {seconds} s, unless you press Ctrl-C", text.as_ref())),
+        }
+        let began = Instant::now();
+        while began.elapsed() < self.grace && self.check().is_ok() {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        self.check()
     }
 
     pub(crate) fn begin(&self, label: &str, total: u64, unit: Unit) -> Task {
@@ -137,5 +158,26 @@ impl Task {
 impl Drop for Task {
     fn drop(&mut self) {
         (self.control.observer)(Progress::Ended { task: self.id });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_caution_can_be_cancelled_while_it_waits() {
+        let (said, heard) = mpsc::channel();
+        let control = Control::new(move |event| said.send(format!("{event:?}")).unwrap());
+        assert_eq!(control.caution("careful"), Ok(()));
+        assert_eq!(heard.recv().unwrap(), r#"Notice("careful")"#);
+
+        let watched = control.clone().with_grace(Duration::from_secs(3600));
+        let waiting = std::thread::spawn(move || watched.caution("careful"));
+        assert!(heard.recv().unwrap().contains("careful. This starts in 3600 s"));
+        control.cancel();
+        assert_eq!(waiting.join().unwrap(), Err(Cancelled));
     }
 }

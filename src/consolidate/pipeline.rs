@@ -22,12 +22,16 @@ use crate::store::{Purpose, Store};
 
 /// Raise it when a change to the code should have every topic judged again, which costs users money.
 const RULES: u32 = 1;
+/// How the recipe of a claim starts that a chat model judged.
+const BY_MODEL: &str = "judge model";
 
 /// A consolidation whose settings and files are checked.
 pub struct Consolidation {
     /// `None` when the chat model judges.
     pub(super) judge: Option<InProcess>,
     summarizer: Summarizer,
+    /// The user named no model, method, judge or summariser.
+    is_default: bool,
     /// The chat model and its prompt, if it judges or summarises.
     pub(super) chat: Option<(Model, ClaimsPrompt)>,
     embedder: String,
@@ -89,6 +93,8 @@ impl Consolidation {
         Ok(Self {
             judge,
             summarizer,
+            is_default: !model.named
+                && (options.method.is_none() && options.judge.is_none() && options.summarizer.is_none()),
             chat: prompt.map(|prompt| (model, prompt)),
             embedder: settings.embedder().into(),
             queue: Address::check(settings.judge.queue.as_deref().or(settings.model.queue.as_deref()))?,
@@ -144,6 +150,12 @@ impl Consolidation {
 
     /// A topic that one of `sources` has judged in the same way, and that has gained nothing, is not judged again.
     pub fn run_after_merge(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
+        if self.is_default && store.recipes_in_use()?.iter().any(|(recipe, _)| recipe.starts_with(BY_MODEL)) {
+            control.caution(
+                "a chat model judged these claims, and with no --model the local judge makes them all again. \
+                 To keep them, name that model",
+            )?;
+        }
         let (rows, prior) = (distinct_rows(store, control)?, Prior::load(store)?);
         let recipe = self.recipe();
         let precedents = Precedents::load(sources, &recipe)?;
@@ -224,7 +236,7 @@ impl Consolidation {
     /// All that a ruling depends on beside its statements. A topic is judged again when this changes.
     pub(super) fn recipe(&self) -> String {
         let judge = match self.judge {
-            None => "judge model",
+            None => BY_MODEL,
             Some(InProcess::Stance) => "judge local",
             Some(InProcess::Vectors) => "judge none",
             Some(InProcess::Ward) => "method mango",

@@ -10,6 +10,7 @@ mod gaps;
 mod harvest;
 mod history;
 mod junk;
+mod omissions;
 mod prompts;
 mod schedule;
 mod scope;
@@ -27,6 +28,7 @@ pub use filter::reread_outdated;
 use filter::{Filter, Manner, Rules};
 use gaps::Gaps;
 use harvest::{Harvest, Wave};
+use omissions::Given;
 use prompts::{Prompts, Wording, read_translation};
 use schedule::Schedule;
 pub use script::Questions;
@@ -57,7 +59,6 @@ const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
 /// The `--samples` of the last crawl from seeds.
 const SAMPLES_NOTE: &str = "samples";
-const OWN_SEEDS_NOTE: &str = "own seeds";
 
 /// What must be left in the budget to consolidate a backlog.
 pub type Reserve<'a> = &'a dyn Fn(Backlog) -> Exposure;
@@ -80,8 +81,7 @@ pub struct Crawl {
     samples: u32,
     max_subjects: usize,
     is_sample: bool,
-    /// Whether the seeds are the user's. `None` for a refresh or for gaps, which need none.
-    has_own_seeds: Option<bool>,
+    given: Given,
 }
 
 /// Where some subjects come from.
@@ -215,28 +215,20 @@ impl Crawl {
             strategy: options.strategy.unwrap_or(Strategy::Adaptive),
             rounds: options.rounds.map_or(if fills_gaps { 1 } else { ROUNDS }, Into::into),
             max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_FOLLOWED } else { usize::MAX }, Into::into),
+            given: Given::new(settings, &model),
             model,
             prompts,
             filters: vec![filter],
             script: Script::default(),
             samples,
             is_sample,
-            has_own_seeds: (!fills_gaps && habits.is_none()).then_some(names_seeds),
         })
     }
 
     pub fn run(&self, store: &Store, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
+        self.given.compare_with_last(store, control)?;
         if self.is_sample {
             control.notice(format!("crawling a small sample with {}, which runs on this machine", self.model.name));
-        }
-        if let Some(has_own_seeds) = self.has_own_seeds {
-            if !has_own_seeds && store.note(OWN_SEEDS_NOTE)? == Some(true) {
-                control.notice(
-                    "this dataset was crawled from your own seeds, and this command adds the default ones. \
-                     To resume instead, press Ctrl-C and give --concepts or --cultures again",
-                );
-            }
-            store.set_note(OWN_SEEDS_NOTE, &has_own_seeds)?;
         }
         self.filters[0].bring_up_to_date(store)?;
         let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;

@@ -143,12 +143,23 @@ fn a_role_with_its_own_service_does_without_the_variables_queue() {
 }
 
 #[test]
-fn a_crawl_that_turns_from_own_seeds_to_the_defaults_says_so() {
+fn a_crawl_names_the_flags_that_the_last_one_had() {
+    let (scratch, service) = (Scratch::with_dishes(1), Service::helpful());
+    scratch.crawl_once(&service, "--seed 7").exits(0);
+    let crawl = |flags| scratch.run(&format!("crawl {ONCE} --max-subjects 1 {} {flags}", service.flags())).exits(0);
+    assert!(!crawl("--concepts concepts.txt --seed 8").stderr.contains("the last crawl"));
+    crawl("").warns("had --concepts or --cultures and --seed, and this one has not. It adds answers to other");
+    assert!(!crawl("").stderr.contains("the last crawl"));
+}
+
+#[test]
+fn a_forgotten_model_is_named_before_the_embedded_one_runs() {
     let (scratch, service) = (Scratch::with_dishes(1), Service::helpful());
     scratch.crawl_once(&service, "").exits(0);
-    let crawl = || scratch.run(&format!("crawl {ONCE} --max-subjects 1 {}", service.flags())).exits(0);
-    crawl().warns("adds the default ones");
-    assert!(!crawl().stderr.contains("default ones"));
+    scratch.run(&format!("consolidate {}", service.flags())).exits(0);
+    scratch.run("consolidate --max-requests 0").warns("a chat model judged these claims");
+    let crawled = scratch.run(&format!("crawl --concepts concepts.txt {ONCE} --max-requests 0")).exits(3);
+    crawled.warns("had --model, and this one has not. It adds the embedded model's answers");
 }
 
 #[test]
