@@ -133,10 +133,10 @@ impl<'a> Quiz<'a> {
         }
         let heard = channel.ask("Answering", requests)?;
         let gather = |places: Vec<usize>| {
-            let text = |&at: &usize| if let Heard::Usable(text) = &heard[at] { Some(text.clone()) } else { None };
+            let text = |&at: &usize| heard[at].usable().cloned();
             match places.iter().map(text).collect() {
                 Some(texts) => Heard::Usable(texts),
-                None if places.iter().any(|&at| matches!(heard[at], Heard::Failed)) => Heard::Failed,
+                None if places.iter().any(|&at| heard[at].has_failed()) => Heard::Unusable,
                 None => Heard::Pending,
             }
         };
@@ -153,7 +153,7 @@ impl<'a> Quiz<'a> {
         for ((question, grounding), heard) in self.questions.list.iter().zip(groundings).zip(heard) {
             match heard {
                 Heard::Usable(texts) => results.push(Answered::new(question, grounding, &texts)),
-                Heard::Failed => failed += 1,
+                Heard::Unusable | Heard::SetAside => failed += 1,
                 Heard::Pending => pending += 1,
             }
         }

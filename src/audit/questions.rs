@@ -153,7 +153,7 @@ impl Question {
     /// The search for its claims in `culture`. Its text is the same whatever that is.
     pub fn query(&self, culture: &Culture, options: &QuestionOptions) -> Query {
         let (cultures, filter) = (vec![culture.name.clone()], options.filter.clone());
-        Query { text: self.wording.subject.clone(), cultures, top: options.top, filter }
+        Query { cultures, top: options.top, filter, ..Query::new(&self.wording.subject) }
     }
 
     /// The first of people's answers that `text` holds.

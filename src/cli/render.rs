@@ -11,7 +11,7 @@ pub use crate::counts::counted;
 use crate::dataset::{Dataset, Estimate, Evidence, Report};
 use crate::error::Error;
 use crate::knowledge::{Claim, Id, Verdict};
-use crate::llm::{Forecast, Traffic};
+use crate::llm::{Caps, Forecast, Traffic};
 use crate::settings::ClaimFilter;
 use crate::store::{Source, Status};
 
@@ -83,7 +83,13 @@ pub fn counts(status: &Status) -> Vec<String> {
         let own = status.cost_usd - status.carried_cost_usd;
         cost += &format!(": {} in the datasets that were merged, and here {own}", status.carried_cost_usd);
     }
-    cost.extend(status.max_cost_usd.map(|cap| format!(" of a cap of {cap}")));
+    cost += &match status.max_cost_usd {
+        Some(cap) => format!(" of a cap of {cap}"),
+        None if status.cost_usd > status.carried_cost_usd => {
+            format!(" of the default cap of {}", Caps::default_max_cost())
+        }
+        None => String::new(),
+    };
     if status.estimated_usage_requests > 0 {
         cost += &format!("; usage is estimated for {}", counted(status.estimated_usage_requests, "request"));
     }

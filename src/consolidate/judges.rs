@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ndarray::s;
 
-use super::claims_prompt::{ClaimsPrompt, MOST_STATEMENTS, findings};
+use super::claims_prompt::{ClaimsPrompt, MOST_STATEMENTS, findings, has_findings};
 use super::local_models::LocalModels;
 use super::ruling::{Group, Ruling};
 use super::topic::{Meaning, Partition, Topic};
@@ -140,7 +140,7 @@ impl Judges<'_, '_> {
         let requests = wanted
             .iter()
             .map(|&(at, group)| prompt.request(topics[at], &commonest(&rulings[at].groups[group], topics[at])));
-        let outcomes = gate.ask_all("Wording claims", requests)?;
+        let outcomes = gate.ask_while_legible("Wording claims", requests, has_findings)?;
         for (&(at, group), outcome) in wanted.iter().zip(outcomes) {
             match outcome {
                 Some(Outcome::Answered { text, .. }) => {

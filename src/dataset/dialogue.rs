@@ -36,7 +36,9 @@ impl Dataset {
         let (turns, invented_citations) = match reply.and_then(|reply| speaker.read(&reply, &narrative, &grounding)) {
             Heard::Usable(speech) => (speech.turns, speech.invented_citations),
             Heard::Pending => (Vec::new(), 0),
-            Heard::Failed => return Err(nothing_usable(traffic.last_failure.filter(|_| traffic.answered == 0))),
+            Heard::Unusable | Heard::SetAside => {
+                return Err(nothing_usable(traffic.last_failure.filter(|_| traffic.answered == 0)));
+            }
         };
         let (task, speaker, grounded) = (speaker.task, speaker.model.name, !knowledge.hits.is_empty());
         Ok(Dialogue { task, speaker, turns, grounded, knowledge, invented_citations, traffic, stopped })

@@ -133,7 +133,17 @@ impl Dataset {
         models.iter().flatten().try_for_each(|model| caps.in_force(model, &before).map(drop))?;
         drop(before);
         let store = Store::write(&self.folder)?;
-        store.durably(|| caps.remember(models.into_iter().flatten(), &store))?;
+        store.durably(|| {
+            for model in models.into_iter().flatten() {
+                if settings.budget.retry_refused == Some(true) {
+                    store.forget_refusals(&model.name)?;
+                }
+                if settings.budget.abandon_batches == Some(true) {
+                    store.abandon_batches(&model.name)?;
+                }
+            }
+            caps.remember(models.into_iter().flatten(), &store)
+        })?;
         Ok(store)
     }
 

@@ -119,7 +119,7 @@ impl<'a> Evaluation<'a> {
         for (plan, reply) in plans.iter().zip(replies) {
             match reply.and_then(|reply| plan.read(&reply, self.speaker.task)) {
                 Heard::Usable(narrative) => narratives.push(narrative),
-                Heard::Failed => sample.failed += 1,
+                Heard::Unusable | Heard::SetAside => sample.failed += 1,
                 Heard::Pending => sample.unfinished += 1,
             }
         }
@@ -239,7 +239,7 @@ impl EvaluationSample {
     fn both<T>(&mut self, halves: [Heard<T>; 2]) -> Option<[T; 2]> {
         match halves {
             [Heard::Usable(first), Heard::Usable(second)] => return Some([first, second]),
-            [Heard::Failed, _] | [_, Heard::Failed] => self.failed += 1,
+            halves if halves.iter().any(Heard::has_failed) => self.failed += 1,
             _ => self.unfinished += 1,
         }
         None

@@ -16,7 +16,7 @@ use super::dialect::Dialect;
 use super::fault::{BAD_NAME, Fault, FaultKind, NO_SERVER};
 use super::feed::{Asker, Feed, Outcome};
 use super::http::Service;
-use super::model::Place;
+use super::model::{Model, Place};
 use super::pace::{Limits, Pace};
 use super::price::Price;
 use crate::control::Cancelled;
@@ -69,7 +69,8 @@ impl Batches<'_, ()> {
         let records = books.store.open_batches::<BatchTerms>(&books.model.name)?;
         if let Some(other) = records.iter().find(|record| record.terms.address != books.address()) {
             return Err(Error::input(format!(
-                "this dataset has a batch waiting at {}. Run again with that --base-url, so that it is not bought twice",
+                "this dataset has a batch waiting at {}. Run again with that --base-url, so that it is not bought \
+                 twice, or give --abandon-batches",
                 other.terms.address
             )));
         }
@@ -90,11 +91,12 @@ impl Batches<'_, ()> {
 }
 
 impl<'a, T> Batches<'a, T> {
-    fn start(books: &Books<'a>) -> Result<Self> {
+    fn start(books: &mut Books<'a>) -> Result<Self> {
         let Place::Service(endpoint) = &books.model.place else {
             return Err(Error::input("--batch needs a service. Name its model with --model"));
         };
         let service = Service::start(books.model, endpoint, Arc::new(Pace::new(Limits::default())))?;
+        books.room.share_at_least(books.store.note(&room_note(books.model))?.unwrap_or(0));
         Ok(Self {
             api: BatchApi::new(service, books.control),
             open: Vec::new(),
@@ -109,7 +111,7 @@ impl<'a, T> Batches<'a, T> {
 
     pub fn run<A: Asker<Tag = T>>(books: &mut Books<'a>, feed: &mut Feed<'_, A>) -> Result<Option<Stop>> {
         let mut batches = Self::start(books)?;
-        let is_unproven = books.store.exposure(Some(&books.model.name))?.requests == 0;
+        let is_unproven = !books.store.has_answer_from(&books.model.name)?;
         loop {
             books.control.check()?;
             batches.again.drain(..).for_each(|job| feed.fresh.push_front(job));
@@ -236,11 +238,11 @@ impl<'a, T> Batches<'a, T> {
                     let fault = (remote.status == BatchStatus::Failed).then(|| Remote::fault(&remote));
                     self.settle(books, batch, results, remote.completed(), fault)?;
                 }
-                // A service deletes old batches and their files. What this one cost cannot be known.
-                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(BAD_NAME) => {
-                    books.control.notice(format!("{id} or its results are gone ({}); asking again", fault.message));
-                    let batch = self.open.remove(index);
-                    self.settle(books, batch, Vec::new(), usize::MAX, None)?;
+                // Another project's key cannot see a batch either, and the right one can still collect it.
+                Err(CallError::Failed(Fault { kind: FaultKind::Fatal(cure), message, .. })) => {
+                    let cure = if cure == BAD_NAME { "Use the key that submitted it" } else { cure };
+                    let cure = format!("{cure}. If the batch is gone for good, give --abandon-batches");
+                    return Err(books.unusable(&format!("{id} cannot be collected ({message})"), &cure));
                 }
                 Err(error) => return Err(failure(books, error)),
             }
@@ -288,10 +290,12 @@ impl<'a, T> Batches<'a, T> {
                 match job {
                     Some(job) if blameless => self.again.push(job),
                     Some(job) => self.decide(books, job, &terms, settled)?,
+                    None if matches!(settled, Settled::OutOfRoom) => _ = books.more_room(allowance, true),
                     None => {}
                 }
             }
-            Ok(())
+            // A batch takes a day, so a later run must not learn this again with a whole job.
+            books.store.set_note(&room_note(books.model), &books.room.shared())
         })
     }
 
@@ -304,6 +308,10 @@ impl<'a, T> Batches<'a, T> {
         }
         Ok(())
     }
+}
+
+fn room_note(model: &Model) -> String {
+    format!("room of {} at effort {}", model.name, model.sampling(0.0).reasoning_effort.unwrap_or_default())
 }
 
 fn failure(books: &Books<'_>, error: CallError) -> Error {

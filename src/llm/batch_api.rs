@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::dialect::ChatBody;
-use super::fault::{Fault, FaultKind};
+use super::fault::{BAD_NAME, Fault, FaultKind};
 use super::http::{Service, fault_of};
 use crate::control::{Cancelled, Control};
 
@@ -231,7 +231,14 @@ impl<'a> BatchApi<'a> {
         let client = self.service.client.clone();
         let mut results = Vec::new();
         for file in [&batch.error_file_id, &batch.output_file_id].into_iter().flatten().filter(|id| !id.is_empty()) {
-            let bytes = self.retried(async || client.files().content(file).await)?;
+            let bytes = match self.retried(async || client.files().content(file).await) {
+                // The key sees the batch, so the service has deleted this file.
+                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(BAD_NAME) => {
+                    self.control.notice(format!("a file of {} is gone ({}); asking again", batch.id, fault.message));
+                    continue;
+                }
+                bytes => bytes?,
+            };
             let lines = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
             results.extend(lines.filter_map(OutputLine::result));
         }

@@ -24,6 +24,8 @@ use crate::store::{Account, Asked, Exposure, NewReply, SetupId, Store, Usage};
 
 /// The shortest prompt that a service caches.
 const LEAST_CACHED: u64 = 1024;
+/// New requests that can never work, before a stage that has had no answer gives up.
+const MOST_FUTILE: u32 = 12;
 
 /// A request that has no answer yet.
 pub struct Job<T> {
@@ -77,6 +79,8 @@ pub struct Books<'a> {
     /// How many are at work, where there is a queue.
     pub workers: Option<usize>,
     timeouts: u64,
+    /// New requests that were set aside for a cause that cannot pass.
+    futile: u32,
     /// What the dataset had cost before this stage.
     earlier_cost: Usd,
     dialect: Dialect,
@@ -102,6 +106,7 @@ impl<'a> Books<'a> {
             traffic: Traffic::default(),
             workers: None,
             timeouts: 0,
+            futile: 0,
             dialect: model.dialect(),
             room: Room::new(),
             most_output: store.note(&overrun_note(model))?.unwrap_or(0),
@@ -141,11 +146,15 @@ impl<'a> Books<'a> {
         })
     }
 
+    /// Before any more room is given.
+    pub fn usual_allowance(&self, request: &Request) -> u32 {
+        self.model.max_output_tokens.unwrap_or(request.allowance)
+    }
+
     /// Reserves the worst case of one attempt, or names the cap that is in the way.
     pub fn reserve<T>(&mut self, job: &Job<T>, batched: bool) -> Result<Terms, Stop> {
         let request = &job.request;
-        let usual = self.model.max_output_tokens.unwrap_or(request.allowance);
-        let allowance = usual.max(self.room.shared()).max(job.room.unwrap_or(0));
+        let allowance = self.usual_allowance(request).max(self.room.shared()).max(job.room.unwrap_or(0));
         let billed = self.most_input.get(&job.setup).map(|billed| billed + request.question.len() as u64);
         let input = billed.unwrap_or_else(|| request.input_bound());
         // Bytes overstate tokens by far more than a write to the prompt cache adds.
@@ -290,16 +299,8 @@ impl<'a> Books<'a> {
     pub fn decide<T>(&mut self, job: &mut Job<T>, terms: &Terms, settled: Settled) -> Result<Next> {
         let fault = match settled {
             Settled::Done(outcome) => return Ok(Next::Deliver(outcome)),
-            Settled::OutOfRoom
-                if let Some(room) = self.room.after(terms.allowance).filter(|_| !self.model.in_process()) =>
-            {
-                if job.room.replace(room).is_none() && self.room.share(room) {
-                    self.control.notice(format!(
-                        "{} used all {} output tokens before it answered, probably on reasoning; allowing {room}. \
-                         A lower --reasoning-effort would be cheaper",
-                        self.model.name, terms.allowance
-                    ));
-                }
+            Settled::OutOfRoom if let Some(room) = self.more_room(terms.allowance, job.room.is_none()) => {
+                job.room = Some(room);
                 return Ok(self.retry(Duration::ZERO));
             }
             Settled::OutOfRoom => Fault::new(
@@ -339,8 +340,30 @@ impl<'a> Books<'a> {
         self.store.add_failure(job.asked(), false, &fault.message)?;
         self.failures.insert(job.key, false);
         self.traffic.set_aside += 1;
-        self.traffic.last_failure = Some(fault.message);
+        self.futile += u32::from(job.is_new);
+        let fault = self.traffic.last_failure.insert(fault.message).clone();
+        // Sending directly, the gate probes a failing service. A batch or a fleet would go through the whole job.
+        if (terms.batched || self.workers.is_some()) && self.traffic.answered == 0 && self.futile >= MOST_FUTILE {
+            return Ok(Next::Abort(self.every_request_fails(&fault)));
+        }
         Ok(Next::Deliver(Outcome::SetAside))
+    }
+
+    /// What to allow a request that used all of `allowance`, if there is more to give.
+    pub fn more_room(&mut self, allowance: u32, is_first_time: bool) -> Option<u32> {
+        let room = self.room.after(allowance).filter(|_| !self.model.in_process())?;
+        if is_first_time && self.room.share(room) {
+            self.control.notice(format!(
+                "{} used all {allowance} output tokens before it answered, probably on reasoning; allowing {room}. \
+                 A lower --reasoning-effort would be cheaper",
+                self.model.name
+            ));
+        }
+        Some(room)
+    }
+
+    pub fn every_request_fails(&self, cause: &str) -> Error {
+        self.unusable(&format!("every request fails: {cause}"), "Once that is mended, the same command resumes")
     }
 
     pub fn retry(&mut self, wait: Duration) -> Next {

@@ -75,6 +75,10 @@ impl Caps {
         Ok(Self { max_cost: max_cost.map(Usd::from_dollars), max_requests: options.max_requests.map(Into::into) })
     }
 
+    pub fn default_max_cost() -> Usd {
+        Usd::from_dollars(DEFAULT_MAX_COST)
+    }
+
     /// The cap on spend and the limit on requests that apply to a model. It fails where a cap cannot be kept.
     pub fn in_force(self, model: &Model, store: &Store) -> Result<(Option<Usd>, Option<u64>)> {
         Budget::open(self, model, store).map(|budget| (budget.max_cost, budget.max_requests.map(i64::cast_unsigned)))
@@ -111,7 +115,7 @@ impl Budget {
         let mut max_requests = caps.max_requests;
         let max_cost = match (price, caps.max_cost.or(store.max_cost()?)) {
             (Some(Price::FREE), _) => None,
-            (Some(_), cap) => Some(cap.unwrap_or(Usd::from_dollars(DEFAULT_MAX_COST))),
+            (Some(_), cap) => Some(cap.unwrap_or_else(Caps::default_max_cost)),
             (None, Some(cap)) => {
                 return Err(Error::input(format!(
                     "a cap of {cap} cannot be kept, because the price of {} is not known. \

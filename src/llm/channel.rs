@@ -6,10 +6,13 @@ use crate::error::Result;
 use crate::store::Store;
 
 /// What came of a request.
+#[derive(Debug, Clone)]
 pub enum Heard<T> {
     Usable(T),
-    /// It was refused or kept failing, or its reply cannot be read.
-    Failed,
+    /// It was refused, or its reply cannot be read. Asking again would give the same.
+    Unusable,
+    /// It kept failing, and the next run asks again.
+    SetAside,
     /// It is yet to be bought.
     Pending,
 }
@@ -17,10 +20,28 @@ pub enum Heard<T> {
 impl<T> Heard<T> {
     pub fn and_then<U>(self, read: impl FnOnce(T) -> Option<U>) -> Heard<U> {
         match self {
-            Self::Usable(value) => read(value).map_or(Heard::Failed, Heard::Usable),
-            Self::Failed => Heard::Failed,
+            Self::Usable(value) => read(value).map_or(Heard::Unusable, Heard::Usable),
+            Self::Unusable => Heard::Unusable,
+            Self::SetAside => Heard::SetAside,
             Self::Pending => Heard::Pending,
         }
+    }
+
+    pub fn usable(&self) -> Option<&T> {
+        if let Self::Usable(value) = self { Some(value) } else { None }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self, Self::Unusable | Self::SetAside)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        matches!(self, Self::Pending)
+    }
+
+    /// No later run will hear anything else.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Usable(_) | Self::Unusable)
     }
 }
 
@@ -46,7 +67,8 @@ impl<'a> Channel<'a> {
         let Some(gate) = &mut self.gate else { return self.look_up(&requests) };
         let heard = |outcome| match outcome {
             Some(Outcome::Answered { text, .. }) => Heard::Usable(text),
-            Some(Outcome::Refused | Outcome::SetAside) => Heard::Failed,
+            Some(Outcome::Refused) => Heard::Unusable,
+            Some(Outcome::SetAside) => Heard::SetAside,
             None => Heard::Pending,
         };
         Ok(gate.ask_all(label, requests.into_iter())?.into_iter().map(heard).collect())
@@ -57,7 +79,7 @@ impl<'a> Channel<'a> {
         let look_up = |request: &Request| {
             Ok(match self.store.reply(request.key())? {
                 Some((_, body)) => Heard::Usable(answer_text(&body)),
-                None if was_refused.get(&request.key()) == Some(&true) => Heard::Failed,
+                None if was_refused.get(&request.key()) == Some(&true) => Heard::Unusable,
                 None => {
                     self.foresee(1, request, 0);
                     Heard::Pending

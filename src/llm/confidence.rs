@@ -30,8 +30,16 @@ pub struct Confidence {
 }
 
 impl Confidence {
+    /// What the samples of one question come to, each `None` if it cannot be read: the first one's token
+    /// probabilities, or else the votes, if most can be read.
+    pub fn of_samples<'a>(samples: impl ExactSizeIterator<Item = Option<&'a Reading>>, labels: usize) -> Option<Self> {
+        let (asked, readings) = (samples.len(), Vec::from_iter(samples.flatten()));
+        let by_votes = || Self::from_votes(readings.iter().map(|reading| reading.label), labels);
+        readings.first().filter(|_| readings.len() * 2 > asked)?.confidence.clone().or_else(by_votes)
+    }
+
     /// From the labels that repeated samples gave, out of `labels` in all. `None` if there is no vote.
-    pub fn from_votes(votes: impl IntoIterator<Item = usize>, labels: usize) -> Option<Self> {
+    fn from_votes(votes: impl IntoIterator<Item = usize>, labels: usize) -> Option<Self> {
         let mut counts = vec![0.0; labels];
         votes.into_iter().for_each(|label| counts[label] += 1.0);
         Self::from_weights(counts, Basis::Votes)
@@ -51,6 +59,12 @@ impl Confidence {
 
 /// Reads which of `labels`, in lower case, the reply in `body` gives as its `field`. `None` if it gives none of them.
 pub fn read_label(body: &str, field: &str, labels: &[&str]) -> Option<Reading> {
+    read_synonym(body, field, &[labels])
+}
+
+/// The same where each of `sets` has one word for each label. A label's words add up.
+pub fn read_synonym(body: &str, field: &str, sets: &[&[&str]]) -> Option<Reading> {
+    let (labels, count) = (&sets.concat(), sets.first()?.len());
     let Said::Text(text) = read_envelope(body).said else { return None };
     let said = find(&text, field, labels).into_iter().next()??;
     let confidence = tokens(body).and_then(|tokens| {
@@ -60,9 +74,12 @@ pub fn read_label(body: &str, field: &str, labels: &[&str]) -> Option<Reading> {
             Some(start) => start + said.value_start,
             None => find(&spelled, field, labels).pop()?.filter(|found| found.label == said.label)?.value_start,
         };
-        Confidence::from_weights(weigh(&tokens, value_start, said.label, labels)?, Basis::TokenProbabilities)
+        let (weights, unlisted) = weigh(&tokens, value_start, said.label, labels)?;
+        let sums = (0..count).map(|label| weights.iter().skip(label).step_by(count).sum::<f64>());
+        let weights = sums.map(|weight| if weight > 0.0 { weight } else { unlisted }).collect();
+        Confidence::from_weights(weights, Basis::TokenProbabilities)
     });
-    Some(Reading { label: said.label, confidence })
+    Some(Reading { label: said.label % count, confidence })
 }
 
 struct Token {
@@ -77,9 +94,9 @@ struct Spelling {
     chance: Option<f64>,
 }
 
-/// Each label's probability. It follows the written tokens until only one label fits them, and gives each token that
-/// might have been written instead to the labels that it would have begun.
-fn weigh(tokens: &[Token], value_start: usize, said: usize, labels: &[&str]) -> Option<Vec<f64>> {
+/// Each label's probability, and the most that an unlisted one can have. It follows the written tokens until only one
+/// label fits them, and gives each token that might have been written instead to the labels that it would have begun.
+fn weigh(tokens: &[Token], value_start: usize, said: usize, labels: &[&str]) -> Option<(Vec<f64>, f64)> {
     let mut weights = vec![0.0; labels.len()];
     // The value so far, and the probability of having come this way.
     let (mut written, mut reach, mut start) = (String::new(), 1.0, 0);
@@ -114,8 +131,7 @@ fn weigh(tokens: &[Token], value_start: usize, said: usize, labels: &[&str]) -> 
         }
         if is_decision {
             weights[said] += reach * same_way;
-            let unlisted = reach * token.most_unlisted()?;
-            return Some(weights.into_iter().map(|weight| if weight > 0.0 { weight } else { unlisted }).collect());
+            return Some((weights, reach * token.most_unlisted()?));
         }
         reach *= same_way;
         written += rest;

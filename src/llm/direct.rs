@@ -21,6 +21,7 @@ use super::pace::{Limits, Pace, Pacer};
 use super::throttle::Throttle;
 use super::window::Window;
 use crate::control::Control;
+use crate::counts::counted;
 use crate::error::{Error, Result};
 
 const MOST_IN_FLIGHT: usize = 4096;
@@ -227,6 +228,14 @@ impl Direct {
                 flight.waiting.insert((Instant::now() + wait, finished.number), job);
             }
             Next::Stop(stop) => flight.end(Ok(stop)),
+            // A service that has been answering will probably deliver what it has already been sent.
+            Next::Abort(error) if self.health.has_answered() && flight.ending.is_none() => {
+                if !flight.flying.is_empty() {
+                    let waiting = counted(flight.flying.len(), "request");
+                    books.control.notice(format!("a request has ended the run; waiting for {waiting} in flight"));
+                }
+                flight.end_within(books.model.timeout, Err(error));
+            }
             Next::Abort(error) => flight.end(Err(error)),
         }
         Ok(())
@@ -261,8 +270,7 @@ impl Direct {
                 .notice(format!("every request is failing ({cause}); trying one at a time for up to {patience}"));
         }
         if self.health.is_hopeless(now, fault.map(Fault::expected_to_last).unwrap_or_default()) {
-            return Err(books
-                .unusable(&format!("every request fails: {cause}"), "Once that is mended, the same command resumes"));
+            return Err(books.every_request_fails(cause));
         }
         Ok(())
     }

@@ -8,6 +8,17 @@ use super::dialect::Feature;
 use super::envelope::Lenient;
 
 const MESSAGE_CHARS: usize = 300;
+const FILTERED: &[&str] = &[
+    "content_filter",
+    "content filter",
+    "content_policy",
+    "content policy",
+    "content management",
+    "moderation",
+    "flagged",
+    "refusal",
+    "request blocked",
+];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fault {
@@ -45,6 +56,8 @@ pub enum FaultKind {
 pub const TOO_LARGE: &str =
     "Lower --max-output-tokens, shorten the prompt, or raise the limit on tokens a minute (--tpm)";
 pub const BAD_NAME: &str = "Check --model, and that --base-url is the API's root, which usually ends in /v1";
+const REDIRECTED: &str = "Folkways follows no redirect, which could carry a key elsewhere. \
+    Check that --base-url is the API's root, which usually starts with https and ends in /v1";
 pub const NO_SERVER: &str = "Check --base-url, and that the server is running and can be reached from here";
 const BAD_KEY: &str =
     "Check the key in OPENAI_API_KEY (or the variable that api_key_env names), and that it may use this model";
@@ -106,7 +119,8 @@ impl Fault {
 
     /// Reads an error body of any form. Where the status says success, the error's own code stands in for it.
     pub fn from_reply(status: u16, body: &str, wait: Option<Duration>) -> Self {
-        let complaint = serde_json::from_str(body).map(Nested::innermost).unwrap_or_default();
+        let complaint = serde_json::from_str(body).map(Nested::innermost);
+        let (is_json, complaint) = (complaint.is_ok(), complaint.unwrap_or_default());
         let message = complaint.message.0.or(complaint.detail.0).unwrap_or_else(|| without_tags(body));
         let Metadata { error_type, limit_source, raw } = complaint.metadata.0.unwrap_or_default();
         let message = raw.0.into_iter().fold(message, |message, raw| format!("{message}: {raw}"));
@@ -129,7 +143,9 @@ impl Fault {
         };
         let message =
             if message.trim().is_empty() { format!("status {status}") } else { format!("status {status}: {message}") };
-        Self { wait, ..Self::new(classify(meant, &labels, &words), message) }
+        // A refusal stands for good, so a proxy's "request blocked" or a flagged account must not pass for one.
+        let may_refuse = !words.contains("account") && (is_json || meant != 403 && !body.trim_start().starts_with('<'));
+        Self { wait, ..Self::new(classify(meant, &labels, &words, may_refuse || any(&labels, FILTERED)), message) }
     }
 
     pub fn holds_nothing(body: &str) -> Self {
@@ -163,25 +179,17 @@ impl Fault {
     }
 }
 
-fn classify(status: u16, labels: &str, words: &str) -> FaultKind {
+fn any(text: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| text.contains(sign))
+}
+
+fn classify(status: u16, labels: &str, words: &str, may_refuse: bool) -> FaultKind {
     const NO_CREDIT_LABELS: &[&str] = &["insufficient_quota", "credit", "billing", "spend", "budget", "usage_limit"];
     const NO_CREDIT: &[&str] =
         &["current quota", "credit", "spend limit", "spending limit", "insufficient balance", "hard limit"];
     const WILL_PASS: &[&str] = &["rate limit", "per minute", "per min", "perminute", "retry", "try again"];
-    const FILTERED: &[&str] = &[
-        "content_filter",
-        "content filter",
-        "content_policy",
-        "content policy",
-        "content management",
-        "moderation",
-        "flagged",
-        "refusal",
-        "request blocked",
-    ];
     const NO_MODEL: &[&str] =
         &["model_not_found", "not a valid model", "model not exist", "invalid model", "unknown model"];
-    let any = |text: &str, signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
     match status {
         // The credit is there, but is reserved for our other requests.
         402 if any(words, &["in_flight", "in-flight"]) => FaultKind::RateLimited,
@@ -190,12 +198,13 @@ fn classify(status: u16, labels: &str, words: &str) -> FaultKind {
         _ if status == 402 || any(labels, NO_CREDIT_LABELS) => FaultKind::EmptyAccount,
         // Some services word a limit by the minute as a quota, so words alone count only when no wait is mentioned.
         400 | 403 | 429 if any(words, NO_CREDIT) && !any(words, WILL_PASS) => FaultKind::EmptyAccount,
-        400 | 403 | 422 if any(words, FILTERED) => FaultKind::Refused,
+        400 | 403 | 422 if may_refuse && any(words, FILTERED) => FaultKind::Refused,
         // OpenAI words this refusal as a lack of permission, though the key is good.
         403 if words.contains("logprob") => FaultKind::Unsupported(Feature::Probabilities),
         401 | 403 | 407 => FaultKind::Fatal(BAD_KEY),
         400 if any(words, &["invalid_api_key", "api key not valid", "incorrect api key"]) => FaultKind::Fatal(BAD_KEY),
-        300..400 | 404 | 405 => FaultKind::Fatal(BAD_NAME),
+        300..400 => FaultKind::Fatal(REDIRECTED),
+        404 | 405 => FaultKind::Fatal(BAD_NAME),
         400 if any(words, NO_MODEL) => FaultKind::Fatal(BAD_NAME),
         413 | 429 if words.contains("request too large") && words.contains("token") => FaultKind::Fatal(TOO_LARGE),
         429 => FaultKind::RateLimited,
@@ -257,6 +266,17 @@ mod tests {
         assert_eq!(routed(402, "{}"), FaultKind::EmptyAccount);
         let in_choice = r#"{"choices": [{"message": {"content": ""}, "error": {"code": 429, "message": "busy"}}]}"#;
         assert_eq!(kind(200, in_choice), FaultKind::RateLimited);
+    }
+
+    #[test]
+    fn a_proxy_or_a_flagged_account_refuses_no_subject() {
+        let said = |message: &str| format!(r#"{{"error": {{"message": "{message}"}}}}"#);
+        for body in ["<html><p>Request blocked.</p></html>", "Request blocked", &said("Your account is flagged")] {
+            assert_eq!(kind(403, body), FaultKind::Fatal(BAD_KEY), "{body}");
+        }
+        assert_eq!(kind(400, "<html><p>Request blocked.</p></html>"), FaultKind::Invalid);
+        assert_eq!(kind(403, &said("Your input was flagged")), FaultKind::Refused);
+        assert_eq!(kind(400, "content filter"), FaultKind::Refused);
     }
 
     #[test]

@@ -18,7 +18,7 @@ pub struct Flight<T> {
     pub outcomes: Vec<(T, Outcome)>,
     /// The cap that the last attempt did not fit under.
     pub blocked: Option<Stop>,
-    /// Why nothing more is sent, and since when.
+    /// Why nothing more is sent and, if that is an error, until when replies are waited for.
     pub ending: Option<(Result<Stop>, Instant)>,
 }
 
@@ -28,8 +28,16 @@ impl<T> Flight<T> {
     }
 
     pub fn end(&mut self, cause: Result<Stop>) {
-        if self.ending.as_ref().is_none_or(|(earlier, _)| earlier.is_ok() && cause.is_err()) {
-            self.ending = Some((cause, Instant::now()));
+        self.end_within(GRACE, cause);
+    }
+
+    /// The first error stands, and a later one can only shorten the wait.
+    pub fn end_within(&mut self, grace: Duration, cause: Result<Stop>) {
+        let deadline = Instant::now() + grace;
+        match &mut self.ending {
+            Some((Err(_), earlier)) if cause.is_err() => *earlier = deadline.min(*earlier),
+            Some(_) if cause.is_ok() => {}
+            ending => *ending = Some((cause, deadline)),
         }
     }
 
@@ -47,6 +55,6 @@ impl<T> Flight<T> {
 
     /// It has failed or been interrupted, and has waited long enough for what is in flight.
     pub fn is_out_of_grace(&self) -> bool {
-        self.ending.as_ref().is_some_and(|(cause, since)| cause.is_err() && since.elapsed() > GRACE)
+        self.ending.as_ref().is_some_and(|(cause, deadline)| cause.is_err() && Instant::now() > *deadline)
     }
 }

@@ -7,13 +7,14 @@ use super::books::Books;
 use super::budget::{Budget, Caps, Stop};
 use super::direct::Direct;
 use super::feed::{Asker, Feed, Outcome};
+use super::legibility::Legibility;
 use super::model::Model;
 use super::request::Request;
 use super::workers::{self, Dispatch};
 use crate::control::{Control, Unit};
 use crate::error::{Error, Result};
 use crate::knowledge::Usd;
-use crate::store::Store;
+use crate::store::{ReplyId, Store};
 
 /// What one stage asked of its model in this run.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -60,12 +61,14 @@ pub struct Gate<'a> {
     stop: Option<Stop>,
     has_asked: bool,
     has_bought: bool,
+    legibility: Legibility,
 }
 
 impl<'a> Gate<'a> {
     pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
         let books = Books::open(store, model, Budget::open(caps, model, store)?, control)?;
-        Ok(Self { books, direct: None, dispatch: None, stop: None, has_asked: false, has_bought: false })
+        let legibility = Legibility::default();
+        Ok(Self { books, direct: None, dispatch: None, stop: None, has_asked: false, has_bought: false, legibility })
     }
 
     /// Gets an outcome for each of the asker's `total` requests, unless it is stopped first: see [`Self::stop`].
@@ -98,9 +101,32 @@ impl<'a> Gate<'a> {
         label: &str,
         requests: impl ExactSizeIterator<Item = Request>,
     ) -> Result<Vec<Option<Outcome>>> {
-        let total = requests.len();
-        let mut asker = Listed { requests: requests.enumerate(), outcomes: vec![None; total] };
+        self.ask_while_legible(label, requests, |_| true)
+    }
+
+    /// The same, but it leaves the rest unanswered once many replies are bought and none `is_readable`.
+    pub fn ask_while_legible(
+        &mut self,
+        label: &str,
+        requests: impl ExactSizeIterator<Item = Request>,
+        is_readable: fn(&str) -> bool,
+    ) -> Result<Vec<Option<Outcome>>> {
+        let (total, was_hopeless) = (requests.len(), self.legibility.is_hopeless());
+        let mut asker = Listed {
+            requests: requests.enumerate(),
+            outcomes: vec![None; total],
+            last_stored: self.books.store.last_reply()?,
+            legibility: std::mem::take(&mut self.legibility),
+            is_readable,
+        };
         self.ask(label, total as u64, &mut asker)?;
+        self.legibility = asker.legibility;
+        if self.legibility.is_hopeless() && !was_hopeless {
+            let model = &self.books.model.name;
+            self.books
+                .control
+                .notice(format!("no reply of {model} holds the JSON that was asked for, so it is asked no more"));
+        }
         Ok(asker.outcomes)
     }
 
@@ -147,16 +173,26 @@ impl<'a> Gate<'a> {
 struct Listed<I> {
     requests: I,
     outcomes: Vec<Option<Outcome>>,
+    /// Requests that are due again because their stored replies were unreadable say nothing about the others.
+    last_stored: ReplyId,
+    legibility: Legibility,
+    is_readable: fn(&str) -> bool,
 }
 
 impl<I: Iterator<Item = (usize, Request)>> Asker for Listed<I> {
     type Tag = usize;
 
     fn next(&mut self) -> Result<Option<(usize, Request)>> {
-        Ok(self.requests.next())
+        Ok(if self.legibility.is_hopeless() { None } else { self.requests.next() })
     }
 
     fn take(&mut self, position: usize, outcome: Outcome) -> Result<()> {
+        if let Outcome::Answered { reply, text } = &outcome {
+            let is_readable = (self.is_readable)(text);
+            if is_readable || *reply > self.last_stored {
+                self.legibility.count(is_readable);
+            }
+        }
         self.outcomes[position] = Some(outcome);
         Ok(())
     }

@@ -27,6 +27,10 @@ impl Room {
         self.shared
     }
 
+    pub fn share_at_least(&mut self, room: u32) {
+        self.shared = self.shared.max(room);
+    }
+
     /// A request that is allowed more than the limit on tokens a minute could never be sent.
     pub fn keep_within(&mut self, token_limit: Option<u64>) {
         self.most = token_limit.map_or(MOST_ROOM, |limit| limit.min(MOST_ROOM.into()) as u32);

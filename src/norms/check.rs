@@ -206,6 +206,14 @@ impl Checking<'_> {
         self.judge(&[(Scene::latest(&recent[0], checker.turns), Focus::LastTurn)])
     }
 
+    /// Says so if the speaker to check has had no turn.
+    pub fn note_silence(&mut self, so_far: &Conversation) {
+        let Some(name) = &self.checker.options.speaker else { return };
+        if let Err(silence) = require_speaker("--speaker", name, std::slice::from_ref(so_far)) {
+            self.note(format!("so far, {silence}"));
+        }
+    }
+
     fn take_profiles(&mut self, conversations: &mut [Conversation]) -> Result<()> {
         let notes = self.checker.profiler.fill(conversations, self.checker.model(), &mut self.inquiry)?;
         notes.into_iter().flatten().for_each(|note| self.note(note));
@@ -246,7 +254,7 @@ impl Checking<'_> {
         for ((scene, focus, rule), answer) in cases.into_iter().zip(answers) {
             match answer {
                 Heard::Usable(answer) => findings.push(Finding::new(scene, rule, grounding(&answer, scene, focus))),
-                Heard::Failed => self.unanswered += 1,
+                Heard::Unusable | Heard::SetAside => self.unanswered += 1,
                 Heard::Pending => self.pending += 1,
             }
         }
@@ -265,12 +273,12 @@ impl Checking<'_> {
         }));
         let gists = self.inquiry.ask(checker.model(), "Putting passages into English", &requests)?;
         let gists = Vec::from_iter(gists.into_iter().map(|heard| self.inquiry.read(heard, gist)));
-        for (at, gist) in foreign.into_iter().zip(gists).chain(english.into_iter().map(|at| (at, Heard::Failed))) {
+        for (at, gist) in foreign.into_iter().zip(gists).chain(english.into_iter().map(|at| (at, Heard::Unusable))) {
             self.inquiry.control.check()?;
             let scene = scenes[at].0;
             found[at] = match gist {
                 Heard::Usable(gist) => Some(library.find(scene, &gist)?),
-                Heard::Failed => Some(library.find(scene, &words_of(scene))?),
+                Heard::Unusable | Heard::SetAside => Some(library.find(scene, &words_of(scene))?),
                 Heard::Pending => None,
             };
         }

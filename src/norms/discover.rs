@@ -1,7 +1,7 @@
 //! Finds norms in conversations, checks them and stores them.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clap::Args;
 
@@ -117,12 +117,14 @@ impl Discovery {
         };
         notes.iter().flatten().take(NOTES_SHOWN).for_each(|note| inquiry.control.notice(note));
 
-        let (mut first_cultures, mut scenes, mut earlier, mut recast) = (HashMap::new(), Vec::new(), HashSet::new(), 0);
+        let (mut first_cultures, mut scenes, mut recast) = (HashMap::new(), Vec::new(), 0);
+        // The forms that are read afresh, for each conversation that one of these may have grown from.
+        let mut renewed = HashMap::<Digest, BTreeSet<NormForm>>::new();
         let speakers = Vec::from_iter(conversations.iter().map(Conversation::speakers));
         for (conversation, speakers) in conversations.iter().zip(&speakers) {
-            let Some(whole) = beginnings(&conversation.turns).inspect(|&it| _ = earlier.insert(it)).last() else {
-                continue;
-            };
+            let Some(whole) = beginnings(&conversation.turns).last() else { continue };
+            let forms = self.finder.forms(Scene { conversation, turns: &conversation.turns }, &self.gazetteer);
+            beginnings(&conversation.turns).for_each(|earlier| renewed.entry(earlier).or_default().extend(&forms));
             for scene in Scene::all(conversation, self.turns) {
                 let cultures = scene.cultures(&self.gazetteer);
                 match first_cultures.entry(scene.digest()) {
@@ -142,10 +144,11 @@ impl Discovery {
             ));
         }
         let current = HashSet::from_iter(first_cultures.into_keys());
-        let mut is_whole = notes.is_some();
+        let (mut is_whole, mut has_norm, unreadable) = (notes.is_some(), false, inquiry.spent.unreadable);
         for part in scenes.chunks(self.at_a_time) {
             let passages = self.examine(part, inquiry)?;
             is_whole &= passages.iter().all(|passage| passage.1);
+            has_norm |= passages.iter().flat_map(|it| &it.0.sightings).any(|it| it.status == NormStatus::Accepted);
             if !inquiry.is_dry {
                 store.transaction(|| {
                     for (passage, is_settled) in &passages {
@@ -158,8 +161,9 @@ impl Discovery {
                 })?;
             }
         }
-        if is_whole && !inquiry.is_dry {
-            store.transaction(|| store.retire_passages(&earlier, &model.name, &current))?;
+        // Nor must a reading that came to nothing for want of readable replies.
+        if is_whole && (has_norm || inquiry.spent.unreadable == unreadable) && !inquiry.is_dry {
+            store.transaction(|| store.retire_passages(&renewed, &model.name, &current))?;
         }
         inquiry.pause()?;
         if !inquiry.is_dry {
@@ -179,6 +183,7 @@ impl Discovery {
 
         // Both checks are made of every norm, so that a lower threshold needs no new request.
         let (mut questions, mut examined, mut unbought) = (Vec::new(), Vec::new(), Vec::new());
+        let mut fruitless = HashSet::new();
         for ((at, search), heard) in searches.iter().zip(inquiry.ask(&self.finder.model, "Finding norms", &requests)?) {
             let (setting, (passage, is_settled)) = (&settings[*at], &mut passages[*at]);
             match inquiry.read(heard, proposals) {
@@ -190,7 +195,8 @@ impl Discovery {
                     }
                     passage.sightings.push(sighting);
                 }),
-                Heard::Failed => *is_settled &= !inquiry.set_aside.contains(&search.request.key()),
+                Heard::Unusable => _ = fruitless.insert((*at, search.form, search.culture.clone())),
+                Heard::SetAside => *is_settled = false,
                 Heard::Pending => {
                     *is_settled = false;
                     unbought.extend(
@@ -204,10 +210,9 @@ impl Discovery {
             inquiry.channel(model)?.foresee(self.finder.count as u64, &question.request, NORM_BYTES);
         }
         let answers = inquiry.poll(model, "Checking norms", &questions, *votes)?;
-        for ((at, place), (answers, asked)) in examined.into_iter().zip(answers.chunks(2).zip(questions.chunks(2))) {
+        for ((at, place), answers) in examined.into_iter().zip(answers.chunks(2)) {
             let (passage, is_settled) = &mut passages[at];
-            *is_settled &= !answers.iter().any(|answer| matches!(answer, Heard::Pending))
-                && !asked.iter().any(|question| inquiry.set_aside.contains(&question.request.key()));
+            *is_settled &= answers.iter().all(Heard::is_final);
             let sighting = &mut passage.sightings[place];
             if let Heard::Usable(answer) = &answers[0] {
                 sighting.correctness = Some(score(answer));
@@ -217,11 +222,23 @@ impl Discovery {
             }
             sighting.status = self.status(sighting);
         }
-        // What an earlier run found in a form that this one did not ask for stands.
+        // What an earlier run found stands where this one did not ask, or got no usable answer.
         let asked: HashSet<_> = searches.iter().map(|(at, search)| (*at, search.form)).collect();
         for (at, (passage, _)) in passages.iter_mut().enumerate() {
-            let earlier = inquiry.store.sightings(passage.digest, &passage.model)?;
-            passage.sightings.extend(earlier.into_iter().filter(|it| !asked.contains(&(at, it.form))));
+            for earlier in inquiry.store.sightings(passage.digest, &passage.model)? {
+                let is_unchecked = |it: &&mut Sighting| {
+                    it.status == NormStatus::Unchecked && (it.form, it.wording()) == (earlier.form, earlier.wording())
+                };
+                if !asked.contains(&(at, earlier.form))
+                    || fruitless.contains(&(at, earlier.form, earlier.culture.clone()))
+                {
+                    passage.sightings.push(earlier);
+                } else if let Some(unchecked) = passage.sightings.iter_mut().find(is_unchecked)
+                    && self.status(&earlier) != NormStatus::Unchecked
+                {
+                    *unchecked = Sighting { status: self.status(&earlier), ..earlier };
+                }
+            }
             passage.sightings.sort_by_key(|sighting| sighting.form);
         }
         Ok(passages)

@@ -73,6 +73,12 @@ impl Finder {
         self.prompts.iter().any(|prompt| prompt.0 == form)
     }
 
+    /// Those that it asks for. The cultural form needs a culture.
+    pub fn forms(&self, scene: Scene<'_>, gazetteer: &Gazetteer) -> Vec<NormForm> {
+        let forms = self.prompts.iter().map(|prompt| prompt.0);
+        forms.filter(|&form| form != NormForm::Cultural || !scene.cultures(gazetteer).is_empty()).collect()
+    }
+
     /// One for each form, and for the cultural form one for each culture that is stated.
     pub fn searches(&self, scene: Scene<'_>, gazetteer: &Gazetteer) -> Vec<Search<'_>> {
         let mut searches = Vec::new();

@@ -1,11 +1,10 @@
 //! One command's requests, to one model after another, and what they came to.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crate::control::Control;
-use crate::error::Result;
-use crate::knowledge::Digest;
-use crate::llm::{Caps, Channel, Forecast, Heard, Model, Request, Stop, Traffic};
+use crate::error::{Error, Result};
+use crate::llm::{Caps, Channel, Forecast, Heard, Legibility, Model, Request, Stop, Traffic};
 use crate::store::Store;
 
 pub struct Inquiry<'a> {
@@ -14,9 +13,10 @@ pub struct Inquiry<'a> {
     pub is_dry: bool,
     caps: Caps,
     open: Option<(&'a Model, Channel<'a>)>,
+    /// The model that was asked last, and how each one's replies have read.
+    asked: &'a str,
+    legibility: HashMap<&'a str, Legibility>,
     pub spent: Spent,
-    /// Requests that failed, and that the next run asks again.
-    pub set_aside: HashSet<Digest>,
 }
 
 #[derive(Default)]
@@ -31,7 +31,16 @@ pub struct Spent {
 
 impl<'a> Inquiry<'a> {
     pub fn new(store: &'a Store, caps: Caps, is_dry: bool, control: &'a Control) -> Self {
-        Self { store, control, is_dry, caps, open: None, spent: Spent::default(), set_aside: HashSet::new() }
+        Self {
+            store,
+            control,
+            is_dry,
+            caps,
+            open: None,
+            asked: "",
+            legibility: HashMap::new(),
+            spent: Spent::default(),
+        }
     }
 
     /// A channel stays open while its model is asked, so that one which runs in process is loaded once.
@@ -61,20 +70,13 @@ impl<'a> Inquiry<'a> {
         if distinct.is_empty() {
             return Ok(Vec::new());
         }
-        let keys = Vec::from_iter(distinct.iter().map(Request::key));
-        let heard = self.channel(model)?.ask(label, distinct)?;
-        for (key, heard) in keys.into_iter().zip(&heard) {
-            match heard {
-                Heard::Failed if self.store.is_set_aside(key)? => self.set_aside.insert(key),
-                _ => self.set_aside.remove(&key),
-            };
+        self.asked = &model.name;
+        if self.legibility.get(self.asked).is_some_and(Legibility::is_hopeless) {
+            let problem = format!("the replies of {} are not in the form that was asked for", model.name);
+            return Err(Error::service(format!("{problem}, so it is asked no more. Change the model or the prompt")));
         }
-        let copy = |at: usize| match &heard[at] {
-            Heard::Usable(text) => Heard::Usable(text.clone()),
-            Heard::Failed => Heard::Failed,
-            Heard::Pending => Heard::Pending,
-        };
-        Ok(places.into_iter().map(copy).collect())
+        let heard = self.channel(model)?.ask(label, distinct)?;
+        Ok(places.into_iter().map(|at| heard[at].clone()).collect())
     }
 
     /// Reads a reply, and counts it if it cannot be read.
@@ -82,6 +84,7 @@ impl<'a> Inquiry<'a> {
         heard.and_then(|text| {
             let value = read(&text);
             self.spent.unreadable += u64::from(value.is_none());
+            self.legibility.entry(self.asked).or_default().count(value.is_some());
             value
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::inquiry::Inquiry;
 use crate::error::Result;
 use crate::knowledge::Basis;
-use crate::llm::{Confidence, Form, Heard, Model, Reading, Request, read_label};
+use crate::llm::{Confidence, Form, Heard, Model, Reading, Request, read_synonym};
 
 /// The field that holds a label, and the sets of words for the labels. The first set is the one that is asked for.
 pub struct Labels {
@@ -52,10 +52,7 @@ impl<'a> Inquiry<'a> {
         let mut further = self.hear(model, "Taking votes", further)?.into_iter();
         let answer = |((question, first), samples): ((&Question, Heard<Vote>), u32)| {
             let heard = Vec::from_iter([first].into_iter().chain(further.by_ref().take(samples as usize - 1)));
-            match tally(heard, question.labels.words[0].len()) {
-                Heard::Usable(_) if self.set_aside.contains(&question.request.key()) => Heard::Failed,
-                answer => answer,
-            }
+            tally(&heard, question.labels.words[0].len())
         };
         Ok(questions.iter().zip(firsts).zip(samples).map(answer).collect())
     }
@@ -70,32 +67,25 @@ impl<'a> Inquiry<'a> {
         let mut votes = Vec::new();
         for ((heard, request), question) in self.ask(model, label, &requests)?.into_iter().zip(&requests).zip(questions)
         {
-            if self.set_aside.contains(&request.key()) {
-                // A missing vote leaves its whole question open.
-                self.set_aside.insert(question.request.key());
-            }
             let body = self.store.reply(request.key())?.map(|reply| reply.1).unwrap_or_default();
             let Labels { field, words } = question.labels;
-            let reading = words.iter().find_map(|labels| read_label(&body, field, labels));
+            let reading = read_synonym(&body, field, words);
             votes.push(self.read(heard, |text| Some((reading?, text.to_owned()))));
         }
         Ok(votes)
     }
 }
 
-/// Votes count once all are in and most can be read. Of labels that tie, the earliest stands.
-fn tally(heard: Vec<Heard<Vote>>, labels: usize) -> Heard<Answer> {
-    let (asked, mut votes) = (heard.len(), Vec::new());
-    for heard in heard {
-        match heard {
-            Heard::Usable(vote) => votes.push(vote),
-            Heard::Failed => {}
-            Heard::Pending => return Heard::Pending,
-        }
+/// A missing vote leaves its whole question open. Of labels that tie, the earliest stands.
+fn tally(heard: &[Heard<Vote>], labels: usize) -> Heard<Answer> {
+    if heard.iter().any(Heard::is_pending) {
+        return Heard::Pending;
     }
-    Heard::Usable(votes).and_then(|votes| {
-        let by_votes = || Confidence::from_votes(votes.iter().map(|vote| vote.0.label), labels);
-        let confidence = votes.first().filter(|_| votes.len() * 2 > asked)?.0.confidence.clone().or_else(by_votes)?;
+    if !heard.iter().all(Heard::is_final) {
+        return Heard::SetAside;
+    }
+    Heard::Usable(Vec::from_iter(heard.iter().filter_map(Heard::usable))).and_then(|votes| {
+        let confidence = Confidence::of_samples(heard.iter().map(|heard| Some(&heard.usable()?.0)), labels)?;
         let (reading, text) =
             votes.iter().min_by(|a, b| confidence.of(b.0.label).total_cmp(&confidence.of(a.0.label)))?;
         let (label, basis) = (reading.label, confidence.basis);

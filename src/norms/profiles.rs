@@ -53,7 +53,7 @@ impl Profiler {
                 Heard::Usable(profiles) => {
                     notes.extend(profiles.into_iter().filter_map(|it| self.take(it, &mut conversations[at])))
                 }
-                Heard::Failed => {}
+                Heard::Unusable | Heard::SetAside => {}
                 Heard::Pending => {
                     is_whole = false;
                     if inquiry.is_dry {

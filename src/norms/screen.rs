@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::finder::{NORM_CHARS, Proposal, Search, is_in_latin};
+use super::finder::{NORM_CHARS, Proposal, SOCIAL_NORMS, Search, is_in_latin};
 use super::scene::Scene;
 use crate::consolidate::restate::restate;
-use crate::knowledge::{Culture, Gazetteer, spelling_key};
+use crate::knowledge::words::LEXICON;
+use crate::knowledge::{Culture, CultureKind, Gazetteer, one_line, spelling_key};
 use crate::store::norms::NormStatus;
 
 const LEAST_WORDS: usize = 3;
@@ -20,7 +21,7 @@ const ROLES: &str = "agent ai assistant aunt boss bot boy caller child client co
     person prof professor server service shop sir son speaker staff store student support teacher the tour tourist \
     uncle user visitor waiter waitress woman 老师 经理 老板 妈妈 爸爸 奶奶 爷爷 阿姨 医生 服务员";
 
-/// Takes a guessed culture out of the sentence, and says why the norm cannot be accepted if it cannot.
+/// Takes guessed cultures out of the proposal, and says why the norm cannot be accepted if it cannot.
 pub fn screen(
     proposal: &mut Proposal,
     search: &Search<'_>,
@@ -42,13 +43,53 @@ pub fn screen(
     {
         return Some(NormStatus::Private);
     }
-    let stated = Vec::from_iter(gazetteer.mentions(&search.shown).into_iter().map(|mention| mention.1));
+    if let Some(asked) = search.culture.as_deref().map(|name| gazetteer.resolve(name)) {
+        let said = attributed(norm, gazetteer);
+        let is_akin = |it: &Culture| gazetteer.is_within(it, &asked.key) || gazetteer.is_within(&asked, &it.key);
+        if !said.is_empty() && !said.iter().any(is_akin) {
+            // Without its culture's name, it would pass for a norm of the one that was asked about.
+            return Some(NormStatus::Malformed);
+        }
+    }
+    let stated = stated_cultures(scene, search, gazetteer);
+    let guesses = |text: &str| {
+        let guessed = gazetteer.mentions(text).into_iter().filter(|(_, it)| is_guess(it, &stated, gazetteer));
+        Vec::from_iter(guessed.map(|mention| mention.0))
+    };
     proposal.norm = without_guesses(norm, &proposal.concept, &stated, gazetteer);
-    let asked = gazetteer.resolve(search.culture.as_ref()?);
-    let said = attributed(&proposal.norm, gazetteer);
-    let is_akin = |it: &Culture| gazetteer.is_within(it, &asked.key) || gazetteer.is_within(&asked, &it.key);
-    // The model answered for another speaker's culture.
-    (!said.is_empty() && !said.iter().any(is_akin)).then_some(NormStatus::Malformed)
+    proposal.concept = without_spans(&proposal.concept, &guesses(&proposal.concept));
+    proposal.frame.take_if(|it| [&it.situation, &it.behaviour, &it.judgement].iter().any(|it| !guesses(it).is_empty()));
+    None
+}
+
+/// Those that the model was told, or that anyone mentions. A speaker who is called Sydney states none.
+fn stated_cultures(scene: Scene<'_>, search: &Search<'_>, gazetteer: &Gazetteer) -> Vec<Culture> {
+    let texts = scene.turns.iter().map(|turn| &turn.text).chain([&scene.conversation.background]);
+    let is_name = |written: &str| scene.turns.iter().any(|turn| turn.speaker.as_deref() == Some(written));
+    let mentioned = texts.flat_map(|text| {
+        gazetteer.mentions(text).into_iter().filter(|(span, _)| !is_name(&text[span.clone()])).map(|mention| mention.1)
+    });
+    let told = search.culture.iter().flat_map(|_| scene.cultures(gazetteer).into_keys());
+    mentioned.chain(told.map(|name| gazetteer.resolve(&name))).collect()
+}
+
+/// "Vegetarians" or "teenagers" says whom a norm concerns, and guesses at nobody's origin.
+fn is_origin(culture: &Culture) -> bool {
+    !matches!(culture.kind, CultureKind::SocialGroup | CultureKind::Generation | CultureKind::Profession)
+}
+
+fn is_guess(culture: &Culture, stated: &[Culture], gazetteer: &Gazetteer) -> bool {
+    is_origin(culture) && !stated.iter().any(|stated| gazetteer.is_within(stated, &culture.key))
+}
+
+/// "Chinese tea etiquette" and "tea etiquette in China" become "tea etiquette".
+fn without_spans(concept: &str, spans: &[Range<usize>]) -> String {
+    let mut rest = concept.to_owned();
+    for span in spans.iter().rev() {
+        let before = [" in the ", " in ", " of "].iter().find_map(|word| concept[..span.start].strip_suffix(word));
+        rest.replace_range(before.map_or(span.start, str::len)..span.end, " ");
+    }
+    Some(one_line(&rest)).filter(|rest| rest.contains(char::is_alphabetic)).unwrap_or_else(|| SOCIAL_NORMS.into())
 }
 
 /// Where `word` stands in `text` on its own. In a script without spaces, that is anywhere.
@@ -67,12 +108,15 @@ pub fn name_words(speaker: &str) -> impl Iterator<Item = &str> {
 fn names(text: &str, speaker: &str, search: &Search<'_>, gazetteer: &Gazetteer) -> bool {
     // "Japanese guest" is no reason to drop a norm about Japan.
     let is_culture = |word: &&str| search.culture.as_ref() == Some(&gazetteer.resolve(word).name);
+    // A handle such as "jsmith42" runs on in digits.
+    let text = text.replace(char::is_numeric, " ");
+    let has = |word: &str| occurrences(&text, word).next().is_some();
     name_words(speaker).any(|word| {
-        // Subtitles write names in capitals, and chats in lower case, where they may be plain words.
+        // Subtitles write names in capitals, and chats in lower case. "The bill" is not Bill, but "bill's" may be.
         let (first, rest) = (word.chars().take(1), word.chars().skip(1));
         let titled = String::from_iter(first.flat_map(char::to_uppercase).chain(rest.flat_map(char::to_lowercase)));
-        let as_given = !word.starts_with(char::is_lowercase) && occurrences(text, word).next().is_some();
-        (as_given || occurrences(text, &titled).next().is_some()) && !is_culture(&word)
+        let owns = ["'s", "’s"].iter().any(|ending| has(&(word.to_lowercase() + ending)));
+        (has(&titled) || has(word) && !LEXICON.grammar.has(word) || owns) && !is_culture(&word)
     })
 }
 
@@ -94,13 +138,17 @@ fn attributed(norm: &str, gazetteer: &Gazetteer) -> Vec<Culture> {
         let is_place = ["in ", "in the "].iter().any(|word| format!(" {before}").ends_with(&format!(" {word}")));
         before.is_empty() || is_place || [" culture", " people", " society"].iter().any(|word| after.starts_with(word))
     };
-    gazetteer.mentions(norm).into_iter().filter(|(span, _)| attributes(span)).map(|mention| mention.1).collect()
+    gazetteer
+        .mentions(norm)
+        .into_iter()
+        .filter(|(span, it)| attributes(span) && is_origin(it))
+        .map(|mention| mention.1)
+        .collect()
 }
 
 /// `norm` without those that the model was not shown.
 fn without_guesses(norm: &str, concept: &str, stated: &[Culture], gazetteer: &Gazetteer) -> String {
-    let is_stated = |culture: &Culture| stated.iter().any(|stated| gazetteer.is_within(stated, &culture.key));
-    let guesses = attributed(norm, gazetteer).into_iter().filter(|culture| !is_stated(culture));
+    let guesses = attributed(norm, gazetteer).into_iter().filter(|culture| is_guess(culture, stated, gazetteer));
     guesses.fold(norm.to_owned(), |norm, culture| restate(&norm, concept, &culture.key, gazetteer))
 }
 
@@ -113,7 +161,11 @@ mod tests {
         let gazetteer = Gazetteer::builtin();
         let without = |norm| without_guesses(norm, "gifts", &[gazetteer.resolve("Japan")], &gazetteer);
         assert_eq!(without("In Chinese culture, guests refuse a gift twice."), "Guests refuse a gift twice.");
-        for norm in ["In Japan, guests bring a gift.", "Hosts should speak English to a guest who knows no other."] {
+        for norm in [
+            "In Japan, guests bring a gift.",
+            "Hosts should speak English to a guest who knows no other.",
+            "Vegetarians should tell the host in advance.",
+        ] {
             assert_eq!(without(norm), norm);
         }
     }

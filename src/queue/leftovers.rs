@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::address::Address;
 use super::link::Link;
-use super::run::{Home, Reply, ReplyRow, RunId};
+use super::run::{BATCH, Home, Reply, ReplyRow, RunId};
 use crate::control::Control;
 use crate::error::Result;
 
@@ -53,10 +53,16 @@ impl Leftovers {
             }
             pause(&mut link, control)?;
         }
-        let rows: Vec<ReplyRow> = link.insist(async |connection| {
-            sqlx::query_as("SELECT * FROM folkways.read($1, $2)").bind(run.0).bind(i32::MAX).fetch_all(connection).await
-        })?;
-        let replies = rows.into_iter().map(Reply::from).collect();
+        let (mut replies, mut after) = (Vec::new(), 0);
+        loop {
+            let rows: Vec<ReplyRow> = link.insist(async |connection| {
+                let read = sqlx::query_as("SELECT * FROM folkways.read($1, $2, $3)");
+                read.bind(run.0).bind(after).bind(BATCH as i32).fetch_all(connection).await
+            })?;
+            let Some(last) = rows.last() else { break };
+            after = last.0;
+            replies.extend(rows.into_iter().map(Reply::from));
+        }
         Ok(Some(Self { posted: posted.cast_unsigned(), replies, link, run, is_ours }))
     }
 

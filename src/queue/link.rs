@@ -18,7 +18,8 @@ use crate::error::{Error, Result};
 const FORMAT: i32 = 1;
 /// Half of a lease, so that a worker whose connection has gone silent makes another in time.
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
-const CALL_BYTES: usize = 1 << 20;
+/// `folkways.read` keeps to the same.
+pub const CALL_BYTES: usize = 1 << 20;
 const SETUP_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a database that has never answered is waited for. One that has is waited for without end.
 const FIRST_PATIENCE: Duration = Duration::from_secs(15);

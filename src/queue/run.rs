@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use sqlx::Executor;
 
 use super::address::Address;
-use super::link::{Link, fitting};
+use super::link::{CALL_BYTES, Link, fitting};
 use super::roster::{Roster, Vigil, WorkerId};
 use super::{HOST, Skill, random_id, storable};
 use crate::control::Control;
@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::knowledge::Digest;
 
 /// The most requests, and the most replies, in one statement.
-const BATCH: usize = 1000;
+pub(super) const BATCH: usize = 1000;
 const WATCH_EVERY: Duration = Duration::from_secs(1);
 /// Replies that come this close together share a turn, and so a write to each disk.
 const LEAST_TURN: Duration = Duration::from_millis(5);
@@ -221,7 +221,8 @@ impl Run {
         self.outbox.drain(..posted);
         self.unvacuumed += std::mem::take(&mut self.stored).len();
         self.is_stirring = posted > 0 || working as usize > self.working;
-        (self.working, self.has_news) = (working as usize, rows.len() == BATCH);
+        let bytes: usize = rows.iter().flat_map(|row| &row.4).map(String::len).sum();
+        (self.working, self.has_news) = (working as usize, rows.len() == BATCH || bytes >= CALL_BYTES);
         self.handed = rows.iter().map(|row| (row.1.cast_unsigned(), row.0)).unzip();
         Ok(rows.into_iter().map(Reply::from).collect())
     }

@@ -170,13 +170,22 @@ BEGIN
 END $$;
 
 -- A reply stays until it is deleted, which is once it is safe in the dataset. With no body and not lost, it was never sent.
-CREATE FUNCTION folkways.read(run_id bigint, most integer)
+-- It stops at a mebibyte, so that a call ends in time on a slow line too.
+CREATE FUNCTION folkways.read(run_id bigint, after bigint, most integer)
 RETURNS TABLE (id bigint, attempt bigint, worker bigint, lost boolean, body text) LANGUAGE plpgsql AS $$
+DECLARE
+    bytes bigint := 0;
 BEGIN
     IF folkways.hold(run_id) THEN
-        RETURN QUERY
-        SELECT m.msg_id, (m.message->'attempt')::bigint, (m.message->'worker')::bigint, m.message ? 'lost', m.message->>'body'
-        FROM pgmq.read(folkways.replies(run_id), 0, most) m ORDER BY m.msg_id;
+        FOR id, attempt, worker, lost, body IN EXECUTE format(
+            $q$ SELECT msg_id, (message->'attempt')::bigint, (message->'worker')::bigint, message ? 'lost', message->>'body'
+                FROM pgmq.%I WHERE msg_id > $1 ORDER BY msg_id LIMIT $2 $q$,
+            pgmq.format_table_name(folkways.replies(run_id), 'q')
+        ) USING after, most LOOP
+            RETURN NEXT;
+            bytes := bytes + coalesce(octet_length(body), 0);
+            EXIT WHEN bytes >= 1048576;
+        END LOOP;
     END IF;
 END $$;
 
@@ -206,7 +215,7 @@ BEGIN
         PERFORM pgmq.send_batch(folkways.requests(run_id), messages);
         PERFORM pg_notify(channel, '');
     END IF;
-    RETURN QUERY SELECT * FROM folkways.read(run_id, most);
+    RETURN QUERY SELECT * FROM folkways.read(run_id, 0, most);
 END $$;
 
 -- ── A worker's side ─────────────────────────────────────────────────────────────────────────────

@@ -30,6 +30,9 @@ pub struct Query {
     /// Conditions on a claim. The default leaves out those that are flagged or that reviewers rejected.
     #[serde(default)]
     pub filter: ClaimFilter,
+    /// The text is a conversation, in which "French wine" says nothing of whose customs apply.
+    #[serde(skip)]
+    pub(crate) is_talk: bool,
 }
 
 fn default_top() -> usize {
@@ -80,7 +83,13 @@ pub struct Fallback {
 impl Query {
     /// A query for the ten best claims.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), cultures: Vec::new(), top: default_top(), filter: ClaimFilter::default() }
+        Self {
+            text: text.into(),
+            cultures: Vec::new(),
+            top: default_top(),
+            filter: ClaimFilter::default(),
+            is_talk: false,
+        }
     }
 
     pub(crate) fn check(&self, store: &Store) -> Result<()> {

@@ -45,7 +45,7 @@ impl Reading {
         let asked = query.cultures.iter().map(|name| (catalog.cultures.resolve(name), true, Vec::new()));
         let noticed = mentions
             .iter()
-            .filter(|_| query.cultures.is_empty())
+            .filter(|_| query.cultures.is_empty() && !query.is_talk)
             .map(|mention| (mention.culture.clone(), mention.is_certain, terms::of_text(&text[mention.span.clone()])));
         for (culture, is_certain, terms) in asked.chain(noticed) {
             match cultures.iter_mut().find(|named| named.culture.key == culture.key) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{ArgAction, Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
 /// Which chat model to ask, where, and how fast.
@@ -77,6 +77,14 @@ pub struct BudgetOptions {
     /// A price table that adds to the built-in one
     #[arg(long, value_name = "FILE")]
     pub prices: Option<PathBuf>,
+    /// Ask again what the model or a content filter has refused
+    #[arg(long, action = ArgAction::SetTrue)]
+    #[serde(skip)]
+    pub retry_refused: Option<bool>,
+    /// Give up on open batches that cannot be collected; they are charged at their worst case
+    #[arg(long, action = ArgAction::SetTrue)]
+    #[serde(skip)]
+    pub abandon_batches: Option<bool>,
 }
 
 /// What a crawl asks about.
@@ -228,7 +236,7 @@ macro_rules! layered {
 
 layered!(ModelOptions through inheritable: model, base_url, rpm, tpm, concurrency, timeout, price_in, price_out,
     temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body);
-layered!(BudgetOptions: max_cost, max_requests, prices);
+layered!(BudgetOptions: max_cost, max_requests, prices, retry_refused, abandon_batches);
 layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
     exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);
 layered!(ConsolidateOptions: method, judge, summarizer, embedder);

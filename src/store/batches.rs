@@ -1,9 +1,9 @@
 //! Batches that a service is working on, kept so that a restart collects them instead of submitting again.
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::{Asked, Exposure, Json, SetupId, Store};
+use super::{Account, Asked, Exposure, Json, SetupId, Store};
 use crate::error::Result;
 use crate::knowledge::{Digest, Usd};
 
@@ -63,6 +63,15 @@ impl Store {
             let terms = row.get::<_, Json<T>>(1)?.0;
             Ok(OpenBatch { id: row.get(0)?, terms, file: row.get(2)?, remote: row.get(3)?, reserved })
         })
+    }
+
+    /// What they cost cannot be known, so their reservations are spent.
+    pub fn abandon_batches(&self, model: &str) -> Result<()> {
+        for batch in self.open_batches::<IgnoredAny>(model)? {
+            let unknown = self.close_batch(&batch)?.len() as u64;
+            self.add_to_account(model, &Account { unknown, spent: batch.reserved.cost, ..Account::default() })?;
+        }
+        Ok(())
     }
 
     /// Removes a batch and gives its requests, to be settled in the same transaction.

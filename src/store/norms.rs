@@ -3,7 +3,7 @@
 mod records;
 mod view;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use records::{Conduct, Frame, Grounding, NormForm, NormStatus, Passage, Place, Ratings, Score, Sighting, Wording};
 pub use view::Norm;
@@ -22,7 +22,11 @@ impl Store {
         let sql = "INSERT INTO passages VALUES (NULL, ?1, ?2, ?3, ?4, ?5, '[]')
                    ON CONFLICT DO UPDATE SET conversation = ?3, place = ?4, turns = ?5 RETURNING id";
         let id: i64 = self.one(sql, (digest, model, conversation, Json(place), Json(turns)))?;
-        let (sightings_json, mut added) = (to_json(sightings), 0);
+        self.set_sightings(id, sightings)
+    }
+
+    fn set_sightings(&self, id: i64, sightings: &[Sighting]) -> Result<u64> {
+        let (sightings_json, mut added) = (to_json(&sightings), 0);
         if self.one("SELECT sightings = ? FROM passages WHERE id = ?", (&sightings_json, id))? {
             return Ok(added);
         }
@@ -45,18 +49,23 @@ impl Store {
         self.one("SELECT EXISTS (SELECT 1 FROM passages WHERE digest = ? AND model = ?)", (digest, model))
     }
 
-    /// Removes the passages that `model` read of these conversations, other than `current`.
+    /// Removes what `model` found in these forms in these conversations, but for the `current` passages.
     pub fn retire_passages(
         &self,
-        conversations: &HashSet<Digest>,
+        conversations: &HashMap<Digest, BTreeSet<NormForm>>,
         model: &str,
         current: &HashSet<Digest>,
     ) -> Result<()> {
         let sql = "SELECT id, digest, conversation FROM passages WHERE model = ?";
         let stored: Vec<(i64, Digest, Digest)> = self.all(sql, [model], |row| row.try_into())?;
-        for (id, ..) in stored.iter().filter(|it| conversations.contains(&it.2) && !current.contains(&it.1)) {
-            self.run("DELETE FROM raw WHERE passage = ?", [id])?;
-            self.run("DELETE FROM passages WHERE id = ?", [id])?;
+        for (id, digest, conversation) in stored {
+            let Some(forms) = conversations.get(&conversation).filter(|_| !current.contains(&digest)) else { continue };
+            let mut left = self.sightings(digest, model)?;
+            left.retain(|sighting| !forms.contains(&sighting.form));
+            self.set_sightings(id, &left)?;
+            if left.is_empty() {
+                self.run("DELETE FROM passages WHERE id = ?", [id])?;
+            }
         }
         Ok(())
     }

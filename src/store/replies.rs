@@ -123,8 +123,19 @@ impl Store {
         self.run("INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?, ?)", row)
     }
 
-    pub fn is_set_aside(&self, key: Digest) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM failures WHERE key = ? AND NOT refused)", [key])
+    /// They become failures that the next run asks again.
+    pub fn forget_refusals(&self, model: &str) -> Result<()> {
+        self.run("UPDATE failures SET refused = 0 WHERE setup IN (SELECT id FROM setups WHERE model = ?)", [model])
+    }
+
+    pub fn has_answer_from(&self, model: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM replies WHERE +key IS NOT NULL AND setup IN (SELECT id FROM setups WHERE model = ?)";
+        self.one(&format!("SELECT EXISTS ({sql})"), [model])
+    }
+
+    /// Every reply that is stored later is greater.
+    pub fn last_reply(&self) -> Result<ReplyId> {
+        self.one("SELECT coalesce(max(id), 0) FROM replies", [])
     }
 
     /// For each request that has failed, whether it was refused.

@@ -6,18 +6,16 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 
 use super::case::{Case, Steps};
-use super::poll::{Heard, Poll, finding};
+use super::poll::{Answer, Poll, finding};
 use super::questions::{Questionnaire, Voting};
 use super::selection::{Chosen, Selection};
 use crate::control::Control;
 use crate::error::Result;
 use crate::knowledge::{Basis, Digest, Id, one_line};
-use crate::llm::{Asker, Gate, Outcome, Request};
+use crate::llm::{Asker, Gate, Heard, Legibility, Outcome, Request};
 use crate::store::Store;
 use crate::store::verifications::Step;
 
-/// A model that has given this many replies, and no label in any, is asked no more.
-const BARREN: u64 = 40;
 const SHOWN_CHARS: usize = 120;
 
 /// What came of an examination.
@@ -29,7 +27,7 @@ pub struct Tally {
     pub unscored: u64,
     pub unreadable: u64,
     pub last_unreadable: Option<String>,
-    readable: u64,
+    legibility: Legibility,
 }
 
 struct Hearing<'a> {
@@ -119,7 +117,7 @@ impl<'a> Examination<'a> {
     }
 
     fn is_barren(&self) -> bool {
-        !self.is_proven && self.tally.readable == 0 && self.tally.unreadable >= BARREN
+        !self.is_proven && self.tally.legibility.is_hopeless()
     }
 
     fn begin(&mut self, id: Id) -> Result<()> {
@@ -139,7 +137,7 @@ impl<'a> Examination<'a> {
         let expects_votes = self.expects_votes();
         let Some(poll) = self.open.get_mut(&claim).map(|hearing| &mut hearing.polls[at]) else { return };
         for sample in poll.heard.len() as u32..poll.samples(self.questionnaire.votes, expects_votes) {
-            poll.heard.push(None);
+            poll.heard.push(Heard::Pending);
             let request = poll.question.prompt.request(&poll.question.text, sample);
             let seats = match self.seats.entry(request.key()) {
                 Entry::Occupied(seats) => seats.into_mut(),
@@ -152,28 +150,27 @@ impl<'a> Examination<'a> {
         }
     }
 
-    fn hear(&mut self, outcome: Outcome) -> Result<Heard> {
+    fn hear(&mut self, outcome: Outcome) -> Result<Heard<Answer>> {
         Ok(match outcome {
             Outcome::Answered { reply, text } => {
-                let heard = Heard::in_reply(&self.store.reply_body(reply)?);
+                let heard = Answer::in_reply(&self.store.reply_body(reply)?);
                 if matches!(heard, Heard::Unusable) {
                     self.tally.unreadable += 1;
                     self.tally.last_unreadable = Some(one_line(&text).chars().take(SHOWN_CHARS).collect());
-                } else {
-                    self.tally.readable += 1;
                 }
+                self.tally.legibility.count(heard.usable().is_some());
                 heard
             }
             Outcome::Refused => Heard::Unusable,
-            Outcome::SetAside => Heard::Failed,
+            Outcome::SetAside => Heard::SetAside,
         })
     }
 
-    fn seat(&mut self, Seat { claim, poll, sample }: Seat, heard: &Heard) -> Result<()> {
+    fn seat(&mut self, Seat { claim, poll, sample }: Seat, heard: &Heard<Answer>) -> Result<()> {
         let Some(hearing) = self.open.get_mut(&claim) else { return Ok(()) };
-        hearing.polls[poll].heard[sample as usize] = Some(heard.clone());
+        hearing.polls[poll].heard[sample as usize] = heard.clone();
         let question = &hearing.polls[poll].question;
-        if let (0, Heard::Answer { reading, .. }, true) = (sample, heard, question.voting != Voting::Never) {
+        if let (0, Heard::Usable(Answer { reading, .. }), true) = (sample, heard, question.voting != Voting::Never) {
             let votes_can_differ = question.prompt.votes_can_differ();
             self.learn(
                 reading.confidence.as_ref().map_or(Basis::Votes, |confidence| confidence.basis),

@@ -6,7 +6,7 @@ use super::case::Finding;
 use super::prompts::{ANSWER, EXPLANATION, LABELS, YES};
 use super::questions::{Question, Topic, Voting};
 use crate::knowledge::{Basis, one_line};
-use crate::llm::{Confidence, Reading, answer_text, items, read_label};
+use crate::llm::{Confidence, Heard, Reading, answer_text, items, read_label};
 use crate::store::verifications::Step;
 
 /// A flag takes a claim out of default exports, so a chat model must be this sure.
@@ -14,17 +14,10 @@ const FLAG_CONFIDENCE: f64 = 0.8;
 /// A service may ignore the request for one sentence.
 const MOST_EXPLANATION_CHARS: usize = 600;
 
-/// What came of one request.
 #[derive(Debug, Clone)]
-pub enum Heard {
-    Answer {
-        reading: Reading,
-        explanation: Option<String>,
-    },
-    /// A refusal, or a reply that gives no label. Asking again would give the same.
-    Unusable,
-    /// The request failed, and the next run asks again.
-    Failed,
+pub struct Answer {
+    pub reading: Reading,
+    explanation: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -32,25 +25,21 @@ struct Explained {
     explanation: String,
 }
 
-impl Heard {
-    pub fn in_reply(body: &str) -> Self {
-        let Some(reading) = read_label(body, ANSWER, &LABELS) else { return Self::Unusable };
+impl Answer {
+    pub fn in_reply(body: &str) -> Heard<Self> {
+        let Some(reading) = read_label(body, ANSWER, &LABELS) else { return Heard::Unusable };
         let text = answer_text(body);
         let explained = items::<Explained>(&text, "", &[EXPLANATION]).into_iter().flatten().find_map(Result::ok);
         let explanation =
             explained.map(|it| one_line(&it.explanation).chars().take(MOST_EXPLANATION_CHARS).collect::<String>());
-        Self::Answer { reading, explanation: explanation.filter(|text| text.contains(char::is_alphanumeric)) }
-    }
-
-    fn label(&self) -> Option<usize> {
-        if let Self::Answer { reading, .. } = self { Some(reading.label) } else { None }
+        Heard::Usable(Self { reading, explanation: explanation.filter(|text| text.contains(char::is_alphanumeric)) })
     }
 }
 
 pub struct Poll<'a> {
     pub question: Question<'a>,
     /// By sample, for each that has been asked for.
-    pub heard: Vec<Option<Heard>>,
+    pub heard: Vec<Heard<Answer>>,
 }
 
 impl<'a> Poll<'a> {
@@ -62,34 +51,30 @@ impl<'a> Poll<'a> {
     pub fn samples(&self, votes: u32, expects_votes: bool) -> u32 {
         let needs_votes = match (self.heard.first(), self.question.voting) {
             (_, Voting::Never) => false,
-            (None | Some(None), voting) => expects_votes && voting == Voting::Always,
-            (Some(Some(Heard::Answer { reading, .. })), voting) => {
+            (None | Some(Heard::Pending), voting) => expects_votes && voting == Voting::Always,
+            (Some(Heard::Usable(Answer { reading, .. })), voting) => {
                 reading.confidence.is_none() && (voting == Voting::Always || reading.label == YES)
             }
-            (Some(Some(_)), _) => false,
+            (Some(_), _) => false,
         };
         if needs_votes { votes } else { 1 }
     }
 
     pub fn is_settled(&self) -> bool {
-        self.heard.iter().all(Option::is_some)
+        !self.heard.iter().any(Heard::is_pending)
     }
 
-    fn first(&self) -> Option<(&Reading, Option<&String>)> {
-        match self.heard.first()? {
-            Some(Heard::Answer { reading, explanation }) => Some((reading, explanation.as_ref())),
-            _ => None,
-        }
+    fn first(&self) -> Option<&Answer> {
+        self.heard.first()?.usable()
     }
 
-    /// The chance of "yes". Votes count once all are in and most can be read.
+    /// The chance of "yes". Votes count once all are in.
     fn yes(&self) -> Option<(f64, Basis)> {
         let by_votes = || {
-            let are_in = self.heard.iter().all(|heard| !matches!(heard, None | Some(Heard::Failed)));
-            let votes: Vec<usize> = self.heard.iter().flatten().filter_map(Heard::label).collect();
-            (are_in && votes.len() * 2 > self.heard.len()).then(|| Confidence::from_votes(votes, LABELS.len()))?
+            let samples = self.heard.iter().map(|heard| Some(&heard.usable()?.reading));
+            Confidence::of_samples(samples, LABELS.len()).filter(|_| self.heard.iter().all(Heard::is_final))
         };
-        let confidence = self.first()?.0.confidence.clone().or_else(by_votes)?;
+        let confidence = self.first()?.reading.confidence.clone().or_else(by_votes)?;
         Some((confidence.of(YES), confidence.basis))
     }
 }
@@ -101,11 +86,11 @@ pub fn finding(step: Step, polls: &[Poll<'_>], model: &str) -> Option<Finding> {
         Step::Correctness => {
             let poll = on(Topic::Correctness).next()?;
             let (score, basis) = poll.yes()?;
-            Some(Finding::Correctness { score, basis, explanation: poll.first()?.1.cloned() })
+            Some(Finding::Correctness { score, basis, explanation: poll.first()?.explanation.clone() })
         }
         Step::Agreement => {
             let holds = polls.iter().filter_map(|poll| {
-                let says_yes = poll.first().map(|(reading, _)| reading.label == YES);
+                let says_yes = poll.first().map(|answer| answer.reading.label == YES);
                 match poll.question.topic {
                     Topic::Correctness => Some(says_yes),
                     Topic::Rewording { is_reversed } => Some(says_yes.map(|yes| yes != is_reversed)),
@@ -131,7 +116,7 @@ pub fn finding(step: Step, polls: &[Poll<'_>], model: &str) -> Option<Finding> {
         }
         Step::ModelFlag => {
             let poll = on(Topic::Stereotype).next()?;
-            let (reading, _) = poll.first()?;
+            let reading = &poll.first()?.reading;
             if reading.label != YES && reading.confidence.is_none() {
                 return Some(Finding::Stereotype(None));
             }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::case::{Case, Steps};
-use super::poll::{Heard, Poll};
+use super::poll::{Answer, Poll};
 use super::questions::Questionnaire;
 use super::selection::{Chosen, Selection};
 use crate::error::Result;
-use crate::llm::{Workload, estimate_tokens};
+use crate::llm::{Heard, Workload, estimate_tokens};
 use crate::store::Store;
 
 /// The workload if new answers come with token probabilities, and if they do not.
@@ -26,9 +26,9 @@ pub fn workloads(
             let mut poll = Poll::new(question);
             let (prompt, text) = (poll.question.prompt, &poll.question.text);
             let key = prompt.request(text, 0).key();
-            let stored = store.reply(key)?.map(|(_, body)| Heard::in_reply(&body));
-            poll.heard.push(stored.or(refused.contains(&key).then_some(Heard::Unusable)));
-            let is_new = poll.heard[0].is_none();
+            let stored = store.reply(key)?.map(|(_, body)| Answer::in_reply(&body));
+            poll.heard.push(stored.unwrap_or(if refused.contains(&key) { Heard::Unusable } else { Heard::Pending }));
+            let is_new = poll.heard[0].is_pending();
             let samples = [false, true].map(|by_votes| poll.samples(questionnaire.votes, by_votes));
             for sample in u32::from(!is_new)..samples[1] {
                 let request = prompt.request(text, sample);

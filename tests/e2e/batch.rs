@@ -156,3 +156,66 @@ fn a_large_job_waits_for_a_small_batch_first() {
     scratch.crawl_once(&api.service, &format!("{} --max-cost 100", batched())).exits(0);
     assert_eq!(api.sizes(), [100, 2000]);
 }
+
+#[test]
+fn a_batch_that_cannot_be_collected_stays_open() {
+    for (hitch, cure) in [(Hitch::KnowsNoBatch, "the key that submitted it"), (Hitch::RedirectsFiles, "no redirect")] {
+        let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(hitch));
+        scratch.crawl_once(&api.service, &batched()).exits(1).warns(cure).warns("--abandon-batches");
+        api.ledger().hitch = Hitch::None;
+        scratch.crawl_once(&api.service, &batched()).exits(0);
+        assert_eq!((api.sizes(), scratch.count("raw")), (vec![2], 2));
+        assert_dollars(scratch.cost(), 2.0 * REPLY_COST / 2.0);
+    }
+}
+
+#[test]
+fn an_abandoned_batch_is_charged_and_asked_again() {
+    let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(Hitch::KnowsNoBatch));
+    scratch.crawl_once(&api.service, &batched()).exits(1);
+    let (reserved, elsewhere) = (scratch.cost(), Service::helpful());
+    scratch.crawl_once(&elsewhere, "").exits(2).warns("--abandon-batches");
+    scratch.crawl_once(&elsewhere, "--abandon-batches").exits(0);
+    assert_eq!(["raw", "unknown_cost_attempts", "batched_requests"].map(|field| scratch.count(field)), [2, 2, 0]);
+    assert_dollars(scratch.cost(), reserved + 2.0 * REPLY_COST);
+}
+
+#[test]
+fn a_deleted_output_file_is_charged_and_asked_again() {
+    let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(Hitch::HasLostFiles));
+    scratch.crawl_once(&api.service, &batched()).exits(0).warns("is gone");
+    assert_eq!((api.sizes(), scratch.count("unknown_cost_attempts")), (vec![2, 2], 2));
+}
+
+/// A model that reasons for this many tokens before it answers.
+fn reasoning_for(tokens: u64) -> BatchService {
+    let line = move |call: &Call| {
+        let mut reply = completion(stock(call));
+        if call.allowance() < tokens {
+            out_of_room(call, &mut reply);
+        }
+        Line::Body(reply)
+    };
+    BatchService::new(move |_, calls| Ending::Ends("completed", calls.iter().map(line).collect()))
+}
+
+#[test]
+fn what_the_small_batch_shows_outlasts_a_restart() {
+    let (scratch, api) = (Scratch::with_dishes(2200), reasoning_for(1000));
+    let flags = format!("{} --max-cost 1000 --max-output-tokens 500", batched());
+    api.ledger().hitch = Hitch::KnowsNoBatch;
+    scratch.crawl_once(&api.service, &flags).exits(1);
+    api.ledger().hitch = Hitch::None;
+    // It collects the first batch, and has no requests left for another.
+    scratch.crawl_once(&api.service, &format!("{flags} --max-requests 100")).exits(3);
+    scratch.crawl_once(&api.service, &flags).exits(0);
+    assert_eq!((api.sizes(), scratch.count("raw")), (vec![100, 100, 2100], 2200));
+}
+
+#[test]
+fn reasoning_that_never_ends_is_paid_for_in_the_small_batch_only() {
+    let (scratch, api) = (Scratch::with_dishes(2200), reasoning_for(u64::MAX));
+    let flags = format!("{} --max-cost 1000 --max-output-tokens 8000", batched());
+    scratch.crawl_once(&api.service, &flags).exits(1).warns("gave no answer");
+    assert_eq!(api.sizes(), [100, 100]);
+}

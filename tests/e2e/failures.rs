@@ -28,11 +28,6 @@ fn at_first(count: usize, fail: impl Fn(usize) -> Response + Send + Sync + 'stat
     Service::new(move |call| if call.number < count { fail(call.number) } else { says(stock(call)) })
 }
 
-fn out_of_room(call: &Call, reply: &mut Value) {
-    reply["choices"][0] = json!({"finish_reason": "length", "message": {"content": ""}});
-    reply["usage"] = json!({"prompt_tokens": 100, "completion_tokens": call.allowance()});
-}
-
 #[test]
 fn unknown_and_missing_fields_are_read_and_missing_usage_is_estimated() {
     let service = Service::new(|call| {
@@ -176,7 +171,7 @@ fn the_complete_items_of_a_cut_off_reply_are_kept() {
 }
 
 #[test]
-fn a_refusal_or_a_content_filter_is_recorded_and_never_retried() {
+fn a_refusal_or_a_content_filter_is_recorded_and_retried_only_when_asked() {
     let service = Service::new(|call| match call.name() {
         "dish 0" => error(400, "content_filter", "The response was filtered"),
         "dish 1" => {
@@ -189,6 +184,8 @@ fn a_refusal_or_a_content_filter_is_recorded_and_never_retried() {
     scratch.crawl_once(&service, "").exits(0);
     assert_eq!((service.calls().len(), scratch.count("failed_requests")), (3, 2));
     assert!(scratch.run("status").stdout.contains("Concept: dish 1: refused: I won't."));
+    scratch.crawl_once(&Service::helpful(), "--retry-refused").exits(0);
+    assert_eq!((scratch.count("raw"), scratch.count("failed_requests")), (3, 0));
 }
 
 #[test]
@@ -353,4 +350,30 @@ fn a_400_for_running_out_of_room_gets_more_room_and_keeps_the_field() {
     Scratch::with_dishes(1).crawl_once(&service, "").exits(0);
     let allowances = Vec::from_iter(service.calls().iter().map(|call| call.body["max_tokens"].as_u64().unwrap()));
     assert_eq!(allowances, [allowances[0], allowances[0] * 4]);
+}
+
+#[test]
+fn a_fatal_status_does_not_throw_away_the_replies_in_flight() {
+    let service = Service::with_routes(Router::new(), |call| async move {
+        match call.number {
+            1 => tokio::time::sleep(Duration::from_secs(7)).await,
+            2 => return bare_error(403, "<html><p>Request blocked.</p></html>"),
+            _ => {}
+        }
+        says(stock(&call))
+    });
+    let scratch = Scratch::with_dishes(3);
+    scratch.crawl_once(&service, "--concurrency 2").exits(1).warns("Request blocked");
+    assert_eq!(["raw", "unknown_cost_attempts", "failed_requests"].map(|field| scratch.count(field)), [2, 0, 0]);
+}
+
+#[test]
+fn a_judge_that_never_gives_json_is_not_paid_for_long() {
+    let (scratch, service) = (Scratch::new(), Service::new(|_| says("I would rather talk about the weather.")));
+    let rows = (0..300).map(|at| format!("tea,Zembla {at},Tea is hot.\ntea,Zembla {at},Tea is sweet.\n"));
+    scratch.write("rows.csv", format!("concept,culture,assertion\n{}", String::from_iter(rows)));
+    scratch.run("import rows.csv").exits(0);
+    let ran = scratch.run(&format!("consolidate --concurrency 4 --json {}", service.flags())).exits(0);
+    assert_eq!(ran.warns("asked no more").json()["consolidation"]["provisional"], 300);
+    assert!(service.calls().len() < 100, "{}", service.calls().len());
 }

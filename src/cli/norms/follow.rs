@@ -16,12 +16,17 @@ use crate::formats::transcripts::{LiveReader, Turn};
 /// How often a quiet conversation looks up, to notice Ctrl-C.
 const PATIENCE: Duration = Duration::from_millis(100);
 
+/// A speaker who has not spoken in this many turns may be misspelt.
+const SILENT_TURNS: usize = 10;
+
 /// Each turn gets one, findings or not, so that a caller knows when it has been dealt with.
 #[derive(Serialize)]
 struct Answer<'a> {
     #[serde(flatten)]
     turn: &'a Turn,
     findings: &'a [Finding],
+    /// Norms that got no usable verdict on this turn.
+    unanswered: u64,
 }
 
 /// It says whether there was any finding. A bad line is reported and does not end the conversation.
@@ -39,14 +44,22 @@ pub fn run(checking: &mut Checking<'_>, cli: &Cli) -> Result<bool> {
             complain("warning: ", error);
         }
         for turn in &reader.conversation().turns[answered..] {
+            let earlier = checking.unanswered;
             let findings = checking.turn(reader.conversation(), turn.turn)?;
+            let unanswered = checking.unanswered - earlier;
             if checking.pending > 0 {
                 break;
             }
             has_findings |= !findings.is_empty();
             // Standard output is flushed at each line's end, in a pipe too.
-            show(cli, &Answer { turn, findings: &findings }, || render::turn(turn, &findings));
+            show(cli, &Answer { turn, findings: &findings, unanswered }, || render::turn(turn, &findings, unanswered));
+            if turn.turn == SILENT_TURNS {
+                checking.note_silence(reader.conversation());
+            }
         }
+    }
+    if (1..SILENT_TURNS).contains(&reader.conversation().turns.len()) {
+        checking.note_silence(reader.conversation());
     }
     Ok(has_findings)
 }

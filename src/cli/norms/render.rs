@@ -92,9 +92,10 @@ pub fn passages(all: &[Finding]) -> Vec<String> {
     passages.flat_map(|passage| [heading(&passage[0])].into_iter().chain(findings(passage))).collect()
 }
 
-pub fn turn(turn: &Turn, found: &[Finding]) -> Vec<String> {
+pub fn turn(turn: &Turn, found: &[Finding], unanswered: u64) -> Vec<String> {
+    let missing = (unanswered > 0).then(|| format!("  no usable verdict on {}", counted(unanswered, "norm")));
     let speaker = turn.speaker.as_ref().map(|speaker| format!("{speaker}: ")).unwrap_or_default();
-    [format!("{}. {speaker}{}", turn.turn, turn.text)].into_iter().chain(findings(found)).collect()
+    [format!("{}. {speaker}{}", turn.turn, turn.text)].into_iter().chain(findings(found)).chain(missing).collect()
 }
 
 pub fn tally(findings: &[Finding]) -> String {

@@ -177,3 +177,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn votes_count_only_if_most_can_be_read() {
+    let (yes, no) = (Reading { label: 0, confidence: None }, Reading { label: 1, confidence: None });
+    let of = |samples: &[Option<&Reading>]| Confidence::of_samples(samples.iter().copied(), 2).map(|it| it.of(0));
+    assert_eq!(of(&[Some(&yes), Some(&yes), None, Some(&yes), Some(&no)]), Some(0.75));
+    assert_eq!(of(&[Some(&yes), Some(&yes), None, None]), None);
+}
+
+#[test]
+fn a_labels_synonyms_add_up_and_weigh_against_the_others() {
+    let places = [OPENING, &[("followed", 0.4), ("broken", 0.3), ("kept", 0.2), ("violated", 0.1)], CLOSING];
+    let body = reply(r#"{"answer": "followed"}"#, &places);
+    let reading = read_synonym(&body, "answer", &[&["kept", "broken"], &["followed", "violated"]]).unwrap();
+    assert_eq!((reading.label, (reading.confidence.unwrap().of(0) * 1e9).round()), (0, 0.6e9));
+}

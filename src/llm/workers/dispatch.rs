@@ -139,7 +139,8 @@ impl Dispatch {
                 flight.end(Err(books.too_large(&objection)));
                 break;
             }
-            let order = to_json(&Order::new(&job.request, terms.allowance, job.is_new));
+            let order =
+                to_json(&Order::new(&job.request, terms.allowance, books.usual_allowance(&job.request), job.is_new));
             let attempt = self.run.post(order, limits.interval(weight));
             let kept = QueuedTerms { price: terms.price, allowance: terms.allowance, input_bytes: job.request.bytes() };
             books.store.add_queued(books.address(), (self.run.id.0, attempt), job.asked(), &kept, terms.reserved)?;

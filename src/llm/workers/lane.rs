@@ -152,7 +152,7 @@ impl Lane for ChatLane {
 
     fn start(&mut self, Lease { ticket, body, due }: Lease) {
         let (is_new, request) = match serde_json::from_str::<Order<'_>>(&body) {
-            Ok(order) => (order.is_new, order.into_request(&self.model)),
+            Ok(order) => (order.is_new, order.into_request(&self.model, self.restraint.limits())),
             Err(error) => {
                 return self.refuse(ticket, format!("a worker cannot read it ({error}). Run one version everywhere"));
             }

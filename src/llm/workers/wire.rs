@@ -12,6 +12,7 @@ use crate::knowledge::Digest;
 use crate::llm::dialect::Dialect;
 use crate::llm::fault::Fault;
 use crate::llm::model::{Model, Sampling};
+use crate::llm::pace::Limits;
 use crate::llm::request::{Form, Request};
 use crate::models::{Message, Shape};
 use crate::settings::is_credential;
@@ -30,6 +31,8 @@ pub struct Order<'a> {
     sample: u32,
     shape: Outline,
     allowance: u32,
+    /// What the allowance was before it grew. A worker may go back to it, to keep within its own limit on tokens.
+    usual_allowance: u32,
     /// It has not failed before, so a failure may say something about the service.
     pub is_new: bool,
 }
@@ -52,7 +55,7 @@ pub enum Report {
 }
 
 impl<'a> Order<'a> {
-    pub fn new(request: &'a Request, allowance: u32, is_new: bool) -> Self {
+    pub fn new(request: &'a Request, allowance: u32, usual_allowance: u32, is_new: bool) -> Self {
         let form = &*request.form;
         Self {
             digest: form.digest.0,
@@ -64,12 +67,14 @@ impl<'a> Order<'a> {
             sample: request.sample,
             shape: Outline::of(&request.shape),
             allowance,
+            usual_allowance,
             is_new,
         }
     }
 
     /// A worker's `model` may add to how the request is routed, and never to what is asked.
-    pub fn into_request(self, model: &Model) -> Request {
+    pub fn into_request(self, model: &Model, limits: Limits) -> Request {
+        let limit = limits.tokens.and_then(|tokens| tokens.try_into().ok()).unwrap_or(u32::MAX);
         let mut body = self.body;
         body.extend(model.routing());
         let (messages, sampling) = (self.messages.into_owned(), self.sampling.into_owned());
@@ -78,7 +83,7 @@ impl<'a> Order<'a> {
             question: self.question.into_owned(),
             sample: self.sample,
             shape: Arc::new(self.shape.into_shape()),
-            allowance: self.allowance,
+            allowance: self.allowance.min(limit).max(self.usual_allowance),
         }
     }
 }
@@ -154,9 +159,13 @@ mod tests {
             shape: Arc::new(Shape::Record(vec![("items", Shape::list(Shape::Record(fields), 1..=4))])),
             allowance: 10,
         };
-        let text = to_json(&Order::new(&sent, 40, true));
+        let text = to_json(&Order::new(&sent, 40, 10, true));
         assert!(!text.contains('\0'));
-        let got = serde_json::from_str::<Order<'_>>(&text).unwrap().into_request(&worker);
+        let under = |tokens| {
+            serde_json::from_str::<Order<'_>>(&text).unwrap().into_request(&worker, Limits { requests: None, tokens })
+        };
+        assert_eq!([Some(5), Some(25)].map(|limit| under(limit).allowance), [10, 25]);
+        let got = under(None);
         assert_eq!((got.key(), &got.shape, got.allowance), (sent.key(), &sent.shape, 40));
         let body = |request| serde_json::to_value(Dialect::new(false).body(&worker, request, 40)).unwrap();
         let mut expected = body(&sent);

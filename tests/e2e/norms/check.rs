@@ -89,3 +89,26 @@ fn a_live_conversation_is_answered_before_its_next_turn() {
         Ran::from(capped.stdin(std::fs::File::open(scratch.path("visit.txt")).unwrap()).output().unwrap()).exits(3);
     assert!(ran.stdout.starts_with("1. Zorana") && !ran.stdout.contains("2. Kenji"), "{}", ran.stdout);
 }
+
+#[test]
+fn a_live_turn_counts_what_it_could_not_check() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let mute = Service::new(|call| if call.question().contains("plums") { says("Hm") } else { weighed(call) });
+    let follow = |service: &Service, flags: &str| {
+        let mut command = scratch.command(&format!("norms check --follow --norm Bow. {flags} {}", service.flags()));
+        Ran::from(command.stdin(std::fs::File::open(scratch.path("visit.txt")).unwrap()).output().unwrap()).exits(0)
+    };
+    let turns = json_lines(&follow(&mute, "--turns 1 --json").stdout);
+    assert_eq!(Vec::from_iter(turns.iter().map(|turn| &turn["unanswered"])), [0, 1, 0]);
+    follow(&service, "--speaker Ken").warns("The speakers are: Zorana, Kenji");
+}
+
+#[test]
+fn a_culture_that_is_only_mentioned_does_not_narrow_the_claims() {
+    let (scratch, service) = (Scratch::new(), Service::new(weighed));
+    let rows = "concept,culture,assertion\ngifts,Peru,Guests bring the host a gift of wine.\ntrains,France,Trains are booked early.";
+    scratch.write("rows.csv", rows).run("import rows.csv").exits(0);
+    scratch.run("consolidate --summarizer medoid --judge none").exits(0);
+    scratch.write("en.txt", "A: Welcome to my home.\nB: As your guest, I brought you a gift of French wine.");
+    assert_eq!(lines(&scratch, &service, "check en.txt --top 1")[0]["culture"], "Peru");
+}

@@ -267,3 +267,54 @@ fn the_dry_run_counts_the_cultures_that_a_background_states() {
     });
     assert_eq!(stated, given.map(|requests| requests + 1));
 }
+
+#[test]
+fn another_cut_or_an_unreadable_reply_takes_no_other_form_away() {
+    let (scratch, service) = (visit(), Service::new(weighed));
+    let first = texts(&lines(&scratch, &service, "discover visit.txt --culture Japan --judge none"));
+    let mute = Service::new(|call| match call.schema() {
+        Some("norms") if !call.body.to_string().contains(" 7 ") => weighed(call),
+        _ => says("Hm"),
+    });
+    for (service, flags) in [
+        (&mute, "--culture Japan --verifier second"),
+        (&mute, "--culture Japan --top 7"),
+        (&mute, "--culture Japan --verifier second --turns 1"),
+        (&service, "--forms plain --turns 2"),
+    ] {
+        norms(&scratch, service, &format!("discover visit.txt --judge none {flags}"));
+        assert_eq!((texts(&scratch.table("norms")), scratch.count("raw")), (first.clone(), 1), "{flags}");
+    }
+}
+
+#[test]
+fn a_guessed_culture_and_a_speakers_handle_reach_no_norm() {
+    let service = Service::new(|call| match call.schema() {
+        Some("norms") => says(json!({"norms": [
+            {"norm": "In Australia, guests bring a plate.", "concept": "Australian party etiquette"},
+            {"norm": "Guests should thank jsmith42 for coming.", "concept": "thanks"},
+            {"norm": "Guests should bring a cake.", "concept": "sydney's birthday"},
+        ]})),
+        _ => weighed(call),
+    });
+    let scratch = Scratch::new();
+    scratch.write("chat.txt", "Sydney: Come in.\njsmith42: Thanks, Sydney.");
+    let outcomes = |flags: &str| {
+        let found = lines(&scratch, &service, &format!("discover chat.txt --judge none --all {flags}"));
+        Vec::from_iter(found.iter().map(|it| ["status", "norm", "concept"].map(|field| it[field].clone())))
+    };
+    let plain = outcomes("--forms plain");
+    assert_eq!(plain[0], ["accepted", "Guests bring a plate.", "party etiquette"]);
+    assert_eq!([&plain[1][0], &plain[2][0]], ["private", "private"]);
+    // It is no norm of Japan's, with its first words or without.
+    assert!(outcomes("--forms cultural --culture Japan").iter().any(|it| it[0] == "malformed"));
+    assert_eq!(scratch.count("raw"), 0);
+}
+
+#[test]
+fn a_model_that_gives_no_norms_is_not_sent_every_passage() {
+    let (scratch, service) = (Scratch::new(), Service::new(|_| says("Hm")));
+    scratch.write("long.txt", String::from_iter((0..3000).map(|at| format!("Ana: Line {at}.\n"))));
+    norms(&scratch, &service, "discover long.txt --forms plain --turns 1").exits(1).warns("asked no more");
+    assert!(service.calls().len() < 3000, "{}", service.calls().len());
+}

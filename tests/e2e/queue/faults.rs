@@ -87,3 +87,32 @@ fn a_worker_whose_server_stays_down_leaves_as_if_idle() {
     fleet.worker(&down, "--tasks chat --max-idle 20").finish().exits(0);
     assert!(!down.calls().is_empty());
 }
+
+#[test]
+fn a_fleet_whose_every_request_is_futile_does_not_go_through_the_job() {
+    let service = Service::new(|call| {
+        let mut reply = completion("");
+        out_of_room(call, &mut reply);
+        says_exactly(reply)
+    });
+    let fleet = Fleet::with_dishes(1000);
+    let _worker = fleet.worker(&service, "--concurrency 4");
+    fleet.start_crawl("--max-output-tokens 32000").finish().exits(1).warns("gave no answer");
+    assert!(service.calls().len() < 300, "{}", service.calls().len());
+}
+
+#[test]
+fn long_replies_are_collected_a_few_at_a_time() {
+    let (service, gate) = gated(|call| {
+        let mut reply = stock(call);
+        reply["reasoning"] = "long ".repeat(80_000).into();
+        reply
+    });
+    let fleet = Fleet::with_dishes(20);
+    let (_worker, killed) = (fleet.worker(&service, "--concurrency 8"), fleet.start_crawl(""));
+    wait_until(|| service.calls().len() == 8);
+    killed.stop(libc::SIGKILL);
+    gate.send_replace(usize::MAX);
+    fleet.start_crawl("").finish().exits(0);
+    assert_eq!((service.calls().len(), fleet.count("raw"), fleet.count("unknown_cost_attempts")), (20, 20, 0));
+}

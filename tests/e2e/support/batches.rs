@@ -46,6 +46,9 @@ pub enum Hitch {
     FailsOnceAfterCreating,
     StaysInProgress,
     HasOnlyFiles,
+    KnowsNoBatch,
+    RedirectsFiles,
+    HasLostFiles,
 }
 
 #[derive(Default)]
@@ -164,8 +167,13 @@ async fn upload(State(shared): State<Shared>, mut form: Multipart) -> String {
     json!({"id": shared.0.lock().unwrap().add_file(fields.remove("file").unwrap())}).to_string()
 }
 
-async fn content(State(shared): State<Shared>, Path(id): Path<String>) -> String {
-    shared.0.lock().unwrap().files[number_in(&id)].clone()
+async fn content(State(shared): State<Shared>, Path(id): Path<String>) -> Response {
+    let ledger = shared.0.lock().unwrap();
+    match ledger.hitch {
+        Hitch::RedirectsFiles => error(302, "", "elsewhere"),
+        Hitch::HasLostFiles if ledger.batches.len() == 1 => error(404, "", "no such file"),
+        _ => ledger.files[number_in(&id)].clone().into_response(),
+    }
 }
 
 async fn create(State(shared): State<Shared>, body: String) -> Response {
@@ -203,11 +211,12 @@ async fn list(State(shared): State<Shared>, uri: axum::http::Uri) -> Response {
     page.to_string().into_response()
 }
 
-async fn retrieve(State(shared): State<Shared>, Path(id): Path<String>) -> String {
+async fn retrieve(State(shared): State<Shared>, Path(id): Path<String>) -> Response {
     let mut ledger = shared.0.lock().unwrap();
     ledger.polls += 1;
     match ledger.hitch {
-        Hitch::StaysInProgress => json!({"id": id, "status": "in_progress"}).to_string(),
-        _ => ledger.batches[number_in(&id)].to_string(),
+        Hitch::StaysInProgress => json!({"id": id, "status": "in_progress"}).to_string().into_response(),
+        Hitch::KnowsNoBatch => error(404, "", "no such batch"),
+        _ => ledger.batches[number_in(&id)].to_string().into_response(),
     }
 }

@@ -127,6 +127,11 @@ pub fn stock(call: &Call) -> Value {
 }
 
 /// An error in OpenAI's form, which asks for almost no wait.
+pub fn out_of_room(call: &Call, reply: &mut Value) {
+    reply["choices"][0] = json!({"finish_reason": "length", "message": {"content": ""}});
+    reply["usage"] = json!({"prompt_tokens": 100, "completion_tokens": call.allowance()});
+}
+
 pub fn error(status: u16, code: &str, message: &str) -> Response {
     bare_error(status, json!({"error": {"message": message, "code": code}}))
 }

@@ -1,0 +1,21 @@
+//! Tells a model whose replies can never be read, so that a whole job is not bought from it.
+
+/// A model that has given this many replies, and not one that can be read, is asked no more.
+const HOPELESS: u64 = 40;
+
+#[derive(Debug, Default)]
+pub struct Legibility {
+    is_proven: bool,
+    unreadable: u64,
+}
+
+impl Legibility {
+    pub fn count(&mut self, is_readable: bool) {
+        self.is_proven |= is_readable;
+        self.unreadable += u64::from(!is_readable);
+    }
+
+    pub fn is_hopeless(&self) -> bool {
+        !self.is_proven && self.unreadable >= HOPELESS
+    }
+}
