@@ -139,9 +139,9 @@ fn of_table(mut source: Source) -> Result<Vec<GoldQuestion>, InputError> {
     let name = header.iter().find(|cell| names_answers(cell)).map_or("answers", String::as_str);
     let (mut table, [culture, question, first]) = Table::with_columns(source, ["culture", "question", name])?;
     // People give each answer a cell, and number those columns or leave them unnamed.
-    let unnamed = (first + 1..header.len()).take_while(|&at| header[at].is_empty());
-    let numbered = (first + 1..header.len()).filter(|&at| names_answers(&header[at]));
-    let answers = Vec::from_iter([first].into_iter().chain(unnamed).chain(numbered));
+    let is_answer =
+        |at: &usize| header[..=*at].iter().rfind(|cell| !cell.is_empty()).is_some_and(|cell| names_answers(cell));
+    let answers = Vec::from_iter([first].into_iter().chain((first + 1..header.len()).filter(is_answer)));
     let optional = [table.column(&["id"])?, table.column(&["topic"])?];
     let mut questions = Vec::new();
     while let Some(row) = table.next_row()?.filter(|_| questions.len() <= MAX_QUESTIONS) {

@@ -34,7 +34,7 @@ impl Key {
 
 impl Text {
     pub fn new(text: &str) -> Self {
-        let words = words(text);
+        let words = words(&spelled_out(text));
         let terms = Vec::from_iter((0..words.len()).filter_map(|at| term(&words, at)));
         if terms.is_empty() { Self { terms: words, is_bare: true } } else { Self { terms, is_bare: false } }
     }
@@ -49,6 +49,17 @@ impl Text {
         let width = (answer.terms.len() + SLACK).min(self.terms.len());
         self.terms.windows(width).any(|window| answer.terms.iter().all(|term| window.contains(term)))
     }
+}
+
+/// "US" and "IT" are no pronouns in capitals, or as a whole answer.
+fn spelled_out(text: &str) -> String {
+    let text = if ["us", "it"].contains(&text.trim()) { text.to_uppercase() } else { text.replace("U.S.", "US") };
+    let spell = |piece: &str| match piece.trim_end_matches(|c: char| !c.is_alphanumeric()) {
+        "US" => piece.replacen("US", "USA", 1),
+        "IT" => piece.replacen("IT", "information technology", 1),
+        _ => piece.into(),
+    };
+    text.split_inclusive(|c: char| !c.is_alphanumeric()).map(spell).collect()
 }
 
 /// The stem of a word that carries content. "One" and "may" do where they are a number and a month.
@@ -141,6 +152,8 @@ mod tests {
             ("Exams are in May every year.", "May"),
             ("Families have one car.", "1"),
             ("春节吃饺子。", "饺子"),
+            ("Most go to the U.S. to study.", "US"),
+            ("Many work in IT.", "it"),
         ] {
             assert!(holds(text, answer), "{text} should hold {answer}");
         }
@@ -154,6 +167,7 @@ mod tests {
             ("It takes 3.5 hours, from 3:00, for 13 people.", "3"),
             ("Tennis players share a long table.", "table tennis"),
             ("Guests may join us.", "may"),
+            ("Guests may join us.", "US"),
             ("Two years.", "one year"),
             ("On June 5.", "May 5"),
             ("It is one of the dishes.", "1"),

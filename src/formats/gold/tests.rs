@@ -53,6 +53,9 @@ fn every_form_gives_the_same_questions() {
         "culture,question,Answer,,answer 2,topic\nSouth Korea,What is baked in South Korea?,bread,loaf,tteok,Food\n\
          South Korea,Who knows?"
             .into(),
+        "culture,question,answer 1,answer 2,,topic\nSouth Korea,What is baked in South Korea?,bread,loaf,tteok,Food\n\
+         South Korea,Who knows?"
+            .into(),
         "Survey\nculture,topic,question,answers\nSouth Korea,Food,What is baked in South Korea?,bread;loaf\n\
          South Korea,,Who knows?,\nSouth Korea,,What is baked in South Korea?,['tteok']\n"
             .into(),
