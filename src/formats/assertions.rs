@@ -197,11 +197,14 @@ struct Cells<'a> {
 
 impl Cells<'_> {
     fn get(&self, name: &str) -> Cow<'_, str> {
-        let cell = |&at: &usize| if self.columns.is_export { unmarked(self.row.get(at)) } else { self.row.get(at) };
+        let cell = |&at: &usize| match self.row.get(at) {
+            text if self.columns.is_export => Cow::Owned(unmarked(text)),
+            text => text.into(),
+        };
         match self.columns.positions.iter().find(|column| column.0 == name).map(|column| &column.1[..]) {
             None => "".into(),
-            Some([only]) => cell(only).into(),
-            Some(parts) => parts.iter().map(cell).collect(),
+            Some([only]) => cell(only),
+            Some(parts) => String::from_iter(parts.iter().map(cell)).into(),
         }
     }
 }

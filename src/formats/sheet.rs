@@ -10,6 +10,8 @@ use super::table::Table;
 
 /// A spreadsheet takes a cell that starts with one of these for a formula, even after spaces.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+/// Where Excel expects semicolons, it starts a cell after each of these, even within a field of ours.
+const OTHER_SEPARATORS: [char; 3] = [';', '\t', '\n'];
 const TEXT_MARK: char = '\'';
 /// Room for a row on each of half a million claims.
 const MAX_SHEET_BYTES: usize = 256 << 20;
@@ -44,8 +46,7 @@ impl<W: Write> SheetWriter<W> {
 
     pub fn row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> io::Result<()> {
         let field = |cell| match cell {
-            Cell::Text(text) if looks_like_formula(&text) => format!("{TEXT_MARK}{text}"),
-            Cell::Text(text) => text.into_owned(),
+            Cell::Text(text) => marked(&text),
             Cell::Number(number) => number.to_string(),
             Cell::Blank => String::new(),
         };
@@ -60,9 +61,19 @@ impl<W: Write> SheetWriter<W> {
     }
 }
 
-/// A cell's text without the mark that [`SheetWriter`] adds.
-pub(super) fn unmarked(text: &str) -> &str {
-    text.strip_prefix(TEXT_MARK).filter(|rest| looks_like_formula(rest)).unwrap_or(text)
+fn marked(text: &str) -> String {
+    let mut marked = String::with_capacity(text.len());
+    for piece in text.split_inclusive(OTHER_SEPARATORS) {
+        marked.extend(looks_like_formula(piece).then_some(TEXT_MARK));
+        marked.push_str(piece);
+    }
+    marked
+}
+
+/// A cell's text without the marks that [`SheetWriter`] adds.
+pub(super) fn unmarked(text: &str) -> String {
+    let pieces = text.split_inclusive(OTHER_SEPARATORS);
+    pieces.map(|piece| piece.strip_prefix(TEXT_MARK).filter(|rest| looks_like_formula(rest)).unwrap_or(piece)).collect()
 }
 
 /// One that is marked already counts too, so that it gets its own mark back.
@@ -92,9 +103,22 @@ pub fn read_sheet<const R: usize, const O: usize>(
     }
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
-        let cell = |column: usize| unmarked(row.get(column)).to_owned();
+        let cell = |column: usize| unmarked(row.get(column));
         let optional = present.map(|column| column.map(cell).unwrap_or_default());
         rows.push(SheetRow { line: row.line, required: required.map(cell), optional });
     }
     Ok(rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_separator_starts_a_formula_and_the_marks_come_off() {
+        for (text, written) in [("Tea; hot", "Tea; hot"), ("=1;=2; @3", "'=1;'=2;' @3"), ("a\t'+1\n-2", "a\t''+1\n'-2")]
+        {
+            assert_eq!((marked(text).as_str(), unmarked(written).as_str()), (written, text));
+        }
+    }
 }

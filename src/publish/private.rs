@@ -96,6 +96,9 @@ mod tests {
             ("local:../weights/", "local:weights"),
             (r"C:\weights\a", "a"),
             ("local:org/model", "local:org/model"),
+            ("local:home/ana/weights", "local:weights"),
+            ("models/ana/a.gguf", "a.gguf"),
+            ("accounts/org/models/a", "accounts/org/models/a"),
             ("llama3:8b", "llama3:8b"),
         ] {
             assert_eq!(model(name), shown);
