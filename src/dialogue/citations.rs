@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::knowledge::words::tokens;
 use crate::knowledge::{Id, one_line};
 
 const BRACKETS: [(char, char); 3] = [('[', ']'), ('【', '】'), ('(', ')')];
@@ -55,7 +56,7 @@ fn references(text: &str) -> Option<Vec<String>> {
 fn strip_marks(mut text: &str, notes: usize, named: &mut BTreeSet<String>) -> String {
     let mut kept = String::new();
     while let Some(first) = text.chars().next() {
-        match mark_at_start(text, notes) {
+        match mark_at_start(text, notes, &kept) {
             Some((references, after)) => {
                 named.extend(references);
                 if !after.starts_with(char::is_alphanumeric) {
@@ -73,7 +74,7 @@ fn strip_marks(mut text: &str, notes: usize, named: &mut BTreeSet<String>) -> St
 }
 
 /// What the mark that `text` starts with refers to, and the text after it.
-fn mark_at_start(text: &str, notes: usize) -> Option<(Vec<String>, &str)> {
+fn mark_at_start<'a>(text: &'a str, notes: usize, before: &str) -> Option<(Vec<String>, &'a str)> {
     let (open, close) = BRACKETS.into_iter().find(|(open, _)| text.starts_with(*open))?;
     let rest = &text[open.len_utf8()..];
     let (end, _) = rest.char_indices().take_while(|(at, _)| *at < MAX_MARK_BYTES).find(|(_, c)| *c == close)?;
@@ -81,7 +82,12 @@ fn mark_at_start(text: &str, notes: usize) -> Option<(Vec<String>, &str)> {
     let references = references(inside).filter(|_| !inside.contains(['%', '$', '€', '£', '¥', '°']))?;
     // People put years, prices and ages in round brackets.
     let is_a_note = |number: &String| number.parse().is_ok_and(|number: usize| (1..=notes).contains(&number));
-    let is_mark = open != '(' || inside.contains(char::is_alphabetic) || references.iter().all(is_a_note);
+    let is_count = || match inside.contains(char::is_alphabetic) {
+        true => inside.starts_with(char::is_numeric) && inside.ends_with("notes"),
+        false => before.split_whitespace().next_back().is_some_and(|word| tokens(word) == references),
+    };
+    let is_mark =
+        open != '(' || (inside.contains(char::is_alphabetic) || references.iter().all(is_a_note)) && !is_count();
     is_mark.then_some((references, after))
 }
 
@@ -109,7 +115,7 @@ mod tests {
 
     #[test]
     fn other_brackets_stay() {
-        let text = "[laughs] Since (1999) we add a little (2%) (or so) [";
+        let text = "[laughs] Since (1999) we add a little (2%) (or so), two (2) cards and cash (2 notes) [";
         assert_eq!(check(text, &json!([]), &SHOWN), (text.to_owned(), Citations::default()));
     }
 

@@ -7,8 +7,9 @@ use super::words::{self, Word};
 use crate::knowledge::CultureKind;
 
 /// Spellings that are ordinary words unless they have a capital letter. Plurals count too.
-const ORDINARY_WORDS: &str = "alpine amazon anchorage arctic bengal brazil chad chile china cologne ewe fez guinea han \
-    java jersey kiwi muscat oceanic ottoman oxford panama phoenix pole polish pueblo reunion rok san tonga turkey zen";
+const ORDINARY_WORDS: &str = "alpine amazon anchorage arctic bengal brazil chad chile china cologne dine ewe fez guinea \
+    han java jersey kiwi madras muscat oceanic ottoman oxford panama phoenix pole polish pueblo reunion rok san tangier \
+    tonga turkey wellington zen";
 /// Every culture has these, as it has professions, so a sentence that uses the bare word is rarely about the group.
 const EVERYDAY_ROLES: &[&str] =
     &["Children", "Men", "Older adults", "Parents", "Retirees", "Students", "Teenagers", "Women", "Young people"];
@@ -50,7 +51,8 @@ impl Table {
             CultureKind::Generation | CultureKind::SocialGroup => !EVERYDAY_ROLES.contains(&entry.name.as_str()),
             _ => {
                 let stem = words::stem(&word.text);
-                written.starts_with(char::is_uppercase) || !ORDINARY_WORDS.split(' ').any(|ordinary| ordinary == stem)
+                written.starts_with(char::is_uppercase)
+                    || !ORDINARY_WORDS.split(' ').any(|ordinary| words::stem(ordinary) == stem)
             }
         }
     }
