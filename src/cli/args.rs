@@ -161,14 +161,14 @@ pub struct Job {
 impl Job {
     /// The flags over `file`. They come before the settings of the command's own role too, which `role` picks.
     pub fn over(&self, mut file: Settings, role: fn(&mut Settings) -> &mut ModelOptions) -> Settings {
-        let (shared_url, mut flags) = (file.model.base_url.clone(), self.model.clone());
+        let (shared, mut flags) = (file.model.clone(), self.model.clone());
+        // A judge that sampled at the crawl's temperature would be worse, and would be paid for again without the flag.
+        file.share(ModelOptions { temperature: None, ..self.model.clone() });
         let role = role(&mut file);
         // The variable is a shared setting, which a role with a service of its own does not inherit.
-        let is_elsewhere = flags.base_url.is_none() && role.base_url.is_some() && role.base_url != shared_url;
+        let is_elsewhere = flags.base_url.is_none() && role.is_elsewhere_than(&shared);
         flags.queue.take_if(|url| is_elsewhere && std::env::var(crate::queue::VARIABLE).as_ref() == Ok(url));
         *role = flags.or(role.clone());
-        // A judge that sampled at the crawl's temperature would be worse, and would be paid for again without the flag.
-        file.model = ModelOptions { temperature: None, ..self.model.clone() }.or(file.model);
         file.budget = self.budget.clone().or(file.budget);
         file.files = self.files.clone().or(file.files);
         file

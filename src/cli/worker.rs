@@ -55,7 +55,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
-    settings.model = ModelOptions { base_url: args.base_url.clone(), ..ModelOptions::default() }.or(settings.model);
+    settings.share(ModelOptions { base_url: args.base_url.clone(), ..ModelOptions::default() });
     let options = args.over(&settings);
     let address = Address::check(options.queue.as_deref().or(settings.model.queue.as_deref()))?.ok_or_else(|| {
         Error::input(format!("a worker needs a queue. Give --queue postgres://…, or set {}", queue::VARIABLE))

@@ -8,9 +8,9 @@ use super::naming::concept_names;
 use super::prior::Prior;
 use super::ruling::{Group, Ruling};
 use super::support::Support;
+use super::verdicts::homes;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, Member};
-use crate::store::lineage::copy_for;
 use crate::store::{RecipeId, Store, StoredClaim};
 
 /// The recipes of a claim that is settled, and of one that the chat model has yet to be heard on.
@@ -64,7 +64,7 @@ pub fn store_claims(
                     claim: Claim::new(id, assertion, conflicts.into_iter().collect(), cluster, models),
                     written: group.summary.is_some(),
                     topic: dossier.digest,
-                    recipe: if ruling.provisional { recipes.provisional } else { recipes.settled },
+                    recipe: if ruling.is_provisional_for(group) { recipes.provisional } else { recipes.settled },
                 }
             },
         )
@@ -73,10 +73,13 @@ pub fn store_claims(
         // What reviewers and verifiers judged was the sentence, so their word goes where that goes too.
         let mut verifications = BTreeMap::<Id, Vec<_>>::new();
         for &(old, part) in &identities.parted {
-            store.verdicts_on(old)?.iter().try_for_each(|verdict| store.add_verdict(&copy_for(verdict, part)))?;
             verifications.entry(part).or_default().extend(store.dossier(old)?);
         }
+        let verdicts = store.verdicts_by_claim()?;
         store.replace_claims(claims, &identities.retired)?;
+        for (verdict, home) in homes(&verdicts, clusters(), prior, &identities) {
+            store.move_verdict(verdict, home)?;
+        }
         store.carry_verifications(verifications)
     })
 }

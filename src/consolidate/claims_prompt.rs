@@ -74,7 +74,7 @@ impl ClaimsPrompt {
         let (mut found, mut due) = (vec![Vec::new(); lists.len()], Vec::from_iter(0..lists.len()));
         for sample in 0..self.tries {
             let requests = due.iter().map(|&at| Request { sample, ..self.request(lists[at].0, &lists[at].1) });
-            let outcomes = gate.ask_while_legible(label, requests, has_findings)?;
+            let outcomes = gate.ask_while_legible(label, requests, &has_findings)?;
             for (at, outcome) in std::mem::take(&mut due).into_iter().zip(outcomes) {
                 if let Some(Outcome::Answered { text, .. }) = outcome {
                     found[at] = findings(&text, lists[at].1.len());

@@ -140,7 +140,7 @@ impl Judges<'_, '_> {
         let requests = wanted
             .iter()
             .map(|&(at, group)| prompt.request(topics[at], &commonest(&rulings[at].groups[group], topics[at])));
-        let outcomes = gate.ask_while_legible("Wording claims", requests, has_findings)?;
+        let outcomes = gate.ask_while_legible("Wording claims", requests, &has_findings)?;
         for (&(at, group), outcome) in wanted.iter().zip(outcomes) {
             match outcome {
                 Some(Outcome::Answered { text, .. }) => {

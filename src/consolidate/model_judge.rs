@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use super::claims_prompt::{ClaimsPrompt, Finding, MOST_STATEMENTS};
 use super::cut::cut;
 use super::local_models::LocalModels;
-use super::ruling::{Group, Ruling};
+use super::ruling::Ruling;
 use super::topic::{Meaning, Topic};
 use crate::error::Result;
 use crate::knowledge::Gazetteer;
@@ -21,8 +21,8 @@ const WORTHWHILE: usize = 40;
 struct Case<'a> {
     topic: &'a Topic<'a>,
     ruling: Ruling,
-    /// Statements that no earlier consolidation judged. A part with none of them is not asked about.
-    is_new: Vec<bool>,
+    /// What stands if the model goes unheard, where an earlier consolidation judged some of the statements.
+    fallback: Option<Ruling>,
     /// The ruling's conflicts, by statement.
     rivals: HashMap<usize, Vec<usize>>,
     is_open: bool,
@@ -30,7 +30,7 @@ struct Case<'a> {
 }
 
 /// `earlier` is what the last consolidation ruled on some of each topic's statements.
-/// A topic gets no ruling if no reply about it could be used.
+/// A topic gets no ruling if it has no earlier one, and no reply about it could be used.
 pub fn rule<'a>(
     topics: impl Iterator<Item = (&'a Topic<'a>, Ruling)>,
     prompt: &ClaimsPrompt,
@@ -65,25 +65,20 @@ pub fn rule<'a>(
                 case.is_heard && judged > 0 && (pass == 0 || fits_one_prompt || merged * WORTHWHILE >= judged);
         }
     }
-    Ok(cases.into_iter().map(|case| (case.is_heard || !case.ruling.provisional).then_some(case.ruling)).collect())
+    let rule =
+        |case: Case<'_>| if case.is_heard || !case.ruling.provisional { Some(case.ruling) } else { case.fallback };
+    Ok(cases.into_iter().map(rule).collect())
 }
 
 impl<'a> Case<'a> {
     fn new(topic: &'a Topic<'a>, earlier: Ruling) -> Self {
         let count = topic.statements.len();
+        let fallback =
+            (!earlier.groups.is_empty()).then(|| Ruling { provisional: true, ..earlier.clone().extended(count) });
         // One prompt costs the same either way, and a fresh look can mend an earlier mistake.
-        let mut ruling = if count > MOST_STATEMENTS { earlier } else { Ruling::default() };
-        let mut is_new = vec![true; count];
-        ruling.groups.iter().flat_map(|group| &group.statements).for_each(|&statement| is_new[statement] = false);
-        ruling
-            .groups
-            .extend((0..count).filter(|&statement| is_new[statement]).map(|statement| Group::of(vec![statement])));
-        if !is_new.contains(&true) {
-            // Topics have been joined or have lost statements, so what was ruled apart was never compared.
-            is_new.fill(true);
-        }
+        let mut ruling = if count > MOST_STATEMENTS { earlier } else { Ruling::default() }.extended(count);
         let conflicts = std::mem::take(&mut ruling.conflicts);
-        let mut case = Self { topic, ruling, is_new, rivals: HashMap::new(), is_open: true, is_heard: false };
+        let mut case = Self { topic, ruling, fallback, rivals: HashMap::new(), is_open: true, is_heard: false };
         conflicts.into_iter().for_each(|pair| case.oppose(pair));
         case
     }
@@ -99,7 +94,7 @@ impl<'a> Case<'a> {
             let texts: Vec<&str> = speakers.iter().map(|&speaker| self.topic.statements[speaker].text).collect();
             cut(models.vectors(&texts)?.view(), MOST_STATEMENTS, pass)
         };
-        let is_new = |group: &usize| groups[*group].statements.iter().any(|&statement| self.is_new[statement]);
+        let is_new = |group: &usize| groups[*group].statements.iter().any(|at| !self.ruling.settled.contains(at));
         parts.retain(|part| part.len() > 1 && part.iter().any(is_new));
         Ok(parts.into_iter().map(|part| part.into_iter().map(|group| (group, speakers[group])).collect()).collect())
     }
@@ -158,6 +153,7 @@ impl<'a> Case<'a> {
 #[cfg(test)]
 mod tests {
     use super::super::claims_prompt::findings;
+    use super::super::ruling::Group;
     use super::super::topic::Statement;
     use super::*;
 

@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::knowledge::{Id, Member};
 use crate::store::{RecipeId, Store};
 
+/// A member's generation, whether it is not the one that gave its claim's id, and its own id. The least is the oldest.
+type Seniority = (u32, bool, Id);
+
 struct OldClaim {
     id: Id,
     /// The member that is its sentence, else its commonest.
@@ -70,6 +73,10 @@ impl Prior {
         Ok(prior)
     }
 
+    pub fn claim_of(&self, member: Id) -> Option<Id> {
+        self.members.get(&member).map(|old| self.claims[old.0].id)
+    }
+
     pub fn born(&self, member: Id) -> u32 {
         self.members.get(&member).map_or(self.generation, |old| old.1)
     }
@@ -102,14 +109,15 @@ impl Prior {
     /// otherwise the one with the oldest member.
     pub fn identify(&self, claims: impl Iterator<Item = Vec<Id>>) -> Identities {
         // For each old claim, the age of its oldest member and the new claim that holds it.
-        let mut heirs: Vec<Option<((u32, Id), usize)>> = vec![None; self.claims.len()];
+        let mut heirs: Vec<Option<(Seniority, usize)>> = vec![None; self.claims.len()];
         let (mut founders, mut voices) = (Vec::new(), Vec::new());
         for (new, members) in claims.enumerate() {
             founders
                 .push(members.iter().map(|&member| (self.born(member), member)).min().map_or(Id(0), |oldest| oldest.1));
             for (member, &(old, born)) in members.iter().filter_map(|member| self.members.get_key_value(member)) {
                 voices.extend((self.claims[old].voice == Some(*member)).then_some((old, new)));
-                let heir = ((born, *member), new);
+                // A merge brings all members at once, and then the one that gave the claim its id is the oldest.
+                let heir = ((born, Id::of_claim(*member, 0) != self.claims[old].id, *member), new);
                 heirs[old] = Some(heirs[old].map_or(heir, |other| other.min(heir)));
             }
         }

@@ -1,5 +1,7 @@
 //! What has been decided about one topic, by a judge now or by the last consolidation.
 
+use std::collections::BTreeSet;
+
 use super::topic::{Partition, Statement, Topic};
 use super::wording::{medoid, says_only};
 use crate::knowledge::{Gazetteer, one_line};
@@ -11,6 +13,8 @@ pub struct Ruling {
     pub conflicts: Vec<(usize, usize)>,
     /// The chat model's word is missing for some of it, so the next consolidation asks again.
     pub provisional: bool,
+    /// Even so, what the last consolidation ruled on these statements stands.
+    pub settled: BTreeSet<usize>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -48,6 +52,21 @@ impl Group {
 }
 
 impl Ruling {
+    pub fn is_provisional_for(&self, group: &Group) -> bool {
+        self.provisional && !group.statements.iter().all(|statement| self.settled.contains(statement))
+    }
+
+    /// This earlier ruling, with each of `count` statements that it lacks standing alone.
+    pub fn extended(mut self, count: usize) -> Self {
+        self.settled = self.groups.iter().flat_map(|group| group.statements.iter().copied()).collect();
+        self.groups.extend((0..count).filter(|at| !self.settled.contains(at)).map(|at| Group::of(vec![at])));
+        if self.settled.len() == count {
+            // Topics have been joined or have lost statements, so what was ruled apart was never compared.
+            self.settled.clear();
+        }
+        self
+    }
+
     /// For each of `count` statements, its group's position.
     pub fn group_of(&self, count: usize) -> Vec<usize> {
         let mut group_of = vec![0; count];
@@ -61,6 +80,6 @@ impl Ruling {
 impl From<Partition> for Ruling {
     fn from(Partition { groups, conflicts }: Partition) -> Self {
         let conflicts = conflicts.into_iter().map(|(a, b)| (groups[a][0], groups[b][0])).collect();
-        Self { groups: groups.into_iter().map(Group::of).collect(), conflicts, provisional: false }
+        Self { groups: groups.into_iter().map(Group::of).collect(), conflicts, ..Self::default() }
     }
 }

@@ -111,7 +111,7 @@ impl Stage<'_> {
 pub struct CrawlReport {
     /// The model that was asked.
     pub model: String,
-    /// No model and no scope were given, so the crawl was a small sample.
+    /// The model ran in process with no seed file and no bound on subjects, so the crawl was a small sample.
     pub is_sample: bool,
     /// The number of subjects in each round that began.
     pub subjects: Vec<usize>,
@@ -228,7 +228,12 @@ impl Crawl {
     pub fn run(&self, store: &Store, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
         self.given.compare_with_last(store, control)?;
         if self.is_sample {
-            control.notice(format!("crawling a small sample with {}, which runs on this machine", self.model.name));
+            control.notice(format!(
+                "crawling a small sample with {}, which runs on this machine: at most {} subjects, then {SAMPLE_FOLLOWED} \
+                 a round. Seed files or --max-subjects ask about more",
+                self.model.name,
+                self.most_subjects(1)
+            ));
         }
         self.filters[0].bring_up_to_date(store)?;
         let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;
@@ -252,8 +257,7 @@ impl Crawl {
             subjects.resize(subjects.len().max(harvest.round as usize), 0);
             subjects[harvest.round as usize - 1] += harvest.subjects.len();
             self.translate(&mut harvest, |requests| {
-                let text = |outcome| if let Some(Outcome::Answered { text, .. }) = outcome { Some(text) } else { None };
-                Ok(gate.ask_all("Translating the question", requests.into_iter())?.into_iter().map(text).collect())
+                gate.ask_all("Translating the question", requests.into_iter())?.into_iter().map(translation).collect()
             })?;
             for wave in 1.. {
                 control.check()?;
@@ -322,5 +326,16 @@ impl Crawl {
             needed.into_iter().zip(replies).filter_map(|(needed, reply)| Some((needed, read_translation(&reply?)?)));
         harvest.translations.extend(translated);
         Ok(())
+    }
+}
+
+/// Were the questions asked in English for now, the next run would get the translation and buy them all again.
+fn translation(outcome: Option<Outcome>) -> Result<Option<String>> {
+    match outcome {
+        Some(Outcome::Answered { text, .. }) => Ok(Some(text)),
+        Some(Outcome::Refused) | None => Ok(None),
+        Some(Outcome::SetAside) => Err(Error::service(
+            "a request to translate the question keeps failing. `folkways status` says why, and the same command resumes",
+        )),
     }
 }

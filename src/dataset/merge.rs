@@ -65,8 +65,10 @@ impl Dataset {
             return Err(Error::input("there is nothing to merge. Name the datasets' folders"));
         }
         let folders = Vec::from_iter(sources.iter().map(Self::folder));
-        let elders = folders.iter().map(|folder| open_source(folder, &self.folder)).collect::<Result<_>>()?;
-        Store::read_or_empty(&self.folder)?.require_finished_or(Unfinished::Merge)?;
+        let elders: Vec<_> = folders.iter().map(|folder| open_source(folder, &self.folder)).collect::<Result<_>>()?;
+        let own = Store::read_or_empty(&self.folder)?;
+        own.require_finished_or(Unfinished::Merge)?;
+        own.require_half_merged_among(&elders)?;
         let aliases = Aliases::check(settings, &self.folder, &folders)?;
         let consolidation = Consolidation::check(settings, &aliases.names)?;
         Ok((elders, aliases, consolidation))

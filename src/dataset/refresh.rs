@@ -95,8 +95,15 @@ impl Dataset {
 
         let store = self.resume(settings, [Some(&model), consolidation.model()])?;
         aliases.keep_in(&self.folder, control)?;
-        let crawled = crawl.run(&store, &reserve_for(&consolidation, settings, &store)?, control)?;
+        let reserve = reserve_for(&consolidation, settings, &store)?;
+        let (earlier, last_reply) = (store.unfinished()?, store.last_reply()?);
         store.set_unfinished(Some(Unfinished::Refresh))?;
+        let crawled = crawl.run(&store, &reserve, control);
+        if crawled.is_err() && (store.last_reply()? == last_reply || !store.has_raw()?) {
+            // It has added nothing that could lack its verdicts.
+            store.set_unfinished(earlier)?;
+        }
+        let crawled = crawled?;
         let may_consolidate = store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0;
         let consolidated = may_consolidate.then(|| consolidation.run(&store, control)).transpose()?;
 

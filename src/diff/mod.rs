@@ -57,8 +57,7 @@ impl Comparison<'_> {
             (matching, DiffWork { judge: self.judge, embedded, readings, local_model_seconds })
         };
 
-        let questions = |side: usize| Questions::read(stores[side], &sides[side], names, control);
-        let questions = [questions(OLD)?, questions(NEW)?];
+        let questions = Questions::of_both(stores, &sides, names, control)?;
         let kept_as = |side, at| Vec::from_iter(matching.partners(side, at, Relation::Same));
         let partners = Partners { of_old: &|at| kept_as(OLD, at), of_new: &|at| kept_as(NEW, at) };
         let changes = changes::list(&matching, &questions, stores[NEW].rechecks()?);

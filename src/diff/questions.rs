@@ -24,15 +24,25 @@ pub struct Questions {
     pub replies: BTreeMap<Question, Vec<Reply>>,
     /// For each claim, the questions that it answered.
     sources: Vec<Vec<Question>>,
+    /// All of them are the other side's too, as after a sample of its questions.
+    is_repeat: bool,
 }
 
 impl Questions {
+    pub fn of_both(stores: [&Store; 2], sides: &[Side; 2], names: &NameBook, control: &Control) -> Result<[Self; 2]> {
+        let [old, new] = [0, 1].map(|side| Self::read(stores[side], &sides[side], names, control));
+        let (old, mut new) = (old?, new?);
+        new.is_repeat = new.replies.keys().all(|question| old.replies.contains_key(question));
+        Ok([old, new])
+    }
+
     /// Leaves out replies that are not consolidated yet, since the claims say nothing of them.
-    pub fn read(store: &Store, side: &Side, names: &NameBook, control: &Control) -> Result<Self> {
+    fn read(store: &Store, side: &Side, names: &NameBook, control: &Control) -> Result<Self> {
         let claims = side.claims.iter().enumerate();
         let claim_of: HashMap<_, _> =
             claims.flat_map(|(at, claim)| claim.members.iter().map(move |&id| (id, at))).collect();
-        let mut questions = Self { replies: BTreeMap::new(), sources: vec![Vec::new(); side.claims.len()] };
+        let mut questions =
+            Self { replies: BTreeMap::new(), sources: vec![Vec::new(); side.claims.len()], is_repeat: false };
         store.each_sample(|sample| {
             let question = Question {
                 concept: sample.concept.map(|name| Key::of_concept(&name, names)),
@@ -69,8 +79,10 @@ impl Questions {
         let culture = Some(claim.culture_key);
         let concepts = claim.other_concepts.iter().chain([&claim.concept_key]).map(|&concept| Some(concept));
         let on_concepts = concepts.flat_map(|concept| [None, culture].map(|culture| Question { concept, culture }));
-        let mut fitting =
-            on_concepts.chain([Question { concept: None, culture }]).chain(self.sources[at].iter().copied());
+        // In a sample, a question on "Japan" was no occasion to repeat what a question on "tea" gave.
+        let is_sampled = other.is_repeat && !self.sources[at].is_empty();
+        let related = on_concepts.chain([Question { concept: None, culture }]).filter(|_| !is_sampled);
+        let mut fitting = related.chain(self.sources[at].iter().copied());
         if fitting.any(|question| other.replies.contains_key(&question)) { Asked::NotSaid } else { Asked::Never }
     }
 }

@@ -33,7 +33,7 @@ pub enum Action {
 pub struct Verdict {
     /// The same in every dataset that it is carried to.
     pub id: Id,
-    /// The claim's id at the time.
+    /// The claim's id at the time or, if that claim has been split, the id of the part that holds `original`.
     pub claim: Id,
     /// Who did it.
     pub reviewer: String,
@@ -55,6 +55,13 @@ pub struct Verdict {
     pub given_at: u64,
 }
 
+impl Verdict {
+    /// The verdict among `verdicts` whose sentence decides where this one belongs: itself, or the one that it undoes.
+    pub(crate) fn anchor<'a>(&'a self, verdicts: &'a [Self]) -> &'a Self {
+        verdicts.iter().find(|undone| self.undoes == Some(undone.id)).unwrap_or(self)
+    }
+}
+
 impl Action {
     /// Whether it keeps the claim. `None` for what decides nothing.
     pub(crate) fn keeps(self) -> Option<bool> {
@@ -65,7 +72,7 @@ impl Action {
         }
     }
 
-    fn severity(self) -> u8 {
+    pub(crate) fn severity(self) -> u8 {
         u8::from(self.keeps() == Some(false)) + u8::from(self == Self::Flag)
     }
 }
@@ -81,7 +88,8 @@ pub fn decisions(verdicts: &[Verdict]) -> BTreeMap<&str, &Verdict> {
     let mut decisions = BTreeMap::<&str, &Verdict>::new();
     for later in standing(verdicts).filter(|verdict| verdict.action.keeps().is_some()) {
         let earlier = decisions.entry(&later.reviewer).or_insert(later);
-        let is_change_of_mind = later.claim == earlier.claim || later.overrules == Some(earlier.id);
+        let is_change_of_mind =
+            (later.claim, &later.original) == (earlier.claim, &earlier.original) || later.overrules == Some(earlier.id);
         if is_change_of_mind || later.action.severity() >= earlier.action.severity() {
             *earlier = later;
         }

@@ -30,7 +30,9 @@ const MOST_BYTES: usize = 64 << 20;
 const MOST_OPEN: usize = 16;
 /// A large job waits for a small batch first, so that a model which answers nothing of use is paid for little.
 const PILOT: usize = 100;
-const PILOT_ABOVE: usize = 2000;
+const PILOT_ABOVE: u64 = 2000;
+/// So many requests of a batch must run out of room before later runs start with more.
+const OFTEN_OUT_OF_ROOM: usize = 10;
 const FIRST_POLL: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
@@ -116,7 +118,7 @@ impl<'a, T> Batches<'a, T> {
             books.control.check()?;
             batches.again.drain(..).for_each(|job| feed.fresh.push_front(job));
             feed.exchange(books, std::mem::take(&mut batches.outcomes), batches.most_requests)?;
-            let is_pilot = books.traffic.answered == 0 && is_unproven && feed.fresh.len() > PILOT_ABOVE;
+            let is_pilot = books.traffic.answered == 0 && is_unproven && feed.remaining() > PILOT_ABOVE;
             let may_submit =
                 batches.ending.is_none() && batches.open.len() < if is_pilot { 1 } else { batches.most_open };
             let mut blocked = None;
@@ -274,6 +276,7 @@ impl<'a, T> Batches<'a, T> {
         let mut results: HashMap<_, _> = results.into_iter().collect();
         books.commit(|books| {
             let BatchTerms { dialect, price, allowance, fixed_bytes, .. } = batch.record.terms;
+            let mut ran_out = 0;
             for item in books.store.close_batch(&batch.record)? {
                 let (job, terms) = batch.jobs.remove(&item.key).unzip();
                 let terms =
@@ -287,6 +290,7 @@ impl<'a, T> Batches<'a, T> {
                     Err(whole_fault.clone().unwrap_or_else(|| Fault::new(kind, "the batch ended without this reply")))
                 });
                 let settled = books.settle(item.asked(), fixed_bytes + item.question.len(), &terms, result)?;
+                ran_out += usize::from(matches!(settled, Settled::OutOfRoom));
                 match job {
                     Some(job) if blameless => self.again.push(job),
                     Some(job) => self.decide(books, job, &terms, settled)?,
@@ -294,8 +298,11 @@ impl<'a, T> Batches<'a, T> {
                     None => {}
                 }
             }
-            // A batch takes a day, so a later run must not learn this again with a whole job.
-            books.store.set_note(&room_note(books.model), &books.room.shared())
+            if ran_out >= OFTEN_OUT_OF_ROOM.max(size / 10) {
+                // A batch takes a day, so a later run must not learn this again with a whole job.
+                books.store.set_note(&room_note(books.model), &books.room.shared())?;
+            }
+            Ok(())
         })
     }
 
@@ -311,7 +318,8 @@ impl<'a, T> Batches<'a, T> {
 }
 
 fn room_note(model: &Model) -> String {
-    format!("room of {} at effort {}", model.name, model.sampling(0.0).reasoning_effort.unwrap_or_default())
+    let effort = model.sampling(0.0).reasoning_effort.unwrap_or_default();
+    format!("room of {} at effort {effort} from {}", model.name, model.max_output_tokens.unwrap_or(0))
 }
 
 fn failure(books: &Books<'_>, error: CallError) -> Error {

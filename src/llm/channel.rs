@@ -2,7 +2,7 @@
 
 use super::{Caps, Gate, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
 use crate::control::Control;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::Store;
 
 /// What came of a request.
@@ -64,6 +64,16 @@ impl<'a> Channel<'a> {
 
     /// The text of each reply, in order.
     pub fn ask(&mut self, label: &str, requests: Vec<Request>) -> Result<Vec<Heard<String>>> {
+        self.ask_for(label, requests, &|_| true)
+    }
+
+    /// The same, but it fails once many replies are bought and none `is_readable`.
+    pub fn ask_for(
+        &mut self,
+        label: &str,
+        requests: Vec<Request>,
+        is_readable: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Heard<String>>> {
         let Some(gate) = &mut self.gate else { return self.look_up(&requests) };
         let heard = |outcome| match outcome {
             Some(Outcome::Answered { text, .. }) => Heard::Usable(text),
@@ -71,7 +81,13 @@ impl<'a> Channel<'a> {
             Some(Outcome::SetAside) => Heard::SetAside,
             None => Heard::Pending,
         };
-        Ok(gate.ask_all(label, requests.into_iter())?.into_iter().map(heard).collect())
+        let outcomes = gate.ask_while_legible(label, requests.into_iter(), is_readable)?;
+        if gate.has_given_up() {
+            return Err(Error::service(
+                "the replies are not in the form that was asked for. Change the model or the prompt",
+            ));
+        }
+        Ok(outcomes.into_iter().map(heard).collect())
     }
 
     fn look_up(&mut self, requests: &[Request]) -> Result<Vec<Heard<String>>> {

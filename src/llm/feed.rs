@@ -37,6 +37,11 @@ pub trait Asker {
     /// Takes an outcome that is already stored. Its writes join a transaction.
     fn take(&mut self, tag: Self::Tag, outcome: Outcome) -> Result<()>;
 
+    /// It wants nothing more, not even what it has offered and is yet to be sent.
+    fn has_given_up(&self) -> bool {
+        false
+    }
+
     /// What must be left in the budget for later stages.
     fn held_back(&self) -> Exposure {
         Exposure::default()
@@ -86,7 +91,7 @@ impl<'a, A: Asker> Feed<'a, A> {
             let mut taken = outcomes.len();
             outcomes.into_iter().try_for_each(|(tag, outcome)| self.asker.take(tag, outcome))?;
             let enough = taken + STORED_AT_A_TIME;
-            while !self.exhausted && self.fresh.len() < wanted && taken < enough {
+            while !self.exhausted && !self.asker.has_given_up() && self.fresh.len() < wanted && taken < enough {
                 let Some((tag, request)) = self.asker.next()? else {
                     self.exhausted = true;
                     break;
@@ -104,6 +109,10 @@ impl<'a, A: Asker> Feed<'a, A> {
             self.remaining = self.remaining.saturating_sub(taken as u64);
             Ok(())
         })?;
+        if self.asker.has_given_up() {
+            self.exhausted = true;
+            self.fresh.clear();
+        }
         books.budget.hold_back(self.asker.held_back());
         if self.reported.is_none_or(|reported| reported.elapsed() >= REPORT_EVERY) {
             self.task.detail(&books.summary(&self.asker.gain()));

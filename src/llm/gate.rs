@@ -61,13 +61,14 @@ pub struct Gate<'a> {
     stop: Option<Stop>,
     has_asked: bool,
     has_bought: bool,
-    legibility: Legibility,
+    /// How the replies of the last asking have read, and its label. An asking of that label goes on from there.
+    legibility: (String, Legibility),
 }
 
 impl<'a> Gate<'a> {
     pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
         let books = Books::open(store, model, Budget::open(caps, model, store)?, control)?;
-        let legibility = Legibility::default();
+        let legibility = Default::default();
         Ok(Self { books, direct: None, dispatch: None, stop: None, has_asked: false, has_bought: false, legibility })
     }
 
@@ -101,7 +102,7 @@ impl<'a> Gate<'a> {
         label: &str,
         requests: impl ExactSizeIterator<Item = Request>,
     ) -> Result<Vec<Option<Outcome>>> {
-        self.ask_while_legible(label, requests, |_| true)
+        self.ask_while_legible(label, requests, &|_| true)
     }
 
     /// The same, but it leaves the rest unanswered once many replies are bought and none `is_readable`.
@@ -109,25 +110,33 @@ impl<'a> Gate<'a> {
         &mut self,
         label: &str,
         requests: impl ExactSizeIterator<Item = Request>,
-        is_readable: fn(&str) -> bool,
+        is_readable: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Option<Outcome>>> {
-        let (total, was_hopeless) = (requests.len(), self.legibility.is_hopeless());
+        if self.legibility.0 != label {
+            self.legibility = (label.into(), Legibility::default());
+        }
+        let (total, was_hopeless) = (requests.len(), self.has_given_up());
         let mut asker = Listed {
             requests: requests.enumerate(),
             outcomes: vec![None; total],
             last_stored: self.books.store.last_reply()?,
-            legibility: std::mem::take(&mut self.legibility),
+            legibility: std::mem::take(&mut self.legibility.1),
             is_readable,
         };
         self.ask(label, total as u64, &mut asker)?;
-        self.legibility = asker.legibility;
-        if self.legibility.is_hopeless() && !was_hopeless {
+        self.legibility.1 = asker.legibility;
+        if self.has_given_up() && !was_hopeless {
             let model = &self.books.model.name;
             self.books
                 .control
                 .notice(format!("no reply of {model} holds the JSON that was asked for, so it is asked no more"));
         }
         Ok(asker.outcomes)
+    }
+
+    /// Whether the last asking ended for want of a readable reply.
+    pub fn has_given_up(&self) -> bool {
+        self.legibility.1.is_hopeless()
     }
 
     fn buy(&mut self, feed: &mut Feed<'_, impl Asker>) -> Result<Option<Stop>> {
@@ -170,20 +179,24 @@ impl<'a> Gate<'a> {
     }
 }
 
-struct Listed<I> {
+struct Listed<'a, I> {
     requests: I,
     outcomes: Vec<Option<Outcome>>,
     /// Requests that are due again because their stored replies were unreadable say nothing about the others.
     last_stored: ReplyId,
     legibility: Legibility,
-    is_readable: fn(&str) -> bool,
+    is_readable: &'a dyn Fn(&str) -> bool,
 }
 
-impl<I: Iterator<Item = (usize, Request)>> Asker for Listed<I> {
+impl<I: Iterator<Item = (usize, Request)>> Asker for Listed<'_, I> {
     type Tag = usize;
 
     fn next(&mut self) -> Result<Option<(usize, Request)>> {
-        Ok(if self.legibility.is_hopeless() { None } else { self.requests.next() })
+        Ok(self.requests.next())
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.legibility.is_hopeless()
     }
 
     fn take(&mut self, position: usize, outcome: Outcome) -> Result<()> {

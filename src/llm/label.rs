@@ -40,6 +40,10 @@ pub fn find(text: &str, field: &str, labels: &[&str]) -> Vec<Option<Found>> {
     if values.is_empty() { vec![found(0, &['.', ',', ':', ';', '!', '\n'])] } else { values }
 }
 
+pub fn gives_label(text: &str, field: &str, labels: &[&str]) -> bool {
+    matches!(find(text, field, labels)[..], [Some(_), ..])
+}
+
 /// `value` from where its label would begin.
 pub fn unopened(value: &str) -> &str {
     value.trim_start_matches(|c: char| c.is_whitespace() || OPENERS.contains(&c))

@@ -40,6 +40,7 @@ pub use feed::{Asker, Outcome};
 pub use forecast::{Forecast, Workload};
 pub use gate::{Gate, Traffic};
 pub use http::names_secret;
+pub use label::gives_label;
 pub use legibility::Legibility;
 pub use model::Model;
 pub use request::{Form, Request, answer_text, estimate_tokens};

@@ -15,7 +15,8 @@ use crate::error::{Error, Result};
 use crate::formats::read_prices;
 use crate::models::DEFAULT_CHAT_MODEL;
 use crate::queue::Address;
-use crate::settings::{ModelOptions, Settings, base_url_variable, is_credential};
+use crate::settings::credentials::{Body, add_credentials, take_credentials};
+use crate::settings::{ModelOptions, Settings, base_url_variable};
 
 const LOCAL_PREFIX: &str = "local:";
 const DEFAULT_TIMEOUT: f64 = 180.0;
@@ -93,7 +94,7 @@ impl Model {
     pub fn check(role: &ModelOptions, settings: &Settings) -> Result<Self> {
         let mut shared = settings.model.clone();
         shared.base_url = shared.base_url.or_else(base_url_variable);
-        let elsewhere = role.base_url.is_some() && role.base_url != shared.base_url;
+        let elsewhere = role.is_elsewhere_than(&shared);
         if elsewhere {
             // One service's key and limits must not reach another.
             shared = ModelOptions {
@@ -188,22 +189,20 @@ impl Model {
         ))
     }
 
-    /// The extra fields that are no part of a request's key.
-    pub(super) fn routing(&self) -> impl Iterator<Item = (String, Value)> {
-        let routing = self.body.iter().filter(|(field, _)| only_routes(field));
-        routing.map(|(field, value)| (field.clone(), value.clone()))
+    /// Adds the extra fields that are no part of a request's key.
+    pub(super) fn route(&self, body: &mut Body) {
+        let routing = self.body.iter().filter(|(field, _)| ROUTING_FIELDS.contains(&field.as_str()));
+        body.extend(routing.map(|(field, value)| (field.clone(), value.clone())));
+        add_credentials(body, take_credentials(&mut self.body.clone()));
     }
 
     pub(super) fn sampling(&self, default_temperature: f64) -> Sampling {
         let mut extra = self.body.clone();
-        extra.retain(|field, _| !only_routes(field));
+        take_credentials(&mut extra);
+        extra.retain(|field, _| !ROUTING_FIELDS.contains(&field.as_str()));
         let temperature = self.temperature.unwrap_or(default_temperature);
         Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), logprobs: false, extra }
     }
-}
-
-fn only_routes(field: &str) -> bool {
-    ROUTING_FIELDS.contains(&field) || is_credential(field)
 }
 
 fn price(model: &str, options: &ModelOptions, settings: &Settings) -> Result<Option<Price>> {

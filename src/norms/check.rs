@@ -271,8 +271,7 @@ impl Checking<'_> {
             let fields = vec![("situation", Shape::Text { max_chars: SITUATION_CHARS })];
             checker.topics.request(&[("conversation", &scenes[at].0.text())], fields, 100)
         }));
-        let gists = self.inquiry.ask(checker.model(), "Putting passages into English", &requests)?;
-        let gists = Vec::from_iter(gists.into_iter().map(|heard| self.inquiry.read(heard, gist)));
+        let gists = self.inquiry.ask(checker.model(), "Putting passages into English", &requests, gist)?;
         for (at, gist) in foreign.into_iter().zip(gists).chain(english.into_iter().map(|at| (at, Heard::Unusable))) {
             self.inquiry.control.check()?;
             let scene = scenes[at].0;

@@ -184,9 +184,10 @@ impl Discovery {
         // Both checks are made of every norm, so that a lower threshold needs no new request.
         let (mut questions, mut examined, mut unbought) = (Vec::new(), Vec::new(), Vec::new());
         let mut fruitless = HashSet::new();
-        for ((at, search), heard) in searches.iter().zip(inquiry.ask(&self.finder.model, "Finding norms", &requests)?) {
+        let found = inquiry.ask(&self.finder.model, "Finding norms", &requests, proposals)?;
+        for ((at, search), heard) in searches.iter().zip(found) {
             let (setting, (passage, is_settled)) = (&settings[*at], &mut passages[*at]);
-            match inquiry.read(heard, proposals) {
+            match heard {
                 Heard::Usable(proposals) => proposals.into_iter().for_each(|proposal| {
                     let sighting = self.sighting(proposal, search, setting);
                     if sighting.status == NormStatus::Unchecked {

@@ -70,7 +70,7 @@ impl Case<'_> {
         judged.iter().for_each(|(at, wording)| groups.entry(wording.norm).or_default().push(*at));
         let opposed = judged.iter().flat_map(|(at, wording)| wording.conflicts.iter().map(move |other| (*at, other)));
         let conflicts = opposed.filter_map(|(at, other)| Some((at, groups.get(other)?[0]))).collect();
-        Ruling { groups: groups.into_values().map(Group::of).collect(), conflicts, provisional: false }
+        Ruling { groups: groups.into_values().map(Group::of).collect(), conflicts, ..Ruling::default() }
     }
 
     /// A norm's id is that of one of its wordings: one that was a norm's id before, if it has any.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::control::Control;
-use crate::error::{Error, Result};
-use crate::llm::{Caps, Channel, Forecast, Heard, Legibility, Model, Request, Stop, Traffic};
+use crate::error::Result;
+use crate::llm::{Caps, Channel, Forecast, Heard, Model, Request, Stop, Traffic};
 use crate::store::Store;
 
 pub struct Inquiry<'a> {
@@ -13,9 +13,6 @@ pub struct Inquiry<'a> {
     pub is_dry: bool,
     caps: Caps,
     open: Option<(&'a Model, Channel<'a>)>,
-    /// The model that was asked last, and how each one's replies have read.
-    asked: &'a str,
-    legibility: HashMap<&'a str, Legibility>,
     pub spent: Spent,
 }
 
@@ -31,16 +28,7 @@ pub struct Spent {
 
 impl<'a> Inquiry<'a> {
     pub fn new(store: &'a Store, caps: Caps, is_dry: bool, control: &'a Control) -> Self {
-        Self {
-            store,
-            control,
-            is_dry,
-            caps,
-            open: None,
-            asked: "",
-            legibility: HashMap::new(),
-            spent: Spent::default(),
-        }
+        Self { store, control, is_dry, caps, open: None, spent: Spent::default() }
     }
 
     /// A channel stays open while its model is asked, so that one which runs in process is loaded once.
@@ -57,8 +45,14 @@ impl<'a> Inquiry<'a> {
         .1)
     }
 
-    /// The text of each reply, in order. Equal requests are bought once.
-    pub fn ask(&mut self, model: &'a Model, label: &str, requests: &[Request]) -> Result<Vec<Heard<String>>> {
+    /// What each reply is `read` as, in order. Equal requests are bought once.
+    pub fn ask<T>(
+        &mut self,
+        model: &'a Model,
+        label: &str,
+        requests: &[Request],
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Vec<Heard<T>>> {
         let (mut places, mut distinct) = (HashMap::new(), Vec::new());
         let mut place = |request: &Request| {
             *places.entry(request.key()).or_insert_with(|| {
@@ -70,23 +64,13 @@ impl<'a> Inquiry<'a> {
         if distinct.is_empty() {
             return Ok(Vec::new());
         }
-        self.asked = &model.name;
-        if self.legibility.get(self.asked).is_some_and(Legibility::is_hopeless) {
-            let problem = format!("the replies of {} are not in the form that was asked for", model.name);
-            return Err(Error::service(format!("{problem}, so it is asked no more. Change the model or the prompt")));
-        }
-        let heard = self.channel(model)?.ask(label, distinct)?;
-        Ok(places.into_iter().map(|at| heard[at].clone()).collect())
-    }
-
-    /// Reads a reply, and counts it if it cannot be read.
-    pub fn read<T>(&mut self, heard: Heard<String>, read: impl FnOnce(&str) -> Option<T>) -> Heard<T> {
-        heard.and_then(|text| {
+        let heard = self.channel(model)?.ask_for(label, distinct, &|text| read(text).is_some())?;
+        let mut counted = |text: String| {
             let value = read(&text);
             self.spent.unreadable += u64::from(value.is_none());
-            self.legibility.entry(self.asked).or_default().count(value.is_some());
             value
-        })
+        };
+        Ok(places.into_iter().map(|at| heard[at].clone().and_then(&mut counted)).collect())
     }
 
     /// Closes the channel, as must be done before anything else opens a gate.

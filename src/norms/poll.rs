@@ -1,11 +1,12 @@
 //! Which label a model gives and how surely: from token probabilities or, where it gives none, from votes.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::inquiry::Inquiry;
 use crate::error::Result;
 use crate::knowledge::Basis;
-use crate::llm::{Confidence, Form, Heard, Model, Reading, Request, read_synonym};
+use crate::llm::{Confidence, Form, Heard, Model, Reading, Request, gives_label, read_synonym};
 
 /// The field that holds a label, and the sets of words for the labels. The first set is the one that is asked for.
 pub struct Labels {
@@ -64,13 +65,17 @@ impl<'a> Inquiry<'a> {
         asked: impl Iterator<Item = (&'q Question, Request)>,
     ) -> Result<Vec<Heard<Vote>>> {
         let (questions, requests): (Vec<_>, Vec<_>) = asked.unzip();
-        let mut votes = Vec::new();
-        for ((heard, request), question) in self.ask(model, label, &requests)?.into_iter().zip(&requests).zip(questions)
-        {
+        let kinds =
+            HashMap::<_, _>::from_iter(questions.iter().map(|question| (question.labels.field, question.labels.words)));
+        let has_label = |text: &str| {
+            kinds.iter().any(|(field, words)| gives_label(text, field, &words.concat())).then(|| text.to_owned())
+        };
+        let (heard, mut votes) = (self.ask(model, label, &requests, has_label)?, Vec::new());
+        for ((heard, request), question) in heard.into_iter().zip(&requests).zip(questions) {
             let body = self.store.reply(request.key())?.map(|reply| reply.1).unwrap_or_default();
-            let Labels { field, words } = question.labels;
-            let reading = read_synonym(&body, field, words);
-            votes.push(self.read(heard, |text| Some((reading?, text.to_owned()))));
+            let reading = read_synonym(&body, question.labels.field, question.labels.words);
+            self.spent.unreadable += u64::from(heard.usable().is_some() && reading.is_none());
+            votes.push(heard.and_then(|text| Some((reading?, text))));
         }
         Ok(votes)
     }

@@ -46,10 +46,9 @@ impl Profiler {
         let asked = conversations.iter().enumerate().filter_map(|(at, it)| Some((at, self.request(it)?)));
         let (places, requests): (Vec<_>, Vec<_>) = asked.unzip();
         let (mut notes, mut is_whole) = (Vec::new(), true);
-        for (at, heard) in places.into_iter().zip(inquiry.ask(model, "Reading backgrounds", &requests)?) {
-            match inquiry
-                .read(heard, |text| Some(Vec::from_iter(items(text, "profiles", &["speaker"])?.into_iter().flatten())))
-            {
+        let read = |text: &str| Some(Vec::from_iter(items(text, "profiles", &["speaker"])?.into_iter().flatten()));
+        for (at, heard) in places.into_iter().zip(inquiry.ask(model, "Reading backgrounds", &requests, read)?) {
+            match heard {
                 Heard::Usable(profiles) => {
                     notes.extend(profiles.into_iter().filter_map(|it| self.take(it, &mut conversations[at])))
                 }

@@ -73,13 +73,13 @@ impl Rater {
             self.prompt.request(&[("conversation", &conversation), ("norm", &norm)], fields, 90)
         }));
         let (store, mut rated) = (inquiry.store, Vec::new());
-        let replies = inquiry.ask(&self.model, "Rating norms", &requests)?;
+        let replies = inquiry.ask(&self.model, "Rating norms", &requests, |text| self.ratings(text))?;
         if inquiry.is_dry {
             return Ok(rated);
         }
         store.transaction(|| {
             for (norm, heard) in norms.into_iter().zip(replies) {
-                if let Heard::Usable(ratings) = inquiry.read(heard, |text| self.ratings(text)) {
+                if let Heard::Usable(ratings) = heard {
                     store.put_ratings(norm.sources[0].sighting.wording(), &ratings)?;
                     rated.push(Norm { ratings: Some(ratings), sources: Vec::new(), ..norm });
                 }

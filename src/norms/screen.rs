@@ -14,6 +14,8 @@ const MOST_CHARS: usize = 600;
 /// A run of this many bytes of letters, about 14 words, is a quotation. A whole turn is one at fewer.
 const QUOTATION_BYTES: usize = 60;
 const QUOTED_TURN_BYTES: usize = 40;
+/// A word that follows one of these is a role, such as "the seller", and no name.
+const ARTICLES: [&str; 8] = ["a", "an", "the", "each", "every", "their", "your", "one's"];
 /// Words in a speaker's label that name nobody.
 const ROLES: &str = "agent ai assistant aunt boss bot boy caller child client colleague customer dad daughter doctor dr \
     driver employee father friend girl gpt grandfather grandma grandmother grandpa guest guide host hostess human \
@@ -38,8 +40,10 @@ pub fn screen(
         return Some(NormStatus::Malformed);
     }
     let frame = proposal.frame.iter().flat_map(|frame| [&frame.situation, &frame.behaviour, &frame.judgement]);
-    let parts = Vec::from_iter(frame.chain([norm, &proposal.concept]));
-    if parts.iter().any(|part| quotes(part, scene) || speakers.iter().any(|name| names(part, name, search, gazetteer)))
+    let parts = Vec::from_iter(frame.chain([norm, &proposal.concept]).map(String::as_str));
+    let whole = parts.join("\n");
+    if parts.iter().any(|part| quotes(part, scene))
+        || speakers.iter().any(|name| names(&whole, name, search, gazetteer))
     {
         return Some(NormStatus::Private);
     }
@@ -111,12 +115,19 @@ fn names(text: &str, speaker: &str, search: &Search<'_>, gazetteer: &Gazetteer) 
     // A handle such as "jsmith42" runs on in digits.
     let text = text.replace(char::is_numeric, " ");
     let has = |word: &str| occurrences(&text, word).next().is_some();
+    let lowered = text.to_lowercase();
+    let is_said = |words: &str| occurrences(&lowered, words).next().is_some();
     name_words(speaker).any(|word| {
         // Subtitles write names in capitals, and chats in lower case. "The bill" is not Bill, but "bill's" may be.
         let (first, rest) = (word.chars().take(1), word.chars().skip(1));
         let titled = String::from_iter(first.flat_map(char::to_uppercase).chain(rest.flat_map(char::to_lowercase)));
-        let owns = ["'s", "’s"].iter().any(|ending| has(&(word.to_lowercase() + ending)));
-        (has(&titled) || has(word) && !LEXICON.grammar.has(word) || owns) && !is_culture(&word)
+        let lower = word.to_lowercase();
+        let is_noun =
+            ARTICLES.iter().any(|article| is_said(&format!("{article} {lower}"))) || is_said(&format!("{lower}s"));
+        let owns = ["'s", "’s"].iter().any(|ending| has(&format!("{lower}{ending}")));
+        let is_plain_word = is_noun || LEXICON.grammar.has(&lower);
+        let as_given = has(word) && (word.starts_with(char::is_uppercase) || !is_plain_word);
+        (has(&titled) || as_given || owns && !is_plain_word) && !is_culture(&word)
     })
 }
 

@@ -18,6 +18,8 @@ pub struct Bequest<'a> {
     pub heirs: Vec<(Id, Id)>,
     /// Claims whose ids are taken back if an earlier run, on less evidence, handed them on.
     pub contradicted: HashSet<Id>,
+    /// For a reviewed claim that has been parted, the claim that holds each sentence which its heir does not.
+    pub strays: HashMap<(Id, String), Id>,
 }
 
 /// What a dataset has from older ones.
@@ -42,7 +44,7 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
     redirects.iter().try_for_each(|(&old, &heir)| store.retire(old, Some(renamed(heir))))?;
 
     let (mut verdicts, mut verifications, mut kept) = (Vec::new(), BTreeMap::new(), HashSet::new());
-    for Bequest { from, heirs, .. } in bequests {
+    for Bequest { from, heirs, strays, .. } in bequests {
         let in_order = Vec::from_iter(heirs.iter().map(|&(old, heir)| (old, renamed(heir))));
         let heirs = HashMap::from_iter(in_order.iter().copied());
         for retired in from.retired_ids()?.into_iter().filter(|id| !older.contains(id)) {
@@ -55,7 +57,14 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
         store.carry_imported_assessments(from, &heirs)?;
         let mut given = from.verdicts_by_claim()?;
         for (old, heir) in in_order {
-            verdicts.extend(addressed(store, given.remove(&old).unwrap_or_default(), heir)?);
+            let (given, mut staying) = (given.remove(&old).unwrap_or_default(), Vec::new());
+            for verdict in &given {
+                match strays.get(&(old, verdict.anchor(&given).original.clone())) {
+                    Some(&part) => verdicts.push(Verdict { claim: renamed(part), ..verdict.clone() }),
+                    None => staying.push(verdict.clone()),
+                }
+            }
+            verdicts.extend(addressed(store, staying, heir)?);
             if let Some(dossier) = from.dossier(old)? {
                 verifications.entry(heir).or_insert_with(Vec::new).push(dossier);
             }
@@ -142,7 +151,11 @@ fn rename(store: &Store, bequests: &[Bequest<'_>], names: &HashMap<Id, Id>, olde
 fn addressed(store: &Store, verdicts: Vec<Verdict>, heir: Id) -> Result<Vec<Verdict>> {
     for verdict in &verdicts {
         if store.current_id(verdict.claim)? != Some(heir) {
-            return Ok(verdicts.iter().map(|verdict| copy_for(verdict, heir)).collect());
+            // An earlier merge may have brought them, and a split taken them to this claim.
+            let has_them = store.verdicts_on(heir)?.iter().any(|own| verdicts.iter().any(|it| it.id == own.id));
+            let address =
+                |it: &Verdict| if has_them { Verdict { claim: heir, ..it.clone() } } else { copy_for(it, heir) };
+            return Ok(verdicts.iter().map(address).collect());
         }
     }
     Ok(verdicts)

@@ -45,6 +45,7 @@ pub fn carry(store: &Store, sources: &[Elder], control: &Control) -> Result<Vec<
         store.durably(|| {
             let crawled = store.carry_replies(source, answer_text, control)?;
             let added_raw = crawled.raw + store.carry_imports(source, control)?;
+            store.add_half_merged(source)?;
             source.confirm()?;
             Ok(MergedSource { dataset, raw: status.raw, added_raw, added_replies: crawled.replies })
         })
@@ -56,15 +57,20 @@ pub fn carry(store: &Store, sources: &[Elder], control: &Control) -> Result<Vec<
 pub fn hand_on(store: &Store, sources: &[Elder]) -> Result<Inheritance> {
     let (holders, mut bequests) = (store.holders()?, Vec::new());
     for source in sources {
-        let mut heirs = Vec::new();
+        let (mut heirs, mut strays, reviewed) = (Vec::new(), HashMap::new(), source.verdicts_by_claim()?);
         source.each_claim(|stored| {
             let claim = &stored.claim;
-            heirs.extend(heir(claim, &holders).map(|heir| (Reverse(claim.freq), claim.id, heir)));
+            let Some(heir) = heir(claim, &holders) else { return Ok(()) };
+            heirs.push((Reverse(claim.freq), claim.id, heir));
+            for member in claim.cluster.iter().filter(|_| reviewed.contains_key(&claim.id)) {
+                let part = holders.get(&member.id).filter(|&&part| part != heir);
+                strays.extend(part.map(|&part| ((claim.id, member.assertion.text.clone()), part)));
+            }
             Ok(())
         })?;
         heirs.sort_unstable();
         let heirs = heirs.into_iter().map(|(_, old, heir)| (old, heir)).collect();
-        bequests.push(Bequest { from: source, heirs, contradicted: HashSet::new() });
+        bequests.push(Bequest { from: source, heirs, contradicted: HashSet::new(), strays });
     }
     let inheritance = inherit(store, &bequests)?;
     sources.iter().try_for_each(Elder::confirm)?;

@@ -1,7 +1,7 @@
 //! Which of an old dataset's claims a refreshed one says again.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::inheritance::{Bequest, Inheritance, inherit};
 use crate::consolidate::local_models::LocalModels;
@@ -36,8 +36,7 @@ impl<'a> Survival<'a> {
             as_before.chain(matching.heirs()).chain(matching.kept()).filter(|pair| placed.insert(pair.0)).collect();
         let contradicted = matching.contradicted().map(|pair| pair.0).collect();
 
-        let asked =
-            [Questions::read(old, &sides[OLD], names, control)?, Questions::read(new, &sides[NEW], names, control)?];
+        let asked = Questions::of_both([old, new], &sides, names, control)?;
         let mut unsaid =
             Vec::from_iter(sides[OLD].claims.iter().enumerate().filter(|(at, _)| !matching.is_kept(OLD, *at)));
         unsaid.sort_by_key(|(_, claim)| (Reverse(claim.freq), claim.id));
@@ -46,7 +45,10 @@ impl<'a> Survival<'a> {
             let was_asked = asked[OLD].asked_in(&asked[NEW], at, claim) == Asked::NotSaid;
             (claim.id, Assertion { concept, culture, text }, was_asked)
         });
-        Ok(Self { unsaid: unsaid.collect(), bequest: Bequest { from: old, heirs, contradicted } })
+        Ok(Self {
+            unsaid: unsaid.collect(),
+            bequest: Bequest { from: old, heirs, contradicted, strays: HashMap::new() },
+        })
     }
 
     /// Call it within a transaction.

@@ -78,6 +78,7 @@ pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Resul
     // Ids come from the row and its sheet, so a row that is read again cannot overrule a later change of mind.
     let whole = rows.iter().map(|row| row_digest(row).short()).fold(0, u64::wrapping_add);
     store.durably(|| {
+        last_word_to_the_most_severe(&mut rows, store)?;
         let mut report = SheetReport { added: 0, known: 0, blank_rows };
         for row in &rows {
             let on_line = |error: Error| {
@@ -98,6 +99,18 @@ pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Resul
     })
 }
 
+/// Rows about claims that have since been joined are no change of mind, so the most severe goes last and stands.
+fn last_word_to_the_most_severe(rows: &mut [ReviewRow], store: &Store) -> Result<()> {
+    let mut joined = HashSet::new();
+    for row in rows.iter() {
+        if let Some(current) = store.current_id(row.claim)?.filter(|&current| current != row.claim) {
+            joined.extend([row.claim, current]);
+        }
+    }
+    rows.sort_by_key(|row| row.action.filter(|_| joined.contains(&row.claim)).map_or(0, Action::severity));
+    Ok(())
+}
+
 fn row_digest(row: &ReviewRow) -> Digest {
     let action = row.action.map(|action| action.to_string()).unwrap_or_default();
     let (reviewer, form) = (spelling_key(&row.reviewer), format!("{} {:?} {}", row.claim, row.mark, row.sampled));
@@ -110,10 +123,15 @@ fn new_verdicts(row: &ReviewRow, store: &Store) -> Result<Vec<NewVerdict>> {
     let claim = shared.find_claim(store)?;
     let replaced = claim.review.and_then(|review| review.replaced);
     // A spreadsheet may have damaged the cell, so the store's copy of the same sentence comes first.
-    let stored = [claim.assertion.text]
-        .into_iter()
-        .chain(replaced)
-        .find(|text| row.mark.is_none_or(|written| written == mark(text)));
+    let was_shown = |text: &String| row.mark.is_none_or(|written| written == mark(text));
+    let members = claim.cluster.into_iter().map(|member| member.assertion.text);
+    let mut stored = [claim.assertion.text].into_iter().chain(replaced).chain(members).find(was_shown);
+    if stored.is_none()
+        && let Some((part, text)) = store.sentences_beside(claim.id)?.into_iter().find(|(_, text)| was_shown(text))
+    {
+        // The claim has been split since the sheet was written, and its sentence is in another part.
+        (shared.claim, stored) = (part, Some(text));
+    }
     shared.seen = Some(stored.unwrap_or_else(|| row.assertion.clone()));
     let verdict = |action, text: &String| NewVerdict { action, text: Some(text.clone()), ..shared.clone() };
     let decision = row.action.map(|action| verdict(action, &row.wording));

@@ -76,6 +76,8 @@ impl Engine {
 
     pub fn search(&self, query: &Query, among: &dyn Fn(Id) -> bool) -> Result<Found> {
         let store = Store::read(&self.folder)?;
+        // A refresh or a merge may have begun since the engine was opened.
+        store.require_finished()?;
         query.check(&store)?;
         let snapshot = self.catch_up(&store)?;
         let reading = Reading::new(query, &snapshot.catalog);

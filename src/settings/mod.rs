@@ -1,6 +1,7 @@
 //! Settings as users give them. Each stage checks its part once, before anything is changed.
 
 mod claim_filter;
+pub mod credentials;
 mod defaults;
 mod file;
 mod norms;
@@ -14,7 +15,6 @@ pub use defaults::{DefaultFile, write_defaults};
 pub use norms::NormThresholds;
 pub use options::{
     BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Strategy, Summarizer,
-    is_credential,
 };
 pub use sample::SampleSize;
 
@@ -60,10 +60,24 @@ impl Settings {
     /// `OPENAI_BASE_URL` comes before the file's `base_url`, unless the file names a key for that service.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut settings = file::read(path.as_ref())?;
-        if !settings.model.has_own_key() {
+        let has_key = settings.model.has_key() || settings.roles_at_shared_service().any(|role| role.has_key());
+        if settings.model.base_url.is_none() || !has_key {
             settings.model.base_url = base_url_variable().or(settings.model.base_url);
         }
         Ok(settings)
+    }
+
+    /// Lays `options` over the shared model's. A key that was meant for one service does not follow to another.
+    pub(crate) fn share(&mut self, options: ModelOptions) {
+        if self.model.base_url.is_some() && options.is_elsewhere_than(&self.model) {
+            self.roles_at_shared_service().for_each(ModelOptions::forget_keys);
+        }
+        self.model = options.or(std::mem::take(&mut self.model));
+    }
+
+    fn roles_at_shared_service(&mut self) -> impl Iterator<Item = &mut ModelOptions> {
+        let roles = [&mut self.crawler, &mut self.judge, &mut self.verifier, &mut self.speaker];
+        roles.into_iter().filter(|role| role.base_url.is_none())
     }
 
     pub(crate) fn embedder(&self) -> &str {

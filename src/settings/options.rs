@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
+use super::credentials::{credentials_in, take_credentials};
+
 /// Which chat model to ask, where, and how fast.
 #[derive(Clone, Default, Args, Deserialize)]
 #[command(next_help_heading = "Model")]
@@ -250,8 +252,7 @@ impl ModelOptions {
             (fallback.price_in, fallback.price_out) = (None, None);
         }
         if differ(self.service(), fallback.service()) {
-            (fallback.api_key_env, fallback.headers) = (None, None);
-            fallback.body.iter_mut().for_each(|body| body.retain(|field, _| !is_credential(field)));
+            fallback.forget_keys();
         }
         fallback
     }
@@ -260,17 +261,21 @@ impl ModelOptions {
         self.base_url.as_deref().map(|url| url.trim().trim_end_matches('/'))
     }
 
-    pub(super) fn has_own_key(&self) -> bool {
-        let in_body = self.body.iter().flatten().any(|(field, _)| is_credential(field));
-        self.base_url.is_some() && (self.api_key_env.is_some() || self.headers.is_some() || in_body)
+    /// Whether these options name another service than `shared` does.
+    pub(crate) fn is_elsewhere_than(&self, shared: &Self) -> bool {
+        self.service().is_some() && self.service() != shared.service()
     }
-}
 
-/// A field of a request's body that holds a key, which `stop_token` does not.
-pub fn is_credential(field: &str) -> bool {
-    let field = field.to_lowercase().replace('-', "_");
-    let endings = ["api_key", "apikey", "secret", "password", "access_key", "access_token", "auth_token", "api_token"];
-    matches!(&*field, "key" | "token" | "authorization") || endings.iter().any(|end| field.ends_with(end))
+    pub(super) fn has_key(&self) -> bool {
+        self.api_key_env.is_some()
+            || self.headers.is_some()
+            || self.body.iter().any(|body| !credentials_in(body).is_empty())
+    }
+
+    pub(super) fn forget_keys(&mut self) {
+        (self.api_key_env, self.headers) = (None, None);
+        self.body.iter_mut().for_each(|body| drop(take_credentials(body)));
+    }
 }
 
 /// The URL and the headers may hold keys, so they are left out.

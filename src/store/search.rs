@@ -6,7 +6,7 @@ use rusqlite::Row;
 
 use super::Store;
 use crate::error::Result;
-use crate::knowledge::{Action, Id};
+use crate::knowledge::{Action, Digest, Id};
 
 /// A claim without its evidence.
 pub struct Listing<'a> {
@@ -20,6 +20,7 @@ pub struct Listing<'a> {
 /// Differs between any two sets of claims that one folder is likely to hold, even if its store was made anew.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Edition {
+    store: Digest,
     consolidations: u64,
     last_claim: Option<(u64, Id)>,
 }
@@ -32,7 +33,8 @@ impl Store {
     pub fn edition(&self) -> Result<Edition> {
         let last: Vec<_> =
             self.all("SELECT position, id FROM claims ORDER BY position DESC LIMIT 1", [], |row| row.try_into())?;
-        Ok(Edition { consolidations: self.revision()?.claims, last_claim: last.first().copied() })
+        let store = Digest::of([self.birthmark()?]);
+        Ok(Edition { store, consolidations: self.revision()?.claims, last_claim: last.first().copied() })
     }
 
     /// Visits each claim with the other words that lead to it: its members' names for the concept, and their

@@ -25,6 +25,26 @@ impl Store {
         self.run("INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 
+    /// Makes a verdict count for `claim`. One that does already keeps the id that it was given on.
+    pub fn move_verdict(&self, verdict: &Verdict, claim: Id) -> Result<()> {
+        if self.current_id(verdict.claim)? == Some(claim) {
+            return Ok(());
+        }
+        self.run("UPDATE verdicts SET claim = ? WHERE id = ?", (claim, verdict.id))
+    }
+
+    /// The sentences of the other claims that were judged together with this one, and of their members.
+    pub fn sentences_beside(&self, claim: Id) -> Result<Vec<(Id, String)>> {
+        // A topic's claims stand together.
+        let sql = "WITH own AS (SELECT position AS at, topic AS its FROM claims WHERE id = ?1),
+                   beside AS (SELECT position, id, assertion FROM own, claims WHERE id <> ?1
+                       AND position > coalesce((SELECT max(position) FROM claims WHERE position < at AND topic <> its), -1)
+                       AND position < coalesce((SELECT min(position) FROM claims WHERE position > at AND topic <> its), 1e18))
+                   SELECT id, assertion FROM beside
+                   UNION ALL SELECT beside.id, members.assertion FROM beside JOIN members ON claim = position";
+        self.all(sql, [claim], |row| row.try_into())
+    }
+
     /// The spellings of the reviewers' names.
     pub fn reviewers(&self) -> Result<Vec<String>> {
         let sql = "WITH RECURSIVE known (name) AS (

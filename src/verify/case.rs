@@ -69,7 +69,11 @@ impl Case {
 
     /// Those of `steps` that have not been done, in that way, on this wording.
     pub fn due<'a>(&'a self, steps: &'a Steps) -> impl Iterator<Item = Step> + 'a {
-        let has_stale_flag = self.dossier.grounds.iter().any(|ground| ground.sentence != sentence_of(&self.claim));
+        let has_stale_flag = self
+            .dossier
+            .grounds
+            .iter()
+            .any(|ground| ground.sentence != sentence_of(&self.claim) && !is_beneath(ground, &self.claim));
         let is_done = move |step: Step, wanted: &Mark| {
             let is_same =
                 |mark: &Mark| mark.model == wanted.model && (mark.recipe.is_none() || mark.recipe == wanted.recipe);
@@ -105,7 +109,9 @@ impl Case {
             Finding::Stereotype(reason) => {
                 let sentence = sentence_of(&self.claim);
                 // A flag on another wording falls, unless its own source is yet to look at this one.
-                grounds.retain(|old| old.step != step && (old.sentence == sentence || steps.contains_key(&old.step)));
+                let stands =
+                    |old: &Ground| old.step != step && (old.sentence == sentence || steps.contains_key(&old.step));
+                grounds.retain(|old| stands(old) || is_beneath(old, &self.claim));
                 grounds.extend(reason.map(|reason| Ground { step, sentence, reason }));
                 *flags = Vec::from_iter((!grounds.is_empty()).then_some(Flag::Stereotype));
             }
@@ -129,6 +135,12 @@ impl Case {
 
 fn is_flag(step: Step) -> bool {
     matches!(step, Step::LocalFlag | Step::ModelFlag)
+}
+
+/// The flag is on the model's sentence, which a reviewer has reworded and which an undo would bring back.
+fn is_beneath(ground: &Ground, claim: &Claim) -> bool {
+    let replaced = claim.review.as_ref().and_then(|review| review.replaced.as_ref());
+    replaced.is_some_and(|text| ground.sentence == Id(Digest::of([text]).short()))
 }
 
 fn sentence_of(claim: &Claim) -> Id {

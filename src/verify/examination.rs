@@ -228,7 +228,7 @@ impl Asker for Examination<'_> {
     const WANTS_ALL_STORED: bool = false;
 
     fn next(&mut self) -> Result<Option<(Digest, Request)>> {
-        while self.unsent.is_empty() && self.admitted > 0 && !self.is_barren() {
+        while self.unsent.is_empty() && self.admitted > 0 {
             let Some(chosen) = self.waiting.pop_front() else { break };
             self.admitted -= 1;
             self.begin(chosen.id)?;
@@ -239,6 +239,10 @@ impl Asker for Examination<'_> {
     fn take(&mut self, key: Digest, outcome: Outcome) -> Result<()> {
         let heard = self.hear(outcome)?;
         self.seats.remove(&key).unwrap_or_default().into_iter().try_for_each(|seat| self.seat(seat, &heard))
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.is_barren()
     }
 
     fn gain(&self) -> String {

@@ -71,7 +71,8 @@ impl Questionnaire {
         let (votes, others, seed) = (options.votes(), options.other_cultures(), options.seed());
         let recipes = [
             (Step::Correctness, correctness.as_ref().filter(|_| scores), format!("{votes}")),
-            (Step::Agreement, rewordings.as_ref(), String::new()),
+            // The correctness question is one of the wordings.
+            (Step::Agreement, rewordings.as_ref(), correctness.iter().map(|it| it.digest().to_string()).collect()),
             (Step::Specificity, specificity.as_ref(), format!("{votes} {others} {seed}")),
             (Step::ModelFlag, stereotype.as_ref(), format!("{votes}")),
         ];

@@ -174,3 +174,42 @@ fn the_card_counts_the_claims_that_nothing_has_screened() {
     scratch.run("verify --checks stereotype --flagger local").exits(0);
     assert_eq!(scratch.run("export --format hub -o hub --json").exits(0).json()["unscreened"], 0);
 }
+
+#[test]
+fn a_roles_key_stays_with_the_files_service() {
+    let (scratch, own, other) = (Scratch::with_dishes(1), Service::helpful(), Service::helpful());
+    scratch
+        .write("settings.toml", format!("base_url = '{}'\n[roles.crawler]\nmodel = 'm'\napi_key_env = 'OWN'", own.url));
+    let crawl = |flags: &str| {
+        let mut crawl =
+            scratch.command(&format!("crawl --concepts concepts.txt {ONCE} --config settings.toml {flags}"));
+        Ran::from(crawl.env("OWN", "sk-for-one-service").env("OPENAI_BASE_URL", &other.url).output().unwrap()).exits(0)
+    };
+    crawl("");
+    assert_eq!(own.calls()[0].headers["authorization"], "Bearer sk-for-one-service");
+    crawl(&format!("-d other --base-url {}", other.url));
+    assert!(other.calls().len() == 1 && !other.calls()[0].headers.contains_key("authorization"));
+}
+
+#[test]
+fn neither_a_nested_key_nor_a_closing_slash_buys_a_reply_again() {
+    let (scratch, service) = (Scratch::with_dishes(1), Service::helpful());
+    let url = &service.url;
+    for (password, role) in [("first-password", String::new()), ("second-password", format!("base_url = '{url}/'"))] {
+        let body = format!("[body.router]\nzone = 'a'\npassword = '{password}'");
+        scratch.write("settings.toml", format!("model = 'm'\nbase_url = '{url}'\n{body}\n[roles.crawler]\n{role}"));
+        scratch.run(&format!("crawl --concepts concepts.txt {ONCE} --config settings.toml")).exits(0);
+    }
+    let calls = service.calls();
+    assert_eq!((calls.len(), &calls[0].body["router"]["password"]), (1, &"first-password".into()));
+    let store = std::fs::read(scratch.path("outputs/default/store.sqlite")).unwrap();
+    assert!(!String::from_utf8_lossy(&store).contains("-password"));
+}
+
+#[test]
+fn a_failed_translation_buys_no_question_in_english() {
+    let (scratch, service) = (Scratch::new(), Service::new(|_| crate::support::crawling::error(400, "", "not now")));
+    let crawl = format!("crawl --cultures cultures.txt --own-language {ONCE} {}", service.flags());
+    scratch.write("cultures.txt", "Germany").run(&crawl).exits(1).warns("translate");
+    assert_eq!(service.calls().len(), 1);
+}

@@ -28,5 +28,6 @@ mod resume;
 mod review;
 mod saved_files;
 mod search;
+mod splits;
 mod support;
 mod verify;

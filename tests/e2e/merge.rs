@@ -130,9 +130,15 @@ fn an_import_counts_once_even_if_its_file_has_grown() {
     import("whole", "raw.csv", &rows);
     import("renamed", "copy.csv", &rows);
     import("other", "raw.csv", &[rows[0], "Kettles are iron."]);
-    for (sources, raw) in
-        [("short whole grown", 6), ("whole short grown", 6), ("grown renamed whole", 6), ("whole other", 10)]
-    {
+    for (sources, raw) in [
+        ("short whole grown", 6),
+        ("whole short grown", 6),
+        ("grown renamed whole", 6),
+        ("whole other", 10),
+        ("renamed grown", 6),
+        ("other short whole", 10),
+        ("short other whole grown", 10),
+    ] {
         for _ in 0..2 {
             assert_eq!(merge(&scratch, &format!("{sources} -d out"))["raw"], raw, "{sources}");
         }
@@ -267,4 +273,5 @@ fn a_verdict_follows_its_sentence_when_a_claim_is_split() {
     scratch.run(&format!("consolidate -d a {PLAIN}")).exits(0);
     let part = saying(&scratch, "a", "not expected");
     assert!(id(&part) != id(&whole) && part["review"]["state"] == "rejected", "{part}");
+    assert_eq!(saying(&scratch, "a", "is expected")["review"], Value::Null);
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::crawling::{PRICED, REPLY_COST, assert_dollars, error, sorted, stock, wait_until};
+use crate::support::crawling::{PRICED, REPLY_COST, assert_dollars, bare_error, error, sorted, stock, wait_until};
 use crate::support::*;
 
 /// No chat model and no inference model.
@@ -347,4 +347,42 @@ fn a_refresh_that_has_not_handed_its_verdicts_on_is_no_source() {
     }
     refresh(&scratch, &service, PLAIN).exits(0);
     scratch.run(&format!("merge new -d out {PLAIN}")).exits(0);
+}
+
+#[test]
+fn a_refresh_that_ends_in_its_crawl_is_unfinished_once_it_has_an_answer() {
+    for (answers, code) in [(0, 0), (1, 2)] {
+        let scratch = reviewed();
+        let service =
+            Service::new(move |call| if call.number < answers { says(stock(call)) } else { bare_error(401, "") });
+        refresh(&scratch, &service, &format!("{PLAIN} --concurrency 1")).exits(1);
+        scratch.run(&format!("consolidate -d new {PLAIN}")).exits(code);
+    }
+}
+
+#[test]
+fn a_rerun_that_adds_nothing_leaves_a_refresh_finished_and_one_that_does_closes_open_searchers() {
+    let scratch = reviewed();
+    refresh(&scratch, &knowing(AFTER), PLAIN).exits(0);
+    let searcher = folkways::Dataset::new(scratch.path("new")).searcher(&Default::default(), &Default::default());
+    let search = move || searcher.as_ref().unwrap().search(&folkways::Query::new("shoes"));
+    let more = format!("{PLAIN} --concurrency 1 --concepts more.txt");
+    scratch.write("more.txt", "kites\nsoup");
+    refresh(&scratch, &Service::new(|_| bare_error(401, "")), &more).exits(1);
+    assert!(!search().unwrap().hits.is_empty());
+    let once = Service::new(|call| if call.number == 0 { says(stock(call)) } else { bare_error(401, "") });
+    refresh(&scratch, &once, &more).exits(1);
+    assert!(search().unwrap_err().to_string().contains("has not finished"));
+}
+
+#[test]
+fn a_sample_drops_no_claim_whose_question_it_left_out() {
+    let (scratch, service) = (Scratch::with_dishes(9), Service::helpful());
+    scratch.write("cultures.txt", "Japan");
+    let seeds = "--concepts concepts.txt --cultures cultures.txt --rounds 1 --samples 1";
+    scratch.run(&format!("run -d old {seeds} {PLAIN} {}", service.flags())).exits(0);
+    for share in 1..10 {
+        let preview = refresh(&scratch, &service, &format!("{PLAIN} --sample 0.{share} --json")).exits(0).json();
+        assert_eq!(preview["details"]["dropped"]["asked_and_not_said"], 0, "{share}");
+    }
 }

@@ -210,3 +210,17 @@ fn an_open_searcher_follows_verdicts_and_consolidations_from_many_threads() {
     });
     assert_eq!(topics(&find(&searcher, "a steam bath")), ["sauna/Finland"]);
 }
+
+#[test]
+fn an_open_searcher_notices_a_dataset_that_is_made_anew() {
+    let scratch = Scratch::new();
+    let make = |culture| {
+        import(&scratch, &[claim("bread", culture, "Guests dine on bread.", 1), claim("tea", "Peru", "Tea is hot.", 1)])
+    };
+    make("Chad");
+    let searcher = searcher(&scratch);
+    assert_eq!(find(&searcher, "Tom dines on bread").hits.len(), 1);
+    std::fs::remove_dir_all(scratch.path("outputs")).unwrap();
+    make("France");
+    assert_eq!(find(&searcher, "bread in France").hits.len(), 1);
+}

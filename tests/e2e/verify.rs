@@ -357,3 +357,29 @@ fn a_source_s_flag_reaches_a_dataset_that_has_screened_the_claim_itself() {
     scratch.run("merge outputs/default -d screened --judge none --summarizer medoid").exits(0);
     assert_eq!(scratch.read("screened/assertions.jsonl"), "");
 }
+
+#[test]
+fn a_flag_comes_back_with_its_sentence_when_a_rewording_is_undone() {
+    let scratch = with_claims(&[("work", "Mexico", "Mexicans are lazy and dishonest.", 1)]);
+    let screen = || scratch.run("verify --checks stereotype").exits(0);
+    let id = crate::search::claim_id(&scratch, "Mexicans");
+    screen();
+    scratch.write("sheet.csv", format!("id,verdict,wording\n{id},reword,Lunch is a long meal."));
+    scratch.run("review import sheet.csv --reviewer tester").exits(0);
+    screen();
+    assert_eq!((scratch.claims().len(), flagged(&scratch).len()), (1, 0));
+    crate::search::judge(&scratch, "Lunch", folkways::Action::Undo, None);
+    assert_eq!(flagged(&scratch).len(), 1);
+}
+
+#[test]
+fn agreement_follows_the_correctness_prompt() {
+    let (scratch, service) = (two_claims(), Service::new(with_probabilities));
+    verify(&scratch, &service, "--checks agreement").exits(0);
+    let bought = service.calls().len();
+    scratch.run("init edited").exits(0);
+    let prompt = "edited/prompts/verify-correctness.txt";
+    scratch.write(prompt, format!("Be strict.\n{}", scratch.read(prompt)));
+    verify(&scratch, &service, "--checks agreement --prompts edited/prompts").exits(0);
+    assert_eq!(service.calls().len(), bought + 2);
+}

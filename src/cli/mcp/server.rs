@@ -13,6 +13,7 @@ use crate::dataset::{Dataset, Evidence, Query, Searcher};
 use crate::error::{Error, ErrorKind};
 use crate::knowledge::Claim;
 use crate::settings::{ClaimFilter, Settings};
+use crate::store::Store;
 use crate::sync::locked;
 
 const INSTRUCTIONS: &str = "Searches a dataset of claims about customs, etiquette and everyday life in many cultures. \
@@ -90,6 +91,7 @@ impl Server {
         Parameters(EvidenceInput { id }): Parameters<EvidenceInput>,
     ) -> Result<Json<EvidenceOutput>, String> {
         let found = self.blocking(move |served| {
+            Store::read(served.dataset.folder())?.require_finished()?;
             Ok(served.dataset.evidence(id)?.filter(|evidence| served.may_show(&evidence.claim)).map(|evidence| {
                 let Evidence { claim, recipe, conflicting, .. } = evidence.without_paths();
                 let conflicting = conflicting.into_iter().filter(|other| served.may_show(other));

@@ -9,7 +9,8 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use crate::error::{Error, Result};
-use crate::settings::{ModelOptions, is_credential};
+use crate::settings::ModelOptions;
+use crate::settings::credentials::credentials_in;
 
 const OPENAI_URL: &str = "https://api.openai.com/v1";
 const KEY_VARIABLE: &str = "OPENAI_API_KEY";
@@ -49,8 +50,7 @@ impl Endpoint {
         };
         let mut secrets = vec![key.clone(), url.password().unwrap_or_default().to_owned()];
         secrets.extend(query.iter().filter(|(name, _)| names_secret(name)).map(|(_, value)| value.clone()));
-        let credentials = options.body.iter().flatten().filter(|(field, _)| is_credential(field));
-        secrets.extend(credentials.filter_map(|(_, value)| Some(value.as_str()?.to_owned())));
+        secrets.extend(options.body.iter().flat_map(credentials_in));
         let mut headers = HeaderMap::new();
         if !key.is_empty() {
             headers.insert(AUTHORIZATION, header_value(&format!("Bearer {key}"), "the API key")?);
@@ -96,7 +96,9 @@ impl Endpoint {
 }
 
 pub fn names_secret(name: &str) -> bool {
-    ["key", "token", "secret", "auth", "sig", "cookie"].iter().any(|sign| name.to_lowercase().contains(sign))
+    ["key", "token", "secret", "auth", "sig", "cookie", "passw", "credential"]
+        .iter()
+        .any(|sign| name.to_lowercase().contains(sign))
 }
 
 fn variable(name: &str, setting: &str) -> Result<String> {

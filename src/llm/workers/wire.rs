@@ -15,7 +15,7 @@ use crate::llm::model::{Model, Sampling};
 use crate::llm::pace::Limits;
 use crate::llm::request::{Form, Request};
 use crate::models::{Message, Shape};
-use crate::settings::is_credential;
+use crate::settings::credentials::take_credentials;
 use crate::store::Purpose;
 use crate::sync::locked;
 
@@ -56,13 +56,14 @@ pub enum Report {
 
 impl<'a> Order<'a> {
     pub fn new(request: &'a Request, allowance: u32, usual_allowance: u32, is_new: bool) -> Self {
-        let form = &*request.form;
+        let (form, mut body) = (&*request.form, request.form.body.clone());
+        take_credentials(&mut body);
         Self {
             digest: form.digest.0,
             purpose: form.purpose,
             messages: Cow::Borrowed(&form.messages),
             sampling: Cow::Borrowed(&form.sampling),
-            body: form.body.clone().into_iter().filter(|(field, _)| !is_credential(field)).collect(),
+            body,
             question: Cow::Borrowed(&request.question),
             sample: request.sample,
             shape: Outline::of(&request.shape),
@@ -76,7 +77,7 @@ impl<'a> Order<'a> {
     pub fn into_request(self, model: &Model, limits: Limits) -> Request {
         let limit = limits.tokens.and_then(|tokens| tokens.try_into().ok()).unwrap_or(u32::MAX);
         let mut body = self.body;
-        body.extend(model.routing());
+        model.route(&mut body);
         let (messages, sampling) = (self.messages.into_owned(), self.sampling.into_owned());
         Request {
             form: Arc::new(Form { messages, sampling, body, digest: Digest(self.digest), purpose: self.purpose }),

@@ -32,6 +32,23 @@ fn contains(whole: &Tally, part: &Tally) -> bool {
     part.iter().all(|(member, freq)| whole.get(member).is_some_and(|held| held >= freq))
 }
 
+fn sum<'a>(tallies: impl IntoIterator<Item = &'a &'a Tally>) -> Tally {
+    let mut sum = Tally::new();
+    tallies.into_iter().copied().flatten().for_each(|(&member, freq)| *sum.entry(member).or_default() += freq);
+    sum
+}
+
+/// What two datasets' imports of one name share: each import's rows, if the other side holds all of them.
+fn shared(ours: &[&Tally], theirs: &[&Tally]) -> Tally {
+    let held = |parts: &[&Tally], whole: Tally| sum(parts.iter().filter(|part| contains(&whole, part)));
+    let mut shared = held(ours, sum(theirs));
+    for (member, freq) in held(theirs, sum(ours)) {
+        let most = shared.entry(member).or_default();
+        *most = freq.max(*most);
+    }
+    shared
+}
+
 impl Store {
     /// It gives the occurrences that were added.
     ///
@@ -39,10 +56,17 @@ impl Store {
     pub fn carry_imports(&self, source: &Self, control: &Control) -> Result<u64> {
         let (theirs, ours) = (source.import_records()?, self.import_records()?);
         let known: HashSet<Digest> = ours.values().map(|import| import.digest).collect();
-        let (their_files, mut spare) = (source.tallies(&theirs)?, self.tallies(&ours)?);
-        spare.retain(|file, own| {
-            their_files.get(file).is_some_and(|other| contains(own, other) || contains(other, own))
-        });
+        let (their_rows, our_rows) = (source.tallies()?, self.tallies()?);
+        let mut spare = HashMap::new();
+        for file in HashSet::<&str>::from_iter(theirs.values().map(|import| import.file.as_str())) {
+            let versions = Vec::from_iter(theirs.iter().filter(|(_, import)| import.file == file));
+            // One of its versions can be here under another name.
+            let is_version = |own: &&Import| versions.iter().any(|(_, import)| import.digest == own.digest);
+            let names = Vec::from_iter(ours.values().filter(is_version).map(|own| own.file.as_str()).chain([file]));
+            let own = ours.iter().filter(|(_, own)| names.contains(&own.file.as_str()));
+            let own = Vec::from_iter(own.filter_map(|(id, _)| our_rows.get(id)));
+            spare.insert(file, shared(&own, &Vec::from_iter(versions.iter().filter_map(|(id, _)| their_rows.get(id)))));
+        }
 
         let mut carried = HashMap::new();
         for (id, Import { digest, file, rows, imported }) in
@@ -85,16 +109,9 @@ impl Store {
 
     /// What each import of a file of this name added.
     pub fn imports_named(&self, file: &str) -> Result<Vec<Tally>> {
-        let named = self.import_records()?.into_iter().filter(|(_, import)| import.file == file);
-        let mut tallies = BTreeMap::from_iter(named.map(|(id, _)| (id, Tally::new())));
-        if !tallies.is_empty() {
-            self.each(ROWS, [], |row| {
-                let (import, assertion, freq) = imported_row(row)?;
-                tallies.entry(import).and_modify(|tally| *tally.entry(Id::of_member(&assertion)).or_default() += freq);
-                Ok(())
-            })?;
-        }
-        Ok(tallies.into_values().collect())
+        let named = Vec::from_iter(self.import_records()?.into_iter().filter(|(_, import)| import.file == file));
+        let mut tallies = if named.is_empty() { HashMap::new() } else { self.tallies()? };
+        Ok(named.iter().filter_map(|(id, _)| tallies.remove(id)).collect())
     }
 
     fn import_records(&self) -> Result<BTreeMap<i64, Import>> {
@@ -104,17 +121,15 @@ impl Store {
         })
     }
 
-    /// The rows under each file name.
-    fn tallies<'a>(&self, imports: &'a BTreeMap<i64, Import>) -> Result<HashMap<&'a str, Tally>> {
-        let mut files = HashMap::<&str, Tally>::new();
+    /// What each import added.
+    fn tallies(&self) -> Result<HashMap<i64, Tally>> {
+        let mut tallies = HashMap::<i64, Tally>::new();
         self.each(ROWS, [], |row| {
             let (import, assertion, freq) = imported_row(row)?;
-            if let Some(Import { file, .. }) = imports.get(&import) {
-                *files.entry(file).or_default().entry(Id::of_member(&assertion)).or_default() += freq;
-            }
+            *tallies.entry(import).or_default().entry(Id::of_member(&assertion)).or_default() += freq;
             Ok(())
         })?;
-        Ok(files)
+        Ok(tallies)
     }
 
     /// Keeps the models that an imported file names for a claim, since no reply will name them at a consolidation.

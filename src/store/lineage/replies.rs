@@ -225,7 +225,7 @@ impl Store {
         let known = self.losses()?;
         for (key, (attempts, cost)) in source.losses()? {
             let (had_attempts, had_cost) = known.get(&key).copied().unwrap_or_default();
-            if attempts > had_attempts && Some(&key.0) != self.note::<String>("identity")?.as_ref() {
+            if attempts > had_attempts && key.0 != self.birthmark()? {
                 self.run(
                     "INSERT OR REPLACE INTO carried_losses VALUES (?, ?, ?, ?)",
                     (&key.0, &key.1, attempts, cost),

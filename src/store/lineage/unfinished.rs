@@ -1,11 +1,15 @@
 //! The mark of a refresh or a merge that has not finished.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::Elder;
 use crate::error::{Error, Result};
 use crate::store::Store;
 
 const UNFINISHED: &str = "unfinished";
+const HALF_MERGED: &str = "half merged";
 
 /// The command that must be run again before a dataset's claims have the ids, verdicts and flags that they inherit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -16,13 +20,45 @@ pub enum Unfinished {
     Merge,
 }
 
+/// The names of the sources' folders, by their birthmarks.
+type HalfMerged = BTreeMap<String, String>;
+
 impl Store {
     pub fn unfinished(&self) -> Result<Option<Unfinished>> {
         Ok(self.note::<Option<Unfinished>>(UNFINISHED)?.flatten())
     }
 
     pub fn set_unfinished(&self, command: Option<Unfinished>) -> Result<()> {
+        if command.is_none() {
+            self.set_note(HALF_MERGED, &HalfMerged::new())?;
+        }
         self.set_note(UNFINISHED, &command)
+    }
+
+    /// Notes that the evidence of `source` is here, and its verdicts are not yet.
+    pub fn add_half_merged(&self, source: &Elder) -> Result<()> {
+        let mut sources: HalfMerged = self.note(HALF_MERGED)?.unwrap_or_default();
+        let name = source.folder.file_name().unwrap_or(source.folder.as_os_str()).to_string_lossy();
+        sources.insert(source.birthmark()?, name.into());
+        self.set_note(HALF_MERGED, &sources)
+    }
+
+    /// Fails unless a merge of `sources` would finish what an earlier one began.
+    pub fn require_half_merged_among(&self, sources: &[Elder]) -> Result<()> {
+        let mut missing: HalfMerged = self.note(HALF_MERGED)?.unwrap_or_default();
+        for source in sources {
+            missing.remove(&source.birthmark()?);
+        }
+        missing.into_values().next().map_or(Ok(()), |name| {
+            Err(Error::input(format!(
+                "a merge of {name} into this dataset has not finished. Name it among the sources, or merge into a new folder"
+            )))
+        })
+    }
+
+    /// A random text that only the copies of this dataset share.
+    pub fn birthmark(&self) -> Result<String> {
+        Ok(self.note("identity")?.unwrap_or_default())
     }
 
     /// Fails while claims may lack the flags and verdicts that would keep them out of exports.

@@ -176,7 +176,8 @@ impl View for Search {
             };
             selection.concept = Some(concept);
         }
-        let searcher = given.q.as_ref().and_then(|_| visit.site.searcher.awaited());
+        let is_finished = visit.store.unfinished()?.is_none();
+        let searcher = given.q.as_ref().filter(|_| is_finished).and_then(|_| visit.site.searcher.awaited());
         if let (Some(text), Some(Ok(searcher))) = (&given.q, searcher.as_deref()) {
             let query =
                 Query { cultures: Vec::from_iter(given.culture), filter: selection.filter.clone(), ..Query::new(text) };
@@ -191,8 +192,11 @@ impl View for Search {
         let Some(text) = &given.q else {
             return Ok(Self::of(catalogue.select(&selection), Method::Filters, window, &selection.filter, visit)?);
         };
-        let why =
-            if searcher.is_some() { "could not start, as the server's terminal explains" } else { "is still starting" };
+        let why = match searcher {
+            _ if !is_finished => "waits for a refresh or a merge to finish",
+            Some(_) => "could not start, as the server's terminal explains",
+            None => "is still starting",
+        };
         let found =
             Self::of(catalogue.select_by_words(text, &selection), Method::Words, window, &selection.filter, visit)?;
         Ok(Self { notes: vec![format!("only words were matched, since search by meaning {why}")], ..found })

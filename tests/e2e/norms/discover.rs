@@ -315,6 +315,20 @@ fn a_guessed_culture_and_a_speakers_handle_reach_no_norm() {
 fn a_model_that_gives_no_norms_is_not_sent_every_passage() {
     let (scratch, service) = (Scratch::new(), Service::new(|_| says("Hm")));
     scratch.write("long.txt", String::from_iter((0..3000).map(|at| format!("Ana: Line {at}.\n"))));
-    norms(&scratch, &service, "discover long.txt --forms plain --turns 1").exits(1).warns("asked no more");
-    assert!(service.calls().len() < 3000, "{}", service.calls().len());
+    for command in ["discover long.txt", "check long.txt --norm Bow."] {
+        norms(&scratch, &service, &format!("{command} --turns 1 --concurrency 4")).exits(1).warns("asked no more");
+    }
+    assert!(service.calls().len() < 200, "{}", service.calls().len());
+}
+
+#[test]
+fn a_role_in_lower_case_is_no_name() {
+    let said = ["A buyer should inspect the goods.", "One should respect the seller's price."];
+    let service =
+        Service::new(
+            move |call| if call.schema() == Some("norms") { says(json!({"norms": said})) } else { weighed(call) },
+        );
+    let scratch = Scratch::new();
+    scratch.write("chat.txt", "buyer: how much?\nSeller: Ten.");
+    assert_eq!(texts(&lines(&scratch, &service, "discover chat.txt --forms plain --judge none")), said);
 }

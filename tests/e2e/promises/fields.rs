@@ -1,6 +1,7 @@
 //! The fields of what commands print and export, and the explorer's routes with theirs.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::Path;
 
 use serde_json::Value;
@@ -50,12 +51,14 @@ fn every_output_field_is_kept() {
         ("review log", String::new()),
         ("review status", String::new()),
         ("review export", "out.csv".into()),
+        ("review import", "out.csv".into()),
         ("verify flagged", String::new()),
         ("audit coverage", String::new()),
         ("audit recall", "--gold questions.csv".into()),
         ("audit answers", format!("--gold questions.csv {model}")),
         ("audit outputs", format!("--culture Japan --culture Peru {model}")),
         ("norms check", format!("talk.txt --culture Japan {model}")),
+        ("norms check --follow", format!("--norm Bow. {model}")),
         ("norms discover", format!("talk.txt --profile Aiko=Japan {model}")),
         ("norms rate", model.clone()),
         ("dialogue", format!("--file one.txt {model}")),
@@ -70,7 +73,9 @@ fn every_output_field_is_kept() {
         ("init", "settings".into()),
     ] {
         scratch.write("one.txt", "Tom asks Aiko about tipping in Japan.");
-        let printed = scratch.run(&format!("{name} {rest} --json")).exits(0).stdout;
+        let mut command = scratch.command(&format!("{name} {rest} --json"));
+        command.stdin(File::open(scratch.path("talk.txt")).unwrap());
+        let printed = Ran::from(command.output().unwrap()).exits(0).stdout;
         assert!(!printed.is_empty(), "{name}");
         json_lines(&printed).iter().for_each(|value| gather(format!("{name} "), value, &mut lines));
     }

@@ -1,0 +1,132 @@
+//! What becomes of ids, verdicts and paid rulings when claims are joined and parted again.
+
+use serde_json::{Value, json};
+
+use crate::refresh::{PLAIN, claims, id, review, saying};
+use crate::support::*;
+
+const JOINED: &str = "--method mango --summarizer medoid";
+const TIPS: &str = "Tipping is expected.,1";
+const NO_TIPS: &str = "Tipping is not expected.,5";
+
+fn add(scratch: &Scratch, dataset: &str, rows: &str, method: &str) {
+    let rows = String::from_iter(rows.lines().map(|row| format!("tipping,Japan,{row}\n")));
+    let file = format!("{}.csv", rows.len());
+    scratch.write(&file, format!("concept,culture,assertion,freq\n{rows}"));
+    scratch.run(&format!("import {file} -d {dataset}")).exits(0);
+    scratch.run(&format!("consolidate -d {dataset} {method}")).exits(0);
+}
+
+/// The older claim has the id when they are joined, and the commoner one gives the sentence.
+fn opposites(method: &str) -> Scratch {
+    let scratch = Scratch::new();
+    add(&scratch, "a", TIPS, method);
+    add(&scratch, "a", NO_TIPS, method);
+    scratch
+}
+
+fn consolidate(scratch: &Scratch, method: &str) {
+    scratch.run(&format!("consolidate -d a {method}")).exits(0);
+}
+
+fn states(scratch: &Scratch) -> [Value; 2] {
+    ["is expected", "not expected"].map(|words| saying(scratch, "a", words)["review"]["state"].clone())
+}
+
+#[test]
+fn joining_and_parting_leaves_each_verdict_where_it_was_given() {
+    for (verdicts, expected) in
+        [(["accept", "flag"], ["accepted", "rejected"]), (["reject", "accept"], ["rejected", "accepted"])]
+    {
+        let scratch = opposites(PLAIN);
+        review(&scratch, "a", "not expected", verdicts[1]);
+        review(&scratch, "a", "is expected", verdicts[0]);
+        for _ in 0..2 {
+            consolidate(&scratch, JOINED);
+            assert_eq!(claims(&scratch, "a")[0]["review"]["state"], "rejected");
+            consolidate(&scratch, PLAIN);
+            assert_eq!(states(&scratch), expected);
+        }
+        assert_eq!(scratch.run("review log -d a --json").exits(0).stdout.lines().count(), 2);
+    }
+}
+
+#[test]
+fn a_sheet_from_before_a_split_judges_the_sentence_that_it_showed() {
+    let scratch = opposites(JOINED);
+    scratch.run("review export sheet.csv -d a --reviewer first").exits(0);
+    consolidate(&scratch, PLAIN);
+    scratch.write("sheet.csv", scratch.read("sheet.csv").replace("expected.,,", "expected.,flag,"));
+    scratch.run("review import sheet.csv -d a").exits(0);
+    assert_eq!(states(&scratch), [Value::Null, "rejected".into()]);
+}
+
+#[test]
+fn a_sheet_from_before_a_join_lifts_no_flag() {
+    let scratch = opposites(PLAIN);
+    let [flagged, accepted] = ["not expected", "is expected"].map(|words| saying(&scratch, "a", words));
+    consolidate(&scratch, JOINED);
+    scratch.write("sheet.csv", format!("id,verdict\n{},flag\n{},accept", id(&flagged), id(&accepted)));
+    scratch.run("review import sheet.csv -d a --reviewer first").exits(0);
+    assert_eq!(claims(&scratch, "a")[0]["flags"], json!(["stereotype"]));
+}
+
+#[test]
+fn a_merged_claims_id_stays_with_the_member_that_gave_it() {
+    let scratch = Scratch::new();
+    add(&scratch, "one", TIPS, PLAIN);
+    add(&scratch, "two", NO_TIPS, PLAIN);
+    for (sources, words) in [("one two", "is expected"), ("two one", "not expected")] {
+        let out = sources.replace(' ', "-");
+        scratch.run(&format!("merge {sources} -d {out} {JOINED}")).exits(0);
+        scratch.run(&format!("consolidate -d {out} {PLAIN}")).exits(0);
+        assert_eq!(id(&saying(&scratch, &out, words)), id(&saying(&scratch, &sources[..3], words)));
+    }
+}
+
+#[test]
+fn a_merge_cannot_finish_another_that_it_lacks_a_source_of() {
+    let scratch = Scratch::new();
+    add(&scratch, "one", TIPS, PLAIN);
+    add(&scratch, "two", NO_TIPS, PLAIN);
+    scratch.write("broken.toml", "embedder = \"./nowhere\"");
+    scratch.run(&format!("merge one two -d out {PLAIN} --config broken.toml")).exits(1);
+    scratch.run(&format!("merge two -d out {PLAIN}")).exits(2).warns("a merge of one into this dataset has not");
+    scratch.run(&format!("merge two one -d out {PLAIN}")).exits(0);
+    scratch.run(&format!("merge two -d out {PLAIN}")).exits(0);
+}
+
+#[test]
+fn a_cap_keeps_the_rulings_that_are_paid_for() {
+    let service = Service::new(|call| {
+        says(
+            json!({"claims": [{"members": Vec::from_iter(1..=call.statements().len()), "assertion": "", "opposes": []}]}),
+        )
+    });
+    for count in [5, 100] {
+        let (scratch, flags) = (Scratch::new(), service.flags());
+        add(&scratch, "a", &String::from_iter((0..count).map(|at| format!("A tip of {at} yen is left.,1\n"))), &flags);
+        add(&scratch, "a", TIPS, "--dry-run");
+        let bought = service.calls().len();
+        scratch.run(&format!("consolidate -d a {flags} --max-requests 1")).exits(3);
+        assert_eq!(claims(&scratch, "a").len(), 2);
+        consolidate(&scratch, &flags);
+        assert_eq!((claims(&scratch, "a").len(), service.calls().len()), (1, bought + 1));
+    }
+}
+
+#[test]
+fn a_merge_that_parts_a_claim_leaves_a_verdict_with_its_sentence() {
+    let scratch = Scratch::new();
+    add(&scratch, "b", TIPS, JOINED);
+    review(&scratch, "b", "is expected", "flag");
+    add(&scratch, "b", NO_TIPS, JOINED);
+    scratch.run(&format!("merge b -d a {JOINED}")).exits(0);
+    consolidate(&scratch, PLAIN);
+    for dataset in ["a", "fresh"] {
+        scratch.run(&format!("merge b -d {dataset} {PLAIN}")).exits(0);
+        let flagged = ["is expected", "not expected"].map(|words| saying(&scratch, dataset, words)["flags"].is_array());
+        assert_eq!(flagged, [true, false], "{dataset}");
+        assert_eq!(scratch.run(&format!("review log -d {dataset} --json")).stdout.lines().count(), 1);
+    }
+}
