@@ -12,7 +12,7 @@ use crate::llm::{answer_text, items};
 use crate::store::{Answer, FilterId, Kept, Mention, Store};
 
 /// Any release may read replies differently. The number after it marks a change between releases.
-const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
+const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
 /// The share of words that an echo has in common with its example.
 const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.

@@ -5,10 +5,20 @@ use serde_json::{Map, Value};
 
 /// Objects nested deeper than this are not looked at, which keeps the work linear.
 const MAX_DEPTH: usize = 8;
+const MAX_FIELD_BYTES: usize = 64;
+/// What models put around their reasoning.
+const THINKING: [(&str, &str); 4] =
+    [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<thought>", "</thought>"), ("[THINK]", "[/THINK]")];
 
-/// What follows the last `</think>`, or all of `text`.
+/// What follows the last block of reasoning, or all of `text`. Some servers leave out the block's opening tag.
 pub fn past_thinking(text: &str) -> &str {
-    text.rsplit("</think>").next().unwrap_or(text)
+    let ends = THINKING.iter().filter_map(|(_, close)| Some(text.rfind(close)? + close.len()));
+    &text[ends.max().unwrap_or(0)..]
+}
+
+/// Whether `text` opens a block of reasoning.
+pub fn is_thinking(text: &str) -> bool {
+    THINKING.iter().any(|(open, _)| text.trim_start().starts_with(open))
 }
 
 /// Each complete object in `text` that has one of `fields`: read as `T`, or as its text if it has the wrong form.
@@ -42,38 +52,53 @@ pub fn items<'a, T: DeserializeOwned>(text: &'a str, list: &str, fields: &[&str]
 }
 
 fn parse(source: &str) -> Option<Map<String, Value>> {
-    let without_last_comma = || format!("{}}}", source[..source.len() - 1].trim_end().trim_end_matches(','));
-    let object: Map<_, _> =
-        serde_json::from_str(source).or_else(|_| serde_json::from_str(&without_last_comma())).ok()?;
+    let without_last_comma = || source[..source.len() - 1].trim_end().trim_end_matches(',');
+    let mended = || format!("{}}}", without_last_comma().replace(['\n', '\r', '\t'], " "));
+    let object: Map<_, _> = serde_json::from_str(source).or_else(|_| serde_json::from_str(&mended())).ok()?;
     Some(object.into_iter().map(|(name, value)| (name.to_lowercase(), value)).collect())
 }
 
-/// Drafts in a reasoning block are not answers. Some servers leave out the block's opening tag.
+/// Drafts in a reasoning block are not answers.
 pub(super) fn after_thinking(text: &str) -> &str {
-    match text.rsplit_once("</think>") {
-        Some((_, answer)) => answer,
-        None if text.trim_start().starts_with("<think>") => "",
-        None => text,
-    }
+    Some(past_thinking(text)).filter(|answer| !is_thinking(answer)).unwrap_or(&text[text.len()..])
+}
+
+/// Whether `text`, which follows a brace, starts with a field's name and its colon. No JSON string holds those.
+fn names_field(text: &str) -> bool {
+    let Some(rest) = text.trim_start().strip_prefix('"') else { return false };
+    let length =
+        rest.bytes().take(MAX_FIELD_BYTES).take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+    length > 0 && rest[length..].strip_prefix('"').is_some_and(|rest| rest.trim_start().starts_with(':'))
 }
 
 /// The span of each balanced object, inner ones first.
 fn objects(text: &str) -> Vec<(usize, usize)> {
     let (mut spans, mut open) = (Vec::new(), Vec::new());
     let (mut in_string, mut escaped) = (false, false);
+    // Just after the last closing brace, if a stray quote or a line break may have hidden it.
+    let mut hidden_end = None;
     for (at, byte) in text.bytes().enumerate() {
+        if byte == b'{' && names_field(&text[at + 1..]) {
+            let last = text[..at].trim_end_matches(|c: char| c == ',' || c.is_whitespace()).len();
+            if hidden_end.take() == Some(last) {
+                spans.extend(open.pop().filter(|_| open.len() < MAX_DEPTH).map(|start| (start, last)));
+            }
+            (in_string, escaped) = (false, false);
+        }
         match byte {
             // No JSON string spans lines, so a stray quote in prose does no harm past its own.
             b'\n' => (in_string, escaped) = (false, false),
             _ if escaped => escaped = false,
             b'\\' if in_string => escaped = true,
             b'"' if !open.is_empty() => in_string = !in_string,
+            b'}' if in_string && text[..at].trim_end().ends_with('"') => hidden_end = Some(at + 1),
             _ if in_string => {}
             b'{' if text[at + 1..].trim_start().starts_with(['"', '}']) => open.push(at),
             b'}' => spans.extend(open.pop().filter(|_| open.len() < MAX_DEPTH).map(|start| (start, at + 1))),
             _ => {}
         }
     }
+    spans.extend(open.pop().zip(hidden_end).filter(|(start, end)| start < end));
     spans
 }
 
@@ -104,6 +129,7 @@ mod tests {
             format!(r#"<think>{{"word": "draft"}}</think>{REPLY}"#),
             format!(r#"maybe {{"word": "draft"}}</think>{REPLY}"#),
             format!("{}{}", REPLY.trim_end_matches("]}"), " \n".repeat(5000)),
+            format!(r#"[THINK]maybe {{"word": "draft"}}[/THINK]{REPLY}"#),
             REPLY.replace("]}", r#", {"word": "cut o"#),
             REPLY.replace("\"word\"", "\"Word\"").replace("\"}", "\",}"),
         ] {
@@ -121,6 +147,20 @@ mod tests {
     #[test]
     fn an_item_of_the_wrong_form_is_reported() {
         assert_eq!(words(r#"[{"word": 5}, {"word": oops}]"#).unwrap(), [r#"bad {"word": 5}"#, r#"bad {"word": oops}"#]);
+    }
+
+    #[test]
+    fn a_stray_quote_or_line_break_costs_no_other_item() {
+        for (broken, read) in
+            [(r#"{"word": "50" wide"}"#, r#"bad {"word": "50" wide"}"#), ("{\"word\": \"a\nb\"}", "a b")]
+        {
+            for (at, joint) in [0, 1, 2].into_iter().flat_map(|at| [(at, ", "), (at, ",\n")]) {
+                let (mut given, mut expected) = ([r#"{"word": "x"}"#; 3], ["x"; 3]);
+                (given[at], expected[at]) = (broken, read);
+                let text = format!(r#"{{"words": [{}]}}"#, given.join(joint));
+                assert_eq!(words(&text).unwrap(), expected, "{text}");
+            }
+        }
     }
 
     proptest! {

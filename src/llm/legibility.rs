@@ -11,7 +11,8 @@ pub struct Legibility {
 
 impl Legibility {
     pub fn count(&mut self, is_readable: bool) {
-        self.is_proven |= is_readable;
+        // The work that was dropped is not taken up again for a reply that was still in flight.
+        self.is_proven |= is_readable && !self.is_hopeless();
         self.unreadable += u64::from(!is_readable);
     }
 

@@ -35,7 +35,7 @@ mod workers;
 pub use budget::{Caps, Stop};
 pub use channel::{Channel, Heard};
 pub use confidence::{Confidence, Reading, read_label, read_synonym};
-pub use extract::{items, past_thinking};
+pub use extract::{is_thinking, items, past_thinking};
 pub use feed::{Asker, Outcome};
 pub use forecast::{Forecast, Workload};
 pub use gate::{Gate, Traffic};

@@ -8,7 +8,7 @@ use super::prompt::Prompt;
 use super::scene::Scene;
 use crate::error::Result;
 use crate::knowledge::{Gazetteer, one_line, spelling_key};
-use crate::llm::{Model, Request, items, past_thinking};
+use crate::llm::{Model, Request, is_thinking, items, past_thinking};
 use crate::models::Shape;
 use crate::settings::{DefaultFile, Settings};
 use crate::store::norms::{Frame, NormForm};
@@ -111,7 +111,7 @@ impl Finder {
 /// The distinct norms of a reply: objects, a list of strings, or a list in prose. `None` if it is none of those.
 pub fn proposals(text: &str) -> Option<Vec<Proposal>> {
     let sentence = |norm: String| Item { norm: Some(norm), ..Item::default() };
-    let answer = Some(past_thinking(text)).filter(|answer| !answer.trim_start().starts_with("<think>"))?;
+    let answer = Some(past_thinking(text)).filter(|answer| !is_thinking(answer))?;
     let objects = items::<Item>(answer, "norms", &["norm", "assertion", "behaviour", "behavior"]);
     let found: Vec<Item> = match objects {
         Some(objects) => {

@@ -27,7 +27,7 @@ pub struct Tally {
     pub unscored: u64,
     pub unreadable: u64,
     pub last_unreadable: Option<String>,
-    legibility: Legibility,
+    pub legibility: Legibility,
 }
 
 struct Hearing<'a> {

@@ -100,7 +100,8 @@ impl<'a> Verifier<'a> {
             (report.traffic, report.stopped) = gate.close();
             (report.unscored_claims, report.unreadable, report.last_unreadable) =
                 (tally.unscored, tally.unreadable, tally.last_unreadable);
-            let has_scores = tally.findings > 0 || selection.chosen.iter().any(|chosen| !chosen.needs_model());
+            let has_scores = tally.findings > 0 && !tally.legibility.is_hopeless()
+                || selection.chosen.iter().any(|chosen| !chosen.needs_model());
             unless_all_failed(&report, has_scores)?;
         }
         report.sum_up(store, &selection, &self.steps)?;
