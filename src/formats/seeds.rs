@@ -128,7 +128,8 @@ impl Request<'_> {
     fn separator(&self, opening: &Opening) -> Option<char> {
         let expects_table = self.is_sheet || self.number().is_some_and(|number| number > 1);
         let divides = |line: &str, separator: char| {
-            let line = if expects_table { line } else { without_comment(line).trim() };
+            let line =
+                if expects_table { line } else { without_comment(list::without_mark(line).unwrap_or(line)).trim() };
             split_loosely(line, separator).len() > 1 && (expects_table || tight_separators(line, separator) > 0)
         };
         // A header for the other kind of seed shows a table too, however it is spaced.
@@ -219,7 +220,10 @@ impl Request<'_> {
             return Err(source.error(first.number, self.no_column(std::slice::from_ref(&first.text))));
         };
         let name = |entry: &Line| self.name(&entry.text).map_err(|problem| source.error(entry.number, problem));
-        entries.iter().skip(above_names).map(name).collect()
+        // Lists that were joined repeat their head.
+        let head = above_names.checked_sub(1).map(|at| &entries[at].text);
+        let is_name = |entry: &&Line| head.is_none_or(|head| !head.eq_ignore_ascii_case(&entry.text));
+        entries.iter().skip(above_names).filter(is_name).map(name).collect()
     }
 
     fn label(&self) -> &str {

@@ -144,13 +144,27 @@ impl Table {
 
     pub fn next_row(&mut self) -> Result<Option<Row>, InputError> {
         while let Some((line, fields)) = self.next_fields()? {
-            // Files that were joined repeat their header.
-            if fields.values != self.header.values {
+            if !self.repeats_header(line, &fields.values)? {
                 self.check_width(line, &fields)?;
                 return Ok(Some(Row { line, values: fields.values }));
             }
         }
         Ok(None)
+    }
+
+    /// Files that were joined repeat their header. One with its columns in another order is refused.
+    fn repeats_header(&self, line: u64, cells: &[String]) -> Result<bool, InputError> {
+        let header = &self.header.values;
+        let is_same = |cell: &String, name: &String| !cell.is_empty() && cell.eq_ignore_ascii_case(name);
+        let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
+        let named = cells.iter().filter(|cell| header.iter().any(|name| is_same(cell, name))).count();
+        if named == 0 || named < filled(header) && (named < 2 || named < filled(cells)) {
+            return Ok(false);
+        }
+        if named == cells.iter().zip(header).filter(|(cell, name)| is_same(cell, name)).count() {
+            return Ok(true);
+        }
+        Err(self.error(line, "this is a second header, with its columns in another order. Give the two files apart."))
     }
 
     /// Refuses a row that an unquoted separator has pushed past the header's last column.
@@ -160,6 +174,16 @@ impl Table {
         let splits_sentence = fields.spaced && !self.header_is_spaced && self.separator != '\t';
         let spills = used(row) > header.len()
             || (splits_sentence && (used(row) > used(header) || (row.len() > header.len() && used(row) > 1)));
+        // It may also have filled a column that the row leaves off.
+        let is_cut = |pair: &[String]| {
+            let is_open = pair[0].matches(' ').count() >= 2 && pair[0].ends_with(char::is_alphanumeric);
+            is_open && pair[1].starts_with(char::is_lowercase) && pair[1].ends_with('.')
+        };
+        if !header.is_empty() && !spills && splits_sentence && row.windows(2).any(is_cut) {
+            let separator = self.separator;
+            return Err(self
+                .error(line, format!("a {separator:?} seems to cut a sentence in two. Put double quotes around it.")));
+        }
         if header.is_empty() || !spills {
             return Ok(());
         }

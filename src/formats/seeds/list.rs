@@ -9,10 +9,14 @@ const BULLETS: [char; 7] = ['-', '*', '+', '•', '·', '–', '◦'];
 /// The entries, without comments, headings and the marks of a list. A table's header may be among them.
 pub fn entries(source: &mut Source, declared: Option<char>) -> Result<Vec<Line>, InputError> {
     let mut lines = Vec::new();
-    while let Some(line) = source.next_line()? {
+    while let Some(mut line) = source.next_line()? {
+        if line.text.matches("**").count() == 2 {
+            line.text = line.text.replace("**", "");
+        }
         let text = line.text.trim();
+        let is_rule = text.len() >= 3 && text.chars().all(|c| "-=_*".contains(c));
         let is_heading = text.ends_with([':', '：']) && without_comment(text) == text;
-        if !is_filler(text) && !text.starts_with('#') && !is_heading {
+        if !is_filler(text) && !text.starts_with('#') && !is_heading && !is_rule {
             lines.push(line);
         }
     }
@@ -37,7 +41,9 @@ pub fn without_mark(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = if after_digits == line { line.strip_prefix(BULLETS) } else { after_digits.strip_prefix(['.', ')']) };
-    rest.filter(|rest| rest.starts_with(char::is_whitespace))
+    rest.filter(|rest| {
+        rest.starts_with(char::is_whitespace) || after_digits != line && rest.starts_with(char::is_alphabetic)
+    })
 }
 
 /// "Japan, Peru, Chad", but not "Korea, South".

@@ -59,6 +59,14 @@ fn an_unquoted_comma_cuts_no_sentence() {
     for (extra, row) in [("", "a,b,Hot, black."), (",", "a,b,Hot, black.,"), (",notes", "a,b,Hot, black.,")] {
         assert_refused(import(format!("{HEADER}{extra}\n{row}")), "in:2: the row has");
     }
+    assert_refused(import(format!("{HEADER},notes\na,b,Tea is hot, never sweet.")), "in:2: a ',' seems to cut");
+}
+
+#[test]
+fn joined_files_have_one_order_of_columns() {
+    let joined = |header: &str| import(format!("{HEADER},freq\na,b,c,1\n{header}\na,b,c"));
+    assert_eq!(joined("Concept,Culture,Assertion").unwrap().len(), 2);
+    assert_refused(joined("culture,concept,assertion"), "in:3: this is a second header");
 }
 
 #[test]

@@ -21,6 +21,9 @@ fn lists_and_tables_give_the_same_seeds() {
         "My list,\n,\niso, Culture \nJP, Japan\nKR, \"Korea,\nSouth\"\nCW, Curaçao\n",
         "concept\tculture\ntea\tJapan\n\tKorea, South\nrice\tCuraçao\nbread\t\n",
         "Here are three:\n\n1. Japan\n2. Korea, South\n10) Curaçao\n",
+        "**Asia:**\n- **Japan**\n- Korea, South\n---\n- Curaçao\n",
+        "1.Japan\n2.Korea, South\n3.Curaçao\n",
+        "culture\nJapan\nKorea, South\nCulture\nCuraçao\n",
         "East Asia:\n  - Japan\n  - \"Korea, South\"\nOthers:\n  • Curaçao # an island:\n",
         "| # | **Culture** |\n|--:|:---|\n| 1 | Japan |\n| 2 | Korea, South |\n| 3 | Curaçao |\n",
         "culture;count\nJapan;2\nKorea, South;1\nCuraçao;1\nGrand Total;4\n",
@@ -28,6 +31,7 @@ fn lists_and_tables_give_the_same_seeds() {
     for (text, name) in files.iter().flat_map(|text| [(text, "a.txt"), (text, "a.csv")]) {
         assert_eq!(read(name, text, Culture, None).unwrap(), ["Japan", "Korea, South", "Curaçao"], "{name}: {text}");
     }
+    assert_eq!(read("a.txt", "•\tJapan\n•\tPeru", Culture, None).unwrap(), ["Japan", "Peru"]);
 }
 
 #[test]
