@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::verdicts::{Arrival, bring_in};
 use crate::error::Result;
-use crate::knowledge::{Id, Verdict};
-use crate::review::reviewer_name;
+use crate::knowledge::Id;
 use crate::store::Store;
-use crate::store::lineage::copy_for;
 
 /// What one older dataset leaves.
 pub struct Bequest<'a> {
@@ -20,6 +19,8 @@ pub struct Bequest<'a> {
     pub contradicted: HashSet<Id>,
     /// For a reviewed claim that has been parted, the claim that holds each sentence which its heir does not.
     pub strays: HashMap<(Id, String), Id>,
+    /// Its heirs only say the same, and another run may match them otherwise. Its verdicts then follow its ids.
+    pub is_by_meaning: bool,
 }
 
 /// What a dataset has from older ones.
@@ -40,11 +41,21 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
     let older: HashSet<Id> = older.into_iter().flatten().collect();
     let (names, redirects) = name_claims(store, bequests, &older)?;
     let renamed = |id: Id| names.get(&id).copied().unwrap_or(id);
+    let own = store.verdicts_by_claim()?;
     rename(store, bequests, &names, &older)?;
     redirects.iter().try_for_each(|(&old, &heir)| store.retire(old, Some(renamed(heir))))?;
+    // Ids have changed hands, and the verdicts that are here stay with the claims that they counted for.
+    let mut following = HashSet::new();
+    for bequest in bequests.iter().filter(|bequest| bequest.is_by_meaning) {
+        following.extend(bequest.from.verdicts(0)?.iter().map(|verdict| verdict.id));
+    }
+    for (claim, verdicts) in own {
+        let mut staying = verdicts.iter().filter(|verdict| !following.contains(&verdict.id));
+        staying.try_for_each(|verdict| store.move_verdict(verdict, renamed(claim)))?;
+    }
 
-    let (mut verdicts, mut verifications, mut kept) = (Vec::new(), BTreeMap::new(), HashSet::new());
-    for Bequest { from, heirs, strays, .. } in bequests {
+    let (mut arrivals, mut verifications, mut kept) = (Vec::new(), BTreeMap::new(), HashSet::new());
+    for (source, Bequest { from, heirs, strays, .. }) in bequests.iter().enumerate() {
         let in_order = Vec::from_iter(heirs.iter().map(|&(old, heir)| (old, renamed(heir))));
         let heirs = HashMap::from_iter(in_order.iter().copied());
         for retired in from.retired_ids()?.into_iter().filter(|id| !older.contains(id)) {
@@ -57,14 +68,15 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
         store.carry_imported_assessments(from, &heirs)?;
         let mut given = from.verdicts_by_claim()?;
         for (old, heir) in in_order {
-            let (given, mut staying) = (given.remove(&old).unwrap_or_default(), Vec::new());
+            let given = given.remove(&old).unwrap_or_default();
             for verdict in &given {
-                match strays.get(&(old, verdict.anchor(&given).original.clone())) {
-                    Some(&part) => verdicts.push(Verdict { claim: renamed(part), ..verdict.clone() }),
-                    None => staying.push(verdict.clone()),
-                }
+                let stray = strays.get(&(old, verdict.anchor(&given).original.clone()));
+                arrivals.push(Arrival {
+                    source,
+                    verdict: verdict.clone(),
+                    claim: stray.map_or(heir, |&it| renamed(it)),
+                });
             }
-            verdicts.extend(addressed(store, staying, heir)?);
             if let Some(dossier) = from.dossier(old)? {
                 verifications.entry(heir).or_insert_with(Vec::new).push(dossier);
             }
@@ -74,20 +86,9 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
             }
         }
     }
-    // A reviewer's last word must stay the last, whichever dataset it was given in.
-    verdicts.sort_by_key(|verdict| verdict.given_at);
-    let mut spellings = HashMap::<&str, String>::new();
-    for verdict in &verdicts {
-        // One person is one reviewer, however each dataset spelled the name.
-        let known = spellings.get(verdict.reviewer.as_str()).cloned();
-        let reviewer = known.map_or_else(|| reviewer_name(&verdict.reviewer, store), Ok)?;
-        spellings.insert(&verdict.reviewer, reviewer.clone());
-        // A sample of another dataset's claims is no sample of this one's.
-        store.add_verdict(&Verdict { reviewer, sampled: false, ..verdict.clone() })?;
-    }
+    let verdicts = bring_in(store, arrivals)?;
     store.carry_verifications(verifications)?;
     store.set_unfinished(None)?;
-    let verdicts = HashSet::<Id>::from_iter(verdicts.iter().map(|verdict| verdict.id)).len();
     Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts })
 }
 
@@ -119,15 +120,6 @@ fn name_claims(
 
 /// An id that is given up leads to its claim, unless it is an older claim's, which must not.
 fn rename(store: &Store, bequests: &[Bequest<'_>], names: &HashMap<Id, Id>, older: &HashSet<Id>) -> Result<()> {
-    let mut theirs = HashSet::new();
-    for bequest in bequests {
-        theirs.extend(bequest.from.verdicts(0)?.iter().map(|verdict| verdict.id));
-    }
-    let mut stranded = BTreeMap::new();
-    for (&id, &name) in names.iter().filter(|(id, _)| older.contains(id)) {
-        let own = store.verdicts_on(id)?.into_iter().filter(|verdict| !theirs.contains(&verdict.id));
-        stranded.insert(name, Vec::from_iter(own));
-    }
     if !names.is_empty() {
         store.rename_claims(names)?;
     }
@@ -141,22 +133,5 @@ fn rename(store: &Store, bequests: &[Bequest<'_>], names: &HashMap<Id, Id>, olde
             store.retire(id, None)?;
         }
     }
-    for (name, verdicts) in stranded {
-        verdicts.iter().try_for_each(|verdict| store.add_verdict(&copy_for(verdict, name)))?;
-    }
     Ok(())
-}
-
-/// One claim's verdicts, so that they count for `heir`. Where their claim's id leads elsewhere, they are copies.
-fn addressed(store: &Store, verdicts: Vec<Verdict>, heir: Id) -> Result<Vec<Verdict>> {
-    for verdict in &verdicts {
-        if store.current_id(verdict.claim)? != Some(heir) {
-            // An earlier merge may have brought them, and a split taken them to this claim.
-            let has_them = store.verdicts_on(heir)?.iter().any(|own| verdicts.iter().any(|it| it.id == own.id));
-            let address =
-                |it: &Verdict| if has_them { Verdict { claim: heir, ..it.clone() } } else { copy_for(it, heir) };
-            return Ok(verdicts.iter().map(address).collect());
-        }
-    }
-    Ok(verdicts)
 }

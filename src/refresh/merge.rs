@@ -70,7 +70,7 @@ pub fn hand_on(store: &Store, sources: &[Elder]) -> Result<Inheritance> {
         })?;
         heirs.sort_unstable();
         let heirs = heirs.into_iter().map(|(_, old, heir)| (old, heir)).collect();
-        bequests.push(Bequest { from: source, heirs, contradicted: HashSet::new(), strays });
+        bequests.push(Bequest { from: source, heirs, contradicted: HashSet::new(), strays, is_by_meaning: false });
     }
     let inheritance = inherit(store, &bequests)?;
     sources.iter().try_for_each(Elder::confirm)?;

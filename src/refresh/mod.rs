@@ -6,6 +6,7 @@ mod inheritance;
 mod merge;
 mod recheck;
 mod survival;
+mod verdicts;
 
 pub use folders::{Aliases, open_source};
 pub use forecast::{Pricing, forecast};

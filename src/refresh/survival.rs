@@ -47,7 +47,7 @@ impl<'a> Survival<'a> {
         });
         Ok(Self {
             unsaid: unsaid.collect(),
-            bequest: Bequest { from: old, heirs, contradicted, strays: HashMap::new() },
+            bequest: Bequest { from: old, heirs, contradicted, strays: HashMap::new(), is_by_meaning: true },
         })
     }
 

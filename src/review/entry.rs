@@ -35,12 +35,24 @@ pub struct NewVerdict {
     /// The sentence that the reviewer read. The default is the claim's present one.
     #[serde(default)]
     pub seen: Option<String>,
+    /// The reviewer saw the claim before it was joined with another, and so overrules nothing about that one.
+    #[serde(skip)]
+    pub(crate) is_from_before: bool,
 }
 
 impl NewVerdict {
     /// A verdict with no text, from no queue.
     pub fn new(claim: Id, reviewer: impl Into<String>, action: Action) -> Self {
-        Self { claim, reviewer: reviewer.into(), action, text: None, undoes: None, queue: None, seen: None }
+        Self {
+            claim,
+            reviewer: reviewer.into(),
+            action,
+            text: None,
+            undoes: None,
+            queue: None,
+            seen: None,
+            is_from_before: false,
+        }
     }
 
     /// The verdict to store under `id`, and the claim's verdicts so far.
@@ -49,10 +61,15 @@ impl NewVerdict {
         let claim = self.find_claim(store)?;
         let earlier = store.verdicts_on(claim.id)?;
         let text = self.checked_text()?;
-        let seen = self.seen.clone().unwrap_or_else(|| claim.assertion.text.clone());
+        // A browser's form changes line ends.
+        let seen = self.seen.clone().filter(|seen| !seen.lines().eq(claim.assertion.text.lines()));
+        let seen = seen.unwrap_or_else(|| claim.assertion.text.clone());
         let replaced = claim.review.and_then(|review| review.replaced).filter(|_| seen == claim.assertion.text);
         let original = replaced.unwrap_or_else(|| seen.clone());
-        let overrules = self.action.keeps().and(decisions(&earlier).get(reviewer.as_str()).map(|own| own.id));
+        let given_on = if self.is_from_before { self.claim } else { claim.id };
+        let is_seen = |own: &&Verdict| !self.is_from_before || (own.claim, &own.original) == (given_on, &original);
+        let overrules =
+            self.action.keeps().and(decisions(&earlier).remove(reviewer.as_str()).filter(is_seen)).map(|own| own.id);
         let undoes = match (self.action, self.undoes) {
             (Action::Undo, wanted) => {
                 let is_wanted = |old: &&Verdict| old.reviewer == reviewer && wanted.is_none_or(|id| id == old.id);
@@ -72,7 +89,7 @@ impl NewVerdict {
         let sampled = self.queue == Some(ReviewQueue::Sample) && self.action.keeps().is_some();
         let verdict = Verdict {
             id,
-            claim: claim.id,
+            claim: given_on,
             reviewer,
             action: self.action,
             text,

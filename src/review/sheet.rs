@@ -124,6 +124,7 @@ fn new_verdicts(row: &ReviewRow, store: &Store) -> Result<Vec<NewVerdict>> {
     let replaced = claim.review.and_then(|review| review.replaced);
     // A spreadsheet may have damaged the cell, so the store's copy of the same sentence comes first.
     let was_shown = |text: &String| row.mark.is_none_or(|written| written == mark(text));
+    shared.is_from_before = claim.id != row.claim || !was_shown(&claim.assertion.text);
     let members = claim.cluster.into_iter().map(|member| member.assertion.text);
     let mut stored = [claim.assertion.text].into_iter().chain(replaced).chain(members).find(was_shown);
     if stored.is_none()

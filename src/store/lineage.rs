@@ -13,7 +13,6 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use elder::Elder;
-pub use heirs::copy_for;
 pub use imports::Tally;
 pub use past::Spend;
 pub use unfinished::Unfinished;

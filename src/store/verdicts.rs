@@ -6,7 +6,7 @@ use rusqlite::Row;
 
 use super::{Json, Store};
 use crate::error::Result;
-use crate::knowledge::{Assertion, Claim, Id, Verdict};
+use crate::knowledge::{Action, Assertion, Claim, Id, Verdict};
 
 pub(super) const COLUMNS: &str =
     "verdicts.id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given";
@@ -25,6 +25,10 @@ impl Store {
         self.run("INSERT OR IGNORE INTO verdicts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 
+    pub fn verdict(&self, id: Id) -> Result<Option<Verdict>> {
+        Ok(self.all::<_, Vec<_>>(&format!("SELECT {COLUMNS} FROM verdicts WHERE id = ?"), [id], verdict)?.pop())
+    }
+
     /// Makes a verdict count for `claim`. One that does already keeps the id that it was given on.
     pub fn move_verdict(&self, verdict: &Verdict, claim: Id) -> Result<()> {
         if self.current_id(verdict.claim)? == Some(claim) {
@@ -33,7 +37,7 @@ impl Store {
         self.run("UPDATE verdicts SET claim = ? WHERE id = ?", (claim, verdict.id))
     }
 
-    /// The sentences of the other claims that were judged together with this one, and of their members.
+    /// The sentences of the other claims that were judged together with this one, with their members' and reviewers'.
     pub fn sentences_beside(&self, claim: Id) -> Result<Vec<(Id, String)>> {
         // A topic's claims stand together.
         let sql = "WITH own AS (SELECT position AS at, topic AS its FROM claims WHERE id = ?1),
@@ -41,8 +45,9 @@ impl Store {
                        AND position > coalesce((SELECT max(position) FROM claims WHERE position < at AND topic <> its), -1)
                        AND position < coalesce((SELECT min(position) FROM claims WHERE position > at AND topic <> its), 1e18))
                    SELECT id, assertion FROM beside
-                   UNION ALL SELECT beside.id, members.assertion FROM beside JOIN members ON claim = position";
-        self.all(sql, [claim], |row| row.try_into())
+                   UNION ALL SELECT beside.id, members.assertion FROM beside JOIN members ON claim = position
+                   UNION ALL SELECT beside.id, text FROM beside JOIN verdicts ON claim = beside.id WHERE action = ?2";
+        self.all(sql, (claim, Action::Reword), |row| row.try_into())
     }
 
     /// The spellings of the reviewers' names.

@@ -1,7 +1,7 @@
 //! What all requests share.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use axum::http::StatusCode;
 use schemars::JsonSchema;
@@ -87,7 +87,9 @@ impl<T> Latest<T> {
 impl Site {
     pub fn open(dataset: &Dataset, settings: &Settings, access: Access, is_read_only: bool) -> Result<Self> {
         let names = settings.name_book(dataset.folder())?;
-        let catalogue = Catalogue::load(&Store::read_or_empty(dataset.folder())?, names.clone())?;
+        let store = Store::read_or_empty(dataset.folder())?;
+        let catalogue = Catalogue::load(&store, names.clone())?;
+        let is_behind = !is_read_only && store.unfinished()?.is_none() && lacks_a_verdict(dataset, &store)?;
         Ok(Self {
             dataset: dataset.clone(),
             settings: settings.clone(),
@@ -101,7 +103,7 @@ impl Site {
             grown: Latest::new(),
             catalogue: Mutex::new(Arc::new(catalogue)),
             desk: Mutex::new(None),
-            unpublished: Mutex::new(None),
+            unpublished: Mutex::new(is_behind.then(|| (Instant::now(), Instant::now()))),
         })
     }
 
@@ -161,4 +163,11 @@ impl Site {
             locked(&self.unpublished).get_or_insert(times);
         })
     }
+}
+
+/// Whether `assertions.jsonl` may be older than the last verdict, as it is after a server was killed.
+fn lacks_a_verdict(dataset: &Dataset, store: &Store) -> Result<bool> {
+    let last = store.verdicts(store.revision()?.verdicts.saturating_sub(1))?.pop();
+    let written = dataset.claims_file().metadata().and_then(|file| file.modified()).ok();
+    Ok(last.zip(written).is_some_and(|(last, written)| written < UNIX_EPOCH + Duration::from_secs(last.given_at + 1)))
 }

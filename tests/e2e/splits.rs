@@ -130,3 +130,45 @@ fn a_merge_that_parts_a_claim_leaves_a_verdict_with_its_sentence() {
         assert_eq!(scratch.run(&format!("review log -d {dataset} --json")).stdout.lines().count(), 1);
     }
 }
+
+#[test]
+fn a_verdict_does_not_stay_with_an_id_that_a_merge_gives_to_another_claim() {
+    let scratch = Scratch::new();
+    add(&scratch, "a", "Tipping is hardly ever expected.,1", JOINED);
+    add(&scratch, "a", "Tipping is expected.,5", JOINED);
+    review(&scratch, "a", "is expected", "flag");
+    add(&scratch, "b", TIPS, JOINED);
+    add(&scratch, "b", NO_TIPS, JOINED);
+    scratch.run(&format!("merge b -d a {PLAIN}")).exits(0);
+    assert_eq!(states(&scratch), ["rejected".into(), Value::Null]);
+    // Nor does it come back as a second one.
+    for merge in ["b a -d out", "out -d a"] {
+        scratch.run(&format!("merge {merge} {PLAIN}")).exits(0);
+    }
+    assert_eq!(scratch.run("review log -d a --json").stdout.lines().count(), 1);
+}
+
+#[test]
+fn a_sheet_finds_a_rewording_after_a_split() {
+    let scratch = opposites(JOINED);
+    let whole = claims(&scratch, "a").remove(0);
+    scratch.write("own.csv", format!("id,verdict,wording\n{},,Nobody tips.", id(&whole)));
+    scratch.run("review import own.csv -d a --reviewer first").exits(0);
+    scratch.run("review export sheet.csv -d a --random --reviewer second").exits(0);
+    consolidate(&scratch, PLAIN);
+    scratch.write("sheet.csv", scratch.read("sheet.csv").replace("tips.,,", "tips.,flag,"));
+    scratch.run("review import sheet.csv -d a").exits(0);
+    assert_eq!(states(&scratch), [Value::Null, "disputed".into()]);
+}
+
+#[test]
+fn a_second_import_of_an_old_sheet_lifts_no_flag() {
+    let scratch = opposites(PLAIN);
+    scratch.run("review export sheet.csv -d a --reviewer first").exits(0);
+    consolidate(&scratch, JOINED);
+    for (sentence, verdict) in [("not expected.", "flag"), ("is expected.", "accept")] {
+        let filled = scratch.read("sheet.csv").replace(&format!("{sentence},,,,"), &format!("{sentence},{verdict},,,"));
+        assert_eq!(scratch.write("filled.csv", filled).run("review import filled.csv -d a --json").json()["added"], 1);
+    }
+    assert_eq!(claims(&scratch, "a")[0]["flags"], json!(["stereotype"]));
+}

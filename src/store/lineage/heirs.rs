@@ -1,25 +1,12 @@
-//! Verdicts, scores and flags that pass to the claim that takes over another's sentence or evidence.
+//! Scores and flags that pass to the claim that takes over another's sentence or evidence.
 
 use std::collections::{BTreeMap, HashMap};
 
 use crate::error::Result;
-use crate::knowledge::{Digest, Flag, Id, Verdict};
+use crate::knowledge::{Flag, Id};
 use crate::store::Store;
 use crate::store::assessments::VERIFICATIONS;
 use crate::store::verifications::Dossier;
-
-/// A verdict for another claim than the one that it was given on. The same copy always has the same id.
-pub fn copy_for(verdict: &Verdict, claim: Id) -> Verdict {
-    let copied = |id: Id| Id(Digest::of([id.0.to_le_bytes(), claim.0.to_le_bytes()]).short());
-    Verdict {
-        id: copied(verdict.id),
-        overrules: verdict.overrules.map(copied),
-        undoes: verdict.undoes.map(copied),
-        claim,
-        sampled: false,
-        ..verdict.clone()
-    }
-}
 
 impl Store {
     /// A claim takes every flag of its forebears and, unless it was verified here, the scores of one with its wording.

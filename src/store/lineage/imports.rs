@@ -32,17 +32,25 @@ fn contains(whole: &Tally, part: &Tally) -> bool {
     part.iter().all(|(member, freq)| whole.get(member).is_some_and(|held| held >= freq))
 }
 
-fn sum<'a>(tallies: impl IntoIterator<Item = &'a &'a Tally>) -> Tally {
+/// What one import added, and the number of rows in its file.
+type Part<'a> = (&'a Tally, u64);
+
+fn sum<'a>(parts: impl IntoIterator<Item = &'a Part<'a>>) -> Tally {
     let mut sum = Tally::new();
-    tallies.into_iter().copied().flatten().for_each(|(&member, freq)| *sum.entry(member).or_default() += freq);
+    parts.into_iter().flat_map(|part| part.0).for_each(|(&member, freq)| *sum.entry(member).or_default() += freq);
     sum
 }
 
+/// The rows of those of `parts` that `whole` holds. What a file gained as it grew counts only with its beginning.
+fn held(parts: &[Part<'_>], whole: &Tally) -> Tally {
+    let is_growth = |(tally, rows): &&Part<'_>| tally.values().sum::<u64>() < *rows;
+    sum(parts.iter().filter(|part| contains(whole, part.0)).skip_while(is_growth))
+}
+
 /// What two datasets' imports of one name share: each import's rows, if the other side holds all of them.
-fn shared(ours: &[&Tally], theirs: &[&Tally]) -> Tally {
-    let held = |parts: &[&Tally], whole: Tally| sum(parts.iter().filter(|part| contains(&whole, part)));
-    let mut shared = held(ours, sum(theirs));
-    for (member, freq) in held(theirs, sum(ours)) {
+fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> Tally {
+    let mut shared = held(ours, &sum(theirs));
+    for (member, freq) in held(theirs, &sum(ours)) {
         let most = shared.entry(member).or_default();
         *most = freq.max(*most);
     }
@@ -64,8 +72,9 @@ impl Store {
             let is_version = |own: &&Import| versions.iter().any(|(_, import)| import.digest == own.digest);
             let names = Vec::from_iter(ours.values().filter(is_version).map(|own| own.file.as_str()).chain([file]));
             let own = ours.iter().filter(|(_, own)| names.contains(&own.file.as_str()));
-            let own = Vec::from_iter(own.filter_map(|(id, _)| our_rows.get(id)));
-            spare.insert(file, shared(&own, &Vec::from_iter(versions.iter().filter_map(|(id, _)| their_rows.get(id)))));
+            let own = Vec::from_iter(own.filter_map(|(id, own)| Some((our_rows.get(id)?, own.rows))));
+            let versions = Vec::from_iter(versions.iter().filter_map(|(id, it)| Some((their_rows.get(id)?, it.rows))));
+            spare.insert(file, shared(&own, &versions));
         }
 
         let mut carried = HashMap::new();

@@ -1,6 +1,6 @@
 //! The mark of a refresh or a merge that has not finished.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +20,13 @@ pub enum Unfinished {
     Merge,
 }
 
-/// The names of the sources' folders, by their birthmarks.
-type HalfMerged = BTreeMap<String, String>;
+/// Each source's birthmark and the name of its folder, since a copy can have other verdicts.
+type HalfMerged = BTreeSet<(String, String)>;
+
+fn half_merged(source: &Elder) -> Result<(String, String)> {
+    let folder = source.folder.canonicalize().unwrap_or_else(|_| source.folder.clone());
+    Ok((source.birthmark()?, folder.file_name().unwrap_or_default().to_string_lossy().into()))
+}
 
 impl Store {
     pub fn unfinished(&self) -> Result<Option<Unfinished>> {
@@ -38,8 +43,7 @@ impl Store {
     /// Notes that the evidence of `source` is here, and its verdicts are not yet.
     pub fn add_half_merged(&self, source: &Elder) -> Result<()> {
         let mut sources: HalfMerged = self.note(HALF_MERGED)?.unwrap_or_default();
-        let name = source.folder.file_name().unwrap_or(source.folder.as_os_str()).to_string_lossy();
-        sources.insert(source.birthmark()?, name.into());
+        sources.insert(half_merged(source)?);
         self.set_note(HALF_MERGED, &sources)
     }
 
@@ -47,9 +51,9 @@ impl Store {
     pub fn require_half_merged_among(&self, sources: &[Elder]) -> Result<()> {
         let mut missing: HalfMerged = self.note(HALF_MERGED)?.unwrap_or_default();
         for source in sources {
-            missing.remove(&source.birthmark()?);
+            missing.remove(&half_merged(source)?);
         }
-        missing.into_values().next().map_or(Ok(()), |name| {
+        missing.first().map_or(Ok(()), |(_, name)| {
             Err(Error::input(format!(
                 "a merge of {name} into this dataset has not finished. Name it among the sources, or merge into a new folder"
             )))

@@ -101,3 +101,13 @@ fn verdicts_go_to_a_dataset_that_was_made_anew_under_the_server() {
     accept(&server, "New.");
     assert_eq!(texts(&server.json("/api/verdicts")["verdicts"]["items"], "seen"), ["New."]);
 }
+
+#[test]
+fn a_verdict_from_before_a_kill_reaches_the_claims_file() {
+    let scratch = dataset();
+    let killed = Server::start(&scratch, "");
+    killed.give(json!({"claim": killed.id_of(TIPS), "reviewer": "A", "action": "reject"})).is(201);
+    drop(killed);
+    let _server = Server::start(&scratch, "");
+    wait_until(|| scratch.claims().iter().all(|claim| claim["assertion"] != TIPS));
+}
