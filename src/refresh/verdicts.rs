@@ -32,7 +32,12 @@ pub fn bring_in(store: &Store, mut arrivals: Vec<Arrival>) -> Result<usize> {
         let verdict = Verdict { reviewer, overrules, undoes, sampled: false, ..verdict };
         let own = store.verdicts_on(claim)?;
         let is_twin = |own: &&Verdict| is_same_deed(own, &verdict) && !taken.contains(&(source, claim, own.id));
-        let id = match own.iter().find(|own| own.id == verdict.id).or_else(|| own.iter().find(is_twin)) {
+        // One sheet gives the same id in two datasets, where its claim may have had other sentences.
+        let id = match own
+            .iter()
+            .find(|own| (own.id, &own.seen) == (verdict.id, &verdict.seen))
+            .or_else(|| own.iter().find(is_twin))
+        {
             Some(own) => own.id,
             None => add(store, &verdict, claim)?,
         };

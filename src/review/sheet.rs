@@ -140,9 +140,7 @@ fn new_verdicts(row: &ReviewRow, store: &Store) -> Result<Vec<NewVerdict>> {
 }
 
 fn add_unless_known(new: &NewVerdict, id: Id, store: &Store) -> Result<bool> {
-    let claim = new.find_claim(store)?;
-    let known: HashSet<Id> = store.verdicts_on(claim.id)?.iter().map(|verdict| verdict.id).collect();
-    if known.contains(&id) {
+    if store.verdict(id)?.is_some() {
         return Ok(false);
     }
     let (verdict, earlier) = new.check(id, store)?;

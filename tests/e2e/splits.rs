@@ -1,8 +1,12 @@
 //! What becomes of ids, verdicts and paid rulings when claims are joined and parted again.
 
+use std::collections::BTreeSet;
+
+use rand::prelude::*;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::{Value, json};
 
-use crate::refresh::{PLAIN, claims, id, review, saying};
+use crate::refresh::{PLAIN, claims, flags, id, review, saying};
 use crate::support::*;
 
 const JOINED: &str = "--method mango --summarizer medoid";
@@ -171,4 +175,68 @@ fn a_second_import_of_an_old_sheet_lifts_no_flag() {
         assert_eq!(scratch.write("filled.csv", filled).run("review import filled.csv -d a --json").json()["added"], 1);
     }
     assert_eq!(claims(&scratch, "a")[0]["flags"], json!(["stereotype"]));
+}
+
+/// Two datasets grow, are judged in random ways and are merged into each other, and people flag claims meanwhile.
+#[test]
+fn a_flag_stays_with_its_sentence_through_any_joins_splits_and_merges() {
+    const COINS: [&str; 5] = ["pennies", "dimes", "shillings", "ducats", "florins"];
+    // The model's name spells the group of each coin.
+    let service = Service::new(|call| {
+        let (groups, statements) = (call.body["model"].as_str().unwrap().as_bytes(), call.statements());
+        let group = |at: &usize| groups[COINS.iter().position(|coin| statements[at - 1].contains(coin)).unwrap()];
+        let members = |wanted| Vec::from_iter((1..=statements.len()).filter(|at| group(at) == wanted));
+        says(json!({"claims": b"abc".map(|it| json!({"members": members(it), "assertion": "", "opposes": []}))}))
+    });
+    for seed in 0..3 {
+        let (scratch, mut random) = (Scratch::new(), Xoshiro256PlusPlus::seed_from_u64(seed));
+        let mut flagged = [BTreeSet::new(), BTreeSet::new()];
+        for step in 0..14 {
+            let (own, other) = if step == 0 || step > 1 && random.gen_bool(0.5) { (0, 1) } else { (1, 0) };
+            let groups = String::from_iter(COINS.map(|_| random.gen_range('a'..='c')));
+            let (dataset, judge) = (own.to_string(), flags(&service, &groups));
+            if step < 2 || random.gen_bool(0.5) {
+                let rows =
+                    COINS.choose_multiple(&mut random, 2).map(|coin| format!("Guests tip in {coin}.,{}\n", step + 1));
+                add(&scratch, &dataset, &String::from_iter(rows), &judge);
+            } else {
+                scratch.run(&format!("merge {other} -d {own} {judge}")).exits(0);
+                flagged[own] = &flagged[0] | &flagged[1];
+            }
+            if random.gen_ratio(1, 4) {
+                let claim = claims(&scratch, &dataset).choose(&mut random).unwrap().clone();
+                // The same sheet again adds nothing, so each has a note of its own.
+                scratch.write("sheet.csv", format!("id,verdict,note\n{},flag,Step {step}", id(&claim)));
+                scratch.run(&format!("review import sheet.csv --reviewer first -d {own}")).exits(0);
+                flagged[own].insert(claim["assertion"].as_str().unwrap().to_owned());
+            }
+            for claim in claims(&scratch, &dataset) {
+                let mut members = claim["cluster"].as_array().unwrap().iter();
+                let holds_one = members.any(|member| flagged[own].contains(member["assertion"].as_str().unwrap()));
+                assert_eq!(claim["flags"].is_array(), holds_one, "seed {seed}, step {step}: {claim}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_sheet_is_known_after_its_verdict_has_moved() {
+    let scratch = opposites(JOINED);
+    review(&scratch, "a", "not expected", "flag");
+    consolidate(&scratch, PLAIN);
+    let again = scratch.run("review import sheet.csv --reviewer first -d a --json").exits(0).json();
+    assert_eq!((&again["added"], &again["known"]), (&json!(0), &json!(1)));
+}
+
+#[test]
+fn one_sheet_in_two_datasets_keeps_both_sentences_flagged() {
+    let scratch = opposites(JOINED);
+    add(&scratch, "b", TIPS, JOINED);
+    ["a", "b"].into_iter().for_each(|dataset| review(&scratch, dataset, "is expected", "flag"));
+    for _ in 0..2 {
+        scratch.run(&format!("merge b -d a {JOINED}")).exits(0);
+    }
+    consolidate(&scratch, PLAIN);
+    assert_eq!(states(&scratch), ["rejected"; 2]);
+    assert_eq!(scratch.run("review log -d a --json").stdout.lines().count(), 2);
 }
