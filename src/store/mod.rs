@@ -45,15 +45,24 @@ const LOCK_FILE: &str = "store.lock";
 /// "Folk" in ASCII.
 const APPLICATION_ID: i32 = 0x466f_6c6b;
 /// Entry `n` takes a store from format `n` to `n + 1`. A released entry is never edited.
-const MIGRATIONS: [&str; 1] = [concat!(
-    include_str!("schema/core.sql"),
-    include_str!("schema/queue.sql"),
-    include_str!("schema/verify.sql"),
-    include_str!("schema/review.sql"),
-    include_str!("schema/lineage.sql"),
-    include_str!("schema/published.sql"),
-    include_str!("schema/norms.sql"),
-)];
+///
+/// Entries after the first only create and fill tables, so that a reader can apply them as temporary tables.
+const MIGRATIONS: [&str; 2] = [
+    concat!(
+        include_str!("schema/core.sql"),
+        include_str!("schema/queue.sql"),
+        include_str!("schema/verify.sql"),
+        include_str!("schema/review.sql"),
+        include_str!("schema/lineage.sql"),
+        include_str!("schema/published.sql"),
+        include_str!("schema/norms.sql"),
+    ),
+    concat!(
+        include_str!("schema/format-2/concepts.sql"),
+        include_str!("schema/format-2/recipe.sql"),
+        include_str!("schema/format-2/review.sql"),
+    ),
+];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Store {
@@ -116,6 +125,10 @@ impl Store {
         let (db, format) = connect(folder)?;
         if format == 0 {
             return Self::empty();
+        }
+        // Reading leaves an older store as it is.
+        for migration in &MIGRATIONS[format..] {
+            db.execute_batch(&migration.replace("CREATE TABLE", "CREATE TEMP TABLE"))?;
         }
         db.execute_batch("PRAGMA query_only = ON; BEGIN")?;
         Ok(Self { db, _lock: None })
