@@ -19,7 +19,6 @@
 mod audit;
 mod bounds;
 mod cli;
-#[allow(missing_docs, reason = "reachable only through `unstable`")]
 mod consolidate;
 mod control;
 mod counts;
@@ -32,6 +31,8 @@ mod formats;
 mod html;
 mod knowledge;
 mod llm;
+#[allow(missing_docs, reason = "reachable only through `unstable`")]
+mod matching;
 #[allow(missing_docs, reason = "reachable only through `unstable`")]
 mod models;
 mod net;
@@ -47,7 +48,7 @@ mod sync;
 mod verify;
 mod web;
 
-pub use consolidate::ConsolidateReport;
+pub use consolidate::{AliasHint, ConsolidateReport};
 pub use control::{Control, Progress, TaskId, Unit};
 pub use crawl::CrawlReport;
 pub use dataset::{
@@ -69,8 +70,11 @@ pub use store::{FailedRequest, RawAssertion, Source, Status};
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::cli::{command_line, main as command};
-    pub use crate::consolidate::{concept_names, concepts, local_judge, pairs, topic, vector_judge, weights};
     pub use crate::knowledge::Gazetteer;
+
+    pub mod matching {
+        pub use crate::matching::*;
+    }
 
     pub mod models {
         pub use crate::models::*;

@@ -1,9 +1,9 @@
-"""Benchmarks of consolidation, each printed as a Markdown table beside MANGO's method.
+"""Benchmarks of consolidation, each printed as a Markdown table beside the baselines.
 
-    pip install onnx onnxruntime 'tokenizers<1' huggingface_hub scikit-learn
+    pip install onnxruntime 'tokenizers<1' huggingface_hub scikit-learn
     python -m benches.consolidation MATERIAL claims semantoneg countries
 
-MATERIAL is a folder with the test sets in data/ and baseline.py, corpus.py and score.py in tools/.
+MATERIAL is a folder with the test sets in data/ and the baselines and scorers in tools/.
 """
 
 import argparse
@@ -22,7 +22,6 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "large-topic": speed.large_topic,
     "speed": speed.speed,
     "scale": speed.scale,
-    "scale-stand-in": speed.scale_stand_in,
 }
 
 

@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from collections.abc import Callable
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 
 class Finding(TypedDict):
@@ -14,14 +14,19 @@ class Finding(TypedDict):
     opposes: list[int]
 
 
-Judge = Callable[[str, list[str]], list[Finding]]
-STATEMENT = re.compile(r"^\d+\. (.*)$", re.MULTILINE)
-CULTURE = re.compile(r"^Culture: (.*)$", re.MULTILINE)
+class Statement(NamedTuple):
+    culture: str
+    concept: str
+    text: str
+
+
+Judge = Callable[[list[Statement]], list[Finding]]
+LINE = re.compile(r"^(Culture:|Concept:|\d+\.) (.*)$", re.MULTILINE)
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
 class StandIn:
-    """`judge` is given the culture and the statements. The server ends with the process."""
+    """`judge` is given a prompt's statements. The server ends with the process."""
 
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
@@ -41,7 +46,12 @@ class StandIn:
             writer.close()
 
     def answer(self, question: str) -> bytes:
-        statements = STATEMENT.findall(question)
+        statements, headings = [], {}
+        for label, text in LINE.findall(question):
+            if label.endswith(":"):
+                headings[label] = text
+            else:
+                statements.append(Statement(headings["Culture:"], headings["Concept:"], text))
         self.most_statements = max(self.most_statements, len(statements))
-        content = json.dumps({"claims": self.judge(CULTURE.findall(question)[0], statements)})
+        content = json.dumps({"claims": self.judge(statements)})
         return json.dumps({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}).encode()

@@ -1,25 +1,29 @@
 """How well claims match labelled ones, for each judge and for the baseline."""
 
+import json
 import random
+import subprocess
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benches.consolidation.judge_stand_in import Finding, Judge, StandIn
-from benches.harness import Bench, Row, read, table, write
+from benches.consolidation.judge_stand_in import Finding, Judge, StandIn, Statement
+from benches.harness import Bench, Row, measure, read, table, write
 
 MEDOID = ("--summarizer", "medoid")
 FIGURES = [
     "f1",
     "precision",
     "recall",
+    "duplicates",
     "opposites_merged",
     "conflicts_found",
     "conflicts_right",
     "cultures_mixed",
     "lost",
 ]
-HEADER = ["grouping", *(figure.replace("_", " ") for figure in FIGURES), "readings a row"]
+HEADER = ["grouping", *(figure.replace("_", " ") for figure in FIGURES), "readings a row", "input tokens a row"]
 SEMANTONEG_ITEMS = 300
 
 
@@ -28,8 +32,8 @@ def from_labels(gold: list[Row]) -> Judge:
     for row in gold:
         rows_of[row["assertion"]].append(row)
 
-    def judge(culture: str, statements: list[str]) -> list[Finding]:
-        rows = [max(rows_of[text], key=lambda row: row["gold_culture"] == culture) for text in statements]
+    def judge(statements: list[Statement]) -> list[Finding]:
+        rows = [max(rows_of[it.text], key=lambda row: row["gold_culture"] == it.culture) for it in statements]
 
         def numbers(claims: Sequence[str]) -> list[int]:
             return [number for number, row in enumerate(rows, 1) if row["gold_claim"] in claims]
@@ -43,8 +47,8 @@ def from_labels(gold: list[Row]) -> Judge:
     return judge
 
 
-def nonsense(_culture: str, statements: list[str]) -> list[Finding]:
-    chance = random.Random(statements[0])
+def nonsense(statements: list[Statement]) -> list[Finding]:
+    chance = random.Random(statements[0].text)
 
     def numbers() -> list[int]:
         return [chance.randint(-2, len(statements) + 3) for _ in range(chance.randint(0, 4))]
@@ -52,28 +56,88 @@ def nonsense(_culture: str, statements: list[str]) -> list[Finding]:
     return [Finding(members=numbers(), assertion="The moon is cheese.", opposes=numbers()) for _ in range(4)]
 
 
-def scored(bench: Bench, name: str, dataset: str, *flags: str, part: Path | None = None) -> list[object]:
-    gold = part or bench.data("claims-dev.jsonl")
+def scored(bench: Bench, name: str, dataset: str, gold: Path, *flags: str) -> list[object]:
     result = bench.consolidate(dataset, gold, *flags).result
     score = bench.tool("score.py", gold, bench.claims(dataset)).result
-    return [name, *(score[figure] for figure in FIGURES), round(result["consolidation"]["readings"] / result["raw"], 2)]
+    work = (result["consolidation"]["readings"], result["input_tokens"])
+    return [name, *(score[figure] for figure in FIGURES), *(round(count / result["raw"], 1) for count in work)]
+
+
+def script(bench: Bench, tool: str, *arguments: str | Path) -> None:
+    subprocess.run([sys.executable, bench.material / "tools" / tool, *arguments], stdout=subprocess.DEVNULL, check=True)
+
+
+def labelled(bench: Bench, name: str) -> None:
+    """Rows of a later run are for `refreshed`."""
+    rows = [row for row in read(bench.data(name)) if row.get("run") != "new"]
+    gold = write(bench.scratch / name, rows)
+
+    def lines() -> Iterator[list[object]]:
+        for title, tool in [("MANGO in Python", "baseline.py"), ("cosine, given the true cultures", "cosine.py")]:
+            script(bench, tool, gold, bench.scratch / "baseline.jsonl")
+            score = bench.tool("score.py", gold, bench.scratch / "baseline.jsonl").result
+            yield [f"baseline: {title}", *(score[figure] for figure in FIGURES), 0, 0]
+        yield scored(bench, "`--method mango`", f"mango-{name}", gold, "--method", "mango", *MEDOID)
+        for judge in ("none", "local"):
+            yield scored(bench, f"`--judge {judge}`", f"{judge}-{name}", gold, "--judge", judge, *MEDOID)
+        for title, judged_by in [("knows the labels", from_labels(rows)), ("answers nonsense", nonsense)]:
+            flags = StandIn(judged_by).flags
+            yield scored(bench, f"`--judge model`, a stand-in that {title}", f"{title}-{name}", gold, *flags)
+
+    print(f"\n{name}, {len(rows)} rows")
+    table(HEADER, lines())
+
+
+def hard_pairs(bench: Bench) -> None:
+    pairs = read(bench.data("hard-pairs.jsonl"))
+    rows = [
+        {"concept": pair["concept"], "culture": f"group {at}", "gold_culture": at, "assertion": pair[side]}
+        for at, pair in enumerate(pairs)
+        for side in "ab"
+    ]
+    raw, out = write(bench.scratch / "pairs.jsonl", rows), bench.scratch / "baseline.jsonl"
+
+    def lines() -> Iterator[list[object]]:
+        script(bench, "cosine.py", raw, out)
+        yield ["baseline: cosine", len(rows) - len(read(out))]
+        for flag, value in [("--method", "mango"), ("--judge", "none"), ("--judge", "local")]:
+            bench.consolidate(f"pairs-{value}", raw, flag, value, *MEDOID)
+            members = [{it["assertion"] for it in claim["cluster"]} for claim in read(bench.claims(f"pairs-{value}"))]
+            yield [f"`{flag} {value}`", sum(any({it["a"], it["b"]} <= texts for texts in members) for it in pairs)]
+
+    table(["grouping", f"hard pairs merged, of {len(pairs)}"], lines())
+
+
+def refreshed(bench: Bench) -> None:
+    """Compares the labelled claims of a crawl with those of its refresh."""
+    gold, report = bench.data("crawl-dev.jsonl"), bench.scratch / "diff.json"
+    files = [bench.scratch / f"{run}.jsonl" for run in ("old", "new")]
+    script(bench, "score_diff.py", "write", gold, *files)
+    for file in files:
+        measure([bench.binary, "import", file, "--json", "--dataset", file.with_suffix("")])
+    figures = ["kept_found", "kept_right", "contradictions_found", "contradictions_right"]
+
+    def line(name: str, *flags: str) -> list[object]:
+        folders = [file.with_suffix("") for file in files]
+        report.write_text(json.dumps(measure([bench.binary, "diff", *folders, "--json", "--no-cache", *flags]).result))
+        score = bench.tool("score_diff.py", "score", gold, report).result
+        return [name, *(score[figure] for figure in figures)]
+
+    table(
+        ["diff", *(figure.replace("_", " ") for figure in figures)],
+        [
+            line("`--judge none`", "--judge", "none"),
+            line("`--judge local`", "--judge", "local"),
+            line("`--judge model`, a stand-in that knows the labels", *StandIn(from_labels(read(gold))).flags),
+        ],
+    )
 
 
 def claims(bench: Bench) -> None:
-    gold = bench.data("claims-dev.jsonl")
-
-    def rows() -> Iterator[list[object]]:
-        bench.tool("baseline.py", gold, bench.scratch / "baseline.jsonl")
-        score = bench.tool("score.py", gold, bench.scratch / "baseline.jsonl").result
-        yield ["baseline: MANGO in Python", *(score[figure] for figure in FIGURES), 0]
-        yield scored(bench, "`--method mango`", "mango", "--method", "mango", *MEDOID)
-        yield scored(bench, "`--judge none`", "none", "--judge", "none", *MEDOID)
-        yield scored(bench, "`--judge local`", "local", "--judge", "local", *MEDOID)
-        labels = StandIn(from_labels(read(gold)))
-        yield scored(bench, "`--judge model`, a stand-in that knows the labels", "labels", *labels.flags)
-        yield scored(bench, "`--judge model`, a stand-in that answers nonsense", "nonsense", *StandIn(nonsense).flags)
-
-    table(HEADER, rows())
+    labelled(bench, "crawl-dev.jsonl")
+    labelled(bench, "claims-dev.jsonl")
+    hard_pairs(bench)
+    refreshed(bench)
 
 
 def embedded_judge(bench: Bench) -> None:
@@ -87,14 +151,14 @@ def embedded_judge(bench: Bench) -> None:
     table(
         HEADER,
         (
-            scored(bench, f"{name}, {len(kept)} rows", judge, "--judge", judge, *MEDOID, part=part)
+            scored(bench, f"{name}, {len(kept)} rows", judge, part, "--judge", judge, *MEDOID)
             for judge, name in judges.items()
         ),
     )
 
 
 def semantoneg(bench: Bench) -> None:
-    """Each item is a topic of its own: a sentence, its paraphrase, and two near copies that say otherwise."""
+    """Each item is a culture of its own: a sentence, its paraphrase, and two near copies that say otherwise."""
     items = random.Random(0).sample(read(bench.data("semantoneg.jsonl")), SEMANTONEG_ITEMS)
     raw = write(
         bench.scratch / "semantoneg.jsonl",

@@ -1,9 +1,8 @@
-//! The labelled statements and names, and how a grouping of them is scored.
+//! The labelled statements, and how a clustering of them is scored.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use folkways::unstable::topic::{Partition, Statement, Topic};
-use rand::Rng;
+use folkways::unstable::matching::{Clustering, Pool, Statement, Summary};
 
 /// How two texts stand to each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,8 +13,8 @@ pub enum Relation {
 }
 
 #[derive(Clone)]
-pub struct LabelledTopic {
-    pub topic: Topic<'static>,
+pub struct Labelled {
+    pub pool: Pool<'static>,
     claim_of: Vec<usize>,
     /// The claims that contradict the claim before them.
     contradicting: BTreeSet<usize>,
@@ -25,36 +24,61 @@ fn lines(text: &'static str) -> impl Iterator<Item = &'static str> {
     text.lines().filter(|line| !line.is_empty() && !line.starts_with("//"))
 }
 
-/// Each name with the number of its concept, sorted.
-pub fn names() -> Vec<(&'static str, usize)> {
-    let concepts = lines(include_str!("concepts.txt")).enumerate();
-    let mut names: Vec<_> =
-        concepts.flat_map(|(concept, line)| line.split(" | ").map(move |name| (name, concept))).collect();
-    names.sort_unstable();
-    names
+fn statement(concept: &'static str, text: &'static str) -> Statement<'static> {
+    Statement { concept, text, freq: 1 }
 }
 
-pub fn topics() -> Vec<LabelledTopic> {
-    let mut topics = Vec::new();
-    for (claim, line) in lines(include_str!("statements.txt")).enumerate() {
-        if let Some((concept, culture)) = line.strip_prefix("# ").and_then(|header| header.split_once(" | ")) {
-            let topic = Topic { concept, culture, statements: Vec::new() };
-            topics.push(LabelledTopic { topic, claim_of: Vec::new(), contradicting: BTreeSet::new() });
-            continue;
-        }
-        let open = topics.last_mut().expect("statements.txt begins with a topic");
-        if line.starts_with("! ") {
-            open.contradicting.insert(claim);
-        }
-        for text in line.trim_start_matches("! ").split(" | ") {
-            open.topic.statements.push(Statement { text, freq: 1 });
-            open.claim_of.push(claim);
-        }
+impl Labelled {
+    fn empty(culture: &'static str) -> Self {
+        Self { pool: Pool { culture, statements: Vec::new() }, claim_of: Vec::new(), contradicting: BTreeSet::new() }
     }
-    topics
 }
 
-impl LabelledTopic {
+/// A pool for each culture of each file.
+pub fn cultures() -> Vec<Labelled> {
+    let mut all = Vec::new();
+    for file in [include_str!("crawl.txt"), include_str!("statements.txt")] {
+        let (mut pools, mut concept, mut culture) = (BTreeMap::new(), None, "");
+        for (claim, line) in lines(file).enumerate() {
+            if let Some(header) = line.strip_prefix("# ") {
+                (concept, culture) = header.split_once(" | ").map_or((None, header), |(it, culture)| (Some(it), culture));
+                continue;
+            }
+            let open = pools.entry(culture).or_insert_with(|| Labelled::empty(culture));
+            open.contradicting.extend(line.starts_with("! ").then_some(claim));
+            for wording in line.trim_start_matches("! ").split(" | ") {
+                let (concept, text) = concept.map(|it| (it, wording)).or(wording.split_once(": ")).expect("it has a concept");
+                open.pool.statements.push(statement(concept, text));
+                open.claim_of.push(claim);
+            }
+        }
+        all.extend(pools.into_values());
+    }
+    all
+}
+
+/// Each pair's kind, and its two sentences.
+pub fn near_copies() -> Vec<(&'static str, Labelled)> {
+    let pair = |line: &'static str| {
+        let cells = Vec::from_iter(line.split('\t'));
+        let pool = Pool { culture: "Chile", statements: cells[2..].iter().map(|text| statement(cells[1], text)).collect() };
+        let contradicting = BTreeSet::from_iter(matches!(cells[0], "order" | "amount").then_some(1));
+        (cells[0], Labelled { pool, claim_of: vec![0, usize::from(cells[0] != "same")], contradicting })
+    };
+    lines(include_str!("near-copies.tsv")).map(pair).collect()
+}
+
+/// Each summary, and whether it is faithful.
+pub fn summaries() -> (Vec<Summary<'static>>, Vec<bool>) {
+    let summary = |line: &'static str| {
+        let cells = Vec::from_iter(line.split('\t'));
+        let members = cells[4..].iter().map(|text| statement(cells[1], text)).collect();
+        (Summary { text: cells[3], culture: cells[2], members }, cells[0] == "faithful")
+    };
+    lines(include_str!("summaries.tsv")).map(summary).unzip()
+}
+
+impl Labelled {
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         (0..self.claim_of.len()).flat_map(|b| (0..b).map(move |a| (a, b)))
     }
@@ -66,14 +90,6 @@ impl LabelledTopic {
             1 if self.contradicting.contains(&a.max(b)) => Relation::Opposed,
             _ => Relation::Different,
         }
-    }
-
-    /// About half of the topic. Most topics of a crawl are that small.
-    pub fn sample(&self, rng: &mut impl Rng) -> Self {
-        let kept =
-            self.topic.statements.iter().copied().zip(self.claim_of.iter().copied()).filter(|_| rng.gen_bool(0.45));
-        let (statements, claim_of) = kept.unzip();
-        Self { topic: Topic { statements, ..self.topic }, claim_of, contradicting: self.contradicting.clone() }
     }
 }
 
@@ -108,7 +124,7 @@ pub struct Score {
 }
 
 impl Score {
-    pub fn add_pair(&mut self, truth: Relation, together: bool) {
+    fn add_pair(&mut self, truth: Relation, together: bool) {
         if together {
             self.precision.count(truth == Relation::Same);
         }
@@ -119,23 +135,24 @@ impl Score {
         }
     }
 
-    pub fn add_topic(&mut self, truth: &LabelledTopic, partition: &Partition) {
-        let group_of =
-            |statement| partition.groups.iter().position(|group| group.contains(&statement)).expect("none is lost");
+    pub fn add(&mut self, truth: &Labelled, clustering: &Clustering) {
+        let group_of = clustering.group_of();
+        let ordered = |(a, b): (usize, usize)| (group_of[a].min(group_of[b]), group_of[a].max(group_of[b]));
+        let conflicts = BTreeSet::from_iter(clustering.conflicts.iter().copied().map(ordered));
         let (mut opposed, mut found, mut right) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for (a, b) in truth.pairs() {
-            let groups = (group_of(a).min(group_of(b)), group_of(a).max(group_of(b)));
+            let groups = ordered((a, b));
             self.add_pair(truth.relation((a, b)), groups.0 == groups.1);
             if truth.relation((a, b)) == Relation::Opposed {
                 opposed.insert(truth.claim_of[b]);
-                if partition.conflicts.contains(&groups) {
+                if conflicts.contains(&groups) {
                     found.insert(truth.claim_of[b]);
                     right.insert(groups);
                 }
             }
         }
         opposed.iter().for_each(|claim| self.conflicts_found.count(found.contains(claim)));
-        partition.conflicts.iter().for_each(|link| self.conflicts_right.count(right.contains(link)));
+        conflicts.iter().for_each(|link| self.conflicts_right.count(right.contains(link)));
     }
 }
 

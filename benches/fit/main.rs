@@ -1,192 +1,155 @@
 //! Fits `config/judges.toml` on the labelled files in this folder: `cargo bench --bench fit`.
 //!
-//! Each threshold is chosen, and each figure measured, on topics or names that its weights were not fitted on.
+//! Each threshold is chosen, and each figure measured, on cultures that its weights were not fitted on.
+//! `cargo bench --bench fit -- MODEL` measures another NLI model, and writes nothing.
 
 mod data;
 mod logistic;
 mod models;
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::path::Path;
 
-use data::{LabelledTopic, Relation, Score};
+use data::{Labelled, Relation, Score, Share};
 use folkways::Control;
 use folkways::unstable::Gazetteer;
-use folkways::unstable::concept_names::{Comparison, Names};
-use folkways::unstable::concepts::group_with;
-use folkways::unstable::pairs::{Prepared, prepare};
-use folkways::unstable::topic::Meaning;
-use folkways::unstable::weights::{Model, Thresholds, Weights};
-use folkways::unstable::{local_judge, vector_judge};
-use logistic::fit;
+use folkways::unstable::matching::pairs::Prepared;
+use folkways::unstable::matching::weights::{Thresholds, Weights};
+use folkways::unstable::matching::{Clustering, Judge, Matcher, Pool, faithful};
+use folkways::unstable::models::DEFAULT_STANCE_MODEL;
+use logistic::{Example, fit};
 use models::Models;
-use rand::SeedableRng;
-use rand_xoshiro::Xoshiro256Plus;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const FOLDS: usize = 4;
-/// Up to this size, the readings allowed reach a quarter of the pairs of a topic.
-const SMALL_TOPIC: usize = 24;
-/// The share of opposites that a threshold may merge for free, and what each point beyond costs in points of F-score.
-const OPPOSITES_ALLOWED: f64 = 0.04;
-const EXCESS_COST: f64 = 3.0;
+/// A wrong merge bends evidence while a missed one only splits it, so precision counts for more than recall.
+const BETA: f64 = 0.7;
 
 fn main() -> Outcome<()> {
-    let mut models = Models::load(Path::new(env!("CARGO_TARGET_TMPDIR")).join("fit-cache.json"))?;
-    let mut weights = fit_judges(&mut models)?;
-    (weights.names, weights.thresholds.same_concept) = fit_names(&mut models)?;
+    let other = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let nli = other.as_deref().unwrap_or(DEFAULT_STANCE_MODEL);
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fit-{}.json", nli.replace('/', "-")));
+    let mut models = Models::load(cache, nli)?;
+    let weights = fit_judge(&mut models)?;
+    report_near_copies(&weights, &mut models)?;
+    report_summaries(&mut models)?;
     models.save()?;
-    Ok(std::fs::write(Path::new(env!("CARGO_MANIFEST_DIR")).join("config/judges.toml"), render(&weights)?)?)
+    if other.is_none() {
+        std::fs::write(Path::new(env!("CARGO_MANIFEST_DIR")).join("config/judges.toml"), render(&weights)?)?;
+    }
+    Ok(())
+}
+
+fn cluster(judge: Judge<'_>, pools: &[Pool<'_>], models: &mut Models) -> Outcome<Vec<Clustering>> {
+    let mut clusterings = Vec::from_iter(pools.iter().map(|pool| Clustering::default().completed(pool.statements.len())));
+    Matcher::new(judge, models, &Gazetteer::builtin(), &Control::default()).cluster(pools, &mut clusterings)?;
+    Ok(clusterings)
+}
+
+/// The features of the pairs that vectors propose, without and with the NLI model's readings.
+fn examples(truth: &Labelled, models: &mut Models) -> Outcome<[Vec<Example>; 2]> {
+    let (gazetteer, control) = (Gazetteer::builtin(), Control::default());
+    let mut pairs = Matcher::new(Judge::Local(&Weights::default()), models, &gazetteer, &control).proposals(&truth.pool)?;
+    let culture = gazetteer.resolve(truth.pool.culture).key;
+    let statements = Vec::from_iter(truth.pool.statements.iter().map(|&statement| (statement, &culture)));
+    let prepared = Prepared::new(&statements, &gazetteer, models)?;
+    // The weights never decide these.
+    pairs.retain(|&pair| truth.relation(pair) == Relation::Opposed || !prepared.must_stay_apart(pair));
+    let read = pairs.iter().zip(prepared.read(&pairs, models)?);
+    Ok([
+        pairs.iter().map(|&pair| (prepared.unread_features(pair), truth.relation(pair))).collect(),
+        read.map(|(&pair, both)| (prepared.read_features(pair, both), truth.relation(pair))).collect(),
+    ])
+}
+
+fn fit_judge(models: &mut Models) -> Outcome<Weights> {
+    let all = data::cultures();
+    // Without the near copies, the weights would learn that shared words mean a different claim.
+    let near_copies = data::near_copies().into_iter().map(|(_, truth)| truth).collect::<Vec<_>>();
+    let examples = all.iter().chain(&near_copies).map(|truth| examples(truth, models)).collect::<Outcome<Vec<_>>>()?;
+    models.save()?;
+    let train = |left_out: Option<usize>| {
+        let kept = || examples.iter().zip(0..).filter(|(_, at)| Some(at % FOLDS) != left_out);
+        let [unread, read] = [0, 1].map(|kind| fit(&Vec::from_iter(kept().flat_map(|(it, _)| it[kind].iter().cloned()))));
+        Weights { unread, read, ..Weights::default() }
+    };
+    let folds = Vec::from_iter((0..FOLDS).map(|fold| train(Some(fold))));
+    let mut held_out = |thresholds| {
+        let mut score = Score::default();
+        for (fold, weights) in folds.iter().enumerate() {
+            let tested = Vec::from_iter(all.iter().skip(fold).step_by(FOLDS));
+            let pools = Vec::from_iter(tested.iter().map(|truth| truth.pool.clone()));
+            let clusterings = cluster(Judge::Local(&Weights { thresholds, ..weights.clone() }), &pools, models)?;
+            tested.into_iter().zip(&clusterings).for_each(|(truth, clustering)| score.add(truth, clustering));
+        }
+        Ok(score)
+    };
+    let same = choose(
+        "same",
+        |same| held_out(Thresholds { same, conflict: 0.5 }),
+        |score| score.precision.f_score(score.recall, BETA),
+    )?;
+    let conflict = choose(
+        "conflict",
+        |conflict| held_out(Thresholds { same, conflict }),
+        |score| score.conflicts_right.f_score(score.conflicts_found, BETA),
+    )?;
+    Ok(Weights { thresholds: Thresholds { same, conflict }, ..train(None) })
 }
 
 /// The threshold with the best `merit`.
-fn choose(label: &str, mut score: impl FnMut(f64) -> Outcome<Score>, merit: impl Fn(&Score) -> f64) -> Outcome<f64> {
+fn choose(label: &str, mut score: impl FnMut(f32) -> Outcome<Score>, merit: impl Fn(&Score) -> f64) -> Outcome<f32> {
     let mut tried = Vec::new();
-    for threshold in (8..=32).map(|step| f64::from(step) / 40.0) {
+    for threshold in (6..=14u8).map(|step| f32::from(step) / 20.0) {
         tried.push((threshold, score(threshold)?));
     }
     // A threshold is judged with its two neighbours, so that a lucky one does not win.
-    let smoothed = |window: &[(f64, Score)]| window.iter().map(|(_, score)| merit(score)).sum::<f64>();
+    let smoothed = |window: &[(f32, Score)]| window.iter().map(|(_, score)| merit(score)).sum::<f64>();
     let (threshold, score) =
         tried.windows(3).max_by(|a, b| smoothed(a).total_cmp(&smoothed(b))).ok_or("no threshold")?[1];
     println!("{label} at {threshold}: {score}");
     Ok(threshold)
 }
 
-fn fit_names(models: &mut Models) -> Outcome<(Model, f64)> {
-    let control = Control::default();
-    let all = data::names();
-    // Near neighbours stand together in the file, and a fold keeps them together.
-    let fold_of = |concept: usize| concept / 12 % FOLDS;
-    let relation = |a: usize, b: usize| if a == b { Relation::Same } else { Relation::Different };
-    let mut train = |left_out: Option<usize>| -> Outcome<Model> {
-        let kept = all.iter().copied().filter(|&(_, concept)| Some(fold_of(concept)) != left_out);
-        let (spellings, concepts): (Vec<_>, Vec<_>) = kept.unzip();
-        let names = Names::new(&spellings, models, &control)?;
-        let example = |(a, b)| match names.compare(a, b) {
-            Comparison::Open(features) => Some((features, relation(concepts[a], concepts[b]))),
-            Comparison::Exclusive | Comparison::Unlike => None,
-        };
-        Ok(fit(&names.near_pairs(&control)?.into_iter().filter_map(example).collect::<Vec<_>>()))
-    };
-    let folds = (0..FOLDS).map(|fold| train(Some(fold))).collect::<Outcome<Vec<_>>>()?;
-    let model = train(None)?;
-    let counted: Vec<_> = all.iter().map(|&(name, _)| (name, 1)).collect();
-    let score = |same_concept| {
-        let mut score = Score::default();
-        for (fold, names) in folds.iter().cloned().enumerate() {
-            let thresholds = Thresholds { same_concept, ..Thresholds::default() };
-            let groups =
-                group_with(&Weights { names, thresholds, ..Weights::default() }, &counted, &[], models, &control)?
-                    .likely;
-            for a in (0..all.len()).filter(|&a| fold_of(all[a].1) == fold) {
-                (0..a).for_each(|b| score.add_pair(relation(all[a].1, all[b].1), groups[a] == groups[b]));
+fn report_near_copies(weights: &Weights, models: &mut Models) -> Outcome<()> {
+    let (kinds, pools): (Vec<_>, Vec<_>) = data::near_copies().into_iter().map(|(kind, it)| (kind, it.pool)).unzip();
+    for (name, judge) in [("local", Judge::Local(weights)), ("none", Judge::Vectors)] {
+        let mut joined = BTreeMap::<_, Share>::new();
+        for ((kind, pool), clustering) in kinds.iter().zip(&pools).zip(cluster(judge, &pools, models)?) {
+            joined.entry(kind).or_default().count(clustering.groups.len() == 1);
+            if *kind != "same" && clustering.groups.len() == 1 {
+                println!("  wrongly joined: {} / {}", pool.statements[0].text, pool.statements[1].text);
             }
         }
-        Ok(score)
-    };
-    // A wrong merge puts claims under the wrong name, which is worse than a claim that is listed twice.
-    Ok((model, choose("concepts", score, |score| score.precision.f_score(score.recall, 0.8))?))
-}
-
-/// Labelled topics, ready for the judges.
-struct Set {
-    truths: Vec<LabelledTopic>,
-    prepared: Vec<Prepared>,
-}
-
-impl Set {
-    fn new(truths: Vec<LabelledTopic>, models: &mut Models) -> Outcome<Self> {
-        let topics: Vec<_> = truths.iter().map(|truth| truth.topic.clone()).collect();
-        Ok(Self { prepared: prepare(&topics, &Gazetteer::builtin(), models)?, truths })
+        let shares = Vec::from_iter(joined.iter().map(|(kind, share)| format!("{kind} {:.2}", share.value())));
+        println!("near copies that --judge {name} joins: {}", shares.join(", "));
     }
+    Ok(())
 }
 
-fn fit_judges(models: &mut Models) -> Outcome<Weights> {
-    let all = data::topics();
-    let mut folds = Vec::new();
-    for fold in 0..FOLDS {
-        let part = |held: bool| all.iter().zip(0..).filter(move |(_, place)| (place % FOLDS == fold) == held);
-        let [tested, trained] = [true, false].map(|held| part(held).map(|(truth, _)| truth.clone()).collect());
-        folds.push((train_judges(trained, models)?, Set::new(tested, models)?));
+fn report_summaries(models: &mut Models) -> Outcome<()> {
+    let ((summaries, labels), mut kept) = (data::summaries(), [Share::default(); 2]);
+    let passed = faithful(&summaries, &Gazetteer::builtin(), models)?;
+    for ((summary, has_passed), is_faithful) in summaries.iter().zip(passed).zip(labels) {
+        if has_passed != is_faithful {
+            println!("  wrongly {}: {}", if has_passed { "kept" } else { "replaced" }, summary.text);
+        }
+        kept[usize::from(is_faithful)].count(has_passed);
     }
-    let mut weights = train_judges(all, models)?;
-    models.save()?;
-
-    let mut local = |thresholds| {
-        let mut score = Score::default();
-        for (weights, set) in &folds {
-            let weights = Weights { thresholds, ..weights.clone() };
-            let hearings = local_judge::hear(&weights, &set.prepared, models)?;
-            set.truths.iter().zip(hearings).for_each(|(truth, hearing)| score.add_topic(truth, &hearing.verdict()));
-        }
-        Ok(score)
-    };
-    let by_vectors = |thresholds| {
-        let mut score = Score::default();
-        for (weights, set) in &folds {
-            let weights = Weights { thresholds, ..weights.clone() };
-            let partitions = set.prepared.iter().map(|topic| vector_judge::judge(&weights, topic));
-            set.truths.iter().zip(partitions).for_each(|(truth, partition)| score.add_topic(truth, &partition));
-        }
-        Ok(score)
-    };
-    let careful = |beta: f64| {
-        move |score: &Score| {
-            let excess = (score.opposites_merged.value() - OPPOSITES_ALLOWED).max(0.0);
-            score.precision.f_score(score.recall, beta) - EXCESS_COST * excess
-        }
-    };
-    let base = Thresholds { conflict: 0.5, small_topic: SMALL_TOPIC, ..Thresholds::default() };
-    let same_claim = choose("local judge", |same_claim| local(Thresholds { same_claim, ..base }), careful(1.0))?;
-    let conflict = choose(
-        "local judge, conflicts",
-        |conflict| local(Thresholds { same_claim, conflict, ..base }),
-        |score| score.conflicts_found.value().min(score.conflicts_right.value()),
-    )?;
-    let as_large = |same_in_rounds| local(Thresholds { same_in_rounds, conflict, small_topic: 0, ..base });
-    let same_in_rounds = choose("local judge, every topic taken as large", as_large, careful(1.0))?;
-    let same_by_vectors =
-        choose("vector judge", |same_by_vectors| by_vectors(Thresholds { same_by_vectors, ..base }), careful(0.5))?;
-    weights.thresholds = Thresholds { same_claim, same_in_rounds, conflict, same_by_vectors, ..base };
-    Ok(weights)
+    println!("summaries kept: faithful {:.3}, unfaithful {:.3}", kept[1].value(), kept[0].value());
+    Ok(())
 }
 
-fn train_judges(mut truths: Vec<LabelledTopic>, models: &mut Models) -> Outcome<Weights> {
-    let whole = Set::new(truths.clone(), models)?;
-    let (mut unread, mut read) = (Vec::new(), Vec::new());
-    for (truth, topic) in whole.truths.iter().zip(&whole.prepared) {
-        let text = |place: usize| topic.texts[place].as_str();
-        let asked: Vec<_> = truth.pairs().flat_map(|(a, b)| [(text(a), text(b)), (text(b), text(a))]).collect();
-        for (pair, &both) in truth.pairs().zip(models.readings(&asked)?.as_chunks::<2>().0) {
-            unread.push((topic.unread_features(pair), truth.relation(pair)));
-            read.push((topic.read_features(pair, both), truth.relation(pair)));
-        }
-    }
-    let thresholds = Thresholds { small_topic: SMALL_TOPIC, ..Thresholds::default() };
-    let weights = Weights { thresholds, unread: fit(&unread), read: fit(&read), ..Weights::default() };
-
-    let mut rng = Xoshiro256Plus::seed_from_u64(0);
-    truths.extend(whole.truths.iter().flat_map(|truth| [truth.sample(&mut rng), truth.sample(&mut rng)]));
-    let set = Set::new(truths, models)?;
-    let mut in_context = Vec::new();
-    for (truth, hearing) in set.truths.iter().zip(local_judge::hear(&weights, &set.prepared, models)?) {
-        in_context
-            .extend(hearing.context_features().into_iter().map(|(pair, features)| (features, truth.relation(pair))));
-    }
-    Ok(Weights { context: fit(&in_context), ..weights })
-}
-
-fn render(weights: &Weights) -> Outcome<String> {
+fn render(Weights { thresholds, unread, read }: &Weights) -> Outcome<String> {
     let mut text = String::from(
         "# Written by `cargo bench --bench fit`: see docs/judges.md.\n\
          # A term is a feature and what it adds to the log-odds of \"same\" and of \"opposed\".\n\n[thresholds]\n",
     );
-    text += &toml::to_string(&weights.thresholds)?;
-    let Weights { names, unread, read, context, .. } = weights;
-    for (title, model) in [("names", names), ("unread", unread), ("read", read), ("context", context)] {
+    writeln!(text, "same = {}\nconflict = {}", thresholds.same, thresholds.conflict)?;
+    for (title, model) in [("unread", unread), ("read", read)] {
         writeln!(text, "\n[{title}]\nterms = [")?;
         for (name, same, opposed) in &model.terms {
             writeln!(text, "    [{name:?}, {same:.2}, {opposed:.2}],")?;

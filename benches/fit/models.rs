@@ -6,8 +6,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use folkways::Control;
-use folkways::unstable::models::{DEFAULT_EMBEDDER, DEFAULT_STANCE_MODEL, Embedder, StanceChecker};
-use folkways::unstable::topic::Meaning;
+use folkways::unstable::models::{DEFAULT_EMBEDDER, Embedder, StanceChecker};
+use folkways::unstable::matching::Meaning;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -26,10 +26,10 @@ pub struct Models {
 }
 
 impl Models {
-    pub fn load(path: PathBuf) -> Result<Self, Box<dyn Error>> {
+    pub fn load(path: PathBuf, nli: &str) -> Result<Self, Box<dyn Error>> {
         let cache = if path.exists() { serde_json::from_slice(&fs::read(&path)?)? } else { Cache::default() };
-        let embedder = Embedder::load(DEFAULT_EMBEDDER, &Control::default())?;
-        Ok(Self { embedder, checker: StanceChecker::load(DEFAULT_STANCE_MODEL, &Control::default())?, cache, path })
+        let embedder = Embedder::load_for_bulk(DEFAULT_EMBEDDER, &Control::default())?;
+        Ok(Self { embedder, checker: StanceChecker::load(nli, &Control::default())?, cache, path })
     }
 
     pub fn save(&self) -> Result<(), Box<dyn Error>> {
@@ -38,19 +38,17 @@ impl Models {
 }
 
 impl Meaning for Models {
-    type Error = Box<dyn Error>;
-
-    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>, Self::Error> {
+    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>, folkways::Error> {
         let known = &mut self.cache.vectors;
         let new: BTreeSet<_> = texts.iter().copied().filter(|text| !known.contains_key(*text)).collect();
         let new = Vec::from_iter(new);
         let vectors = self.embedder.embed(&new, &Control::default())?;
         known.extend(new.into_iter().zip(vectors.rows()).map(|(text, vector)| (text.to_owned(), vector.to_vec())));
         let values = texts.iter().flat_map(|text| &known[*text]).copied().collect();
-        Ok(Array2::from_shape_vec((texts.len(), self.embedder.dimensions()), values)?)
+        Ok(Array2::from_shape_vec((texts.len(), self.embedder.dimensions()), values).expect("one vector a text"))
     }
 
-    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>, Self::Error> {
+    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>, folkways::Error> {
         let key = |(premise, hypothesis): &(&str, &str)| format!("{premise}\t{hypothesis}");
         let known = &mut self.cache.readings;
         let new: BTreeSet<_> = pairs.iter().copied().filter(|pair| !known.contains_key(&key(pair))).collect();

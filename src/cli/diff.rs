@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use indicatif::HumanCount;
 
+use super::args::Job;
 use super::html::HtmlFlag;
-use super::render::counted;
+use super::render::{self, counted};
 use super::terminal::complain;
-use super::{Cli, Exit, job_control, show};
-use crate::dataset::{AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide};
+use super::{Cli, Exit, ended, job_control, show};
+use crate::dataset::{Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide};
 use crate::diff::report;
 use crate::error::Error;
-use crate::settings::Settings;
+use crate::settings::{Judge, Settings};
 
 const ROWS_SHOWN: usize = 5;
 const CHANGES_SHOWN: usize = 3;
@@ -21,11 +22,13 @@ Examples:
   folkways diff outputs/old outputs/new                     a summary
   folkways diff outputs/old outputs/new --html report.html  and a report with charts
   folkways diff outputs/old outputs/new --json              the counts, and every change
+  folkways diff outputs/old outputs/new --model gpt-6-luna  with a chat model as the judge
 
-Neither dataset is changed, and no chat model is called.";
+Neither dataset is changed. Without --model or --judge model, no chat model is called.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("dry_run", |arg| arg.help("Estimate requests, tokens, cost and time, and send nothing")))]
 pub struct Args {
     /// The old dataset's folder
     #[arg(value_name = "OLD_DIR")]
@@ -37,16 +40,25 @@ pub struct Args {
     html: HtmlFlag,
     #[command(flatten)]
     options: DiffOptions,
-    /// Have workers run the embedder and the local judge, through this PostgreSQL database (postgres://…)
-    #[arg(long, value_name = "URL", env = crate::queue::VARIABLE, hide_env_values = true)]
-    queue: Option<String>,
+    #[command(flatten)]
+    job: Job,
 }
 
-pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
-    settings.model.queue = args.queue.clone().or(settings.model.queue);
+pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let settings = args.job.over(settings, |settings| &mut settings.judge);
+    if !args.job.is_complete(&settings) {
+        return Ok(Exit::BadInput);
+    }
     let (old, new) = (Dataset::new(&args.old), Dataset::new(&args.new));
+    let judge = args.options.judge.or(args.job.model.model.as_ref().map(|_| Judge::Model));
+    let options = DiffOptions { judge, ..args.options.clone() };
+    if args.job.dry_run {
+        let estimate = old.estimate_diff(&new, &options, &settings, &job_control())?;
+        show(cli, &estimate, || render::estimate(&estimate));
+        return Ok(Exit::Done);
+    }
     args.html.check(&old)?;
-    let diff = old.diff(&new, &args.options, &settings, &job_control())?;
+    let diff = old.diff(&new, &options, &settings, &job_control())?;
     show(cli, &diff, || summary(&diff));
     for side in [&diff.old, &diff.new].into_iter().filter(|side| side.outdated) {
         let folder = side.dataset.display();
@@ -59,31 +71,37 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
     if !args.html.is_given() && !cli.json && !diff.changes.is_empty() {
         complain("", "--html FILE writes a report with charts, and --json lists every change");
     }
-    Ok(Exit::Done)
+    render::unanswered(&diff.work.traffic).into_iter().for_each(|warning| complain("warning: ", warning));
+    Ok(ended(diff.work.stopped.as_ref()))
+}
+
+/// The counts, as a refresh prints them too.
+pub fn shares(Diff { counts, details, new, .. }: &Diff) -> Vec<String> {
+    let row = |label: &str, count: u64| format!("{label:<12} {:>8}", HumanCount(count).to_string());
+    let share = |label, count, of: u64| format!("{} {:>5.1}%", row(label, count), count as f64 * 100.0 / of.max(1) as f64);
+    let kept = parts(&[(details.reworded, "reworded"), (details.split, "split"), (details.merged, "merged")]);
+    let asked = if counts.never_asked > 0 { " asked about" } else { "" };
+    let mut lines = vec![
+        format!("{} of the {}{asked}{kept}", share("Kept", counts.kept, counts.asked()), counted(counts.asked(), "old claim")),
+        share("Contradicted", counts.contradicted, counts.asked()),
+        share("Dropped", counts.unsaid(), counts.asked()),
+    ];
+    lines.extend((counts.never_asked > 0).then(|| row("Never asked", counts.never_asked)));
+    let added = parts(&[
+        (details.added.asked_and_not_said, "that the old model was asked and did not say"),
+        (details.added.never_asked, "that the old model was never asked"),
+    ]);
+    lines.push(format!("{} of the {}{added}", share("Added", counts.added, new.claims), counted(new.claims, "new claim")));
+    lines
 }
 
 fn summary(diff: &Diff) -> Vec<String> {
-    let Diff { counts, details, noise, .. } = diff;
-    let asked = |asked: AskedCounts, other: &str| {
-        let [unsaid, unasked] =
-            ["asked and did not say", "never asked"].map(|it| format!("that the {other} model was {it}"));
-        parts(&[(asked.asked_and_not_said, &unsaid), (asked.never_asked, &unasked)])
-    };
-    let line = |label: &str, count: u64, of: &DiffSide, which: &str, parts: String| {
-        let share = count as f64 * 100.0 / of.claims as f64;
-        format!("{label:<12} {:>8} {share:>5.1}% of {which}{parts}", HumanCount(count).to_string())
-    };
-    let kept = parts(&[(details.reworded, "reworded"), (details.split, "split"), (details.merged, "merged")]);
-    let mut lines = vec![
-        side("Old", &diff.old),
-        side("New", &diff.new),
-        String::new(),
-        line("Kept", counts.kept, &diff.old, "old", kept),
-        line("Contradicted", counts.contradicted, &diff.old, "old", String::new()),
-        line("Dropped", counts.dropped, &diff.old, "old", asked(details.dropped, "new")),
-        line("Added", counts.added, &diff.new, "new", asked(details.added, "old")),
-        String::new(),
-    ];
+    let Diff { details, noise, work, .. } = diff;
+    let mut lines = vec![side("Old", &diff.old), side("New", &diff.new), String::new()];
+    lines.extend(shares(diff));
+    let (answered, cost) = (work.traffic.answered, work.traffic.cost_usd);
+    lines.extend((answered > 0).then(|| format!("The judge answered {}, for {cost}.", counted(answered, "request"))));
+    lines.push(String::new());
     if diff.changes.is_empty() {
         lines.push("No change.".into());
         return lines;
@@ -134,7 +152,7 @@ fn table(title: &str, rows: &[Breakdown]) -> Vec<String> {
     let changed = rows.iter().filter(|row| row.counts.changed() > 0).take(ROWS_SHOWN);
     let changed = Vec::from_iter(changed.map(|Breakdown { name, counts, .. }| {
         line(
-            [counts.kept, counts.contradicted, counts.dropped, counts.added].map(|count| HumanCount(count).to_string()),
+            [counts.kept, counts.contradicted, counts.unsaid(), counts.added].map(|count| HumanCount(count).to_string()),
             name,
         )
     }));

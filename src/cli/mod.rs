@@ -2,6 +2,7 @@
 
 mod args;
 mod audit;
+mod consolidation;
 mod dialogue;
 mod diff;
 mod export;

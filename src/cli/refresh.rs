@@ -138,20 +138,9 @@ pub fn inheritance(inheritance: &Inheritance) -> String {
     }
 }
 
-/// Shares are of the old claims that a question called for, so that a sample's stand for the whole.
 fn changes(diff: &Diff) -> Vec<String> {
-    let (counts, details) = (diff.counts, diff.details);
-    let (never, rechecked) = (details.dropped.never_asked, details.rechecked);
-    let asked = diff.old.claims - never;
-    let row = |label: &str, count: u64| format!("{label:<12} {:>8}", HumanCount(count).to_string());
-    let share = |label, count| format!("{} {:>5.1}%", row(label, count), count as f64 * 100.0 / asked.max(1) as f64);
-    let mut lines = vec![
-        format!("{} of the {} asked about", share("Kept", counts.kept), counted(asked, "old claim")),
-        share("Contradicted", counts.contradicted),
-        share("Dropped", counts.dropped - never),
-    ];
-    lines.extend((never > 0).then(|| row("Never asked", never)));
-    lines.extend([row("Added", counts.added), String::new(), diff.noise.explanation.clone()]);
+    let (mut lines, rechecked) = (super::diff::shares(diff), diff.details.rechecked);
+    lines.extend([String::new(), diff.noise.explanation.clone()]);
     let [holds, does_not, unsure] = [rechecked.holds, rechecked.does_not_hold, rechecked.unsure];
     if holds + does_not + unsure > 0 {
         let shown = counted(holds + does_not + unsure, "old claim");

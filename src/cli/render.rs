@@ -105,7 +105,8 @@ pub fn counts(status: &Status) -> Vec<String> {
 pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Vec<String>, Error> {
     let mut lines = counts(status);
     let folder = dataset.folder().display();
-    if report.consolidation.is_some() {
+    if let Some(consolidation) = &report.consolidation {
+        lines.extend(super::consolidation::lines(consolidation, dataset));
         lines.push(String::new());
         lines.extend(best_supported(dataset)?.iter().map(headline));
         lines.extend([String::new(), format!("Wrote {}", dataset.claims_file().display())]);
@@ -148,10 +149,8 @@ pub fn warnings(report: &Report) -> Vec<String> {
         report.crawl.iter().map(|crawl| &crawl.traffic).chain(report.consolidation.iter().map(|stage| &stage.traffic));
     let mut warnings: Vec<String> = stages.flat_map(unanswered).collect();
     if let Some(stage) = report.consolidation.as_ref().filter(|stage| stage.provisional > 0) {
-        let topics = counted(stage.provisional as u64, "topic");
-        warnings.push(format!(
-            "the chat model gave no usable word on {topics}, so cautious groups and medoids stand in there"
-        ));
+        let claims = counted(stage.provisional as u64, "claim");
+        warnings.push(format!("the chat model gave no usable reply on {claims}, which may repeat others or lack a summary"));
     }
     warnings
 }

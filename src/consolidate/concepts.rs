@@ -1,172 +1,69 @@
-//! Groups the names of concepts by meaning: "leaving a tip" joins "tipping", "green tea" stays apart from "black tea".
+//! Gives each claim its concepts. Two names become one concept when they keep sharing claims.
 
-use std::collections::{BTreeSet, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 
-use rayon::prelude::*;
+use super::labels::Labels;
+use crate::knowledge::NameBook;
 
-use super::concept_names::{Comparison, Names};
-use super::density;
-use super::linkage::{FORBIDDEN, Link, labels};
-use super::topic::Meaning;
-use super::weights::{WEIGHTS, Weights};
-use crate::control::{Cancelled, Control};
-use crate::knowledge::concept_key;
+/// Two names must share this many claims, and one in so many of the claims of each that have several members.
+const LEAST_SHARED: usize = 2;
+const OF_THE_RARER: usize = 2;
+const OF_THE_COMMONER: usize = 3;
+/// A claim that was filed under more names than this says little about any two of them.
+const MOST_NAMES: usize = 16;
 
-/// The mean chance of being one concept at which names alone settle it.
-const SURE: f64 = 0.7;
-
-/// Two group numbers for each name. Each sure group lies within one likely group.
-pub struct ConceptGroups {
-    /// Names whose statements are worth judging together.
-    pub likely: Vec<usize>,
-    /// Names that are one concept whatever their statements say.
-    pub sure: Vec<usize>,
-}
-
-/// Groups `names`, which are distinct, sorted and come with their frequencies.
-/// The positions paired in `apart` never share a group.
-pub fn group_concepts<M: Meaning>(
-    names: &[(&str, u64)],
-    apart: &[(usize, usize)],
-    meaning: &mut M,
-    control: &Control,
-) -> Result<ConceptGroups, M::Error>
-where
-    M::Error: From<Cancelled>,
-{
-    group_with(&WEIGHTS, names, apart, meaning, control)
-}
-
-/// [`group_concepts`] with other weights.
-pub fn group_with<M: Meaning>(
-    weights: &Weights,
-    names: &[(&str, u64)],
-    apart: &[(usize, usize)],
-    meaning: &mut M,
-    control: &Control,
-) -> Result<ConceptGroups, M::Error>
-where
-    M::Error: From<Cancelled>,
-{
-    let (spellings, spelling_of) = distinct_spellings(names, apart);
-    if spellings.len() < 2 {
-        return Ok(ConceptGroups { likely: spelling_of.clone(), sure: spelling_of });
-    }
-    let known = Names::new(&spellings, meaning, control)?;
-    let forbidden: BTreeSet<_> = apart
-        .iter()
-        .map(|&(a, b)| (spelling_of[a].min(spelling_of[b]), spelling_of[a].max(spelling_of[b])))
-        .filter(|(a, b)| a != b)
-        .collect();
-    let mut links: Vec<_> = known
-        .near_pairs(control)?
-        .into_par_iter()
-        .filter(|pair| !forbidden.contains(pair))
-        .map(|(a, b)| {
-            let affinity = match known.compare(a, b) {
-                Comparison::Exclusive => FORBIDDEN,
-                Comparison::Unlike => 0.0,
-                Comparison::Open(features) => weights.names.chances(&features).same.into(),
-            };
-            Link { a, b, affinity }
-        })
-        .collect();
-    drop(known);
-    links.extend(forbidden.into_iter().map(|(a, b)| Link { a, b, affinity: FORBIDDEN }));
-    control.check()?;
-    let at = |threshold| {
-        let group_of = labels(&density::cluster(spellings.len(), &links, threshold));
-        spelling_of.iter().map(|&spelling| group_of[spelling]).collect()
+/// `claims` has each member's label and frequency. It gives each claim's labels, with its main one first.
+pub fn of_claims(mut claims: Vec<Vec<(usize, u64)>>, labels: &Labels, names: &NameBook) -> Vec<Vec<usize>> {
+    let rank = |at: usize| {
+        let label = &labels.all[at];
+        (label.is_seed, label.freq, Reverse(label.name.len()), Reverse(at))
     };
-    Ok(ConceptGroups {
-        likely: at(weights.thresholds.same_concept),
-        sure: at(SURE.max(weights.thresholds.same_concept)),
-    })
+    let (mut claims_of, mut shared) = (vec![0; labels.all.len()], BTreeMap::<_, usize>::new());
+    for members in claims.iter_mut().filter(|members| members.len() > 1) {
+        sum_by_label(members);
+        for &(label, _) in &*members {
+            claims_of[label] += 1;
+            let higher = members.iter().filter(|other| members.len() <= MOST_NAMES && rank(other.0) > rank(label));
+            higher.for_each(|other| *shared.entry((label, other.0)).or_default() += 1);
+        }
+    }
+    shared.retain(|&(label, other), &mut count| {
+        let (fewer, more) = (claims_of[label].min(claims_of[other]), claims_of[label].max(claims_of[other]));
+        let is_enough = count >= LEAST_SHARED && count * OF_THE_RARER >= fewer && count * OF_THE_COMMONER >= more;
+        is_enough && !labels.all[label].is_seed
+    });
+    let mut shared = Vec::from_iter(shared);
+    shared.sort_by_key(|&((label, other), count)| Reverse((rank(label), count, rank(other))));
+
+    let key = |name| names.concept_key(name);
+    let apart: HashSet<_> = names.concepts_apart().flat_map(|(a, b)| [(key(a), key(b)), (key(b), key(a))]).collect();
+    let mut stands_for = Vec::from_iter(0..labels.all.len());
+    let mut synonyms = BTreeMap::<usize, Vec<usize>>::new();
+    for ((label, other), _) in shared {
+        let is_apart = |&it: &usize| apart.contains(&(key(&labels.all[label].name), key(&labels.all[it].name)));
+        // A name joins only one that stands for itself, so that names do not chain.
+        if stands_for[label] == label && stands_for[other] == other {
+            let joined = synonyms.entry(other).or_insert_with(|| vec![other]);
+            if !joined.iter().any(is_apart) {
+                joined.push(label);
+                stands_for[label] = other;
+            }
+        }
+    }
+    let ordered = |mut members: Vec<(usize, u64)>| {
+        members.iter_mut().for_each(|member| member.0 = stands_for[member.0]);
+        sum_by_label(&mut members);
+        members.sort_by_key(|&(label, freq)| Reverse((labels.all[label].is_seed, freq, rank(label))));
+        members.into_iter().map(|member| member.0).collect()
+    };
+    claims.into_iter().map(ordered).collect()
 }
 
-/// The commonest name for each key, and each name's place among them. Names of one key that must stay apart get a
-/// place each.
-fn distinct_spellings<'a>(names: &[(&'a str, u64)], apart: &[(usize, usize)]) -> (Vec<&'a str>, Vec<usize>) {
-    let keys: Vec<_> = names.iter().map(|(name, _)| concept_key(name)).collect();
-    let mut rivals = HashMap::<usize, Vec<usize>>::new();
-    for &(a, b) in apart.iter().filter(|&&(a, b)| a != b && keys[a] == keys[b]) {
-        rivals.entry(a.max(b)).or_default().push(a.min(b));
-    }
-    let mut places = HashMap::<&str, Vec<usize>>::new();
-    let (mut best, mut place_of) = (Vec::<(&str, u64)>::new(), Vec::new());
-    for (position, (key, &name)) in keys.iter().zip(names).enumerate() {
-        let rivals = rivals.get(&position).map_or(&[][..], Vec::as_slice);
-        let of_key = places.entry(key).or_default();
-        let free = of_key.iter().copied().find(|&place| rivals.iter().all(|&rival| place_of[rival] != place));
-        let place = free.unwrap_or_else(|| {
-            of_key.push(best.len());
-            best.push(name);
-            best.len() - 1
-        });
-        if name.1 > best[place].1 {
-            best[place] = name;
-        }
-        place_of.push(place);
-    }
-    (best.into_iter().map(|(name, _)| name).collect(), place_of)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::fake_meaning::FakeMeaning;
-    use super::*;
-
-    fn groups(names: &[&str], apart: &[(usize, usize)]) -> Vec<usize> {
-        let counted: Vec<_> = names.iter().map(|&name| (name, 1)).collect();
-        group_concepts(&counted, apart, &mut FakeMeaning::default(), &Control::default()).unwrap().likely
-    }
-
-    #[test]
-    fn keys_ignore_case_articles_and_plurals() {
-        for (a, b) in [
-            ("The Birthday Parties", "birthday party"),
-            ("movies", "a movie"),
-            ("Mother’s Day", "mothers-day"),
-            ("dishes", "dish"),
-            ("buses", "bus"),
-            ("potatoes", "potato"),
-            ("shoes", "shoe"),
-            ("menus", "menu"),
-            ("dresses", "dress"),
-        ] {
-            assert_eq!(concept_key(a), concept_key(b));
-        }
-        for (a, b) in [("glasses", "glass"), ("vitamin A", "vitamin"), ("training", "trains"), ("🍵", "🍺")] {
-            assert_ne!(concept_key(a), concept_key(b));
-        }
-    }
-
-    #[test]
-    fn wrapped_names_join_and_opposed_ones_do_not() {
-        let names = ["Cocoa", "cocoa", "drinking cocoa", "kites", "the left hand glove", "the right hand glove", "🍵"];
-        assert_eq!(groups(&names, &[]), [0, 0, 0, 1, 2, 3, 4]);
-        assert_eq!(groups(&["soup with salt", "soup without salt"], &[]), [0, 1]);
-        assert_eq!(groups(&["carved painted nose rings", "carved painted toe rings"], &[]), [0, 1]);
-        assert_eq!(groups(&["lucky house numbers", "unlucky house numbers"], &[]), [0, 1]);
-        assert_eq!(groups(&["brown palm sugar lumps", "palm sugar lumps"], &[]), [0, 1]);
-        assert_eq!(groups(&[], &[]), [0; 0]);
-    }
-
-    #[test]
-    fn forbidden_names_stay_apart_even_with_one_key() {
-        for apart in [(0, 1), (2, 0), (1, 2)] {
-            let groups = groups(&["Cocoa", "cocoa", "drinking cocoa"], &[apart]);
-            assert_ne!(groups[apart.0], groups[apart.1]);
-        }
-    }
-
-    #[test]
-    fn grouping_stops_when_cancelled() {
-        let control = Control::default();
-        control.cancel();
-        assert_eq!(
-            group_concepts(&[("a", 1), ("b", 1)], &[], &mut FakeMeaning::default(), &control).err(),
-            Some(Cancelled)
-        );
-    }
+fn sum_by_label(members: &mut Vec<(usize, u64)>) {
+    members.sort_unstable();
+    members.dedup_by(|next, kept| {
+        kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+        next.0 == kept.0
+    });
 }

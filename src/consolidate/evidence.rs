@@ -1,109 +1,117 @@
-//! The raw assertions, sorted into topics: one concept in one culture.
+//! The raw assertions, sorted into statements within each culture.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
-use super::topic::{Statement, Topic};
+use rayon::prelude::*;
+
+use super::labels::Labels;
 use crate::control::Control;
-use crate::error::Result;
-use crate::knowledge::{Assertion, Digest, Id, Member, spelling_key};
+use crate::error::{Error, Result};
+use crate::knowledge::{Assertion, Id, Member, QuickMap, spelling_key};
+use crate::matching::{Pool, Statement, stands_alone};
 use crate::store::Store;
 
-/// Every distinct raw assertion, in the order of its wording, so that the order of arrival changes nothing.
-pub fn distinct_rows(store: &Store, control: &Control) -> Result<Vec<Member>> {
-    let mut freqs = HashMap::<Assertion, u64>::new();
-    store.each_occurrence(|assertion, freq| {
-        *freqs.entry(assertion).or_default() += freq;
-        Ok(control.check()?)
-    })?;
-    let member = |(assertion, freq)| Member { id: Id::of_member(&assertion), assertion, freq };
-    let mut rows: Vec<Member> = freqs.into_iter().map(member).collect();
-    rows.sort_unstable_by(|a, b| a.assertion.cmp(&b.assertion));
-    Ok(rows)
-}
-
-/// Each spelling of one field with its frequency, in order.
-pub fn spellings<'a>(rows: &'a [Member], field: impl Fn(&'a Assertion) -> &'a str) -> Vec<(&'a str, u64)> {
-    let mut freqs = BTreeMap::new();
-    for row in rows {
-        *freqs.entry(field(&row.assertion)).or_default() += row.freq;
-    }
-    freqs.into_iter().collect()
-}
-
-/// The spelling that stands for several: the most frequent, and among equals the shortest, in lower case.
-pub fn usual<'a>(spellings: impl IntoIterator<Item = (&'a str, u64)>) -> &'a str {
-    spellings.into_iter().max_by_key(|&(text, freq)| (freq, Reverse(text.len()), text)).map_or("", |usual| usual.0)
-}
-
-/// Spellings in groups whose statements are judged together. A group has one or more parts, each surely one name.
-#[derive(Default)]
-pub struct Groups<'a> {
-    part_of: HashMap<&'a str, usize>,
-    pub parts: Vec<Part>,
-    names: Vec<String>,
-}
-
-pub struct Part {
-    pub name: String,
+/// A distinct raw assertion.
+pub struct Row {
+    pub id: Id,
+    /// Positions in the evidence's names.
+    pub concept: usize,
+    pub culture: usize,
+    pub text: String,
     pub freq: u64,
-    group: usize,
 }
 
-impl<'a> Groups<'a> {
-    /// Adds a group, from each part's name and spellings.
-    pub fn add(&mut self, parts: impl IntoIterator<Item = (String, Vec<(&'a str, u64)>)>) {
-        let (first, group) = (self.parts.len(), self.names.len());
-        for (name, spellings) in parts {
-            self.part_of.extend(spellings.iter().map(|spelling| (spelling.0, self.parts.len())));
-            self.parts.push(Part { name, freq: spellings.iter().map(|spelling| spelling.1).sum(), group });
+pub struct Evidence {
+    /// Every spelling of a concept or a culture, sorted.
+    pub names: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+/// For each statement of a pool, its rows: the spellings of one sentence.
+pub type RowsOf = Vec<Vec<usize>>;
+
+impl Evidence {
+    /// The raw assertions of all `stores`.
+    pub fn load(stores: &[&Store], control: &Control) -> Result<Self> {
+        let spelled = stores.iter().map(|store| store.names()).collect::<Result<Vec<_>>>()?;
+        let mut names = Vec::from_iter(spelled.iter().flat_map(|names| names.values().cloned()));
+        names.sort_unstable();
+        names.dedup();
+        let (mut rows, mut places) = (Vec::<Row>::new(), QuickMap::<Id, usize>::default());
+        for (store, spelled) in stores.iter().zip(spelled) {
+            let place = |(id, name): (_, String)| (id, names.partition_point(|other| *other < name));
+            let place_of = QuickMap::from_iter(spelled.into_iter().map(place));
+            store.each_raw_row(|concept, culture, text, freq| {
+                let (Some(&concept), Some(&culture)) = (place_of.get(&concept), place_of.get(&culture)) else {
+                    return Err(Error::storage("the store lacks a name of a raw assertion. Restore it from a copy"));
+                };
+                match places.entry(Id::of_wording(&names[concept], &names[culture], &text)) {
+                    Entry::Occupied(place) => rows[*place.get()].freq += freq,
+                    Entry::Vacant(place) => {
+                        rows.push(Row { id: *place.key(), concept, culture, text, freq });
+                        place.insert(rows.len() - 1);
+                    }
+                }
+                Ok(control.check()?)
+            })?;
         }
-        self.names.push(usual(self.parts[first..].iter().map(|part| (part.name.as_str(), part.freq))).to_owned());
+        Ok(Self { names, rows })
     }
 
-    pub fn part_of(&self, spelling: &str) -> usize {
-        self.part_of[spelling]
+    /// The positions of the names that one field uses, each with its frequency.
+    pub fn spellings(&self, field: impl Fn(&Row) -> usize) -> Vec<(usize, u64)> {
+        let mut freqs = vec![None; self.names.len()];
+        self.rows.iter().for_each(|row| *freqs[field(row)].get_or_insert(0) += row.freq);
+        freqs.into_iter().enumerate().filter_map(|(name, freq)| Some((name, freq?))).collect()
     }
 
-    pub fn group_of(&self, spelling: &str) -> usize {
-        self.parts[self.part_of(spelling)].group
+    pub fn member(&self, row: usize) -> Member {
+        let Row { id, concept, culture, ref text, freq } = self.rows[row];
+        let (concept, culture) = (self.names[concept].clone(), self.names[culture].clone());
+        Member { id, assertion: Assertion { concept, culture, text: text.clone() }, freq }
     }
-}
 
-/// A topic, and the rows behind each of its statements.
-pub struct Dossier<'a> {
-    pub topic: Topic<'a>,
-    pub rows: Vec<Vec<usize>>,
-    /// Changes when a statement comes or goes.
-    pub digest: u64,
-}
-
-/// In the order of their names.
-pub fn dossiers<'a>(rows: &'a [Member], concepts: &'a Groups<'_>, cultures: &'a Groups<'_>) -> Vec<Dossier<'a>> {
-    let mut topics = HashMap::<(usize, usize), Vec<usize>>::new();
-    for (at, Member { assertion, .. }) in rows.iter().enumerate() {
-        topics
-            .entry((concepts.group_of(&assertion.concept), cultures.group_of(&assertion.culture)))
-            .or_default()
-            .push(at);
+    /// The most frequent first, and then by wording, so that the order of arrival changes nothing.
+    pub fn sort(&self, rows: &mut [usize]) {
+        rows.sort_unstable_by_key(|&at| {
+            let row = &self.rows[at];
+            (Reverse(row.freq), row.concept, row.culture, &row.text)
+        });
     }
-    let dossier = |((concept, culture), members): ((usize, usize), Vec<usize>)| {
-        let mut by_spelling = BTreeMap::<String, Vec<usize>>::new();
-        for at in members {
-            by_spelling.entry(spelling_key(&rows[at].assertion.text)).or_default().push(at);
+
+    /// A pool for each culture or, `by_concept`, for each concept in each culture.
+    pub fn pools<'a>(&'a self, concepts: &'a Labels, cultures: &'a Labels, by_concept: bool) -> (Vec<Pool<'a>>, Vec<RowsOf>) {
+        let mut rows_of = BTreeMap::<_, Vec<usize>>::new();
+        for (at, row) in self.rows.iter().enumerate() {
+            rows_of.entry((cultures.of(row.culture), by_concept.then(|| concepts.of(row.concept)))).or_default().push(at);
         }
-        let statement = |members: &Vec<usize>| {
-            let worded = members.iter().map(|&at| &rows[at]).max_by_key(|row| (row.freq, Reverse(&row.assertion.text)));
-            Statement {
-                text: worded.map_or("", |row| &row.assertion.text),
-                freq: members.iter().map(|&at| rows[at].freq).sum(),
-            }
+        let pool = |((culture, _), rows): ((usize, _), Vec<usize>)| {
+            let rows = self.statements(&rows, concepts);
+            let statement = |rows: &Vec<usize>| {
+                let (first, freq) = (&self.rows[rows[0]], rows.iter().map(|&at| self.rows[at].freq).sum());
+                Statement { concept: &self.names[first.concept], text: &first.text, freq }
+            };
+            (Pool { culture: &cultures.all[culture].name, statements: rows.iter().map(statement).collect() }, rows)
         };
-        let statements = by_spelling.values().map(statement).collect();
-        let topic = Topic { concept: &concepts.names[concept], culture: &cultures.names[culture], statements };
-        Dossier { topic, digest: Digest::of(by_spelling.keys()).short(), rows: by_spelling.into_values().collect() }
-    };
-    let mut dossiers: Vec<_> = topics.into_iter().map(dossier).collect();
-    dossiers.sort_unstable_by_key(|dossier| (dossier.topic.concept, dossier.topic.culture, dossier.rows[0][0]));
-    dossiers
+        rows_of.into_par_iter().map(pool).unzip()
+    }
+
+    /// In the order of their spelling. One sentence under two concepts is one statement, unless it needs its concept.
+    fn statements(&self, rows: &[usize], concepts: &Labels) -> RowsOf {
+        let key = |&at: &usize| (spelling_key(&self.rows[at].text), concepts.of(self.rows[at].concept), at);
+        let mut keyed: Vec<_> = rows.par_iter().map(key).collect();
+        keyed.par_sort_unstable();
+        let mut statements = Vec::new();
+        for copies in keyed.chunk_by(|a, b| a.0 == b.0) {
+            let is_one = copies[0].1 == copies[copies.len() - 1].1 || stands_alone(&copies[0].0);
+            for same in copies.chunk_by(|a, b| is_one || a.1 == b.1) {
+                let mut rows = Vec::from_iter(same.iter().map(|copy| copy.2));
+                self.sort(&mut rows);
+                statements.push(rows);
+            }
+        }
+        statements
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::error::Result;
-use crate::knowledge::{Id, Member};
+use crate::knowledge::Id;
 use crate::store::Store;
 
 pub struct Support {
@@ -29,12 +29,16 @@ impl Support {
         Ok(Self { models, said })
     }
 
+    pub fn models(&self) -> BTreeSet<String> {
+        self.models.iter().cloned().collect()
+    }
+
     /// The models that said any of `members`, by name.
-    pub fn of(&self, members: &[Member]) -> Vec<String> {
-        let sayers = |member: &Member| {
-            let (id, first) = (member.id, self.said.partition_point(|said| said.0 < member.id));
+    pub fn of(&self, members: impl Iterator<Item = Id>) -> Vec<String> {
+        let sayers = |id: Id| {
+            let first = self.said.partition_point(|said| said.0 < id);
             self.said[first..].iter().take_while(move |said| said.0 == id).map(|said| &self.models[said.1])
         };
-        BTreeSet::from_iter(members.iter().flat_map(sayers)).into_iter().cloned().collect()
+        BTreeSet::from_iter(members.flat_map(sayers)).into_iter().cloned().collect()
     }
 }

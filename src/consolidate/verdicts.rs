@@ -2,14 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::evidence::Row;
 use super::prior::{Identities, Prior};
-use crate::knowledge::{Id, Member, Verdict};
+use crate::knowledge::{Id, Verdict};
 
 /// The new claim for each of `verdicts`, which are by old claim, unless it simply follows its claim's id.
 /// `clusters` are the members of each new claim.
 pub fn homes<'v, 'm>(
     verdicts: &'v HashMap<Id, Vec<Verdict>>,
-    clusters: impl Iterator<Item = impl Iterator<Item = &'m Member>>,
+    clusters: impl Iterator<Item = impl Iterator<Item = &'m Row>>,
     prior: &Prior,
     identities: &Identities,
 ) -> Vec<(&'v Verdict, Id)> {
@@ -17,7 +18,7 @@ pub fn homes<'v, 'm>(
     for (members, &new) in clusters.zip(&identities.ids).take_while(|_| !verdicts.is_empty()) {
         for member in members {
             if let Some(old) = prior.claim_of(member.id).filter(|old| verdicts.contains_key(old)) {
-                holders.insert((old, member.assertion.text.as_str()), new);
+                holders.insert((old, member.text.as_str()), new);
                 parts.insert((old, new));
             }
         }

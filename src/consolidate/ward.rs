@@ -4,8 +4,8 @@ use kodama::Method;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::linkage::tidy;
 use crate::control::{Cancelled, Control};
+use crate::matching::linkage::tidy;
 
 const THRESHOLD: f32 = 1.5;
 /// Up to this many points, a table of their distances (200 MB) is the faster way.

@@ -2,9 +2,8 @@
 
 use super::frontier::{Named, QuickMap};
 
-/// Marks in place of a subject's number: the pair was seen again, and then by a reply that is not yet consolidated.
+/// In place of a subject's number: the pair was seen again.
 const REPEATED: u32 = u32::MAX;
-const UNJUDGED: u32 = u32::MAX - 1;
 
 /// What one subject's replies have given.
 #[derive(Debug, Clone, Copy, Default)]
@@ -16,20 +15,14 @@ pub struct Yield {
     pub singles: u32,
 }
 
-/// The pairs that consolidation will have to judge.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Backlog {
-    pub topics: u64,
-    pub statements: u64,
-}
-
 #[derive(Default)]
 pub struct Coverage {
     /// For each culture, its concepts, each with the subject that alone mentioned it or a mark.
     seen: Vec<QuickMap<Named, u32>>,
     /// By subject, over all rounds.
     pub yields: Vec<Yield>,
-    pub backlog: Backlog,
+    /// The statements that consolidation has yet to judge.
+    pub backlog: u64,
     pub pairs: u64,
 }
 
@@ -40,20 +33,16 @@ impl Coverage {
             self.seen.resize_with(culture + 1, QuickMap::default);
         }
         self.yields[subject].mentions += 1;
+        self.backlog += u64::from(!consolidated);
         let Some(mark) = self.seen[culture].get_mut(&concept) else {
             self.seen[culture].insert(concept, subject as u32);
             self.yields[subject].singles += 1;
             self.pairs += 1;
             return;
         };
-        if *mark < UNJUDGED {
+        if *mark != REPEATED {
             self.yields[*mark as usize].singles -= 1;
             *mark = REPEATED;
-        }
-        if !consolidated {
-            let is_first = std::mem::replace(mark, UNJUDGED) != UNJUDGED;
-            self.backlog.topics += u64::from(is_first);
-            self.backlog.statements += 1 + u64::from(is_first);
         }
     }
 

@@ -9,8 +9,7 @@ use crate::error::Result;
 use crate::knowledge::{CultureKind, Digest, NameBook};
 use crate::store::{NameId, Store};
 
-/// For numbers of our own, which resuming looks up for every stored assertion.
-pub type QuickMap<K, V> = HashMap<K, V, foldhash::fast::RandomState>;
+pub use crate::knowledge::QuickMap;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::coverage::{Backlog, Coverage, Yield};
+use super::coverage::{Coverage, Yield};
 use super::frontier::{Candidate, Frontier, Named, Side};
 use super::gaps::Gap;
 use super::history::History;
@@ -183,7 +183,7 @@ impl<'a> Harvest<'a> {
         &self.coverage.yields[self.first_subject()..]
     }
 
-    pub fn backlog(&self) -> Backlog {
+    pub fn backlog(&self) -> u64 {
         self.coverage.backlog
     }
 

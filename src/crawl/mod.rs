@@ -23,7 +23,6 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use coverage::Backlog;
 pub use filter::reread_outdated;
 use filter::{Filter, Manner, Rules};
 use gaps::Gaps;
@@ -60,8 +59,8 @@ const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
 /// The `--samples` of the last crawl from seeds.
 const SAMPLES_NOTE: &str = "samples";
 
-/// What must be left in the budget to consolidate a backlog.
-pub type Reserve<'a> = &'a dyn Fn(Backlog) -> Exposure;
+/// What must be left in the budget to consolidate so many statements.
+pub type Reserve<'a> = &'a dyn Fn(u64) -> Exposure;
 
 /// A crawl whose settings and files are checked.
 pub struct Crawl {

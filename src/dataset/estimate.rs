@@ -12,10 +12,6 @@ use crate::llm::{Caps, Forecast, Model, Workload};
 use crate::settings::Settings;
 use crate::store::{Exposure, Store};
 
-/// Of the assertions yet to be crawled, the share assumed to land in a topic with others, and such a topic's size.
-const SHARE_JUDGED: f64 = 0.6;
-const STATEMENTS_A_TOPIC: u64 = 4;
-
 /// What a job should take, beyond what is stored.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -90,12 +86,11 @@ impl Dataset {
         if let Some(crawl) = &crawl {
             let (workload, assertions) = crawl.workload(&store)?;
             crawling = Some(workload.forecast(&crawl.model, caps, &store)?);
-            judged = (assertions as f64 * SHARE_JUDGED) as u64;
+            judged = assertions;
         }
         let mut consolidating = None;
         if let Some(model) = consolidation.model() {
-            let (topics, statements) = consolidation.backlog(&store, &Control::default())?;
-            let workload = consolidation.workload(topics + judged / STATEMENTS_A_TOPIC, statements + judged);
+            let workload = consolidation.backlog(&store, &[], &Control::default())? + consolidation.workload(judged);
             consolidating = Some(workload.forecast(model, caps, &store)?);
         }
         let model = crawl.as_ref().map(|crawl| &crawl.model).or(consolidation.model());

@@ -47,14 +47,14 @@ impl Dataset {
         Ok(MergeReport { report: Report::unless_all_failed(None, Some(consolidated))?, sources, inheritance })
     }
 
-    /// Estimates [`merge`](Self::merge), which buys only the consolidation of topics that gain statements.
+    /// Estimates [`merge`](Self::merge), which buys only the comparison of claims that have not met.
     pub(crate) fn estimate_merge(&self, sources: &[Self], settings: &Settings) -> Result<Estimate, Error> {
         let (elders, _, consolidation) = self.check_merge(sources, settings)?;
         let (store, caps) = (Store::read_or_empty(&self.folder)?, Caps::check(&settings.budget)?);
         let mut judging = None;
         if let Some(model) = consolidation.model() {
-            let (topics, statements) = consolidation.backlog_of_merge(&store, &stores(&elders), &Control::default())?;
-            judging = Some(consolidation.workload(topics, statements).forecast(model, caps, &store)?);
+            let workload = consolidation.backlog(&store, &stores(&elders), &Control::default())?;
+            judging = Some(workload.forecast(model, caps, &store)?);
         }
         let estimate = Estimate::new(judging.iter().sum(), consolidation.model(), settings, &store)?;
         Ok(Estimate { consolidation: judging, ..estimate })

@@ -27,7 +27,7 @@ pub use dialogue::{
     EvaluationOptions, Narrative, Turn,
 };
 pub use diff::{
-    AskedCounts, Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffJudge, DiffOptions,
+    Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffOptions,
     DiffSide, Noise,
 };
 pub use estimate::Estimate;
@@ -42,14 +42,14 @@ pub use verify::{FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::control::Control;
-use crate::crawl::{Backlog, Crawl, CrawlReport, reread_outdated};
+use crate::crawl::{Crawl, CrawlReport, reread_outdated};
 use crate::error::{Error, Result};
 use crate::llm::{Caps, Model, Stop, Traffic, Workload};
 use crate::settings::Settings;
 use crate::store::{Exposure, Store};
 
 const CLAIMS_FILE: &str = "assertions.jsonl";
-/// Grouping concepts by meaning makes more topics to judge than the crawl can see by their spelling.
+/// New statements are shown beside their neighbours, and some are shown twice.
 const BACKLOG_MARGIN: f64 = 1.3;
 
 /// One folder that holds replies, raw assertions and claims.
@@ -111,7 +111,7 @@ impl Dataset {
         Report::unless_all_failed(Some(crawl.run(&store, &|_| Exposure::default(), control)?), None)
     }
 
-    /// Turns the raw assertions into claims and writes them. Only topics that have changed are judged.
+    /// Turns the raw assertions into claims and writes them. Only new statements are judged.
     pub fn consolidate(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
         let consolidation = Consolidation::check(settings, &settings.name_book(&self.folder)?)?;
         Store::require(&self.folder)?;
@@ -164,15 +164,12 @@ fn reserve_for<'a>(
     consolidation: &'a Consolidation,
     settings: &Settings,
     store: &Store,
-) -> Result<impl Fn(Backlog) -> Exposure + use<'a>> {
+) -> Result<impl Fn(u64) -> Exposure + use<'a>> {
     let caps = Caps::check(&settings.budget)?;
     let price = consolidation.model().map(|model| Workload::pricer(model, caps, store)).transpose()?;
-    Ok(move |backlog: Backlog| {
-        let widened = |count: u64| (count as f64 * BACKLOG_MARGIN).ceil() as u64;
-        price
-            .as_ref()
-            .map(|price| price(consolidation.workload(widened(backlog.topics), widened(backlog.statements))))
-            .unwrap_or_default()
+    Ok(move |statements: u64| {
+        let workload = consolidation.workload((statements as f64 * BACKLOG_MARGIN).ceil() as u64);
+        price.as_ref().map(|price| price(workload)).unwrap_or_default()
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::{Dataset, Estimate};
-use crate::consolidate::local_models::LocalModels;
+use crate::matching::LocalModels;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::transcripts::Conversation;
@@ -64,7 +64,7 @@ impl Dataset {
         let (mut spent, consolidation) = (inquiry.close()?, &discovery.consolidation);
         if run.is_dry {
             let norms = spent.forecasts.iter().map(|forecast| forecast.requests).sum::<u64>() / REQUESTS_A_NORM;
-            let judging = consolidation.workload(norms.min(1), norms);
+            let judging = consolidation.workload(norms);
             spent
                 .forecasts
                 .extend(consolidation.model().map(|model| judging.forecast(model, caps, &store)).transpose()?);

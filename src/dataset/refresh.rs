@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Args;
 use serde::Serialize;
 
-use super::{Dataset, Diff, DiffJudge, Estimate, Report, reserve_for};
+use super::{Dataset, Diff, Estimate, Report, reserve_for};
 use crate::consolidate::Consolidation;
 use crate::control::Control;
 use crate::crawl::Crawl;
@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::llm::Caps;
 use crate::refresh::{Aliases, Pricing, Rechecker, Survival, forecast, open_source};
 pub use crate::refresh::{Inheritance, RecheckReport};
-use crate::settings::{Judge, SampleSize, Settings};
+use crate::settings::{SampleSize, Settings};
 use crate::store::Store;
 use crate::store::lineage::{Elder, Unfinished};
 
@@ -111,10 +111,8 @@ impl Dataset {
         let elder = Elder::open(&old.folder)?;
         let comparison = Comparison {
             folders: [&old.folder, &self.folder],
-            names: aliases.names,
-            judge: if settings.consolidate.judge == Some(Judge::None) { DiffJudge::None } else { DiffJudge::Local },
-            embedder: consolidation.embedder(),
-            queue: consolidation.queue.clone(),
+            consolidation: &consolidation,
+            follows_refresh: true,
             keeps_work: false,
         };
         let survival = Survival::find(&elder, &store, &comparison, control)?;
@@ -125,6 +123,7 @@ impl Dataset {
             Ok(inheritance)
         })?;
         let mut report = Report::unless_all_failed(Some(crawled), consolidated)?;
+        report.stopped = report.stopped.or(survival.work.stopped.clone());
 
         // Until the crawl is whole, "not said again" means little, and the money is better spent on it.
         let narrowed = options.sample.is_some() || crawl.is_narrowed();

@@ -1,10 +1,12 @@
-//! Where a comparison keeps what the local models computed, since it may write to neither dataset.
+//! Where a comparison keeps what the models computed, since it may write to neither dataset.
 
 use std::fs;
+use std::path::PathBuf;
 
 use tempfile::TempDir;
 
 use crate::error::Result;
+use crate::knowledge::Digest;
 use crate::models::cache_dir;
 use crate::store::Store;
 
@@ -16,6 +18,12 @@ pub struct Cache {
     pub store: Store,
     /// Removed once the store is closed.
     _temporary: Option<TempDir>,
+}
+
+/// Where a chat model's replies on these two datasets are kept, with their cost. It is never cleared, since they were paid for.
+pub fn replies_folder(stores: [&Store; 2]) -> Result<PathBuf> {
+    let pair = Digest::of([stores[0].birthmark()?, stores[1].birthmark()?]);
+    Ok(cache_dir().join("diff-replies").join(pair.to_string()))
 }
 
 /// The cache that comparisons share, or a temporary one if that is unwanted, in use or unusable.

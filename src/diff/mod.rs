@@ -12,27 +12,28 @@ pub mod side;
 
 use std::path::Path;
 
-use matching::{DiffJudge, NEW, OLD, Relation, match_claims};
+use matching::{Judged, Matching, NEW, OLD, Relation};
 use noise::{Noise, Partners};
-use outcome::{Diff, DiffSide, DiffWork};
+use breakdown::Tally;
+use outcome::{Asked, ChangeKind, Diff, DiffSide, DiffWork};
 use questions::Questions;
 use side::Side;
 
-use crate::consolidate::local_models::LocalModels;
+use crate::consolidate::Consolidation;
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::knowledge::NameBook;
-use crate::queue::Address;
+use crate::llm::Workload;
+use crate::settings::Judge;
 use crate::store::Store;
 
 /// A comparison whose settings are checked.
 pub struct Comparison<'a> {
     /// The old dataset's and the new one's.
     pub folders: [&'a Path; 2],
-    pub names: NameBook,
-    pub judge: DiffJudge,
-    pub embedder: &'a str,
-    pub queue: Option<Address>,
+    /// Has the judge and the aliases.
+    pub consolidation: &'a Consolidation,
+    /// What a refresh found for these claims stands, whichever judge it had.
+    pub follows_refresh: bool,
     pub keeps_work: bool,
 }
 
@@ -41,26 +42,49 @@ impl Comparison<'_> {
         self.between([&open(self.folders[OLD])?, &open(self.folders[NEW])?], control)
     }
 
-    /// The same for stores that are open, and that both hold claims.
-    pub fn between(&self, stores: [&Store; 2], control: &Control) -> Result<Diff> {
-        let names = &self.names;
-        let sides = [Side::read(stores[OLD], names, control)?, Side::read(stores[NEW], names, control)?];
+    /// What the chat model would be asked, and the store that has this comparison's spend.
+    pub fn workload(&self, control: &Control) -> Result<(Workload, Store)> {
+        let stores = [&open(self.folders[OLD])?, &open(self.folders[NEW])?];
+        let sides = self.sides(stores, control)?;
+        let open = Matching::by_wording(&sides, &self.consolidation.names).open_claims();
+        let claims = open.iter().flatten().map(|claims| claims.len() as u64).sum();
+        Ok((self.consolidation.workload(claims), Store::read_or_empty(&cache::replies_folder(stores)?)?))
+    }
 
-        let (matching, work) = {
-            let cache = cache::open(self.keeps_work)?;
-            let mut models = LocalModels::new(&cache.store, self.embedder, control)
-                .on_workers(self.queue.as_ref())
-                .borrowing(stores[OLD])
-                .borrowing(stores[NEW]);
-            let matching = match_claims(&sides[OLD], &sides[NEW], self.judge, names, &mut models, control)?;
-            let (embedded, readings, local_model_seconds) = (models.embedded, models.read, models.time.as_secs_f64());
-            (matching, DiffWork { judge: self.judge, embedded, readings, local_model_seconds })
+    pub fn sides(&self, stores: [&Store; 2], control: &Control) -> Result<[Side; 2]> {
+        let names = &self.consolidation.names;
+        Ok([Side::read(stores[OLD], names, control)?, Side::read(stores[NEW], names, control)?])
+    }
+
+    /// The same as [`Self::run`] for stores that are open, and that both hold claims.
+    pub fn between(&self, stores: [&Store; 2], control: &Control) -> Result<Diff> {
+        let (names, sides) = (&self.consolidation.names, self.sides(stores, control)?);
+        let mut matching = Matching::by_wording(&sides, names);
+        let refreshed = if self.follows_refresh { Judged::stored(stores[NEW], &sides)? } else { None };
+        let (judged, work) = match refreshed {
+            Some(judged) => {
+                let work = DiffWork::none(judged.judge);
+                (judged, work)
+            }
+            None => {
+                let cache = cache::open(self.keeps_work)?;
+                let is_paid = self.keeps_work && self.consolidation.judge() == Judge::Model;
+                let replies = is_paid.then(|| Store::write(&cache::replies_folder(stores)?)).transpose()?;
+                let models = self.consolidation.local_models(&cache.store, control);
+                let models = models.borrowing(stores[OLD]).borrowing(stores[NEW]);
+                matching.judge(self.consolidation, replies.as_ref().unwrap_or(&cache.store), models, control)?
+            }
         };
+        matching.accept(&judged.findings);
 
         let questions = Questions::of_both(stores, &sides, names, control)?;
         let kept_as = |side, at| Vec::from_iter(matching.partners(side, at, Relation::Same));
         let partners = Partners { of_old: &|at| kept_as(OLD, at), of_new: &|at| kept_as(NEW, at) };
-        let changes = changes::list(&matching, &questions, stores[NEW].rechecks()?);
+        let mut changes = changes::list(&matching, &questions, stores[NEW].rechecks()?);
+        let details = changes::details(&matching, &changes);
+        // The new model had no occasion to say these, so their absence is no change.
+        let unasked = changes.extract_if(.., |it| it.kind == ChangeKind::Dropped && it.asked == Some(Asked::Never));
+        let tally = Tally { matching: &matching, never_asked: unasked.map(|change| change.claim().id).collect() };
         let describe = |side: usize| -> Result<DiffSide> {
             Ok(DiffSide {
                 dataset: self.folders[side].to_owned(),
@@ -74,13 +98,13 @@ impl Comparison<'_> {
         Ok(Diff {
             old: describe(OLD)?,
             new: describe(NEW)?,
-            counts: breakdown::total(&matching),
-            details: changes::details(&matching, &changes),
+            counts: tally.total(),
+            details,
             noise: Noise::estimate(&questions[OLD].replies, &questions[NEW].replies, &partners),
-            by_culture: breakdown::by_culture(&matching),
-            by_region: breakdown::by_region(&matching, &names.gazetteer),
-            by_concept: breakdown::by_concept(&matching),
-            by_frequency: breakdown::by_frequency(&matching),
+            by_culture: tally.by_culture(),
+            by_region: tally.by_region(&names.gazetteer),
+            by_concept: tally.by_concept(),
+            by_frequency: tally.by_frequency(),
             changes,
             work,
         })

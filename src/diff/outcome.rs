@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::matching::DiffJudge;
 use super::noise::Noise;
 use crate::knowledge::{Assertion, Id};
+use crate::llm::{Stop, Traffic};
+use crate::settings::Judge;
 use crate::store::lineage::Recheck;
 
 /// How a new dataset differs from an old one.
@@ -31,9 +32,9 @@ pub struct Diff {
     pub by_concept: Vec<Breakdown>,
     /// The counts by how often a claim was said, the rarest first.
     pub by_frequency: Vec<Breakdown>,
-    /// Each old claim that was not kept as it stood, and each added one. By kind, then frequency, then chance.
+    /// Each old claim that was asked about and not kept as it stood, and each added one. By kind, then frequency, then chance.
     pub changes: Vec<Change>,
-    /// What the local models had to do.
+    /// What the models had to do.
     pub work: DiffWork,
 }
 
@@ -72,12 +73,24 @@ pub struct DiffCounts {
     pub dropped: u64,
     /// Old claims that the new dataset no longer says, and whose opposite only it says.
     pub contradicted: u64,
+    /// The part of `dropped` that the new run had no occasion to say. It is in no share and no list of changes.
+    pub never_asked: u64,
 }
 
 impl DiffCounts {
-    /// All but the kept.
+    /// The old claims that the new run had occasion to say, and did not.
+    pub fn unsaid(&self) -> u64 {
+        self.dropped - self.never_asked
+    }
+
+    /// The old claims that shares are of, so that a sample's stand for the whole.
+    pub fn asked(&self) -> u64 {
+        self.kept + self.contradicted + self.unsaid()
+    }
+
+    /// All but the kept and those never asked about.
     pub fn changed(&self) -> u64 {
-        self.added + self.dropped + self.contradicted
+        self.added + self.unsaid() + self.contradicted
     }
 }
 
@@ -224,16 +237,26 @@ pub struct ChangedClaim {
     pub from_conversations: u64,
 }
 
-/// The local models' work, beyond what was cached.
-#[derive(Debug, Clone, Copy, Serialize)]
+/// The models' work, beyond what was cached.
+#[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct DiffWork {
     /// The judge.
-    pub judge: DiffJudge,
+    pub judge: Judge,
     /// Texts that were embedded.
     pub embedded: u64,
     /// Ordered pairs that the local judge read.
     pub readings: u64,
     /// Seconds in the models and in their caches.
     pub local_model_seconds: f64,
+    /// What was bought from a chat model.
+    pub traffic: Traffic,
+    /// Why the chat model was not asked everything, if it was not. The local judge decided the rest.
+    pub stopped: Option<Stop>,
+}
+
+impl DiffWork {
+    pub fn none(judge: Judge) -> Self {
+        Self { judge, embedded: 0, readings: 0, local_model_seconds: 0.0, traffic: Traffic::default(), stopped: None }
+    }
 }

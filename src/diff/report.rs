@@ -74,17 +74,18 @@ fn side(label: &str, side: &DiffSide) -> Markup {
 }
 
 fn headline(diff: &Diff) -> Markup {
-    let tile = |label: &str, count, tone, of: &DiffSide, which| {
+    let tile = |label: &str, count, tone, of: u64, which| {
         let tile = Tile::new(label, number(count))
             .tone(tone)
-            .note(format!("{} of the {which} claims", share(count, of.claims)));
+            .note(format!("{} of the {which}", share(count, of)));
         if count > 0 && tone != KEPT { tile.link(format!("#{}", label.to_lowercase())) } else { tile }
     };
+    let old = if diff.counts.never_asked > 0 { "old claims that were asked about" } else { "old claims" };
     tiles(&[
-        tile("Kept", diff.counts.kept, KEPT, &diff.old, "old"),
-        tile("Contradicted", diff.counts.contradicted, CONTRADICTED, &diff.old, "old"),
-        tile("Dropped", diff.counts.dropped, DROPPED, &diff.old, "old"),
-        tile("Added", diff.counts.added, ADDED, &diff.new, "new"),
+        tile("Kept", diff.counts.kept, KEPT, diff.counts.asked(), old),
+        tile("Contradicted", diff.counts.contradicted, CONTRADICTED, diff.counts.asked(), old),
+        tile("Dropped", diff.counts.unsaid(), DROPPED, diff.counts.asked(), old),
+        tile("Added", diff.counts.added, ADDED, diff.new.claims, "new claims"),
     ])
 }
 
@@ -92,7 +93,7 @@ fn overview(Diff { counts, details, .. }: &Diff) -> Markup {
     let unmatched = |kind: &str, tone, asked: AskedCounts| {
         [
             (format!("{kind}: asked and not said"), asked.asked_and_not_said, tone),
-            (format!("{kind}: never asked"), asked.never_asked, Tone::Muted),
+            (if kind == "Added" { "Added: never asked" } else { "Never asked" }.to_owned(), asked.never_asked, Tone::Muted),
             (kind.to_owned(), asked.unknown, tone),
         ]
     };
@@ -156,7 +157,7 @@ fn breakdowns(diff: &Diff) -> Markup {
     let chart = |noun: &str, rows: &[Breakdown]| {
         let stack = |Breakdown { name, counts }: &Breakdown| {
             let stack =
-                Stack::new(cut(name, LONGEST_NAME), [counts.kept, counts.contradicted, counts.dropped, counts.added]);
+                Stack::new(cut(name, LONGEST_NAME), [counts.kept, counts.contradicted, counts.unsaid(), counts.added]);
             stack.shown(format!("{} of {}", number(counts.changed()), number(counts.changed() + counts.kept)))
         };
         let caption = match rows.len() > ROWS_CHARTED {
@@ -166,7 +167,7 @@ fn breakdowns(diff: &Diff) -> Markup {
         stacked(&caption, &SERIES, &Vec::from_iter(rows.iter().take(ROWS_CHARTED).map(stack)))
     };
     let kept = diff.by_frequency.iter().filter_map(|Breakdown { name, counts }| {
-        let old = counts.kept + counts.contradicted + counts.dropped;
+        let old = counts.asked();
         let label = format!("said {name}× ({})", number(old));
         (old > 0).then(|| Bar::new(label, counts.kept as f64 / old as f64, share(counts.kept, old)))
     });
@@ -202,7 +203,7 @@ fn table(noun: &str, rows: &[Breakdown]) -> Markup {
                         @for Breakdown { name, counts } in rows.iter().take(ROWS_TABLED) {
                             tr {
                                 th scope="row" { (isolated(&cut(name, LONGEST_NAME))) }
-                                @for count in [counts.kept, counts.contradicted, counts.dropped, counts.added] {
+                                @for count in [counts.kept, counts.contradicted, counts.unsaid(), counts.added] {
                                     td.number { (number(count)) }
                                 }
                             }
@@ -224,7 +225,7 @@ fn method(diff: &Diff) -> Markup {
                 "before you rely on it. The claims are what models said, and neither side is the truth."
             }
             p {
-                "Kept, contradicted and dropped add up to the old claims. A claim counts as asked if the other run "
+                "Kept, contradicted and dropped add up to the old claims that were asked about. A claim counts as asked if the other run "
                 "asked about its concept or its culture, or asked a question that gave it. "
                 code { "folkways diff --json" } " lists every change, and " code { "folkways show ID" } " a claim's evidence."
             }

@@ -4,16 +4,19 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::control::Control;
 use crate::error::Result;
-use crate::knowledge::{Assertion, Claim, Culture, Id, NameBook, spelling_key};
+use crate::knowledge::{Assertion, Claim, Culture, Id, Member, NameBook, spelling_key};
+use crate::matching::{Statement, stands_alone};
 use crate::store::Store;
 
 /// How many wordings speak for a claim before the judge.
 const WORDINGS: usize = 3;
 
 /// Equal for the spellings of one concept, one culture or one statement.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(u64);
 
 impl Key {
@@ -41,11 +44,11 @@ pub struct Entry {
     pub culture_key: Key,
     pub freq: u64,
     pub from_conversations: u64,
-    /// Its sentence, and then its commonest members that are worded otherwise.
-    pub wordings: Box<[Box<str>]>,
+    /// Its sentence, and then its commonest members that are worded otherwise, each with its concept.
+    wordings: Box<[(Rc<str>, Box<str>)]>,
     /// Names its sentence alone.
     pub sentence: Key,
-    /// Name its sentence and each of its members, with their concept and culture.
+    /// Name its sentence and then each of its members: with their culture and, if they need it, their concept.
     pub statements: Box<[Key]>,
     pub members: Box<[Id]>,
     /// The other concepts that its members name.
@@ -55,7 +58,15 @@ pub struct Entry {
 
 impl Entry {
     pub fn text(&self) -> &str {
-        &self.wordings[0]
+        &self.wordings[0].1
+    }
+
+    pub fn wording(&self, at: usize) -> Statement<'_> {
+        Statement { concept: &self.wordings[at].0, text: &self.wordings[at].1, freq: 1 }
+    }
+
+    pub fn wordings(&self) -> impl Iterator<Item = Statement<'_>> {
+        (0..self.wordings.len()).map(|at| self.wording(at))
     }
 }
 
@@ -79,19 +90,29 @@ impl Side {
         Ok(side)
     }
 
-    pub fn push(&mut self, claim: &Claim, names: &NameBook) {
+    /// Changes when the claims or their order do, whatever their ids.
+    pub fn key(&self) -> Key {
+        Key::of(Vec::from_iter(self.claims.iter().map(|claim| &claim.statements)))
+    }
+
+    fn push(&mut self, claim: &Claim, names: &NameBook) {
         let ((concept, concept_key), (culture, culture_key)) = self.names_of(&claim.assertion, names);
         let sentence = Key::of(spelling_key(&claim.assertion.text));
-        let mut wordings = vec![(sentence, claim.assertion.text.as_str())];
-        let mut statements = vec![Key::of((concept_key, culture_key, sentence))];
+        let key = |concept: Key, sentence: Key, text: &str| {
+            Key::of(((!stands_alone(text)).then_some(concept), culture_key, sentence))
+        };
+        let mut wordings = vec![(sentence, concept.clone(), claim.assertion.text.as_str())];
+        let mut statements = vec![key(concept_key, sentence, &claim.assertion.text)];
         let mut other_concepts = Vec::new();
-        for member in &claim.cluster {
-            let ((_, own_concept), (_, own_culture)) = self.names_of(&member.assertion, names);
-            let own = Key::of(spelling_key(&member.assertion.text));
-            statements.extend([(concept_key, culture_key, own), (own_concept, own_culture, own)].map(Key::of));
-            other_concepts.extend((own_concept != concept_key).then_some(own_concept));
+        for Member { assertion, .. } in &claim.cluster {
+            let ((own_concept, own_key), _) = self.names_of(assertion, names);
+            let own = Key::of(spelling_key(&assertion.text));
+            if own != sentence || own_key != concept_key {
+                statements.push(key(own_key, own, &assertion.text));
+            }
+            other_concepts.extend((own_key != concept_key).then_some(own_key));
             if wordings.len() < WORDINGS && wordings.iter().all(|known| known.0 != own) {
-                wordings.push((own, &member.assertion.text));
+                wordings.push((own, own_concept, &assertion.text));
             }
         }
         self.claims.push(Entry {
@@ -102,9 +123,9 @@ impl Side {
             culture_key,
             freq: claim.freq,
             from_conversations: claim.from_conversations,
-            wordings: wordings.into_iter().map(|(_, text)| text.into()).collect(),
+            wordings: wordings.into_iter().map(|(_, concept, text)| (concept, text.into())).collect(),
             sentence,
-            statements: distinct(statements),
+            statements: statements.into(),
             members: claim.cluster.iter().map(|member| member.id).collect(),
             other_concepts: distinct(other_concepts),
             conflicts: claim.conflicts.as_slice().into(),

@@ -1,13 +1,14 @@
 //! A consolidated claim with its evidence: one line of `assertions.jsonl`.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Assertion, Digest, Flag, Review, ReviewState, Scores};
+use super::{Assertion, Digest, Flag, Review, ReviewState, Scores, concept_key};
 
 /// What several raw assertions say, in one sentence.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +19,8 @@ pub struct Claim {
     /// The concept's and the culture's usual names, and the sentence.
     #[serde(flatten)]
     pub assertion: Assertion,
+    /// Every concept of its members, with its own first.
+    pub concepts: Vec<String>,
     /// The sum over `cluster`.
     pub freq: u64,
     /// Claims that say the opposite.
@@ -46,7 +49,7 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Claim {
-    /// A claim that nobody has verified or reviewed.
+    /// A claim that nobody has verified or reviewed, with no concept but its own.
     pub(crate) fn new(
         id: Id,
         assertion: Assertion,
@@ -57,6 +60,7 @@ impl Claim {
         let freq = cluster.iter().map(|member| member.freq).sum();
         Self {
             id,
+            concepts: vec![assertion.concept.clone()],
             assertion,
             freq,
             conflicts,
@@ -67,6 +71,12 @@ impl Claim {
             flags: Vec::new(),
             review: None,
         }
+    }
+
+    /// Adds each of `names` that is not another spelling of a concept that it has.
+    pub(crate) fn add_concepts(&mut self, names: impl IntoIterator<Item = String>) {
+        let mut keys = HashSet::<String>::from_iter(self.concepts.iter().map(|name| concept_key(name)));
+        self.concepts.extend(names.into_iter().filter(|name| keys.insert(concept_key(name))));
     }
 
     pub(crate) fn review_state(&self) -> ReviewState {
@@ -99,7 +109,11 @@ pub struct ParseIdError;
 
 impl Id {
     pub(crate) fn of_member(assertion: &Assertion) -> Self {
-        Self(Digest::of([&assertion.concept, &assertion.culture, &assertion.text]).short())
+        Self::of_wording(&assertion.concept, &assertion.culture, &assertion.text)
+    }
+
+    pub(crate) fn of_wording(concept: &str, culture: &str, text: &str) -> Self {
+        Self(Digest::of([concept, culture, text]).short())
     }
 
     /// The id that a new claim takes from its oldest member. Ids from later tries stand in for one that is taken.

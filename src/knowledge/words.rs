@@ -20,19 +20,29 @@ pub static LEXICON: LazyLock<Lexicon> =
 pub struct Lexicon {
     pub grammar: WordList,
     pub framing: WordList,
-    pub connectives: WordList,
     pub wrapping: WordList,
     pub plurals: WordList,
     pub denials: WordList,
     pub aversions: WordList,
-    pub exclusions: WordList,
-    pub alternatives: WordList,
-    pub absolutes: Vec<WordList>,
+    pub past: WordList,
+    pub quantities: Vec<Vec<WordList>>,
+    pub modals: Modals,
     units: WordList,
     tens: WordList,
     amounts: HashMap<String, u64>,
     contrasts: Contrasts,
     pub openers: Openers,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Modals {
+    pub required: WordList,
+    pub advised: WordList,
+    pub allowed: WordList,
+    pub optional: WordList,
+    pub discouraged: WordList,
+    pub forbidden: WordList,
 }
 
 #[derive(Deserialize)]
@@ -60,13 +70,6 @@ impl From<String> for WordList {
 impl WordList {
     pub fn has(&self, word: &str) -> bool {
         self.0.contains_key(word)
-    }
-
-    /// The words, sorted.
-    pub fn words(&self) -> Vec<&str> {
-        let mut words: Vec<_> = self.0.keys().map(String::as_str).collect();
-        words.sort_unstable();
-        words
     }
 
     pub fn has_any_number_of(&self, word: &str) -> bool {
@@ -209,7 +212,7 @@ impl Gist {
             if decides {
                 gist.negative = is_negative(&clause);
             }
-            gist.choices.extend(clause.iter().filter(|word| is_content(word)).filter_map(|word| Choice::of(word)));
+            gist.choices.extend(clause.iter().filter_map(|word| Choice::of(word)));
             let content = clause.iter().filter(|word| is_content(word) && !LEXICON.aversions.has(word));
             gist.stems.extend(content.map(|word| stem(word)).filter(|stem| !given.contains(stem)));
         }
@@ -234,13 +237,8 @@ impl Gist {
         }
     }
 
-    fn stems_not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+    pub fn stems_not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
         self.stems.iter().filter(|stem| other.stems.binary_search(stem).is_err()).map(String::as_str)
-    }
-
-    /// Whether one word stands in the place of another. Vectors cannot tell if that is a synonym or an antonym.
-    pub fn swaps_one_word(&self, other: &Self) -> bool {
-        self.stems_not_in(other).count() == 1 && other.stems_not_in(self).count() == 1
     }
 
     /// Whether one has a word such as "safe" and the other its reverse, "unsafe".

@@ -73,6 +73,18 @@ impl Workload {
     }
 }
 
+impl std::ops::Add for Workload {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            requests: self.requests + other.requests,
+            input_tokens: self.input_tokens + other.input_tokens,
+            output_tokens: self.output_tokens + other.output_tokens,
+        }
+    }
+}
+
 impl<'a> std::iter::Sum<&'a Self> for Forecast {
     fn sum<I: Iterator<Item = &'a Self>>(stages: I) -> Self {
         stages.fold(Self { cost_usd: Some(Usd::ZERO), ..Self::default() }, |sum, stage| Self {

@@ -14,7 +14,7 @@ use super::profiles::Profiler;
 use super::prompt::{Prompt, stated};
 use super::scene::Scene;
 use crate::bounds::within;
-use crate::consolidate::local_models::LocalModels;
+use crate::matching::LocalModels;
 use crate::error::{Error, Result};
 use crate::formats::transcripts::{Conversation, StatedNorm, read_norms};
 use crate::knowledge::{Gazetteer, one_line};

@@ -1,23 +1,21 @@
 //! Joins the norms that say the same, and links those that say the opposite, with consolidation's judge.
 //!
-//! Each culture is one topic, and the norms without a culture are another. A model names one norm's concept in too
-//! many ways for concepts to divide them further.
+//! The norms without a culture are compared with each other.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::finder::SOCIAL_NORMS;
 use super::inquiry::Inquiry;
 use crate::consolidate::Consolidation;
-use crate::consolidate::loose::{Group, Ruling};
-use crate::consolidate::topic::{Statement, Topic};
+use crate::consolidate::wording::medoid_of;
 use crate::error::Result;
 use crate::knowledge::{Digest, Id, spelling_key};
+use crate::matching::{Clustering, Group, Pool, State, Statement};
 use crate::store::norms::{NormStatus, Sighting, Wording};
 
 const NO_CULTURE: &str = "not stated";
 
 struct Case<'a> {
-    topic: Topic<'a>,
+    pool: Pool<'a>,
     /// One for each statement.
     ids: Vec<Id>,
     digest: Digest,
@@ -32,15 +30,17 @@ pub fn join(consolidation: &Consolidation, inquiry: &mut Inquiry<'_>) -> Result<
     let is_settled =
         |case: &Case<'_>| case.ids.iter().all(|id| known.get(id).is_some_and(|it| it.topic == Some(case.digest)));
     let (settled, due): (Vec<_>, Vec<_>) = cases(accepted, recipe).into_iter().partition(is_settled);
-    let earlier = due.iter().map(|case| case.ruling(&known, recipe)).collect();
-    let topics = Vec::from_iter(due.iter().map(|case| &case.topic));
-    let (rulings, traffic, stopped) = consolidation.rule_on(&topics, earlier, store, inquiry.control)?;
+    let mut clusterings = Vec::from_iter(due.iter().map(|case| case.clustering(&known, recipe)));
+    let pools = Vec::from_iter(due.iter().map(|case| case.pool.clone()));
+    let mut models = consolidation.local_models(store, inquiry.control);
+    let ((), traffic, stopped) =
+        consolidation.with_matcher(store, &mut models, inquiry.control, |matcher| matcher.cluster(&pools, &mut clusterings))?;
     inquiry.spent.add(traffic, stopped);
 
     let mut wordings: HashMap<_, _> =
         settled.iter().flat_map(|case| &case.ids).map(|id| (*id, known[id].clone())).collect();
-    for (case, ruling) in due.iter().zip(&rulings) {
-        wordings.extend(case.wordings(ruling, &known, recipe));
+    for (case, clustering) in due.iter().zip(&clusterings) {
+        wordings.extend(case.wordings(clustering, &known, recipe));
     }
     store.transaction(|| store.replace_norm_wordings(&wordings))
 }
@@ -50,47 +50,49 @@ fn cases<'a>(sightings: impl Iterator<Item = &'a Sighting>, recipe: Digest) -> V
     let mut cultures = BTreeMap::<Option<&str>, BTreeMap<String, (Id, Statement<'a>)>>::new();
     for sighting in sightings {
         let entry = cultures.entry(sighting.culture.as_deref()).or_default().entry(spelling_key(&sighting.norm));
-        let (_, statement) = entry.or_insert((sighting.wording(), Statement { text: &sighting.norm, freq: 0 }));
-        *statement = Statement { text: statement.text.min(&sighting.norm), freq: statement.freq + 1 };
+        let (concept, text) = (sighting.concept.as_str(), sighting.norm.as_str());
+        let (_, held) = entry.or_insert((sighting.wording(), Statement { concept, text, freq: 0 }));
+        *held = Statement { concept: held.concept.min(concept), text: held.text.min(text), freq: held.freq + 1 };
     }
     let case = |(culture, statements): (Option<&'a str>, BTreeMap<String, (Id, Statement<'a>)>)| {
         let digest = Digest::of([&recipe.0[..]].into_iter().chain(statements.keys().map(String::as_bytes)));
         let (ids, statements) = statements.into_values().unzip();
-        Case { topic: Topic { concept: SOCIAL_NORMS, culture: culture.unwrap_or(NO_CULTURE), statements }, ids, digest }
+        Case { pool: Pool { culture: culture.unwrap_or(NO_CULTURE), statements }, ids, digest }
     };
     cultures.into_iter().map(case).collect()
 }
 
 impl Case<'_> {
-    /// What the same judge ruled before on those of the statements that it saw.
-    fn ruling(&self, known: &HashMap<Id, Wording>, recipe: Digest) -> Ruling {
+    /// What the same judge decided before on those of the statements that it saw.
+    fn clustering(&self, known: &HashMap<Id, Wording>, recipe: Digest) -> Clustering {
         let judged = |at: usize| known.get(&self.ids[at]).filter(|it| it.recipe == recipe && it.topic.is_some());
         let judged = Vec::from_iter((0..self.ids.len()).filter_map(|at| Some((at, judged(at)?))));
         let mut groups = BTreeMap::<Id, Vec<usize>>::new();
         judged.iter().for_each(|(at, wording)| groups.entry(wording.norm).or_default().push(*at));
         let opposed = judged.iter().flat_map(|(at, wording)| wording.conflicts.iter().map(move |other| (*at, other)));
         let conflicts = opposed.filter_map(|(at, other)| Some((at, groups.get(other)?[0]))).collect();
-        Ruling { groups: groups.into_values().map(Group::of).collect(), conflicts, ..Ruling::default() }
+        let groups = groups.into_values().map(|statements| Group::new(statements, State::Settled)).collect();
+        Clustering { groups, conflicts }.completed(self.ids.len())
     }
 
     /// A norm's id is that of one of its wordings: one that was a norm's id before, if it has any.
-    fn wordings(&self, ruling: &Ruling, known: &HashMap<Id, Wording>, recipe: Digest) -> Vec<(Id, Wording)> {
-        let medoids = Vec::from_iter(ruling.groups.iter().map(|group| group.medoid(&self.topic)));
+    fn wordings(&self, clustering: &Clustering, known: &HashMap<Id, Wording>, recipe: Digest) -> Vec<(Id, Wording)> {
+        let medoids = Vec::from_iter(clustering.groups.iter().map(|group| medoid_of(group, &self.pool)));
         let id = |(group, &medoid): (&Group, &usize)| {
             let ids = group.statements.iter().map(|&at| self.ids[at]);
             ids.filter(|id| known.get(id).is_some_and(|it| it.norm == *id)).min().unwrap_or(self.ids[medoid])
         };
-        let norms = Vec::from_iter(ruling.groups.iter().zip(&medoids).map(id));
-        let (group_of, mut conflicts) = (ruling.group_of(self.ids.len()), vec![BTreeSet::new(); norms.len()]);
-        let pairs: HashSet<_> = ruling.conflicts.iter().map(|&(a, b)| (group_of[a], group_of[b])).collect();
+        let norms = Vec::from_iter(clustering.groups.iter().zip(&medoids).map(id));
+        let (group_of, mut conflicts) = (clustering.group_of(), vec![BTreeSet::new(); norms.len()]);
+        let pairs: HashSet<_> = clustering.conflicts.iter().map(|&(a, b)| (group_of[a], group_of[b])).collect();
         for (a, b) in pairs.into_iter().filter(|(a, b)| a != b) {
             conflicts[a].insert(norms[b]);
             conflicts[b].insert(norms[a]);
         }
-        let topic = (!ruling.provisional).then_some(self.digest);
+        let topic = |group: usize| (clustering.groups[group].state == State::Settled).then_some(self.digest);
         let wording = |(at, &group): (usize, &usize)| {
             let conflicts = conflicts[group].iter().copied().collect();
-            (self.ids[at], Wording { norm: norms[group], speaks: medoids[group] == at, conflicts, recipe, topic })
+            (self.ids[at], Wording { norm: norms[group], speaks: medoids[group] == at, conflicts, recipe, topic: topic(group) })
         };
         group_of.iter().enumerate().map(wording).collect()
     }

@@ -7,8 +7,8 @@ use ndarray::Array2;
 use serde::Serialize;
 
 use super::scene::Scene;
-use crate::consolidate::local_models::LocalModels;
-use crate::consolidate::topic::Meaning;
+use crate::matching::LocalModels;
+use crate::matching::Meaning;
 use crate::control::Control;
 use crate::error::Result;
 use crate::knowledge::words::{LEXICON, tokens};

@@ -160,6 +160,8 @@ impl Adoption<'_> {
                 self.store.put_verification(id, &Verification { wording, scores, flags: record.flags })?;
             }
         }
+        claim.concepts = vec![claim.assertion.concept.clone()];
+        claim.add_concepts(Vec::from_iter(claim.cluster.iter().map(|member| member.assertion.concept.clone())));
         original.source_id = original.source_id.or(record.id.filter(|given| given.parse() != Ok(id)));
         if claim.review.is_some() || original != Original::default() {
             self.store.add_imported_claim(&claim, &original)?;
@@ -167,7 +169,6 @@ impl Adoption<'_> {
         Ok(Some(StoredClaim {
             born: vec![self.born; claim.cluster.len()],
             written: claim.cluster.iter().all(|member| member.assertion.text != claim.assertion.text),
-            topic: 0,
             recipe: self.recipe,
             claim,
         }))

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::phrasing::{neutral, sentence, within};
 use super::selection::{Selected, Selection};
-use crate::consolidate::restate::is_fragment;
+use crate::matching::restate::is_fragment;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Digest, Gazetteer, Id, ReviewState, one_line};
 use crate::models::{Message, Role};

@@ -9,7 +9,7 @@ use super::mcq::Unasked;
 use super::options::{ExportFormat, ExportOptions, Table};
 use super::selection::{Omitted, Selected, Selection};
 use super::{chat, hub, mcq, norms, private};
-use crate::consolidate::local_models::LocalModels;
+use crate::matching::LocalModels;
 use crate::error::{Error, Result};
 use crate::formats::export::columns::Tabular;
 use crate::formats::export::turtle::{DEFAULT_BASE, TurtleWriter};

@@ -16,7 +16,7 @@ use serde::Serialize;
 use super::options::ExportOptions;
 use super::phrasing::within;
 use super::selection::{Omitted, Selection};
-use crate::consolidate::local_models::LocalModels;
+use crate::matching::LocalModels;
 use crate::control::Unit;
 use crate::error::Result;
 use crate::formats::export::write_line;

@@ -1,6 +1,6 @@
 //! English for questions and answers that are made from claims.
 
-use crate::consolidate::restate::restate;
+use crate::matching::restate::restate;
 use crate::knowledge::{Assertion, Culture, CultureKey, CultureKind, Gazetteer, one_line};
 
 pub const CONTINENTS: [&str; 5] = ["Africa", "Americas", "Asia", "Europe", "Oceania"];

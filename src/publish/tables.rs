@@ -114,6 +114,7 @@ impl Tabular for Selected {
     fn columns() -> Vec<Column<Self>> {
         let id: Column<Self> = column("id", "Stays the same while the evidence grows.", Text(|row| shown(row.claim.id)));
         let rest: [Column<Self>; _] = [
+            column("concepts", "Every concept of its members, with its own first.", Texts(|row| row.claim.concepts.clone())),
             column("freq", "How many independent samples said it: the sum over cluster.", Integer(|row| Some(row.claim.freq))),
             column("conflicts", "Ids of claims here that say the opposite.", Texts(|row| list(&row.claim.conflicts))),
             column("models", "The models that said it.", Texts(|row| row.claim.models.clone())),

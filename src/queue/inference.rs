@@ -83,7 +83,7 @@ impl Computer {
             Inputs::Texts(texts) => {
                 let embedder = match &mut self.embedder {
                     Some(embedder) => embedder,
-                    none => none.insert(Embedder::load(&self.embedder_name, control)?),
+                    none => none.insert(Embedder::load_for_bulk(&self.embedder_name, control)?),
                 };
                 let vectors = embedder.embed(&Vec::from_iter(texts.iter().map(|text| &**text)), control)?;
                 let rows = vectors.rows().into_iter();

@@ -7,6 +7,7 @@ use crate::crawl::Crawl;
 use crate::error::Result;
 use crate::knowledge::Usd;
 use crate::llm::{Caps, Forecast, Workload};
+use crate::settings::Judge;
 use crate::store::lineage::Spend;
 use crate::store::{Purpose, Store};
 
@@ -62,17 +63,12 @@ pub fn forecast(
     }
 
     let Some(judge) = consolidation.model() else { return Ok((asking.iter().sum(), None)) };
-    // A sample's statements seldom meet in a topic, so the old dataset shows better how the whole will fall.
-    let (topics, statements) = match old.crawled()? {
-        0 => (scaled(questions.subjects as u64, workload.requests, questions.requests), assertions),
-        crawled => {
-            let (topics, statements) = old.crowded_pairs()?;
-            (scaled(topics, assertions, crawled), scaled(statements, assertions, crawled))
-        }
-    };
-    let backlog = consolidation.backlog(new, &Control::default())?;
-    let mut judging = consolidation.workload(topics + backlog.0, statements + backlog.1);
-    // Its topics are smaller too, so what they took is a floor. It shows a model that thinks at length.
+    let mut judging = consolidation.backlog(new, &[], &Control::default())? + consolidation.workload(assertions);
+    if consolidation.judge() == Judge::Model && assertions > 0 {
+        // The old and the new claims that are worded differently meet the judge too: about as many again.
+        judging = judging + consolidation.workload(assertions);
+    }
+    // A sample's requests are less full, so what they took is a floor. It shows a model that thinks at length.
     for purpose in [Purpose::Judge, Purpose::Summarize] {
         let spend = new.spend_on(&judge.name, purpose)?;
         judging.input_tokens = judging.input_tokens.max(scaled(spend.input_tokens, judging.requests, spend.answers));

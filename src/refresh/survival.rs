@@ -4,32 +4,34 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::inheritance::{Bequest, Inheritance, inherit};
-use crate::consolidate::local_models::LocalModels;
 use crate::control::Control;
 use crate::diff::Comparison;
-use crate::diff::matching::{NEW, OLD, match_claims};
-use crate::diff::outcome::Asked;
+use crate::diff::matching::{Matching, NEW, OLD};
+use crate::diff::outcome::{Asked, DiffWork};
 use crate::diff::questions::Questions;
-use crate::diff::side::Side;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Id};
 use crate::store::Store;
 
 pub struct Survival<'a> {
     bequest: Bequest<'a>,
+    pub work: DiffWork,
     /// The old claims that were not said again, the most frequent first, and whether a question called for each.
     unsaid: Vec<(Id, Assertion, bool)>,
 }
 
 impl<'a> Survival<'a> {
-    /// The local models' work is stored in `new`, where a later comparison finds it.
+    /// The models' work and their findings are stored in `new`, where a later comparison finds them.
     pub fn find(old: &'a Store, new: &Store, comparison: &Comparison<'_>, control: &Control) -> Result<Self> {
-        let Comparison { names, judge, embedder, queue, .. } = comparison;
-        let sides = [Side::read(old, names, control)?, Side::read(new, names, control)?];
-        let mut models = LocalModels::new(new, embedder, control).on_workers(queue.as_ref()).borrowing(old);
-        let matching = match_claims(&sides[OLD], &sides[NEW], *judge, names, &mut models, control)?;
+        let (consolidation, sides) = (comparison.consolidation, comparison.sides([old, new], control)?);
+        let names = &consolidation.names;
+        let mut matching = Matching::by_wording(&sides, names);
+        let models = consolidation.local_models(new, control).borrowing(old);
+        let (judged, work) = matching.judge(consolidation, new, models, control)?;
+        judged.store(new)?;
+        matching.accept(&judged.findings);
 
-        // A claim that has its forebear's id already stays the heir, though another may now match more surely.
+        // Keep an id that was already inherited, though another claim may now match more surely.
         let as_before = matching.kept().filter(|(old, new)| old == new);
         let mut placed = HashSet::new();
         let heirs =
@@ -47,6 +49,7 @@ impl<'a> Survival<'a> {
         });
         Ok(Self {
             unsaid: unsaid.collect(),
+            work,
             bequest: Bequest { from: old, heirs, contradicted, strays: HashMap::new(), is_by_meaning: true },
         })
     }

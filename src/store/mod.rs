@@ -8,6 +8,7 @@ pub mod card;
 mod census;
 mod claims;
 mod columns;
+mod evidence;
 mod inferences;
 pub mod lineage;
 pub mod norms;
@@ -32,7 +33,7 @@ use serde::de::DeserializeOwned;
 pub use accounts::{Account, Exposure};
 pub use assessments::{Assessments, Revision};
 pub use batches::OpenBatch;
-pub use claims::{RecipeId, StoredClaim};
+pub use claims::{ClaimRow, MemberRow, RecipeId, StoredClaim};
 use columns::Json;
 pub use raw::{Answer, FilterId, Kept, Mention, NameId};
 pub use replies::{Asked, NewReply, OriginId, Purpose, ReplyId, Setup, SetupId, Usage};
@@ -126,10 +127,7 @@ impl Store {
         if format == 0 {
             return Self::empty();
         }
-        // Reading leaves an older store as it is.
-        for migration in &MIGRATIONS[format..] {
-            db.execute_batch(&migration.replace("CREATE TABLE", "CREATE TEMP TABLE"))?;
-        }
+        migrate_in_memory(&db, format)?;
         db.execute_batch("PRAGMA query_only = ON; BEGIN")?;
         Ok(Self { db, _lock: None })
     }
@@ -274,6 +272,11 @@ impl Store {
     ) -> Result<C> {
         Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<C>>()?)
     }
+}
+
+/// Lets a reader see an older store in the current format, and leaves the file as it is.
+fn migrate_in_memory(db: &Connection, format: usize) -> rusqlite::Result<()> {
+    MIGRATIONS[format..].iter().try_for_each(|sql| db.execute_batch(&sql.replace("CREATE TABLE", "CREATE TEMP TABLE")))
 }
 
 /// Connects to an existing store without changing it, and gives its format. Format 0 is a file not yet set up.

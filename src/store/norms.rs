@@ -90,7 +90,7 @@ impl Store {
     }
 
     /// How often each raw assertion was found in a conversation.
-    pub(super) fn found_in_conversations(&self) -> Result<HashMap<Id, u64>> {
+    pub fn found_in_conversations(&self) -> Result<HashMap<Id, u64>> {
         let sql = "SELECT concepts.text, cultures.text, assertion, count(*) FROM raw INDEXED BY raw_by_passage
                    JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
                    WHERE passage IS NOT NULL GROUP BY 1, 2, 3";

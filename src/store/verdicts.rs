@@ -37,13 +37,10 @@ impl Store {
         self.run("UPDATE verdicts SET claim = ? WHERE id = ?", (claim, verdict.id))
     }
 
-    /// The sentences of the other claims that were judged together with this one, with their members' and reviewers'.
+    /// The sentences of the other claims about this one's culture, with their members' and reviewers'.
     pub fn sentences_beside(&self, claim: Id) -> Result<Vec<(Id, String)>> {
-        // A topic's claims stand together.
-        let sql = "WITH own AS (SELECT position AS at, topic AS its FROM claims WHERE id = ?1),
-                   beside AS (SELECT position, id, assertion FROM own, claims WHERE id <> ?1
-                       AND position > coalesce((SELECT max(position) FROM claims WHERE position < at AND topic <> its), -1)
-                       AND position < coalesce((SELECT min(position) FROM claims WHERE position > at AND topic <> its), 1e18))
+        let sql = "WITH beside AS (SELECT position, id, assertion FROM claims
+                       WHERE id <> ?1 AND culture = (SELECT culture FROM claims WHERE id = ?1))
                    SELECT id, assertion FROM beside
                    UNION ALL SELECT beside.id, members.assertion FROM beside JOIN members ON claim = position
                    UNION ALL SELECT beside.id, text FROM beside JOIN verdicts ON claim = beside.id WHERE action = ?2";

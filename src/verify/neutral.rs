@@ -1,6 +1,6 @@
 //! Takes the names of groups out of a claim's sentence.
 
-use crate::consolidate::restate::restate;
+use crate::matching::restate::restate;
 use crate::knowledge::{Assertion, Culture, Gazetteer, one_line};
 
 /// Known names of each form, which stand in for a name that the gazetteer would not find.

@@ -1,15 +1,16 @@
 //! The links between old and new claims, which findings become links, and what they make of each claim.
 
 use super::super::side::{Entry, Side};
-use super::odds::{Finding, Odds};
 use crate::knowledge::Id;
+use crate::matching::weights::WEIGHTS;
+use crate::matching::{Chances, Finding};
 
 /// Positions in a pair of things, one for each dataset.
 pub const OLD: usize = 0;
 pub const NEW: usize = 1;
 
-/// The judge's chance at which a claim that has a link gets a further one, as the parts of a split do.
-pub(super) const SURE: f32 = 0.8;
+/// The judge's chance at which an id may pass, and at which a claim that has a link gets a further one.
+const SURE: f32 = 0.8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -24,6 +25,12 @@ pub struct Link {
     pub relation: Relation,
     /// The judge's chance of the relation, by this pair alone. `None` when wording settled it.
     pub chance: Option<f64>,
+}
+
+impl Link {
+    fn is_sure_match(&self) -> bool {
+        self.relation == Relation::Same && self.chance.is_none_or(|chance| chance >= f64::from(SURE))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,9 +85,9 @@ impl<'a> Matching<'a> {
         }
     }
 
-    /// The old and the new id of each claim that is kept, the surest first. A split or a merge gives several pairs.
+    /// The old and the new id of each claim that is surely kept, the surest first. A split or a merge gives several pairs.
     pub fn kept(&self) -> impl Iterator<Item = (Id, Id)> {
-        self.ids(self.links.iter().filter(|link| link.relation == Relation::Same))
+        self.ids(self.links.iter().filter(|link| link.is_sure_match()))
     }
 
     /// As [`Self::kept`], but each id comes once: the surest part of a split or a merge stands for the whole.
@@ -88,7 +95,7 @@ impl<'a> Matching<'a> {
         let mut taken = self.sides.map(|side| vec![false; side.claims.len()]);
         self.ids(self.links.iter().filter(move |link| {
             let is_free =
-                link.relation == Relation::Same && [OLD, NEW].iter().all(|&side| !taken[side][link.ends[side]]);
+                link.is_sure_match() && [OLD, NEW].iter().all(|&side| !taken[side][link.ends[side]]);
             [OLD, NEW].into_iter().for_each(|side| taken[side][link.ends[side]] |= is_free);
             is_free
         }))
@@ -108,25 +115,26 @@ impl<'a> Matching<'a> {
         self.links.push(link);
     }
 
+    pub(super) fn unlinked(&self, side: usize) -> Vec<usize> {
+        (0..self.sides[side].claims.len()).filter(|&at| !self.is_linked(side, at)).collect()
+    }
+
     pub(super) fn is_linked(&self, side: usize, at: usize) -> bool {
         !self.links_of[side][at].is_empty()
     }
 
-    /// Links the findings whose relation is likelier than none, the likeliest first.
-    pub(super) fn accept(&mut self, findings: &[Finding], odds: Vec<Odds>) {
-        let mut ranked = Vec::from_iter(findings.iter().zip(odds));
-        let best = |odds: &Odds| odds.same.max(odds.opposed);
-        ranked.retain(|(_, odds)| best(odds) >= 1.0);
-        ranked.sort_by(|a, b| best(&b.1).total_cmp(&best(&a.1)));
-        for (&Finding { ends, chances, one_concept }, odds) in ranked {
-            let (relation, chance) = match odds.same > odds.opposed {
-                true => (Relation::Same, chances.same),
-                false => (Relation::Opposed, chances.opposed),
-            };
+    /// Links the findings that pass the judge's thresholds, the likeliest first. Each pair is an old and a new claim.
+    pub fn accept(&mut self, findings: &[Finding]) {
+        let relation = |&Finding { pair: (old, new), chances: Chances { same, opposed } }: &Finding| match same > opposed {
+            true => (same >= WEIGHTS.thresholds.same).then_some(([old, new], Relation::Same, same)),
+            false => (opposed >= WEIGHTS.thresholds.conflict).then_some(([old, new], Relation::Opposed, opposed)),
+        };
+        let mut ranked = Vec::from_iter(findings.iter().filter_map(relation));
+        ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
+        for (ends, relation, chance) in ranked {
             let is_free = [OLD, NEW].iter().all(|&side| !self.is_linked(side, ends[side]));
             let is_telling = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
-            let is_sure = chance * one_concept >= SURE;
-            if is_free || is_telling && is_sure && (relation == Relation::Opposed || !self.joins_opposites(ends)) {
+            if is_free || is_telling && chance >= SURE && (relation == Relation::Opposed || !self.joins_opposites(ends)) {
                 self.link(Link { ends, relation, chance: Some(f64::from(chance)) });
             }
         }

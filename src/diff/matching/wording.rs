@@ -1,23 +1,24 @@
 //! Links the claims that are worded alike or share a member. It needs no model.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::super::side::{Entry, Key};
 use super::links::{Link, Matching, NEW, OLD, Relation};
-use crate::knowledge::words::Gist;
+use crate::knowledge::Gazetteer;
+use crate::matching::{Chances, by_wording};
 
 /// A statement that a dataset holds in more claims than this leads to the first of them only.
 const MOST_HOLDERS: usize = 8;
 
-/// Links claims with one concept, culture and sentence.
+/// Links claims with one culture and sentence, one to one and in order: first those with one concept too.
 pub fn link_equals(matching: &mut Matching<'_>) {
-    let all = matching.sides.map(|side| Vec::from_iter(0..side.claims.len()));
-    link_alike(matching, &all, |claim| Key::of((claim.concept_key, claim.culture_key, claim.sentence)));
+    link_alike(matching, |claim| Key::of((claim.concept_key, claim.statements[0])));
+    link_alike(matching, |claim| claim.statements[0]);
 }
 
-/// Links those of `claims` that have one key, one to one and in order.
-pub fn link_alike(matching: &mut Matching<'_>, claims: &[Vec<usize>; 2], key: impl Fn(&Entry) -> Key) {
+fn link_alike(matching: &mut Matching<'_>, key: impl Fn(&Entry) -> Key) {
+    let claims = [OLD, NEW].map(|side| matching.unlinked(side));
     let mut waiting = HashMap::<Key, Vec<usize>>::new();
     claims[NEW].iter().rev().for_each(|&new| waiting.entry(key(matching.claim(NEW, new))).or_default().push(new));
     for &old in &claims[OLD] {
@@ -28,7 +29,7 @@ pub fn link_alike(matching: &mut Matching<'_>, claims: &[Vec<usize>; 2], key: im
 }
 
 /// Links each claim that is left to those that hold one of its statements, which finds splits and merges.
-pub fn link_shared_members(matching: &mut Matching<'_>) {
+pub fn link_shared_members(matching: &mut Matching<'_>, gazetteer: &Gazetteer) {
     let is_open = [OLD, NEW]
         .map(|side| Vec::from_iter((0..matching.sides[side].claims.len()).map(|at| !matching.is_linked(side, at))));
     let mut shared = BTreeMap::<[usize; 2], usize>::new();
@@ -53,8 +54,12 @@ pub fn link_shared_members(matching: &mut Matching<'_>) {
     for (ends, _) in shared {
         if [OLD, NEW].iter().any(|&side| !matching.is_kept(side, ends[side])) {
             // A cluster can hold a statement and its opposite, and then its sentence says which it stands for.
-            let [old, new] = [OLD, NEW].map(|side| Gist::new(matching.claim(side, ends[side]).text(), &HashSet::new()));
-            let relation = if old.plainly_opposes(&new) { Relation::Opposed } else { Relation::Same };
+            let [old, new] = [OLD, NEW].map(|side| matching.claim(side, ends[side]));
+            let relation = match by_wording(old.wording(0), new.wording(0), &old.culture.key, gazetteer) {
+                Some(Chances::OPPOSED) => Relation::Opposed,
+                Some(_) => continue,
+                None => Relation::Same,
+            };
             matching.link(Link { ends, relation, chance: None });
         }
     }

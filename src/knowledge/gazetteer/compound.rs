@@ -10,6 +10,10 @@ const ONLY_ALONE: &[&str] =
 /// A name with one of these is not inside the culture that it mentions.
 const NEGATIONS: &[&str] = &["anti", "ex", "except", "excluding", "non", "not", "outside"];
 const CONJUNCTIONS: &[&str] = &["and", "or", "versus", "vs"];
+/// After a people's name these add nothing: everyone lives in one.
+const HOUSEHOLDS: &[&str] = &["families", "family", "household", "households", "homes"];
+/// Stems of nouns for which "in Japan" is not "Japanese".
+const MIGRANTS: &[&str] = &["diaspora", "emigrant", "expat", "expatriate", "foreign", "foreigner", "guest", "immigrant", "international", "migrant", "refugee", "tourist", "visitor"];
 /// Countries whose people put their heritage first: Latvian Americans are in the United States, not in Latvia.
 const HOSTS_NAMED_LAST: &[&str] = &["argentina", "australia", "brazil", "canada", "new zealand", "united states"];
 
@@ -42,6 +46,9 @@ impl Table {
         let words = words::split(name);
         let (core, id) = self.core(&words);
         if let Some(id) = id.or_else(|| self.region(core)) {
+            return Reading::Entry(id);
+        }
+        if let Some(id) = self.located_people(core) {
             return Reading::Entry(id);
         }
         let mut compound = self.compound(core, self.longest);
@@ -83,6 +90,27 @@ impl Table {
         self.spelled(rest).filter(|&id| fits(self.kind(id)))
     }
 
+    /// "Yoruba (Nigeria)" and "the Maasai of Kenya" only say where a people lives. "Basques in Spain" are a part of one.
+    fn located_people(&self, words: &[Word]) -> Option<EntryId> {
+        let (people, length) = self.part_at(words, 0, self.longest).filter(|it| self.kind(it.0) == CultureKind::EthnicGroup)?;
+        let is_link = |word: &&Word| words::is_filler(word) || matches!(word.text.as_str(), "of" | "the" | "and" | "tribe");
+        let homelands = Vec::from_iter(self.ancestors(&[people]).into_iter().filter(|&id| self.kind(id).is_place()));
+        let is_homeland = |place: EntryId| {
+            let mut regions = self.entry(people).parents.iter().filter(|&&id| self.kind(id).is_place());
+            homelands.contains(&place) || regions.any(|id| self.ancestors(&[place]).contains(id))
+        };
+        let mut at = length;
+        // With nothing between them, "Kurdish Iraqis" would pass for Kurds.
+        let is_set_off = words.get(at).is_some_and(|next| is_link(&next) || next.span.start > words[at - 1].span.end + 1);
+        while at < words.len() {
+            at += words[at..].iter().take_while(is_link).count();
+            let (place, length) = (at < words.len()).then(|| self.part_at(words, at, self.longest)).flatten()?;
+            (self.kind(place).is_place() && is_homeland(place)).then_some(())?;
+            at += length;
+        }
+        is_set_off.then_some(people)
+    }
+
     /// The longest spelling of at most `limit` words that starts at `words[at]`, with its length.
     pub fn part_at(&self, words: &[Word], at: usize, limit: usize) -> Option<(EntryId, usize)> {
         // "New Spain" is not in Spain, and nor are most Spanish speakers.
@@ -113,6 +141,7 @@ impl Table {
                     known.push(id);
                 }
                 None if word.text == "the" && at > 1 => {}
+                None if HOUSEHOLDS.contains(&word.text.as_str()) && qualifiers.is_empty() && self.ends_with_a_people(&known) => {}
                 None if words::is_filler(word) && words.get(at).is_some_and(words::is_preposition) => {}
                 None => {
                     pieces.push(words::stem(&word.text));
@@ -120,8 +149,25 @@ impl Table {
                 }
             }
         }
+        // "Office workers in Japan" are "Japanese office workers". "Americans in China" are not "Chinese Americans".
+        if let ([head @ .., link, _], Some((&place, others))) = (&pieces[..], known.split_last())
+            && pieces.last() == Some(&format!("[{}]", self.entry(place).culture.key))
+            && matches!(link.as_str(), "in" | "of" | "from")
+            && !head.is_empty()
+            && self.kind(place).is_place()
+            && !others.iter().any(|&id| self.kind(id).is_place())
+            && !head.iter().any(|word| [NEGATIONS, CONJUNCTIONS, MIGRANTS].iter().any(|list| list.contains(&word.as_str())))
+        {
+            pieces.rotate_right(1);
+            pieces.pop();
+        }
         let parents = self.parents_of_compound(&known, &qualifiers);
         Compound { key: pieces.join(" "), known, parents, is_plain: qualifiers.into_iter().all(words::is_preposition) }
+    }
+
+    fn ends_with_a_people(&self, known: &[EntryId]) -> bool {
+        use CultureKind::{Generation, Profession, SocialGroup};
+        known.last().is_some_and(|&id| !matches!(self.kind(id), Generation | Profession | SocialGroup))
     }
 
     fn ends_with_native_american(&self, known: &[EntryId]) -> bool {

@@ -53,6 +53,15 @@ impl Gazetteer {
         self.table.resolve(name)
     }
 
+    /// The known culture that `name` may be a misspelling of. It is only for suggestions.
+    pub fn closest(&self, name: &str) -> Option<Culture> {
+        let name = words::join(self.table.core(&words::split(name)).0);
+        let likeness = |(spelling, &id): (&String, _)| (strsim::normalized_damerau_levenshtein(&name, spelling), id);
+        let alike = self.table.by_spelling.iter().map(likeness).filter(|alike: &(f64, EntryId)| alike.0 >= 0.8);
+        let cultures = alike.map(|(likeness, id)| (likeness, &self.table.entry(self.table.current(id)).culture));
+        cultures.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1))).map(|best| best.1.clone())
+    }
+
     /// Every culture that `culture` lies within, nearest first: for "rural China", China, East Asia and Asia.
     pub fn lineage(&self, culture: &Culture) -> Vec<Culture> {
         self.above(culture).cloned().collect()

@@ -8,12 +8,11 @@ use rand::seq::SliceRandom;
 
 use super::catalogue::{Catalogue, Choice, Entry, Standing};
 use super::{Ground, Random};
-use crate::consolidate::local_models::LocalModels;
-use crate::consolidate::pairs::{Prepared, prepare};
-use crate::consolidate::topic::{Meaning, Statement, Topic};
-use crate::consolidate::weights::{Chances, WEIGHTS};
 use crate::error::Result;
 use crate::knowledge::spelling_key;
+use crate::matching::pairs::Prepared;
+use crate::matching::weights::WEIGHTS;
+use crate::matching::{Chances, LocalModels, Statement};
 
 /// Other cultures' claims that are considered for one concept in one culture.
 const CANDIDATES: usize = 16;
@@ -66,10 +65,10 @@ impl<'a> Search<'a> {
     pub fn wrong_options(self, needed: usize, models: &mut LocalModels<'_>) -> Result<Vec<(Choice<'a>, Ground)>> {
         let known = self.known()?;
         let texts = self.candidates.iter().map(|choice| &choice.text).chain(known.iter().map(|known| &known.text));
-        let statements = texts.map(|text| Statement { text, freq: 1 }).collect();
-        let topic = Topic { concept: &self.answer.about.concept, culture: &self.answer.about.culture, statements };
-        let prepared = prepare(&[topic], self.catalogue.gazetteer(), models)?;
-        let (topic, count) = (&prepared[0], self.candidates.len());
+        let (about, gazetteer) = (&self.answer.about, self.catalogue.gazetteer());
+        let culture = gazetteer.resolve(&about.culture).key;
+        let statements = Vec::from_iter(texts.map(|text| (Statement { concept: &about.concept, text, freq: 1 }, &culture)));
+        let (topic, count) = (&Prepared::new(&statements, gazetteer, models)?, self.candidates.len());
 
         // The closest are read first: they say either the same or, at best, the opposite.
         let mut cases = Vec::from_iter((0..count).map(|at| (at, nearest(topic, at, &known, count))));
@@ -80,10 +79,10 @@ impl<'a> Search<'a> {
             if passed.iter().filter(|passed| passed.1 == Ground::Contradicted).count() == needed {
                 break;
             }
-            let is_said = |other: usize| spelling_key(&topic.texts[other]) == spelling_key(&topic.texts[at]);
+            let is_said = |other: usize| spelling_key(topic.text(other)) == spelling_key(topic.text(at));
             let is_too_much = near.len() > CLAIMS_READ || !near.is_empty() && read == READ_AN_OPTION * needed;
             if is_too_much
-                || (count..topic.size()).any(is_said)
+                || (count..statements.len()).any(is_said)
                 || passed.iter().any(|other| are_alike(topic, at, other.0))
             {
                 continue;
@@ -140,17 +139,14 @@ impl<'a> Search<'a> {
     ) -> Result<Option<Ground>> {
         let mut ground = Ground::Unattested;
         for &(other, entry) in near {
-            let (candidate, known) = (topic.texts[at].as_str(), topic.texts[other].as_str());
-            let [there, back] = models.readings(&[(candidate, known), (known, candidate)])?[..] else {
-                return Ok(None);
-            };
+            let [[there, back]] = topic.read(&[(at, other)], models)?[..] else { return Ok(None) };
             let Chances { same, opposed } = WEIGHTS.read.chances(&topic.read_features((at, other), [there, back]));
             let follows = there[1].max(back[1]).exp();
-            let is_reverse = topic.gists[at].plainly_opposes(&topic.gists[other]);
+            let is_reverse = topic.are_plain_opposites((at, other));
             if !is_reverse && (same >= MAY_AGREE || follows >= MAY_FOLLOW) {
                 return Ok(None);
             }
-            if is_reverse || f64::from(opposed) >= WEIGHTS.thresholds.conflict {
+            if is_reverse || opposed >= WEIGHTS.thresholds.conflict {
                 match entry.standing {
                     // The opposite of a claim that is in doubt may well be true.
                     Standing::Contested if entry.group == self.answer.entry.group => return Ok(None),
@@ -178,7 +174,7 @@ fn by_vectors(topic: &Prepared, a: usize, b: usize) -> Chances {
 }
 
 fn are_alike(topic: &Prepared, a: usize, b: usize) -> bool {
-    topic.texts[a] == topic.texts[b] || by_vectors(topic, a, b).same >= ALIKE && !topic.guarded((a, b))
+    topic.text(a) == topic.text(b) || by_vectors(topic, a, b).same >= ALIKE && !topic.is_turned((a, b))
 }
 
 /// For each known claim that may be related to the candidate at `at`: its closest wording and the chance, likeliest first.

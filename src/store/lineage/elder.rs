@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{APPLICATION_ID, BUSY_TIMEOUT, MIGRATIONS, STORE_FILE, Store};
+use crate::store::{APPLICATION_ID, BUSY_TIMEOUT, MIGRATIONS, STORE_FILE, Store, migrate_in_memory};
 
 pub struct Elder {
     store: Store,
@@ -60,7 +60,7 @@ fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
     Some((metadata.len(), metadata.modified().ok()?))
 }
 
-/// `None` unless it is a store of this version's format that can be read in this way.
+/// `None` unless it is a store that can be read in this way.
 fn connect(file: &Path, parameter: &str) -> Option<Store> {
     let url = url::Url::from_file_path(file.canonicalize().ok()?).ok()?;
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
@@ -68,5 +68,6 @@ fn connect(file: &Path, parameter: &str) -> Option<Store> {
     db.busy_timeout(BUSY_TIMEOUT).and_then(|()| db.execute_batch("BEGIN")).ok()?;
     let sql = "SELECT * FROM pragma_application_id, pragma_user_version";
     let header: (i32, usize) = db.query_row(sql, [], |row| row.try_into()).ok()?;
-    (header == (APPLICATION_ID, MIGRATIONS.len())).then_some(Store { db, _lock: None })
+    let is_readable = header.0 == APPLICATION_ID && (1..=MIGRATIONS.len()).contains(&header.1);
+    (is_readable && migrate_in_memory(&db, header.1).is_ok()).then_some(Store { db, _lock: None })
 }

@@ -91,12 +91,4 @@ impl Store {
     pub fn crawled(&self) -> Result<u64> {
         self.one("SELECT count(*) FROM raw WHERE reply IS NOT NULL", [])
     }
-
-    /// The pairs with more than one crawled statement, by spelling, and those statements.
-    pub fn crowded_pairs(&self) -> Result<(u64, u64)> {
-        let sql = "SELECT count(*), coalesce(sum(size), 0) FROM (
-                       SELECT count(DISTINCT assertion) AS size FROM raw WHERE reply IS NOT NULL
-                       GROUP BY concept, culture HAVING size > 1)";
-        Ok(self.db.query_row(sql, [], |row| row.try_into())?)
-    }
 }

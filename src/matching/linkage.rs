@@ -14,14 +14,9 @@ pub struct Link {
     pub affinity: f64,
 }
 
-/// What the affinities between two groups are averaged over.
-#[derive(Debug, Clone, Copy)]
-pub enum Average {
-    /// Every pair of members. One without a link counts as 0.
-    AllPairs,
-    /// The linked pairs, but at least this many where there are as many, so one stray link joins no large groups.
-    Linked { at_least: usize },
-}
+/// What a pair of members without a link weighs in an average, where it counts as 0 and a linked pair weighs 1.
+/// Each item is compared with few others, so a missing link says little. Yet one stray link must not join two groups.
+const MISSING_WEIGHT: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Tally {
@@ -49,15 +44,12 @@ impl PartialOrd for Merge {
     }
 }
 
-/// Joins the closest two groups while their average reaches `threshold`, which is above 0.
-/// Groups and their members come sorted.
-pub fn agglomerate(size: usize, links: &[Link], average: Average, threshold: f64) -> Vec<Vec<usize>> {
+/// Joins the closest two groups while their average reaches `threshold`, which is above 0, and they have at most
+/// `most` items together. Groups and their members come sorted.
+pub fn agglomerate(size: usize, links: &[Link], threshold: f64, most: usize) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = (0..size).map(|item| vec![item]).collect();
     let mut tallies = vec![BTreeMap::<usize, Tally>::new(); size];
-    let mean = |tally: Tally, a: usize, b: usize| match average {
-        Average::AllPairs => tally.sum / (a * b) as f64,
-        Average::Linked { at_least } => tally.sum / tally.links.max(at_least.min(a * b)) as f64,
-    };
+    let mean = |Tally { sum, links }, a: usize, b: usize| sum / (links as f64 + (a * b - links) as f64 * MISSING_WEIGHT);
     let mut queue = BinaryHeap::new();
     for &Link { a, b, affinity } in links {
         tallies[a].insert(b, Tally { sum: affinity, links: 1 });
@@ -68,6 +60,9 @@ pub fn agglomerate(size: usize, links: &[Link], average: Average, threshold: f64
     }
     while let Some(Merge { affinity, pair: (a, b) }) = queue.pop() {
         let Some(&tally) = tallies[a].get(&b) else { continue };
+        if groups[a].len() + groups[b].len() > most {
+            continue;
+        }
         // Growth without a new link only lowers an average, so it is enough to correct it here.
         let now = mean(tally, groups[a].len(), groups[b].len());
         if now < affinity {
@@ -106,9 +101,9 @@ pub fn tidy(mut groups: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
 }
 
 /// The position of each item's group.
-pub fn labels(groups: &[Vec<usize>]) -> Vec<usize> {
-    let mut labels = vec![0; groups.iter().map(Vec::len).sum()];
-    for (label, group) in groups.iter().enumerate() {
+pub fn labels<'a>(groups: impl Iterator<Item = &'a Vec<usize>> + Clone) -> Vec<usize> {
+    let mut labels = vec![0; groups.clone().map(Vec::len).sum()];
+    for (label, group) in groups.enumerate() {
         group.iter().for_each(|&item| labels[item] = label);
     }
     labels
@@ -125,13 +120,13 @@ mod tests {
     #[test]
     fn a_forbidden_pair_is_not_joined_through_a_third() {
         let links = links(&[(0, 1, 0.9), (1, 2, 0.8), (0, 2, FORBIDDEN)]);
-        assert_eq!(agglomerate(3, &links, Average::AllPairs, 0.1), [vec![0, 1], vec![2]]);
+        assert_eq!(agglomerate(3, &links, 0.1, 3), [vec![0, 1], vec![2]]);
     }
 
     #[test]
-    fn one_stray_link_does_not_join_two_groups() {
-        let links = links(&[(0, 1, 0.99), (2, 3, 0.99), (1, 2, 0.9)]);
-        assert_eq!(agglomerate(4, &links, Average::Linked { at_least: 3 }, 0.5), [[0, 1], [2, 3]]);
-        assert_eq!(agglomerate(4, &links, Average::Linked { at_least: 1 }, 0.5), [[0, 1, 2, 3]]);
+    fn a_chain_of_single_links_does_not_become_one_group() {
+        let links = Vec::from_iter((1..1000).map(|b| Link { a: b - 1, b, affinity: 0.9 }));
+        assert!(agglomerate(1000, &links, 0.5, usize::MAX).iter().all(|group| group.len() <= 12));
+        assert!(agglomerate(1000, &links, 0.001, 5).iter().all(|group| group.len() <= 5));
     }
 }

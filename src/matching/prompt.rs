@@ -1,14 +1,15 @@
 //! The prompt that lists statements, for judging or for summarising, and the checked reading of its reply.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::topic::Topic;
+use super::Pool;
 use crate::error::Result;
 use crate::knowledge::one_line;
-use crate::llm::{Form, Gate, Model, Outcome, Request, Template, Workload, estimate_tokens, fill, items};
+use crate::llm::{Form, Model, Request, Template, Workload, estimate_tokens, fill, items};
 use crate::models::Shape;
 use crate::settings::DefaultFile;
 use crate::store::Purpose;
@@ -18,8 +19,11 @@ pub const MOST_STATEMENTS: usize = 30;
 const SHOWN_CHARS: usize = 500;
 const SUMMARY_CHARS: usize = 240;
 /// For forecasts: a statement as it is shown, and its share of the reply.
-const INPUT_A_STATEMENT: u64 = 26;
-const OUTPUT_A_STATEMENT: u64 = 30;
+const INPUT_A_STATEMENT: u64 = 30;
+const OUTPUT_A_STATEMENT: u64 = 24;
+/// For forecasts: how many statements of a crawl give rise to one request.
+const STATEMENTS_A_REQUEST: u64 = 24;
+const STATEMENTS_A_SUMMARY: u64 = 6;
 
 #[derive(Debug)]
 pub struct ClaimsPrompt {
@@ -27,12 +31,15 @@ pub struct ClaimsPrompt {
     pub question: String,
     purpose: Purpose,
     /// A service can answer otherwise when it is asked again. The embedded model would not.
-    tries: u32,
+    pub may_vary: bool,
 }
+
+/// Statements of one pool that a prompt lists together.
+pub type Section<'a> = (&'a Pool<'a>, Vec<usize>);
 
 /// One claim of a reply. Its numbers count from 0 and are within the prompt's list.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
+pub struct ReplyClaim {
     pub members: Vec<usize>,
     pub assertion: String,
     pub opposes: Vec<usize>,
@@ -60,47 +67,37 @@ impl ClaimsPrompt {
             form: Form::new(model, purpose, fixed, 0.0),
             question,
             purpose,
-            tries: if model.in_process() { 1 } else { 2 },
+            may_vary: !model.in_process(),
         })
     }
 
-    /// What the model finds in each list of statements. There is nothing where it gave no usable reply.
-    pub fn findings(
-        &self,
-        gate: &mut Gate<'_>,
-        label: &str,
-        lists: &[(&Topic<'_>, Vec<usize>)],
-    ) -> Result<Vec<Vec<Finding>>> {
-        let (mut found, mut due) = (vec![Vec::new(); lists.len()], Vec::from_iter(0..lists.len()));
-        for sample in 0..self.tries {
-            let requests = due.iter().map(|&at| Request { sample, ..self.request(lists[at].0, &lists[at].1) });
-            let outcomes = gate.ask_while_legible(label, requests, &has_findings)?;
-            for (at, outcome) in std::mem::take(&mut due).into_iter().zip(outcomes) {
-                if let Some(Outcome::Answered { text, .. }) = outcome {
-                    found[at] = findings(&text, lists[at].1.len());
-                    due.extend(found[at].is_empty().then_some(at));
+    /// The sections are numbered straight through, under lines that name their culture and concept.
+    pub fn request(&self, sections: &[Section<'_>]) -> Request {
+        let (mut lines, mut count) = (Vec::new(), 0);
+        let (mut cultures, mut concepts) = (Vec::new(), Vec::new());
+        let shown = |text: &str| String::from_iter(one_line(text).chars().take(SHOWN_CHARS));
+        for (pool, listed) in sections {
+            let culture = shown(pool.culture);
+            if cultures.last() != Some(&culture) {
+                lines.push(format!("{}Culture: {culture}", if count == 0 { "" } else { "\n" }));
+                cultures.push(culture);
+                concepts.push(String::new());
+            }
+            for statement in listed.iter().map(|&at| pool.statements[at]) {
+                let concept = shown(statement.concept);
+                if concepts.last() != Some(&concept) {
+                    lines.push(format!("Concept: {concept}"));
+                    concepts.push(concept);
                 }
+                count += 1;
+                lines.push(format!("{count}. {}", shown(statement.text)));
             }
         }
-        Ok(found)
-    }
-
-    /// `listed` are positions in the topic's statements.
-    pub fn request(&self, topic: &Topic<'_>, listed: &[usize]) -> Request {
-        let line = |(at, &statement): (usize, &usize)| {
-            format!(
-                "{}. {}",
-                at + 1,
-                String::from_iter(one_line(topic.statements[statement].text).chars().take(SHOWN_CHARS))
-            )
+        let distinct = |names: Vec<String>| {
+            Vec::from_iter(BTreeSet::from_iter(names).into_iter().filter(|name| !name.is_empty())).join("; ")
         };
-        let statements = Vec::from_iter(listed.iter().enumerate().map(line)).join("\n");
-        let names = [
-            ("concept", &*one_line(topic.concept)),
-            ("culture", &one_line(topic.culture)),
-            ("statements", &statements),
-        ];
-        let count = listed.len();
+        let (statements, concepts, cultures) = (lines.join("\n"), distinct(concepts), distinct(cultures));
+        let names = [("concept", &*concepts), ("culture", &cultures), ("statements", &statements)];
         let (claims, members, opposes, allowance) = match self.purpose {
             Purpose::Judge => (count, 1, count - 1, 60 + 30 * count + statements.len() / 3),
             _ => (1, count, 0, 140 + 4 * count),
@@ -120,25 +117,40 @@ impl ClaimsPrompt {
         }
     }
 
-    /// What some topics should take. A large one is judged in parts, and then again.
-    pub fn workload(&self, topics: u64, statements: u64) -> Workload {
-        let requests = topics + statements / MOST_STATEMENTS as u64;
-        let output = if self.purpose == Purpose::Judge { statements } else { requests };
+    /// What some statements should take that are yet to be written.
+    pub fn workload(&self, statements: u64) -> Workload {
+        match self.purpose {
+            Purpose::Judge => self.workload_in(statements.div_ceil(STATEMENTS_A_REQUEST), statements, statements),
+            _ => self.workload_of_summaries(statements.div_ceil(STATEMENTS_A_SUMMARY)),
+        }
+    }
+
+    pub fn workload_of_summaries(&self, claims: u64) -> Workload {
+        self.workload_in(claims, 3 * claims, 2 * claims)
+    }
+
+    fn workload_in(&self, requests: u64, listed: u64, answered: u64) -> Workload {
         Workload {
             requests,
-            input_tokens: requests * estimate_tokens(self.form.bytes() + self.question.len())
-                + statements * INPUT_A_STATEMENT,
-            output_tokens: output * OUTPUT_A_STATEMENT,
+            input_tokens: requests * estimate_tokens(self.form.bytes() + self.question.len()) + listed * INPUT_A_STATEMENT,
+            output_tokens: answered * OUTPUT_A_STATEMENT,
         }
+    }
+
+    /// What one request of the judge should take.
+    pub fn workload_of(&self, sections: &[Section<'_>]) -> Workload {
+        let listed: usize = sections.iter().map(|section| section.1.len()).sum();
+        let input_tokens = estimate_tokens(self.request(sections).bytes());
+        Workload { requests: 1, input_tokens, output_tokens: listed as u64 * OUTPUT_A_STATEMENT }
     }
 }
 
-pub fn has_findings(reply: &str) -> bool {
-    !findings(reply, MOST_STATEMENTS).is_empty()
+pub fn has_claims(reply: &str) -> bool {
+    !claims(reply, MOST_STATEMENTS).is_empty()
 }
 
 /// The claims of a reply about `count` statements, without any number that the prompt did not list.
-pub fn findings(reply: &str, count: usize) -> Vec<Finding> {
+pub fn claims(reply: &str, count: usize) -> Vec<ReplyClaim> {
     let positions = |numbers: Vec<Number>| {
         let value = |number| match number {
             Number::Plain(number) => Some(number),
@@ -153,11 +165,11 @@ pub fn findings(reply: &str, count: usize) -> Vec<Finding> {
         positions.dedup();
         positions
     };
-    let finding = |item: Item| Finding {
+    let claim = |item: Item| ReplyClaim {
         members: positions(item.members),
         assertion: item.assertion.unwrap_or_default(),
         opposes: positions(item.opposes.unwrap_or_default()),
     };
     let found = items::<Item>(reply, "claims", &["members"]).unwrap_or_default();
-    found.into_iter().flatten().map(finding).filter(|finding| !finding.members.is_empty()).collect()
+    found.into_iter().flatten().map(claim).filter(|claim| !claim.members.is_empty()).collect()
 }

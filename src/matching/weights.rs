@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::Chances;
+
 /// The text of the weights. Results that are kept between runs depend on it.
 pub const SOURCE: &str = include_str!("../../config/judges.toml");
 
@@ -14,28 +16,17 @@ pub static WEIGHTS: LazyLock<Weights> =
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Weights {
     pub thresholds: Thresholds,
-    /// Judges two names of concepts.
-    pub names: Model,
     /// Judges two statements by their vectors and words.
     pub unread: Model,
     /// Judges two statements that the NLI model has read.
     pub read: Model,
-    /// Judges two statements again, knowing how each stands to the rest of their topic.
-    pub context: Model,
 }
 
 /// The average chance at which two groups join or are linked.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Thresholds {
-    pub same_concept: f64,
-    pub same_by_vectors: f64,
-    /// For the local judge in a small topic.
-    pub same_claim: f64,
-    /// For the local judge in a large topic, where it knows less about each pair.
-    pub same_in_rounds: f64,
-    pub conflict: f64,
-    /// The most statements in a small topic.
-    pub small_topic: usize,
+    pub same: f32,
+    pub conflict: f32,
 }
 
 /// A named measurement of a pair.
@@ -45,19 +36,6 @@ pub type Feature = (&'static str, f32);
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Model {
     pub terms: Vec<(String, f32, f32)>,
-}
-
-/// How two texts are likely to stand to each other. The rest is the chance that they are simply different.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Chances {
-    pub same: f32,
-    pub opposed: f32,
-}
-
-impl Chances {
-    pub fn related(self) -> f32 {
-        self.same + self.opposed
-    }
 }
 
 impl Model {

@@ -1,16 +1,16 @@
-//! The embedder and the stance checker behind the store's cache. Each is loaded only when the cache misses.
+//! The embedder and the NLI model behind the store's cache. Each is loaded only when the cache misses.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use half::f16;
 use ndarray::Array2;
+use rayon::prelude::*;
 
-use super::topic::Meaning;
+use super::Meaning;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::knowledge::Digest;
-use crate::models::DEFAULT_STANCE_MODEL;
+use crate::models::{DEFAULT_STANCE_MODEL, Embedder};
 use crate::queue::{Address, Computer, Farm, Home, Inputs};
 use crate::store::Store;
 
@@ -61,11 +61,6 @@ impl<'a> LocalModels<'a> {
         self
     }
 
-    /// How many times the usual amount to ask for at once, to keep all who do the work busy.
-    pub fn width(&self) -> usize {
-        if self.workers.is_some() { WIDTH_ON_WORKERS } else { 1 }
-    }
-
     fn compute(&mut self, inputs: &Inputs<'_>) -> Result<Vec<Vec<u8>>> {
         match &mut self.workers {
             Some(workers) => workers.compute(inputs, &mut self.here, self.control),
@@ -78,37 +73,50 @@ impl<'a> LocalModels<'a> {
         stores.find_map(|store| store.inference(key).transpose()).transpose()
     }
 
-    /// The stored value for each of `inputs`, after `compute` has been given those that have none.
-    fn cached<I: Copy>(
+    /// The stored value for each of `inputs`, end to end, after `compute` has been given those that have none.
+    fn cached<I: Copy + Sync>(
         &mut self,
         inputs: &[I],
-        key: impl Fn(I) -> Digest,
+        key: impl Fn(I) -> Digest + Sync,
         at_a_time: usize,
         compute: impl Fn(&mut Self, &[I]) -> Result<Vec<Vec<u8>>>,
-    ) -> Result<Vec<Vec<u8>>> {
+    ) -> Result<Vec<u8>> {
         let (started, store) = (Instant::now(), self.store);
-        let keys: Vec<Digest> = inputs.iter().copied().map(key).collect();
-        let mut values = HashMap::with_capacity(keys.len());
-        let mut missing = Vec::new();
-        store.transaction(|| {
-            for (&key, &input) in keys.iter().zip(inputs) {
-                if let std::collections::hash_map::Entry::Vacant(entry) = values.entry(key) {
-                    let stored = self.stored(key)?;
-                    missing.extend(stored.is_none().then_some((key, input)));
-                    entry.insert(stored.unwrap_or_default());
-                }
+        // In the order of the store's index, which is then read once from end to end.
+        let mut keys: Vec<(Digest, usize)> = inputs.par_iter().map(|&input| key(input)).zip(0..inputs.len()).collect();
+        keys.par_sort_unstable();
+        let (mut values, mut missing) = (Vec::new(), Vec::new());
+        let mut place = |same: &[(Digest, usize)], value: &[u8]| {
+            if values.is_empty() {
+                values = vec![0; inputs.len() * value.len()];
             }
+            if values.len() != inputs.len() * value.len() {
+                return Err(damaged());
+            }
+            same.iter().for_each(|&(_, at)| values[at * value.len()..][..value.len()].copy_from_slice(value));
             Ok(())
+        };
+        store.snapshot(|| {
+            keys.chunk_by(|a, b| a.0 == b.0).try_for_each(|same| match self.stored(same[0].0)? {
+                Some(value) => place(same, &value),
+                None => {
+                    missing.push(same);
+                    Ok(())
+                }
+            })
         })?;
+        // What is used together is stored together.
+        missing.sort_unstable_by_key(|same| same[0].1);
         for part in missing.chunks(at_a_time * self.width()) {
-            let computed = compute(self, &Vec::from_iter(part.iter().map(|missing| missing.1)))?;
+            let computed = compute(self, &Vec::from_iter(part.iter().map(|same| inputs[same[0].1])))?;
             store.transaction(|| {
-                part.iter().zip(&computed).try_for_each(|(missing, value)| store.add_inference(missing.0, value))
+                part.iter().zip(&computed).try_for_each(|(same, value)| {
+                    place(same, value).and_then(|()| store.add_inference(same[0].0, value))
+                })
             })?;
-            values.extend(part.iter().map(|missing| missing.0).zip(computed));
         }
         self.time += started.elapsed();
-        Ok(keys.iter().map(|key| values[key].clone()).collect())
+        Ok(values)
     }
 }
 
@@ -119,11 +127,9 @@ fn damaged() -> Error {
 }
 
 impl Meaning for LocalModels<'_> {
-    type Error = Error;
-
     /// Vectors are stored at half precision, and new ones are rounded too, so a result never depends on the cache.
     fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>> {
-        let name = self.embedder_name;
+        let name = Embedder::bulk_name(self.embedder_name);
         let rows = self.cached(
             texts,
             |text| Digest::of([name, text]),
@@ -133,9 +139,9 @@ impl Meaning for LocalModels<'_> {
                 models.compute(&Inputs::texts(texts))
             },
         )?;
-        let shape = (rows.len(), rows.first().map_or(0, |row| row.len() / 2));
-        let numbers = rows.iter().flat_map(|row| row.as_chunks().0).map(|&bytes| f16::from_le_bytes(bytes).to_f32());
-        Array2::from_shape_vec(shape, numbers.collect()).map_err(|_| damaged())
+        let numbers: Vec<f32> = rows.as_chunks().0.par_iter().map(|&it| f16::from_le_bytes(it).to_f32()).collect();
+        let shape = (texts.len(), numbers.len() / texts.len().max(1));
+        Array2::from_shape_vec(shape, numbers).map_err(|_| damaged())
     }
 
     fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
@@ -144,8 +150,11 @@ impl Meaning for LocalModels<'_> {
             models.read += pairs.len() as u64;
             models.compute(&Inputs::pairs(pairs))
         })?;
-        let reading =
-            |row: &Vec<u8>| <[[u8; 4]; 3]>::try_from(row.as_chunks().0).map(|numbers| numbers.map(f32::from_le_bytes));
-        rows.iter().map(|row| reading(row).map_err(|_| damaged())).collect()
+        let numbers = Vec::from_iter(rows.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
+        (numbers.len() == 3 * pairs.len()).then(|| numbers.as_chunks().0.to_vec()).ok_or_else(damaged)
+    }
+
+    fn width(&self) -> usize {
+        if self.workers.is_some() { WIDTH_ON_WORKERS } else { 1 }
     }
 }

@@ -1,4 +1,4 @@
-//! Puts a topic's statements into one shape before they are compared.
+//! Puts statements into one shape before they are compared.
 //!
 //! A culture's name makes any two statements that hold it look alike, and a fragment such as "Rarely eaten raw" looks
 //! like nothing at all. So the name goes, and a fragment gets the concept as its subject.

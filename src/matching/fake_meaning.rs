@@ -6,8 +6,8 @@ use ndarray::Array2;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256Plus;
 
-use super::topic::{Meaning, Statement, Topic};
-use crate::control::Cancelled;
+use super::{Meaning, Pool, Statement};
+use crate::error::Result;
 use crate::knowledge::words::{stem, tokens};
 
 /// Two sentences are about one thing if their first two words agree, and then conflict if only one holds "not".
@@ -18,9 +18,7 @@ pub struct FakeMeaning {
 }
 
 impl Meaning for FakeMeaning {
-    type Error = Cancelled;
-
-    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>, Cancelled> {
+    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>> {
         self.embedded += texts.len();
         let mut vectors = Array2::<f32>::zeros((texts.len(), 128));
         for (text, mut vector) in texts.iter().zip(vectors.rows_mut()) {
@@ -36,7 +34,7 @@ impl Meaning for FakeMeaning {
         Ok(vectors)
     }
 
-    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>, Cancelled> {
+    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
         self.read.extend(pairs.iter().map(|&(a, b)| (a.to_owned(), b.to_owned())));
         let reading = |&(a, b): &(&str, &str)| {
             let alike = a.split(' ').take(2).eq(b.split(' ').take(2));
@@ -50,7 +48,7 @@ impl Meaning for FakeMeaning {
     }
 }
 
-pub fn topic<S: AsRef<str>>(texts: &[S]) -> Topic<'_> {
-    let statements = texts.iter().map(|text| Statement { text: text.as_ref(), freq: 1 }).collect();
-    Topic { concept: "picnics", culture: "Chile", statements }
+pub fn pool<S: AsRef<str>>(texts: &[S]) -> Pool<'_> {
+    let statement = |text| Statement { concept: "picnics", text, freq: 1 };
+    Pool { culture: "Chile", statements: texts.iter().map(|text| statement(text.as_ref())).collect() }
 }

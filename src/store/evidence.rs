@@ -1,0 +1,25 @@
+//! The raw assertions as consolidation reads them: all at once, with each name read only once.
+
+
+use super::{NameId, Store};
+use crate::error::Result;
+use crate::knowledge::QuickMap;
+
+impl Store {
+    pub fn names(&self) -> Result<QuickMap<NameId, String>> {
+        self.all("SELECT id, text FROM names", [], |row| row.try_into())
+    }
+
+    /// Visits every kept occurrence: its concept, culture, sentence and frequency.
+    pub fn each_raw_row(&self, mut visit: impl FnMut(NameId, NameId, String, u64) -> Result<()>) -> Result<()> {
+        self.each("SELECT concept, culture, assertion, freq FROM raw", [], |row| {
+            visit(row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?)
+        })
+    }
+
+    /// The concepts that a crawl began with, as the user spelled them.
+    pub fn seed_concepts(&self) -> Result<Vec<String>> {
+        let sql = "SELECT text FROM names WHERE id IN (SELECT concept FROM answers WHERE round = 1) ORDER BY text";
+        self.all(sql, [], |row| row.get(0))
+    }
+}
