@@ -31,22 +31,17 @@ def held_out(bench: Bench) -> list[Row]:
 
 
 def development() -> list[Row]:
-    """The statements that the judges are fitted on, each under one of its concept's names."""
-
-    def lines(name: str) -> list[str]:
-        return [line for line in (FIT / name).read_text("utf-8").splitlines() if line and not line.startswith("//")]
-
-    names = {name: line.split(" | ") for line in lines("concepts.txt") for name in line.split(" | ")}
-    chance = random.Random(0)
+    """The statements that the judges are fitted on."""
+    lines = [line for line in (FIT / "crawl.txt").read_text("utf-8").splitlines() if line and not line.startswith("//")]
     rows: list[Row] = []
-    for claim, line in enumerate(lines("statements.txt")):
+    for claim, line in enumerate(lines):
         if line.startswith("# "):
-            concept, culture = line[2:].split(" | ")
+            culture = line[2:]
             continue
         labels = {"gold_culture": culture, "gold_claim": claim, "opposes": [claim - 1] if line[0] == "!" else []}
-        for text in line.removeprefix("! ").split(" | "):
-            name = chance.choice(names.get(concept, [concept]))
-            rows.append({"concept": name, "culture": culture, "assertion": text, **labels})
+        for wording in line.removeprefix("! ").split(" | "):
+            concept, text = wording.split(": ", 1)
+            rows.append({"concept": concept, "culture": culture, "assertion": text, **labels})
     return rows
 
 

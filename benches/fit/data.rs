@@ -41,13 +41,15 @@ pub fn cultures() -> Vec<Labelled> {
         let (mut pools, mut concept, mut culture) = (BTreeMap::new(), None, "");
         for (claim, line) in lines(file).enumerate() {
             if let Some(header) = line.strip_prefix("# ") {
-                (concept, culture) = header.split_once(" | ").map_or((None, header), |(it, culture)| (Some(it), culture));
+                (concept, culture) =
+                    header.split_once(" | ").map_or((None, header), |(it, culture)| (Some(it), culture));
                 continue;
             }
             let open = pools.entry(culture).or_insert_with(|| Labelled::empty(culture));
             open.contradicting.extend(line.starts_with("! ").then_some(claim));
             for wording in line.trim_start_matches("! ").split(" | ") {
-                let (concept, text) = concept.map(|it| (it, wording)).or(wording.split_once(": ")).expect("it has a concept");
+                let (concept, text) =
+                    concept.map(|it| (it, wording)).or(wording.split_once(": ")).expect("it has a concept");
                 open.pool.statements.push(statement(concept, text));
                 open.claim_of.push(claim);
             }
@@ -61,7 +63,8 @@ pub fn cultures() -> Vec<Labelled> {
 pub fn near_copies() -> Vec<(&'static str, Labelled)> {
     let pair = |line: &'static str| {
         let cells = Vec::from_iter(line.split('\t'));
-        let pool = Pool { culture: "Chile", statements: cells[2..].iter().map(|text| statement(cells[1], text)).collect() };
+        let pool =
+            Pool { culture: "Chile", statements: cells[2..].iter().map(|text| statement(cells[1], text)).collect() };
         let contradicting = BTreeSet::from_iter(matches!(cells[0], "order" | "amount").then_some(1));
         (cells[0], Labelled { pool, claim_of: vec![0, usize::from(cells[0] != "same")], contradicting })
     };
@@ -106,10 +109,9 @@ impl Share {
         f64::from(self.0) / f64::from(self.1.max(1))
     }
 
-    /// The F-score of a precision and a recall. A `beta` below 1 favours precision.
-    pub fn f_score(self, recall: Self, beta: f64) -> f64 {
-        let (precision, recall, weight) = (self.value(), recall.value(), beta * beta);
-        (1.0 + weight) * precision * recall / (weight * precision + recall).max(f64::EPSILON)
+    /// The F1 of a precision and a recall.
+    pub fn f1(self, recall: Self) -> f64 {
+        2.0 * self.value() * recall.value() / (self.value() + recall.value()).max(f64::EPSILON)
     }
 }
 
@@ -158,7 +160,7 @@ impl Score {
 
 impl std::fmt::Display for Score {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "F1 {:.3}", self.precision.f_score(self.recall, 1.0))?;
+        write!(f, "F1 {:.3}", self.precision.f1(self.recall))?;
         let shares = [
             ("precision", self.precision),
             ("recall", self.recall),

@@ -12,7 +12,7 @@ use std::error::Error;
 use std::fmt::Write;
 use std::path::Path;
 
-use data::{Labelled, Relation, Score, Share};
+use data::{Labelled, Score, Share};
 use folkways::Control;
 use folkways::unstable::Gazetteer;
 use folkways::unstable::matching::pairs::Prepared;
@@ -25,8 +25,9 @@ use models::Models;
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const FOLDS: usize = 4;
-/// A wrong merge bends evidence while a missed one only splits it, so precision counts for more than recall.
-const BETA: f64 = 0.7;
+/// The share of opposites that a threshold may merge for free, and what each point beyond costs in points of F1.
+const OPPOSITES_ALLOWED: f64 = 0.04;
+const EXCESS_COST: f64 = 3.0;
 
 fn main() -> Outcome<()> {
     let other = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
@@ -44,7 +45,8 @@ fn main() -> Outcome<()> {
 }
 
 fn cluster(judge: Judge<'_>, pools: &[Pool<'_>], models: &mut Models) -> Outcome<Vec<Clustering>> {
-    let mut clusterings = Vec::from_iter(pools.iter().map(|pool| Clustering::default().completed(pool.statements.len())));
+    let mut clusterings =
+        Vec::from_iter(pools.iter().map(|pool| Clustering::default().completed(pool.statements.len())));
     Matcher::new(judge, models, &Gazetteer::builtin(), &Control::default()).cluster(pools, &mut clusterings)?;
     Ok(clusterings)
 }
@@ -52,12 +54,10 @@ fn cluster(judge: Judge<'_>, pools: &[Pool<'_>], models: &mut Models) -> Outcome
 /// The features of the pairs that vectors propose, without and with the NLI model's readings.
 fn examples(truth: &Labelled, models: &mut Models) -> Outcome<[Vec<Example>; 2]> {
     let (gazetteer, control) = (Gazetteer::builtin(), Control::default());
-    let mut pairs = Matcher::new(Judge::Local(&Weights::default()), models, &gazetteer, &control).proposals(&truth.pool)?;
+    let pairs = Matcher::new(Judge::Local(&Weights::default()), models, &gazetteer, &control).proposals(&truth.pool)?;
     let culture = gazetteer.resolve(truth.pool.culture).key;
     let statements = Vec::from_iter(truth.pool.statements.iter().map(|&statement| (statement, &culture)));
     let prepared = Prepared::new(&statements, &gazetteer, models)?;
-    // The weights never decide these.
-    pairs.retain(|&pair| truth.relation(pair) == Relation::Opposed || !prepared.must_stay_apart(pair));
     let read = pairs.iter().zip(prepared.read(&pairs, models)?);
     Ok([
         pairs.iter().map(|&pair| (prepared.unread_features(pair), truth.relation(pair))).collect(),
@@ -68,12 +68,14 @@ fn examples(truth: &Labelled, models: &mut Models) -> Outcome<[Vec<Example>; 2]>
 fn fit_judge(models: &mut Models) -> Outcome<Weights> {
     let all = data::cultures();
     // Without the near copies, the weights would learn that shared words mean a different claim.
-    let near_copies = data::near_copies().into_iter().map(|(_, truth)| truth).collect::<Vec<_>>();
+    let near_copies = data::near_copies().into_iter().filter(|(kind, _)| matches!(*kind, "same" | "order" | "amount"));
+    let near_copies = Vec::from_iter(near_copies.map(|(_, truth)| truth));
     let examples = all.iter().chain(&near_copies).map(|truth| examples(truth, models)).collect::<Outcome<Vec<_>>>()?;
     models.save()?;
     let train = |left_out: Option<usize>| {
         let kept = || examples.iter().zip(0..).filter(|(_, at)| Some(at % FOLDS) != left_out);
-        let [unread, read] = [0, 1].map(|kind| fit(&Vec::from_iter(kept().flat_map(|(it, _)| it[kind].iter().cloned()))));
+        let [unread, read] =
+            [0, 1].map(|kind| fit(&Vec::from_iter(kept().flat_map(|(it, _)| it[kind].iter().cloned()))));
         Weights { unread, read, ..Weights::default() }
     };
     let folds = Vec::from_iter((0..FOLDS).map(|fold| train(Some(fold))));
@@ -90,12 +92,15 @@ fn fit_judge(models: &mut Models) -> Outcome<Weights> {
     let same = choose(
         "same",
         |same| held_out(Thresholds { same, conflict: 0.5 }),
-        |score| score.precision.f_score(score.recall, BETA),
+        |score| {
+            score.precision.f1(score.recall)
+                - EXCESS_COST * (score.opposites_merged.value() - OPPOSITES_ALLOWED).max(0.0)
+        },
     )?;
     let conflict = choose(
         "conflict",
         |conflict| held_out(Thresholds { same, conflict }),
-        |score| score.conflicts_right.f_score(score.conflicts_found, BETA),
+        |score| score.conflicts_right.f1(score.conflicts_found),
     )?;
     Ok(Weights { thresholds: Thresholds { same, conflict }, ..train(None) })
 }

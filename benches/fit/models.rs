@@ -6,8 +6,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use folkways::Control;
-use folkways::unstable::models::{DEFAULT_EMBEDDER, Embedder, StanceChecker};
 use folkways::unstable::matching::Meaning;
+use folkways::unstable::models::{DEFAULT_EMBEDDER, Embedder, StanceChecker};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 

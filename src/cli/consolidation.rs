@@ -19,11 +19,15 @@ pub fn lines(report: &ConsolidateReport, dataset: &Dataset) -> Vec<String> {
     let unknown = Vec::from_iter(hints.iter().filter(|it| it.shared_percent.is_none()).map(|it| it.culture.as_str()));
     lines.extend((!hints.is_empty()).then(String::new));
     lines.extend(shared);
-    lines.extend((!unknown.is_empty()).then(|| format!("Not in the gazetteer, so each is a culture of its own: {}.", unknown.join("; "))));
+    lines.extend(
+        (!unknown.is_empty())
+            .then(|| format!("Not in the gazetteer, so each is a culture of its own: {}.", unknown.join("; "))),
+    );
     let rows = Vec::from_iter(hints.iter().filter_map(row));
     if !rows.is_empty() {
         let file = dataset.folder().join("aliases.csv");
-        lines.push(format!("Where two names are one culture, put the row in {} and consolidate again:", file.display()));
+        lines
+            .push(format!("Where two names are one culture, put the row in {} and consolidate again:", file.display()));
         lines.push("kind,name,rule,other".into());
         lines.extend(rows);
     }

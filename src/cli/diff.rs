@@ -78,11 +78,16 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
 /// The counts, as a refresh prints them too.
 pub fn shares(Diff { counts, details, new, .. }: &Diff) -> Vec<String> {
     let row = |label: &str, count: u64| format!("{label:<12} {:>8}", HumanCount(count).to_string());
-    let share = |label, count, of: u64| format!("{} {:>5.1}%", row(label, count), count as f64 * 100.0 / of.max(1) as f64);
+    let share =
+        |label, count, of: u64| format!("{} {:>5.1}%", row(label, count), count as f64 * 100.0 / of.max(1) as f64);
     let kept = parts(&[(details.reworded, "reworded"), (details.split, "split"), (details.merged, "merged")]);
     let asked = if counts.never_asked > 0 { " asked about" } else { "" };
     let mut lines = vec![
-        format!("{} of the {}{asked}{kept}", share("Kept", counts.kept, counts.asked()), counted(counts.asked(), "old claim")),
+        format!(
+            "{} of the {}{asked}{kept}",
+            share("Kept", counts.kept, counts.asked()),
+            counted(counts.asked(), "old claim")
+        ),
         share("Contradicted", counts.contradicted, counts.asked()),
         share("Dropped", counts.unsaid(), counts.asked()),
     ];
@@ -91,7 +96,11 @@ pub fn shares(Diff { counts, details, new, .. }: &Diff) -> Vec<String> {
         (details.added.asked_and_not_said, "that the old model was asked and did not say"),
         (details.added.never_asked, "that the old model was never asked"),
     ]);
-    lines.push(format!("{} of the {}{added}", share("Added", counts.added, new.claims), counted(new.claims, "new claim")));
+    lines.push(format!(
+        "{} of the {}{added}",
+        share("Added", counts.added, new.claims),
+        counted(new.claims, "new claim")
+    ));
     lines
 }
 
@@ -152,7 +161,8 @@ fn table(title: &str, rows: &[Breakdown]) -> Vec<String> {
     let changed = rows.iter().filter(|row| row.counts.changed() > 0).take(ROWS_SHOWN);
     let changed = Vec::from_iter(changed.map(|Breakdown { name, counts, .. }| {
         line(
-            [counts.kept, counts.contradicted, counts.unsaid(), counts.added].map(|count| HumanCount(count).to_string()),
+            [counts.kept, counts.contradicted, counts.unsaid(), counts.added]
+                .map(|count| HumanCount(count).to_string()),
             name,
         )
     }));

@@ -150,7 +150,9 @@ pub fn warnings(report: &Report) -> Vec<String> {
     let mut warnings: Vec<String> = stages.flat_map(unanswered).collect();
     if let Some(stage) = report.consolidation.as_ref().filter(|stage| stage.provisional > 0) {
         let claims = counted(stage.provisional as u64, "claim");
-        warnings.push(format!("the chat model gave no usable reply on {claims}, which may repeat others or lack a summary"));
+        warnings.push(format!(
+            "the chat model gave no usable reply on {claims}, which may repeat others or lack a summary"
+        ));
     }
     warnings
 }

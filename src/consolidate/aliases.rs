@@ -42,9 +42,15 @@ pub fn hints(
     meaning: Option<&mut dyn Meaning>,
 ) -> Result<Vec<AliasHint>> {
     let cultures = Vec::from_iter(pools.iter().map(|pool| gazetteer.resolve(pool.culture)));
-    let is_unknown = Vec::from_iter(cultures.iter().map(|it| it.kind == CultureKind::Unknown && gazetteer.parts(it).is_empty()));
+    let is_unknown =
+        Vec::from_iter(cultures.iter().map(|it| it.kind == CultureKind::Unknown && gazetteer.parts(it).is_empty()));
     let claims = |at: usize| clusterings[at].groups.len();
-    let hint = |at: usize, same_as, shared_percent| AliasHint { culture: pools[at].culture.into(), claims: claims(at), same_as, shared_percent };
+    let hint = |at: usize, same_as, shared_percent| AliasHint {
+        culture: pools[at].culture.into(),
+        claims: claims(at),
+        same_as,
+        shared_percent,
+    };
 
     let mut shares = match meaning {
         Some(meaning) => shares(pools, clusterings, &cultures, gazetteer, meaning)?,
@@ -85,7 +91,8 @@ fn shares(
     if large.len() < 2 {
         return Ok(Vec::new());
     }
-    let speakers = |&at: &usize| clusterings[at].groups.iter().map(move |it| (at, pools[at].statements[it.statements[0]]));
+    let speakers =
+        |&at: &usize| clusterings[at].groups.iter().map(move |it| (at, pools[at].statements[it.statements[0]]));
     let mut sample = Vec::from_iter(large.iter().flat_map(speakers));
     // Whole concepts are drawn, so that two cultures' samples are about the same things.
     sample.sort_by_cached_key(|(_, statement)| Digest::of([concept_key(statement.concept)]));

@@ -44,12 +44,20 @@ struct Draft<'a> {
 
 impl<'a> Assembly<'a> {
     /// It gives the number of concept-culture pairs.
-    pub fn store(&self, store: &Store, pools: &[Pool<'a>], rows_of: &[RowsOf], clusterings: &'a [Clustering]) -> Result<usize> {
+    pub fn store(
+        &self,
+        store: &Store,
+        pools: &[Pool<'a>],
+        rows_of: &[RowsOf],
+        clusterings: &'a [Clustering],
+    ) -> Result<usize> {
         let rows = &self.evidence.rows;
         let mut drafts = Vec::new();
         for ((pool, rows_of), clustering) in pools.iter().zip(rows_of).zip(clusterings) {
             let first = drafts.len();
-            drafts.par_extend(clustering.groups.par_iter().with_min_len(256).map(|group| self.draft(pool, rows_of, group)));
+            drafts.par_extend(
+                clustering.groups.par_iter().with_min_len(256).map(|group| self.draft(pool, rows_of, group)),
+            );
             let group_of = if clustering.conflicts.is_empty() { Vec::new() } else { clustering.group_of() };
             let conflicts = clustering.conflicts.iter().map(|&(a, b)| (first + group_of[a], first + group_of[b]));
             for (a, b) in conflicts.filter(|(a, b)| a != b) {
@@ -58,12 +66,22 @@ impl<'a> Assembly<'a> {
             }
         }
         let member_ids = |draft: &Draft<'_>| Vec::from_iter(draft.rows.iter().map(|&row| rows[row].id));
-        let labels = |draft: &Draft<'_>| draft.rows.iter().map(|&at| (self.concepts.of(rows[at].concept), rows[at].freq)).collect();
+        let labels = |draft: &Draft<'_>| {
+            draft.rows.iter().map(|&at| (self.concepts.of(rows[at].concept), rows[at].freq)).collect()
+        };
         let (identities, (concepts, order)) = rayon::join(
             || self.prior.identify(drafts.iter().map(member_ids)),
             || {
                 let concepts = concepts::of_claims(drafts.iter().map(labels).collect(), self.concepts, self.names);
-                let key = |at: usize| (concepts[at][0], drafts[at].culture, Reverse(drafts[at].freq), drafts[at].text, rows[drafts[at].rows[0]].id);
+                let key = |at: usize| {
+                    (
+                        concepts[at][0],
+                        drafts[at].culture,
+                        Reverse(drafts[at].freq),
+                        drafts[at].text,
+                        rows[drafts[at].rows[0]].id,
+                    )
+                };
                 let mut order = Vec::from_iter((0..drafts.len()).map(|at| (key(at), at)));
                 order.par_sort_unstable();
                 (concepts, order)
@@ -94,7 +112,8 @@ impl<'a> Assembly<'a> {
         let claim = |place: usize| {
             let (at, draft) = (order[place].1, &drafts[order[place].1]);
             let concepts = Vec::from_iter(names(at).cloned());
-            let assertion = Assertion { concept: concepts[0].clone(), culture: draft.culture.into(), text: draft.text.into() };
+            let assertion =
+                Assertion { concept: concepts[0].clone(), culture: draft.culture.into(), text: draft.text.into() };
             let cluster = Vec::from_iter(draft.rows.iter().map(|&row| self.evidence.member(row)));
             let born = cluster.iter().map(|member| self.prior.born(member.id)).collect();
             let claim = Claim::new(identities.ids[at], assertion, conflicts(draft), cluster, models(draft));

@@ -54,7 +54,7 @@ impl Evidence {
                         place.insert(rows.len() - 1);
                     }
                 }
-                Ok(control.check()?)
+                Ok(rows.len().is_multiple_of(1024).then(|| control.check()).transpose().map(drop)?)
             })?;
         }
         Ok(Self { names, rows })
@@ -82,10 +82,18 @@ impl Evidence {
     }
 
     /// A pool for each culture or, `by_concept`, for each concept in each culture.
-    pub fn pools<'a>(&'a self, concepts: &'a Labels, cultures: &'a Labels, by_concept: bool) -> (Vec<Pool<'a>>, Vec<RowsOf>) {
+    pub fn pools<'a>(
+        &'a self,
+        concepts: &'a Labels,
+        cultures: &'a Labels,
+        by_concept: bool,
+    ) -> (Vec<Pool<'a>>, Vec<RowsOf>) {
         let mut rows_of = BTreeMap::<_, Vec<usize>>::new();
         for (at, row) in self.rows.iter().enumerate() {
-            rows_of.entry((cultures.of(row.culture), by_concept.then(|| concepts.of(row.concept)))).or_default().push(at);
+            rows_of
+                .entry((cultures.of(row.culture), by_concept.then(|| concepts.of(row.concept))))
+                .or_default()
+                .push(at);
         }
         let pool = |((culture, _), rows): ((usize, _), Vec<usize>)| {
             let rows = self.statements(&rows, concepts);

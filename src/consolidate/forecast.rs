@@ -27,7 +27,8 @@ impl Consolidation {
     pub fn backlog(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<Workload> {
         let stores = [&[store], sources].concat();
         let evidence = Evidence::load(&stores, control)?;
-        let (concepts, cultures) = (Labels::concepts(&evidence, &self.names, &[]), Labels::cultures(&evidence, &self.names));
+        let (concepts, cultures) =
+            (Labels::concepts(&evidence, &self.names, &[]), Labels::cultures(&evidence, &self.names));
         let (pools, rows_of) = evidence.pools(&concepts, &cultures, self.recipe.grouping == Grouping::Ward);
         let clusterings = self.start(&self.earlier(&stores)?, &evidence, &rows_of);
         let scratch = Store::empty()?;
@@ -52,7 +53,8 @@ impl Consolidation {
             Some(prompt) => {
                 let (sample, weights) = sample(&due, SAMPLE as f64 / open.max(SAMPLE) as f64);
                 let sample = Vec::from_iter(sample.iter().map(|(pool, clustering)| (*pool, clustering)));
-                Matcher::new(Judge::Chat(prompt), models, &self.names.gazetteer, control).workload(prompt, &sample, &weights)?
+                Matcher::new(Judge::Chat(prompt), models, &self.names.gazetteer, control)
+                    .workload(prompt, &sample, &weights)?
             }
         };
         Ok(judging + wording.unwrap_or_default())

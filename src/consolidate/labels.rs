@@ -81,7 +81,11 @@ impl Labels {
     }
 }
 
-fn gather<K: Ord + Send>(evidence: &Evidence, all: Spellings, key: impl Fn(&str) -> K + Sync) -> BTreeMap<K, Spellings> {
+fn gather<K: Ord + Send>(
+    evidence: &Evidence,
+    all: Spellings,
+    key: impl Fn(&str) -> K + Sync,
+) -> BTreeMap<K, Spellings> {
     let keys: Vec<K> = all.par_iter().map(|spelling| key(&evidence.names[spelling.0])).collect();
     let mut groups = BTreeMap::<K, Spellings>::new();
     keys.into_iter().zip(all).for_each(|(key, spelling)| groups.entry(key).or_default().push(spelling));

@@ -146,7 +146,8 @@ impl Consolidation {
             None if self.judge() == Judge::None => matching::Judge::Vectors,
             None => matching::Judge::Local(&WEIGHTS),
         };
-        let value = work(&mut Matcher { gate: gate.as_mut(), ..Matcher::new(judge, models, &self.names.gazetteer, control) })?;
+        let value =
+            work(&mut Matcher { gate: gate.as_mut(), ..Matcher::new(judge, models, &self.names.gazetteer, control) })?;
         let (traffic, stopped) = gate.map(Gate::close).unwrap_or_default();
         Ok((value, traffic, stopped))
     }
@@ -175,7 +176,7 @@ impl Consolidation {
 
     /// What one of `sources` has judged in the same way is built on.
     pub fn run_after_merge(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
-        let (evidence, earlier) = (Evidence::load(&[store], control)?, self.earlier(&[&[store], sources].concat())?);
+        let (evidence, earlier) = self.load(store, sources, control)?;
         let (started, is_mango) = (Instant::now(), self.recipe.grouping == Grouping::Ward);
         let mut models = self.local_models(store, control);
         let (concepts, cultures) = if is_mango {
@@ -184,7 +185,10 @@ impl Consolidation {
             };
             (by_ward("Clustering concepts", |row| row.concept)?, by_ward("Clustering cultures", |row| row.culture)?)
         } else {
-            (Labels::concepts(&evidence, &self.names, &store.seed_concepts()?), Labels::cultures(&evidence, &self.names))
+            (
+                Labels::concepts(&evidence, &self.names, &store.seed_concepts()?),
+                Labels::cultures(&evidence, &self.names),
+            )
         };
         let (pools, rows_of) = evidence.pools(&concepts, &cultures, is_mango);
         let mut clusterings = self.start(&earlier, &evidence, &rows_of);
@@ -194,35 +198,42 @@ impl Consolidation {
             let open = clustering.groups.iter().filter(|group| group.state == State::Open);
             open.map(move |group| (pool, rows_of[group.statements[0]][0]))
         }));
-        let judged = HashSet::<_>::from_iter(open.iter().map(|&(pool, row)| (pool, concepts.of(evidence.rows[row].concept))));
+        let judged =
+            HashSet::<_>::from_iter(open.iter().map(|&(pool, row)| (pool, concepts.of(evidence.rows[row].concept))));
         if earlier[0].is_outdated {
             self.announce_regrouping(store, &pools, &clusterings, &mut models, control)?;
         }
         self.warn_if_long(open.len(), &models, control);
 
-        let ((summaries, summaries_replaced), traffic, stopped) = self.with_matcher(store, &mut models, control, |matcher| {
-            match is_mango {
-                true => by_ward(&pools, &mut clusterings, matcher.meaning, control)?,
-                false => matcher.cluster(&pools, &mut clusterings)?,
-            }
-            let Some(prompt) = &self.summary_prompt else {
-                clusterings.iter_mut().flat_map(|it| &mut it.groups).for_each(|it| it.wording = Wording::Chosen(None));
-                return Ok((0, 0));
-            };
-            summarize(&pools, &mut clusterings, prompt, matcher)?;
-            check_summaries(&pools, &mut clusterings, matcher)
-        })?;
+        let ((summaries, summaries_replaced), traffic, stopped) =
+            self.with_matcher(store, &mut models, control, |matcher| {
+                match is_mango {
+                    true => by_ward(&pools, &mut clusterings, matcher.meaning, control)?,
+                    false => matcher.cluster(&pools, &mut clusterings)?,
+                }
+                let Some(prompt) = &self.summary_prompt else {
+                    clusterings
+                        .iter_mut()
+                        .flat_map(|it| &mut it.groups)
+                        .for_each(|it| it.wording = Wording::Chosen(None));
+                    return Ok((0, 0));
+                };
+                summarize(&pools, &mut clusterings, prompt, matcher)?;
+                check_summaries(&pools, &mut clusterings, matcher)
+            })?;
         // A small addition to a large dataset changes little in what its cultures share.
         let compares_claims = evidence.rows.len() <= aliases::SAMPLE.max(10 * open.len());
         let meaning = compares_claims.then_some(&mut models as &mut dyn Meaning);
-        let alias_hints = if is_mango { Vec::new() } else { aliases::hints(&pools, &clusterings, &self.names.gazetteer, meaning)? };
+        let alias_hints =
+            if is_mango { Vec::new() } else { aliases::hints(&pools, &clusterings, &self.names.gazetteer, meaning)? };
         let grouping_seconds = started.elapsed().saturating_sub(models.time).as_secs_f64();
 
         control.check()?;
         let _task = control.begin("Storing claims", 1, Unit::Items);
         let recipe = self.recipe.to_string();
         let topics = store.transaction(|| {
-            let (settled, provisional) = (store.recipe_id(&recipe)?, store.recipe_id(&format!("{PROVISIONAL}{recipe}"))?);
+            let (settled, provisional) =
+                (store.recipe_id(&recipe)?, store.recipe_id(&format!("{PROVISIONAL}{recipe}"))?);
             let (names, prior) = (&self.names, &earlier[0].prior);
             let assembly = Assembly { evidence: &evidence, concepts: &concepts, names, prior, settled, provisional };
             let topics = assembly.store(store, &pools, &rows_of, &clusterings)?;
@@ -234,7 +245,11 @@ impl Consolidation {
             recipe,
             topics,
             judged: judged.len(),
-            provisional: clusterings.iter().flat_map(|it| &it.groups).filter(|it| it.state == State::Unanswered).count(),
+            provisional: clusterings
+                .iter()
+                .flat_map(|it| &it.groups)
+                .filter(|it| it.state == State::Unanswered)
+                .count(),
             summaries,
             summaries_replaced,
             alias_hints,
@@ -244,6 +259,19 @@ impl Consolidation {
             grouping_seconds,
             traffic,
             stopped,
+        })
+    }
+
+    /// A second connection reads the raw assertions while this one reads the claims.
+    fn load(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<(Evidence, Vec<Earlier>)> {
+        std::thread::scope(|scope| {
+            let read = |folder| scope.spawn(move || Evidence::load(&[&Store::read(folder)?], control));
+            let (reader, earlier) = (store.folder().map(read), self.earlier(&[&[store], sources].concat()));
+            let evidence = match reader {
+                Some(reader) => reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                None => Evidence::load(&[store], control),
+            };
+            Ok((evidence?, earlier?))
         })
     }
 
@@ -267,7 +295,8 @@ impl Consolidation {
         let cost = match &self.model {
             Some(model) if !model.in_process() => {
                 let forecast = self.pending(pools, clusterings, models, control)?.forecast(model, self.caps, store)?;
-                let price = forecast.cost_usd.map_or("an unknown cost".into(), |cost| format!("a cost of about {cost}"));
+                let price =
+                    forecast.cost_usd.map_or("an unknown cost".into(), |cost| format!("a cost of about {cost}"));
                 format!("about {} to {}, at {price}", counted(forecast.requests, "request"), model.name)
             }
             _ => "only this machine's time, at no cost".into(),
@@ -282,34 +311,45 @@ impl Consolidation {
     pub fn warn_if_long(&self, statements: usize, models: &LocalModels<'_>, control: &Control) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
         let time = |rate: f64| Duration::from_secs_f64(statements as f64 / rate / cores);
-        let minutes = |time: Duration| humantime::format_duration(Duration::from_secs(time.as_secs().div_ceil(60) * 60));
+        let minutes =
+            |time: Duration| humantime::format_duration(Duration::from_secs(time.as_secs().div_ceil(60) * 60));
         let by_vectors = time(EMBEDDED_A_SECOND);
         let (expected, faster) = match self.recipe.grouping {
             Grouping::Local => {
-                let faster = format!(". With a hosted judge (--model NAME) or --judge none, about {}", minutes(by_vectors));
+                let faster =
+                    format!(". With a hosted judge (--model NAME) or --judge none, about {}", minutes(by_vectors));
                 (time(READ_A_SECOND), faster)
             }
             _ => (by_vectors, String::new()),
         };
         if expected > LONG_JOB && models.width() == 1 {
             let (statements, expected) = (counted(statements as u64, "statement"), minutes(expected));
-            control.notice(format!("the local models should take up to {expected} on {statements}, less any work that is stored{faster}"));
+            control.notice(format!(
+                "the local models should take up to {expected} on {statements}, less any work that is stored{faster}"
+            ));
         }
     }
 }
 
 /// MANGO's clustering of the statements about each concept in each culture.
-fn by_ward(pools: &[Pool<'_>], clusterings: &mut [Clustering], meaning: &mut dyn Meaning, control: &Control) -> Result<()> {
+fn by_ward(
+    pools: &[Pool<'_>],
+    clusterings: &mut [Clustering],
+    meaning: &mut dyn Meaning,
+    control: &Control,
+) -> Result<()> {
     const POOLS_AT_A_TIME: usize = 256;
     let mut due = Vec::from_iter(pools.iter().zip(clusterings).filter(|(_, clustering)| clustering.is_due()));
     let task = control.begin("Clustering statements", due.len() as u64, Unit::Items);
     for part in due.chunks_mut(POOLS_AT_A_TIME * meaning.width()) {
-        let vectors = meaning.vectors(&Vec::from_iter(part.iter().flat_map(|it| it.0.statements.iter().map(|it| it.text))))?;
+        let vectors =
+            meaning.vectors(&Vec::from_iter(part.iter().flat_map(|it| it.0.statements.iter().map(|it| it.text))))?;
         let mut rest = vectors.view();
         for (pool, clustering) in &mut *part {
             let own;
             (own, rest) = rest.split_at(ndarray::Axis(0), pool.statements.len());
-            clustering.groups = ward(own, control)?.into_iter().map(|group| Group::new(group, State::Settled)).collect();
+            clustering.groups =
+                ward(own, control)?.into_iter().map(|group| Group::new(group, State::Settled)).collect();
         }
         task.advance(part.len() as u64);
     }

@@ -1,6 +1,5 @@
 //! The last consolidation: its claims, which save work, and their ids, which must carry over.
 
-
 use crate::error::Result;
 use crate::knowledge::{Id, QuickMap, QuickSet};
 use crate::store::{ClaimRow, MemberRow, Store};
@@ -77,7 +76,8 @@ impl Prior {
             for (member, &(old, born)) in members.iter().filter_map(|member| self.members.get_key_value(member)) {
                 voices.extend((self.claims[old].voice() == Some(*member)).then_some((old, new)));
                 // A merge brings all members at once, and then the one that gave the claim its id is the oldest.
-                let is_founder = self.claims[old].members.len() == 1 || Id::of_claim(*member, 0) == self.claims[old].row.id;
+                let is_founder =
+                    self.claims[old].members.len() == 1 || Id::of_claim(*member, 0) == self.claims[old].row.id;
                 let heir = ((born, !is_founder, *member), new);
                 heirs[old] = Some(heirs[old].map_or(heir, |other| other.min(heir)));
             }

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-
 use super::evidence::{Evidence, RowsOf};
 use super::prior::{OldClaim, Prior};
 use super::recipe::{Grouping, PROVISIONAL, Recipe, Reuse};
@@ -35,7 +34,10 @@ impl Earlier {
             let Some(old) = Recipe::parse(&description) else { continue };
             let most = if description.starts_with(PROVISIONAL) { Reuse::Members } else { Reuse::All };
             let is_worded_by_judge = old.grouping == Grouping::Chat;
-            recipes.insert(id, Kept { grouping: now.reuse_of(&old).min(most), wording: now.words_alike(&old), is_worded_by_judge });
+            recipes.insert(
+                id,
+                Kept { grouping: now.reuse_of(&old).min(most), wording: now.words_alike(&old), is_worded_by_judge },
+            );
             is_outdated |= old.is_outdated() && prior.claims.iter().any(|claim| claim.row.recipe == id);
         }
         Ok(Self { prior, recipes, is_outdated })
@@ -78,7 +80,8 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
                 (!ids(at).any(|id| Some(id) == voice), Reverse(evidence.rows[rows_of[at][0]].freq))
             });
         }
-        let held = statements.iter().flat_map(|&at| ids(at)).filter(|&id| datasets[place.0].prior.holder(id) == Some(place.1));
+        let held =
+            statements.iter().flat_map(|&at| ids(at)).filter(|&id| datasets[place.0].prior.holder(id) == Some(place.1));
         let is_whole = held.count() == claim.members.len();
         let summary = claim.row.written.then(|| claim.row.assertion.text.clone());
         let wording = match summary {
@@ -91,7 +94,11 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
         if !claim.row.conflicts.is_empty() {
             disputed.insert((place.0, claim.row.id), (statements[0], &claim.row.conflicts));
         }
-        clustering.groups.push(Group { statements, state: if is_settled { State::Settled } else { State::Open }, wording });
+        clustering.groups.push(Group {
+            statements,
+            state: if is_settled { State::Settled } else { State::Open },
+            wording,
+        });
     }
     for (&(dataset, _), &(statement, conflicts)) in &disputed {
         let others = conflicts.iter().filter_map(|&other| Some(disputed.get(&(dataset, other))?.0));

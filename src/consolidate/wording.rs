@@ -21,7 +21,8 @@ fn plural<'a, 'p>(
     pools: &'a [Pool<'p>],
     clusterings: &'a mut [Clustering],
 ) -> impl Iterator<Item = (&'a Pool<'p>, &'a mut Group)> {
-    let groups = pools.iter().zip(clusterings).flat_map(|(pool, it)| it.groups.iter_mut().map(move |group| (pool, group)));
+    let groups =
+        pools.iter().zip(clusterings).flat_map(|(pool, it)| it.groups.iter_mut().map(move |group| (pool, group)));
     groups.filter(|(_, group)| group.statements.len() > 1)
 }
 
@@ -68,10 +69,15 @@ pub fn check_summaries(
         _ => None,
     });
     let (mut offered, mut replaced) = (Vec::from_iter(offered), 0);
-    let task = (!offered.is_empty()).then(|| matcher.control.begin("Checking summaries", offered.len() as u64, Unit::Items));
+    let task =
+        (!offered.is_empty()).then(|| matcher.control.begin("Checking summaries", offered.len() as u64, Unit::Items));
     for part in offered.chunks_mut(CHECKED_AT_A_TIME * matcher.meaning.width()) {
         matcher.control.check()?;
-        let summaries = part.iter().map(|(pool, text, group)| Summary { text, culture: pool.culture, members: group.members(pool) });
+        let summaries = part.iter().map(|(pool, text, group)| Summary {
+            text,
+            culture: pool.culture,
+            members: group.members(pool),
+        });
         let passed = faithful(&Vec::from_iter(summaries), matcher.gazetteer, matcher.meaning)?;
         for ((_, text, group), has_passed) in part.iter_mut().zip(passed) {
             group.wording = Wording::Chosen(has_passed.then(|| std::mem::take(text)));

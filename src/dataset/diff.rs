@@ -7,9 +7,7 @@ use crate::consolidate::Consolidation;
 use crate::control::Control;
 use crate::diff::Comparison;
 pub use crate::diff::noise::Noise;
-pub use crate::diff::outcome::{
-    Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffSide,
-};
+pub use crate::diff::outcome::{Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffSide};
 use crate::error::Error;
 use crate::knowledge::NameBook;
 use crate::settings::{Judge, ModelOptions, Settings, Summarizer};
@@ -30,23 +28,46 @@ impl Dataset {
     /// Says which of this dataset's claims `new` keeps, drops and contradicts, and which it adds.
     ///
     /// It calls a chat model only if `options` name that judge.
-    pub(crate) fn diff(&self, new: &Self, options: &DiffOptions, settings: &Settings, control: &Control) -> Result<Diff, Error> {
+    pub(crate) fn diff(
+        &self,
+        new: &Self,
+        options: &DiffOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Diff, Error> {
         self.comparison(new, options, &self.diff_judge(new, options, settings, control)?).run(control)
     }
 
     /// Estimates [`diff`](Self::diff).
-    pub(crate) fn estimate_diff(&self, new: &Self, options: &DiffOptions, settings: &Settings, control: &Control) -> Result<Estimate, Error> {
+    pub(crate) fn estimate_diff(
+        &self,
+        new: &Self,
+        options: &DiffOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Estimate, Error> {
         let judge = self.diff_judge(new, options, settings, control)?;
         let (workload, spent) = self.comparison(new, options, &judge).workload(control)?;
         Estimate::of(&Vec::from_iter(judge.model().map(|model| (model, workload))), settings, &spent)
     }
 
-    fn comparison<'a>(&'a self, new: &'a Self, options: &DiffOptions, consolidation: &'a Consolidation) -> Comparison<'a> {
+    fn comparison<'a>(
+        &'a self,
+        new: &'a Self,
+        options: &DiffOptions,
+        consolidation: &'a Consolidation,
+    ) -> Comparison<'a> {
         let (follows_refresh, keeps_work) = (options.judge.is_none(), !options.no_cache);
         Comparison { folders: [&self.folder, &new.folder], consolidation, follows_refresh, keeps_work }
     }
 
-    fn diff_judge(&self, new: &Self, options: &DiffOptions, settings: &Settings, control: &Control) -> Result<Consolidation, Error> {
+    fn diff_judge(
+        &self,
+        new: &Self,
+        options: &DiffOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Consolidation, Error> {
         let (old_names, new_names) = (settings.name_book(&self.folder)?, settings.name_book(&new.folder)?);
         let only_old = old_names.rules().iter().filter(|rule| !new_names.rules().contains(rule));
         let names = NameBook::new(new_names.rules().iter().chain(only_old).cloned().collect()).unwrap_or_else(|_| {
@@ -55,7 +76,8 @@ impl Dataset {
         });
         let mut settings = settings.clone();
         let how = &mut settings.consolidate;
-        (how.method, how.judge, how.summarizer) = (None, options.judge.or(Some(Judge::Local)), Some(Summarizer::Medoid));
+        (how.method, how.judge, how.summarizer) =
+            (None, options.judge.or(Some(Judge::Local)), Some(Summarizer::Medoid));
         if options.judge != Some(Judge::Model) {
             // A chat model that is not asked needs no key.
             settings.model = ModelOptions { queue: settings.model.queue, ..ModelOptions::default() };

@@ -27,8 +27,7 @@ pub use dialogue::{
     EvaluationOptions, Narrative, Turn,
 };
 pub use diff::{
-    Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffOptions,
-    DiffSide, Noise,
+    Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffOptions, DiffSide, Noise,
 };
 pub use estimate::Estimate;
 pub use export::{ExportFormat, ExportOptions, ExportReport, Omitted, Table};

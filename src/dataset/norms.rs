@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::{Dataset, Estimate};
-use crate::matching::LocalModels;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::transcripts::Conversation;
 use crate::llm::{Caps, Model, Traffic};
+use crate::matching::LocalModels;
 pub use crate::norms::{CheckOptions, Checking, DiscoverOptions, Finding, RateOptions, Spent};
 use crate::norms::{Checker, Discovery, Inquiry, Rater};
 use crate::settings::Settings;

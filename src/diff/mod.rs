@@ -12,9 +12,9 @@ pub mod side;
 
 use std::path::Path;
 
+use breakdown::Tally;
 use matching::{Judged, Matching, NEW, OLD, Relation};
 use noise::{Noise, Partners};
-use breakdown::Tally;
 use outcome::{Asked, ChangeKind, Diff, DiffSide, DiffWork};
 use questions::Questions;
 use side::Side;

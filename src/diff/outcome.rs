@@ -74,7 +74,12 @@ pub struct DiffCounts {
     /// Old claims that the new dataset no longer says, and whose opposite only it says.
     pub contradicted: u64,
     /// The part of `dropped` that the new run had no occasion to say. It is in no share and no list of changes.
+    #[serde(skip_serializing_if = "is_zero")]
     pub never_asked: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl DiffCounts {

@@ -75,9 +75,7 @@ fn side(label: &str, side: &DiffSide) -> Markup {
 
 fn headline(diff: &Diff) -> Markup {
     let tile = |label: &str, count, tone, of: u64, which| {
-        let tile = Tile::new(label, number(count))
-            .tone(tone)
-            .note(format!("{} of the {which}", share(count, of)));
+        let tile = Tile::new(label, number(count)).tone(tone).note(format!("{} of the {which}", share(count, of)));
         if count > 0 && tone != KEPT { tile.link(format!("#{}", label.to_lowercase())) } else { tile }
     };
     let old = if diff.counts.never_asked > 0 { "old claims that were asked about" } else { "old claims" };
@@ -93,7 +91,11 @@ fn overview(Diff { counts, details, .. }: &Diff) -> Markup {
     let unmatched = |kind: &str, tone, asked: AskedCounts| {
         [
             (format!("{kind}: asked and not said"), asked.asked_and_not_said, tone),
-            (if kind == "Added" { "Added: never asked" } else { "Never asked" }.to_owned(), asked.never_asked, Tone::Muted),
+            (
+                if kind == "Added" { "Added: never asked" } else { "Never asked" }.to_owned(),
+                asked.never_asked,
+                Tone::Muted,
+            ),
             (kind.to_owned(), asked.unknown, tone),
         ]
     };

@@ -17,9 +17,12 @@ pub struct Assertion {
 
 /// `text` without what typing varies: letter case, spacing, Unicode form and the closing full stop.
 pub fn spelling_key(text: &str) -> String {
-    let lower =
-        if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() };
-    lower.trim_end_matches(['.', ' ']).split_whitespace().collect::<Vec<_>>().join(" ")
+    let text = if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() };
+    let text = text.trim_end_matches(['.', ' ']);
+    // Most texts are spaced properly, and splitting them is most of the work.
+    let is_spaced =
+        text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.starts_with(' ') && !text.contains("  ");
+    if is_spaced { text.to_owned() } else { text.split_whitespace().collect::<Vec<_>>().join(" ") }
 }
 
 /// `text` with each run of spaces, line breaks and control characters as one space.

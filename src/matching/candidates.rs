@@ -53,7 +53,8 @@ impl CandidateGroup {
         let place = |item: usize| self.items.partition_point(|&other| other < item);
         // The power lets one close pair outweigh many loose ones.
         let link = |link: &Link| Link { a: place(link.a), b: place(link.b), affinity: link.affinity.powi(4) };
-        let parts = agglomerate(self.items.len(), &Vec::from_iter(self.links.iter().map(link)), f64::MIN_POSITIVE, most);
+        let parts =
+            agglomerate(self.items.len(), &Vec::from_iter(self.links.iter().map(link)), f64::MIN_POSITIVE, most);
         let plural = parts.into_iter().filter(|part| part.len() > 1);
         plural.map(|part| part.into_iter().map(|at| self.items[at]).collect()).collect()
     }

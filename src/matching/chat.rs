@@ -65,7 +65,8 @@ pub fn ask(
     let mut answers = vec![Answer::default(); comparisons.len()];
     let mut due = Vec::from_iter(lists.into_iter().map(|list| (list, 0)));
     for is_last_try in [false, true] {
-        let request = |(list, sample): &(List, u32)| Request { sample: *sample, ..prompt.request(&sections(comparisons, list)) };
+        let request =
+            |(list, sample): &(List, u32)| Request { sample: *sample, ..prompt.request(&sections(comparisons, list)) };
         let outcomes = gate.ask_while_legible(label, due.iter().map(request), &has_claims)?;
         for ((mut list, _), outcome) in std::mem::take(&mut due).into_iter().zip(outcomes) {
             let (found, was_answered) = match &outcome {

@@ -96,7 +96,11 @@ impl Clustering {
     fn comparison<'a>(&'a self, pool: &'a Pool<'a>) -> Comparison<'a> {
         let all = Vec::from_iter(0..self.groups.len());
         let open = all.iter().copied().filter(|&at| self.groups[at].state == State::Open).collect();
-        Comparison { pool, groups: self.groups.iter().map(|it| &it.statements[..]).collect(), searches: vec![(open, all)] }
+        Comparison {
+            pool,
+            groups: self.groups.iter().map(|it| &it.statements[..]).collect(),
+            searches: vec![(open, all)],
+        }
     }
 }
 
@@ -123,7 +127,8 @@ impl Matcher<'_, '_> {
             if due.is_empty() {
                 break;
             }
-            let label = if pass == 0 { "Judging statements".into() } else { format!("Judging again, pass {}", pass + 1) };
+            let label =
+                if pass == 0 { "Judging statements".into() } else { format!("Judging again, pass {}", pass + 1) };
             let comparisons = Vec::from_iter(due.iter().map(|it| it.clustering.comparison(it.pool)));
             let count = if pass == 0 || self.gate.is_some() { NEIGHBOURS } else { NEIGHBOURS / 2 };
             let mut proposed = self.propose(&comparisons, count)?;
@@ -149,7 +154,12 @@ impl Matcher<'_, '_> {
     /// The pairs of statements that the first pass compares, which the weights are fitted on.
     pub fn proposals(&mut self, pool: &Pool<'_>) -> Result<Vec<Pair>> {
         let singles = Clustering::default().completed(pool.statements.len());
-        Ok(self.propose(&[singles.comparison(pool)], NEIGHBOURS)?.concat().iter().map(|link| (link.a, link.b)).collect())
+        Ok(self
+            .propose(&[singles.comparison(pool)], NEIGHBOURS)?
+            .concat()
+            .iter()
+            .map(|link| (link.a, link.b))
+            .collect())
     }
 
     /// What [`Self::cluster`] would ask a chat model. Each pool stands for `weights` times as much.
@@ -191,11 +201,14 @@ impl<'a> Progress<'a> {
         let requests = |group: usize| {
             self.requests.get(&self.clustering.groups[group].statements[0]).map_or(&[][..], Vec::as_slice)
         };
-        links.retain(|it| it.affinity >= LATER_FLOOR && !requests(it.a).iter().any(|seen| requests(it.b).contains(seen)));
+        links.retain(|it| {
+            it.affinity >= LATER_FLOOR && !requests(it.a).iter().any(|seen| requests(it.b).contains(seen))
+        });
         links.sort_by(|a, b| b.affinity.total_cmp(&a.affinity));
         let mut listed = HashSet::new();
         links.retain(|link| {
-            let fits = listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count() <= self.allowance;
+            let fits =
+                listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count() <= self.allowance;
             listed.extend([link.a, link.b].into_iter().filter(|_| fits));
             fits
         });
@@ -209,7 +222,8 @@ impl<'a> Progress<'a> {
             self.allowance = if pass == 0 { listed / FIRST_PASS_TO_LATER } else { self.allowance - listed };
         }
         for (request, seen) in answer.judged.iter().enumerate() {
-            seen.iter().for_each(|&at| self.requests.entry(groups[at].statements[0]).or_default().push((pass, request)));
+            seen.iter()
+                .for_each(|&at| self.requests.entry(groups[at].statements[0]).or_default().push((pass, request)));
         }
         // After a chat model's first pass, any group may have a neighbour that went into another request.
         if checks.is_some() || pass > 0 {
@@ -217,14 +231,16 @@ impl<'a> Progress<'a> {
         }
         answer.unanswered.iter().for_each(|&at| groups[at].state = State::Unanswered);
 
-        let mut affinities = BTreeMap::from_iter(answer.findings.iter().map(|it| (it.pair, f64::from(it.chances.same))));
+        let mut affinities =
+            BTreeMap::from_iter(answer.findings.iter().map(|it| (it.pair, f64::from(it.chances.same))));
         let first = |at: usize| groups[at].statements[0];
         let found = answer.findings.iter().map(|it| Finding { pair: (first(it.pair.0), first(it.pair.1)), ..*it });
         self.findings.extend(found);
         let vetoed = self.findings.iter().filter(|it| it.chances.opposed >= VETO).map(|it| it.pair);
         let vetoed = vetoed.chain(self.clustering.conflicts.iter().copied());
         affinities.extend(vetoed.map(|(a, b)| (ordered(group_of[a], group_of[b]), FORBIDDEN)));
-        let links = affinities.into_iter().filter(|((a, b), _)| a != b).map(|((a, b), affinity)| Link { a, b, affinity });
+        let links =
+            affinities.into_iter().filter(|((a, b), _)| a != b).map(|((a, b), affinity)| Link { a, b, affinity });
         let mut unions = agglomerate(groups.len(), &Vec::from_iter(links), thresholds.same.into(), usize::MAX);
         if let Some(gazetteer) = checks {
             unions = unions.into_iter().flat_map(|union| self.consistent_parts(union, gazetteer)).collect();
@@ -248,10 +264,12 @@ impl<'a> Progress<'a> {
             union.sort_by(|&a, &b| agreement[b].total_cmp(&agreement[a]));
             let mut parts = Vec::from_iter(union.into_iter().filter_map(|at| old[at].take()));
             if parts.len() > 1 {
-                let seen = parts.iter().filter_map(|part| self.requests.remove(&part.statements[0])).flatten().collect();
+                let seen =
+                    parts.iter().filter_map(|part| self.requests.remove(&part.statements[0])).flatten().collect();
                 self.requests.insert(parts[0].statements[0], seen);
                 let state = parts.iter().map(|part| part.state).fold(State::Open, State::max);
-                let (firsts, rest) = (parts.iter().map(|it| it.statements[0]), parts.iter().flat_map(|it| &it.statements[1..]));
+                let (firsts, rest) =
+                    (parts.iter().map(|it| it.statements[0]), parts.iter().flat_map(|it| &it.statements[1..]));
                 parts = vec![Group { statements: firsts.chain(rest.copied()).collect(), state, wording }];
             }
             self.clustering.groups.append(&mut parts);
@@ -267,7 +285,8 @@ impl<'a> Progress<'a> {
         let mut parts = Vec::<(Vec<usize>, Vec<Sentence>)>::new();
         for group in union {
             let statements = self.clustering.groups[group].statements.iter().take(CHECKED_A_GROUP);
-            let own = Vec::from_iter(statements.map(|&at| Sentence::new(self.pool.statements[at], &culture, gazetteer)));
+            let own =
+                Vec::from_iter(statements.map(|&at| Sentence::new(self.pool.statements[at], &culture, gazetteer)));
             let fits = |held: &[Sentence]| held.iter().all(|a| own.iter().all(|b| !differ(a, b)));
             match parts.iter_mut().find(|(_, held)| fits(held)) {
                 Some((groups, held)) => {
@@ -368,7 +387,8 @@ mod tests {
 
     #[test]
     fn amounts_do_not_meet_through_a_statement_without_one() {
-        let texts = ["Guests come for warm soup at 7.", "Guests come for warm soup.", "Guests come for warm soup at 9."];
+        let texts =
+            ["Guests come for warm soup at 7.", "Guests come for warm soup.", "Guests come for warm soup at 9."];
         for judge in [LOCAL(), Judge::Vectors] {
             assert!(claims(judge, &texts).0.iter().all(|group| !(group.contains(&0) && group.contains(&2))));
         }
@@ -376,10 +396,13 @@ mod tests {
 
     #[test]
     fn without_a_judge_a_swapped_word_may_be_an_antonym_and_small_steps_do_not_chain() {
-        let swapped = ["Guests find the warm picnic spread delicious.", "Guests find the warm picnic spread revolting."];
+        let swapped =
+            ["Guests find the warm picnic spread delicious.", "Guests find the warm picnic spread revolting."];
         assert_eq!(claims(Judge::Vectors, &swapped), (vec![vec![0], vec![1]], vec![]));
 
-        let word = |at: usize| String::from_iter(['z', 'q', char::from(b'a' + (at % 26) as u8), char::from(b'a' + (at / 26) as u8), 'k']);
+        let word = |at: usize| {
+            String::from_iter(['z', 'q', char::from(b'a' + (at % 26) as u8), char::from(b'a' + (at / 26) as u8), 'k'])
+        };
         let window = |step: usize| Vec::from_iter((step / 2..step.div_ceil(2) + 6).map(word)).join(" ");
         let chain = Vec::from_iter((0..200).map(|step| format!("There are the {}.", window(step))));
         assert!(claims(Judge::Vectors, &chain).0.iter().all(|group| group.len() <= 12));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::sentence::Sentence;
+use super::sentence::{Sentence, is_other_script};
 use super::{Chances, Statement};
 use crate::knowledge::words::{LEXICON, stem};
 use crate::knowledge::{CultureKey, Gazetteer};
@@ -47,7 +47,7 @@ pub fn differ(a: &Sentence, b: &Sentence) -> bool {
         (None, None) => false,
     };
     modalities
-        || a.gist.numbers_clash(&b.gist)
+        || a.gist.numbers_clash(&b.gist) && (is_near_copy || count_one_thing(&a.words, &b.words))
         || is_past(&a.words) != is_past(&b.words)
         || is_near_copy
             && (quantities_clash(&a.words, &b.words)
@@ -58,14 +58,13 @@ pub fn differ(a: &Sentence, b: &Sentence) -> bool {
 
 /// Words in other scripts, which the models take for one unknown token.
 fn unreadable_words(sentence: &Sentence) -> BTreeSet<&String> {
-    sentence.words.iter().filter(|word| word.chars().any(|c| c > '\u{2ff}')).collect()
+    sentence.words.iter().filter(|word| word.chars().any(is_other_script)).collect()
 }
 
 /// The stems that are left when tense, modality and quantity are set aside.
 fn content(sentence: &Sentence) -> BTreeSet<&String> {
-    let is_marker = |word: &&String| {
-        Modality::of(word).is_some() || LEXICON.quantities.iter().flatten().any(|same| same.has(word))
-    };
+    let is_marker =
+        |word: &&String| Modality::of(word).is_some() || LEXICON.quantities.iter().flatten().any(|same| same.has(word));
     let markers = Vec::from_iter(sentence.words.iter().filter(is_marker).map(|word| stem(word)));
     sentence.gist.stems.iter().filter(|stem| !markers.contains(stem)).collect()
 }
@@ -122,7 +121,7 @@ fn is_past(words: &[String]) -> bool {
     for (at, word) in words.iter().enumerate().take_while(|(at, word)| *at == 0 || !is_clause_start(word)) {
         let next = words.get(at + 1).map_or("", String::as_str);
         if LEXICON.past.has(word)
-            || matches!((word.as_str(), next), ("used", "to") | ("the", "past"))
+            || at > 0 && matches!((word.as_str(), next), ("used", "to") | ("the", "past"))
             || word == "once" && at > 0 && next.ends_with("ed")
         {
             return true;
@@ -143,6 +142,15 @@ fn puts_verb_in_past(present: &[String], past: &[String]) -> bool {
     let before_auxiliary = past.iter().take_while(|word| !LEXICON.openers.auxiliaries.has(word));
     let mut verbs = before_auxiliary.skip(1).filter(|word| word.ends_with("ed") && !present.contains(word));
     verbs.any(|verb| present.iter().any(|word| !word.ends_with("ing") && stem(word) == stem(verb)))
+}
+
+/// "Forty days" and "7 days" can be compared, and "thirty days" and "four weeks" cannot.
+fn count_one_thing(a: &[String], b: &[String]) -> bool {
+    let counted = |words: &[String]| {
+        let numbered = words.windows(2).filter(|pair| pair[0].parse::<u64>().is_ok());
+        BTreeSet::from_iter(numbered.map(|pair| stem(&pair[1])))
+    };
+    !counted(a).is_disjoint(&counted(b))
 }
 
 fn quantities_clash(a: &[String], b: &[String]) -> bool {
@@ -170,7 +178,8 @@ fn swaps_roles(a: &[String], b: &[String]) -> bool {
         let is_be = |word: &String| matches!(&**word, "is" | "are" | "was" | "were" | "be" | "been");
         words[at.saturating_sub(2)..at].iter().any(is_be) && words[at..].iter().any(|word| word == "by")
     };
-    let is_listed = |words: &[String], from: usize, to: usize| words[from..to].iter().any(|it| it == "and" || it == "or");
+    let is_listed =
+        |words: &[String], from: usize, to: usize| words[from..to].iter().any(|it| it == "and" || it == "or");
     shared.iter().enumerate().any(|(middle, &(in_a, in_b))| {
         let (before, after) = (&shared[..middle], &shared[middle + 1..]);
         if is_passive(a, in_a) != is_passive(b, in_b) {
@@ -205,7 +214,8 @@ mod tests {
     fn differs(a: &str, b: &str) -> bool {
         let gazetteer = Gazetteer::builtin();
         let culture = gazetteer.resolve("Chile").key;
-        let [a, b] = [a, b].map(|text| Sentence::new(Statement { concept: "life", text, freq: 1 }, &culture, &gazetteer));
+        let [a, b] =
+            [a, b].map(|text| Sentence::new(Statement { concept: "life", text, freq: 1 }, &culture, &gazetteer));
         assert_eq!(differ(&a, &b), differ(&b, &a), "{} / {}", a.text, b.text);
         differ(&a, &b)
     }
@@ -246,6 +256,7 @@ mod tests {
             ("Guests are expected to bow.", "Guests bow."),
             ("Guests finish what was served.", "Guests clear their plates."),
             ("Salt is used to bless a house.", "Salt blesses a house."),
+            ("Mothers rest for thirty days.", "A birth is followed by four weeks in bed."),
             ("Hosts pour two cups.", "Hosts pour 2 cups."),
             ("Guests are greeted with the word 欢迎.", "Guests are greeted with a word of welcome."),
         ] {

@@ -49,7 +49,8 @@ impl PartialOrd for Merge {
 pub fn agglomerate(size: usize, links: &[Link], threshold: f64, most: usize) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = (0..size).map(|item| vec![item]).collect();
     let mut tallies = vec![BTreeMap::<usize, Tally>::new(); size];
-    let mean = |Tally { sum, links }, a: usize, b: usize| sum / (links as f64 + (a * b - links) as f64 * MISSING_WEIGHT);
+    let mean =
+        |Tally { sum, links }, a: usize, b: usize| sum / (links as f64 + (a * b - links) as f64 * MISSING_WEIGHT);
     let mut queue = BinaryHeap::new();
     for &Link { a, b, affinity } in links {
         tallies[a].insert(b, Tally { sum: affinity, links: 1 });

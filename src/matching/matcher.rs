@@ -128,7 +128,8 @@ impl<'a> Matcher<'a, '_> {
         for batch in batches(comparisons.iter().map(size), at_a_time) {
             let batch = &comparisons[batch];
             let keys = Vec::from_iter(batch.iter().map(|it| self.gazetteer.resolve(it.pool.culture).key));
-            let groups = batch.iter().zip(&keys).flat_map(|(it, key)| it.groups.iter().map(move |&group| (it, key, group)));
+            let groups =
+                batch.iter().zip(&keys).flat_map(|(it, key)| it.groups.iter().map(move |&group| (it, key, group)));
             let groups = Vec::from_iter(groups);
             let mut centres = Array2::zeros((0, 0));
             for (part, start) in groups.chunks(at_a_time).zip((0..).step_by(at_a_time)) {
@@ -179,7 +180,8 @@ impl<'a> Matcher<'a, '_> {
         let task = self.control.begin(label, all.len() as u64, Unit::Items);
         for part in all.chunks(PAIRS_AT_A_TIME * self.meaning.width()) {
             self.control.check()?;
-            let (mut statements, mut places, mut pairs, mut counts) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
+            let (mut statements, mut places, mut pairs, mut counts) =
+                (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
             for &(at, (a, b)) in part {
                 let Comparison { pool, groups, .. } = &comparisons[at];
                 let mut place = |statement: usize| {
@@ -188,7 +190,8 @@ impl<'a> Matcher<'a, '_> {
                         statements.len() - 1
                     })
                 };
-                let witnesses = WITNESS_PAIRS.iter().filter_map(|&(x, y)| Some((*groups[a].get(x)?, *groups[b].get(y)?)));
+                let witnesses =
+                    WITNESS_PAIRS.iter().filter_map(|&(x, y)| Some((*groups[a].get(x)?, *groups[b].get(y)?)));
                 let before = pairs.len();
                 pairs.extend(witnesses.take(MOST_WITNESS_PAIRS).map(|(x, y)| (place(x), place(y))));
                 counts.push(pairs.len() - before);
@@ -210,7 +213,8 @@ impl<'a> Matcher<'a, '_> {
 }
 
 pub(super) fn mean(votes: impl Iterator<Item = Chances>) -> Chances {
-    let (same, opposed, count) = votes.fold((0.0, 0.0, 0.0), |sum, it| (sum.0 + it.same, sum.1 + it.opposed, sum.2 + 1.0));
+    let (same, opposed, count) =
+        votes.fold((0.0, 0.0, 0.0), |sum, it| (sum.0 + it.same, sum.1 + it.opposed, sum.2 + 1.0));
     Chances { same: same / f32::max(count, 1.0), opposed: opposed / f32::max(count, 1.0) }
 }
 

@@ -139,7 +139,8 @@ mod tests {
     fn blocks_hide_few_close_neighbours() {
         let mut rng = Xoshiro256Plus::seed_from_u64(0);
         let themes = Array2::from_shape_simple_fn((1000, 32), || rng.gen_range(-1.0..1.0));
-        let mut vectors = Array2::from_shape_fn((2000, 32), |(row, at)| themes[[row / 2, at]] + rng.gen_range(-0.3..0.3));
+        let mut vectors =
+            Array2::from_shape_fn((2000, 32), |(row, at)| themes[[row / 2, at]] + rng.gen_range(-0.3..0.3));
         for mut row in vectors.rows_mut() {
             row /= f32::sqrt(row.dot(&row));
         }

@@ -63,12 +63,7 @@ impl ClaimsPrompt {
     pub fn load(purpose: Purpose, folder: Option<&Path>, model: &Model) -> Result<Self> {
         let file = if purpose == Purpose::Judge { DefaultFile::JUDGE_PROMPT } else { DefaultFile::SUMMARY_PROMPT };
         let Template { fixed, question } = Template::load(file, folder, &[], &["statements"], &["concept", "culture"])?;
-        Ok(Self {
-            form: Form::new(model, purpose, fixed, 0.0),
-            question,
-            purpose,
-            may_vary: !model.in_process(),
-        })
+        Ok(Self { form: Form::new(model, purpose, fixed, 0.0), question, purpose, may_vary: !model.in_process() })
     }
 
     /// The sections are numbered straight through, under lines that name their culture and concept.
@@ -132,7 +127,8 @@ impl ClaimsPrompt {
     fn workload_in(&self, requests: u64, listed: u64, answered: u64) -> Workload {
         Workload {
             requests,
-            input_tokens: requests * estimate_tokens(self.form.bytes() + self.question.len()) + listed * INPUT_A_STATEMENT,
+            input_tokens: requests * estimate_tokens(self.form.bytes() + self.question.len())
+                + listed * INPUT_A_STATEMENT,
             output_tokens: answered * OUTPUT_A_STATEMENT,
         }
     }

@@ -4,16 +4,13 @@ use std::collections::HashSet;
 
 use ndarray::Array2;
 use rayon::prelude::*;
-use whatlang::{Detector, Lang};
+use whichlang::Lang;
 
 use super::restate::{is_fragment, restate};
 use super::{Meaning, Statement};
 use crate::error::Result;
 use crate::knowledge::words::{Gist, LEXICON, is_content, stem, tokens};
 use crate::knowledge::{CultureKey, Gazetteer, spelling_key};
-
-/// How much likelier than English another language must be, from 0 to 1. Short English sentences often tie.
-const OTHER_LANGUAGE: f64 = 0.5;
 
 pub struct Sentence {
     /// Without its culture's name, and with its concept wherever it needs that to be understood.
@@ -58,17 +55,15 @@ fn refers_to_concept(text: &str) -> bool {
 }
 
 fn is_english(text: &str) -> bool {
-    // Language identification is slow, and unsure of short texts. Shorter function words occur in many languages.
-    if tokens(text).iter().filter(|word| word.len() > 2 && LEXICON.grammar.has(word)).count() > 1 {
-        return true;
-    }
-    match whatlang::detect_lang(text) {
-        None => false,
-        Some(Lang::Eng) => true,
-        Some(other) => Detector::with_allowlist(vec![Lang::Eng, other])
-            .detect(text)
-            .is_some_and(|info| info.confidence() < OTHER_LANGUAGE),
-    }
+    // An English sentence may quote a word in another script.
+    let latin = String::from_iter(text.chars().filter(|&c| !is_other_script(c)));
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
+    2 * letters(&latin) > letters(text) && whichlang::detect_language(&latin) == Lang::Eng
+}
+
+/// Whether `c` lies beyond the Latin alphabets.
+pub fn is_other_script(c: char) -> bool {
+    c > '\u{2ff}' && !('\u{1e00}'..='\u{1eff}').contains(&c)
 }
 
 /// One unit vector for each statement, which comes with its culture.
@@ -104,7 +99,8 @@ mod tests {
 
     #[test]
     fn other_languages_are_told_from_short_english() {
-        for text in ["Guests bring wine.", "Rarely eaten raw.", "Hosts serve kimchi.", "Elders are greeted with 您好."] {
+        for text in ["Guests bring wine.", "Rarely eaten raw.", "Hosts serve kimchi.", "Elders are greeted with 您好."]
+        {
             assert!(is_english(text), "{text}");
         }
         for text in [

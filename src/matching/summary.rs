@@ -54,7 +54,10 @@ fn check_words(Summary { text, culture, members }: &Summary<'_>, gazetteer: &Gaz
     let named = |text: &str| gazetteer.mentions(text).into_iter().map(|(_, culture)| culture.key);
     let sources = members.iter().flat_map(|member| [member.text, member.concept]).chain([*culture]);
     let known: HashSet<_> = sources.flat_map(named).chain([key.clone()]).collect();
-    if summary.words.len() < 2 || named(text).any(|it| !known.contains(&it)) || read.iter().any(|it| differ(&summary, it)) {
+    if summary.words.len() < 2
+        || named(text).any(|it| !known.contains(&it))
+        || read.iter().any(|it| differ(&summary, it))
+    {
         return Check::Decided(false);
     }
     Check::Read { premise: Vec::from_iter(read.into_iter().map(|it| it.text)).join(" "), hypothesis: summary.text }
@@ -70,7 +73,8 @@ mod tests {
 
     #[test]
     fn a_summary_may_use_its_own_words_and_may_not_change_the_meaning() {
-        let members = ["The hosts give the guests a loaf on arrival.", "In Latvia, hosts hand arriving guests some bread."];
+        let members =
+            ["The hosts give the guests a loaf on arrival.", "In Latvia, hosts hand arriving guests some bread."];
         let cases = [
             ("Latvian hosts offer bread to visitors when they arrive.", true),
             ("the hosts give the guests a loaf on arrival", true),

@@ -74,7 +74,13 @@ impl Embedder {
         Self::load_sessions(model, &find_weights(model, control)?, 1, cores().min(THREADS_A_QUERY), control)
     }
 
-    fn load_sessions(model: &str, weights: &Path, most: usize, cores: usize, control: &Control) -> Result<Self, ModelError> {
+    fn load_sessions(
+        model: &str,
+        weights: &Path,
+        most: usize,
+        cores: usize,
+        control: &Control,
+    ) -> Result<Self, ModelError> {
         let file = |name| read(&model_file(model, name, control)?);
         let tokenizer = TokenizerFiles {
             tokenizer_file: file("tokenizer.json")?,
@@ -94,8 +100,7 @@ impl Embedder {
         // One after another, because a session needs three times its size while it loads.
         for index in 0..count {
             control.check()?;
-            let files =
-                UserDefinedEmbeddingModel::new(read(weights)?, tokenizer.clone()).with_pooling(pooling.clone());
+            let files = UserDefinedEmbeddingModel::new(read(weights)?, tokenizer.clone()).with_pooling(pooling.clone());
             let options = session_options(&environment, (cores + index) / count);
             sessions.push(TextEmbedding::try_new_from_user_defined(files, options).map_err(unsupported)?);
         }

@@ -33,8 +33,8 @@ pub fn join(consolidation: &Consolidation, inquiry: &mut Inquiry<'_>) -> Result<
     let mut clusterings = Vec::from_iter(due.iter().map(|case| case.clustering(&known, recipe)));
     let pools = Vec::from_iter(due.iter().map(|case| case.pool.clone()));
     let mut models = consolidation.local_models(store, inquiry.control);
-    let ((), traffic, stopped) =
-        consolidation.with_matcher(store, &mut models, inquiry.control, |matcher| matcher.cluster(&pools, &mut clusterings))?;
+    let ((), traffic, stopped) = consolidation
+        .with_matcher(store, &mut models, inquiry.control, |matcher| matcher.cluster(&pools, &mut clusterings))?;
     inquiry.spent.add(traffic, stopped);
 
     let mut wordings: HashMap<_, _> =
@@ -92,7 +92,10 @@ impl Case<'_> {
         let topic = |group: usize| (clustering.groups[group].state == State::Settled).then_some(self.digest);
         let wording = |(at, &group): (usize, &usize)| {
             let conflicts = conflicts[group].iter().copied().collect();
-            (self.ids[at], Wording { norm: norms[group], speaks: medoids[group] == at, conflicts, recipe, topic: topic(group) })
+            (
+                self.ids[at],
+                Wording { norm: norms[group], speaks: medoids[group] == at, conflicts, recipe, topic: topic(group) },
+            )
         };
         group_of.iter().enumerate().map(wording).collect()
     }

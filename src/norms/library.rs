@@ -7,12 +7,12 @@ use ndarray::Array2;
 use serde::Serialize;
 
 use super::scene::Scene;
-use crate::matching::LocalModels;
-use crate::matching::Meaning;
 use crate::control::Control;
 use crate::error::Result;
 use crate::knowledge::words::{LEXICON, tokens};
 use crate::knowledge::{Culture, Gazetteer, Id, spelling_key};
+use crate::matching::LocalModels;
+use crate::matching::Meaning;
 use crate::search::{Engine, Query};
 use crate::settings::{ClaimFilter, Settings};
 use crate::store::Store;

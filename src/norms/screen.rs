@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::finder::{NORM_CHARS, Proposal, SOCIAL_NORMS, Search, is_in_latin};
 use super::scene::Scene;
-use crate::matching::restate::restate;
 use crate::knowledge::words::LEXICON;
 use crate::knowledge::{Culture, CultureKind, Gazetteer, one_line, spelling_key};
+use crate::matching::restate::restate;
 use crate::store::norms::NormStatus;
 
 const LEAST_WORDS: usize = 3;

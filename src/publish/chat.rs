@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::phrasing::{neutral, sentence, within};
 use super::selection::{Selected, Selection};
-use crate::matching::restate::is_fragment;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Digest, Gazetteer, Id, ReviewState, one_line};
+use crate::matching::restate::is_fragment;
 use crate::models::{Message, Role};
 
 /// What stands before the concept, and after the culture.

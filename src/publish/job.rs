@@ -9,11 +9,11 @@ use super::mcq::Unasked;
 use super::options::{ExportFormat, ExportOptions, Table};
 use super::selection::{Omitted, Selected, Selection};
 use super::{chat, hub, mcq, norms, private};
-use crate::matching::LocalModels;
 use crate::error::{Error, Result};
 use crate::formats::export::columns::Tabular;
 use crate::formats::export::turtle::{DEFAULT_BASE, TurtleWriter};
 use crate::formats::export::{write_csv, write_line, write_parquet};
+use crate::matching::LocalModels;
 use crate::review::ReviewSummary;
 use crate::store::{ReplyRecord, Store};
 

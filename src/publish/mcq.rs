@@ -16,11 +16,11 @@ use serde::Serialize;
 use super::options::ExportOptions;
 use super::phrasing::within;
 use super::selection::{Omitted, Selection};
-use crate::matching::LocalModels;
 use crate::control::Unit;
 use crate::error::Result;
 use crate::formats::export::write_line;
 use crate::knowledge::{Digest, Id, one_line};
+use crate::matching::LocalModels;
 use catalogue::{Catalogue, Choice, Standing};
 use wrong::Search;
 

@@ -1,7 +1,7 @@
 //! English for questions and answers that are made from claims.
 
-use crate::matching::restate::restate;
 use crate::knowledge::{Assertion, Culture, CultureKey, CultureKind, Gazetteer, one_line};
+use crate::matching::restate::restate;
 
 pub const CONTINENTS: [&str; 5] = ["Africa", "Americas", "Asia", "Europe", "Oceania"];
 

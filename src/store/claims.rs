@@ -78,7 +78,11 @@ impl Store {
     }
 
     /// Replaces every claim. `retired` holds the ids that go out of use, each with its successor.
-    pub fn replace_claims(&self, claims: impl Iterator<Item = StoredClaim>, retired: &[(Id, Option<Id>)]) -> Result<()> {
+    pub fn replace_claims(
+        &self,
+        claims: impl Iterator<Item = StoredClaim>,
+        retired: &[(Id, Option<Id>)],
+    ) -> Result<()> {
         self.remove_claims(i64::MIN, i64::MAX)?;
         let (mut models, found) = (BTreeSet::new(), self.found_in_conversations()?);
         for (position, mut stored) in (1..).map(|at| at * GAP).zip(claims) {
@@ -101,7 +105,10 @@ impl Store {
     ) -> Result<()> {
         // Ids are unique, so all that goes is removed before anything is added.
         let (mut last, mut first_waiting, mut added) = (-1, 0, Vec::new());
-        let mut stored = self.all::<i64, Vec<_>>("SELECT position FROM claims ORDER BY position", [], |row| row.get(0))?.into_iter().peekable();
+        let mut stored = self
+            .all::<i64, Vec<_>>("SELECT position FROM claims ORDER BY position", [], |row| row.get(0))?
+            .into_iter()
+            .peekable();
         for (at, position) in kept.iter().copied().chain([Some(i64::MAX)]).enumerate() {
             let waiting = (at - first_waiting) as i64;
             let Some(position) = position.filter(|&position| position > last + waiting) else { continue };
@@ -128,7 +135,19 @@ impl Store {
         let (conflicts, models) = (Json(&claim.conflicts), Json(&claim.models));
         self.run(
             "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
-            (position, claim.id, concept, culture, text, claim.freq, conflicts, written, recipe, models, claim.from_conversations),
+            (
+                position,
+                claim.id,
+                concept,
+                culture,
+                text,
+                claim.freq,
+                conflicts,
+                written,
+                recipe,
+                models,
+                claim.from_conversations,
+            ),
         )?;
         if let [_, others @ ..] = &claim.concepts[..]
             && !others.is_empty()

@@ -1,6 +1,5 @@
 //! The raw assertions as consolidation reads them: all at once, with each name read only once.
 
-
 use super::{NameId, Store};
 use crate::error::Result;
 use crate::knowledge::QuickMap;

@@ -1,7 +1,7 @@
 //! Takes the names of groups out of a claim's sentence.
 
-use crate::matching::restate::restate;
 use crate::knowledge::{Assertion, Culture, Gazetteer, one_line};
+use crate::matching::restate::restate;
 
 /// Known names of each form, which stand in for a name that the gazetteer would not find.
 const PLACE: &str = "Tuvalu";

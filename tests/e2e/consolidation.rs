@@ -6,6 +6,8 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
+mod across_concepts;
+
 use crate::support::{Call, Scratch, Service, says};
 
 const HEADER: &str = "concept,culture,assertion,freq\n";
@@ -162,7 +164,7 @@ fn the_aliases_in_a_dataset_forbid_merges() {
 }
 
 #[test]
-fn the_model_judges_and_words_claims_in_one_call_a_topic() {
+fn the_model_judges_and_words_the_claims_of_several_cultures_in_one_call() {
     let service = Service::new(|call| {
         let number = |words| call.statements().iter().position(|text| text.contains(words)).unwrap() + 1;
         let members = [number("is not customary"), number("do not tip")];
@@ -170,7 +172,8 @@ fn the_model_judges_and_words_claims_in_one_call_a_topic() {
         says(json!({"claims": [{"members": members, "assertion": summary, "opposes": [number("is customary")]}]}))
     });
     let scratch = imported(&ROWS);
-    assert_eq!(consolidate(&scratch, &service.flags())["readings"], 0);
+    let report = consolidate(&scratch, &service.flags());
+    assert_eq!([&report["summaries"], &report["summaries_replaced"], &report["readings"]], [1, 0, 1]);
     let no = claim(&scratch, "Japan", "do not tip");
     assert_eq!(no["assertion"], "Diners do not tip in restaurants in Japan.");
     assert_eq!(claim(&scratch, "Japan", "is customary")["conflicts"], json!([no["id"]]));
@@ -181,17 +184,19 @@ fn the_model_judges_and_words_claims_in_one_call_a_topic() {
     let calls = service.calls();
     assert_eq!((calls.len(), calls[0].schema()), (1, Some("claims")));
     let prompt = calls[0].body["messages"].to_string().replace("\\n", "\n");
-    assert_eq!(prompt.lines().filter(|line| line.starts_with(|c: char| c.is_ascii_digit())).count(), 4);
+    assert_eq!(prompt.lines().filter(|line| line.starts_with(|c: char| c.is_ascii_digit())).count(), 6);
+    assert!(prompt.contains("Culture: Japan\nConcept: ") && prompt.contains("Culture: Netherlands"), "{prompt}");
 }
 
 #[test]
-fn a_summary_is_used_only_if_it_adds_nothing() {
+fn a_summary_is_used_only_if_it_says_what_its_members_say() {
     let medoid = "Tipping is not customary in restaurants.";
     for (summary, used) in [("Diners in Japan do not tip.", true), ("Tipping is illegal in restaurants.", false)] {
         let service =
             Service::new(move |_| says(json!({"claims": [{"members": [1, 2], "assertion": summary, "opposes": []}]})));
         let scratch = imported(&ROWS[..2]);
-        consolidate(&scratch, &format!("{} --judge local", service.flags()));
+        let said = scratch.run(&format!("consolidate {} --judge local", service.flags())).exits(0).stdout;
+        assert!(said.contains(&format!("1 checked; {} replaced", u8::from(!used))), "{said}");
         assert_eq!(scratch.claims()[0]["assertion"], if used { summary } else { medoid });
     }
 }
@@ -211,7 +216,7 @@ fn a_judge_that_talks_nonsense_loses_no_row() {
 }
 
 #[test]
-fn a_topic_that_the_judge_failed_on_is_written_cautiously_and_asked_again() {
+fn statements_that_the_judge_failed_on_stand_alone_and_are_asked_again() {
     let service = Service::new(|call| match call.number {
         0 => (StatusCode::BAD_REQUEST, "not today").into_response(),
         _ => by_key(call, |text| text.contains(" not ").to_string()),
@@ -224,7 +229,7 @@ fn a_topic_that_the_judge_failed_on_is_written_cautiously_and_asked_again() {
 }
 
 #[test]
-fn a_large_topic_is_judged_in_bounded_prompts_and_grows_cheaply() {
+fn a_large_culture_is_judged_in_bounded_prompts_and_grows_cheaply() {
     let dishes = ["soup", "bread", "fish", "rice", "cake", "cheese", "tea", "beans"];
     let rows: Vec<String> =
         (0..2000).map(|at| format!("meals,Peru,Household {at} loves {},1", dishes[at % dishes.len()])).collect();
@@ -242,32 +247,15 @@ fn a_large_topic_is_judged_in_bounded_prompts_and_grows_cheaply() {
 
 #[test]
 fn a_capped_consolidation_resumes_to_the_same_claims() {
-    let rows: Vec<String> = (0..12).map(|at| format!("meals,clan {},Lunch is number {at}.,1", at / 2)).collect();
+    let rows: Vec<String> = (0..120).map(|at| format!("meals,clan {},Lunch is number {at}.,1", at / 20)).collect();
     let rows = Vec::from_iter(rows.iter().map(String::as_str));
     let (service, other) = [(); 2].map(|()| Service::new(|call| by_key(call, |_| String::new()))).into();
     let (capped, whole) = (imported(&rows), imported(&rows));
-    capped.run(&format!("consolidate {} --max-requests 2", service.flags())).exits(3).warns("4 topics");
-    assert_nothing_lost(&capped, 12);
+    capped.run(&format!("consolidate {} --max-requests 2", service.flags())).exits(3).warns("80 claims");
+    assert_nothing_lost(&capped, 120);
     consolidate(&capped, &service.flags());
     consolidate(&whole, &other.flags());
-    assert_eq!((service.calls().len(), capped.claims()), (6, whole.claims()));
-}
-
-#[test]
-fn concepts_that_only_look_alike_keep_their_names() {
-    let scratch = imported(&[
-        "wedding gifts,Greece,Guests pin banknotes to the couple.,2",
-        "wedding rings,Greece,They are worn on the right hand.,1",
-        "eating with the hands,India,Only the fingertips touch the food.,1",
-        "holding hands,India,Male friends do it in the street.,1",
-        "tipping,Japan,Waiters do not expect anything.,2",
-        "leaving a tip,Italy,Diners round up the bill.,1",
-    ]);
-    consolidate(&scratch, "--judge none --summarizer medoid");
-    let concepts =
-        BTreeSet::from_iter(scratch.claims().iter().map(|claim| claim["concept"].as_str().unwrap().to_owned()));
-    assert_eq!(
-        Vec::from_iter(concepts),
-        ["eating with the hands", "holding hands", "tipping", "wedding gifts", "wedding rings"]
-    );
+    assert_eq!(service.calls().len(), 6);
+    let clusters = |scratch: &Scratch| Vec::from_iter(scratch.claims().iter().map(|claim| claim["cluster"].clone()));
+    assert_eq!(clusters(&capped), clusters(&whole));
 }

@@ -38,7 +38,7 @@ fn diff(scratch: &Scratch, flags: &str) -> Value {
     assert_eq!(sum(["/details/keeping", "/details/contradicting", "/counts/added"]), diff["new"]["claims"]);
     for breakdown in ["by_culture", "by_region", "by_concept", "by_frequency"] {
         for (kind, count) in diff["counts"].as_object().unwrap() {
-            let rows = diff[breakdown].as_array().unwrap().iter().map(|row| row[kind].as_u64().unwrap());
+            let rows = diff[breakdown].as_array().unwrap().iter().map(|row| row[kind].as_u64().unwrap_or(0));
             assert_eq!(json!(rows.sum::<u64>()), *count, "{kind} {breakdown}");
         }
     }
@@ -115,6 +115,37 @@ fn the_local_judge_finds_rewordings_negations_and_numbers_and_changes_no_dataset
     assert_eq!(change(&diff, "birch")["asked"], "unknown");
     assert_eq!(diff["by_region"][0], with(counts(0, 2, 1, 1), "name", json!("Europe")));
     assert!(diff["noise"]["explanation"].as_str().unwrap().contains("imported"));
+    assert!(before == ["old", "new"].map(|folder| files(&scratch, folder)));
+}
+
+#[test]
+fn a_claim_is_kept_whatever_concept_it_is_filed_under() {
+    let old = [claim("shoes", "Japan", &["Guests take off their shoes before entering a home."])];
+    let new = [claim("hospitality", "Japan", &["Visitors remove their shoes before they go into a house."])];
+    assert_eq!(diff(&datasets(&old, &new), "old new")["counts"], counts(1, 0, 0, 0));
+}
+
+#[test]
+fn a_chat_model_can_judge_and_is_paid_once() {
+    let service = Service::new(|call| {
+        let with =
+            |word: &str| Vec::from_iter((1..).zip(call.statements()).filter(|it| it.1.contains(word)).map(|it| it.0));
+        // It disagrees with the local judge on both.
+        says(
+            json!({"claims": [{"members": with("grapes")}, {"members": with("shoes before"), "opposes": with("footwear")}]}),
+        )
+    });
+    let (scratch, flags) = (planted(), format!("old new --judge model {}", service.flags()));
+    let before = ["old", "new"].map(|folder| files(&scratch, folder));
+    assert_eq!(scratch.run(&format!("diff {flags} --dry-run --json")).exits(0).json()["requests"], 1);
+    for _ in 0..2 {
+        let diff = scratch.run(&format!("diff {flags} --json")).exits(0).json();
+        assert_eq!(
+            [&change(&diff, "Twelve")["kind"], &change(&diff, "take off")["kind"]],
+            ["reworded", "contradicted"]
+        );
+        assert_eq!((service.calls().len(), &diff["work"]["judge"]), (1, &json!("model")));
+    }
     assert!(before == ["old", "new"].map(|folder| files(&scratch, folder)));
 }
 

@@ -1,5 +1,7 @@
 //! A stand-in service with a usable answer to every prompt, for tests that go through the whole product.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use crate::support::{Call, Service, assertions, says};
@@ -36,12 +38,14 @@ fn crawled(call: &Call) -> Value {
 
 fn judged(call: &Call) -> Value {
     let statements = call.statements();
-    let (denials, others): (Vec<_>, Vec<_>) =
-        (1..=statements.len()).partition(|at| statements[at - 1].contains(" not "));
-    let claim = |(members, opposes): (&Vec<usize>, &Vec<usize>)| {
-        Some(json!({"members": members, "assertion": statements[members.first()? - 1], "opposes": opposes}))
+    // A statement is about what stands before its "is".
+    let key = |at: usize| (statements[at - 1].split(" is ").next(), statements[at - 1].contains(" not "));
+    let with = |wanted| Vec::from_iter((1..=statements.len()).filter(|&at| key(at) == wanted));
+    let claim = |(about, denies)| {
+        let members = with((about, denies));
+        json!({"members": members, "assertion": statements[members[0] - 1], "opposes": with((about, !denies))})
     };
-    json!({"claims": Vec::from_iter([(&others, &denials), (&denials, &others)].into_iter().filter_map(claim))})
+    json!({"claims": Vec::from_iter(BTreeSet::from_iter((1..=statements.len()).map(key)).into_iter().map(claim))})
 }
 
 /// A value that fits `schema`, for the field called `name`.

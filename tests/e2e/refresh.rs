@@ -386,3 +386,25 @@ fn a_sample_drops_no_claim_whose_question_it_left_out() {
         assert_eq!(preview["details"]["dropped"]["asked_and_not_said"], 0, "{share}");
     }
 }
+
+#[test]
+fn after_a_sample_diff_gives_the_refresh_s_shares_and_lists_no_unasked_claim() {
+    let scratch = reviewed();
+    let crawler = knowing(AFTER);
+    let judge =
+        Service::new(|call| says(json!({"claims": [{"members": Vec::from_iter(1..=call.statements().len())}]})));
+    scratch.write("judge.toml", format!("[judge]\nmodel = \"judge\"\nbase_url = \"{}\"\n", judge.url));
+    let more = "--sample 50% --config judge.toml --judge model --summarizer medoid --price-in 0 --price-out 0";
+    let refreshed = refresh(&scratch, &crawler, more).exits(0).stdout;
+    let asked = judge.calls().len();
+    let compared = scratch.run("diff old new").exits(0).stdout;
+    let shares = |said: &str| {
+        let labels = ["Kept ", "Contradicted ", "Dropped ", "Never asked ", "Added "];
+        Vec::from_iter(said.lines().filter(|line| labels.iter().any(|it| line.starts_with(it))).map(String::from))
+    };
+    assert_eq!((shares(&compared), shares(&compared).len()), (shares(&refreshed), 5));
+    let diff = scratch.run("diff old new --json").exits(0).json();
+    assert_eq!((&diff["work"]["judge"], &diff["counts"]["never_asked"]), (&json!("model"), &json!(2)));
+    assert!(diff["changes"].as_array().unwrap().iter().all(|change| change["asked"] != "never_asked"));
+    assert!(asked > 0 && judge.calls().len() == asked);
+}

@@ -11,6 +11,9 @@ pub const NEW: usize = 1;
 
 /// The judge's chance at which an id may pass, and at which a claim that has a link gets a further one.
 const SURE: f32 = 0.8;
+/// The chance at which two claims without a better match are reported as one. It is below consolidation's threshold,
+/// since a claim that went and a like one that came are more often related than two neighbours are.
+const LIKELY: f32 = 0.3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -94,8 +97,7 @@ impl<'a> Matching<'a> {
     pub fn heirs(&self) -> impl Iterator<Item = (Id, Id)> {
         let mut taken = self.sides.map(|side| vec![false; side.claims.len()]);
         self.ids(self.links.iter().filter(move |link| {
-            let is_free =
-                link.is_sure_match() && [OLD, NEW].iter().all(|&side| !taken[side][link.ends[side]]);
+            let is_free = link.is_sure_match() && [OLD, NEW].iter().all(|&side| !taken[side][link.ends[side]]);
             [OLD, NEW].into_iter().for_each(|side| taken[side][link.ends[side]] |= is_free);
             is_free
         }))
@@ -125,16 +127,18 @@ impl<'a> Matching<'a> {
 
     /// Links the findings that pass the judge's thresholds, the likeliest first. Each pair is an old and a new claim.
     pub fn accept(&mut self, findings: &[Finding]) {
-        let relation = |&Finding { pair: (old, new), chances: Chances { same, opposed } }: &Finding| match same > opposed {
-            true => (same >= WEIGHTS.thresholds.same).then_some(([old, new], Relation::Same, same)),
-            false => (opposed >= WEIGHTS.thresholds.conflict).then_some(([old, new], Relation::Opposed, opposed)),
-        };
+        let relation =
+            |&Finding { pair: (old, new), chances: Chances { same, opposed } }: &Finding| match same > opposed {
+                true => (same >= LIKELY).then_some(([old, new], Relation::Same, same)),
+                false => (opposed >= WEIGHTS.thresholds.conflict).then_some(([old, new], Relation::Opposed, opposed)),
+            };
         let mut ranked = Vec::from_iter(findings.iter().filter_map(relation));
         ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
         for (ends, relation, chance) in ranked {
             let is_free = [OLD, NEW].iter().all(|&side| !self.is_linked(side, ends[side]));
             let is_telling = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
-            if is_free || is_telling && chance >= SURE && (relation == Relation::Opposed || !self.joins_opposites(ends)) {
+            if is_free || is_telling && chance >= SURE && (relation == Relation::Opposed || !self.joins_opposites(ends))
+            {
                 self.link(Link { ends, relation, chance: Some(f64::from(chance)) });
             }
         }

@@ -13,7 +13,21 @@ const CONJUNCTIONS: &[&str] = &["and", "or", "versus", "vs"];
 /// After a people's name these add nothing: everyone lives in one.
 const HOUSEHOLDS: &[&str] = &["families", "family", "household", "households", "homes"];
 /// Stems of nouns for which "in Japan" is not "Japanese".
-const MIGRANTS: &[&str] = &["diaspora", "emigrant", "expat", "expatriate", "foreign", "foreigner", "guest", "immigrant", "international", "migrant", "refugee", "tourist", "visitor"];
+const MIGRANTS: &[&str] = &[
+    "diaspora",
+    "emigrant",
+    "expat",
+    "expatriate",
+    "foreign",
+    "foreigner",
+    "guest",
+    "immigrant",
+    "international",
+    "migrant",
+    "refugee",
+    "tourist",
+    "visitor",
+];
 /// Countries whose people put their heritage first: Latvian Americans are in the United States, not in Latvia.
 const HOSTS_NAMED_LAST: &[&str] = &["argentina", "australia", "brazil", "canada", "new zealand", "united states"];
 
@@ -92,8 +106,10 @@ impl Table {
 
     /// "Yoruba (Nigeria)" and "the Maasai of Kenya" only say where a people lives. "Basques in Spain" are a part of one.
     fn located_people(&self, words: &[Word]) -> Option<EntryId> {
-        let (people, length) = self.part_at(words, 0, self.longest).filter(|it| self.kind(it.0) == CultureKind::EthnicGroup)?;
-        let is_link = |word: &&Word| words::is_filler(word) || matches!(word.text.as_str(), "of" | "the" | "and" | "tribe");
+        let (people, length) =
+            self.part_at(words, 0, self.longest).filter(|it| self.kind(it.0) == CultureKind::EthnicGroup)?;
+        let is_link =
+            |word: &&Word| words::is_filler(word) || matches!(word.text.as_str(), "of" | "the" | "and" | "tribe");
         let homelands = Vec::from_iter(self.ancestors(&[people]).into_iter().filter(|&id| self.kind(id).is_place()));
         let is_homeland = |place: EntryId| {
             let mut regions = self.entry(people).parents.iter().filter(|&&id| self.kind(id).is_place());
@@ -101,7 +117,8 @@ impl Table {
         };
         let mut at = length;
         // With nothing between them, "Kurdish Iraqis" would pass for Kurds.
-        let is_set_off = words.get(at).is_some_and(|next| is_link(&next) || next.span.start > words[at - 1].span.end + 1);
+        let is_set_off =
+            words.get(at).is_some_and(|next| is_link(&next) || next.span.start > words[at - 1].span.end + 1);
         while at < words.len() {
             at += words[at..].iter().take_while(is_link).count();
             let (place, length) = (at < words.len()).then(|| self.part_at(words, at, self.longest)).flatten()?;
@@ -141,7 +158,9 @@ impl Table {
                     known.push(id);
                 }
                 None if word.text == "the" && at > 1 => {}
-                None if HOUSEHOLDS.contains(&word.text.as_str()) && qualifiers.is_empty() && self.ends_with_a_people(&known) => {}
+                None if HOUSEHOLDS.contains(&word.text.as_str())
+                    && qualifiers.is_empty()
+                    && self.ends_with_a_people(&known) => {}
                 None if words::is_filler(word) && words.get(at).is_some_and(words::is_preposition) => {}
                 None => {
                     pieces.push(words::stem(&word.text));
@@ -156,7 +175,9 @@ impl Table {
             && !head.is_empty()
             && self.kind(place).is_place()
             && !others.iter().any(|&id| self.kind(id).is_place())
-            && !head.iter().any(|word| [NEGATIONS, CONJUNCTIONS, MIGRANTS].iter().any(|list| list.contains(&word.as_str())))
+            && !head
+                .iter()
+                .any(|word| [NEGATIONS, CONJUNCTIONS, MIGRANTS].iter().any(|list| list.contains(&word.as_str())))
         {
             pieces.rotate_right(1);
             pieces.pop();

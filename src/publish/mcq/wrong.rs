@@ -67,7 +67,8 @@ impl<'a> Search<'a> {
         let texts = self.candidates.iter().map(|choice| &choice.text).chain(known.iter().map(|known| &known.text));
         let (about, gazetteer) = (&self.answer.about, self.catalogue.gazetteer());
         let culture = gazetteer.resolve(&about.culture).key;
-        let statements = Vec::from_iter(texts.map(|text| (Statement { concept: &about.concept, text, freq: 1 }, &culture)));
+        let statements =
+            Vec::from_iter(texts.map(|text| (Statement { concept: &about.concept, text, freq: 1 }, &culture)));
         let (topic, count) = (&Prepared::new(&statements, gazetteer, models)?, self.candidates.len());
 
         // The closest are read first: they say either the same or, at best, the opposite.

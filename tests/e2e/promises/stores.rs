@@ -131,9 +131,21 @@ fn what_an_old_store_has_bought_is_not_bought_again_and_its_ids_hold() {
         let store = rusqlite::Connection::open(scratch.path("outputs/default/store.sqlite")).unwrap();
         store.execute_batch("DELETE FROM batch_items; DELETE FROM batches").unwrap();
         drop(store);
-        let before = scratch.run("export --all").exits(0).stdout;
+        let claims = |scratch: &Scratch| {
+            let fields = ["id", "assertion", "cluster", "flags", "review"];
+            let mut claims = json_lines(&scratch.run("export --all").exits(0).stdout);
+            claims.sort_by_key(|claim| claim["id"].to_string());
+            Vec::from_iter(claims.iter().map(|claim| fields.map(|field| claim[field].clone())))
+        };
+        let before = claims(&scratch);
         scratch.write("exclude.txt", "Kenya");
-        scratch.run(&format!("run --concepts concepts.txt --exclude exclude.txt {ONCE} {}", service.flags())).exits(0);
-        assert_eq!((service.calls().len(), scratch.run("export --all").exits(0).stdout), (0, before));
+        let command = format!("run --concepts concepts.txt --exclude exclude.txt {ONCE} {}", service.flags());
+        let said = scratch.run(&command).exits(0).stderr;
+        // Format 1's claims were compared only within a concept, so they meet the judge once more, at a stated cost.
+        let calls = service.calls();
+        assert!(calls.iter().all(|call| call.schema() == Some("claims")));
+        assert_eq!([!calls.is_empty(), said.contains("at a cost of about $")], [format == 1; 2], "{said}");
+        scratch.run(&command).exits(0);
+        assert_eq!((service.calls().len(), claims(&scratch)), (calls.len(), before));
     }
 }

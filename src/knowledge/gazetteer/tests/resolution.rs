@@ -189,3 +189,29 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_wrapper_does_not_split_a_culture() {
+    let gazetteer = Gazetteer::builtin();
+    let key = |name| gazetteer.resolve(name).key;
+    for (wrapped, plain) in [
+        ("Yoruba (Nigeria)", "Yoruba"),
+        ("the Maasai of Kenya and Tanzania", "Maasai"),
+        ("Hausa people, Nigeria", "Hausa"),
+        ("Chinese-American families", "Chinese Americans"),
+        ("Latvian-American households", "Latvian Americans"),
+        ("office workers in Japan", "Japanese office workers"),
+        ("Muslims of India", "Indian Muslims"),
+    ] {
+        assert_eq!(key(wrapped), key(plain), "{wrapped}");
+    }
+    for (one, other) in [
+        ("Yoruba (Brazil)", "Yoruba"),
+        ("Americans in China", "Chinese Americans"),
+        ("immigrants in Japan", "Japanese immigrants"),
+        ("Japanese host families", "Japan"),
+        ("office workers in Japan", "office workers in China"),
+    ] {
+        assert_ne!(key(one), key(other), "{one}");
+    }
+}
