@@ -108,7 +108,7 @@ fn fit_judge(models: &mut Models) -> Outcome<Weights> {
 /// The threshold with the best `merit`.
 fn choose(label: &str, mut score: impl FnMut(f32) -> Outcome<Score>, merit: impl Fn(&Score) -> f64) -> Outcome<f32> {
     let mut tried = Vec::new();
-    for threshold in (6..=14u8).map(|step| f32::from(step) / 20.0) {
+    for threshold in (13..=25u8).map(|step| f32::from(step) / 40.0) {
         tried.push((threshold, score(threshold)?));
     }
     // A threshold is judged with its two neighbours, so that a lucky one does not win.
