@@ -17,7 +17,8 @@ use crate::settings::{ClaimFilter, Settings};
 use crate::store::Store;
 
 impl Dataset {
-    /// Writes a file, or the folder of [`ExportFormat::Hub`]. What was there is replaced only once the new is whole.
+    /// Writes a file, or the folder of [`ExportFormat::Hub`]. It replaces only an earlier export that nobody has
+    /// changed, and only once the new one is whole.
     pub fn export(
         &self,
         settings: &Settings,
@@ -34,6 +35,9 @@ impl Dataset {
             )));
         }
         let format = options.check(Some(output))?;
+        if format != ExportFormat::Hub {
+            self.check_destination(output)?;
+        }
         let store = Store::read(&self.folder)?;
         let export = self.exporter(&store, settings, options, format, control)?;
         if format != ExportFormat::Hub {
@@ -74,11 +78,11 @@ impl Dataset {
     }
 
     pub(super) fn publish_counting(&self, store: &Store) -> Result<Omitted> {
-        store.require_finished()?;
+        self.check_publishable(store)?;
         let control = Control::default();
         let selection = by_default(store, &control)?;
         let write = |out: &mut dyn Write| table(ExportFormat::Jsonl, out, |visit| selection.each_claim(visit));
-        Ok(write_file(&self.claims_file(), write)?.1)
+        Ok(self.write_claims_file(write)?.1)
     }
 
     fn exporter<'a>(
@@ -89,7 +93,8 @@ impl Dataset {
         format: ExportFormat,
         control: &'a Control,
     ) -> Result<Export<'a>> {
-        if matches!(options.table, Table::Claims | Table::Raw) {
+        // Every table leaves out what is flagged or rejected, and until then that is not known.
+        if !options.all || matches!(options.table, Table::Claims | Table::Raw) {
             store.require_finished()?;
         }
         let selection = Selection::new(store, settings.name_book(&self.folder)?, options.claim_filter(), control)?;

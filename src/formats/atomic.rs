@@ -4,6 +4,8 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use super::draft::Draft;
+
 const BUFFER_BYTES: usize = 256 << 10;
 const MAX_LINKS: usize = 40;
 
@@ -22,10 +24,12 @@ pub fn write_atomically<T, E: From<io::Error>>(
         return write_buffered(&stream, write, named);
     };
     let folder = folder_of(&target);
-    let temporary = temporary_file(folder, &target).map_err(named)?;
-    let value = write_buffered(temporary.as_file(), write, named)?;
-    temporary.as_file().sync_all().map_err(named)?;
-    temporary.persist(&target).map_err(|failure| named(failure.error))?;
+    let draft = Draft::new(folder).map_err(named)?;
+    if let Ok(old) = fs::metadata(&target) {
+        draft.file.set_permissions(old.permissions()).map_err(named)?;
+    }
+    let value = write_buffered(&draft.file, write, named)?;
+    draft.file.sync_all().and_then(|()| draft.persist(&target)).map_err(named)?;
     // The file is in place by now, and some systems cannot sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(value)
@@ -43,7 +47,7 @@ fn write_buffered<T, E: From<io::Error>>(
 }
 
 /// The ordinary file that `path` leads to, existing or not; `None` for anything that must not be replaced.
-fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
+pub fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let folder = folder_of(&path);
@@ -65,15 +69,4 @@ fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn temporary_file(folder: &Path, target: &Path) -> io::Result<tempfile::NamedTempFile> {
-    fs::create_dir_all(folder)?;
-    // Opened by hand, because tempfile's own files are private to their owner whatever the umask.
-    let temporary =
-        tempfile::Builder::new().prefix(".folkways-").suffix(".tmp").make_in(folder, |at| File::create_new(at))?;
-    if let Ok(old) = fs::metadata(target) {
-        temporary.as_file().set_permissions(old.permissions())?;
-    }
-    Ok(temporary)
 }

@@ -6,6 +6,7 @@
 mod assertions;
 mod atomic;
 mod decode;
+mod draft;
 mod error;
 pub mod export;
 mod fields;
@@ -29,9 +30,10 @@ pub mod topics;
 pub mod transcripts;
 pub mod value_table;
 mod values;
+pub mod written;
 
 pub use assertions::{parse_assertions, read_assertions};
-pub use atomic::write_atomically;
+pub use atomic::{replaceable_file, write_atomically};
 pub use error::InputError;
 pub use name_rules::{NameKind, NameRelation, read_name_rules};
 pub use prices::{PriceRow, parse_prices, read_prices};

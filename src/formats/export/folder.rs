@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
 use super::unwritten;
 use crate::error::{Error, Result};
+use crate::formats::draft::{Draft, draft_folder};
 use crate::formats::write_atomically;
 use crate::knowledge::to_json;
 
@@ -18,10 +18,10 @@ const MANIFEST: &str = ".folkways-export";
 /// The SHA-256 that each of our files may have. While they are being replaced, that is the old or the new.
 type Manifest = BTreeMap<String, BTreeSet<String>>;
 
-/// Files in a temporary folder, which reach the target only once all are whole.
+/// Drafts of files, which reach the target only once all are whole.
 pub struct Staging {
     target: PathBuf,
-    temporary: TempDir,
+    drafts: Vec<(String, Draft)>,
     written: Manifest,
 }
 
@@ -38,53 +38,55 @@ impl Staging {
         }
         check_ours(target, names.iter().copied())?;
         let target = std::path::absolute(target).map_err(|error| failed(target, &error))?;
-        let beside = if target.is_dir() { target.as_path() } else { target.parent().unwrap_or(&target) };
-        let temporary = fs::create_dir_all(beside)
-            .and_then(|()| tempfile::Builder::new().prefix(".folkways-").suffix(".tmp").tempdir_in(beside))
-            .map_err(|error| failed(&target, &error))?;
-        Ok(Self { target, temporary, written: Manifest::new() })
+        Ok(Self { target, drafts: Vec::new(), written: Manifest::new() })
     }
 
     pub fn file(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Written> {
-        let path = self.root().join(name);
-        let file = make_parent(&path).and_then(|()| File::create(&path)).map_err(unwritten)?;
-        let mut out = BufWriter::new(&file);
+        let mut draft = Draft::new(self.beside()).map_err(|error| failed(&self.target, &error))?;
+        let mut out = BufWriter::new(&draft.file);
         write(&mut out)?;
-        out.flush().and_then(|()| file.sync_all()).map_err(unwritten)?;
-        let written = measure(&path).map_err(unwritten)?;
+        out.flush().and_then(|()| draft.file.sync_all()).map_err(unwritten)?;
+        drop(out);
+        let written = draft.file.rewind().and_then(|()| measure(&draft.file)).map_err(unwritten)?;
         self.written.insert(name.to_owned(), [written.sha256.clone()].into());
+        self.drafts.push((name.to_owned(), draft));
         Ok(written)
     }
 
     /// A new folder appears in one step. In one that exists, each file is replaced in one step.
     pub fn commit(self) -> Result<()> {
         check_ours(&self.target, self.written.keys().map(String::as_str))?;
-        self.move_in().map_err(|error| failed(&self.target, &error))
+        let target = self.target.clone();
+        self.move_in().map_err(|error| failed(&target, &error))
     }
 
-    fn move_in(&self) -> io::Result<()> {
+    fn move_in(self) -> io::Result<()> {
         if !self.target.exists() {
-            write_manifest(&self.root(), &self.written)?;
-            return fs::rename(self.root(), &self.target);
+            let (temporary, _lock) = draft_folder(self.beside())?;
+            // Below the temporary folder, so that it has ordinary permissions.
+            let root = temporary.path().join("export");
+            persist(self.drafts, &root)?;
+            write_manifest(&root, &self.written)?;
+            return fs::rename(root, &self.target);
         }
         let mut either = read_manifest(&self.target);
         for (name, hashes) in &self.written {
             either.entry(name.clone()).or_default().extend(hashes.iter().cloned());
         }
         write_manifest(&self.target, &either)?;
-        for name in self.written.keys() {
-            make_parent(&self.target.join(name))?;
-        }
-        for name in self.written.keys() {
-            fs::rename(self.root().join(name), self.target.join(name))?;
-        }
+        persist(self.drafts, &self.target)?;
         write_manifest(&self.target, &self.written)
     }
 
-    /// Below the temporary folder, so that it has ordinary permissions.
-    fn root(&self) -> PathBuf {
-        self.temporary.path().join("export")
+    /// A folder on the target's file system.
+    fn beside(&self) -> &Path {
+        if self.target.is_dir() { &self.target } else { self.target.parent().unwrap_or(&self.target) }
     }
+}
+
+fn persist(drafts: Vec<(String, Draft)>, folder: &Path) -> io::Result<()> {
+    drafts.iter().try_for_each(|(name, _)| folder.join(name).parent().map_or(Ok(()), fs::create_dir_all))?;
+    drafts.into_iter().try_for_each(|(name, draft)| draft.persist(&folder.join(name)))
 }
 
 fn check_ours<'a>(target: &Path, names: impl Iterator<Item = &'a str>) -> Result<()> {
@@ -92,7 +94,9 @@ fn check_ours<'a>(target: &Path, names: impl Iterator<Item = &'a str>) -> Result
     for name in names {
         let path = target.join(name);
         let Ok(found) = fs::symlink_metadata(&path) else { continue };
-        let is_ours = |hashes: &BTreeSet<String>| measure(&path).is_ok_and(|file| hashes.contains(&file.sha256));
+        let is_ours = |hashes: &BTreeSet<String>| {
+            File::open(&path).and_then(measure).is_ok_and(|file| hashes.contains(&file.sha256))
+        };
         if !(found.is_file() && manifest.get(name).is_some_and(is_ours)) {
             let why =
                 if manifest.contains_key(name) { "has changed since it was exported" } else { "is not from an export" };
@@ -113,14 +117,10 @@ fn write_manifest(folder: &Path, manifest: &Manifest) -> io::Result<()> {
     write_atomically(&folder.join(MANIFEST), |out| writeln!(out, "{}", to_json(manifest)))
 }
 
-fn measure(path: &Path) -> io::Result<Written> {
+fn measure(mut file: impl Read) -> io::Result<Written> {
     let mut hasher = Sha256::new();
-    let bytes = io::copy(&mut File::open(path)?, &mut hasher)?;
+    let bytes = io::copy(&mut file, &mut hasher)?;
     Ok(Written { bytes, sha256: hex::encode(hasher.finalize()) })
-}
-
-fn make_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
 }
 
 fn failed(folder: &Path, error: &io::Error) -> Error {
