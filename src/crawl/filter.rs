@@ -4,15 +4,16 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::junk::{is_bad_concept, is_vague_culture, sentence_fault};
+use super::junk::{groups_named, is_bad_concept, sentence_fault};
 use super::scope::Scope;
 use crate::error::{Error, Result};
-use crate::knowledge::{Assertion, NameBook, Reason, UserRule, one_line, spelling_key};
+use crate::knowledge::{Assertion, Culture, CultureKey, NameBook, Reason, UserRule, one_line, spelling_key};
 use crate::llm::{answer_text, items};
+use crate::store::lineage::Completion;
 use crate::store::{Answer, FilterId, Kept, Mention, Store};
 
 /// Any release may read replies differently. The number after it marks a change between releases.
-const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
+const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
 /// The share of words that an echo has in common with its example.
 const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.
@@ -44,6 +45,8 @@ pub struct Filter {
     examples: Vec<BTreeSet<String>>,
     example_words: HashSet<String>,
     pub scope: Scope,
+    /// The user named these cultures, so each is one group, whatever its name looks like.
+    given: HashSet<CultureKey>,
 }
 
 #[derive(Deserialize)]
@@ -65,7 +68,9 @@ impl Filter {
         let names = NameBook::new(rules.names.clone()).map_err(Error::input)?;
         let scope = Scope::new(&rules.only_cultures, &rules.exclude, &names);
         let examples: Vec<_> = rules.examples.iter().map(|example| word_set(example)).collect();
-        Ok(Self { example_words: examples.iter().flatten().cloned().collect(), examples, rules, names, scope })
+        let given = rules.only_cultures.iter().map(|name| names.gazetteer.resolve(name).key);
+        let (example_words, given) = (examples.iter().flatten().cloned().collect(), given.collect());
+        Ok(Self { example_words, examples, rules, names, scope, given })
     }
 
     pub fn register(&self, store: &Store) -> Result<FilterId> {
@@ -91,7 +96,16 @@ impl Filter {
         if !readable {
             rejected.push((quoted(text), Reason::Unreadable));
         }
-        let mut said = HashSet::new();
+        let is_replayed = match store.note_completion(answer.reply, text)? {
+            Completion::New => false,
+            Completion::Replayed => true,
+            Completion::Unnamed(misread) => {
+                let mut misread = misread.iter().filter(|other| other.filter == answer.filter);
+                misread.try_for_each(|other| self.read_stored(store, other)).map(|()| false)?
+            }
+        };
+        let asked = answer.culture.map(|id| store.name(id)).transpose()?;
+        let (asked, mut said) = (asked.map(|name| self.names.gazetteer.resolve(&name).key), HashSet::new());
         for item in found.into_iter().flatten() {
             let item = match item {
                 Ok(item) => item,
@@ -103,34 +117,53 @@ impl Filter {
             let tidy = |field: Option<String>| one_line(&field.unwrap_or_default());
             let assertion =
                 Assertion { concept: tidy(item.concept), culture: tidy(item.culture), text: tidy(item.assertion) };
-            match self.fault(&assertion, &mut said) {
-                Some(reason) => rejected.push((assertion, reason)),
-                None => {
-                    let original = Some(tidy(item.original)).filter(|original| !original.is_empty());
-                    let language = language.filter(|_| original.is_some()).map(str::to_owned);
-                    kept.push(Kept { assertion, original, language });
+            let groups = self.groups(&assertion.culture, asked.as_ref());
+            if [&assertion.concept, &assertion.culture, &assertion.text].iter().any(|field| field.is_empty()) {
+                rejected.push((assertion, Reason::Malformed));
+                continue;
+            }
+            rejected.extend(groups.is_empty().then(|| (assertion.clone(), Reason::VagueCulture)));
+            let original = Some(tidy(item.original)).filter(|original| !original.is_empty());
+            let language = language.filter(|_| original.is_some()).map(str::to_owned);
+            for (name, culture) in groups {
+                let assertion = Assertion { culture: name, ..assertion.clone() };
+                match self.fault(&assertion, &culture, &mut said).or(is_replayed.then_some(Reason::Replayed)) {
+                    Some(reason) => rejected.push((assertion, reason)),
+                    None => kept.push(Kept { assertion, original: original.clone(), language: language.clone() }),
                 }
             }
         }
         Ok(Reading { mentions: store.put_answer(answer, &kept, &rejected)?, rejected: rejected.len(), readable })
     }
 
+    fn read_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
+        let culture = answer.culture.map(|id| store.name(id)).transpose()?;
+        let culture = culture.map(|name| self.names.gazetteer.resolve(&name));
+        let language = culture.as_ref().and_then(|culture| self.names.gazetteer.language(culture));
+        self.read(store, answer, &answer_text(&store.reply_body(answer.reply)?), language).map(drop)
+    }
+
+    /// The names to keep an assertion about `name` under. `asked` is the culture that its question was about.
+    fn groups(&self, name: &str, asked: Option<&CultureKey>) -> Vec<(String, Culture)> {
+        let culture = self.names.gazetteer.resolve(name);
+        if asked == Some(&culture.key) || self.given.contains(&culture.key) {
+            return vec![(name.to_owned(), culture)];
+        }
+        groups_named(name, culture, &self.names.gazetteer)
+    }
+
     /// `said` holds what the reply has said so far.
     fn fault(
         &self,
-        Assertion { concept, culture, text }: &Assertion,
+        Assertion { concept, text, .. }: &Assertion,
+        resolved: &Culture,
         said: &mut HashSet<[String; 3]>,
     ) -> Option<Reason> {
-        if [concept, culture, text].iter().any(|field| field.is_empty()) {
-            return Some(Reason::Malformed);
-        }
-        let resolved = self.names.gazetteer.resolve(culture);
-        (is_vague_culture(culture, &resolved, &self.names.gazetteer).then_some(Reason::VagueCulture))
-            .or_else(|| is_bad_concept(concept).then_some(Reason::BadConcept))
+        (is_bad_concept(concept).then_some(Reason::BadConcept))
             .or_else(|| sentence_fault(text, self.rules.max_words))
             .or_else(|| self.is_echo(text).then_some(Reason::Echo))
             .or_else(|| self.scope.bars_concept(concept, &self.names))
-            .or_else(|| self.scope.bars_culture(&resolved, &self.names))
+            .or_else(|| self.scope.bars_culture(resolved, &self.names))
             .or_else(|| {
                 let key = [spelling_key(concept), resolved.key.as_str().to_owned(), spelling_key(text)];
                 (!said.insert(key)).then_some(Reason::Repeat)
@@ -172,11 +205,7 @@ fn reread(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
             let filter = Filter::new(rules)?;
             let current = filter.register(store)?;
             for answer in store.answers_read_with(outdated)? {
-                let culture = answer.culture.map(|id| store.name(id)).transpose()?;
-                let culture = culture.map(|name| filter.names.gazetteer.resolve(&name));
-                let language = culture.as_ref().and_then(|culture| filter.names.gazetteer.language(culture));
-                let text = answer_text(&store.reply_body(answer.reply)?);
-                filter.read(store, &Answer { filter: current, ..answer }, &text, language)?;
+                filter.read_stored(store, &Answer { filter: current, ..answer })?;
             }
             store.remove_filter(outdated)?;
         }

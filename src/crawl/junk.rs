@@ -1,21 +1,18 @@
 //! Recognises names that name nothing in particular, and sentences that are not one whole sentence.
 
-use crate::knowledge::{Culture, CultureKind, Gazetteer, Reason};
+mod cultures;
+
+pub use cultures::groups_named;
+
+use crate::knowledge::Reason;
 
 const MOST_NAME_WORDS: usize = 8;
 const MOST_NAME_BYTES: usize = 200;
 const MOST_SUBJECT_WORDS: usize = 5;
 const MOST_BYTES_A_WORD: usize = 40;
+/// In a script without spaces, so many letters are more than one word: for ideographs and kana, and for alphabets.
+const LEAST_UNSPACED: [usize; 2] = [3, 8];
 
-/// One of these makes a culture vague, whatever else it says.
-const VAGUE: &str = "all another any anywhere certain different diverse elsewhere etc everyone everywhere few general \
-    generic global globally international majority many most multiple non none numerous other others parts rest several \
-    some unknown unspecified universal various varied worldwide";
-/// A culture made of these alone is vague.
-const GENERIC: &str = "a ancient area areas around common communities community contemporary countries country cultural \
-    culture cultures developed developing eastern ethnic families folk foreign group groups human humans in individuals \
-    local locals mainstream modern n name nation nations null of people peoples places region regions religions \
-    religious rural societies society specific string that the their them these they this those traditional urban world";
 /// A concept made of these alone is not worth a question.
 const EMPTY_CONCEPTS: &str = "a and aspect aspects behavior behaviour belief beliefs concept concepts cultural culture \
     cultures custom customs daily difference differences everyday example general life misc miscellaneous n none norm norms \
@@ -37,32 +34,6 @@ fn is_no_name(name: &str) -> bool {
     name.len() > MOST_NAME_BYTES || name.split(' ').count() > MOST_NAME_WORDS || !name.contains(char::is_alphabetic)
 }
 
-pub fn is_vague_culture(name: &str, culture: &Culture, gazetteer: &Gazetteer) -> bool {
-    if culture.kind != CultureKind::Unknown {
-        return false;
-    }
-    let words = words(name);
-    is_no_name(name)
-        || words.iter().any(|word| listed(VAGUE, word))
-        || words.iter().all(|word| listed(GENERIC, word))
-        || is_list(name, &words, gazetteer)
-}
-
-fn is_list(name: &str, words: &[String], gazetteer: &Gazetteer) -> bool {
-    let joined = name.contains(['/', ';', '&', '+']) || words.iter().any(|word| listed("and or versus vs", word));
-    let commas = name.matches(',').count();
-    if !joined && commas == 0 {
-        return false;
-    }
-    match &gazetteer.mentions(name)[..] {
-        // "rural Bosnia and Herzegovina" and "Ubud, Indonesia" name one group each.
-        [(span, _)] if joined => !name[span.clone()].contains(" and ") && !name[span.clone()].contains('&'),
-        [_] => commas > 1,
-        [(_, inner), (_, outer)] => joined || !gazetteer.is_within(inner, &outer.key),
-        _ => true,
-    }
-}
-
 pub fn is_bad_concept(name: &str) -> bool {
     is_no_name(name) || words(name).iter().all(|word| listed(PLACEHOLDERS, word))
 }
@@ -79,16 +50,29 @@ pub fn is_worth_asking(name: &str) -> bool {
 /// `text` is on one line.
 pub fn sentence_fault(text: &str, max_words: usize) -> Option<Reason> {
     let words: Vec<&str> = text.split(' ').filter(|word| word.contains(char::is_alphanumeric)).collect();
-    let unquoted = text.trim_end_matches(['"', '\'', '”', '’', ')']);
-    let breaks_off = unquoted.ends_with([',', ':', ';', '-', '–', '—', '…', '(']) || unquoted.ends_with("...");
+    let unquoted = text.trim_end_matches(['"', '\'', '”', '’', ')', '」', '』', '）']);
+    let breaks_off = unquoted.ends_with([',', ':', ';', '-', '–', '—', '…', '(', '，', '、', '：', '；', '（'])
+        || unquoted.ends_with("...");
     let dangles = words.last().is_some_and(|word| listed(DANGLING, word.trim_end_matches('.')));
-    if words.len() < 2 || breaks_off || dangles || text.ends_with('?') {
+    if words.len() < 2 && !runs_words_together(text) || breaks_off || dangles || text.ends_with(['?', '？', '؟']) {
         return Some(Reason::Fragment);
     }
-    if words.windows(2).any(|pair| ends_sentence(pair[0]) && pair[1].starts_with(char::is_uppercase)) {
+    let goes_on = |(at, stop): (usize, &str)| text[at + stop.len()..].trim_start().starts_with(char::is_alphanumeric);
+    if text.match_indices(['。', '！', '？']).any(goes_on)
+        || words.windows(2).any(|pair| ends_sentence(pair[0]) && pair[1].starts_with(char::is_uppercase))
+    {
         return Some(Reason::SeveralSentences);
     }
     (words.len() > max_words || text.len() / MOST_BYTES_A_WORD > max_words).then_some(Reason::TooLong)
+}
+
+/// Whether `text` has several words in a script that puts no spaces between them.
+fn runs_words_together(text: &str) -> bool {
+    let is_ideograph =
+        |c: char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}');
+    // Thai, Lao, Tibetan, Burmese and Khmer.
+    let is_letter = |c: char| matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
+    text.matches(is_ideograph).count() >= LEAST_UNSPACED[0] || text.matches(is_letter).count() >= LEAST_UNSPACED[1]
 }
 
 /// "St.", "Mrs." and "U.S." do not.
@@ -108,39 +92,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn vague_cultures_are_told_from_particular_ones() {
-        let gazetteer = Gazetteer::builtin();
-        let vague = |name| is_vague_culture(name, &gazetteer.resolve(name), &gazetteer);
-        for name in [
-            "other cultures",
-            "Some countries",
-            "non-Western",
-            "parts of Asia",
-            "General",
-            "many African cultures",
-            "N/A",
-            "Japan, China and Korea",
-            "France, Italy",
-            "Japan/Korea",
-            "modern society",
-            "around the world",
-            "…",
-        ] {
-            assert!(vague(name), "{name}");
+    fn a_script_without_spaces_has_sentences_too() {
+        for text in
+            ["春节时长辈给孩子发红包。", "家に入る前に靴を脱ぐ。", "คนไทยถอดรองเท้าก่อนเข้าบ้าน", "主人说「请慢用。」"]
+        {
+            assert_eq!(sentence_fault(text, 25), None, "{text}");
         }
-        for name in [
-            "Japan",
-            "Trinidad and Tobago",
-            "rural Bosnia and Herzegovina",
-            "Bavaria, Germany",
-            "Ubud, Indonesia",
-            "rural China",
-            "beekeepers",
-            "Māori",
-            "沖縄",
-        ] {
-            assert!(!vague(name), "{name}");
+        for text in ["红包", "ไหว้", "客人进门以后，", "要给小费吗？"] {
+            assert_eq!(sentence_fault(text, 25), Some(Reason::Fragment), "{text}");
         }
+        assert_eq!(sentence_fault("客人带茶。主人泡茶。", 25), Some(Reason::SeveralSentences));
     }
 
     #[test]

@@ -14,7 +14,7 @@ pub enum Reason {
     Unreadable,
     /// A field is missing, blank or not text.
     Malformed,
-    /// No particular group is named: "some countries", "non-Western", a list.
+    /// No particular group is named: "some countries", "non-Western".
     VagueCulture,
     /// The concept is a sentence, a placeholder or no word at all.
     BadConcept,
@@ -32,4 +32,6 @@ pub enum Reason {
     Excluded,
     /// The culture is outside `only_cultures`.
     OutOfScope,
+    /// The service sent a completion that it had sent before, so it is no new evidence.
+    Replayed,
 }

@@ -1,5 +1,8 @@
 //! Users' files and datasets: what goes in and out, and what is refused with nothing changed.
 
+mod cultures;
+mod overwrites;
+
 use std::fs;
 
 use serde_json::json;
