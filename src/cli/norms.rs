@@ -31,7 +31,9 @@ const CHECK_EXAMPLES: &str = "\
 Examples:
   folkways norms check talk.txt --culture Japan                     against the dataset's norms and claims
   folkways norms check talk.txt --norm \"Guests thank the host.\" --speaker Ana
-  tail -f talk.txt | folkways norms check --follow --json           one answer a turn";
+  tail -f talk.txt | folkways norms check --follow --json           one answer a turn
+
+The transcript is sent to the model. The dataset counts the cost, and stores none of it without --keep.";
 
 const RATE_EXAMPLES: &str = "\
 Examples:
@@ -162,6 +164,9 @@ fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exi
         }
         Ok(!findings.is_empty())
     })?;
+    if !args.options.keep && matches!(&outcome, Outcome::Done(_, Spent { stopped: Some(_), .. })) {
+        complain("note: ", "without --keep no answer is stored, so a second run buys these again");
+    }
     Ok(conclude(outcome, cli, |unanswered| {
         if unanswered > 0 {
             complain(

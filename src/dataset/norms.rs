@@ -100,9 +100,13 @@ impl Dataset {
         let conversations = if options.follow { vec![Conversation::default()] } else { checker.read(files)? };
         let searches = checker.needs_library(&conversations, &Store::read_or_empty(&self.folder)?, &self.folder)?;
         let (store, caps) = (self.open_for(run, [Some(checker.model())])?, Caps::check(&settings.budget)?);
-        let (scratch, embedder) = (Store::empty()?, settings.embedder());
-        let models =
-            LocalModels::new(if run.is_dry { &scratch } else { &store }, embedder, run.control).borrowing(&store);
+        if !run.is_dry {
+            store.begin_check(options.keep)?;
+        }
+        // A passage's vector says much of its words.
+        let (scratch, is_cached) = (Store::empty()?, options.keep && !run.is_dry);
+        let models = LocalModels::new(if is_cached { &store } else { &scratch }, settings.embedder(), run.control)
+            .borrowing(&store);
         let inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);
         let mut checking = checker.start(inquiry, searches.then_some((&self.folder, models, settings)))?;
         let has_findings = work(&mut checking, conversations)?;
@@ -149,7 +153,8 @@ fn unless_all_failed(spent: &Spent, has_results: bool) -> Result<()> {
     }
     Err(Error::service(format!(
         "there is no result: {} of the replies were not in the form that was asked for. \
-         `folkways export --table replies --source-lines` shows them. Check the prompts, or name another model",
+         `folkways export --table replies --source-lines` shows them, for a check only after --keep. \
+         Check the prompts, or name another model",
         spent.unreadable
     )))
 }

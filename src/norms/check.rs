@@ -51,6 +51,9 @@ pub struct CheckOptions {
     /// Read a live conversation from standard input, and answer each turn as it arrives
     #[arg(long, conflicts_with_all = ["dry_run", "batch"])]
     pub follow: bool,
+    /// Store the prompts and replies, with the transcript, so that the same check buys nothing again
+    #[arg(long)]
+    pub keep: bool,
     #[command(flatten)]
     pub context: ContextOptions,
     #[command(flatten)]
@@ -109,6 +112,12 @@ impl<'a> Checker<'a> {
         }
         options.top.map(|top| within("--top", top, 1, 100)).transpose()?;
         let examiner = Examiner::check(settings)?;
+        let is_batched = settings.verifier.batch.or(settings.model.batch) == Some(true);
+        if !options.keep && (is_batched || examiner.model.queue().is_some()) {
+            return Err(Error::input(
+                "a batch or a queue works only if the dataset stores the transcript. Add --keep, or ask the model directly",
+            ));
+        }
         Ok(Self {
             context: Context::check(&options.context)?,
             profiler: Profiler::check(&examiner.model, gazetteer.clone(), settings)?,

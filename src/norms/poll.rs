@@ -72,7 +72,7 @@ impl<'a> Inquiry<'a> {
         };
         let (heard, mut votes) = (self.ask(model, label, &requests, has_label)?, Vec::new());
         for ((heard, request), question) in heard.into_iter().zip(&requests).zip(questions) {
-            let body = self.store.reply(request.key())?.map(|reply| reply.1).unwrap_or_default();
+            let body = self.store.checked_body(request.key())?.unwrap_or_default();
             let reading = read_synonym(&body, question.labels.field, question.labels.words);
             self.spent.unreadable += u64::from(heard.usable().is_some() && reading.is_none());
             votes.push(heard.and_then(|text| Some((reading?, text))));

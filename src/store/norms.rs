@@ -1,5 +1,6 @@
 //! Passages of conversations with the norms found in them, and the raw assertions that those give.
 
+mod checks;
 mod records;
 mod view;
 

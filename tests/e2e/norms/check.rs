@@ -7,7 +7,7 @@ use super::*;
 fn given_norms_need_no_dataset() {
     let (scratch, service) = (visit(), Service::new(weighed));
     scratch.write("norms.csv", format!("Norm;Culture\n{GIFT};\n{SHOES};Japan\n{UNRELATED};"));
-    let found = lines(&scratch, &service, "check visit.txt --norms norms.csv");
+    let found = lines(&scratch, &service, "check visit.txt --norms norms.csv --keep");
     let broken = json!({
         "file": "visit.txt", "conversation": "1", "turns": [1, 3], "norm": SHOES, "culture": "Japan", "source": "given", "id": null,
         "verdict": "broken", "speaker": "Kenji", "turn": 2, "line": 2, "text": "I brought plums.",

@@ -79,3 +79,36 @@ fn an_agent_is_given_no_transcript() {
     assert!(answers.contains(SHOES) && answers.contains("from_conversations"), "{answers}");
     assert_private("mcp", &answers);
 }
+
+#[test]
+fn a_check_leaves_its_cost_and_no_transcript_in_the_dataset_or_a_merge() {
+    let service = Service::new(|call| match call.question().contains("Norm: Fail.") {
+        true => error(400, "content_filter", call.question()),
+        false => weighed(call),
+    });
+    let scratch = visit();
+    let bytes = |dataset| {
+        String::from_utf8_lossy(&Vec::from_iter(crate::refresh::bytes(&scratch, dataset).into_values()).concat())
+            .into_owned()
+    };
+    // A reader keeps the log from being folded away, so all that was ever written to it stays in view.
+    lines(&scratch, &service, "check visit.txt --norm Wave.");
+    let reader = rusqlite::Connection::open(scratch.path("outputs/default/store.sqlite")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM replies").unwrap();
+    let found = lines(&scratch, &service, "check visit.txt --norm Bow. --norm Fail.");
+    assert_eq!((&found[0]["confidence"], scratch.count("requests")), (&json!(0.95), 2));
+    assert_private("the dataset", &bytes("outputs/default"));
+    drop(reader);
+
+    norms(&scratch, &service, "check visit.txt --norm Bow. --batch").exits(2).warns("--keep");
+    norms(&scratch, &service, "check visit.txt --norm Bow. --keep").exits(0).warns("Bought 1 request");
+    norms(&scratch, &service, "check visit.txt --norm Bow.").exits(0).warns("Bought 0 requests");
+    scratch.write("other.txt", "A: Hello.\nB: Good day.");
+    lines(&scratch, &service, "discover other.txt --culture Japan");
+    for _ in 0..2 {
+        let merged =
+            scratch.run("merge outputs/default -d merged --judge none --summarizer medoid --json").exits(0).json();
+        assert_eq!(merged["requests"], scratch.count("requests"));
+    }
+    assert!(!bytes("merged").contains("plums"));
+}
