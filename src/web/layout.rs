@@ -70,6 +70,9 @@ fn shell(page: &Page, path: &str, header: Markup) -> Html<String> {
                     (header)
                 }
                 main #content tabindex="-1" { (page.content) }
+                p #keys-off .callout.tone-warn role="status" hidden {
+                    "You typed while a verdict was being saved, so the keys are off. Press Esc or click to go on."
+                }
                 p #announcer .unseen role="status" {}
                 footer.site {
                     "Language models wrote these claims. They may be wrong, and none is true of everyone in a group. "

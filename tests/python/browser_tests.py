@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 from browser_launch import launch
-from playwright.sync_api import Browser, Dialog, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Dialog, Page, Route, expect, sync_playwright
 
 URL, LOCKED_LINK, BINARY, MARKUP = sys.argv[1:]
 NO_TIPS = "Tipping is not customary in restaurants."
@@ -94,6 +94,60 @@ def a_verdict_that_fails_says_so(page: Page) -> None:
     expect(page.locator("#last")).to_contain_text("You accepted")
     page.goto(URL)
     expect(page.locator("#review")).to_contain_text("from 1 sampled claim")
+
+
+def deeds_of(page: Page, reviewer: str) -> list[str]:
+    verdicts = page.request.get(f"{URL}api/verdicts").json()["verdicts"]["items"]
+    return [verdict["action"] for verdict in reversed(verdicts) if verdict["reviewer"] == reviewer]
+
+
+def a_second_click_judges_no_second_claim(page: Page) -> None:
+    page.goto(f"{URL}review?queue=sample")
+    review_as(page, "Reviewer D")
+    accept = page.get_by_role("button", name="Accept")
+    # The second of two taps, which comes as the next claim appears.
+    page.evaluate(
+        """() => new MutationObserver(() => {
+            const box = document.querySelector("[value=accept]").getBoundingClientRect();
+            document.elementFromPoint(box.x + 5, box.y + 5).click();
+        }).observe(document.querySelector("main"), {childList: true})"""
+    )
+    accept.click()
+    expect(page.locator("#last")).to_contain_text("You accepted")
+    # A slow double click, which comes once the button hears again.
+    accept.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+    assert deeds_of(page, "Reviewer D") == ["accept"]
+
+
+def typing_during_a_slow_save_gives_no_verdict(page: Page) -> None:
+    page.goto(f"{URL}review?queue=sample")
+    review_as(page, "Reviewer E")
+    held: list[Route] = []
+
+    def during_a_save(before: str, after: str) -> None:
+        page.route("**/verdicts", lambda route: held.append(route), times=1)
+        page.keyboard.type(before)
+        while not held:
+            page.wait_for_timeout(20)
+        with page.expect_response(re.compile("/review")):
+            held.pop().continue_()
+        page.wait_for_timeout(300)
+        page.keyboard.type(after)
+
+    first = page.locator("h1").inner_text()
+    during_a_save("anrare ", "after a feast\n")
+    expect(page.locator("#last")).to_contain_text(f"You left a note on {first}")
+    during_a_save("nOne line.\nA sec", "ond, far apart")
+    expect(page.locator("#keys-off")).to_be_visible()
+    assert deeds_of(page, "Reviewer E") == ["accept", "note", "note"]
+    page.keyboard.press("Escape")
+    page.keyboard.press("a")
+    expect(page.locator("#last")).to_contain_text("You accepted")
+    page.goto(f"{URL}verdicts")
+    expect(page.locator("#verdicts")).to_contain_text("rare after a feast")
 
 
 def markup_stays_text(page: Page) -> None:
@@ -198,6 +252,8 @@ def main() -> None:
             the_printed_link_signs_in,
             no_page_is_wider_than_a_phone,
             review_needs_no_script,
+            a_second_click_judges_no_second_claim,
+            typing_during_a_slow_save_gives_no_verdict,
         ]:
             run(browser, test)
 

@@ -2,8 +2,35 @@
 
 const POLL_MS = 2000;
 
-/** A verdict or a step is under way. Keys are ignored meanwhile, or they would judge a claim that nobody has read. */
+/** A verdict or a step is under way, so the claim on the page may give way to one that nobody has read. */
 let isBusy = false;
+/** The form that is being saved, and a note or a rewording that was finished meanwhile and goes next. */
+let saving = /** @type {HTMLFormElement | undefined} */ (undefined);
+let waiting = /** @type {HTMLFormElement | undefined} */ (undefined);
+/** The last key that did something. */
+let lastKey = "";
+
+/**
+ * Whoever types while a save is under way is not looking at the next claim, so keys stay off until Esc or a click.
+ * @param {boolean} areOff
+ * @returns {void}
+ */
+function turnKeysOff(areOff) {
+  document.getElementById("keys-off")?.toggleAttribute("hidden", !areOff);
+}
+
+/**
+ * Waits until a note or a rewording that was begun during a save is finished or given up.
+ * @returns {Promise<void>}
+ */
+async function editorClosed() {
+  const editor = document.querySelector(".editor:popover-open");
+  if (editor && editor !== saving) {
+    await new Promise((done) => {
+      editor.addEventListener("toggle", () => editor.matches(":popover-open") || done(undefined));
+    });
+  }
+}
 
 /**
  * @param {string | URL} address
@@ -42,7 +69,8 @@ async function advance(address, options) {
   try {
     const { response, page } = await fetchPage(address, options);
     if (!response.ok) return page.querySelector("[data-problem]")?.textContent ?? `The server said ${response.status}.`;
-    show(page, response.url);
+    await editorClosed();
+    if (!waiting) show(page, response.url);
     return undefined;
   } catch {
     return "The server did not answer. Once it is back, reload to see whether this was saved.";
@@ -54,6 +82,38 @@ async function advance(address, options) {
 
 /**
  * A form that fails keeps what was typed into it.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ * @returns {Promise<void>}
+ */
+async function save(form, button) {
+  const body = new URLSearchParams();
+  for (const [name, value] of new FormData(form, button)) body.append(name, String(value));
+  saving = form;
+  const problem = await advance("/verdicts", { method: "POST", body });
+  saving = undefined;
+  const alert = form.querySelector("[role=alert]");
+  if (problem && alert instanceof HTMLElement) {
+    if (form.popover) form.togglePopover(true);
+    alert.textContent = problem;
+    alert.hidden = false;
+  }
+  await saveWaiting(problem);
+}
+
+/**
+ * After a problem it is opened again instead, so that the page stays and says what went wrong.
+ * @param {string | undefined} problem
+ * @returns {Promise<void>}
+ */
+async function saveWaiting(problem) {
+  const form = waiting;
+  waiting = undefined;
+  if (problem) form?.togglePopover(true);
+  else if (form) await save(form, null);
+}
+
+/**
  * @param {SubmitEvent} event
  * @returns {Promise<void>}
  */
@@ -61,15 +121,24 @@ async function onSubmit(event) {
   const form = event.target;
   if (!(form instanceof HTMLFormElement && form.matches("[data-verdict]"))) return;
   event.preventDefault();
-  if (isBusy) return;
-  const body = new URLSearchParams();
-  for (const [name, value] of new FormData(form, event.submitter)) body.append(name, String(value));
-  const problem = await advance("/verdicts", { method: "POST", body });
-  const alert = form.querySelector("[role=alert]");
-  if (problem && alert instanceof HTMLElement) {
-    alert.textContent = problem;
-    alert.hidden = false;
+  if (!isBusy) {
+    await save(form, event.submitter);
+  } else if (form.popover && form !== saving && !waiting) {
+    waiting = form;
+    form.hidePopover();
   }
+}
+
+/**
+ * The second click of a double click lands on the next claim's button.
+ * @param {MouseEvent} event
+ * @returns {void}
+ */
+function onClick(event) {
+  if (event.detail === 0) return;
+  if (!isBusy) turnKeysOff(false);
+  const button = event.target instanceof Element ? event.target.closest("[data-verdict] button") : null;
+  if (button && event.detail > 1) event.preventDefault();
 }
 
 /**
@@ -94,17 +163,27 @@ async function onKey(event) {
     target.form?.requestSubmit();
     return;
   }
-  const isTyping = target instanceof Element && target.matches("input, textarea, select");
-  if (isTyping || isBusy || event.repeat || document.querySelector(":popover-open")) return;
+  if (event.key === "Escape") turnKeysOff(false);
   const letter = letterOf(event);
+  if (saving?.popover && target instanceof Node && saving.contains(target) && letter) turnKeysOff(true);
+  const isTyping = target instanceof Element && target.matches("input, textarea, select");
+  const areOff = document.getElementById("keys-off")?.hidden === false;
+  if (isTyping || areOff || event.repeat || document.querySelector(":popover-open")) return;
   const control = [...document.querySelectorAll("[data-key]")].find((one) => one.getAttribute("data-key") === letter);
+  if (isBusy && (waiting || !control?.hasAttribute("popovertarget"))) {
+    if (letter && letter !== lastKey) turnKeysOff(true);
+    return;
+  }
   if (!(control instanceof HTMLElement)) return;
   event.preventDefault();
+  lastKey = letter;
   if (control instanceof HTMLInputElement) {
     control.focus();
     control.select();
   } else if (control instanceof HTMLAnchorElement) {
-    if (await advance(control.href)) location.assign(control.href);
+    const problem = await advance(control.href);
+    if (waiting) await saveWaiting(problem);
+    else if (problem) location.assign(control.href);
   } else {
     control.click();
     const editor = document.activeElement;
@@ -147,6 +226,7 @@ function signIn() {
 }
 
 document.addEventListener("submit", onSubmit);
+document.addEventListener("click", onClick);
 document.addEventListener("keydown", onKey);
 window.addEventListener("hashchange", signIn);
 signIn();
