@@ -7,6 +7,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::render::{counted, verdict};
+use super::terminal::complain;
 use super::{Cli, Exit, show};
 use crate::dataset::{Dataset, ReviewSummary, SheetOptions};
 use crate::error::Error;
@@ -91,6 +92,11 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
             let report = dataset.read_review_sheet(file, reviewer.as_deref())?;
             let (added, blank) = (counted(report.added as u64, "verdict"), counted(report.blank_rows as u64, "row"));
             show(cli, &report, || vec![format!("Added {added}; {} known already; {blank} left blank.", report.known)]);
+            if let Some(first) = report.lapsed_lines.first() {
+                let rows = counted(report.lapsed_lines.len() as u64, "row");
+                let why = "the reviewer has since decided otherwise, or the claim now has another sentence";
+                complain("note: ", format!("the verdict no longer counts in {rows}, from line {first}: {why}"));
+            }
         }
         Step::Status => {
             let summary = dataset.review_summary()?;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::Dataset;
 use crate::error::{Error, Result};
 use crate::formats::write_atomically;
-use crate::knowledge::{Claim, Gazetteer, Verdict};
-use crate::review::{Desk, import_sheet, write_sheet};
+use crate::knowledge::{Gazetteer, Verdict};
+use crate::review::{Desk, Sheet, import_sheet};
 pub use crate::review::{NewVerdict, ReviewQueue, ReviewSummary, SheetReport};
 use crate::settings::Settings;
 use crate::store::Store;
@@ -36,8 +36,8 @@ pub struct SheetOptions {
 impl Dataset {
     /// Records reviewers' verdicts in order, and writes the claims again. Those before a bad one stand.
     pub fn review(&self, verdicts: &[NewVerdict]) -> Result<Vec<Verdict>, Error> {
-        Store::read(&self.folder)?.require_finished()?;
-        let desk = Desk::open(&self.folder, Gazetteer::builtin())?;
+        self.check_publishable(&Store::read(&self.folder)?)?;
+        let desk = Desk::new(&self.folder, Gazetteer::builtin());
         let given = verdicts.iter().map(|verdict| desk.give(verdict)).collect();
         self.publish_claims()?;
         given
@@ -50,7 +50,7 @@ impl Dataset {
 
     /// Counts, the precision that the random sample gives, and agreement between reviewers.
     pub(crate) fn review_summary(&self) -> Result<ReviewSummary, Error> {
-        Desk::open(&self.folder, Gazetteer::builtin())?.summary()
+        Desk::new(&self.folder, Gazetteer::builtin()).summary()
     }
 
     /// Writes a CSV file for people to fill in, and gives the number of claims. It never replaces a file.
@@ -67,7 +67,7 @@ impl Dataset {
                 file.display()
             )));
         }
-        let desk = Desk::open(&self.folder, settings.name_book(&self.folder)?.gazetteer)?;
+        let desk = Desk::new(&self.folder, settings.name_book(&self.folder)?.gazetteer);
         let queue = if options.random { ReviewQueue::Sample } else { ReviewQueue::Doubtful };
         let (reviewer, culture) = (options.reviewer.as_deref(), options.culture.as_deref());
         let page = desk.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
@@ -82,16 +82,13 @@ impl Dataset {
                 None => "no claim waits for review".to_owned(),
             }));
         }
-        let store = Store::read(&self.folder)?;
-        let edition = store.revision()?.verdicts;
-        let with_opposed = |claim: Claim| {
-            let opposed = claim.conflicts.iter().filter_map(|&other| store.assessed(other).transpose());
-            Ok((claim.clone(), opposed.map(|other| Ok(other?.claim.assertion.text)).collect::<Result<_>>()?))
-        };
-        let claims: Vec<_> = page.claims.into_iter().map(|queued| with_opposed(queued.claim)).collect::<Result<_>>()?;
-        write_atomically(&file, |out| write_sheet(out, &claims, queue, reviewer.unwrap_or_default(), edition))
+        let (count, claims) = (page.claims.len(), page.claims.into_iter().map(|queued| queued.claim).collect());
+        let sheet = Sheet::of(claims, queue, &Store::read(&self.folder)?)?;
+        // A read-only dataset keeps no record. The verdicts then find their evidence by its id and sentence.
+        let _ = Store::beside(&self.folder).and_then(|store| sheet.record(&store));
+        write_atomically(&file, |out| sheet.write(out, reviewer.unwrap_or_default()))
             .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", file.display())))?;
-        Ok(claims.len())
+        Ok(count)
     }
 
     /// Adds the verdicts of a sheet that was filled in, all or none, and writes the claims again.
@@ -102,7 +99,7 @@ impl Dataset {
         file: impl AsRef<Path>,
         reviewer: Option<&str>,
     ) -> Result<SheetReport, Error> {
-        Store::read(&self.folder)?.require_finished()?;
+        self.check_publishable(&Store::read(&self.folder)?)?;
         let report = import_sheet(&Store::beside(&self.folder)?, file.as_ref(), reviewer)?;
         self.publish_claims()?;
         Ok(report)

@@ -94,7 +94,8 @@ impl Published {
 pub(super) fn flags(fields: &impl Fields) -> Result<Vec<Flag>, String> {
     let flag = |name: &String| named(name, "flags", "\"stereotype\"");
     let mut flags = names(fields, "flags")?.iter().map(flag).collect::<Result<Vec<Flag>, _>>()?;
-    flags.sort_unstable();
+    // That another dataset had yet to screen a claim says nothing of it.
+    flags.retain(|&flag| flag != Flag::Unscreened);
     flags.dedup();
     Ok(flags)
 }
@@ -130,7 +131,7 @@ fn read_review(fields: &impl Fields, state: &str, outdated: &str) -> Result<Opti
         flagged: fields.json("flagged")?.is_some_and(|value| value.eq_ignore_ascii_case("true")),
         outdated: fields.json(outdated)?.is_some_and(|value| value.eq_ignore_ascii_case("true")),
     };
-    Ok((state != ReviewState::Unreviewed).then_some(review))
+    Ok((state != ReviewState::Unreviewed || review.outdated).then_some(review))
 }
 
 fn nested<'a>(fields: &'a impl Fields, name: &str) -> Result<Option<Cow<'a, str>>, String> {

@@ -10,15 +10,27 @@ use super::values::{check_letters, check_unrounded};
 use super::{InputError, read_sheet};
 use crate::knowledge::{Action, Digest, Id, spelling_key};
 
-pub const HEADER: [&str; 11] =
-    ["id", "culture", "concept", "assertion", "verdict", "wording", "note", "reviewer", "freq", "opposed by", "queue"];
+pub const HEADER: [&str; 12] = [
+    "id",
+    "culture",
+    "concept",
+    "assertion",
+    "verdict",
+    "wording",
+    "note",
+    "reviewer",
+    "freq",
+    "opposed by",
+    "queue",
+    "earlier verdicts",
+];
 
 /// A row in which something was filled in.
 #[derive(Debug)]
 pub struct ReviewRow {
     pub line: u64,
     pub claim: Id,
-    /// Of the sentence that was written out, if Folkways wrote the row.
+    /// Of the sentence that the row shows, unless it shows none that can be read.
     pub mark: Option<u16>,
     /// How many verdicts the dataset held then, which tells one sheet from a later one.
     pub edition: Option<u64>,
@@ -95,7 +107,7 @@ pub fn read_review_sheet(path: &Path) -> Result<(Vec<ReviewRow>, usize), InputEr
             continue;
         }
         check_letters(&wording).and_then(|()| check_unrounded(&id)).map_err(fault)?;
-        let Some((claim, mark, edition)) = parsed else {
+        let Some((claim, written, edition)) = parsed else {
             return Err(fault(format!(
                 "the id is {}. Copy the claim's id from a sheet that `folkways review export` wrote.",
                 quoted(&id)
@@ -105,7 +117,7 @@ pub fn read_review_sheet(path: &Path) -> Result<(Vec<ReviewRow>, usize), InputEr
         rows.push(ReviewRow {
             line: row.line,
             claim,
-            mark,
+            mark: written.or_else(|| is_whole.then(|| mark(&assertion))),
             edition,
             assertion,
             action,

@@ -43,6 +43,8 @@ pub enum Basis {
 pub enum Flag {
     /// A stereotype or a demeaning generalisation.
     Stereotype,
+    /// A job has yet to screen it for stereotypes.
+    Unscreened,
 }
 
 /// Where people's verdicts leave a claim.
@@ -51,7 +53,7 @@ pub enum Flag {
 pub struct Review {
     /// What their decisions come to.
     pub state: ReviewState,
-    /// How many people decided. Their names stay in the store.
+    /// How many people's decisions hold for this sentence. Their names stay in the store.
     pub reviewers: usize,
     /// The sentence that a reviewer's wording replaced.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,8 +61,14 @@ pub struct Review {
     /// One of them flagged it as a stereotype.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub flagged: bool,
-    /// A consolidation has changed the sentence since any of them read it.
+    /// Every decision was on another sentence. A rejection or a flag still holds then, and an acceptance does not.
     pub outdated: bool,
+}
+
+impl Review {
+    /// That of a claim which people accepted or reworded only in another sentence.
+    pub(crate) const LAPSED: Self =
+        Self { state: ReviewState::Unreviewed, reviewers: 0, replaced: None, flagged: false, outdated: true };
 }
 
 /// What reviewers' decisions come to.
@@ -82,7 +90,7 @@ pub struct Review {
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReviewState {
-    /// Nobody has decided
+    /// Nobody has decided on this sentence
     Unreviewed,
     /// All who decided accepted it, as it is or reworded
     Accepted,

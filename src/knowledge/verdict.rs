@@ -1,11 +1,11 @@
 //! People's verdicts, which are only ever added, and what those on one claim come to.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Flag, Id, Review, ReviewState};
+use super::{Claim, Flag, Id, Review, ReviewState, spelling_key};
 
 /// What a reviewer does with a claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -33,7 +33,7 @@ pub enum Action {
 pub struct Verdict {
     /// The same in every dataset that it is carried to.
     pub id: Id,
-    /// The claim's id at the time or, if that claim has been split, the id of the part that holds `original`.
+    /// The claim's id at the time. The verdict bears on whichever claims now hold that claim's members.
     pub claim: Id,
     /// Who did it.
     pub reviewer: String,
@@ -55,10 +55,57 @@ pub struct Verdict {
     pub given_at: u64,
 }
 
+/// A claim as a reviewer had it before them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Shown {
+    pub culture: String,
+    /// The sentence.
+    pub seen: String,
+    /// The model's sentence, which differs if somebody had reworded it.
+    pub original: String,
+    pub members: Vec<Id>,
+}
+
+impl Shown {
+    pub fn of(claim: &Claim) -> Self {
+        Self {
+            culture: claim.assertion.culture.clone(),
+            seen: claim.assertion.text.clone(),
+            original: claim.model_sentence().to_owned(),
+            members: claim.cluster.iter().map(|member| member.id).collect(),
+        }
+    }
+}
+
 impl Verdict {
-    /// The verdict among `verdicts` whose sentence decides where this one belongs: itself, or the one that it undoes.
-    pub(crate) fn anchor<'a>(&'a self, verdicts: &'a [Self]) -> &'a Self {
-        verdicts.iter().find(|undone| self.undoes == Some(undone.id)).unwrap_or(self)
+    /// The sentence that it vouches for, if it keeps the claim.
+    fn endorsed(&self) -> Option<&str> {
+        match self.action {
+            Action::Accept => Some(&self.seen),
+            Action::Reword => self.text.as_deref(),
+            _ => None,
+        }
+    }
+
+    fn endorses(&self, sentence: &str) -> bool {
+        self.endorsed().is_some_and(|endorsed| is_same_sentence(endorsed, sentence))
+    }
+
+    /// Whether its reviewer read or wrote the sentence that the model has now.
+    pub(crate) fn is_on(&self, model_sentence: &str) -> bool {
+        is_same_sentence(&self.original, model_sentence) || self.endorses(model_sentence)
+    }
+}
+
+/// Letter case, spacing and a closing full stop make no other sentence.
+pub fn is_same_sentence(one: &str, other: &str) -> bool {
+    one == other || spelling_key(one) == spelling_key(other)
+}
+
+impl Claim {
+    /// Its sentence before any reviewer's rewording.
+    pub(crate) fn model_sentence(&self) -> &str {
+        self.review.as_ref().and_then(|review| review.replaced.as_ref()).unwrap_or(&self.assertion.text)
     }
 }
 
@@ -83,44 +130,68 @@ pub fn standing(verdicts: &[Verdict]) -> impl DoubleEndedIterator<Item = &Verdic
     verdicts.iter().filter(move |verdict| verdict.action != Action::Undo && !undone.contains(&verdict.id))
 }
 
-/// Each reviewer's last standing decision. Of those on claims that were joined only afterwards, the most severe.
-pub fn decisions(verdicts: &[Verdict]) -> BTreeMap<&str, &Verdict> {
+/// Each reviewer's decision on a claim that the model words as `sentence`.
+///
+/// A rejection or a flag counts on any sentence, and an acceptance or a rewording only on the one that was read. A
+/// decision replaces those that it overruled. Of two that were given apart, as on claims that were joined only
+/// afterwards, the more severe stands.
+pub fn decisions<'a>(verdicts: &'a [Verdict], sentence: &str) -> BTreeMap<&'a str, &'a Verdict> {
+    let overruled: HashMap<Id, Id> = verdicts.iter().filter_map(|it| Some((it.id, it.overrules?))).collect();
+    let overrules = |later: &Verdict, earlier: &Verdict| {
+        let chain = std::iter::successors(later.overrules, |id| overruled.get(id).copied());
+        chain.take(verdicts.len()).any(|id| id == earlier.id)
+    };
     let mut decisions = BTreeMap::<&str, &Verdict>::new();
     for later in standing(verdicts).filter(|verdict| verdict.action.keeps().is_some()) {
-        let earlier = decisions.entry(&later.reviewer).or_insert(later);
-        let is_change_of_mind =
-            (later.claim, &later.original) == (earlier.claim, &earlier.original) || later.overrules == Some(earlier.id);
-        if is_change_of_mind || later.action.severity() >= earlier.action.severity() {
-            *earlier = later;
+        let earlier = decisions.get(later.reviewer.as_str());
+        if later.endorsed().is_none() || later.is_on(sentence) {
+            if earlier.is_none_or(|it| later.action.severity() >= it.action.severity() || overrules(later, it)) {
+                decisions.insert(&later.reviewer, later);
+            }
+        } else if earlier.is_some_and(|it| it.endorsed().is_none() && later.endorses(&it.seen) && overrules(later, it))
+        {
+            // They took their objection back, though the sentence has changed since.
+            decisions.remove(later.reviewer.as_str());
         }
     }
     decisions
 }
 
-/// Gives a claim the review, wording and flag that its verdicts, oldest first, come to.
+/// Gives a claim the review, wording and flag that its verdicts, in their order, come to.
+///
+/// They replace any review that it has from an imported file, whose wording stands unless they give another.
 pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
-    let decisions = decisions(verdicts);
-    let keeps = |verdict: &Verdict| verdict.action.keeps() == Some(true);
-    let state = match decisions.values().filter(|verdict| keeps(verdict)).count() {
-        _ if decisions.is_empty() => return,
+    let worded = claim.model_sentence().to_owned();
+    let decisions = decisions(verdicts, &worded);
+    // A rewording stands while its author vouches for it.
+    let reworded =
+        standing(verdicts).rev().filter(|it| it.action == Action::Reword && it.is_on(&worded)).find_map(|it| {
+            it.endorsed().filter(|text| decisions.get(it.reviewer.as_str()).is_some_and(|last| last.endorses(text)))
+        });
+    let sentence = reworded.unwrap_or(&claim.assertion.text).to_owned();
+    let counted = Vec::from_iter(decisions.values().filter(|it| it.endorsed().is_none() || it.endorses(&sentence)));
+    let state = match counted.iter().filter(|verdict| verdict.endorsed().is_some()).count() {
+        _ if counted.is_empty() => {
+            if standing(verdicts).any(|verdict| verdict.action.keeps().is_some()) {
+                claim.review.get_or_insert(Review::LAPSED);
+            }
+            return;
+        }
         0 => ReviewState::Rejected,
-        kept if kept == decisions.len() => ReviewState::Accepted,
+        kept if kept == counted.len() => ReviewState::Accepted,
         _ => ReviewState::Disputed,
     };
-    // A rewording stands when its author goes on to accept the claim, and falls when they reject it.
-    let reworded = standing(verdicts)
-        .rfind(|verdict| verdict.action == Action::Reword && keeps(decisions[verdict.reviewer.as_str()]))
-        .and_then(|verdict| verdict.text.clone());
-    let outdated = decisions.values().all(|verdict| verdict.original != claim.assertion.text);
-    let replaced = reworded.map(|text| std::mem::replace(&mut claim.assertion.text, text));
-    let flagged = decisions.values().any(|verdict| verdict.action == Action::Flag);
+    let outdated = !counted.iter().any(|verdict| verdict.is_on(&worded));
+    let flagged = counted.iter().any(|verdict| verdict.action == Action::Flag);
     if flagged {
         claim.flags = vec![Flag::Stereotype];
-    } else if state == ReviewState::Accepted && !outdated {
+    } else if state == ReviewState::Accepted {
         // People who have read the sentence overrule a model's flag.
         claim.flags.clear();
     }
-    claim.review = Some(Review { state, reviewers: decisions.len(), replaced, flagged, outdated });
+    let replaced = (sentence != worded).then_some(worded);
+    claim.assertion.text = sentence;
+    claim.review = Some(Review { state, reviewers: counted.len(), replaced, flagged, outdated });
 }
 
 #[cfg(test)]
@@ -162,10 +233,32 @@ mod tests {
     }
 
     #[test]
-    fn a_rewording_stands_and_is_outdated_when_the_models_sentence_changes() {
-        for (text, outdated) in [("Old.", false), ("New.", true)] {
-            let claim = reviewed(text, &[verdict(1, 2, Action::Reword)]);
-            assert_eq!((claim.assertion.text.as_str(), claim.review.unwrap().outdated), ("Better.", outdated));
+    fn an_acceptance_or_a_rewording_holds_only_for_the_sentence_that_was_read() {
+        for (action, kept) in [(Action::Accept, "Old."), (Action::Reword, "Better.")] {
+            let verdicts = [verdict(1, 2, action)];
+            let (same, other) = (reviewed("Old.", &verdicts), reviewed("New.", &verdicts));
+            assert_eq!((same.assertion.text.as_str(), same.review_state()), (kept, ReviewState::Accepted));
+            assert_eq!((other.assertion.text.as_str(), other.review), ("New.", Some(Review::LAPSED)));
+        }
+    }
+
+    #[test]
+    fn nobody_is_credited_with_another_reviewers_sentence() {
+        let second =
+            |seen: &str| Verdict { reviewer: "second".into(), seen: seen.into(), ..verdict(2, 2, Action::Accept) };
+        let reviewers = |verdicts: &[Verdict]| reviewed("Old.", verdicts).review.unwrap().reviewers;
+        assert_eq!(reviewers(&[second("Old."), verdict(1, 2, Action::Reword)]), 1);
+        assert_eq!(reviewers(&[verdict(1, 2, Action::Reword), second("Better.")]), 2);
+        let undo = Verdict { undoes: Some(Id(1)), ..verdict(3, 2, Action::Undo) };
+        assert_eq!(reviewers(&[verdict(1, 2, Action::Reword), second("Better."), undo]), 0);
+    }
+
+    #[test]
+    fn an_objection_outlasts_its_sentence_unless_it_was_taken_back() {
+        for (action, state) in [(Action::Accept, ReviewState::Unreviewed), (Action::Reword, ReviewState::Rejected)] {
+            let verdicts = [verdict(1, 2, Action::Reject), Verdict { overrules: Some(Id(1)), ..verdict(2, 2, action) }];
+            assert_eq!(reviewed("Old.", &verdicts).review_state(), ReviewState::Accepted);
+            assert_eq!(reviewed("New.", &verdicts).review_state(), state);
         }
     }
 }

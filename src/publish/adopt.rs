@@ -1,17 +1,17 @@
 //! Stores a checked file: raw rows as evidence, and the clusters of a consolidated file as claims.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::placement::Placement;
 use super::spool::Spool;
 use super::warning::{ImportWarning, Warnings};
 use crate::error::Result;
-use crate::formats::published::{ImportedRow, Original, Published, Record};
-use crate::knowledge::{Assertion, Claim, Id, Member, ReviewState};
-use crate::store::lineage::Tally;
+use crate::formats::published::{ImportedRow, Original, Record};
+use crate::knowledge::{Action, Assertion, Claim, Id, Member, ReviewState, Verdict};
+use crate::store::lineage::{Tally, is_same_evidence};
 use crate::store::published::Intake;
-use crate::store::verifications::Verification;
+use crate::store::verifications::{Dossier, Verification};
 use crate::store::{RecipeId, Store, StoredClaim};
 
 /// How the recipe of an imported claim starts. The file's name follows.
@@ -32,13 +32,14 @@ pub struct Adopted {
 pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
     let is_known = store.has_import(spool.contents.digest())?;
     let mut earlier = if is_known { Tally::new() } else { earlier_version(spool, store)? };
+    let mut exported = if is_known { Tally::new() } else { exported_from_here(spool, store)? };
     let mut intake = store.intake(spool.contents.digest(), &spool.name, spool.rows);
     let mut adopted = Adopted::default();
     for record in spool.records()? {
         let record = record?;
         adopted.flagged += keep_flags(&record, store)?;
         for ImportedRow { assertion, freq } in record.rows.iter().filter(|_| !is_known) {
-            let new = take_from(&mut earlier, assertion, *freq);
+            let new = take_from(&mut earlier, assertion, *freq).min(take_from(&mut exported, assertion, *freq));
             if new > 0 {
                 intake.add(assertion, new)?;
                 adopted.rows += 1;
@@ -61,6 +62,18 @@ fn earlier_version(spool: &Spool, store: &Store) -> Result<Tally> {
         *earlier.entry(member).or_default() += freq;
     }
     Ok(earlier)
+}
+
+/// The dataset's occurrences, if the file is an export of them.
+fn exported_from_here(spool: &Spool, store: &Store) -> Result<Tally> {
+    if !spool.is_export {
+        return Ok(Tally::new());
+    }
+    let (held, mut in_file) = (store.tally()?, Tally::new());
+    for record in spool.records()? {
+        in_file.extend(record?.rows.iter().map(|row| (Id::of_member(&row.assertion), row.freq)));
+    }
+    Ok(if is_same_evidence(&in_file, &held) { held } else { Tally::new() })
 }
 
 /// Strikes occurrences off `held`, and gives the number that it lacks.
@@ -91,15 +104,10 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
         claim.conflicts.extend(conflicts.remove(&claim.id).into_iter().flatten());
         claim.conflicts.sort_unstable();
     }
-    let mut spare = Tally::new();
-    store.each_occurrence(|assertion, freq| {
-        *spare.entry(Id::of_member(&assertion)).or_default() += freq;
-        Ok(())
-    })?;
     let mut adoption = Adoption {
         store,
         intake: store.intake(spool.contents.digest(), &spool.name, spool.rows),
-        spare,
+        spare: store.tally()?,
         recipe: store.recipe_id(&format!("{IMPORTED_RECIPE}{}", spool.name))?,
         born: held.iter().flat_map(|stored| &stored.born).max().map_or(0, |last| last + 1),
         adopted: Adopted { warnings: warnings.0, ..Adopted::default() },
@@ -138,12 +146,7 @@ impl Adoption<'_> {
         holder: Option<Id>,
         conflicts: Vec<Id>,
     ) -> Result<Option<StoredClaim>> {
-        self.adopted.flagged += keep_flags(&record, self.store)?;
-        if let (Some(holder), Some(Published { summary, review: Some(review), .. })) = (holder, &record.published)
-            && review.state == ReviewState::Rejected
-        {
-            self.store.put_imported_review(holder, summary, review)?;
-        }
+        self.keep_assessment(&record, holder)?;
         let cluster = self.members(record.rows)?;
         let Some(id) = id else { return Ok(None) };
         self.adopted.claims += 1;
@@ -151,17 +154,18 @@ impl Adoption<'_> {
         let mut claim = Claim::new(id, cluster[0].assertion.clone(), conflicts, cluster, Vec::new());
         let mut original = Original::default();
         if let Some(published) = record.published {
-            (claim.assertion, claim.models, claim.review) = (published.summary, published.models, published.review);
+            (claim.assertion, claim.models) = (published.summary, published.models);
             self.store.add_imported_models(&claim)?;
             original = published.original;
             original.source_freq = published.freq.filter(|&freq| freq != claim.freq).or(original.source_freq);
             if let Some(scores) = published.scores {
                 let wording = Id::of_member(&claim.assertion);
-                self.store.put_verification(id, &Verification { wording, scores, flags: record.flags })?;
+                let verification = Verification { wording, scores };
+                self.store.put_dossier(id, &Dossier { verification, marks: BTreeMap::new() })?;
             }
         }
         original.source_id = original.source_id.or(record.id.filter(|given| given.parse() != Ok(id)));
-        if claim.review.is_some() || original != Original::default() {
+        if original != Original::default() {
             self.store.add_imported_claim(&claim, &original)?;
         }
         Ok(Some(StoredClaim {
@@ -171,6 +175,30 @@ impl Adoption<'_> {
             recipe: self.recipe,
             claim,
         }))
+    }
+
+    /// Keeps a record's flags and review, but not what only repeats the dataset's own: no undo could reach that copy.
+    fn keep_assessment(&mut self, record: &Record, holder: Option<Id>) -> Result<()> {
+        self.adopted.flagged += usize::from(!record.flags.is_empty());
+        let review = record.published.as_ref().and_then(|it| Some((&it.summary, it.review.as_ref()?)));
+        let (mut flags, mut given) = (Vec::new(), Vec::new());
+        if let Some(holder) = holder.filter(|_| review.is_some() || !record.flags.is_empty()) {
+            flags.extend(self.store.assessed(holder)?.into_iter().flat_map(|stored| stored.claim.flags));
+            given = self.store.verdicts_on(holder)?;
+        }
+        if flags != record.flags && !given.iter().any(|verdict| verdict.action == Action::Flag) {
+            keep_flags(record, self.store)?;
+        }
+        let Some((summary, review)) = review else { return Ok(()) };
+        let is_repeated = |verdict: &Verdict| {
+            verdict.action.keeps() == Some(review.state <= ReviewState::Accepted)
+                && (review.outdated || verdict.is_on(&summary.text) || verdict.seen == summary.text)
+        };
+        if given.iter().any(is_repeated) {
+            return Ok(());
+        }
+        let members = Vec::from_iter(record.rows.iter().map(|row| Id::of_member(&row.assertion)));
+        self.store.add_imported_review(summary, review, &members)
     }
 
     /// Adds the occurrences that the dataset lacks. It gives the distinct members, most frequent first.

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::mcq::Unasked;
 use super::options::{ExportFormat, ExportOptions, Table};
 use super::selection::{Omitted, Selected, Selection};
+use super::withheld::Withheld;
 use super::{chat, hub, mcq, norms, private};
 use crate::consolidate::local_models::LocalModels;
 use crate::error::{Error, Result};
@@ -80,12 +81,17 @@ impl Export<'_> {
     }
 
     fn each_reply(&self, visit: &mut dyn FnMut(&ReplyRecord) -> Result<()>) -> Result<Omitted> {
+        let (mut left_out, withheld) = (Omitted::default(), Withheld::of(&self.selection)?);
         self.selection.store.each_reply(self.options.source_lines, |mut reply| {
             self.selection.control.check()?;
+            if let Some(why) = withheld.found_in(&reply.body).or_else(|| withheld.found_in(reply.messages.get())) {
+                left_out.count(why);
+                return Ok(());
+            }
             private::reply(&mut reply);
             visit(&reply)
         })?;
-        Ok(Omitted::default())
+        Ok(left_out)
     }
 
     fn benchmark(&self, out: &mut dyn Write) -> Result<ExportReport> {

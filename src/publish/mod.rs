@@ -17,3 +17,4 @@ pub mod selection;
 pub mod spool;
 mod tables;
 pub mod warning;
+mod withheld;

@@ -85,7 +85,7 @@ pub struct ExportOptions {
     /// Keep to this culture and the groups within it; repeat it for several
     #[arg(long, value_name = "NAME", help_heading = "Filter")]
     pub culture: Vec<String>,
-    /// Include flagged claims and those that reviewers rejected
+    /// Include flagged claims, those that reviewers rejected, and the rows of other tables that hold their sentences
     #[arg(long, conflicts_with_all = ["flagged", "review"], help_heading = "Filter")]
     pub all: bool,
     /// Conditions on the claims. Raw assertions go with their claim.
@@ -125,9 +125,11 @@ impl ExportOptions {
                 "--source-lines is for --table norms and --table replies. No other table holds any"
             }
             Table::Norms if is_filtered => "a norm may be in no claim, so only --culture and --all filter norms",
-            Table::Rejected if is_filtered => "rejected assertions are in no claim, so only --culture filters them",
+            Table::Rejected if is_filtered => {
+                "rejected assertions are in no claim, so only --culture and --all filter them"
+            }
             Table::Replies if is_filtered || !self.culture.is_empty() => {
-                "a reply bears on many claims, so replies are exported whole. Leave out the filter"
+                "a reply bears on many claims, so replies are exported whole, and only --all filters them"
             }
             _ => return Ok(format),
         };

@@ -8,10 +8,11 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::private;
+use super::withheld::Withheld;
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::published::Original;
-use crate::knowledge::{Claim, CultureKey, Id, Member, NameBook};
+use crate::knowledge::{Claim, CultureKey, Flag, Id, Member, NameBook};
 use crate::settings::{ClaimFilter, Flagged};
 use crate::store::{Assessments, RawAssertion, RejectedAssertion, Store, StoredClaim};
 
@@ -25,6 +26,13 @@ pub struct Omitted {
     pub rejected: u64,
     /// Outside the culture or the bounds that were asked for.
     pub filtered: u64,
+    /// Held back until a job that is running, or was stopped, has screened them for stereotypes.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unscreened: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,12 +40,13 @@ pub enum Exclusion {
     Flagged,
     Rejected,
     Filtered,
+    Unscreened,
 }
 
 impl Omitted {
     /// All of them.
     pub fn total(&self) -> u64 {
-        self.flagged + self.rejected + self.filtered
+        self.flagged + self.rejected + self.filtered + self.unscreened
     }
 
     pub(crate) fn count(&mut self, why: Exclusion) {
@@ -45,6 +54,7 @@ impl Omitted {
             Exclusion::Flagged => &mut self.flagged,
             Exclusion::Rejected => &mut self.rejected,
             Exclusion::Filtered => &mut self.filtered,
+            Exclusion::Unscreened => &mut self.unscreened,
         } += 1;
     }
 
@@ -53,6 +63,7 @@ impl Omitted {
             (self.flagged, "flagged as stereotypes"),
             (self.rejected, "rejected by reviewers"),
             (self.filtered, "outside the filter"),
+            (self.unscreened, "that `folkways consolidate` has yet to screen"),
         ];
         let given = reasons.iter().filter(|reason| reason.0 > 0);
         Vec::from_iter(given.map(|&(count, why)| format!("{} {why}", HumanCount(count)))).join(", ")
@@ -141,7 +152,11 @@ impl<'a> Selection<'a> {
         if !self.is_in_scope(&claim.assertion.culture) || !self.bounds.admits(claim) {
             return Some(Exclusion::Filtered);
         }
-        let why = if claim.flags.is_empty() { Exclusion::Rejected } else { Exclusion::Flagged };
+        let why = match claim.flags.first() {
+            Some(Flag::Stereotype) => Exclusion::Flagged,
+            Some(Flag::Unscreened) => Exclusion::Unscreened,
+            None => Exclusion::Rejected,
+        };
         (!self.filter.admits(claim)).then_some(why)
     }
 
@@ -171,7 +186,7 @@ impl<'a> Selection<'a> {
     }
 
     pub fn each_claim(&self, visit: &mut dyn FnMut(&Selected) -> Result<()>) -> Result<Omitted> {
-        let mut left_out = Omitted::default();
+        let (mut left_out, mut originals) = (Omitted::default(), self.store.originals()?);
         // For each claim that is in a conflict: whether it is exported, and whether it still stands.
         let mut opponents = HashMap::<Id, (bool, bool)>::new();
         self.each_judged(|mut claim, exclusion| {
@@ -189,7 +204,7 @@ impl<'a> Selection<'a> {
             let is_contested = claim.conflicts.iter().any(|id| opponents[id] != (false, false));
             claim.conflicts.retain(|id| opponents[id].0);
             private::claim(&mut claim);
-            visit(&Selected { original: self.store.original(claim.id)?, claim, is_contested })
+            visit(&Selected { original: originals.remove(&claim.id).unwrap_or_default(), claim, is_contested })
         })?;
         Ok(left_out)
     }
@@ -231,11 +246,12 @@ impl<'a> Selection<'a> {
     }
 
     pub fn each_rejection(&self, visit: &mut dyn FnMut(&RejectedAssertion) -> Result<()>) -> Result<Omitted> {
-        let mut left_out = Omitted::default();
+        let (mut left_out, withheld) = (Omitted::default(), Withheld::of(self)?);
         self.store.each_rejection(|mut rejection| {
             self.control.check()?;
-            if !self.is_in_scope(&rejection.assertion.culture) {
-                left_out.count(Exclusion::Filtered);
+            let outside = (!self.is_in_scope(&rejection.assertion.culture)).then_some(Exclusion::Filtered);
+            if let Some(why) = outside.or_else(|| withheld.found_in(&rejection.assertion.text)) {
+                left_out.count(why);
                 return Ok(());
             }
             private::source(&mut rejection.source);

@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::formats::published::{ImportedRow, Record};
 use crate::formats::read_assertions;
-use crate::knowledge::{Assertion, Digest, one_line};
+use crate::knowledge::{Assertion, Digest, Id, one_line};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -21,6 +21,8 @@ pub struct Spool {
     pub contents: Contents,
     /// Some record has a `cluster`.
     pub is_consolidated: bool,
+    /// Most records have the ids that Folkways gives, so a dataset exported them.
+    pub is_export: bool,
 }
 
 /// Names a set of rows. It is a sum, so their order does not matter.
@@ -44,18 +46,22 @@ impl Spool {
         let file = tempfile::tempfile().map_err(failed)?;
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, &file);
         let (mut rows, mut contents, mut is_consolidated) = (0, Contents::default(), false);
+        let (mut count, mut exported) = (0_usize, 0_usize);
         for record in records {
             let record = record?;
             rows += record.rows.len();
             record.rows.iter().for_each(|row| contents.add(row));
             is_consolidated |= record.published.is_some();
+            let id = record.id.as_deref().and_then(|id| id.parse::<Id>().ok());
+            let is_ours = |id| record.published.is_some() || id == Id::of_member(&record.rows[0].assertion);
+            (count, exported) = (count + 1, exported + usize::from(id.is_some_and(is_ours)));
             serde_json::to_writer(&mut out, &record).map_err(failed)?;
             out.write_all(b"\n").map_err(failed)?;
         }
         out.flush().map_err(failed)?;
         drop(out);
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { file, name, rows, contents, is_consolidated })
+        Ok(Self { file, name, rows, contents, is_consolidated, is_export: 2 * exported > count })
     }
 
     /// The records from the first. Only one such iterator may be in use at a time.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::verdicts::{Arrival, bring_in};
+use super::verdicts::bring_in;
 use crate::error::Result;
 use crate::knowledge::Id;
 use crate::store::Store;
@@ -17,9 +17,7 @@ pub struct Bequest<'a> {
     pub heirs: Vec<(Id, Id)>,
     /// Claims whose ids are taken back if an earlier run, on less evidence, handed them on.
     pub contradicted: HashSet<Id>,
-    /// For a reviewed claim that has been parted, the claim that holds each sentence which its heir does not.
-    pub strays: HashMap<(Id, String), Id>,
-    /// Its heirs only say the same, and another run may match them otherwise. Its verdicts then follow its ids.
+    /// Its heirs only say the same, with evidence of their own.
     pub is_by_meaning: bool,
 }
 
@@ -41,21 +39,11 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
     let older: HashSet<Id> = older.into_iter().flatten().collect();
     let (names, redirects) = name_claims(store, bequests, &older)?;
     let renamed = |id: Id| names.get(&id).copied().unwrap_or(id);
-    let own = store.verdicts_by_claim()?;
     rename(store, bequests, &names, &older)?;
     redirects.iter().try_for_each(|(&old, &heir)| store.retire(old, Some(renamed(heir))))?;
-    // Ids have changed hands, and the verdicts that are here stay with the claims that they counted for.
-    let mut following = HashSet::new();
-    for bequest in bequests.iter().filter(|bequest| bequest.is_by_meaning) {
-        following.extend(bequest.from.verdicts(0)?.iter().map(|verdict| verdict.id));
-    }
-    for (claim, verdicts) in own {
-        let mut staying = verdicts.iter().filter(|verdict| !following.contains(&verdict.id));
-        staying.try_for_each(|verdict| store.move_verdict(verdict, renamed(claim)))?;
-    }
 
-    let (mut arrivals, mut verifications, mut kept) = (Vec::new(), BTreeMap::new(), HashSet::new());
-    for (source, Bequest { from, heirs, strays, .. }) in bequests.iter().enumerate() {
+    let (mut verdicts, mut verifications, mut kept) = (HashSet::new(), BTreeMap::new(), HashSet::new());
+    for bequest @ Bequest { from, heirs, .. } in bequests {
         let in_order = Vec::from_iter(heirs.iter().map(|&(old, heir)| (old, renamed(heir))));
         let heirs = HashMap::from_iter(in_order.iter().copied());
         for retired in from.retired_ids()?.into_iter().filter(|id| !older.contains(id)) {
@@ -65,18 +53,13 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
                 store.retire(retired, Some(heir))?;
             }
         }
-        store.carry_imported_assessments(from, &heirs)?;
-        let mut given = from.verdicts_by_claim()?;
+        store.carry_source_ids(from, &heirs)?;
+        store.carry_assessments(from)?;
+        if bequest.is_by_meaning {
+            store.carry_flags_by_meaning(from, &heirs)?;
+        }
+        verdicts.extend(bring_in(store, bequest, &heirs)?);
         for (old, heir) in in_order {
-            let given = given.remove(&old).unwrap_or_default();
-            for verdict in &given {
-                let stray = strays.get(&(old, verdict.anchor(&given).original.clone()));
-                arrivals.push(Arrival {
-                    source,
-                    verdict: verdict.clone(),
-                    claim: stray.map_or(heir, |&it| renamed(it)),
-                });
-            }
             if let Some(dossier) = from.dossier(old)? {
                 verifications.entry(heir).or_insert_with(Vec::new).push(dossier);
             }
@@ -86,10 +69,9 @@ pub fn inherit(store: &Store, bequests: &[Bequest<'_>]) -> Result<Inheritance> {
             }
         }
     }
-    let verdicts = bring_in(store, arrivals)?;
     store.carry_verifications(verifications)?;
     store.set_unfinished(None)?;
-    Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts })
+    Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts: verdicts.len() })
 }
 
 /// The next id of each claim whose id changes, and the heir of each older id that no claim is to have.

@@ -43,11 +43,15 @@ pub fn carry(store: &Store, sources: &[Elder], control: &Control) -> Result<Vec<
                 .notice(format!("{dataset} has open batches, which stay there. Merge again once they are collected"));
         }
         store.durably(|| {
-            let crawled = store.carry_replies(source, answer_text, control)?;
-            let added_raw = crawled.raw + store.carry_imports(source, control)?;
+            let mut added_replies = 0;
+            let added_raw = store.counting_exports_once(source, || {
+                let crawled = store.carry_replies(source, answer_text, control)?;
+                added_replies = crawled.replies;
+                Ok(crawled.raw + store.carry_imports(source, control)?)
+            })?;
             store.add_half_merged(source)?;
             source.confirm()?;
-            Ok(MergedSource { dataset, raw: status.raw, added_raw, added_replies: crawled.replies })
+            Ok(MergedSource { dataset, raw: status.raw, added_raw, added_replies })
         })
     };
     sources.iter().map(carry).collect()
@@ -57,27 +61,22 @@ pub fn carry(store: &Store, sources: &[Elder], control: &Control) -> Result<Vec<
 pub fn hand_on(store: &Store, sources: &[Elder]) -> Result<Inheritance> {
     let (holders, mut bequests) = (store.holders()?, Vec::new());
     for source in sources {
-        let (mut heirs, mut strays, reviewed) = (Vec::new(), HashMap::new(), source.verdicts_by_claim()?);
+        let mut heirs = Vec::new();
         source.each_claim(|stored| {
             let claim = &stored.claim;
-            let Some(heir) = heir(claim, &holders) else { return Ok(()) };
-            heirs.push((Reverse(claim.freq), claim.id, heir));
-            for member in claim.cluster.iter().filter(|_| reviewed.contains_key(&claim.id)) {
-                let part = holders.get(&member.id).filter(|&&part| part != heir);
-                strays.extend(part.map(|&part| ((claim.id, member.assertion.text.clone()), part)));
-            }
+            heirs.extend(heir(claim, &holders).map(|heir| (Reverse(claim.freq), claim.id, heir)));
             Ok(())
         })?;
         heirs.sort_unstable();
         let heirs = heirs.into_iter().map(|(_, old, heir)| (old, heir)).collect();
-        bequests.push(Bequest { from: source, heirs, contradicted: HashSet::new(), strays, is_by_meaning: false });
+        bequests.push(Bequest { from: source, heirs, contradicted: HashSet::new(), is_by_meaning: false });
     }
     let inheritance = inherit(store, &bequests)?;
     sources.iter().try_for_each(Elder::confirm)?;
     Ok(inheritance)
 }
 
-/// The claim that holds this one's sentence, which is what reviewers judged, or else most of its evidence.
+/// The claim that holds this one's sentence, or else most of its evidence.
 fn heir(claim: &Claim, holders: &HashMap<Id, Id>) -> Option<Id> {
     let mut shares = BTreeMap::<Id, (bool, u64)>::new();
     for member in &claim.cluster {

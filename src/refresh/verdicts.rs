@@ -1,67 +1,67 @@
-//! Brings other datasets' verdicts in, each once for each claim that it is to count for.
+//! Brings another dataset's verdicts in, each once, with the evidence that it was about.
 
 use std::collections::{HashMap, HashSet};
 
+use super::inheritance::Bequest;
 use crate::error::Result;
-use crate::knowledge::{Digest, Id, Verdict};
+use crate::knowledge::{Digest, Id, Shown, Verdict};
 use crate::review::reviewer_name;
 use crate::store::Store;
 
-/// A verdict of the dataset at position `source`, and the claim here that it is to count for.
-pub struct Arrival {
-    pub source: usize,
-    pub verdict: Verdict,
-    pub claim: Id,
-}
+/// It gives the ids here of the verdicts on claims that have `heirs`. Doing it again changes nothing.
+pub fn bring_in(store: &Store, bequest: &Bequest<'_>, heirs: &HashMap<Id, Id>) -> Result<HashSet<Id>> {
+    let source = bequest.from;
+    // For each judgement, the heirs of the claims that it bears on. An acceptance stays out of another culture.
+    let mut bears_on = HashMap::<Id, Vec<Id>>::new();
+    let (bearings, verdicts) = (source.bearings(None)?, source.verdicts(0)?);
+    let keeping = HashSet::<Id>::from_iter(verdicts.iter().filter(|it| it.action.severity() == 0).map(|it| it.id));
+    for (claim, bearings) in &bearings {
+        for bearing in bearings.iter().filter(|it| it.is_same_culture || !keeping.contains(&it.judgement)) {
+            bears_on.entry(bearing.judgement).or_default().extend(heirs.get(claim));
+        }
+    }
 
-/// It gives the number of verdicts that stand for them here. Doing it again changes nothing.
-pub fn bring_in(store: &Store, mut arrivals: Vec<Arrival>) -> Result<usize> {
-    // A reviewer's last word must stay the last, whichever dataset it was given in.
-    arrivals.sort_by_key(|arrival| arrival.verdict.given_at);
-    // Ids here that stand for one of a source's verdicts, and so for no other of them.
-    let mut taken: HashSet<_> = arrivals.iter().map(|it| (it.source, it.claim, it.verdict.id)).collect();
-    let (mut ids, mut spellings) = (HashMap::new(), HashMap::<String, String>::new());
-    for Arrival { source, verdict, claim } in arrivals {
+    let (mut ids, mut spellings, mut standing) = (HashMap::new(), HashMap::<String, String>::new(), HashSet::new());
+    // In the source's order, so that a reviewer's last word stays the last.
+    for verdict in verdicts {
+        let (theirs, about) = (verdict.id, verdict.undoes.unwrap_or(verdict.id));
+        let has_heir = bears_on.get(&about).is_some_and(|heirs| !heirs.is_empty());
+        // One that an earlier run handed on is still looked at, since its claim may since have been contradicted.
+        if bequest.is_by_meaning && !has_heir && store.verdict(about)?.is_none() {
+            continue;
+        }
         // One person is one reviewer, however each dataset spelled the name.
         let known = spellings.get(&verdict.reviewer).cloned();
         let reviewer = known.map_or_else(|| reviewer_name(&verdict.reviewer, store), Ok)?;
         spellings.insert(verdict.reviewer.clone(), reviewer.clone());
-        let here = |id: Id| ids.get(&(source, claim, id)).copied().unwrap_or(id);
+        let here = |id: Id| ids.get(&id).copied().unwrap_or(id);
         let (overrules, undoes) = (verdict.overrules.map(here), verdict.undoes.map(here));
         // A sample of another dataset's claims is no sample of this one's.
-        let verdict = Verdict { reviewer, overrules, undoes, sampled: false, ..verdict };
-        let own = store.verdicts_on(claim)?;
-        let is_twin = |own: &&Verdict| is_same_deed(own, &verdict) && !taken.contains(&(source, claim, own.id));
-        // One sheet gives the same id in two datasets, where its claim may have had other sentences.
-        let id = match own
-            .iter()
-            .find(|own| (own.id, &own.seen) == (verdict.id, &verdict.seen))
-            .or_else(|| own.iter().find(is_twin))
-        {
-            Some(own) => own.id,
-            None => add(store, &verdict, claim)?,
-        };
-        taken.insert((source, claim, id));
-        ids.insert((source, claim, verdict.id), id);
-    }
-    Ok(HashSet::<Id>::from_iter(ids.into_values()).len())
-}
-
-/// A copy has another id, and says all else as its original does.
-fn is_same_deed(one: &Verdict, other: &Verdict) -> bool {
-    (one.given_at, one.action, &one.reviewer, &one.text, &one.seen)
-        == (other.given_at, other.action, &other.reviewer, &other.text, &other.seen)
-}
-
-/// A verdict keeps its id unless that counts for another claim here. Then `claim` gets a copy.
-fn add(store: &Store, verdict: &Verdict, claim: Id) -> Result<Id> {
-    let mut id = verdict.id;
-    while let Some(own) = store.verdict(id)? {
-        if store.current_id(own.claim)?.is_none() {
-            return store.move_verdict(&own, claim).map(|()| id);
+        let id = add(store, Verdict { reviewer, overrules, undoes, sampled: false, ..verdict })?;
+        let is_contradicted =
+            |claim: &Id| bearings.get(claim).is_some_and(|on| on.iter().any(|it| it.judgement == theirs));
+        if !has_heir && bequest.contradicted.iter().any(is_contradicted) {
+            store.forget_judged(id)?;
         }
-        id = Id(Digest::of([id.0.to_le_bytes(), claim.0.to_le_bytes()]).short());
+        store.carry_judged(id, source, theirs)?;
+        ids.insert(theirs, id);
+        standing.extend(has_heir.then_some(id));
     }
-    let given_on = if store.current_id(verdict.claim)? == Some(claim) { verdict.claim } else { claim };
-    store.add_verdict(&Verdict { id, claim: given_on, ..verdict.clone() }).map(|()| id)
+
+    // An heir by meaning has evidence of its own.
+    for (judgement, heirs) in bears_on.into_iter().filter(|_| bequest.is_by_meaning) {
+        for heir in heirs.into_iter().filter_map(|heir| store.claim(heir).transpose()) {
+            let Shown { culture, members, .. } = Shown::of(&heir?.claim);
+            store.add_judged(ids.get(&judgement).copied().unwrap_or(judgement), &culture, &members)?;
+        }
+    }
+    Ok(standing)
+}
+
+/// One sheet gives the same id in two datasets, where its claim may have had other sentences. The second gets another.
+fn add(store: &Store, mut verdict: Verdict) -> Result<Id> {
+    while store.verdict(verdict.id)?.is_some_and(|own| (&own.seen, own.undoes) != (&verdict.seen, verdict.undoes)) {
+        verdict.id = Id(Digest::of([&verdict.id.0.to_le_bytes()[..], verdict.seen.as_bytes()]).short());
+    }
+    store.add_verdict(&verdict).map(|()| verdict.id)
 }

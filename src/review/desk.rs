@@ -1,6 +1,6 @@
 //! Where verdicts are given and queues are read, by many threads and beside a running job.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::entry::reviewer_name;
@@ -12,32 +12,32 @@ use crate::store::Store;
 use crate::sync::locked;
 
 pub struct Desk {
-    /// Apart from the reader, so that a wait for the disk or for a crawl holds up no page.
-    writer: Mutex<Store>,
-    reader: Mutex<(Store, Ledger)>,
+    folder: PathBuf,
+    /// Opened for the first verdict. It is apart from the ledger, so that a wait for the disk holds up no page.
+    writer: Mutex<Option<Store>>,
+    ledger: Mutex<Ledger>,
 }
 
 impl Desk {
     /// `gazetteer` resolves the culture that a queue is kept to.
-    pub fn open(folder: &Path, gazetteer: Gazetteer) -> Result<Self> {
-        let reader = (Store::beside(folder)?, Ledger::new(gazetteer));
-        Ok(Self { writer: Mutex::new(Store::beside(folder)?), reader: Mutex::new(reader) })
+    pub fn new(folder: &Path, gazetteer: Gazetteer) -> Self {
+        Self { folder: folder.to_owned(), writer: Mutex::new(None), ledger: Mutex::new(Ledger::new(gazetteer)) }
     }
 
     /// Checks a verdict and stores it. It is on the disk when this returns. A bad one is an `ErrorKind::Input`.
     pub fn give(&self, new: &NewVerdict) -> Result<Verdict> {
-        let store = locked(&self.writer);
-        store.durably(|| {
-            let (verdict, _) = new.check(Id(rand::random()), &store)?;
-            store.add_verdict(&verdict)?;
-            Ok(verdict)
-        })
+        let mut writer = locked(&self.writer);
+        let store = match &mut *writer {
+            Some(store) => store,
+            none => none.insert(Store::beside(&self.folder)?),
+        };
+        store.durably(|| new.check(Id(rand::random()), store)?.add(store))
     }
 
     /// What an undo would take back.
     pub fn last_standing(&self, reviewer: &str) -> Result<Option<Verdict>> {
-        let store = &locked(&self.reader).0;
-        store.last_standing(&reviewer_name(reviewer, store)?)
+        let store = Store::read(&self.folder)?;
+        store.last_standing(&reviewer_name(reviewer, &store)?)
     }
 
     /// Up to `count` of the claims that wait for `reviewer`, after `offset` that they skip.
@@ -61,7 +61,7 @@ impl Desk {
             let (waiting, page) = ledger.waiting(queue, reviewer.as_deref(), culture, offset, count);
             let mut claims = Vec::new();
             for (id, doubt) in page {
-                claims.extend(store.assessed(id)?.map(|stored| Queued { claim: stored.claim, doubt }));
+                claims.extend(store.assessed(id)?.map(|stored| Queued { claim: queue.shows(stored.claim), doubt }));
             }
             Ok(QueuePage { waiting, claims })
         })
@@ -73,10 +73,10 @@ impl Desk {
     }
 
     fn read<T>(&self, read: impl FnOnce(&Store, &Ledger) -> Result<T>) -> Result<T> {
-        let (store, ledger) = &mut *locked(&self.reader);
-        store.snapshot(|| {
-            ledger.catch_up(store)?;
-            read(store, ledger)
-        })
+        // The store is opened second, so that the ledger never meets an older state than it has seen.
+        let mut ledger = locked(&self.ledger);
+        let store = Store::read(&self.folder)?;
+        ledger.catch_up(&store)?;
+        read(&store, &ledger)
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ReviewQueue;
 use crate::error::{Error, Result};
-use crate::knowledge::{Action, Claim, Id, Verdict, decisions, one_line, spelling_key, standing};
+use crate::knowledge::{Action, Claim, Id, Shown, Verdict, decisions, one_line, spelling_key, standing};
 use crate::store::{Store, now};
 
 const MAX_REVIEWER_CHARS: usize = 100;
@@ -35,9 +35,27 @@ pub struct NewVerdict {
     /// The sentence that the reviewer read. The default is the claim's present one.
     #[serde(default)]
     pub seen: Option<String>,
-    /// The reviewer saw the claim before it was joined with another, and so overrules nothing about that one.
+    /// What a sheet showed them, however the claim has changed since.
     #[serde(skip)]
-    pub(crate) is_from_before: bool,
+    pub(crate) shown: Option<Shown>,
+}
+
+/// A verdict that can be stored.
+pub(super) struct Checked {
+    pub verdict: Verdict,
+    pub shown: Shown,
+    /// The verdicts so far on what was shown.
+    pub earlier: Vec<Verdict>,
+}
+
+impl Checked {
+    pub fn add(self, store: &Store) -> Result<Verdict> {
+        store.add_verdict(&self.verdict)?;
+        if self.verdict.undoes.is_none() {
+            store.add_judged(self.verdict.id, &self.shown.culture, &self.shown.members)?;
+        }
+        Ok(self.verdict)
+    }
 }
 
 impl NewVerdict {
@@ -51,56 +69,81 @@ impl NewVerdict {
             undoes: None,
             queue: None,
             seen: None,
-            is_from_before: false,
+            shown: None,
         }
     }
 
-    /// The verdict to store under `id`, and the claim's verdicts so far.
-    pub(super) fn check(&self, id: Id, store: &Store) -> Result<(Verdict, Vec<Verdict>)> {
-        let reviewer = reviewer_name(&self.reviewer, store)?;
+    /// The verdict to store under `id`.
+    pub(super) fn check(&self, id: Id, store: &Store) -> Result<Checked> {
+        let (reviewer, text) = (reviewer_name(&self.reviewer, store)?, self.checked_text()?);
+        if self.undoes.is_some() && self.action != Action::Undo {
+            return Err(Error::input("only an undo can name a verdict to take back"));
+        }
         let claim = self.find_claim(store)?;
-        let earlier = store.verdicts_on(claim.id)?;
-        let text = self.checked_text()?;
-        // A browser's form changes line ends.
-        let seen = self.seen.clone().filter(|seen| !seen.lines().eq(claim.assertion.text.lines()));
-        let seen = seen.unwrap_or_else(|| claim.assertion.text.clone());
-        let replaced = claim.review.and_then(|review| review.replaced).filter(|_| seen == claim.assertion.text);
-        let original = replaced.unwrap_or_else(|| seen.clone());
-        let given_on = if self.is_from_before { self.claim } else { claim.id };
-        let is_seen = |own: &&Verdict| !self.is_from_before || (own.claim, &own.original) == (given_on, &original);
-        let overrules =
-            self.action.keeps().and(decisions(&earlier).remove(reviewer.as_str()).filter(is_seen)).map(|own| own.id);
-        let undoes = match (self.action, self.undoes) {
-            (Action::Undo, wanted) => {
-                let is_wanted = |old: &&Verdict| old.reviewer == reviewer && wanted.is_none_or(|id| id == old.id);
-                let undone = standing(&earlier).rfind(is_wanted).ok_or_else(|| {
-                    Error::input(format!(
-                        "{reviewer} has no such verdict on this claim. One can undo only one's own, once"
-                    ))
-                })?;
-                Some(undone.id)
+        let (shown, earlier) = match &self.shown {
+            Some(shown) => (shown.clone(), store.verdicts_about(&shown.members)?),
+            None => {
+                let earlier = store.verdicts_on(claim.id)?;
+                (self.shown_of(&claim, &earlier, store)?, earlier)
             }
-            (_, Some(_)) => return Err(Error::input("only an undo can name a verdict to take back")),
-            (_, None) => None,
         };
-        if self.action == Action::Reword && text.as_ref() == Some(&seen) {
+        if self.action == Action::Reword && text.as_ref() == Some(&shown.seen) {
             return Err(Error::input("the new wording is the same as the old. Change it, or accept the claim"));
         }
-        let sampled = self.queue == Some(ReviewQueue::Sample) && self.action.keeps().is_some();
+        let undone = (self.action == Action::Undo).then(|| self.undone(&reviewer, &earlier, store)).transpose()?;
+        let own = self.action.keeps().and(decisions(&earlier, &shown.original).remove(reviewer.as_str()));
         let verdict = Verdict {
             id,
-            claim: given_on,
+            claim: claim.id,
             reviewer,
             action: self.action,
             text,
-            seen,
-            original,
-            overrules,
-            undoes,
-            sampled,
+            seen: shown.seen.clone(),
+            original: shown.original.clone(),
+            overrules: own.map(|own| own.id),
+            undoes: undone,
+            sampled: self.queue == Some(ReviewQueue::Sample) && self.action.keeps().is_some(),
             given_at: now(),
         };
-        Ok((verdict, earlier))
+        Ok(Checked { verdict, shown, earlier })
+    }
+
+    /// What the reviewer had before them, as far as the sentence that they name can tell.
+    fn shown_of(&self, claim: &Claim, earlier: &[Verdict], store: &Store) -> Result<Shown> {
+        let mut shown = Shown::of(claim);
+        // A browser's form changes line ends.
+        let is_seen = |text: &str| self.seen.as_ref().is_some_and(|seen| seen.lines().eq(text.lines()));
+        match &self.seen {
+            None if claim.id != self.claim && self.action.keeps() == Some(true) => {
+                return Err(Error::input(format!(
+                    "{} was merged into {}, which may have another sentence. Read that claim, and give its id",
+                    self.claim, claim.id
+                )));
+            }
+            None => {}
+            Some(_) if is_seen(&shown.seen) => {}
+            Some(_) if is_seen(&shown.original) => shown.seen.clone_from(&shown.original),
+            Some(seen) => {
+                let rewording =
+                    earlier.iter().rfind(|old| old.action == Action::Reword && old.text.as_ref() == Some(seen));
+                (shown.seen, shown.original) = (seen.clone(), rewording.map_or(seen, |old| &old.original).clone());
+                // The claim may have been split since, with that sentence in another part.
+                shown.members.extend(store.members_beside(&shown.culture, &shown.original)?);
+            }
+        }
+        Ok(shown)
+    }
+
+    fn undone(&self, reviewer: &str, earlier: &[Verdict], store: &Store) -> Result<Id> {
+        // A split may have taken the verdict's evidence to other claims than the one that it was given on.
+        let undone = match self.undoes {
+            Some(id) if store.is_undone(id)? => None,
+            Some(id) => store.verdict(id)?.filter(|old| old.claim == self.claim || earlier.contains(old)),
+            None => standing(earlier).rfind(|old| old.reviewer == reviewer).cloned(),
+        };
+        undone.filter(|old| old.reviewer == reviewer && old.undoes.is_none()).map(|old| old.id).ok_or_else(|| {
+            Error::input(format!("{reviewer} has no such verdict on this claim. One can undo only one's own, once"))
+        })
     }
 
     pub(super) fn find_claim(&self, store: &Store) -> Result<Claim> {

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use super::queue::{Doubt, Entry, by_doubt, sample_rank};
 use crate::error::Result;
 use crate::knowledge::{
-    Action, Claim, CultureKey, Gazetteer, Id, Review, ReviewState, Verdict, apply_verdicts, decisions, standing,
+    Action, Claim, CultureKey, Gazetteer, Id, Review, ReviewState, Verdict, apply_verdicts, decisions,
+    is_same_sentence, standing,
 };
-use crate::store::{Revision, Store};
+use crate::store::{Revision, Store, StoredClaim};
 
 /// One reviewer's word on a claim.
 pub struct Decision {
@@ -15,15 +16,20 @@ pub struct Decision {
     pub action: Action,
     /// The model's sentence has not changed since.
     pub is_current: bool,
+}
+
+/// One reviewer's last decision in the sample on the model's present sentence, whatever they decided elsewhere.
+pub struct Sampled {
+    pub reviewer: String,
+    pub keeps: bool,
     /// They accepted the sentence as the model worded it.
     pub as_worded: bool,
-    /// The sample offered it to them.
-    pub sampled: bool,
 }
 
 pub struct Reviewed {
     pub review: Review,
     pub decisions: Vec<Decision>,
+    pub sampled: Vec<Sampled>,
 }
 
 pub struct Ledger {
@@ -51,11 +57,11 @@ impl Ledger {
         let now = store.revision()?;
         match self.revision.take() {
             Some(then) if Revision { verdicts: now.verdicts, ..then } == now => {
-                for verdict in store.verdicts(then.verdicts)? {
-                    if let Some(stored) = store.claim(verdict.claim)? {
-                        let verdicts = store.verdicts_on(stored.claim.id)?;
-                        self.record(stored.claim, &verdicts);
-                    }
+                for id in store.claims_reviewed_since(then.verdicts)? {
+                    let Some(StoredClaim { mut claim, .. }) = store.claim(id)? else { continue };
+                    let assessments = store.assessments_of(Some(id))?;
+                    let verdicts = assessments.apply_all_but_verdicts(&mut claim);
+                    self.record(claim, verdicts.unwrap_or_default());
                 }
             }
             _ => self.load(store)?,
@@ -68,7 +74,7 @@ impl Ledger {
         let assessments = store.assessments()?;
         let (mut entries, mut reviewed, mut cultures) = (Vec::new(), Vec::new(), HashMap::<String, usize>::new());
         store.each_bare_claim(|mut claim| {
-            let verdicts = assessments.apply_scores(&mut claim);
+            let verdicts = assessments.apply_all_but_verdicts(&mut claim);
             let next = cultures.len();
             entries.push(Entry::new(&claim, *cultures.entry(claim.assertion.culture.clone()).or_insert(next)));
             reviewed.extend(verdicts.map(|verdicts| (claim, verdicts)));
@@ -89,23 +95,29 @@ impl Ledger {
         Ok(())
     }
 
-    /// `claim` is as consolidation left it.
+    /// `claim` has none of its verdicts applied.
     fn record(&mut self, mut claim: Claim, verdicts: &[Verdict]) {
         let Some(&at) = self.positions.get(&claim.id) else { return };
-        let worded = claim.assertion.text.clone();
+        let worded = claim.model_sentence().to_owned();
         apply_verdicts(&mut claim, verdicts);
+        let Some(review) = claim.review.filter(|_| standing(verdicts).any(|it| it.action.keeps().is_some())) else {
+            return drop(self.reviewed.remove(&at));
+        };
         let decision = |verdict: &Verdict| Decision {
             reviewer: verdict.reviewer.clone(),
             action: verdict.action,
-            is_current: verdict.original == worded,
+            // An acceptance of a rewording that has since been undone says nothing of the model's sentence.
+            is_current: verdict.is_on(&worded) && review.state != ReviewState::Unreviewed,
+        };
+        let decisions = decisions(verdicts, &worded).into_values().map(decision).collect();
+        let in_sample = standing(verdicts).filter(|it| it.sampled && is_same_sentence(&it.original, &worded));
+        let last_in_sample = BTreeMap::from_iter(in_sample.map(|verdict| (&verdict.reviewer, verdict)));
+        let sampled = last_in_sample.into_values().map(|verdict| Sampled {
+            reviewer: verdict.reviewer.clone(),
+            keeps: verdict.action.keeps() == Some(true),
             as_worded: verdict.action == Action::Accept && verdict.seen == verdict.original,
-            sampled: standing(verdicts).any(|own| own.sampled && own.reviewer == verdict.reviewer),
-        };
-        let decisions = decisions(verdicts).into_values().map(decision).collect();
-        match claim.review {
-            Some(review) => self.reviewed.insert(at, Reviewed { review, decisions }),
-            None => self.reviewed.remove(&at),
-        };
+        });
+        self.reviewed.insert(at, Reviewed { review, decisions, sampled: sampled.collect() });
     }
 }
 

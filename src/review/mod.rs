@@ -10,5 +10,5 @@ mod summary;
 pub use desk::Desk;
 pub use entry::{NewVerdict, reviewer_name};
 pub use queue::{QueuePage, Queued, ReviewQueue};
-pub use sheet::{SheetReport, import_sheet, write_sheet};
+pub use sheet::{Sheet, SheetReport, import_sheet};
 pub use summary::ReviewSummary;

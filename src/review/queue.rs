@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
-use crate::knowledge::{Claim, CultureKey, Id};
+use crate::knowledge::{Claim, CultureKey, Flag, Id};
 
 /// A verifier's confidence or agreement below which a claim is in doubt.
 const LOW_CORRECTNESS: f64 = 0.7;
@@ -22,6 +22,17 @@ pub enum ReviewQueue {
     Doubtful,
     /// A random order that is the same for every reviewer, from which precision is estimated.
     Sample,
+}
+
+impl ReviewQueue {
+    /// A claim as this queue shows it. The sample has the model's sentence, and nothing that others made of it.
+    pub(crate) fn shows(self, mut claim: Claim) -> Claim {
+        if self == Self::Sample {
+            claim.assertion.text = claim.model_sentence().to_owned();
+            (claim.scores, claim.review, claim.flags) = (None, None, Vec::new());
+        }
+        claim
+    }
 }
 
 /// Why a claim stands where it does in the doubtful queue, in that queue's order.
@@ -73,9 +84,11 @@ impl Entry {
     pub fn new(claim: &Claim, culture: usize) -> Self {
         let (correctness, agreement) =
             claim.scores.as_ref().map_or((None, None), |scores| (scores.correctness, scores.agreement));
-        let doubt = if !claim.conflicts.is_empty() {
+        let doubt = if claim.review.as_ref().is_some_and(|review| review.outdated) {
+            Doubt::Changed
+        } else if !claim.conflicts.is_empty() {
             Doubt::Conflict
-        } else if !claim.flags.is_empty() {
+        } else if claim.flags.contains(&Flag::Stereotype) {
             Doubt::Flagged
         } else if correctness.is_some_and(|score| score < LOW_CORRECTNESS)
             || agreement.is_some_and(|score| score < LOW_AGREEMENT)
@@ -133,8 +146,7 @@ impl Ledger {
             ReviewQueue::Sample => {
                 // A claim that was decided in the other queue is offered again: to pass over it would flatter the sample.
                 for (&at, reviewed) in &self.reviewed {
-                    done[at] =
-                        reviewed.decisions.iter().any(|own| own.sampled && Some(own.reviewer.as_str()) == reviewer);
+                    done[at] = reviewed.sampled.iter().any(|own| Some(own.reviewer.as_str()) == reviewer);
                 }
                 self.sample.iter().filter(|&&at| !done[at]).for_each(|&at| offer(at, None));
             }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::ledger::{Decision, Ledger, Reviewed};
+use super::ledger::{Decision, Ledger, Reviewed, Sampled};
 use crate::knowledge::{ReviewState, Share};
 
 /// What review has found so far.
@@ -60,13 +60,13 @@ impl ReviewSummary {
         let count = |test: &dyn Fn(&Reviewed) -> bool| all().filter(|reviewed| test(reviewed)).count() as u64;
         let in_state = |state| count(&|reviewed| reviewed.review.state == state);
 
-        let is_sampled = |reviewed: &Reviewed| reviewed.decisions.iter().any(|decision| decision.sampled);
+        let is_sampled = |reviewed: &Reviewed| !reviewed.sampled.is_empty();
         let sampled = count(&is_sampled);
         // Each claim is one observation, however many people decided it.
-        let precision = |is_right: fn(&Decision) -> bool| {
+        let precision = |is_right: fn(&Sampled) -> bool| {
             let share = |reviewed: &Reviewed| {
-                reviewed.decisions.iter().filter(|decision| is_right(decision)).count() as f64
-                    / reviewed.decisions.len() as f64
+                reviewed.sampled.iter().filter(|decision| is_right(decision)).count() as f64
+                    / reviewed.sampled.len() as f64
             };
             Share::wilson(all().filter(|reviewed| is_sampled(reviewed)).map(share).sum(), sampled)
         };
@@ -94,7 +94,7 @@ impl ReviewSummary {
             reworded: count(&|reviewed| reviewed.review.replaced.is_some()),
             flagged: count(&|reviewed| reviewed.review.flagged),
             precision: precision(|decision| decision.as_worded),
-            precision_with_rewording: precision(keeps),
+            precision_with_rewording: precision(|decision| decision.keeps),
             skipped: reach - sampled,
             agreement: Agreement::of(all().map(split)),
         }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::published::ImportedAssessments;
+use super::published::{ImportedReview, apply_imported};
 use super::verifications::Verification;
 use super::{Store, StoredClaim};
 use crate::error::Result;
-use crate::knowledge::{Claim, Id, Verdict, apply_verdicts};
+use crate::knowledge::{Claim, Flag, Id, Verdict, apply_verdicts};
 
 pub(super) const CLAIMS: &str = "consolidations";
 pub(super) const VERIFICATIONS: &str = "verifications";
@@ -14,7 +14,8 @@ pub(super) const VERIFICATIONS: &str = "verifications";
 /// All that has been said about the claims.
 pub struct Assessments {
     verifications: HashMap<Id, Verification>,
-    imported: ImportedAssessments,
+    flags: HashMap<Id, Flag>,
+    imported: HashMap<Id, Vec<ImportedReview>>,
     verdicts: HashMap<Id, Vec<Verdict>>,
 }
 
@@ -28,36 +29,46 @@ pub struct Revision {
 
 impl Assessments {
     pub fn apply(&self, claim: &mut Claim) {
-        if let Some(verdicts) = self.apply_scores(claim) {
+        if let Some(verdicts) = self.apply_all_but_verdicts(claim) {
             apply_verdicts(claim, verdicts);
             // Scores belong to the sentence that the verifier read, and a reviewer may have changed it.
-            self.verifications.get(&claim.id).into_iter().for_each(|verification| verification.score(claim));
+            self.score(claim);
         }
     }
 
-    /// Lays only scores and flags over the claim, and gives the verdicts that it leaves off.
-    pub fn apply_scores(&self, claim: &mut Claim) -> Option<&[Verdict]> {
-        if let Some(verification) = self.verifications.get(&claim.id) {
-            verification.apply(claim);
-        }
-        self.imported.apply(claim);
+    /// It gives the verdicts that it leaves off.
+    pub fn apply_all_but_verdicts(&self, claim: &mut Claim) -> Option<&[Verdict]> {
+        claim.flags.extend(self.flags.get(&claim.id));
+        self.imported.get(&claim.id).into_iter().for_each(|reviews| apply_imported(claim, reviews));
+        self.score(claim);
         self.verdicts.get(&claim.id).map(Vec::as_slice)
+    }
+
+    fn score(&self, claim: &mut Claim) {
+        self.verifications.get(&claim.id).into_iter().for_each(|verification| verification.score(claim));
     }
 }
 
 impl Store {
     pub fn assessments(&self) -> Result<Assessments> {
-        let imported = self.imported_assessments(None)?;
-        Ok(Assessments { verifications: self.verifications(None)?, imported, verdicts: self.verdicts_by_claim()? })
+        self.assessments_of(None)
+    }
+
+    /// Those of every claim, or only those of the one that has the id `claim` now.
+    pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
+        let bearings = self.bearings(claim)?;
+        Ok(Assessments {
+            verifications: self.verifications(claim)?,
+            flags: self.flags(claim)?,
+            imported: self.imported_reviews(&bearings)?,
+            verdicts: self.verdicts_bearing(&bearings)?,
+        })
     }
 
     /// Visits every claim as users see it. [`Self::each_claim`] gives them as consolidation left them.
     pub fn each_assessed(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
-        let (imported, verdicts) = (self.imported_assessments(None)?, self.verdicts_by_claim()?);
-        let mut assessments = Assessments { verifications: HashMap::new(), imported, verdicts };
+        let assessments = self.assessments()?;
         self.each_claim(|StoredClaim { mut claim, .. }| {
-            // One at a time, since every claim can have scores and an explanation.
-            assessments.verifications = self.verifications(Some(claim.id))?;
             assessments.apply(&mut claim);
             visit(claim)
         })
@@ -66,10 +77,7 @@ impl Store {
     /// One claim as users see it, or its successor.
     pub fn assessed(&self, id: Id) -> Result<Option<StoredClaim>> {
         let Some(mut stored) = self.claim(id)? else { return Ok(None) };
-        let id = stored.claim.id;
-        let verdicts = HashMap::from([(id, self.verdicts_on(id)?)]);
-        let imported = self.imported_assessments(Some(id))?;
-        Assessments { verifications: self.verifications(Some(id))?, imported, verdicts }.apply(&mut stored.claim);
+        self.assessments_of(Some(stored.claim.id))?.apply(&mut stored.claim);
         Ok(Some(stored))
     }
 

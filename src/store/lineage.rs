@@ -1,6 +1,8 @@
 //! What a dataset has from older ones: questions, evidence, ids, and a newer model's word on their claims.
 
+mod completions;
 mod elder;
+mod exports;
 mod heirs;
 mod ids;
 mod imports;
@@ -12,7 +14,9 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use completions::Completion;
 pub use elder::Elder;
+pub use exports::is_same_evidence;
 pub use imports::Tally;
 pub use past::Spend;
 pub use unfinished::Unfinished;

@@ -1,11 +1,12 @@
-//! What imported files bring: raw assertions one at a time, and the flags, review and ids of their claims.
+//! What imported files bring: raw assertions one at a time, and the review and ids of their claims.
 
 use std::collections::HashMap;
 
+use super::verdicts::judged::Bearing;
 use super::{Json, NameId, Store};
 use crate::error::Result;
 use crate::formats::published::Original;
-use crate::knowledge::{Assertion, Claim, Digest, Flag, Id, Review, ReviewState};
+use crate::knowledge::{Assertion, Claim, Digest, Flag, Id, Review, ReviewState, is_same_sentence, to_json};
 
 /// Adds one file's raw assertions. The file is recorded with the first of them.
 pub struct Intake<'a> {
@@ -46,27 +47,45 @@ impl Intake<'_> {
     }
 }
 
-/// The flags and review that came with imported claims. A verdict given here comes before them.
-pub struct ImportedAssessments {
-    /// By the claim that holds a flagged member, and by that member's own id.
-    flags: HashMap<Id, Vec<Flag>>,
-    /// By claim, with the wording that was reviewed.
-    reviews: HashMap<Id, (Id, Review)>,
+/// The review that an imported file gave a claim.
+pub struct ImportedReview {
+    wording: Id,
+    /// The claim's sentence in that file. Without it, only `wording` can tell whether a claim has it.
+    sentence: Option<String>,
+    review: Review,
+    is_same_culture: bool,
 }
 
-impl ImportedAssessments {
-    pub fn apply(&self, claim: &mut Claim) {
-        if let Some(flags) = self.flags.get(&claim.id) {
-            claim.flags.extend(flags);
-            claim.flags.sort_unstable();
-            claim.flags.dedup();
-        }
-        if let Some((wording, review)) = self.reviews.get(&claim.id) {
-            let is_changed = *wording != Id::of_member(&claim.assertion);
-            let replaced = review.replaced.clone().filter(|_| !is_changed);
-            claim.review = Some(Review { outdated: review.outdated || is_changed, replaced, ..review.clone() });
-        }
+impl ImportedReview {
+    /// The sentence that the reviewers vouched for, if `claim` has that or the one which they reworded.
+    fn sentence_for<'a>(&'a self, claim: &'a Claim) -> Option<&'a str> {
+        let text = &claim.assertion.text;
+        let sentence = self.sentence.as_ref().or((self.wording == Id::of_member(&claim.assertion)).then_some(text))?;
+        let was_read = [sentence].into_iter().chain(&self.review.replaced).any(|read| is_same_sentence(read, text));
+        (was_read && self.is_same_culture && !self.review.outdated).then_some(sentence)
     }
+}
+
+/// Gives a claim the review and the wording that its imported reviews, oldest first, come to.
+pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
+    let rank = |it: &&ImportedReview| {
+        (it.review.state == ReviewState::Rejected, it.sentence_for(claim).is_some(), it.review.state)
+    };
+    let Some(imported) = reviews.iter().max_by_key(rank) else { return };
+    let (sentence, mut review) = (imported.sentence_for(claim).map(str::to_owned), imported.review.clone());
+    match sentence {
+        Some(sentence) if review.replaced.is_some() => claim.assertion.text = sentence,
+        Some(_) => {}
+        // On another sentence, only those who objected still count.
+        None if review.state > ReviewState::Accepted => {
+            review = Review { state: ReviewState::Rejected, replaced: None, outdated: true, ..review };
+        }
+        None => review = Review::LAPSED,
+    }
+    if review.flagged {
+        claim.flags = vec![Flag::Stereotype];
+    }
+    claim.review = Some(review);
 }
 
 impl Store {
@@ -75,68 +94,49 @@ impl Store {
         Intake { store: self, digest, file, rows, import: None, names: HashMap::new() }
     }
 
-    pub fn add_imported_flag(&self, member: Id, flag: Flag) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO imported_flags VALUES (?, ?)", (member, flag))?;
-        self.count_change(super::assessments::VERIFICATIONS)
-    }
-
     pub fn add_imported_claim(&self, claim: &Claim, original: &Original) -> Result<()> {
-        let review = claim.review.as_ref().map(Json);
-        let row = (claim.id, &original.source_id, original.source_freq, Id::of_member(&claim.assertion), review);
-        self.run("INSERT OR REPLACE INTO imported_claims VALUES (?, ?, ?, ?, ?)", row)
+        let row = (claim.id, &original.source_id, original.source_freq, Id::of_member(&claim.assertion));
+        self.run("INSERT OR REPLACE INTO imported_claims VALUES (?, ?, ?, ?, NULL)", row)
     }
 
-    /// Gives one of the dataset's claims the review of a record that shares its evidence.
-    pub fn put_imported_review(&self, claim: Id, reviewed: &Assertion, review: &Review) -> Result<()> {
-        let sql = "INSERT INTO imported_claims VALUES (?1, NULL, NULL, ?2, ?3)
-                   ON CONFLICT DO UPDATE SET wording = ?2, review = ?3";
-        self.run(sql, (claim, Id::of_member(reviewed), Json(review)))?;
-        self.count_change(super::assessments::VERIFICATIONS)
+    /// Keeps the review of a record that says `reviewed` and has these members.
+    pub fn add_imported_review(&self, reviewed: &Assertion, review: &Review, members: &[Id]) -> Result<()> {
+        let wording = Id::of_member(reviewed);
+        let id = Id(Digest::of([wording.to_string(), to_json(review)]).short());
+        let row = (id, wording, &reviewed.text, Json(review));
+        self.run("INSERT OR IGNORE INTO imported_reviews VALUES (NULL, ?, ?, ?, ?)", row)?;
+        self.widen_judged(id, &reviewed.culture, members)
     }
 
-    /// What an imported file said of this claim.
-    pub fn original(&self, claim: Id) -> Result<Original> {
-        let sql = "SELECT source_id, source_freq FROM imported_claims WHERE claim = ?";
-        let read = |row: &rusqlite::Row<'_>| Ok(Original { source_id: row.get(0)?, source_freq: row.get(1)? });
-        Ok(self.all::<_, Vec<_>>(sql, [claim], read)?.pop().unwrap_or_default())
+    /// By claim, what an imported file said of it.
+    pub fn originals(&self) -> Result<HashMap<Id, Original>> {
+        self.all("SELECT claim, source_id, source_freq FROM imported_claims", [], |row| {
+            Ok((row.get(0)?, Original { source_id: row.get(1)?, source_freq: row.get(2)? }))
+        })
     }
 
-    /// Those of every claim, or only those of `claim`.
-    pub fn imported_assessments(&self, claim: Option<Id>) -> Result<ImportedAssessments> {
-        let of_holder = if claim.is_some() { "claims.id = ?1" } else { "?1 IS NULL" };
-        let mut flags = HashMap::<Id, Vec<Flag>>::new();
-        if self.one("SELECT EXISTS (SELECT 1 FROM imported_flags)", [])? {
-            let loose = if claim.is_some() { "" } else { "UNION ALL SELECT member, flag FROM imported_flags" };
-            let sql = format!(
-                "SELECT claims.id, flag FROM claims CROSS JOIN members ON claim = position
-                 CROSS JOIN imported_flags ON member = members.id WHERE {of_holder} {loose}"
-            );
-            self.each(&sql, [claim], |row| {
-                flags.entry(row.get(0)?).or_default().push(row.get(1)?);
-                Ok(())
-            })?;
+    /// By claim, oldest first.
+    pub(super) fn imported_reviews(
+        &self,
+        bearings: &HashMap<Id, Vec<Bearing>>,
+    ) -> Result<HashMap<Id, Vec<ImportedReview>>> {
+        let mut by_claim = HashMap::new();
+        if !self.has_rows("imported_reviews")? {
+            return Ok(by_claim);
         }
-        Ok(ImportedAssessments { flags, reviews: self.imported_reviews(claim)? })
-    }
-
-    /// The review of a claim that was merged away counts for its successor. A rejection comes first, then the claim's own.
-    fn imported_reviews(&self, claim: Option<Id>) -> Result<HashMap<Id, (Id, Review)>> {
-        let sql = format!(
-            "WITH RECURSIVE line (id) AS (SELECT ?1 UNION SELECT retired.id FROM retired JOIN line ON successor = line.id)
-             SELECT claim, wording, review FROM imported_claims WHERE review IS NOT NULL AND {} ORDER BY claim",
-            if claim.is_some() { "claim IN (SELECT id FROM line)" } else { "?1 IS NULL" }
-        );
-        let is_rejection = |review: &Review| review.state == ReviewState::Rejected;
-        let mut reviews = HashMap::<Id, (Id, Review)>::new();
-        self.each(&sql, [claim], |row| {
-            let (reviewed, wording, Json(review)): (Id, Id, Json<Review>) = row.try_into()?;
-            let Some(current) = self.current_id(reviewed)? else { return Ok(()) };
-            let outranks = |other: &Review| (is_rejection(&review), reviewed == current) > (is_rejection(other), false);
-            if reviews.get(&current).is_none_or(|other| outranks(&other.1)) {
-                reviews.insert(current, (wording, review));
+        let sql = "SELECT position, wording, sentence, review FROM imported_reviews WHERE id = ?";
+        for (&claim, bearings) in bearings {
+            let mut reviews = Vec::<(i64, _)>::new();
+            for &Bearing { judgement, is_same_culture } in bearings {
+                self.each(sql, [judgement], |row| {
+                    let (position, wording, sentence, Json(review)) = row.try_into()?;
+                    reviews.push((position, ImportedReview { wording, sentence, review, is_same_culture }));
+                    Ok(())
+                })?;
             }
-            Ok(())
-        })?;
-        Ok(reviews)
+            reviews.sort_by_key(|(position, _)| *position);
+            by_claim.insert(claim, reviews.into_iter().map(|(_, review)| review).collect());
+        }
+        Ok(by_claim)
     }
 }

@@ -6,7 +6,7 @@ use rusqlite::Row;
 
 use super::Store;
 use crate::error::Result;
-use crate::knowledge::{Action, Digest, Id};
+use crate::knowledge::{Digest, Id};
 
 /// A claim without its evidence.
 pub struct Listing<'a> {
@@ -64,10 +64,5 @@ impl Store {
             visit(listing, other_words.get(&row.get(0)?).map_or(&[], Vec::as_slice));
             Ok(())
         })
-    }
-
-    /// The claims that anyone has ever reworded, by their ids at the time.
-    pub fn ever_reworded(&self) -> Result<Vec<Id>> {
-        self.all("SELECT DISTINCT claim FROM verdicts WHERE action = ?", [Action::Reword], |row| row.get(0))
     }
 }

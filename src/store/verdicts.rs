@@ -1,9 +1,13 @@
-//! People's verdicts. One on a claim that was merged away counts for its successor.
+//! People's verdicts. Their order is the order in which they were added, whatever the clock said.
 
-use std::collections::HashMap;
+pub(super) mod judged;
+mod sheets;
+
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::Row;
 
+use self::judged::Bearing;
 use super::{Json, Store};
 use crate::error::Result;
 use crate::knowledge::{Action, Assertion, Claim, Id, Verdict};
@@ -29,25 +33,15 @@ impl Store {
         Ok(self.all::<_, Vec<_>>(&format!("SELECT {COLUMNS} FROM verdicts WHERE id = ?"), [id], verdict)?.pop())
     }
 
-    /// Makes a verdict count for `claim`. One that does already keeps the id that it was given on.
-    pub fn move_verdict(&self, verdict: &Verdict, claim: Id) -> Result<()> {
-        if self.current_id(verdict.claim)? == Some(claim) {
-            return Ok(());
-        }
-        self.run("UPDATE verdicts SET claim = ? WHERE id = ?", (claim, verdict.id))
+    pub fn is_undone(&self, verdict: Id) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM verdicts WHERE undoes = ?)", [verdict])
     }
 
-    /// The sentences of the other claims that were judged together with this one, with their members' and reviewers'.
-    pub fn sentences_beside(&self, claim: Id) -> Result<Vec<(Id, String)>> {
-        // A topic's claims stand together.
-        let sql = "WITH own AS (SELECT position AS at, topic AS its FROM claims WHERE id = ?1),
-                   beside AS (SELECT position, id, assertion FROM own, claims WHERE id <> ?1
-                       AND position > coalesce((SELECT max(position) FROM claims WHERE position < at AND topic <> its), -1)
-                       AND position < coalesce((SELECT min(position) FROM claims WHERE position > at AND topic <> its), 1e18))
-                   SELECT id, assertion FROM beside
-                   UNION ALL SELECT beside.id, members.assertion FROM beside JOIN members ON claim = position
-                   UNION ALL SELECT beside.id, text FROM beside JOIN verdicts ON claim = beside.id WHERE action = ?2";
-        self.all(sql, (claim, Action::Reword), |row| row.try_into())
+    /// The members of a culture's claims that say `sentence`, or hold a member that does.
+    pub fn members_beside(&self, culture: &str, sentence: &str) -> Result<Vec<Id>> {
+        let sql = "SELECT members.id FROM claims CROSS JOIN members ON claim = position WHERE claims.culture = ?1
+                   AND (claims.assertion = ?2 OR EXISTS (SELECT 1 FROM members WHERE claim = position AND assertion = ?2))";
+        self.all(sql, [culture, sentence], |row| row.get(0))
     }
 
     /// The spellings of the reviewers' names.
@@ -89,25 +83,50 @@ impl Store {
         self.all(&format!("SELECT {COLUMNS} FROM verdicts WHERE position > ? ORDER BY position"), [skipped], verdict)
     }
 
-    /// Those on a current claim and on the claims that were merged into it, oldest first.
+    /// Those that bear on a current claim, in order.
     pub fn verdicts_on(&self, claim: Id) -> Result<Vec<Verdict>> {
-        let sql = format!(
-            "WITH RECURSIVE line (id) AS (SELECT ? UNION SELECT retired.id FROM retired JOIN line ON successor = line.id)
-             SELECT {COLUMNS} FROM line JOIN verdicts ON claim = line.id ORDER BY given, position"
-        );
-        self.all(&sql, [claim], verdict)
+        Ok(self.verdicts_bearing(&self.bearings(Some(claim))?)?.remove(&claim).unwrap_or_default())
     }
 
-    /// The same for every claim that has any.
-    pub fn verdicts_by_claim(&self) -> Result<HashMap<Id, Vec<Verdict>>> {
-        let mut by_claim = HashMap::<Id, Vec<Verdict>>::new();
-        for verdict in self.verdicts(0)? {
-            if let Some(claim) = self.current_id(verdict.claim)? {
-                by_claim.entry(claim).or_default().push(verdict);
-            }
+    /// Those that were about any of `members`, in order.
+    pub fn verdicts_about(&self, members: &[Id]) -> Result<Vec<Verdict>> {
+        self.with_undos(self.judgements_about(members)?)
+    }
+
+    /// By claim. Only a rejection or a flag stays on evidence that another culture has taken over.
+    pub(super) fn verdicts_bearing(&self, bearings: &HashMap<Id, Vec<Bearing>>) -> Result<HashMap<Id, Vec<Verdict>>> {
+        let mut by_claim = HashMap::new();
+        for (&claim, bearings) in bearings {
+            let mut verdicts = self.with_undos(bearings.iter().map(|bearing| bearing.judgement))?;
+            verdicts.retain(|verdict| {
+                verdict.action.keeps() != Some(true)
+                    || bearings.iter().any(|it| it.judgement == verdict.id && it.is_same_culture)
+            });
+            by_claim.extend((!verdicts.is_empty()).then_some((claim, verdicts)));
         }
-        // Those carried from another dataset were added later than they were given.
-        by_claim.values_mut().for_each(|verdicts| verdicts.sort_by_key(|verdict| verdict.given_at));
         Ok(by_claim)
+    }
+
+    fn with_undos(&self, verdicts: impl IntoIterator<Item = Id>) -> Result<Vec<Verdict>> {
+        let sql = format!(
+            "WITH wanted AS (SELECT value FROM json_each(?))
+             SELECT {COLUMNS} FROM verdicts WHERE position IN (
+                 SELECT position FROM verdicts WHERE id IN wanted
+                 UNION SELECT position FROM verdicts WHERE undoes IN wanted) ORDER BY position"
+        );
+        self.all(&sql, [Json(Vec::from_iter(verdicts.into_iter().map(|id| id.0.cast_signed())))], verdict)
+    }
+
+    /// The claims that the verdicts after the first `skipped` may have changed.
+    pub fn claims_reviewed_since(&self, skipped: u64) -> Result<HashSet<Id>> {
+        let sql = "SELECT coalesce(undoes, id), claim FROM verdicts WHERE position > ?";
+        self.claims_judged(self.all::<_, Vec<_>>(sql, [skipped], |row| row.try_into())?)
+    }
+
+    /// The claims that may have a reviewer's wording, given here or in an imported file.
+    pub fn ever_reworded(&self) -> Result<HashSet<Id>> {
+        let sql = "SELECT id, claim FROM verdicts WHERE action = ?
+                   UNION ALL SELECT id, id FROM imported_reviews WHERE review ->> 'replaced' IS NOT NULL";
+        self.claims_judged(self.all::<_, Vec<_>>(sql, [Action::Reword], |row| row.try_into())?)
     }
 }

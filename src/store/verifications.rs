@@ -1,20 +1,23 @@
 //! What a verifying model made of each claim.
 
+mod flags;
+mod screening;
+
 use std::collections::{BTreeMap, HashMap};
 
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
+pub use self::flags::Ground;
 use super::{Json, Store};
 use crate::error::Result;
-use crate::knowledge::{Claim, Flag, Id, Scores};
+use crate::knowledge::{Claim, Id, Scores};
 
 #[derive(Debug, Clone)]
 pub struct Verification {
     /// Names the concept, culture and sentence that were judged.
     pub wording: Id,
     pub scores: Scores,
-    pub flags: Vec<Flag>,
 }
 
 /// A verification with what the next one needs to know of it.
@@ -22,7 +25,6 @@ pub struct Verification {
 pub struct Dossier {
     pub verification: Verification,
     pub marks: BTreeMap<Step, Mark>,
-    pub grounds: Vec<Ground>,
 }
 
 /// A part of verifying that is done, and done again, as a whole.
@@ -44,21 +46,7 @@ pub struct Mark {
     pub recipe: Option<Id>,
 }
 
-/// Why a claim is flagged.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ground {
-    pub step: Step,
-    /// Names the sentence that was flagged, which the claim may no longer have.
-    pub sentence: Id,
-    pub reason: String,
-}
-
 impl Verification {
-    pub fn apply(&self, claim: &mut Claim) {
-        claim.flags.clone_from(&self.flags);
-        self.score(claim);
-    }
-
     /// Gives the claim its scores if they are for the sentence that it has now, which may be a reviewer's.
     pub fn score(&self, claim: &mut Claim) {
         let holds = self.scores != Scores::default() && self.wording == Id::of_member(&claim.assertion);
@@ -70,41 +58,26 @@ impl Store {
     /// By claim: all of them, or only that of `claim`.
     pub fn verifications(&self, claim: Option<Id>) -> Result<HashMap<Id, Verification>> {
         let sql = if claim.is_some() { "claim = ?" } else { "? IS NULL" };
-        self.all(&format!("SELECT claim, wording, scores, flags FROM verifications WHERE {sql}"), [claim], |row| {
-            let (claim, wording, Json(scores), Json(flags)) = row.try_into()?;
-            Ok((claim, Verification { wording, scores, flags }))
+        self.all(&format!("SELECT claim, wording, scores FROM verifications WHERE {sql}"), [claim], |row| {
+            let (claim, wording, Json(scores)) = row.try_into()?;
+            Ok((claim, Verification { wording, scores }))
         })
     }
 
-    /// For each claim that was checked for stereotypes, the wording that it had then.
-    pub fn screened_wordings(&self) -> Result<HashMap<Id, Id>> {
-        let sql = "SELECT claim, wording FROM verifications
-                   WHERE coalesce(json_type(marks, '$.local_flag'), json_type(marks, '$.model_flag')) IS NOT NULL";
-        self.all(sql, [], |row| row.try_into())
-    }
-
-    pub fn put_verification(&self, claim: Id, verification: &Verification) -> Result<()> {
-        self.put_dossier(
-            claim,
-            &Dossier { verification: verification.clone(), marks: BTreeMap::new(), grounds: Vec::new() },
-        )
-    }
-
     pub fn dossier(&self, claim: Id) -> Result<Option<Dossier>> {
-        let sql = "SELECT wording, scores, flags, marks, grounds FROM verifications WHERE claim = ?";
+        let sql = "SELECT wording, scores, marks FROM verifications WHERE claim = ?";
         let read = |row: &rusqlite::Row<'_>| {
-            let (wording, Json(scores), Json(flags), Json(marks), Json(grounds)) = row.try_into()?;
-            Ok(Dossier { verification: Verification { wording, scores, flags }, marks, grounds })
+            let (wording, Json(scores), Json(marks)) = row.try_into()?;
+            Ok(Dossier { verification: Verification { wording, scores }, marks })
         };
         Ok(self.db.prepare_cached(sql)?.query_row([claim], read).optional()?)
     }
 
     pub fn put_dossier(&self, claim: Id, dossier: &Dossier) -> Result<()> {
-        let Dossier { verification: Verification { wording, scores, flags }, marks, grounds } = dossier;
-        self.run(
-            "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, ?, ?, ?)",
-            (claim, wording, Json(scores), Json(flags), Json(marks), Json(grounds)),
-        )?;
+        let Dossier { verification: Verification { wording, scores }, marks } = dossier;
+        // Flags are held by member, in `flag_grounds`.
+        let sql = "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, '[]', ?, '[]')";
+        self.run(sql, (claim, wording, Json(scores), Json(marks)))?;
         self.count_change(super::assessments::VERIFICATIONS)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::Result;
-use crate::knowledge::{Basis, Claim, Digest, Flag, Id, Scores, public_model_name};
+use crate::knowledge::{Basis, Claim, Digest, Id, Scores, public_model_name};
 use crate::store::Store;
 use crate::store::verifications::{Dossier, Ground, Mark, Step, Verification};
 
@@ -14,6 +14,9 @@ pub struct Case {
     /// As users see it, so in a reviewer's wording if it has one.
     pub claim: Claim,
     dossier: Dossier,
+    /// Why models flagged it: as stored, and with this run's findings.
+    stored_grounds: Vec<Ground>,
+    grounds: Vec<Ground>,
 }
 
 /// What a step found.
@@ -36,55 +39,43 @@ pub enum Finding {
 
 impl Case {
     pub fn each(store: &Store, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        let mut grounds = store.grounds(None)?;
         store.each_assessed(|claim| {
-            let stored = store.dossier(claim.id)?;
-            visit(Self::new(claim, stored))
+            let (stored, grounds) = (store.dossier(claim.id)?, grounds.remove(&claim.id).unwrap_or_default());
+            visit(Self::new(claim, stored, grounds))
         })
     }
 
     pub fn open(store: &Store, id: Id) -> Result<Option<Self>> {
-        store.assessed(id)?.map(|stored| Ok(Self::new(stored.claim, store.dossier(id)?))).transpose()
+        let Some(stored) = store.assessed(id)? else { return Ok(None) };
+        let grounds = store.grounds(Some(id))?.remove(&id).unwrap_or_default();
+        Ok(Some(Self::new(stored.claim, store.dossier(id)?, grounds)))
     }
 
-    fn new(mut claim: Claim, stored: Option<Dossier>) -> Self {
-        let blank =
-            Verification { wording: Id::of_member(&claim.assertion), scores: Scores::default(), flags: Vec::new() };
-        let mut dossier = Dossier { verification: blank, marks: BTreeMap::new(), grounds: Vec::new() };
-        if let Some(Dossier { verification: Verification { wording, scores, flags }, marks, mut grounds }) = stored {
-            let is_current = wording == dossier.verification.wording;
-            if grounds.is_empty() && !flags.is_empty() {
-                let reason = "it was flagged in the dataset that it came from".into();
-                let sentence = if is_current { sentence_of(&claim) } else { wording };
-                grounds.push(Ground { step: Step::ModelFlag, sentence, reason });
-            }
-            if is_current {
-                dossier.marks = if marks.is_empty() { implied_marks(&scores) } else { marks };
-                dossier.verification.scores = scores;
-            }
-            (dossier.verification.flags, dossier.grounds) = (flags, grounds);
+    fn new(claim: Claim, stored: Option<Dossier>, grounds: Vec<Ground>) -> Self {
+        let wording = Id::of_member(&claim.assertion);
+        let blank = Dossier { verification: Verification { wording, scores: Scores::default() }, marks: Steps::new() };
+        let mut dossier = stored.filter(|stored| stored.verification.wording == wording).unwrap_or(blank);
+        if dossier.marks.is_empty() {
+            dossier.marks = implied_marks(&dossier.verification.scores);
         }
-        dossier.verification.score(&mut claim);
-        Self { claim, dossier }
+        Self { claim, dossier, stored_grounds: grounds.clone(), grounds }
     }
 
     /// Those of `steps` that have not been done, in that way, on this wording.
     pub fn due<'a>(&'a self, steps: &'a Steps) -> impl Iterator<Item = Step> + 'a {
-        let has_stale_flag = self
-            .dossier
-            .grounds
-            .iter()
-            .any(|ground| ground.sentence != sentence_of(&self.claim) && !is_beneath(ground, &self.claim));
         let is_done = move |step: Step, wanted: &Mark| {
             let is_same =
                 |mark: &Mark| mark.model == wanted.model && (mark.recipe.is_none() || mark.recipe == wanted.recipe);
-            self.dossier.marks.get(&step).is_some_and(is_same) && !(is_flag(step) && has_stale_flag)
+            let is_stale = |ground: &Ground| ground.step == step && !is_held(ground, &self.claim);
+            self.dossier.marks.get(&step).is_some_and(is_same) && !self.grounds.iter().any(is_stale)
         };
         steps.iter().filter(move |(step, wanted)| !is_done(**step, wanted)).map(|(step, _)| *step)
     }
 
     /// Why models flagged it.
     pub fn reasons(&self) -> impl Iterator<Item = String> {
-        self.dossier.grounds.iter().map(|ground| match ground.sentence == sentence_of(&self.claim) {
+        self.grounds.iter().map(|ground| match ground.sentence == sentence_id(&self.claim.assertion.text) {
             true => ground.reason.clone(),
             false => format!("in another wording, {}", ground.reason),
         })
@@ -92,7 +83,7 @@ impl Case {
 
     /// Enters what `step`, one of `steps`, found. The other steps' results stay.
     pub fn enter(&mut self, step: Step, finding: Finding, steps: &Steps) {
-        let Dossier { verification: Verification { scores, flags, .. }, marks, grounds } = &mut self.dossier;
+        let Dossier { verification: Verification { scores, .. }, marks } = &mut self.dossier;
         match finding {
             Finding::Correctness { score, basis, explanation } => {
                 (scores.correctness, scores.basis, scores.explanation) =
@@ -107,13 +98,10 @@ impl Case {
                 }
             }
             Finding::Stereotype(reason) => {
-                let sentence = sentence_of(&self.claim);
-                // A flag on another wording falls, unless its own source is yet to look at this one.
-                let stands =
-                    |old: &Ground| old.step != step && (old.sentence == sentence || steps.contains_key(&old.step));
-                grounds.retain(|old| stands(old) || is_beneath(old, &self.claim));
-                grounds.extend(reason.map(|reason| Ground { step, sentence, reason }));
-                *flags = Vec::from_iter((!grounds.is_empty()).then_some(Flag::Stereotype));
+                let sentence = sentence_id(&self.claim.assertion.text);
+                // Only its own source lifts a flag, and not while the claim holds the other sentence that it was for.
+                self.grounds.retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
+                self.grounds.extend(reason.map(|reason| Ground { step, sentence, reason }));
             }
         }
         marks.insert(step, steps[&step].clone());
@@ -129,7 +117,10 @@ impl Case {
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
-        store.put_dossier(self.claim.id, &self.dossier)
+        let (id, before, now) = (self.claim.id, &self.stored_grounds, &self.grounds);
+        before.iter().filter(|it| !now.contains(it)).try_for_each(|fallen| store.remove_ground(id, fallen))?;
+        now.iter().filter(|it| !before.contains(it)).try_for_each(|raised| store.add_ground(id, raised))?;
+        store.put_dossier(id, &self.dossier)
     }
 }
 
@@ -137,14 +128,17 @@ fn is_flag(step: Step) -> bool {
     matches!(step, Step::LocalFlag | Step::ModelFlag)
 }
 
-/// The flag is on the model's sentence, which a reviewer has reworded and which an undo would bring back.
-fn is_beneath(ground: &Ground, claim: &Claim) -> bool {
-    let replaced = claim.review.as_ref().and_then(|review| review.replaced.as_ref());
-    replaced.is_some_and(|text| ground.sentence == Id(Digest::of([text]).short()))
+/// Whether the flagged sentence is the claim's, a member's, or one that undoing a rewording would bring back.
+fn is_held(ground: &Ground, claim: &Claim) -> bool {
+    let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
+    [claim.assertion.text.as_str(), claim.model_sentence()]
+        .into_iter()
+        .chain(members)
+        .any(|it| sentence_id(it) == ground.sentence)
 }
 
-fn sentence_of(claim: &Claim) -> Id {
-    Id(Digest::of([&claim.assertion.text]).short())
+pub fn sentence_id(sentence: &str) -> Id {
+    Id(Digest::of([sentence]).short())
 }
 
 /// The marks of scores that came from another dataset.
@@ -171,7 +165,7 @@ mod tests {
     #[test]
     fn a_list_of_verifiers_holds_no_folders() {
         let assertion = Assertion { concept: "tea".into(), culture: "Peru".into(), text: "Tea is hot.".into() };
-        let mut case = Case::new(Claim::new(Id(1), assertion, Vec::new(), Vec::new(), Vec::new()), None);
+        let mut case = Case::new(Claim::new(Id(1), assertion, Vec::new(), Vec::new(), Vec::new()), None, Vec::new());
         let mark = |model: &str| Mark { model: model.into(), recipe: None };
         let steps = Steps::from([(Step::Correctness, mark("first")), (Step::Agreement, mark("local:/srv/a.gguf"))]);
         let correct = Finding::Correctness { score: 1.0, basis: Basis::Votes, explanation: None };

@@ -191,11 +191,10 @@ impl<'a> Examination<'a> {
     fn learn(&mut self, basis: Basis, votes_can_differ: bool) -> Result<()> {
         if basis == Basis::Votes && !std::mem::replace(&mut self.has_told_of_votes, true) {
             let Questionnaire { model, votes, .. } = self.questionnaire;
-            let alike = if votes_can_differ { "" } else { ". At --temperature 0 they will all be alike" };
-            self.control.notice(format!(
-                "{} gave no token probabilities, so confidence comes from {votes} votes{alike}",
-                model.name
-            ));
+            let source =
+                if votes_can_differ { format!("{votes} votes") } else { "one answer, at --temperature 0".into() };
+            self.control
+                .notice(format!("{} gave no token probabilities, so confidence comes from {source}", model.name));
         }
         if self.basis.is_none() || (self.basis, basis) == (Some(Basis::Votes), Basis::TokenProbabilities) {
             self.basis = Some(basis);

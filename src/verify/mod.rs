@@ -16,8 +16,10 @@ mod selection;
 mod stereotype;
 mod workload;
 
+pub use neutral::neutral;
 pub use options::{Check, Flagger, VerifyOptions};
 pub use report::{FlaggedClaim, VerifyReport};
+pub use stereotype::screened;
 
 use self::case::{Case, Steps};
 use self::examination::Examination;

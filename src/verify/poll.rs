@@ -57,7 +57,8 @@ impl<'a> Poll<'a> {
             }
             (Some(_), _) => false,
         };
-        if needs_votes { votes } else { 1 }
+        // At temperature 0 every vote would be the same.
+        if needs_votes && self.question.prompt.votes_can_differ() { votes } else { 1 }
     }
 
     pub fn is_settled(&self) -> bool {

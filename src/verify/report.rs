@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::case::{Case, Steps};
 use super::selection::Selection;
 use crate::error::Result;
-use crate::knowledge::{Basis, Claim, Scores};
+use crate::knowledge::{Basis, Claim, Flag, Scores};
 use crate::llm::{Stop, Traffic};
 use crate::store::Store;
 
@@ -77,14 +77,14 @@ impl FlaggedClaim {
     pub(super) fn of(case: &Case) -> Option<Self> {
         let flagged = || {
             let mut reasons: Vec<String> = case.reasons().collect();
-            let by_others = match case.claim.review {
-                Some(_) => "a reviewer flagged it",
-                None => "it was flagged in the file that it came from",
+            let by_others = match &case.claim.review {
+                Some(review) if review.flagged => "a reviewer flagged it",
+                _ => "it was flagged in the file that it came from",
             };
             reasons.extend(reasons.is_empty().then(|| by_others.to_owned()));
             Self { claim: case.claim.clone(), reasons }
         };
-        (!case.claim.flags.is_empty()).then(flagged)
+        case.claim.flags.contains(&Flag::Stereotype).then(flagged)
     }
 }
 
@@ -98,7 +98,7 @@ impl VerifyReport {
                 return Ok(());
             }
             self.verified += u64::from(case.due(steps).next().is_none());
-            self.flagged += u64::from(!case.claim.flags.is_empty());
+            self.flagged += u64::from(case.claim.flags.contains(&Flag::Stereotype));
             if self.first_flagged.len() < SHOWN {
                 self.first_flagged.extend(FlaggedClaim::of(&case));
             }

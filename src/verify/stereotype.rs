@@ -10,14 +10,14 @@ use ndarray::ArrayView1;
 use serde::Deserialize;
 
 use self::features::Features;
-use super::case::{Case, Finding, Steps};
+use super::case::{Case, Finding, Steps, sentence_id};
 use super::neutral::neutral;
 use crate::control::{Control, Unit};
 use crate::error::Result;
-use crate::knowledge::{Digest, Gazetteer, Id};
+use crate::knowledge::{Assertion, Digest, Gazetteer, Id};
 use crate::models::{DEFAULT_EMBEDDER, Embedder};
 use crate::store::Store;
-use crate::store::verifications::{Mark, Step};
+use crate::store::verifications::{Ground, Mark, Step};
 
 const SOURCE: &str = include_str!("../../config/stereotype.toml");
 /// Results are stored this often, so an interruption loses a few seconds of work at most.
@@ -36,35 +36,75 @@ struct Weights {
 }
 
 /// It changes with the weights and the word lists, so that claims are screened again when they do.
+fn recipe() -> Id {
+    Id(Digest::of([SOURCE, features::SOURCE]).short())
+}
+
 pub fn mark() -> Mark {
-    Mark { model: "local".into(), recipe: Some(Id(Digest::of([SOURCE, features::SOURCE]).short())) }
+    Mark { model: "local".into(), recipe: Some(recipe()) }
+}
+
+/// Runs a consolidation, and screens the crawled claims that it has worded anew. Until then readers hold those back.
+pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() -> Result<T>) -> Result<T> {
+    store.await_screening()?;
+    let report = consolidate()?;
+    let (recipe, gazetteer) = (recipe(), Gazetteer::builtin());
+    store.forget_other_screens(recipe)?;
+    in_parts(&store.unscreened(None)?, control, |part, embedder| {
+        let reasons = reasons(part.iter().map(|(_, assertion)| assertion), &gazetteer, embedder, control)?;
+        store.transaction(|| {
+            part.iter().zip(reasons).try_for_each(|((id, assertion), reason)| {
+                let Some(reason) = reason else { return store.clear(assertion, recipe) };
+                store.add_ground(*id, &Ground { step: Step::LocalFlag, sentence: sentence_id(&assertion.text), reason })
+            })
+        })
+    })?;
+    store.end_screening()?;
+    Ok(report)
 }
 
 /// Flags or clears each of `claims`.
 pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer, control: &Control) -> Result<()> {
+    let recipe = recipe();
+    in_parts(claims, control, |part, embedder| {
+        let cases: Vec<Case> =
+            part.iter().filter_map(|&id| Case::open(store, id).transpose()).collect::<Result<_>>()?;
+        let reasons = reasons(cases.iter().map(|case| &case.claim.assertion), gazetteer, embedder, control)?;
+        store.transaction(|| {
+            cases.into_iter().zip(reasons).try_for_each(|(mut case, reason)| {
+                if reason.is_none() {
+                    store.clear(&case.claim.assertion, recipe)?;
+                }
+                case.enter(Step::LocalFlag, Finding::Stereotype(reason), steps);
+                case.save(store)
+            })
+        })
+    })
+}
+
+fn in_parts<T>(claims: &[T], control: &Control, mut work: impl FnMut(&[T], &mut Embedder) -> Result<()>) -> Result<()> {
     if claims.is_empty() {
         return Ok(());
     }
     // The weights fit this embedder, whichever one the user consolidates with.
     let mut embedder = Embedder::load(DEFAULT_EMBEDDER, control)?;
     let task = control.begin("Screening for stereotypes", claims.len() as u64, Unit::Items);
-    for part in claims.chunks(AT_A_TIME) {
-        let cases: Vec<Case> =
-            part.iter().filter_map(|&id| Case::open(store, id).transpose()).collect::<Result<_>>()?;
-        let sentences: Vec<String> =
-            cases.iter().map(|case| neutral(&case.claim.assertion, "this", gazetteer, |_| true)).collect();
-        let scored = log_odds(&sentences, &mut embedder, control)?;
-        store.transaction(|| {
-            cases.into_iter().zip(scored).try_for_each(|(mut case, (odds, features))| {
-                let chance = 1.0 / (1.0 + (-odds).exp());
-                let reason = (chance >= WEIGHTS.threshold).then(|| format!("{} ({chance:.2})", features.reason()));
-                case.enter(Step::LocalFlag, Finding::Stereotype(reason), steps);
-                case.save(store)
-            })
-        })?;
-        task.advance(part.len() as u64);
-    }
-    Ok(())
+    claims.chunks(AT_A_TIME).try_for_each(|part| work(part, &mut embedder).map(|()| task.advance(part.len() as u64)))
+}
+
+/// For each assertion, the reason to flag it if there is one.
+fn reasons<'a>(
+    assertions: impl Iterator<Item = &'a Assertion>,
+    gazetteer: &Gazetteer,
+    embedder: &mut Embedder,
+    control: &Control,
+) -> Result<Vec<Option<String>>> {
+    let sentences = Vec::from_iter(assertions.map(|assertion| neutral(assertion, "this", gazetteer, |_| true)));
+    let reason = |(odds, features): (f32, Features)| {
+        let chance = 1.0 / (1.0 + (-odds).exp());
+        (chance >= WEIGHTS.threshold).then(|| format!("{} ({chance:.2})", features.reason()))
+    };
+    Ok(log_odds(&sentences, embedder, control)?.into_iter().map(reason).collect())
 }
 
 fn log_odds(sentences: &[String], embedder: &mut Embedder, control: &Control) -> Result<Vec<(f32, Features)>> {

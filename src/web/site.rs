@@ -1,7 +1,7 @@
 //! What all requests share.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
 use schemars::JsonSchema;
@@ -89,7 +89,8 @@ impl Site {
         let names = settings.name_book(dataset.folder())?;
         let store = Store::read_or_empty(dataset.folder())?;
         let catalogue = Catalogue::load(&store, names.clone())?;
-        let is_behind = !is_read_only && store.unfinished()?.is_none() && lacks_a_verdict(dataset, &store)?;
+        // A server that was killed leaves `assertions.jsonl` without its last verdicts.
+        let is_behind = !is_read_only && store.unfinished()?.is_none() && store.revision()?.verdicts > 0;
         Ok(Self {
             dataset: dataset.clone(),
             settings: settings.clone(),
@@ -136,7 +137,7 @@ impl Site {
         // A verdict written to a store that has been deleted would be lost.
         desk.take_if(|(opened, _)| *opened != identity);
         if desk.is_none() && self.store()?.revision()?.claims > 0 {
-            *desk = Some((identity, Arc::new(Desk::open(self.dataset.folder(), self.names.gazetteer.clone())?)));
+            *desk = Some((identity, Arc::new(Desk::new(self.dataset.folder(), self.names.gazetteer.clone()))));
         }
         Ok(desk.as_ref().map(|(_, desk)| Arc::clone(desk)))
     }
@@ -163,11 +164,4 @@ impl Site {
             locked(&self.unpublished).get_or_insert(times);
         })
     }
-}
-
-/// Whether `assertions.jsonl` may be older than the last verdict, as it is after a server was killed.
-fn lacks_a_verdict(dataset: &Dataset, store: &Store) -> Result<bool> {
-    let last = store.verdicts(store.revision()?.verdicts.saturating_sub(1))?.pop();
-    let written = dataset.claims_file().metadata().and_then(|file| file.modified()).ok();
-    Ok(last.zip(written).is_some_and(|(last, written)| written < UNIX_EPOCH + Duration::from_secs(last.given_at + 1)))
 }

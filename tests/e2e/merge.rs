@@ -201,7 +201,7 @@ fn a_verdict_holds_for_both_wordings_where_a_merge_parts_what_a_refresh_matched(
         let [old, new] = ["their shoes", "are removed"].map(|words| saying(&scratch, "out", words));
         assert!(id(&old) == id(&saying(&scratch, "a", "shoes")) && id(&new) != id(&old));
         assert_eq!([&old["review"]["state"], &new["review"]["state"]], ["rejected"; 2]);
-        assert_eq!(scratch.run("review log -d out").exits(0).stdout.matches("reject").count(), 2);
+        assert_eq!(scratch.run("review log -d out").exits(0).stdout.matches("reject").count(), 1);
     }
 }
 
@@ -260,7 +260,7 @@ fn two_spellings_of_a_reviewer_s_name_are_one_reviewer() {
 }
 
 #[test]
-fn a_verdict_follows_its_sentence_when_a_claim_is_split() {
+fn a_rejection_follows_every_part_when_a_claim_is_split() {
     let scratch = Scratch::new();
     for (file, row) in [("one.csv", "Tipping is expected.,1"), ("two.csv", "Tipping is not expected.,5")] {
         scratch.write(file, format!("concept,culture,assertion,freq\ntipping,Japan,{row}"));
@@ -273,5 +273,6 @@ fn a_verdict_follows_its_sentence_when_a_claim_is_split() {
     scratch.run(&format!("consolidate -d a {PLAIN}")).exits(0);
     let part = saying(&scratch, "a", "not expected");
     assert!(id(&part) != id(&whole) && part["review"]["state"] == "rejected", "{part}");
-    assert_eq!(saying(&scratch, "a", "is expected")["review"], Value::Null);
+    let other = saying(&scratch, "a", "is expected")["review"].take();
+    assert_eq!(other, json!({"state": "rejected", "reviewers": 1, "outdated": true}));
 }

@@ -1,5 +1,7 @@
 //! Importing consolidated files: clusters stay as they are, and nothing is lost or counted twice.
 
+mod returning;
+
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, json_lines};

@@ -1,5 +1,7 @@
 //! Review through a spreadsheet and through the library.
 
+mod changes;
+
 use folkways::{Action, Dataset, ErrorKind, NewVerdict};
 use serde_json::{Value, json};
 
@@ -117,14 +119,14 @@ fn verdicts_shape_exports_and_survive_consolidation() {
 }
 
 #[test]
-fn a_claim_whose_sentence_changes_keeps_its_verdict_and_is_offered_again() {
+fn a_claim_whose_sentence_changes_is_unreviewed_and_is_offered_again() {
     let scratch = dataset();
     let sheet = Sheet::export(&scratch, "").fill("Lederhosen", "verdict", "accept");
     add(&scratch, "more.jsonl", &[["lederhosen", "Bavaria", "In Bavaria, lederhosen are worn at folk festivals."]], 9);
     sheet.import(&scratch, "first").exits(0);
     assert_eq!(
         about(&scratch, "Bavaria").unwrap()["review"],
-        json!({"state": "accepted", "reviewers": 1, "outdated": true})
+        json!({"state": "unreviewed", "reviewers": 0, "outdated": true})
     );
     assert_eq!(Sheet::export(&scratch, "--reviewer first").column("culture")[0], "Bavaria");
 }
@@ -134,10 +136,11 @@ fn an_old_sheet_read_again_adds_nothing_and_overrules_nothing() {
     let scratch = dataset();
     let accepting = Sheet::export(&scratch, "").fill("红包", "verdict", "accept");
     accepting.import(&scratch, "First").exits(0);
-    Sheet(accepting.0.clone()).fill("红包", "verdict", "reject").import(&scratch, "first").exits(0);
+    crate::refresh::review(&scratch, "outputs/default", "红包", "reject");
     assert_eq!(accepting.import(&scratch, "FIRST").exits(0).json()["added"], 0);
     let grown = accepting.fill("mint tea", "note", "filled in later");
-    assert_eq!(grown.import(&scratch, "first").exits(0).json(), json!({"added": 1, "known": 1, "blank_rows": 3}));
+    let report = grown.import(&scratch, "first").exits(0).warns("no longer counts in 1 row").json();
+    assert_eq!([&report["added"], &report["known"], &report["blank_rows"]], [1, 1, 3]);
     assert_eq!(about(&scratch, "China"), None);
     assert_eq!((&summary(&scratch)["reviewers"], &summary(&scratch)["verdicts"]), (&json!(1), &json!(3)));
 }

@@ -56,13 +56,15 @@ fn joining_and_parting_leaves_each_verdict_where_it_was_given() {
 }
 
 #[test]
-fn a_sheet_from_before_a_split_judges_the_sentence_that_it_showed() {
+fn a_sheet_from_before_a_split_judges_what_it_showed() {
     let scratch = opposites(JOINED);
     scratch.run("review export sheet.csv -d a --reviewer first").exits(0);
     consolidate(&scratch, PLAIN);
-    scratch.write("sheet.csv", scratch.read("sheet.csv").replace("expected.,,", "expected.,flag,"));
-    scratch.run("review import sheet.csv -d a").exits(0);
-    assert_eq!(states(&scratch), [Value::Null, "rejected".into()]);
+    for (verdict, expected) in [("accept", ["unreviewed", "accepted"]), ("flag", ["rejected"; 2])] {
+        let filled = scratch.read("sheet.csv").replace("expected.,,", &format!("expected.,{verdict},"));
+        let ran = scratch.write("filled.csv", filled).run("review import filled.csv -d a").exits(0);
+        assert_eq!((states(&scratch), ran.stderr.as_str()), (expected.map(Value::from), ""));
+    }
 }
 
 #[test]
@@ -142,9 +144,13 @@ fn a_verdict_does_not_stay_with_an_id_that_a_merge_gives_to_another_claim() {
     add(&scratch, "a", "Tipping is expected.,5", JOINED);
     review(&scratch, "a", "is expected", "flag");
     add(&scratch, "b", TIPS, JOINED);
-    add(&scratch, "b", NO_TIPS, JOINED);
+    add(&scratch, "b", "Waiters wear aprons.,5", JOINED);
     scratch.run(&format!("merge b -d a {PLAIN}")).exits(0);
-    assert_eq!(states(&scratch), ["rejected".into(), Value::Null]);
+    for claim in claims(&scratch, "a") {
+        let was_flagged =
+            claim["cluster"].to_string().contains("is expected") || claim["cluster"].to_string().contains("hardly");
+        assert_eq!(claim["flags"].is_array(), was_flagged, "{claim}");
+    }
     // Nor does it come back as a second one.
     for merge in ["b a -d out", "out -d a"] {
         scratch.run(&format!("merge {merge} {PLAIN}")).exits(0);
@@ -153,16 +159,15 @@ fn a_verdict_does_not_stay_with_an_id_that_a_merge_gives_to_another_claim() {
 }
 
 #[test]
-fn a_sheet_finds_a_rewording_after_a_split() {
+fn a_rewording_stays_with_its_sentence_in_a_split() {
     let scratch = opposites(JOINED);
     let whole = claims(&scratch, "a").remove(0);
     scratch.write("own.csv", format!("id,verdict,wording\n{},,Nobody tips.", id(&whole)));
     scratch.run("review import own.csv -d a --reviewer first").exits(0);
-    scratch.run("review export sheet.csv -d a --random --reviewer second").exits(0);
     consolidate(&scratch, PLAIN);
-    scratch.write("sheet.csv", scratch.read("sheet.csv").replace("tips.,,", "tips.,flag,"));
-    scratch.run("review import sheet.csv -d a").exits(0);
-    assert_eq!(states(&scratch), [Value::Null, "disputed".into()]);
+    let sentences = ["is expected", "not expected"].map(|words| saying(&scratch, "a", words)["assertion"].take());
+    assert_eq!(sentences, ["Tipping is expected.", "Nobody tips."]);
+    assert_eq!(states(&scratch), ["unreviewed", "accepted"]);
 }
 
 #[test]
@@ -179,7 +184,7 @@ fn a_second_import_of_an_old_sheet_lifts_no_flag() {
 
 /// Two datasets grow, are judged in random ways and are merged into each other, and people flag claims meanwhile.
 #[test]
-fn a_flag_stays_with_its_sentence_through_any_joins_splits_and_merges() {
+fn a_flag_stays_with_its_evidence_through_any_joins_splits_and_merges() {
     const COINS: [&str; 5] = ["pennies", "dimes", "shillings", "ducats", "florins"];
     // The model's name spells the group of each coin.
     let service = Service::new(|call| {
@@ -208,7 +213,8 @@ fn a_flag_stays_with_its_sentence_through_any_joins_splits_and_merges() {
                 // The same sheet again adds nothing, so each has a note of its own.
                 scratch.write("sheet.csv", format!("id,verdict,note\n{},flag,Step {step}", id(&claim)));
                 scratch.run(&format!("review import sheet.csv --reviewer first -d {own}")).exits(0);
-                flagged[own].insert(claim["assertion"].as_str().unwrap().to_owned());
+                let members = claim["cluster"].as_array().unwrap().iter();
+                flagged[own].extend(members.map(|member| member["assertion"].as_str().unwrap().to_owned()));
             }
             for claim in claims(&scratch, &dataset) {
                 let mut members = claim["cluster"].as_array().unwrap().iter();

@@ -1,5 +1,7 @@
 //! `folkways verify`, against a stand-in service, the real local flag and the smallest chat model.
 
+mod screening;
+
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
@@ -152,6 +154,13 @@ fn a_service_that_gives_no_logprobs_in_silence_gives_votes_and_the_dry_run_learn
     assert_eq!((&estimate["requests"], &estimate["by_votes"]), (&json!(2 + 5), &Value::Null));
     verify(&scratch, &service, "--checks correctness").exits(0);
     assert_eq!(service.calls().len(), 10);
+}
+
+#[test]
+fn votes_that_cannot_differ_are_not_bought() {
+    let (scratch, service) = (two_claims(), Service::new(by_votes));
+    verify(&scratch, &service, "--checks correctness --temperature 0").exits(0).warns("comes from one answer");
+    assert_eq!((service.calls().len(), &scores(&scratch, "Japan")["correctness"]), (2, &json!(1.0)));
 }
 
 #[test]

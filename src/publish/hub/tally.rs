@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::knowledge::{Assertion, Claim, Culture, Gazetteer, Id, ReviewState, Scores};
+use crate::knowledge::{Assertion, Claim, Culture, Flag, Gazetteer, Id, ReviewState, Scores};
 use crate::publish::tables::Provenance;
 
 type Score = (&'static str, fn(&Scores) -> Option<f64>);
@@ -47,14 +47,14 @@ impl Tally {
     pub fn add(&mut self, claim: &Claim, screened_wording: Option<Id>) {
         self.claims += 1;
         let is_screened = screened_wording == Some(Id::of_member(&claim.assertion))
-            || !claim.flags.is_empty()
+            || claim.flags.contains(&Flag::Stereotype)
             || Provenance::of(claim) == Provenance::PersonChecked;
         self.unscreened += u64::from(!is_screened);
         self.reviewed_earlier += u64::from(claim.review.as_ref().is_some_and(|review| review.outdated));
         self.occurrences += claim.freq;
         self.said_once += u64::from(claim.freq == 1);
         self.in_conflict += u64::from(!claim.conflicts.is_empty());
-        self.flagged += u64::from(!claim.flags.is_empty());
+        self.flagged += u64::from(claim.flags.contains(&Flag::Stereotype));
         self.from_conversations += u64::from(claim.from_conversations > 0);
         self.concepts.insert(claim.assertion.concept.clone());
         claim.models.iter().for_each(|model| *self.models.entry(model.clone()).or_default() += 1);

@@ -60,13 +60,16 @@ fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
     Some((metadata.len(), metadata.modified().ok()?))
 }
 
-/// `None` unless it is a store of this version's format that can be read in this way.
+/// `None` unless it is a store of a known format that can be read in this way.
 fn connect(file: &Path, parameter: &str) -> Option<Store> {
     let url = url::Url::from_file_path(file.canonicalize().ok()?).ok()?;
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let db = Connection::open_with_flags(format!("{url}?{parameter}"), flags).ok()?;
     db.busy_timeout(BUSY_TIMEOUT).and_then(|()| db.execute_batch("BEGIN")).ok()?;
     let sql = "SELECT * FROM pragma_application_id, pragma_user_version";
-    let header: (i32, usize) = db.query_row(sql, [], |row| row.try_into()).ok()?;
-    (header == (APPLICATION_ID, MIGRATIONS.len())).then_some(Store { db, _lock: None })
+    let (application, format): (i32, usize) = db.query_row(sql, [], |row| row.try_into()).ok()?;
+    for migration in MIGRATIONS.get(format..).filter(|_| application == APPLICATION_ID && format > 0)? {
+        db.execute_batch(&migration.replace("CREATE TABLE", "CREATE TEMP TABLE")).ok()?;
+    }
+    Some(Store { db, _lock: None })
 }

@@ -107,7 +107,7 @@ impl Store {
             }
             Ok(control.check()?)
         })?;
-        self.copy_rows(source, "imported_flags", "member, flag")?;
+        self.copy_rows(source, "imported_exports", "digest")?;
         self.copy_rows(source, "imported_models", "member, model")?;
         Ok(added)
     }

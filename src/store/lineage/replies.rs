@@ -6,10 +6,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 
+use super::Completion;
 use crate::control::{Control, Unit};
 use crate::error::Result;
-use crate::knowledge::{Assertion, Digest, Usd};
-use crate::store::{Account, Answer, FilterId, Kept, OriginId, ReplyId, Setup, SetupId, Store};
+use crate::knowledge::{Assertion, Digest, Reason, Usd};
+use crate::store::norms::WITHHELD;
+use crate::store::{Account, Answer, FilterId, Kept, OriginId, Purpose, ReplyId, Setup, SetupId, Store};
 
 const REPLIES: &str = "SELECT replies.id, replies.key, setup, digest, question, sample, origin, received, body,
                            input_tokens, output_tokens, usage_estimated, cost, model, answers.reply IS NOT NULL
@@ -76,6 +78,14 @@ impl Reply {
         })
     }
 
+    fn without_transcript(self, checks: &HashSet<ReplyId>) -> Self {
+        if checks.contains(&self.id) {
+            Self { key: None, question: WITHHELD.into(), body: WITHHELD.into(), ..self }
+        } else {
+            self
+        }
+    }
+
     fn named_by(&self, parts: &[&[u8]]) -> Digest {
         Digest::of([&self.form.0[..], self.question.as_bytes(), &self.sample.to_le_bytes()].iter().chain(parts))
     }
@@ -101,8 +111,9 @@ pub struct Carried {
 impl Store {
     pub fn carry_replies(&self, source: &Self, unwrap: Unwrap, control: &Control) -> Result<Carried> {
         let (mut purchases, mut sayings) = (HashMap::<Digest, Vec<ReplyId>>::new(), HashSet::new());
+        let (our_checks, their_checks) = (self.checked_replies()?, source.checked_replies()?);
         self.each(REPLIES, [], |row| {
-            let reply = Reply::from_row(row)?;
+            let reply = Reply::from_row(row)?.without_transcript(&our_checks);
             purchases.entry(reply.purchase()).or_default().insert(0, reply.id);
             sayings.extend(reply.is_read.then(|| reply.saying(unwrap)));
             Ok(control.check()?)
@@ -111,7 +122,7 @@ impl Store {
         let (mut carried, mut filters) = (Carried::default(), HashMap::new());
         let task = control.begin("Carrying replies", source.one("SELECT count(*) FROM replies", [])?, Unit::Items);
         source.each(REPLIES, [], |row| {
-            let reply = Reply::from_row(row)?;
+            let reply = Reply::from_row(row)?.without_transcript(&their_checks);
             let id = match purchases.get_mut(&reply.purchase()).and_then(Vec::pop) {
                 Some(id) => id,
                 None => {
@@ -120,19 +131,25 @@ impl Store {
                 }
             };
             if reply.is_read && sayings.insert(reply.saying(unwrap)) {
-                carried.raw += self.carry_reading(source, reply.id, id, &mut filters)?;
+                let is_replayed = matches!(self.note_completion(id, &unwrap(&reply.body))?, Completion::Replayed);
+                carried.raw += self.carry_reading(source, reply.id, id, is_replayed, &mut filters)?;
             }
             task.advance(1);
             Ok(control.check()?)
         })?;
         let refusal = "INSERT OR IGNORE INTO failures SELECT ?1, ?2, ?3, 1, ?4 WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = ?1)";
-        source.each("SELECT key, setup, question, message FROM failures WHERE refused", [], |row| {
+        // A refusal is known by its key, so it needs no transcript.
+        let refused = "SELECT key, setup, iif(purpose = ?1, ?2, question), iif(purpose = ?1, ?2, message)
+                       FROM failures JOIN setups ON setups.id = setup WHERE refused";
+        source.each(refused, (Purpose::Norms, WITHHELD), |row| {
             let (key, setup, question, message): (Digest, SetupId, String, String) = row.try_into()?;
             self.run(refusal, (key, setups.get(&setup), question, message))
         })?;
         self.carry_losses(source)?;
         carried.raw += self.carry_norms(source)?;
         self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
+        self.copy_rows(source, "cleared", "wording, recipe")?;
+        self.copy_rows(source, "sheet_claims", "row, shown")?;
         self.copy_rows(source, "inferences", "key, value")?;
         Ok(carried)
     }
@@ -181,6 +198,7 @@ impl Store {
         source: &Self,
         from: ReplyId,
         reply: ReplyId,
+        is_replayed: bool,
         filters: &mut HashMap<FilterId, FilterId>,
     ) -> Result<u64> {
         let answer = source.answer_of(from)?;
@@ -194,15 +212,18 @@ impl Store {
         let sql = "SELECT concepts.text, cultures.text, assertion, original, language FROM raw
                    JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
                    WHERE reply = ? ORDER BY raw.id";
-        let kept: Vec<_> = source.all(sql, [from], |row| {
+        let mut kept: Vec<_> = source.all(sql, [from], |row| {
             let (concept, culture, text, original, language) = row.try_into()?;
             Ok(Kept { assertion: Assertion { concept, culture, text }, original, language })
         })?;
         let sql = "SELECT concept, culture, assertion, reason FROM rejections WHERE reply = ? ORDER BY rowid";
-        let rejected: Vec<_> = source.all(sql, [from], |row| {
+        let mut rejected: Vec<_> = source.all(sql, [from], |row| {
             let (concept, culture, text, reason) = row.try_into()?;
             Ok((Assertion { concept, culture, text }, reason))
         })?;
+        if is_replayed {
+            rejected.extend(kept.drain(..).map(|kept| (kept.assertion, Reason::Replayed)));
+        }
         self.put_answer(&Answer { reply, concept, culture, filter, ..answer }, &kept, &rejected)?;
         Ok(kept.len() as u64)
     }

@@ -191,8 +191,8 @@ impl Catalogue {
             return Ok(());
         }
         let mut changed = Vec::new();
-        for verdict in store.verdicts(seen)? {
-            let claim = store.assessed(verdict.claim)?.map(|stored| stored.claim);
+        for id in store.claims_reviewed_since(seen)? {
+            let claim = store.assessed(id)?.map(|stored| stored.claim);
             changed.extend(claim.and_then(|claim| Some((*self.positions.get(&claim.id)?, Standing::of(&claim)))));
         }
         let mut standings = self.standings.write().unwrap_or_else(PoisonError::into_inner);

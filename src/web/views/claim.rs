@@ -71,7 +71,7 @@ impl View for ClaimView {
                         h2 { "Verdicts" }
                         ol #verdicts .entries {
                             @for verdict in verdicts.iter().rev().take(VERDICTS_SHOWN) {
-                                li { (verdict_entry(verdict, stands.contains(&verdict.id), false)) }
+                                li { (verdict_entry(verdict, stands.contains(&verdict.id), Some(&claim.assertion.text))) }
                             }
                         }
                         @if verdicts.len() > VERDICTS_SHOWN { (rest_note(verdicts.len() - VERDICTS_SHOWN, "verdict", claim)) }

@@ -74,7 +74,7 @@ impl View for ReviewView {
         page.claims.iter_mut().for_each(|queued| private::claim(&mut queued.claim));
         let (mut conflicting, mut verdicts) = (Vec::new(), Vec::new());
         if let Some(Queued { claim, .. }) = page.claims.first() {
-            conflicting = visit.claims(claim.conflicts.iter().copied())?;
+            conflicting.extend(visit.claims(claim.conflicts.iter().copied())?.into_iter().map(|it| queue.shows(it)));
             let is_own = |verdict: &Verdict| reviewer.map(spelling_key) == Some(spelling_key(&verdict.reviewer));
             let all = visit.store.verdicts_on(claim.id)?;
             verdicts.extend(standing(&all).filter(|verdict| queue != ReviewQueue::Sample || is_own(verdict)).cloned());
@@ -139,19 +139,14 @@ fn at(offset: usize, visit: &Visit) -> String {
 
 impl ReviewView {
     fn current(&self, Queued { claim, doubt }: &Queued, visit: &Visit) -> Markup {
-        let (is_blind, offset) = (self.queue == ReviewQueue::Sample, self.waiting.window.offset);
+        let offset = self.waiting.window.offset;
         let steps = html! {
             span.row.steps {
                 @if offset > 0 { a.button href=(at(offset - 1, visit)) data-key="b" aria-keyshortcuts="b" data-step { "Back" (key("b")) } }
                 a.button href=(at(offset + 1, visit)) data-key="s" aria-keyshortcuts="s" data-step { "Skip" (key("s")) }
             }
         };
-        let mut conflicting = self.conflicting.clone();
-        if is_blind {
-            conflicting
-                .iter_mut()
-                .for_each(|other| (other.scores, other.review, other.flags) = (None, None, Vec::new()));
-        }
+        let conflicting = &self.conflicting;
         html! {
             article.card.featured data-claim=(claim.id) {
                 (headline(claim))
@@ -166,11 +161,11 @@ impl ReviewView {
             div.grid.stacks {
                 @if !conflicting.is_empty() || !self.verdicts.is_empty() {
                     div {
-                        @if !conflicting.is_empty() { h3 { "Claims that say the opposite" } (entries(&conflicting, Known::Both)) }
+                        @if !conflicting.is_empty() { h3 { "Claims that say the opposite" } (entries(conflicting, Known::Both)) }
                         @if !self.verdicts.is_empty() {
                             h3 { "Verdicts and notes" }
                             ol #verdicts .entries {
-                                @for verdict in self.verdicts.iter().rev().take(VERDICTS_SHOWN) { li { (verdict_entry(verdict, true, false)) } }
+                                @for verdict in self.verdicts.iter().rev().take(VERDICTS_SHOWN) { li { (verdict_entry(verdict, true, Some(&claim.assertion.text))) } }
                             }
                         }
                     }
@@ -178,7 +173,7 @@ impl ReviewView {
                 div {
                     h3 { "As it was said" }
                     ul.entries { @for member in claim.cluster.iter().take(MEMBERS_SHOWN) { li { (member_entry(member)) } } }
-                    @if !is_blind && claim.scores.is_some() { (scores(claim.scores.as_ref())) }
+                    @if claim.scores.is_some() { (scores(claim.scores.as_ref())) }
                 }
             }
         }

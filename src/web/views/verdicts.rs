@@ -11,7 +11,7 @@ use super::paging::{Limit, Listing, Offset, Window};
 use super::parts::{blank, claim_address, counted, moment};
 use crate::error::Result;
 use crate::html::{Tile, Tone, badge, isolated, number, percent, tiles};
-use crate::knowledge::{Action, Share, Verdict, standing};
+use crate::knowledge::{Action, Share, Verdict};
 use crate::review::ReviewSummary;
 use crate::web::layout::Page;
 use crate::web::problem::Problem;
@@ -49,8 +49,7 @@ impl View for Verdicts {
     fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
         let (store, window) = (&visit.store, Window::new(given.offset, given.limit, 50)?);
         let logged = |verdict: Verdict| -> Result<_> {
-            let related = store.verdicts_on(store.current_id(verdict.claim)?.unwrap_or(verdict.claim))?;
-            let stands = standing(&related).any(|other| other.id == verdict.id);
+            let stands = verdict.undoes.is_none() && !store.is_undone(verdict.id)?;
             Ok(LoggedVerdict { stands, verdict })
         };
         let items =
@@ -67,7 +66,7 @@ impl View for Verdicts {
                 (blank("No verdicts yet", html! { "People from a culture are the only real check on what a model says of it." }))
             } @else {
                 ol #verdicts .entries {
-                    @for LoggedVerdict { verdict, stands } in &self.verdicts.items { li { (verdict_entry(verdict, *stands, true)) } }
+                    @for LoggedVerdict { verdict, stands } in &self.verdicts.items { li { (verdict_entry(verdict, *stands, None)) } }
                 }
             }
             (self.verdicts.pager(visit))
@@ -87,7 +86,8 @@ pub fn deed(action: Action) -> &'static str {
     }
 }
 
-pub fn verdict_entry(verdict: &Verdict, stands: bool, names_claim: bool) -> Markup {
+/// It gives the sentence that was read, unless that is `beside` it on the page.
+pub fn verdict_entry(verdict: &Verdict, stands: bool, beside: Option<&str>) -> Markup {
     let tone = match verdict.action {
         _ if !stands => Tone::Muted,
         Action::Accept => Tone::Good,
@@ -103,7 +103,11 @@ pub fn verdict_entry(verdict: &Verdict, stands: bool, names_claim: bool) -> Mark
             @if verdict.sampled { span { "in the sample" } }
             @if !stands && verdict.action != Action::Undo { span { "undone" } }
         }
-        @if names_claim { p.sentence dir="auto" { a href=(claim_address(verdict.claim)) { (verdict.seen) } } }
+        @match beside {
+            None => p.sentence dir="auto" { a href=(claim_address(verdict.claim)) { (verdict.seen) } },
+            Some(sentence) if sentence != verdict.seen => p.small.muted { "On another sentence: " (isolated(&verdict.seen)) },
+            Some(_) => {},
+        }
         @if let Some(text) = &verdict.text { blockquote dir="auto" { (text) } }
     }
 }

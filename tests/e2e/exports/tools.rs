@@ -55,9 +55,10 @@ fn crawled() -> Scratch {
 #[test]
 fn each_export_loads_in_its_users_tools() {
     let scratch = crawled();
-    for table in ["claims", "raw", "rejected", "replies"] {
+    // Every reply holds the claim that is rejected.
+    for (table, all) in [("claims", ""), ("raw", ""), ("rejected", ""), ("replies", "--all")] {
         for extension in ["jsonl", "csv", "parquet"] {
-            scratch.run(&format!("export --table {table} -o out/{table}.{extension}")).exits(0);
+            scratch.run(&format!("export --table {table} {all} -o out/{table}.{extension}")).exits(0);
         }
     }
     for flags in ["-o out/claims.ttl", "--format chat -o out/chat.jsonl", "--format mcq --choices 2 -o out/mcq.jsonl"] {
