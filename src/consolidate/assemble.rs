@@ -8,7 +8,6 @@ use super::naming::concept_names;
 use super::prior::Prior;
 use super::ruling::{Group, Ruling};
 use super::support::Support;
-use super::verdicts::homes;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, Member};
 use crate::store::{RecipeId, Store, StoredClaim};
@@ -70,16 +69,12 @@ pub fn store_claims(
         )
     });
     store.transaction(|| {
-        // What reviewers and verifiers judged was the sentence, so their word goes where that goes too.
+        // What a verifier scored was the sentence, so its scores go where that goes too.
         let mut verifications = BTreeMap::<Id, Vec<_>>::new();
         for &(old, part) in &identities.parted {
             verifications.entry(part).or_default().extend(store.dossier(old)?);
         }
-        let verdicts = store.verdicts_by_claim()?;
         store.replace_claims(claims, &identities.retired)?;
-        for (verdict, home) in homes(&verdicts, clusters(), prior, &identities) {
-            store.move_verdict(verdict, home)?;
-        }
         store.carry_verifications(verifications)
     })
 }

@@ -27,7 +27,6 @@ mod ruling;
 mod support;
 pub mod topic;
 pub mod vector_judge;
-mod verdicts;
 mod ward;
 pub mod weights;
 mod wording;

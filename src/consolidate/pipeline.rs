@@ -150,6 +150,10 @@ impl Consolidation {
 
     /// A topic that one of `sources` has judged in the same way, and that has gained nothing, is not judged again.
     pub fn run_after_merge(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
+        crate::verify::screened(store, control, || self.make_claims(store, sources, control))
+    }
+
+    fn make_claims(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
         if self.is_default && store.recipes_in_use()?.iter().any(|(recipe, _)| recipe.starts_with(BY_MODEL)) {
             control.caution(
                 "a chat model judged these claims, and with no --model the local judge makes them all again. \

@@ -73,10 +73,6 @@ impl Prior {
         Ok(prior)
     }
 
-    pub fn claim_of(&self, member: Id) -> Option<Id> {
-        self.members.get(&member).map(|old| self.claims[old.0].id)
-    }
-
     pub fn born(&self, member: Id) -> u32 {
         self.members.get(&member).map_or(self.generation, |old| old.1)
     }

@@ -39,4 +39,4 @@ pub use region::Region;
 pub use rejection::Reason;
 pub use trust::{Basis, Flag, Review, ReviewState, Scores};
 pub use unseen::Unseen;
-pub use verdict::{Action, Verdict, apply_verdicts, decisions, standing};
+pub use verdict::{Action, Shown, Verdict, apply_verdicts, decisions, is_same_sentence, standing};

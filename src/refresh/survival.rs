@@ -1,7 +1,7 @@
 //! Which of an old dataset's claims a refreshed one says again.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::inheritance::{Bequest, Inheritance, inherit};
 use crate::consolidate::local_models::LocalModels;
@@ -45,10 +45,7 @@ impl<'a> Survival<'a> {
             let was_asked = asked[OLD].asked_in(&asked[NEW], at, claim) == Asked::NotSaid;
             (claim.id, Assertion { concept, culture, text }, was_asked)
         });
-        Ok(Self {
-            unsaid: unsaid.collect(),
-            bequest: Bequest { from: old, heirs, contradicted, strays: HashMap::new(), is_by_meaning: true },
-        })
+        Ok(Self { unsaid: unsaid.collect(), bequest: Bequest { from: old, heirs, contradicted, is_by_meaning: true } })
     }
 
     /// Call it within a transaction.

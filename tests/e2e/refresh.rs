@@ -112,7 +112,7 @@ fn only_a_claim_that_is_said_again_hands_on_its_id_and_verdicts() {
     assert_eq!(report["inheritance"], json!({"ids": 2, "redirected": 0, "verdicts": 2}));
 
     let check = || {
-        for (old, new, state) in [("shoes", "Shoes", "accepted"), ("bow", "bow", "rejected")] {
+        for (old, new, state) in [("shoes", "Shoes", "unreviewed"), ("bow", "bow", "rejected")] {
             let heir = saying(&scratch, "new", new);
             assert_eq!((id(&heir), &heir["review"]["state"]), (id(&saying(&scratch, "old", old)), &json!(state)));
             assert_eq!((&heir["review"]["outdated"], &heir["models"]), (&json!(true), &json!(["younger"])));
@@ -286,7 +286,11 @@ fn an_id_that_a_sample_handed_on_is_taken_back_from_the_opposite() {
     refresh(&scratch, &knowing(AFTER), "--method mango --summarizer medoid --samples 4").exits(0);
     let opposite = saying(&scratch, "new", "not expected");
     assert_eq!(opposite["assertion"], "Tipping is not expected in restaurants.");
-    assert!(id(&opposite) != id(&old) && opposite["review"].is_null(), "{opposite}");
+    assert_ne!(id(&opposite), id(&old));
+    // The rejection stays with the member that it was about, and does not pass to the opposite's.
+    scratch.run(&format!("consolidate -d new {PLAIN}")).exits(0);
+    let states = ["is expected", "not expected"].map(|words| saying(&scratch, "new", words)["review"]["state"].take());
+    assert_eq!(states, ["rejected".into(), Value::Null]);
 }
 
 #[test]

@@ -44,7 +44,8 @@ pub fn opened(format: u32) -> Scratch {
 }
 
 fn views(scratch: &Scratch) -> Value {
-    VIEWS.into_iter().map(|view| (view, json_lines(&scratch.run(view).exits(0).stdout))).collect()
+    let whole = |view: &str| if view.starts_with("export --table re") { format!("{view} --all") } else { view.into() };
+    VIEWS.into_iter().map(|view| (view, json_lines(&scratch.run(&whole(view)).exits(0).stdout))).collect()
 }
 
 /// Whether `now` has all that `then` had. It may have gained fields.

@@ -1,5 +1,6 @@
 //! A stand-in for an OpenAI-compatible service, whose replies a test scripts.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
@@ -83,8 +84,10 @@ impl Service {
 
 /// A completion of 100 input and 50 output tokens.
 pub fn completion(content: impl ToString) -> Value {
+    static COMPLETIONS: AtomicUsize = AtomicUsize::new(0);
+    let id = format!("chatcmpl-{}", COMPLETIONS.fetch_add(1, Ordering::Relaxed));
     json!({
-        "id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "stand-in",
+        "id": id, "object": "chat.completion", "created": 1, "model": "stand-in",
         "choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": content.to_string()}}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 50, "total_tokens": 150},
     })
