@@ -10,7 +10,6 @@ use super::evidence::{Evidence, RowsOf};
 use super::labels::Labels;
 use super::prior::{OldClaim, Prior};
 use super::support::Support;
-use super::verdicts::homes;
 use super::wording::medoid_of;
 use crate::error::Result;
 use crate::knowledge::{Assertion, Claim, Id, NameBook};
@@ -122,17 +121,12 @@ impl<'a> Assembly<'a> {
         };
         let kept: Vec<_> = order.par_iter().map(stored_at).collect();
         store.transaction(|| {
-            // What reviewers and verifiers judged was the sentence, so their word goes where that goes too.
+            // What a verifier scored was the sentence, so its scores go where that goes too.
             let mut verifications = BTreeMap::<Id, Vec<_>>::new();
             for &(old, part) in &identities.parted {
                 verifications.entry(part).or_default().extend(store.dossier(old)?);
             }
-            let verdicts = store.verdicts_by_claim()?;
             store.update_claims(&kept, claim, &identities.retired, &support.models())?;
-            let clusters = drafts.iter().map(|draft| draft.rows.iter().map(|&row| &rows[row]));
-            for (verdict, home) in homes(&verdicts, clusters, self.prior, &identities) {
-                store.move_verdict(verdict, home)?;
-            }
             store.carry_verifications(verifications)
         })?;
         Ok(order.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).count())

@@ -11,7 +11,6 @@ mod prior;
 mod recipe;
 mod reuse;
 mod support;
-mod verdicts;
 mod ward;
 pub(crate) mod wording;
 

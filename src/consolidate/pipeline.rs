@@ -176,6 +176,10 @@ impl Consolidation {
 
     /// What one of `sources` has judged in the same way is built on.
     pub fn run_after_merge(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
+        crate::verify::screened(store, control, || self.make_claims(store, sources, control))
+    }
+
+    fn make_claims(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
         let (evidence, earlier) = self.load(store, sources, control)?;
         let (started, is_mango) = (Instant::now(), self.recipe.grouping == Grouping::Ward);
         let mut models = self.local_models(store, control);

@@ -56,10 +56,6 @@ impl Prior {
         self.members.get(&member).map(|old| old.0)
     }
 
-    pub fn claim_of(&self, member: Id) -> Option<Id> {
-        self.holder(member).map(|at| self.claims[at].row.id)
-    }
-
     pub fn born(&self, member: Id) -> u32 {
         self.members.get(&member).map_or(self.generation, |old| old.1)
     }
