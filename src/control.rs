@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
@@ -13,9 +12,11 @@ pub struct Control {
     observer: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
     cancellation: CancellationToken,
     tasks_begun: Arc<AtomicU64>,
-    /// How long a caution waits for someone who is watching to cancel.
-    grace: Duration,
+    asker: Option<Asker>,
 }
+
+/// Gets a yes or a no from the user, and gives up once the job is cancelled.
+pub(crate) type Asker = fn(&str, &Control) -> bool;
 
 /// One thing that a running job has to say.
 #[derive(Debug, Clone, Copy)]
@@ -82,11 +83,11 @@ impl Control {
     /// Sends each event to `observer`, which may be called from any thread.
     pub fn new(observer: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         let (observer, cancellation) = (Arc::new(observer), CancellationToken::new());
-        Self { observer, cancellation, tasks_begun: Arc::default(), grace: Duration::ZERO }
+        Self { observer, cancellation, tasks_begun: Arc::default(), asker: None }
     }
 
-    pub(crate) fn with_grace(self, grace: Duration) -> Self {
-        Self { grace, ..self }
+    pub(crate) fn with_asker(self, asker: Option<Asker>) -> Self {
+        Self { asker, ..self }
     }
 
     /// Asks the job to stop. What it has finished is kept, and running it again resumes.
@@ -106,17 +107,15 @@ impl Control {
         (self.observer)(Progress::Notice(text.as_ref()));
     }
 
-    /// A notice of a step that may be a mistake. It waits and does not ask, so that no script hangs.
     pub(crate) fn caution(&self, text: impl AsRef<str>) -> Result<(), Cancelled> {
-        match self.grace.as_secs() {
-            0 => self.notice(text),
-            seconds => self.notice(format!("{}. This starts in {seconds} s, unless you press Ctrl-C", text.as_ref())),
-        }
-        let began = Instant::now();
-        while began.elapsed() < self.grace && self.check().is_ok() {
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        self.notice(text);
         self.check()
+    }
+
+    /// Puts a question to the user. `None` if there is nobody to ask.
+    pub(crate) fn ask(&self, question: &str) -> Result<Option<bool>, Cancelled> {
+        let answer = self.asker.map(|ask| ask(question, self));
+        self.check().map(|()| answer)
     }
 
     pub(crate) fn begin(&self, label: &str, total: u64, unit: Unit) -> Task {
@@ -158,26 +157,5 @@ impl Task {
 impl Drop for Task {
     fn drop(&mut self) {
         (self.control.observer)(Progress::Ended { task: self.id });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::mpsc;
-
-    use super::*;
-
-    #[test]
-    fn a_caution_can_be_cancelled_while_it_waits() {
-        let (said, heard) = mpsc::channel();
-        let control = Control::new(move |event| said.send(format!("{event:?}")).unwrap());
-        assert_eq!(control.caution("careful"), Ok(()));
-        assert_eq!(heard.recv().unwrap(), r#"Notice("careful")"#);
-
-        let watched = control.clone().with_grace(Duration::from_secs(3600));
-        let waiting = std::thread::spawn(move || watched.caution("careful"));
-        assert!(heard.recv().unwrap().contains("careful. This starts in 3600 s"));
-        control.cancel();
-        assert_eq!(waiting.join().unwrap(), Err(Cancelled));
     }
 }

@@ -38,6 +38,7 @@ mod net;
 mod norms;
 mod publish;
 mod queue;
+mod recipe;
 mod refresh;
 mod review;
 mod search;

@@ -26,7 +26,8 @@ Examples:
   folkways run                                                    a small sample, with no key and no server
   folkways run --model gpt-6-luna --concepts mine.csv --dry-run   what your own seeds would cost
   folkways run --model gpt-6-luna --max-cost 2                    stops at $2, and resumes with a higher cap
-  folkways run --model qwen3 --base-url http://localhost:8000/v1  your own server";
+  folkways run --max-cost 5                                       goes on with the dataset's model and seeds
+  folkways run --model qwen3 --base-url http://localhost:8000/v1 --price-in 0 --price-out 0  your own server";
 
 const CRAWL_EXAMPLES: &str = "\
 Examples:
@@ -37,7 +38,7 @@ Examples:
 const CONSOLIDATE_EXAMPLES: &str = "\
 Examples:
   folkways consolidate --model gpt-6-luna   a model judges and words the claims
-  folkways consolidate --summarizer medoid  no chat model is called";
+  folkways consolidate --summarizer medoid  a member words each claim";
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
@@ -54,12 +55,15 @@ pub struct Cli {
     /// The dataset's folder
     #[arg(short, long, global = true, value_name = "DIR", default_value = "outputs/default", help_heading = "Common")]
     pub dataset: PathBuf,
-    /// A TOML settings file; flags and the environment come before it
+    /// A TOML settings file; flags and the environment come before it, and the dataset's recipe after
     #[arg(long, global = true, value_name = "FILE", help_heading = "Common")]
     pub config: Option<PathBuf>,
-    /// Names that are the same or must stay apart [default: aliases.csv in the dataset, if it is there]
+    /// Names that are the same or must stay apart [default: aliases.csv in the dataset, else its recipe's]
     #[arg(long, global = true, value_name = "FILE", help_heading = "Common")]
     aliases: Option<PathBuf>,
+    /// Go on although this buys answered questions again, or replaces paid work or a file
+    #[arg(long, global = true, help_heading = "Common")]
+    pub yes: bool,
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Common")]
     pub json: bool,
@@ -67,7 +71,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Crawl, consolidate, and write assertions.jsonl; the same command resumes
+    /// Crawl, consolidate, and write assertions.jsonl; with no flags, go on as before
     #[command(after_help = RUN_EXAMPLES)]
     Run {
         #[command(flatten)]
@@ -189,6 +193,7 @@ impl Cli {
     pub fn settings_file(&self) -> Result<Settings, Error> {
         let mut settings = self.config.as_ref().map_or_else(|| Ok(Settings::default()), Settings::from_file)?;
         settings.files.aliases = self.aliases.clone().or(settings.files.aliases);
+        settings.yes = self.yes;
         Ok(settings)
     }
 }

@@ -19,7 +19,7 @@ use crate::store::Status;
 const EXAMPLES: &str = "\
 Examples:
   folkways merge outputs/old outputs/new -d outputs/both --model gpt-6-luna   a model judges the topics that they share
-  folkways merge outputs/old outputs/new -d outputs/both --summarizer medoid  no chat model is called
+  folkways merge outputs/old outputs/new -d outputs/both --judge local --summarizer medoid  no chat model is called
 
 The sources are only read. A reply or an import that several hold counts once.";
 
@@ -55,10 +55,11 @@ struct Support {
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
     settings.consolidate = args.consolidate.clone().or(settings.consolidate);
     let settings = args.job.over(settings, |settings| &mut settings.judge);
-    if !args.job.is_complete(&settings) {
+    let (dataset, sources) = (Dataset::new(&cli.dataset), Vec::from_iter(args.sources.iter().map(Dataset::new)));
+    let has_model = sources.iter().chain([&dataset]).any(|dataset| dataset.has_remote_model().unwrap_or(false));
+    if !has_model && !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
-    let (dataset, sources) = (Dataset::new(&cli.dataset), Vec::from_iter(args.sources.iter().map(Dataset::new)));
     if args.job.dry_run {
         let estimate = dataset.estimate_merge(&sources, &settings)?;
         show(cli, &estimate, || render::estimate(&estimate));

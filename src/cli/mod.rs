@@ -163,7 +163,7 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
 
 fn work(cli: &Cli, job: &Job, settings: &Settings, work: Work, dry_run: DryRun) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
-    if !job.is_complete(settings) {
+    if !dataset.has_remote_model()? && !job.is_complete(settings) {
         return Ok(Exit::BadInput);
     }
     if job.dry_run {

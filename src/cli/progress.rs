@@ -7,13 +7,11 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 
-use super::terminal::{complain, plain};
+use super::terminal::{ask, complain, plain};
 use crate::control::{Control, Progress, TaskId, Unit};
 
 const REDRAW: Duration = Duration::from_millis(200);
 const LOG_EVERY: Duration = Duration::from_secs(30);
-/// Time for someone at the terminal to read a caution, and press Ctrl-C.
-const GRACE: Duration = Duration::from_secs(10);
 
 struct Display {
     screen: MultiProgress,
@@ -26,7 +24,7 @@ pub fn control() -> Control {
     let is_terminal = io::stderr().is_terminal();
     let display = Mutex::new(Display { screen: MultiProgress::new(), bars: HashMap::new(), is_terminal });
     Control::new(move |event| display.lock().unwrap_or_else(PoisonError::into_inner).show(event))
-        .with_grace(if is_terminal { GRACE } else { Duration::ZERO })
+        .with_asker((is_terminal && io::stdin().is_terminal()).then_some(ask))
 }
 
 impl Display {

@@ -60,10 +60,10 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
     settings.crawl = args.crawl.clone().or(settings.crawl);
     settings.consolidate = args.consolidate.clone().or(settings.consolidate);
     let settings = args.job.over(settings, |settings| &mut settings.crawler);
-    if !args.job.is_complete(&settings) {
+    let (old, new) = (Dataset::new(&args.from), Dataset::new(&cli.dataset));
+    if !new.has_remote_model()? && !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
-    let (old, new) = (Dataset::new(&args.from), Dataset::new(&cli.dataset));
     if args.job.dry_run {
         let plan = new.estimate_refresh(&old, &args.options, &settings)?;
         let included = args.options.recheck.then(|| "The crawl's row includes the rechecks.".to_owned());
@@ -98,6 +98,7 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
 fn summary(refreshed: &RefreshReport, status: &Status, old: &Dataset, new: &Dataset) -> Vec<String> {
     let mut lines = vec![questions(&refreshed.questions)];
     lines.extend(render::counts(status));
+    lines.extend(render::this_run(&refreshed.report));
     lines.push(inheritance(&refreshed.inheritance));
     if let Some(diff) = &refreshed.diff {
         lines.push(String::new());

@@ -10,7 +10,7 @@ use indicatif::{HumanCount, HumanDuration};
 pub use crate::counts::counted;
 use crate::dataset::{Dataset, Estimate, Evidence, Report};
 use crate::error::Error;
-use crate::knowledge::{Claim, Id, Verdict};
+use crate::knowledge::{Claim, Id, Usd, Verdict};
 use crate::llm::{Caps, Forecast, Traffic};
 use crate::settings::ClaimFilter;
 use crate::store::{Source, Status};
@@ -102,8 +102,20 @@ pub fn counts(status: &Status) -> Vec<String> {
     vec![claims, raw, requests, cost]
 }
 
+/// What a job bought, and what it did not have to.
+pub fn this_run(report: &Report) -> Option<String> {
+    let crawl = report.crawl.iter().map(|crawl| (&crawl.traffic, crawl.reused));
+    let stages = crawl.chain(report.consolidation.iter().map(|stage| (&stage.traffic, stage.traffic.reused)));
+    let (new, reused, cost) = stages.fold((0, 0, Usd::ZERO), |(new, reused, cost), (traffic, stored)| {
+        (new + traffic.answered, reused + stored, cost + traffic.cost_usd)
+    });
+    (new + reused > 0)
+        .then(|| format!("Replies   {} new for {cost}, and {} from the store", HumanCount(new), HumanCount(reused)))
+}
+
 pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Vec<String>, Error> {
     let mut lines = counts(status);
+    lines.extend(this_run(report));
     let folder = dataset.folder().display();
     if report.consolidation.is_some() {
         lines.push(String::new());
@@ -113,7 +125,7 @@ pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Ve
         lines.extend((left_out.total() > 0).then(|| left_out.to_string()));
         lines.extend((status.claims > 0).then(|| format!("A claim's evidence: folkways show ID -d {folder}")));
     } else if report.stopped.is_none() {
-        let next = format!("Next: folkways consolidate -d {folder}, with the same model flags");
+        let next = format!("Next: folkways consolidate -d {folder}");
         lines.extend([String::new(), format!("Stored in {folder}. {next}")]);
     }
     if report.crawl.as_ref().is_some_and(|crawl| crawl.is_sample) {
@@ -207,6 +219,9 @@ pub fn estimate(estimate: &Estimate) -> Vec<String> {
     }
     if estimate.total.cost_usd.is_none() {
         lines.push("The model's price is not known. Give --price-in and --price-out to see the cost.".into());
+        lines.extend(
+            estimate.max_requests.is_none().then(|| "It does not start without them, or --max-requests.".into()),
+        );
     }
     lines.push(
         "Nothing was sent. Later rounds depend on the answers, and hidden reasoning tokens are not counted.".into(),

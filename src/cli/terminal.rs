@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::control::Control;
 use crate::error::{Error, Result};
 
 /// Control characters, and the marks that reorder what a line appears to say.
@@ -57,4 +59,19 @@ pub fn say_json(value: &impl Serialize) {
 
 pub fn complain(prefix: &str, message: impl Display) {
     let _ = writeln!(io::stderr(), "{prefix}{}", plain(&message.to_string()));
+}
+
+/// Anything but a yes is a no.
+pub fn ask(question: &str, control: &Control) -> bool {
+    let _ = write!(io::stderr(), "{} [y/N] ", plain(question));
+    let (send, answer) = mpsc::channel();
+    // A read cannot be interrupted, so Ctrl-C is watched for beside it.
+    std::thread::spawn(move || send.send(io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default()));
+    while control.check().is_ok() {
+        match answer.recv_timeout(Duration::from_millis(50)) {
+            Err(mpsc::RecvTimeoutError::Timeout) => {}
+            line => return line.is_ok_and(|line| matches!(&*line.trim().to_lowercase(), "y" | "yes")),
+        }
+    }
+    false
 }

@@ -40,6 +40,9 @@ pub struct Args {
     /// An OpenAI-compatible service [default: OPENAI_BASE_URL, else OpenAI]
     #[arg(long, value_name = "URL", help_heading = "Model")]
     base_url: Option<String>,
+    /// The variable that holds this service's key [default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key]
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    api_key_env: Option<String>,
     /// This worker's requests a minute [default: learned from the service]
     #[arg(long, value_name = "N", help_heading = "Model")]
     rpm: Option<NonZeroU64>,
@@ -94,7 +97,8 @@ impl Args {
         let (queue, model, base_url) = (self.queue.clone(), self.model.clone(), self.base_url.clone());
         let roles = [&settings.crawler, &settings.judge, &settings.verifier, &settings.speaker];
         let role = roles.into_iter().find(|role| role.model.is_some() && role.model == model);
-        ModelOptions { queue, model, base_url, rpm, tpm, concurrency, timeout, ..ModelOptions::default() }
+        let api_key_env = self.api_key_env.clone();
+        ModelOptions { queue, model, base_url, api_key_env, rpm, tpm, concurrency, timeout, ..ModelOptions::default() }
             .or(role.cloned().unwrap_or_default())
     }
 }

@@ -6,7 +6,6 @@
 mod grid;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +15,7 @@ use crate::control::Control;
 use crate::counts::counted;
 use crate::error::{Error, Result};
 use crate::knowledge::{Census, Digest, NameBook, to_json};
-use crate::settings::{ClaimFilter, CrawlOptions};
+use crate::settings::{ClaimFilter, CrawlOptions, Lists};
 use crate::store::Store;
 use grid::Grid;
 
@@ -44,6 +43,7 @@ pub struct Gaps {
 impl Gaps {
     pub fn check(
         options: &CrawlOptions,
+        lists: &Lists,
         filter: &Filter,
         names: &NameBook,
         samples: u32,
@@ -53,13 +53,13 @@ impl Gaps {
             return Err(Error::input("--pairs and --fill-gaps each choose the subjects. Give one of them"));
         }
         let rules = &filter.rules;
-        let seeds = Seeds::for_gaps(options, &filter.scope, &rules.only_cultures, names)?;
+        let seeds = Seeds::for_gaps(lists, &filter.scope, names)?;
         // The built-in lists are left out, so that a release with other seeds still resumes the plan.
-        let named = |file: &Option<PathBuf>, list| file.is_some().then_some(list);
-        let lists = (named(&options.concepts, &seeds.concepts), named(&options.cultures, &seeds.cultures));
-        let terms = to_json(&(lists, &rules.only_cultures, &rules.exclude, rules.manner.seed));
+        let named =
+            (lists.concepts.as_ref().and(Some(&seeds.concepts)), lists.cultures.as_ref().and(Some(&seeds.cultures)));
+        let terms = to_json(&(named, &rules.only_cultures, &rules.exclude, rules.manner.seed));
         Ok(Self {
-            is_narrowed: options.cultures.is_some() || options.only_cultures.is_some(),
+            is_narrowed: lists.cultures.is_some() || lists.only_cultures.is_some(),
             size: options.max_subjects.map_or(if in_process { USUAL_SIZE.1 } else { USUAL_SIZE.0 }, Into::into),
             gain: u64::from(samples) * u64::from(rules.manner.count),
             seed: rules.manner.seed,

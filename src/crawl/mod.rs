@@ -10,8 +10,8 @@ mod gaps;
 mod harvest;
 mod history;
 mod junk;
-mod omissions;
 mod prompts;
+mod recover;
 mod schedule;
 mod scope;
 mod script;
@@ -19,17 +19,18 @@ mod subject;
 mod workload;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use serde::Serialize;
 
 pub use coverage::Backlog;
+use filter::Filter;
 pub use filter::reread_outdated;
-use filter::{Filter, Manner, Rules};
+pub use filter::{Manner, Rules};
 use gaps::Gaps;
 use harvest::{Harvest, Wave};
-use omissions::Given;
+pub use prompts::usual_temperature;
 use prompts::{Prompts, Wording, read_translation};
+pub use recover::{PastWords, recover_prompts};
 use schedule::Schedule;
 pub use script::Questions;
 use script::{Entry, Habits, Script};
@@ -38,7 +39,6 @@ use subject::Seeds;
 use crate::bounds::within;
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::formats::{SeedKind, read_seeds};
 use crate::knowledge::NameBook;
 use crate::llm::{Caps, Gate, Model, Outcome, Request, Stop, Traffic};
 use crate::settings::{Settings, Strategy};
@@ -58,7 +58,7 @@ const MOST_SAMPLES: u32 = 10_000;
 const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
 /// The `--samples` of the last crawl from seeds.
-const SAMPLES_NOTE: &str = "samples";
+pub const SAMPLES_NOTE: &str = "samples";
 
 /// What must be left in the budget to consolidate a backlog.
 pub type Reserve<'a> = &'a dyn Fn(Backlog) -> Exposure;
@@ -76,12 +76,14 @@ pub struct Crawl {
     filters: Vec<Filter>,
     /// An earlier crawl's questions, which come first. Only a refresh has any.
     script: Script,
-    strategy: Strategy,
-    rounds: u32,
-    samples: u32,
+    pub strategy: Strategy,
+    pub rounds: u32,
+    pub samples: u32,
     max_subjects: usize,
-    is_sample: bool,
-    given: Given,
+    pub is_sample: bool,
+    /// The settings have a list of cultures to keep to, or of names to exclude.
+    has_scope: bool,
+    names_seeds: bool,
 }
 
 /// Where some subjects come from.
@@ -142,18 +144,14 @@ impl Crawl {
         let options = &settings.crawl;
         let earlier = habits.and_then(|habits| habits.rules.as_ref());
         let model = Model::check(&settings.crawler, settings)?;
-        let list =
-            |path: &Option<PathBuf>, kind| path.as_ref().map_or(Ok(Vec::new()), |path| read_seeds(path, kind, None));
-        let (mut only_cultures, mut exclude) =
-            (list(&options.only_cultures, SeedKind::Culture)?, list(&options.exclude, SeedKind::Any)?);
+        let mut lists = settings.lists()?;
+        let has_scope = lists.only_cultures.is_some() || lists.exclude.is_some();
+        let mut exclude = lists.exclude.clone().unwrap_or_default();
         if let Some(earlier) = earlier {
             exclude.extend(earlier.exclude.iter().cloned());
-            if options.only_cultures.is_none() {
-                only_cultures.clone_from(&earlier.only_cultures);
-            }
+            lists.only_cultures.get_or_insert_with(|| earlier.only_cultures.clone());
         }
-
-        let names_seeds = options.concepts.is_some() || options.cultures.is_some();
+        let (only_cultures, names_seeds) = (lists.only_cultures.clone().unwrap_or_default(), lists.names_seeds());
         let fills_gaps = options.fill_gaps == Some(true);
         if fills_gaps && habits.is_some() {
             return Err(Error::input(
@@ -180,7 +178,7 @@ impl Crawl {
         let (seed, own_language) =
             (options.seed.unwrap_or(usual.seed), options.own_language.unwrap_or(usual.own_language));
         let wording = Wording {
-            folder: settings.files.prompts.as_deref(),
+            prompts: settings.prompts(),
             seed,
             count,
             max_words,
@@ -197,11 +195,13 @@ impl Crawl {
             max_words,
             manner: Manner { seed, count, own_language },
         })?;
-        let gaps = fills_gaps.then(|| Gaps::check(options, &filter, names, samples, model.in_process())).transpose()?;
+        let gaps = fills_gaps
+            .then(|| Gaps::check(options, &lists, &filter, names, samples, model.in_process()))
+            .transpose()?;
         let mut seeds = match habits {
             _ if fills_gaps => Seeds::default(),
             Some(_) if !names_seeds => Seeds::default(),
-            _ => Seeds::read(options, &filter.scope, &only_cultures, names)?,
+            _ => Seeds::read(&lists, options.pairs == Some(true), &filter.scope, names)?,
         };
         if is_sample {
             seeds.concepts.truncate(SAMPLE_SEEDS.0);
@@ -215,7 +215,8 @@ impl Crawl {
             strategy: options.strategy.unwrap_or(Strategy::Adaptive),
             rounds: options.rounds.map_or(if fills_gaps { 1 } else { ROUNDS }, Into::into),
             max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_FOLLOWED } else { usize::MAX }, Into::into),
-            given: Given::new(settings, &model),
+            has_scope,
+            names_seeds,
             model,
             prompts,
             filters: vec![filter],
@@ -226,7 +227,6 @@ impl Crawl {
     }
 
     pub fn run(&self, store: &Store, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
-        self.given.compare_with_last(store, control)?;
         if self.is_sample {
             control.notice(format!(
                 "crawling a small sample with {}, which runs on this machine: at most {} subjects, then {SAMPLE_FOLLOWED} \
@@ -281,9 +281,15 @@ impl Crawl {
         }
         let (traffic, stopped) = gate.close();
         let barren = harvest.barren().filter(|_| reused == 0);
+        let reused = reused + traffic.reused;
         let Harvest { kept, rejected, unreadable, .. } = harvest;
         let (model, is_sample) = (self.model.name.clone(), self.is_sample);
         Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, barren })
+    }
+
+    /// How it words its own questions, and reads their replies.
+    pub fn rules(&self) -> &Rules {
+        &self.filters[0].rules
     }
 
     fn stages(&self) -> impl Iterator<Item = Stage<'_>> {

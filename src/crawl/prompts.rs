@@ -1,7 +1,6 @@
 //! Words the crawl's questions. The same subject and sample number always give the same request.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +13,7 @@ use crate::formats::parse_assertions;
 use crate::knowledge::{Assertion, Digest, Gazetteer, one_line, to_json};
 use crate::llm::{Form, Model, Request, Template, fill, items};
 use crate::models::Shape;
-use crate::settings::DefaultFile;
+use crate::settings::{DefaultFile, PromptSource};
 use crate::store::Purpose;
 
 const EXAMPLES_A_PROMPT: usize = 5;
@@ -30,7 +29,7 @@ const NAME_CHARS: usize = 80;
 const CHARS_A_WORD: usize = 9;
 
 pub struct Wording<'a> {
-    pub folder: Option<&'a Path>,
+    pub prompts: PromptSource<'a>,
     pub seed: u64,
     pub count: u32,
     pub max_words: usize,
@@ -82,10 +81,9 @@ struct Example<'a> {
 
 impl Prompts {
     pub fn load(wording: &Wording<'_>, model: &Model, gazetteer: &Gazetteer) -> Result<Self> {
-        let (path, text) = DefaultFile::EXAMPLES.read(wording.folder)?;
+        let (path, text) = DefaultFile::EXAMPLES.read(wording.prompts)?;
         let rows: Vec<Assertion> = parse_assertions(&path, &text)?.into_iter().map(|row| row.assertion).collect();
-        let mut pool: Vec<&[Assertion]> = rows.chunk_by(|a, b| a.concept == b.concept).collect();
-        pool.sort_by_cached_key(|example| Digest::of([&wording.seed.to_le_bytes(), example[0].concept.as_bytes()]));
+        let mut pool = in_order_shown(&rows, wording.seed);
         pool.truncate(EXAMPLES_A_PROMPT * if model.in_process() { 1 } else { EXAMPLE_SETS });
         let render = |set: &[&[Assertion]]| {
             Vec::from_iter(set.iter().map(|assertions| to_json(&Example { assertions }))).join("\n")
@@ -95,7 +93,8 @@ impl Prompts {
         let temperature = usual_temperature(model.in_process());
         let count = wording.count.to_string();
         let prompt = |file, needed: &[&str]| -> Result<Prompt> {
-            let Template { fixed, question } = Template::load(file, wording.folder, &["examples"], needed, &["count"])?;
+            let Template { fixed, question } =
+                Template::load(file, wording.prompts, &["examples"], needed, &["count"])?;
             let question = fill(&question, &[("count", &count)]);
             let first_name = needed.iter().filter_map(|name| question.find(&format!("{{{name}}}"))).min().unwrap_or(0);
             let (instruction, subject) = question.split_at(question[..first_name].rfind('\n').map_or(0, |at| at + 1));
@@ -108,15 +107,15 @@ impl Prompts {
         };
         let own_language = || -> Result<OwnLanguage> {
             let template =
-                Template::load(DefaultFile::TRANSLATE_PROMPT, wording.folder, &[], &["text", "language"], &[])?;
+                Template::load(DefaultFile::TRANSLATE_PROMPT, wording.prompts, &[], &["text", "language"], &[])?;
             Ok(OwnLanguage {
-                addition: Template::addition(DefaultFile::OWN_LANGUAGE_PROMPT, wording.folder, "language")?,
+                addition: Template::addition(DefaultFile::OWN_LANGUAGE_PROMPT, wording.prompts, "language")?,
                 form: Form::new(model, Purpose::Translate, template.fixed, 0.0),
                 question: template.question,
                 gazetteer: gazetteer.clone(),
             })
         };
-        let keep_to = Template::addition(DefaultFile::ONLY_CULTURES_PROMPT, wording.folder, "cultures")?;
+        let keep_to = Template::addition(DefaultFile::ONLY_CULTURES_PROMPT, wording.prompts, "cultures")?;
         Ok(Self {
             concept: prompt(DefaultFile::CONCEPT_PROMPT, &["concept"])?,
             culture: prompt(DefaultFile::CULTURE_PROMPT, &["culture"])?,
@@ -216,6 +215,13 @@ impl Prompts {
             allowance: 50 + text.len() as u32 * 2,
         })
     }
+}
+
+/// The examples, each of which is the rows on one concept, in the order that `seed` gives them.
+pub fn in_order_shown(rows: &[Assertion], seed: u64) -> Vec<&[Assertion]> {
+    let mut pool: Vec<&[Assertion]> = rows.chunk_by(|a, b| a.concept == b.concept).collect();
+    pool.sort_by_cached_key(|example| Digest::of([&seed.to_le_bytes(), example[0].concept.as_bytes()]));
+    pool
 }
 
 pub fn read_translation(reply: &str) -> Option<String> {

@@ -17,16 +17,6 @@ use crate::models::Message;
 use crate::settings::{DefaultFile, Settings, Strategy};
 use crate::store::{FilterId, Purpose, SetupId, Store};
 
-const CRAWL_PROMPTS: [DefaultFile; 7] = [
-    DefaultFile::EXAMPLES,
-    DefaultFile::CONCEPT_PROMPT,
-    DefaultFile::CULTURE_PROMPT,
-    DefaultFile::PAIR_PROMPT,
-    DefaultFile::ONLY_CULTURES_PROMPT,
-    DefaultFile::OWN_LANGUAGE_PROMPT,
-    DefaultFile::TRANSLATE_PROMPT,
-];
-
 /// How the earlier crawl was set up.
 pub struct Habits {
     /// Those that most of its replies were read under.
@@ -117,7 +107,7 @@ impl Crawl {
         }
         let mut asked = crawl.questions_of(old, &filters)?;
         let rounds_asked = asked.keys().map(|key| key.0).max().unwrap_or(1);
-        if asked.is_empty() || options.pairs == Some(true) && options.concepts.is_none() && options.cultures.is_none() {
+        if asked.is_empty() || options.pairs == Some(true) && !crawl.names_seeds {
             crawl.add_imported_pairs(old, &mut asked)?;
         }
 
@@ -145,7 +135,7 @@ impl Crawl {
             }
         }
         let repeated = script.rounds.values().map(Vec::len).sum::<usize>();
-        script.is_narrowed = repeated < subjects || options.only_cultures.is_some() || options.exclude.is_some();
+        script.is_narrowed = repeated < subjects || crawl.has_scope;
         if script.rounds.is_empty() {
             return Err(Error::input(
                 "--exclude, --only-cultures and --rounds leave none of the old dataset's subjects. Widen them",
@@ -176,17 +166,14 @@ impl Crawl {
     /// The setting that asks for other words than the earlier crawl's, if one does.
     fn rewords(&self, earlier: &Rules, settings: &Settings) -> Option<&'static str> {
         let own = &self.filters[0].rules;
-        let is_edited = |file: &DefaultFile| {
-            let built_in = || file.text.lines().map(str::trim_end);
-            file.read(settings.files.prompts.as_deref())
-                .is_ok_and(|(_, text)| !text.lines().map(str::trim_end).eq(built_in()))
-        };
+        let is_edited =
+            |file: &DefaultFile| file.read(settings.prompts()).is_ok_and(|(_, text)| !file.is_built_in(&text));
         let changes = [
             ("--seed", own.manner.seed != earlier.manner.seed),
             ("--own-language", own.manner.own_language != earlier.manner.own_language),
             ("--only-cultures", own.only_cultures != earlier.only_cultures),
             ("assertions_per_request", own.manner.count != earlier.manner.count),
-            ("--prompts", CRAWL_PROMPTS.iter().any(is_edited)),
+            ("--prompts", DefaultFile::CRAWL_PROMPTS.iter().any(is_edited)),
         ];
         changes.into_iter().find_map(|(setting, changed)| changed.then_some(setting))
     }

@@ -1,14 +1,12 @@
 //! What one question is about, and the subjects that a crawl starts from.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::scope::Scope;
 use crate::error::{Error, Result};
-use crate::formats::{SeedKind, parse_seeds, read_seeds};
 use crate::knowledge::NameBook;
-use crate::settings::{CrawlOptions, DefaultFile};
+use crate::settings::{Lists, SeedLists};
 
 /// Above this, a mistake is likelier than a plan.
 const MOST_PAIRS: usize = 5_000_000;
@@ -53,39 +51,21 @@ pub struct Seeds {
 }
 
 impl Seeds {
-    pub fn read(options: &CrawlOptions, scope: &Scope, only: &[String], names: &NameBook) -> Result<Self> {
-        let defaults = options.concepts.is_none() && options.cultures.is_none();
-        Self::read_or(defaults, options, scope, only, names)
+    pub fn read(lists: &Lists, pairs: bool, scope: &Scope, names: &NameBook) -> Result<Self> {
+        Self::within(lists.seeds(!lists.names_seeds(), pairs)?, pairs, scope, names)
     }
 
     /// A gap needs both a concept and a culture, so the built-in list stands in for a file that is not named.
-    pub fn for_gaps(options: &CrawlOptions, scope: &Scope, only: &[String], names: &NameBook) -> Result<Self> {
-        let seeds = Self::read_or(true, options, scope, only, names)?;
+    pub fn for_gaps(lists: &Lists, scope: &Scope, names: &NameBook) -> Result<Self> {
+        let seeds = Self::within(lists.seeds(true, false)?, false, scope, names)?;
         if seeds.concepts.is_empty() || seeds.cultures.is_empty() {
             return Err(Error::input("--exclude and --only-cultures leave no gap to fill. Widen them, or add seeds"));
         }
         Ok(seeds)
     }
 
-    fn read_or(
-        defaults: bool,
-        options: &CrawlOptions,
-        scope: &Scope,
-        only: &[String],
-        names: &NameBook,
-    ) -> Result<Self> {
-        let pairs = options.pairs == Some(true);
-        let list = |path: Option<&Path>, default: DefaultFile, kind| match path {
-            Some(path) => read_seeds(path, kind, options.column.as_deref()),
-            None if defaults => parse_seeds(Path::new(default.name), default.text, kind, None),
-            None => Ok(Vec::new()),
-        };
-        let mut concepts = list(options.concepts.as_deref(), DefaultFile::CONCEPTS, SeedKind::Concept)?;
-        let mut cultures = list(options.cultures.as_deref(), DefaultFile::CULTURES, SeedKind::Culture)?;
-        if (defaults || pairs) && options.cultures.is_none() {
-            cultures.splice(0..0, only.iter().cloned());
-        }
-
+    fn within(seeds: SeedLists, pairs: bool, scope: &Scope, names: &NameBook) -> Result<Self> {
+        let SeedLists { mut concepts, mut cultures } = seeds;
         let (mut concept_keys, mut culture_keys) = (HashSet::new(), HashSet::new());
         concepts
             .retain(|name| scope.bars_concept(name, names).is_none() && concept_keys.insert(names.concept_key(name)));

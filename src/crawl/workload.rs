@@ -1,7 +1,10 @@
 //! What a crawl has left to ask, found by replaying it as far as stored answers go and guessing at the rest.
 
+use std::collections::HashSet;
+
 use super::harvest::Harvest;
-use super::schedule::Schedule;
+use super::schedule::{Draw, Schedule};
+use super::subject::Subject;
 use super::{Crawl, MOST_REQUESTS_A_ROUND, Stage};
 use crate::error::Result;
 use crate::llm::{Request, Workload, answer_text, estimate_tokens};
@@ -11,9 +14,29 @@ use crate::store::Store;
 const NEW_SUBJECTS_AN_ASSERTION: f64 = 0.1;
 const TOKENS_AN_ASSERTION: u64 = 42;
 
+type Visitor<'a> = dyn FnMut(&Harvest<'_>, Draw) + 'a;
+
 impl Crawl {
     /// What is left to ask, and how many assertions it should give.
     pub fn workload(&self, store: &Store) -> Result<(Workload, u64)> {
+        self.replay(store, &mut |_, _| {})
+    }
+
+    /// Whether it would buy a sample of a subject that the store has an answer for, to a request in other terms.
+    pub fn asks_again(&self, store: &Store) -> Result<bool> {
+        let past = store.past_questions()?.into_iter();
+        let answered: HashSet<_> =
+            past.filter_map(|past| Some((Subject::new(past.concept, past.culture)?, past.sample))).collect();
+        let mut found = false;
+        self.replay(store, &mut |harvest, draw| {
+            found =
+                found || answered.contains(&(harvest.subjects[draw.0 as usize].clone(), harvest.request(draw).sample));
+        })?;
+        Ok(found)
+    }
+
+    /// `visit` gets the draws that are known to have no answer.
+    fn replay(&self, store: &Store, visit: &mut Visitor<'_>) -> Result<(Workload, u64)> {
         let mut harvest = Harvest::new(self, store, None)?;
         let (mut requests, mut tokens_a_request) = (0, 0);
         // Subjects that the last round's unanswered requests should bring up.
@@ -31,7 +54,7 @@ impl Crawl {
                 Some(schedule) => {
                     self.translate(&mut harvest, |wanted| stored_texts(store, &wanted, &mut requests))?;
                     tokens_a_request = estimate_tokens(harvest.request((0, 0)).bytes());
-                    in_round += unanswered(&mut harvest, schedule)?;
+                    in_round += unanswered(&mut harvest, schedule, visit)?;
                 }
                 None if follows && in_round == 0 => break,
                 None => {}
@@ -57,11 +80,12 @@ fn stored_texts(store: &Store, wanted: &[Request], missing: &mut u64) -> Result<
 }
 
 /// The requests of a round that have no stored answer.
-fn unanswered(harvest: &mut Harvest<'_>, mut schedule: Schedule) -> Result<u64> {
+fn unanswered(harvest: &mut Harvest<'_>, mut schedule: Schedule, visit: &mut Visitor<'_>) -> Result<u64> {
     let mut count = 0;
     loop {
         let (drawn, missing) = harvest.next_wave(&mut schedule)?;
         count += missing.len() as u64;
+        missing.iter().for_each(|&draw| visit(harvest, draw));
         if drawn == 0 {
             return Ok(count);
         }

@@ -1,5 +1,7 @@
 //! What a job would cost, worked out without sending or writing anything.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::Dataset;
@@ -8,7 +10,8 @@ use crate::control::Control;
 use crate::crawl::Crawl;
 use crate::error::{Error, Result};
 use crate::knowledge::Usd;
-use crate::llm::{Caps, Forecast, Model, Workload};
+use crate::llm::{Caps, Forecast, Model, Workload, uncounted_spend};
+use crate::recipe::Job;
 use crate::settings::Settings;
 use crate::store::{Exposure, Store};
 
@@ -46,13 +49,11 @@ impl Estimate {
         store: &Store,
     ) -> Result<Self> {
         let (caps, mut max_cost_usd, mut max_requests) = (Caps::check(&settings.budget)?, None, None);
-        let Exposure { cost: spent_usd, requests: mut spent_requests } = store.exposure(None)?;
-        for model in models {
+        let Exposure { cost: mut spent_usd, requests: spent_requests } = store.exposure()?;
+        let mut seen = HashSet::new();
+        for model in models.into_iter().filter(|model| seen.insert((&model.name, model.address()))) {
             let (cost, requests) = caps.in_force(model, store)?;
-            if requests.is_some() && max_requests.is_none() && settings.budget.max_requests.is_none() {
-                // The default limit counts this model's requests only.
-                spent_requests = store.exposure(Some(&model.name))?.requests;
-            }
+            spent_usd += uncounted_spend(model, store)?;
             (max_cost_usd, max_requests) = (max_cost_usd.or(cost), max_requests.or(requests));
         }
         let spent_requests = spent_requests.max(0).cast_unsigned();
@@ -66,40 +67,50 @@ impl Estimate {
         let total = forecasts.collect::<Result<Vec<_>>>()?.iter().sum();
         Self::new(total, work.iter().map(|(model, _)| *model), settings, store)
     }
+
+    /// The estimate of a crawl, a consolidation or both.
+    pub(super) fn of_stages(
+        crawl: Option<&Crawl>,
+        consolidation: Option<&Consolidation>,
+        settings: &Settings,
+        store: &Store,
+    ) -> Result<Self> {
+        let caps = Caps::check(&settings.budget)?;
+        let (mut crawling, mut judged) = (None, 0);
+        if let Some(crawl) = crawl {
+            let (workload, assertions) = crawl.workload(store)?;
+            crawling = Some(workload.forecast(&crawl.model, caps, store)?);
+            judged = (assertions as f64 * SHARE_JUDGED) as u64;
+        }
+        let (judge, mut consolidating) = (consolidation.and_then(Consolidation::model), None);
+        if let Some((consolidation, model)) = consolidation.zip(judge) {
+            let (topics, statements) = consolidation.backlog(store, &Control::default())?;
+            let workload = consolidation.workload(topics + judged / STATEMENTS_A_TOPIC, statements + judged);
+            consolidating = Some(workload.forecast(model, caps, store)?);
+        }
+        let models = crawl.map(|crawl| &crawl.model).into_iter().chain(judge);
+        let total = crawling.iter().chain(&consolidating).sum();
+        Ok(Self { crawl: crawling, consolidation: consolidating, ..Self::new(total, models, settings, store)? })
+    }
 }
 
 impl Dataset {
     /// Estimates [`run`](Self::run): a crawl, and the consolidation that it will need.
     pub fn estimate_run(&self, settings: &Settings) -> Result<Estimate, Error> {
-        self.estimate(settings, true)
+        self.estimate(settings, Job::Run)
     }
 
     /// Estimates [`consolidate`](Self::consolidate).
     pub fn estimate_consolidation(&self, settings: &Settings) -> Result<Estimate, Error> {
         Store::require(&self.folder)?;
-        self.estimate(settings, false)
+        self.estimate(settings, Job::Consolidate)
     }
 
-    fn estimate(&self, settings: &Settings, crawls: bool) -> Result<Estimate> {
-        let names = settings.name_book(&self.folder)?;
-        let crawl = crawls.then(|| Crawl::check(settings, &names)).transpose()?;
+    fn estimate(&self, settings: &Settings, job: Job) -> Result<Estimate> {
+        let (resolved, names) = self.resolve(settings, job)?;
+        let settings = &resolved.settings;
+        let crawl = (job == Job::Run).then(|| Crawl::check(settings, &names)).transpose()?;
         let consolidation = Consolidation::check(settings, &names)?;
-        let (store, caps) = (Store::read_or_empty(&self.folder)?, Caps::check(&settings.budget)?);
-
-        let (mut crawling, mut judged) = (None, 0);
-        if let Some(crawl) = &crawl {
-            let (workload, assertions) = crawl.workload(&store)?;
-            crawling = Some(workload.forecast(&crawl.model, caps, &store)?);
-            judged = (assertions as f64 * SHARE_JUDGED) as u64;
-        }
-        let mut consolidating = None;
-        if let Some(model) = consolidation.model() {
-            let (topics, statements) = consolidation.backlog(&store, &Control::default())?;
-            let workload = consolidation.workload(topics + judged / STATEMENTS_A_TOPIC, statements + judged);
-            consolidating = Some(workload.forecast(model, caps, &store)?);
-        }
-        let model = crawl.as_ref().map(|crawl| &crawl.model).or(consolidation.model());
-        let total = crawling.iter().chain(&consolidating).sum();
-        Ok(Estimate { crawl: crawling, consolidation: consolidating, ..Estimate::new(total, model, settings, &store)? })
+        Estimate::of_stages(crawl.as_ref(), Some(&consolidation), settings, &Store::read_or_empty(&self.folder)?)
     }
 }

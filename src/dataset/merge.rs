@@ -1,13 +1,16 @@
 //! Joins datasets.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-use super::{Dataset, Estimate, Inheritance, Report};
+use super::{Dataset, Estimate, Inheritance, Report, confirm, consolidation_changes};
 use crate::consolidate::Consolidation;
 use crate::control::Control;
 use crate::crawl::reread_outdated;
 use crate::error::{Error, Result};
 use crate::llm::Caps;
+use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
 pub use crate::refresh::MergedSource;
 use crate::refresh::{Aliases, carry, hand_on, open_source};
 use crate::settings::Settings;
@@ -27,6 +30,14 @@ pub struct MergeReport {
     pub inheritance: Inheritance,
 }
 
+/// A merge whose settings and sources are checked.
+struct Checked {
+    elders: Vec<Elder>,
+    aliases: Aliases,
+    resolved: Resolved,
+    consolidation: Consolidation,
+}
+
 impl Dataset {
     /// Adds the evidence, verdicts and verifications of `sources` to this dataset, and consolidates it.
     ///
@@ -34,14 +45,27 @@ impl Dataset {
     /// dataset's id stays, else the first source's, and the others lead to it. The sources are only read. What they
     /// spent is reported with this dataset's cost, and does not count against its cap.
     pub(crate) fn merge(&self, sources: &[Self], settings: &Settings, control: &Control) -> Result<MergeReport, Error> {
-        let (elders, aliases, consolidation) = self.check_merge(sources, settings)?;
+        let checked = self.check_merge(sources, settings)?;
+        let Checked { elders, aliases, resolved, consolidation } = &checked;
+        let (settings, before) = (&resolved.settings, Store::read_or_empty(&self.folder)?);
+        let mut changes = BTreeSet::from_iter(consolidation_changes(consolidation, &before)?);
+        for (model, elder) in
+            consolidation.model().into_iter().flat_map(|model| elders.iter().map(move |elder| (model, elder)))
+        {
+            changes.extend(embedded_joins(model, elder)?);
+        }
+        confirm(changes, || Ok(checked.estimate(&before)?.total), settings, control)?;
+        drop(before);
+
         let store = self.resume(settings, [consolidation.model()])?;
         aliases.keep_in(&self.folder, control)?;
-        let sources = carry(&store, &elders, control)?;
+        resolved.keep(None, &aliases.names, &store, &self.folder, control)?;
+        let sources = carry(&store, elders, control)?;
         reread_outdated(&store)?;
-        let consolidated = consolidation.run_after_merge(&store, &stores(&elders), control)?;
+        Recipe::of(&store)?.write(&store, &self.folder, control)?;
+        let consolidated = consolidation.run_after_merge(&store, &stores(elders), control)?;
         let inheritance = store.durably(|| {
-            let inheritance = hand_on(&store, &elders)?;
+            let inheritance = hand_on(&store, elders)?;
             self.publish(&store).map(|()| inheritance)
         })?;
         Ok(MergeReport { report: Report::unless_all_failed(None, Some(consolidated))?, sources, inheritance })
@@ -49,18 +73,10 @@ impl Dataset {
 
     /// Estimates [`merge`](Self::merge), which buys only the consolidation of topics that gain statements.
     pub(crate) fn estimate_merge(&self, sources: &[Self], settings: &Settings) -> Result<Estimate, Error> {
-        let (elders, _, consolidation) = self.check_merge(sources, settings)?;
-        let (store, caps) = (Store::read_or_empty(&self.folder)?, Caps::check(&settings.budget)?);
-        let mut judging = None;
-        if let Some(model) = consolidation.model() {
-            let (topics, statements) = consolidation.backlog_of_merge(&store, &stores(&elders), &Control::default())?;
-            judging = Some(consolidation.workload(topics, statements).forecast(model, caps, &store)?);
-        }
-        let estimate = Estimate::new(judging.iter().sum(), consolidation.model(), settings, &store)?;
-        Ok(Estimate { consolidation: judging, ..estimate })
+        self.check_merge(sources, settings)?.estimate(&Store::read_or_empty(&self.folder)?)
     }
 
-    fn check_merge(&self, sources: &[Self], settings: &Settings) -> Result<(Vec<Elder>, Aliases, Consolidation)> {
+    fn check_merge(&self, sources: &[Self], settings: &Settings) -> Result<Checked> {
         if sources.is_empty() {
             return Err(Error::input("there is nothing to merge. Name the datasets' folders"));
         }
@@ -70,8 +86,32 @@ impl Dataset {
         own.require_finished_or(Unfinished::Merge)?;
         own.require_half_merged_among(&elders)?;
         let aliases = Aliases::check(settings, &self.folder, &folders)?;
-        let consolidation = Consolidation::check(settings, &aliases.names)?;
-        Ok((elders, aliases, consolidation))
+        // A dataset with no recipe yet goes on from that of the first source which has one.
+        let mut resolved = Resolved::new(settings, Job::Consolidate, &own)?;
+        for elder in &elders {
+            if !resolved.has_recipe() {
+                resolved = Resolved::new(settings, Job::Consolidate, elder)?;
+            }
+        }
+        let consolidation = Consolidation::check(&resolved.settings, &aliases.names)?;
+        Ok(Checked { elders, aliases, resolved, consolidation })
+    }
+}
+
+impl Checked {
+    fn estimate(&self, store: &Store) -> Result<Estimate> {
+        let (consolidation, settings, mut judging) = (&self.consolidation, &self.resolved.settings, None);
+        if let Some(model) = consolidation.model() {
+            let (topics, statements) =
+                consolidation.backlog_of_merge(store, &stores(&self.elders), &Control::default())?;
+            judging = Some(consolidation.workload(topics, statements).forecast(
+                model,
+                Caps::check(&settings.budget)?,
+                store,
+            )?);
+        }
+        let estimate = Estimate::new(judging.iter().sum(), consolidation.model(), settings, store)?;
+        Ok(Estimate { consolidation: judging, ..estimate })
     }
 }
 

@@ -1,5 +1,6 @@
 //! A dataset's folder, and the jobs that write to it. Each job checks all of its input before it changes anything.
 
+mod confirm;
 pub mod coverage;
 mod destination;
 mod dialogue;
@@ -17,6 +18,7 @@ mod review;
 mod search;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -40,11 +42,15 @@ pub use review::{NewVerdict, ReviewQueue, ReviewSummary, SheetOptions};
 pub use search::{Fallback, Found, Hit, Query, Searcher};
 pub use verify::{FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
 
+use confirm::confirm;
+
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::control::Control;
 use crate::crawl::{Backlog, Crawl, CrawlReport, reread_outdated};
 use crate::error::{Error, Result};
+use crate::knowledge::NameBook;
 use crate::llm::{Caps, Model, Stop, Traffic, Workload};
+use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
 use crate::settings::Settings;
 use crate::store::{Exposure, Store};
 
@@ -89,10 +95,13 @@ impl Dataset {
     }
 
     /// Crawls, consolidates and writes the claims. A cap stops the crawl early enough to pay for the rest.
+    ///
+    /// Here and in the other two jobs, what `settings` leave out is as the dataset last had it.
     pub fn run(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
-        let names = settings.name_book(&self.folder)?;
+        let (resolved, names) = self.resolve(settings, Job::Run)?;
+        let settings = &resolved.settings;
         let (crawl, consolidation) = (Crawl::check(settings, &names)?, Consolidation::check(settings, &names)?);
-        let store = self.begin(settings, [Some(&crawl.model), consolidation.model()])?;
+        let store = self.start(&resolved, &names, Some(&crawl), Some(&consolidation), control)?;
 
         let reserve = reserve_for(&consolidation, settings, &store)?;
         let crawled = crawl.run(&store, &reserve, control)?;
@@ -106,18 +115,63 @@ impl Dataset {
 
     /// Asks the model and stores raw assertions. Nothing that is stored is bought again.
     pub fn crawl(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
-        let crawl = Crawl::check(settings, &settings.name_book(&self.folder)?)?;
-        let store = self.begin(settings, [Some(&crawl.model)])?;
+        let (resolved, names) = self.resolve(settings, Job::Crawl)?;
+        let crawl = Crawl::check(&resolved.settings, &names)?;
+        let store = self.start(&resolved, &names, Some(&crawl), None, control)?;
         Report::unless_all_failed(Some(crawl.run(&store, &|_| Exposure::default(), control)?), None)
     }
 
     /// Turns the raw assertions into claims and writes them. Only topics that have changed are judged.
     pub fn consolidate(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
-        let consolidation = Consolidation::check(settings, &settings.name_book(&self.folder)?)?;
+        let (resolved, names) = self.resolve(settings, Job::Consolidate)?;
+        let consolidation = Consolidation::check(&resolved.settings, &names)?;
         Store::require(&self.folder)?;
-        let store = self.begin(settings, [consolidation.model()])?;
+        let store = self.start(&resolved, &names, None, Some(&consolidation), control)?;
         reread_outdated(&store)?;
         Report::unless_all_failed(None, Some(self.write_claims(&consolidation, &store, control)?))
+    }
+
+    /// Whether a service's model goes without saying.
+    pub(crate) fn has_remote_model(&self) -> Result<bool> {
+        Recipe::names_remote_model(&Store::read_or_empty(&self.folder)?)
+    }
+
+    fn resolve(&self, settings: &Settings, job: Job) -> Result<(Resolved, NameBook)> {
+        Ok((Resolved::new(settings, job, &Store::read_or_empty(&self.folder)?)?, settings.name_book(&self.folder)?))
+    }
+
+    /// Opens the store for a job that goes on from the recipe, once the user has agreed to what it changes.
+    fn start(
+        &self,
+        resolved: &Resolved,
+        names: &NameBook,
+        crawl: Option<&Crawl>,
+        consolidation: Option<&Consolidation>,
+        control: &Control,
+    ) -> Result<Store> {
+        let (settings, before) = (&resolved.settings, Store::read_or_empty(&self.folder)?);
+        before.require_finished()?;
+        if let Some(crawl) = crawl
+            && let Err(error) = Caps::check(&settings.budget)?.require_purchasable(&crawl.model, &before)
+            && crawl.workload(&before)?.0.requests > 0
+        {
+            return Err(error);
+        }
+        let mut changes =
+            BTreeSet::from_iter(crawl.map(|crawl| resolved.crawl_change(crawl, &before)).transpose()?.flatten());
+        changes.extend(consolidation.map(|it| consolidation_changes(it, &before)).transpose()?.into_iter().flatten());
+        confirm(
+            changes,
+            || Ok(Estimate::of_stages(crawl, consolidation, settings, &before)?.total),
+            settings,
+            control,
+        )?;
+        drop(before);
+
+        let store =
+            self.resume(settings, [crawl.map(|crawl| &crawl.model), consolidation.and_then(Consolidation::model)])?;
+        resolved.keep(crawl, names, &store, &self.folder, control)?.write(&store, &self.folder, control)?;
+        Ok(store)
     }
 
     /// Opens the store for writing, once the caps are known to be enforceable with these models.
@@ -130,7 +184,7 @@ impl Dataset {
     fn resume<const N: usize>(&self, settings: &Settings, models: [Option<&Model>; N]) -> Result<Store> {
         let caps = Caps::check(&settings.budget)?;
         let before = Store::read_or_empty(&self.folder)?;
-        models.iter().flatten().try_for_each(|model| caps.in_force(model, &before).map(drop))?;
+        models.iter().flatten().try_for_each(|model| caps.admit(model, &before))?;
         drop(before);
         let store = Store::write(&self.folder)?;
         store.durably(|| {
@@ -157,6 +211,12 @@ impl Dataset {
         store.transaction(|| self.publish(store))?;
         Ok(report)
     }
+}
+
+/// Why a consolidation of `store` needs the user's word, if it does.
+fn consolidation_changes(consolidation: &Consolidation, store: &Store) -> Result<Vec<String>> {
+    let embedded = consolidation.model().map(|model| embedded_joins(model, store)).transpose()?.flatten();
+    Ok(Vec::from_iter(embedded))
 }
 
 /// What the crawl must leave in the budget for a backlog to be consolidated.

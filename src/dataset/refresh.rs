@@ -1,11 +1,12 @@
 //! Asks an old dataset's questions of a new model.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use clap::Args;
 use serde::Serialize;
 
-use super::{Dataset, Diff, DiffJudge, Estimate, Report, reserve_for};
+use super::{Dataset, Diff, DiffJudge, Estimate, Report, confirm, consolidation_changes, reserve_for};
 use crate::consolidate::Consolidation;
 use crate::control::Control;
 use crate::crawl::Crawl;
@@ -13,6 +14,7 @@ pub use crate::crawl::Questions as RefreshQuestions;
 use crate::diff::Comparison;
 use crate::error::{Error, Result};
 use crate::llm::Caps;
+use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
 use crate::refresh::{Aliases, Pricing, Rechecker, Survival, forecast, open_source};
 pub use crate::refresh::{Inheritance, RecheckReport};
 use crate::settings::{Judge, SampleSize, Settings};
@@ -68,6 +70,7 @@ pub struct RefreshEstimate {
 
 /// A refresh whose settings and files are checked.
 struct Checked {
+    resolved: Resolved,
     aliases: Aliases,
     crawl: Crawl,
     consolidation: Consolidation,
@@ -86,15 +89,23 @@ impl Dataset {
         control: &Control,
     ) -> Result<RefreshReport, Error> {
         let elder = open_source(&old.folder, &self.folder)?;
-        let Checked { aliases, mut crawl, consolidation } = self.check_refresh(&elder, options, settings)?;
+        let Checked { resolved, aliases, mut crawl, consolidation } = self.check_refresh(&elder, options, settings)?;
+        let settings = &resolved.settings;
         let model = crawl.model.clone();
         let rechecker = options.recheck.then(|| Rechecker::check(&model, settings)).transpose()?;
         let questions = crawl.questions();
+        let before = Store::read_or_empty(&self.folder)?;
+        let mut changes = BTreeSet::from_iter(consolidation_changes(&consolidation, &before)?);
+        changes.extend(resolved.crawl_change(&crawl, &before)?.into_iter().chain(embedded_joins(&model, &elder)?));
+        let left =
+            || estimate(&crawl, &consolidation, rechecker.as_ref(), [&elder, &before], settings, Pricing::Listed);
+        confirm(changes, || Ok(left()?.total), settings, control)?;
         announce(&questions, &elder, control)?;
-        drop(elder);
+        drop((elder, before));
 
         let store = self.resume(settings, [Some(&model), consolidation.model()])?;
         aliases.keep_in(&self.folder, control)?;
+        resolved.keep(Some(&crawl), &aliases.names, &store, &self.folder, control)?;
         let reserve = reserve_for(&consolidation, settings, &store)?;
         let (earlier, last_reply) = (store.unfinished()?, store.last_reply()?);
         store.set_unfinished(Some(Unfinished::Refresh))?;
@@ -104,6 +115,7 @@ impl Dataset {
             store.set_unfinished(earlier)?;
         }
         let crawled = crawled?;
+        Recipe::of(&store)?.write(&store, &self.folder, control)?;
         let may_consolidate = store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0;
         let consolidated = may_consolidate.then(|| consolidation.run(&store, control)).transpose()?;
 
@@ -154,7 +166,8 @@ impl Dataset {
         settings: &Settings,
     ) -> Result<RefreshEstimate, Error> {
         let elder = open_source(&old.folder, &self.folder)?;
-        let Checked { crawl, consolidation, .. } = self.check_refresh(&elder, options, settings)?;
+        let Checked { resolved, crawl, consolidation, .. } = self.check_refresh(&elder, options, settings)?;
+        let settings = &resolved.settings;
         let rechecker = options.recheck.then(|| Rechecker::check(&crawl.model, settings)).transpose()?;
         let estimate = estimate(
             &crawl,
@@ -175,10 +188,13 @@ impl Dataset {
             )));
         }
         let aliases = Aliases::check(settings, &self.folder, &[&old.folder])?;
+        let own = Store::read_or_empty(&self.folder)?;
+        let resolved = Resolved::new(settings, Job::Refresh, &own)?;
+        let settings = &resolved.settings;
         let crawl = Crawl::repeating(old, options.sample, settings, &aliases.names)?;
         old.confirm()?;
-        require_own_words(&Store::read_or_empty(&self.folder)?, &self.folder, &crawl.model.name)?;
-        Ok(Checked { consolidation: Consolidation::check(settings, &aliases.names)?, crawl, aliases })
+        require_own_words(&own, &self.folder, &crawl.model.name)?;
+        Ok(Checked { consolidation: Consolidation::check(settings, &aliases.names)?, crawl, aliases, resolved })
     }
 }
 

@@ -4,10 +4,11 @@ use serde::Serialize;
 
 pub use crate::verify::{FlaggedClaim, VerifyOptions, VerifyReport};
 
-use super::{Dataset, Estimate};
+use super::{Dataset, Estimate, confirm};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::llm::{Caps, Forecast, Workload};
+use crate::recipe::embedded_joins;
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::verify::{Verifier, each_flagged};
@@ -44,7 +45,11 @@ impl Dataset {
         control: &Control,
     ) -> Result<VerifyReport, Error> {
         let verifier = Verifier::check(options, settings, settings.name_book(&self.folder)?.gazetteer)?;
-        options.filter.check(&Store::read(&self.folder)?.supporting_models()?)?;
+        let store = Store::read(&self.folder)?;
+        options.filter.check(&store.supporting_models()?)?;
+        let change = verifier.model().map(|model| embedded_joins(model, &store)).transpose()?.flatten();
+        confirm(change, || Ok(self.estimate_verification(options, settings)?.estimate.total), settings, control)?;
+        drop(store);
         let store = self.begin(settings, [verifier.model()])?;
         let before = store.revision()?;
         let report = verifier.run(&store, control);

@@ -69,6 +69,9 @@ impl Batches<'_, ()> {
     /// Waits for the batches that an earlier run left open, and stores their replies.
     pub fn collect_left_over(books: &mut Books<'_>) -> Result<()> {
         let records = books.store.open_batches::<BatchTerms>(&books.model.name)?;
+        if !records.is_empty() {
+            books.model.require_service()?;
+        }
         if let Some(other) = records.iter().find(|record| record.terms.address != books.address()) {
             return Err(Error::input(format!(
                 "this dataset has a batch waiting at {}. Run again with that --base-url, so that it is not bought \
@@ -242,7 +245,8 @@ impl<'a, T> Batches<'a, T> {
                 }
                 // Another project's key cannot see a batch either, and the right one can still collect it.
                 Err(CallError::Failed(Fault { kind: FaultKind::Fatal(cure), message, .. })) => {
-                    let cure = if cure == BAD_NAME { "Use the key that submitted it" } else { cure };
+                    let cure =
+                        if cure == BAD_NAME { "Use the key that submitted it".into() } else { books.model.cure(cure) };
                     let cure = format!("{cure}. If the batch is gone for good, give --abandon-batches");
                     return Err(books.unusable(&format!("{id} cannot be collected ({message})"), &cure));
                 }
@@ -276,6 +280,7 @@ impl<'a, T> Batches<'a, T> {
         let mut results: HashMap<_, _> = results.into_iter().collect();
         books.commit(|books| {
             let BatchTerms { dialect, price, allowance, fixed_bytes, .. } = batch.record.terms;
+            let price = books.price_since(price, true);
             let mut ran_out = 0;
             for item in books.store.close_batch(&batch.record)? {
                 let (job, terms) = batch.jobs.remove(&item.key).unzip();

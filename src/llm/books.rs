@@ -154,7 +154,8 @@ impl<'a> Books<'a> {
     /// Reserves the worst case of one attempt, or names the cap that is in the way.
     pub fn reserve<T>(&mut self, job: &Job<T>, batched: bool) -> Result<Terms, Stop> {
         let request = &job.request;
-        let allowance = self.usual_allowance(request).max(self.room.shared()).max(job.room.unwrap_or(0));
+        let grown = request.allowance.max(self.room.shared()).max(job.room.unwrap_or(0));
+        let allowance = self.model.max_output_tokens.unwrap_or(grown);
         let billed = self.most_input.get(&job.setup).map(|billed| billed + request.question.len() as u64);
         let input = billed.unwrap_or_else(|| request.input_bound());
         // Bytes overstate tokens by far more than a write to the prompt cache adds.
@@ -171,6 +172,11 @@ impl<'a> Books<'a> {
             self.unwritten.reserved += Exposure::one(reserved);
         }
         Ok(Terms { dialect: self.dialect, price, batched, allowance, reserved })
+    }
+
+    /// The price to settle an earlier run's attempt at. One that was sent with no price takes today's.
+    pub fn price_since(&self, sent_at: Price, batched: bool) -> Price {
+        self.budget.price.filter(|_| sent_at == Price::FREE).map_or(sent_at, |price| price.halved_if(batched))
     }
 
     /// Gives back the reservation of an attempt that cost nothing, or whose true cost is known.
@@ -233,7 +239,8 @@ impl<'a> Books<'a> {
                 Usage { input: input_bytes.div_ceil(3) as u64, output, estimated: true, ..Usage::default() }
             }
         };
-        let cost = terms.price.of(usage);
+        // A router picks among hosts whose prices differ, and says what it charged.
+        let cost = terms.price.of(usage).max(envelope.cost.filter(|_| terms.price != Price::FREE).unwrap_or_default());
         self.charge(cost);
         self.count(asked.setup, usage);
         if usage.output > self.most_output.max(terms.allowance.into()) {
@@ -351,7 +358,10 @@ impl<'a> Books<'a> {
 
     /// What to allow a request that used all of `allowance`, if there is more to give.
     pub fn more_room(&mut self, allowance: u32, is_first_time: bool) -> Option<u32> {
-        let room = self.room.after(allowance).filter(|_| !self.model.in_process())?;
+        let room = self
+            .room
+            .after(allowance)
+            .filter(|_| !self.model.in_process() && self.model.max_output_tokens.is_none())?;
         if is_first_time && self.room.share(room) {
             self.control.notice(format!(
                 "{} used all {allowance} output tokens before it answered, probably on reasoning; allowing {room}. \

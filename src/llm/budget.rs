@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::model::Model;
 use super::price::Price;
+use super::tariff;
 use crate::bounds::within;
 use crate::error::{Error, Result};
 use crate::knowledge::Usd;
@@ -13,7 +14,6 @@ use crate::settings::BudgetOptions;
 use crate::store::{Exposure, Store};
 
 const DEFAULT_MAX_COST: f64 = 5.0;
-const DEFAULT_MAX_REQUESTS: i64 = 10_000;
 /// However dear consolidation looks, the crawl may use the rest.
 const MOST_HELD_BACK: f64 = 0.4;
 
@@ -84,19 +84,35 @@ impl Caps {
         Budget::open(self, model, store).map(|budget| (budget.max_cost, budget.max_requests.map(i64::cast_unsigned)))
     }
 
-    /// Keeps the cap, and the prices that the user gave, for later commands.
+    /// Fails if nothing may be bought from `model`: the user has not named its service, or nothing bounds it.
+    pub fn require_purchasable(self, model: &Model, store: &Store) -> Result<()> {
+        model.require_service()?;
+        Budget::open(self, model, store)?.require_bound()
+    }
+
+    /// The same before a job starts. A model that the dataset has asked before may have nothing left to buy, so the
+    /// gate refuses that at its first purchase.
+    pub fn admit(self, model: &Model, store: &Store) -> Result<()> {
+        self.in_force(model, store)?;
+        match self.require_purchasable(model, store) {
+            Err(error) if !store.has_answer_from(&model.name)? => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Keeps the cap and each model's price for later commands, or its limit on requests if it has no price.
     pub fn remember<'a>(self, models: impl IntoIterator<Item = &'a Model>, store: &Store) -> Result<()> {
-        for model in models {
-            if let Some(price) = model.price.filter(|_| !model.in_process()) {
-                store.set_note(&price_note(model), &price)?;
+        for model in models.into_iter().filter(|model| !model.in_process()) {
+            if let (None, Some(limit)) = (tariff::settle(model, store)?, self.max_requests) {
+                store.set_note(&limit_note(model), &limit)?;
             }
         }
         self.max_cost.map_or(Ok(()), |cap| store.set_max_cost(cap))
     }
 }
 
-fn price_note(model: &Model) -> String {
-    format!("price of {}", model.name)
+fn limit_note(model: &Model) -> String {
+    format!("most requests for {} at {}", model.name, model.address())
 }
 
 pub struct Budget {
@@ -106,33 +122,39 @@ pub struct Budget {
     /// Spent and reserved.
     pub exposure: Exposure,
     held_back: Exposure,
+    /// Why nothing may be bought.
+    unbounded: Option<Error>,
 }
 
 impl Budget {
     pub fn open(caps: Caps, model: &Model, store: &Store) -> Result<Self> {
-        let price = model.price.or(store.note(&price_note(model))?).or_else(|| Price::built_in(&model.name));
-        let mut exposure = store.exposure(None)?;
-        let mut max_requests = caps.max_requests;
-        let max_cost = match (price, caps.max_cost.or(store.max_cost()?)) {
-            (Some(Price::FREE), _) => None,
-            (Some(_), cap) => Some(cap.unwrap_or_else(Caps::default_max_cost)),
+        let price = tariff::price(model, store)?;
+        let (mut max_cost, mut max_requests, mut unbounded) = (None, caps.max_requests, None);
+        let unknown = format!("the price of {} at {} is not known", model.name, model.address());
+        let cure = "Give --price-in and --price-out (0 if it is free)";
+        match (price, caps.max_cost.or(store.max_cost()?)) {
+            (Some(Price::FREE), _) => {}
+            (Some(_), cap) => max_cost = Some(cap.unwrap_or_else(Caps::default_max_cost)),
             (None, Some(cap)) => {
-                return Err(Error::input(format!(
-                    "a cap of {cap} cannot be kept, because the price of {} is not known. \
-                     Give --price-in and --price-out (0 if it is free){}",
-                    model.name,
-                    if caps.max_cost.is_some() { ", or use --max-requests instead of --max-cost" } else { "" }
-                )));
+                let problem = format!("a cap of {cap} cannot be kept, because {unknown}. {cure}");
+                if caps.max_cost.is_some() {
+                    return Err(Error::input(format!("{problem}, or use --max-requests instead of --max-cost")));
+                }
+                unbounded = Some(Error::input(problem));
             }
             (None, None) => {
-                if max_requests.is_none() {
-                    max_requests = Some(DEFAULT_MAX_REQUESTS);
-                    exposure.requests = store.exposure(Some(&model.name))?.requests;
-                }
-                None
+                max_requests = max_requests.or(store.note(&limit_note(model))?);
+                unbounded = max_requests.is_none().then(|| {
+                    Error::input(format!("{unknown}, so nothing would bound the spend. {cure}, or --max-requests"))
+                });
             }
-        };
-        Ok(Self { price, max_cost, max_requests, exposure, held_back: Exposure::default() })
+        }
+        let exposure = store.exposure()?;
+        Ok(Self { price, max_cost, max_requests, exposure, held_back: Exposure::default(), unbounded })
+    }
+
+    pub fn require_bound(&self) -> Result<()> {
+        self.unbounded.clone().map_or(Ok(()), Err)
     }
 
     pub fn hold_back(&mut self, wanted: Exposure) {

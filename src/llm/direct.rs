@@ -53,6 +53,7 @@ pub fn start_backend(model: &Model, pace: Arc<Pace>, control: &Control) -> Resul
     Ok(match &model.place {
         Place::InProcess(source) => Box::new(Embedded::start(source, control)?),
         Place::Service(endpoint) => Box::new(Service::start(model, endpoint, pace)?),
+        Place::Unconfirmed(address) => return Err(model.unconfirmed(address)),
         Place::Workers(_) => unreachable!("workers are asked through the queue"),
     })
 }

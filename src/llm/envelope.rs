@@ -6,12 +6,15 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::extract::after_thinking;
+use crate::knowledge::Usd;
 use crate::store::Usage;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Envelope {
     pub said: Said,
     pub usage: Option<Usage>,
+    /// What the service says that it charged.
+    pub cost: Option<Usd>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -83,6 +86,7 @@ struct ReportedUsage {
     prompt_tokens: Lenient<f64>,
     completion_tokens: Lenient<f64>,
     total_tokens: Lenient<f64>,
+    cost: Lenient<f64>,
     prompt_tokens_details: Lenient<TokenDetails>,
     completion_tokens_details: Lenient<TokenDetails>,
 }
@@ -112,6 +116,7 @@ impl ReportedUsage {
 
 pub fn read_envelope(body: &str) -> Envelope {
     let completion: Completion = serde_json::from_str(body).unwrap_or_default();
+    let cost = completion.usage.0.as_ref().and_then(|usage| usage.cost.0).map(Usd::from_dollars);
     let usage = completion.usage.0.and_then(ReportedUsage::usage);
     let choices = completion.choices.and_then(|choices| serde_json::from_str::<Vec<Choice>>(choices.get()).ok());
     let choice = choices.unwrap_or_default().into_iter().next().unwrap_or_default();
@@ -136,7 +141,7 @@ pub fn read_envelope(body: &str) -> Envelope {
         _ if !answer.trim().is_empty() => Said::Text(text),
         _ => Said::Nothing,
     };
-    Envelope { said, usage }
+    Envelope { said, usage, cost }
 }
 
 #[cfg(test)]
@@ -169,6 +174,6 @@ mod tests {
     fn odd_fields_do_not_hide_the_content() {
         let body = r#"{"error": null, "usage": "none",
             "choices": [{"finish_reason": 7, "message": {"content": [{"text": "a"}, {"text": "b"}]}}]}"#;
-        assert_eq!(read_envelope(body), Envelope { said: Said::Text("ab".into()), usage: None });
+        assert_eq!(read_envelope(body), Envelope { said: Said::Text("ab".into()), usage: None, cost: None });
     }
 }

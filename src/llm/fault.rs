@@ -59,8 +59,8 @@ pub const BAD_NAME: &str = "Check --model, and that --base-url is the API's root
 const REDIRECTED: &str = "Folkways follows no redirect, which could carry a key elsewhere. \
     Check that --base-url is the API's root, which usually starts with https and ends in /v1";
 pub const NO_SERVER: &str = "Check --base-url, and that the server is running and can be reached from here";
-const BAD_KEY: &str =
-    "Check the key in OPENAI_API_KEY (or the variable that api_key_env names), and that it may use this model";
+/// A service's endpoint has a better cure, since it knows which key was sent.
+pub const BAD_KEY: &str = "Check the key, and that it may use this model";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

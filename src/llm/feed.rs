@@ -99,6 +99,7 @@ impl<'a, A: Asker> Feed<'a, A> {
                 let key = request.key();
                 match books.stored(key)? {
                     Some(outcome) => {
+                        books.traffic.reused += u64::from(matches!(outcome, Outcome::Answered { .. }));
                         self.asker.take(tag, outcome)?;
                         taken += 1;
                     }

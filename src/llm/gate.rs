@@ -22,6 +22,8 @@ use crate::store::{ReplyId, Store};
 pub struct Traffic {
     /// Requests that were sent and answered.
     pub answered: u64,
+    /// Requests whose reply was found in the store.
+    pub reused: u64,
     /// Requests that the model or a content filter declined.
     pub refused: u64,
     /// Requests that kept failing. The next run asks them again.
@@ -141,10 +143,12 @@ impl<'a> Gate<'a> {
 
     fn buy(&mut self, feed: &mut Feed<'_, impl Asker>) -> Result<Option<Stop>> {
         let books = &mut self.books;
+        books.model.require_service()?;
+        books.budget.require_bound()?;
         if let (None, Some(limit), false) = (books.budget.price, books.budget.max_requests, self.has_bought) {
             books.control.notice(format!(
-                "the price of {} is not known, so spend is not counted and the limit is {limit} requests. \
-                 Give --price-in and --price-out for a cap in money",
+                "the price of {} is not known, so the limit is {limit} requests. \
+                 They are counted as spend once --price-in and --price-out are given",
                 books.model.name
             ));
         }

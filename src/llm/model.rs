@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::dialect::Dialect;
+use super::fault::BAD_KEY;
 use super::http::Endpoint;
 use super::pace::Limits;
 use super::price::Price;
@@ -16,7 +17,7 @@ use crate::formats::read_prices;
 use crate::models::DEFAULT_CHAT_MODEL;
 use crate::queue::Address;
 use crate::settings::credentials::{Body, add_credentials, take_credentials};
-use crate::settings::{ModelOptions, Settings, base_url_variable};
+use crate::settings::{ModelOptions, Settings};
 
 const LOCAL_PREFIX: &str = "local:";
 const DEFAULT_TIMEOUT: f64 = 180.0;
@@ -75,6 +76,8 @@ pub(super) enum Place {
     Service(Box<Endpoint>),
     /// Either of those, on the workers of a queue.
     Workers(Address),
+    /// A service that only the dataset names. Its stored replies are read, and nothing is sent there.
+    Unconfirmed(String),
 }
 
 /// The settings that change what a model says, as they were asked for.
@@ -92,26 +95,8 @@ pub(super) struct Sampling {
 impl Model {
     /// `role` is one of the roles in `settings`.
     pub fn check(role: &ModelOptions, settings: &Settings) -> Result<Self> {
-        let mut shared = settings.model.clone();
-        shared.base_url = shared.base_url.or_else(base_url_variable);
-        let elsewhere = role.is_elsewhere_than(&shared);
-        if elsewhere {
-            // One service's key and limits must not reach another.
-            shared = ModelOptions {
-                api_key_env: None,
-                headers: None,
-                body: None,
-                rpm: None,
-                tpm: None,
-                batch: None,
-                queue: None,
-                ..shared
-            };
-        }
-        let options = role.clone().or(shared);
-
-        let default = || format!("{LOCAL_PREFIX}{DEFAULT_CHAT_MODEL}");
-        let name = options.model.as_deref().map_or_else(default, |name| name.trim().to_owned());
+        let options = settings.of_role(role);
+        let name = options.model.as_deref().map_or_else(Self::default_name, |name| name.trim().to_owned());
         let queue = Address::check(options.queue.as_deref())?;
         let (place, price) = match name.strip_prefix(LOCAL_PREFIX) {
             _ if name.is_empty() || name == LOCAL_PREFIX => {
@@ -127,7 +112,10 @@ impl Model {
                 ));
             }
             None if let Some(queue) = queue => (Place::Workers(queue), price(&name, &options, settings)?),
-            None => (Place::Service(Endpoint::check(&options, elsewhere)?.into()), price(&name, &options, settings)?),
+            None if let Some(address) = &options.unconfirmed_service => {
+                (Place::Unconfirmed(address.clone()), price(&name, &options, settings)?)
+            }
+            None => (Place::Service(Endpoint::check(&options)?.into()), price(&name, &options, settings)?),
         };
         let mut body = options.body.unwrap_or_default();
         // A program that uses this library may build serde_json to keep the order of keys.
@@ -150,13 +138,18 @@ impl Model {
             max_output_tokens: options.max_output_tokens.map(Into::into),
             body,
             temperature: options.temperature.map(|value| within("--temperature", value, 0.0, 2.0)).transpose()?,
-            reasoning_effort: options.reasoning_effort,
+            reasoning_effort: options.reasoning_effort.filter(|level| !level.trim().is_empty()),
         })
     }
 
     /// Folkways runs it itself, here or on workers.
     pub fn in_process(&self) -> bool {
-        self.name.starts_with(LOCAL_PREFIX)
+        is_local(&self.name)
+    }
+
+    /// The name of the model that runs when none is named.
+    pub fn default_name() -> String {
+        format!("{LOCAL_PREFIX}{DEFAULT_CHAT_MODEL}")
     }
 
     pub fn queue(&self) -> Option<&Address> {
@@ -167,12 +160,39 @@ impl Model {
     }
 
     /// Safe to show and to store.
-    pub(super) fn address(&self) -> &str {
+    pub fn address(&self) -> &str {
         match &self.place {
             Place::InProcess(_) => "the embedded model",
             Place::Service(endpoint) => endpoint.address(),
             Place::Workers(address) => address.shown(),
+            Place::Unconfirmed(address) => address,
         }
+    }
+
+    /// Fails if the user has not said where requests go.
+    pub(super) fn require_service(&self) -> Result<()> {
+        match &self.place {
+            Place::Unconfirmed(address) => Err(self.unconfirmed(address)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn unconfirmed(&self, address: &str) -> Error {
+        Error::input(format!(
+            "this dataset asked {} at {address}, and nothing is sent to a service on a dataset's word alone. \
+             Name the service with --base-url or --queue, and its key with --api-key-env if it needs one",
+            self.name
+        ))
+    }
+
+    /// A tier of service that costs more than the model's usual price.
+    pub(super) fn dearer_tier(&self) -> Option<&str> {
+        self.body.get("service_tier")?.as_str().filter(|tier| !matches!(*tier, "auto" | "default" | "flex"))
+    }
+
+    /// Whether the built-in table's price can be taken for it.
+    pub(super) fn has_list_price(&self) -> bool {
+        self.dearer_tier().is_none() && !matches!(&self.place, Place::Service(endpoint) if endpoint.is_regional())
     }
 
     /// The one to try first.
@@ -182,11 +202,19 @@ impl Model {
 
     pub(super) fn unusable(&self, cause: &str, cure: &str) -> Error {
         Error::service(format!(
-            "cannot use {} at {}: {}. {cure}",
+            "cannot use {} at {}: {}. {}",
             self.name,
             self.address(),
-            cause.trim_end_matches('.')
+            cause.trim_end_matches('.'),
+            self.cure(cure)
         ))
+    }
+
+    pub(super) fn cure(&self, general: &str) -> String {
+        match &self.place {
+            Place::Service(endpoint) if general == BAD_KEY => endpoint.key_cure(),
+            _ => general.into(),
+        }
     }
 
     /// Adds the extra fields that are no part of a request's key.
@@ -197,12 +225,23 @@ impl Model {
     }
 
     pub(super) fn sampling(&self, default_temperature: f64) -> Sampling {
-        let mut extra = self.body.clone();
-        take_credentials(&mut extra);
-        extra.retain(|field, _| !ROUTING_FIELDS.contains(&field.as_str()));
+        let extra = sampling_fields(&self.body);
         let temperature = self.temperature.unwrap_or(default_temperature);
         Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), logprobs: false, extra }
     }
+}
+
+/// Whether Folkways itself runs the model of this name.
+pub fn is_local(name: &str) -> bool {
+    name.starts_with(LOCAL_PREFIX)
+}
+
+/// The extra fields that are part of a request's key.
+pub fn sampling_fields(body: &Body) -> Body {
+    let mut fields = body.clone();
+    take_credentials(&mut fields);
+    fields.retain(|field, _| !ROUTING_FIELDS.contains(&field.as_str()));
+    fields
 }
 
 fn price(model: &str, options: &ModelOptions, settings: &Settings) -> Result<Option<Price>> {

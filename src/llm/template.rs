@@ -1,10 +1,8 @@
 //! Prompt files: a fixed part, a line of three hyphens, and the question.
 
-use std::path::Path;
-
 use crate::error::Result;
 use crate::formats::InputError;
-use crate::settings::DefaultFile;
+use crate::settings::{DefaultFile, PromptSource};
 
 #[derive(Debug, Clone)]
 pub struct Template {
@@ -14,9 +12,9 @@ pub struct Template {
 
 impl Template {
     /// The fixed part may hold `fixed`. The question must hold each of `needed`, and may hold `optional`.
-    pub fn load(
+    pub fn load<'a>(
         file: DefaultFile,
-        prompts: Option<&Path>,
+        prompts: impl Into<PromptSource<'a>>,
         fixed: &[&str],
         needed: &[&str],
         optional: &[&str],
@@ -55,7 +53,7 @@ impl Template {
     }
 
     /// A file that holds only a sentence to add to a question.
-    pub fn addition(file: DefaultFile, prompts: Option<&Path>, needed: &str) -> Result<String> {
+    pub fn addition(file: DefaultFile, prompts: PromptSource<'_>, needed: &str) -> Result<String> {
         let (path, text) = file.read(prompts)?;
         if !placeholders(&text).map(|(_, name)| name == needed).reduce(|all, this| all && this).unwrap_or(false) {
             return Err(

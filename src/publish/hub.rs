@@ -1,4 +1,4 @@
-//! A folder that is ready for the Hugging Face hub: Parquet, Croissant metadata, the prompts and a data card.
+//! A folder that is ready for the Hugging Face hub: Parquet, Croissant metadata, the recipe, the prompts and a data card.
 
 mod card;
 mod coverage;
@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::formats::export::folder::Staging;
 use crate::formats::export::{unwritten, write_line};
 use crate::knowledge::{Census, Coverage};
+use crate::recipe::{Audience, Recipe};
 use crate::review::ReviewSummary;
 use card::Card;
 use history::History;
@@ -36,7 +37,9 @@ pub fn write(
     folder: &Path,
 ) -> Result<ExportReport> {
     let title = Title::check(options, folder)?;
-    let mut staging = Staging::begin(folder, &[CLAIMS, RAW, PROMPTS, CROISSANT, CARD])?;
+    let recipe = Recipe::of(selection.store)?.files(selection.store, Audience::Public)?;
+    let names = [CLAIMS, RAW, PROMPTS, CROISSANT, CARD].into_iter().chain(recipe.keys().map(String::as_str));
+    let mut staging = Staging::begin(folder, &Vec::from_iter(names))?;
     let (mut tally, mut left_out) = (Tally::default(), Omitted::default());
     let screened = selection.store.screened_wordings()?;
     let mut census = Census::new(&selection.names);
@@ -61,6 +64,9 @@ pub fn write(
     })?;
     let history = History::load(selection.store)?;
     staging.file(PROMPTS, |out| history.prompts().try_for_each(|prompt| write_line(out, &prompt)))?;
+    for (name, text) in &recipe {
+        staging.file(name, |out| out.write_all(text.as_bytes()).map_err(unwritten))?;
+    }
     let coverage = &Coverage::of(&census);
     let card = Card { title: &title, tally: &tally, coverage, history: &history, selection, options, left_out, review };
     staging.file(CROISSANT, |out| {

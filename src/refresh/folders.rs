@@ -7,11 +7,10 @@ use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::write_atomically;
 use crate::knowledge::NameBook;
-use crate::settings::Settings;
+use crate::recipe::ALIASES_FILE;
+use crate::settings::{RECIPE_FOLDER, Settings};
 use crate::store::Store;
 use crate::store::lineage::Elder;
-
-const ALIASES: &str = "aliases.csv";
 
 /// Opens a dataset that must stay as it is while `target` is written.
 pub fn open_source(folder: &Path, target: &Path) -> Result<Elder> {
@@ -62,20 +61,23 @@ pub struct Aliases {
 
 impl Aliases {
     pub fn check(settings: &Settings, target: &Path, sources: &[&Path]) -> Result<Self> {
-        let has_own = settings.files.aliases.is_some() || target.join(ALIASES).exists();
-        let first = sources.iter().copied().find(|source| !has_own && source.join(ALIASES).exists());
-        let names = settings.name_book(first.unwrap_or(target))?;
-        let mut overruled = Vec::new();
-        for source in sources {
-            let theirs = settings.name_book(source)?;
-            overruled
-                .extend(theirs.rules().iter().any(|rule| !names.rules().contains(rule)).then(|| source.join(ALIASES)));
+        let mut names = settings.name_book(target)?;
+        let mut has_own =
+            settings.files.aliases.is_some() || target.join(ALIASES_FILE).exists() || !names.rules().is_empty();
+        let (mut adopted, mut overruled) = (None, Vec::new());
+        for source in sources.iter().filter(|_| settings.files.aliases.is_none()) {
+            let (theirs, file) = (settings.name_book(source)?, source.join(ALIASES_FILE));
+            if !has_own && (file.exists() || !theirs.rules().is_empty()) {
+                (names, adopted, has_own) = (theirs, file.exists().then_some(file), true);
+            } else if theirs.rules().iter().any(|rule| !names.rules().contains(rule)) {
+                overruled.push(if file.exists() { file } else { source.join(RECIPE_FOLDER).join(ALIASES_FILE) });
+            }
         }
-        Ok(Self { names, adopted: first.map(|source| source.join(ALIASES)), overruled })
+        Ok(Self { names, adopted, overruled })
     }
 
     pub fn keep_in(&self, target: &Path, control: &Control) -> Result<()> {
-        let own = target.join(ALIASES);
+        let own = target.join(ALIASES_FILE);
         if let Some(file) = &self.adopted {
             write_atomically(&own, |out| out.write_all(&fs::read(file)?)).map_err(|error: std::io::Error| {
                 Error::storage(format!("cannot copy {} to {}: {error}", file.display(), own.display()))

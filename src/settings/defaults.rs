@@ -1,6 +1,7 @@
 //! The seeds, prompts and tables that are compiled in, and writing them out for editing.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,22 @@ pub struct DefaultFile {
     /// Where `init` writes it.
     pub name: &'static str,
     pub text: &'static str,
+}
+
+/// Prompts' texts, by the `name` of their [`DefaultFile`].
+pub type KeptPrompts = BTreeMap<String, String>;
+
+/// Where prompts are looked for before the built-in ones.
+#[derive(Clone, Copy)]
+pub struct PromptSource<'a> {
+    pub folder: Option<&'a Path>,
+    pub kept: Option<&'a KeptPrompts>,
+}
+
+impl<'a> From<Option<&'a Path>> for PromptSource<'a> {
+    fn from(folder: Option<&'a Path>) -> Self {
+        Self { folder, kept: None }
+    }
 }
 
 macro_rules! default_files {
@@ -65,6 +82,17 @@ default_files! {
 }
 
 impl DefaultFile {
+    pub const CRAWL_PROMPTS: [Self; 7] = [
+        Self::EXAMPLES,
+        Self::CONCEPT_PROMPT,
+        Self::CULTURE_PROMPT,
+        Self::PAIR_PROMPT,
+        Self::ONLY_CULTURES_PROMPT,
+        Self::OWN_LANGUAGE_PROMPT,
+        Self::TRANSLATE_PROMPT,
+    ];
+    pub const CONSOLIDATION_PROMPTS: [Self; 2] = [Self::JUDGE_PROMPT, Self::SUMMARY_PROMPT];
+
     /// The file of this name in the user's folder of prompts, if it has one.
     fn edited(self, prompts: Option<&Path>) -> Result<Option<PathBuf>> {
         let Some(folder) = prompts else { return Ok(None) };
@@ -74,12 +102,21 @@ impl DefaultFile {
         Ok(Some(folder.join(name(&self))).filter(|path| path.exists()))
     }
 
-    /// The path and text of the user's version, else of the built-in one.
-    pub fn read(self, prompts: Option<&Path>) -> Result<(PathBuf, Cow<'static, str>)> {
-        Ok(match self.edited(prompts)? {
+    /// The path and text of the user's version, else of the dataset's, else of the built-in one.
+    pub fn read<'a>(self, prompts: impl Into<PromptSource<'a>>) -> Result<(PathBuf, Cow<'a, str>)> {
+        let PromptSource { folder, kept } = prompts.into();
+        Ok(match self.edited(folder)? {
             Some(path) => (path.clone(), read_text(&path)?.into()),
-            None => (self.name.into(), self.text.into()),
+            None => {
+                (self.name.into(), kept.and_then(|kept| kept.get(self.name)).map_or(self.text, String::as_str).into())
+            }
         })
+    }
+
+    /// Whether `text` is the built-in one, but for spaces at the ends of its lines.
+    pub fn is_built_in(self, text: &str) -> bool {
+        let lines = |text| str::trim_end(text).lines().map(str::trim_end);
+        lines(text).eq(lines(self.text))
     }
 }
 

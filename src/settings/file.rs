@@ -8,6 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
+use super::recipe_file::{self, is_recipe};
 use super::{
     BudgetOptions, ConsolidateOptions, CrawlOptions, DefaultFile, FileOptions, ModelOptions, NormThresholds, Settings,
 };
@@ -99,7 +100,11 @@ pub fn read(path: &Path) -> Result<Settings> {
             None => path.parent().unwrap_or(Path::new("")).join(&given),
         };
     }
-    Ok(Settings { model, budget, crawl, consolidate, files, ..settings })
+    let settings = Settings { model, budget, crawl, consolidate, files, ..settings };
+    if is_recipe(path) {
+        recipe_file::check(path, &settings)?;
+    }
+    Ok(settings)
 }
 
 impl<'a> Source<'a> {
@@ -144,6 +149,9 @@ impl<'a> Source<'a> {
                 return Err(
                     self.fault(at, format!("unknown setting \"{}\"{place}. {}", key.get_ref(), suggestion(&name)))
                 );
+            }
+            if is_recipe(self.path) && !recipe_file::admits(&name) {
+                return Err(self.fault(at, format!("a recipe cannot set \"{name}\". {}", recipe_file::CURE)));
             }
             if checked.insert(entry.0, entry.1).is_some() {
                 return Err(self.fault(at, format!("\"{name}\" is set twice. Remove one")));

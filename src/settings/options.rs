@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
@@ -14,10 +15,10 @@ use super::credentials::{credentials_in, take_credentials};
 #[command(next_help_heading = "Model")]
 #[non_exhaustive]
 pub struct ModelOptions {
-    /// A service's model, or local:NAME_OR_PATH to run one in process [default: the embedded model]
+    /// A service's model, or local:NAME_OR_PATH to run one in process [default: the dataset's, else the embedded model]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
-    /// An OpenAI-compatible service [default: OPENAI_BASE_URL, else OpenAI]
+    /// An OpenAI-compatible service [default: the last one given for this dataset, else OPENAI_BASE_URL, else OpenAI]
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// Requests a minute [default: learned from the service]
@@ -41,7 +42,7 @@ pub struct ModelOptions {
     /// Sampling temperature [default: 1 to crawl, lower in process; 0 to judge]
     #[arg(long, value_name = "T")]
     pub temperature: Option<f64>,
-    /// The most tokens in one reply [default: what the request needs]
+    /// A hard limit on the tokens of one reply [default: what the request needs, and more if reasoning uses that up]
     #[arg(long, value_name = "N")]
     pub max_output_tokens: Option<NonZeroU32>,
     /// Passed to a reasoning model: none, minimal, low, medium, high or another level that it knows
@@ -54,8 +55,8 @@ pub struct ModelOptions {
     /// Have workers do the model work, through this PostgreSQL database (postgres://…); see `folkways worker`
     #[arg(long, value_name = "URL", env = "FOLKWAYS_QUEUE", hide_env_values = true)]
     pub queue: Option<String>,
-    /// The environment variable that holds the key. The default is `OPENAI_API_KEY`.
-    #[arg(skip)]
+    /// The variable that holds this service's key [default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key]
+    #[arg(long, value_name = "NAME")]
     pub api_key_env: Option<String>,
     /// Extra HTTP headers. `${NAME}` in a value stands for that environment variable.
     #[arg(skip)]
@@ -63,6 +64,10 @@ pub struct ModelOptions {
     /// Extra fields for each request's body.
     #[arg(skip)]
     pub body: Option<BTreeMap<String, serde_json::Value>>,
+    /// The service that the dataset names, where the user has not.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) unconfirmed_service: Option<String>,
 }
 
 /// Limits on all that a dataset buys.
@@ -73,7 +78,7 @@ pub struct BudgetOptions {
     /// Cap on the dataset's total spend; it is remembered [default: 5]
     #[arg(long, value_name = "USD")]
     pub max_cost: Option<f64>,
-    /// Cap on the dataset's total requests [default: 10000 for a model with no known price]
+    /// Cap on the dataset's total requests; a model with no known price needs one, and it is then remembered
     #[arg(long, value_name = "N")]
     pub max_requests: Option<u32>,
     /// A price table that adds to the built-in one
@@ -118,8 +123,8 @@ pub struct CrawlOptions {
     /// The most subjects in a round, most mentioned first
     #[arg(long, value_name = "N")]
     pub max_subjects: Option<NonZeroUsize>,
-    /// Keep to these cultures and the groups within them
-    #[arg(long, value_name = "FILE")]
+    /// Keep to these cultures and the groups within them; '' lifts the dataset's list
+    #[arg(long, value_name = "FILE", value_parser = OsStringValueParser::new().map(PathBuf::from))]
     pub only_cultures: Option<PathBuf>,
     /// Concepts and cultures that are neither asked about nor kept
     #[arg(long, value_name = "FILE")]
@@ -177,7 +182,7 @@ pub struct FileOptions {
 }
 
 /// How samples are shared among subjects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Strategy {
@@ -237,7 +242,7 @@ macro_rules! layered {
 }
 
 layered!(ModelOptions through inheritable: model, base_url, rpm, tpm, concurrency, timeout, price_in, price_out,
-    temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body);
+    temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body, unconfirmed_service);
 layered!(BudgetOptions: max_cost, max_requests, prices, retry_refused, abandon_batches);
 layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
     exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);
@@ -245,14 +250,14 @@ layered!(ConsolidateOptions: method, judge, summarizer, embedder);
 layered!(FileOptions: aliases, prompts);
 
 impl ModelOptions {
-    /// One model's price must never stand for another's, nor one service's key go to another.
+    /// A price belongs to one model at one service, and a key to one service.
     fn inheritable(&self, mut fallback: Self) -> Self {
         let differ = |ours: Option<&str>, theirs: Option<&str>| ours.zip(theirs).is_some_and(|(a, b)| a != b);
         if differ(self.model.as_deref(), fallback.model.as_deref()) {
             (fallback.price_in, fallback.price_out) = (None, None);
         }
         if differ(self.service(), fallback.service()) {
-            fallback.forget_keys();
+            fallback.leave_service();
         }
         fallback
     }
@@ -266,15 +271,25 @@ impl ModelOptions {
         self.service().is_some() && self.service() != shared.service()
     }
 
-    pub(super) fn has_key(&self) -> bool {
+    pub(crate) fn has_key(&self) -> bool {
         self.api_key_env.is_some()
             || self.headers.is_some()
             || self.body.iter().any(|body| !credentials_in(body).is_empty())
     }
 
-    pub(super) fn forget_keys(&mut self) {
-        (self.api_key_env, self.headers) = (None, None);
+    /// Drops what was meant for the service that these options had.
+    pub(super) fn leave_service(&mut self) {
+        (self.api_key_env, self.headers, self.price_in, self.price_out) = (None, None, None, None);
         self.body.iter_mut().for_each(|body| drop(take_credentials(body)));
+    }
+}
+
+impl ConsolidateOptions {
+    /// The judge, given whether the user has named a chat model. MANGO's method has none.
+    pub(crate) fn judge_in_force(&self, has_model: bool) -> Option<Judge> {
+        let by_default =
+            if has_model && self.summarizer != Some(Summarizer::Medoid) { Judge::Model } else { Judge::Local };
+        (self.method != Some(Method::Mango)).then(|| self.judge.unwrap_or(by_default))
     }
 }
 

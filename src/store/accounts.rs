@@ -86,15 +86,19 @@ impl Store {
         )
     }
 
-    /// All that is spent or reserved, open batches included: for one model, or for the whole dataset.
+    /// All that is spent or reserved, open batches included.
     /// It leaves out what a merge carried in, which this dataset did not buy.
-    pub fn exposure(&self, model: Option<&str>) -> Result<Exposure> {
+    pub fn exposure(&self) -> Result<Exposure> {
         let sql = "SELECT coalesce(sum(cost), 0), coalesce(sum(requests), 0)
-                   FROM (SELECT model, spent + reserved AS cost, replies + unknown + in_flight AS requests FROM accounts
-                         UNION ALL SELECT model, reserved, requests FROM batches
-                         UNION ALL SELECT model, -spent, -requests FROM carried)
-                   WHERE ?1 IS NULL OR model = ?1";
-        Ok(self.db.query_row(sql, [model], |row| Ok(Exposure { cost: row.get(0)?, requests: row.get(1)? }))?)
+                   FROM (SELECT spent + reserved AS cost, replies + unknown + in_flight AS requests FROM accounts
+                         UNION ALL SELECT reserved, requests FROM batches
+                         UNION ALL SELECT -spent, -requests FROM carried)";
+        Ok(self.db.query_row(sql, [], |row| Ok(Exposure { cost: row.get(0)?, requests: row.get(1)? }))?)
+    }
+
+    /// The chat models that have replied.
+    pub fn models_asked(&self) -> Result<Vec<String>> {
+        self.all("SELECT model FROM accounts WHERE replies > 0 ORDER BY model", [], |row| row.get(0))
     }
 
     /// What the datasets that were merged in had spent.

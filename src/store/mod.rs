@@ -14,9 +14,11 @@ pub mod norms;
 pub mod published;
 mod queued;
 mod raw;
+mod recipe;
 mod replies;
 pub mod samples;
 pub mod search;
+mod unpriced;
 mod verdicts;
 pub mod verifications;
 mod views;
@@ -235,6 +237,10 @@ impl Store {
         self.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, Json(value)))
     }
 
+    pub fn remove_note(&self, name: &str) -> Result<()> {
+        self.run("DELETE FROM notes WHERE name = ?", [name])
+    }
+
     fn run(&self, sql: &str, params: impl Params) -> Result<()> {
         self.db.prepare_cached(sql)?.execute(params)?;
         Ok(())
@@ -286,18 +292,27 @@ fn connect(folder: &Path) -> Result<(Connection, usize)> {
         let header = db.query_row(sql, [], |row| row.try_into())?;
         Ok((db, header))
     };
-    let opened = inspect(path.clone(), OpenFlags::SQLITE_OPEN_READ_WRITE).or_else(|error| {
-        // In a read-only folder SQLite cannot make its index of the log, but then nobody is writing either.
-        let read_only = matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen));
-        match std::path::absolute(&path).ok().and_then(|path| url::Url::from_file_path(path).ok()) {
-            Some(url) if read_only => inspect(
-                format!("{url}?immutable=1").into(),
-                OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
-            ),
-            _ => Err(error),
-        }
-    });
     let refuse = |why: String| Err(Error::storage(format!("{}: {why}", path.display())));
+    let mut opened = inspect(path.clone(), OpenFlags::SQLITE_OPEN_READ_WRITE);
+    // In a read-only folder SQLite cannot make its index of the log, but then nobody is writing either.
+    if let Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) =
+        opened.as_ref().err().and_then(|error| error.sqlite_error_code())
+        && let Ok(real) = path.canonicalize()
+        && let Ok(url) = url::Url::from_file_path(&real)
+    {
+        // An immutable file is read without its log.
+        let mut log = real.into_os_string();
+        log.push("-wal");
+        if fs::metadata(&log).is_ok_and(|log| log.len() > 0) {
+            return refuse(format!(
+                "its latest changes are in {}, which cannot be read in a read-only folder. \
+                 Copy the whole folder to a place that you can write to",
+                log.display()
+            ));
+        }
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        opened = inspect(format!("{url}?immutable=1").into(), flags);
+    }
     match opened {
         Err(error) => refuse(format!("{error}. Restore it from a copy, or name another folder with --dataset")),
         Ok((_, (_, format, _))) if format > MIGRATIONS.len() => refuse(format!(

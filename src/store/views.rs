@@ -207,7 +207,7 @@ impl Store {
             requests: sum("replies", "accounts")?,
             failed_requests: sum("1", "failures")?,
             retries: sum("retries", "accounts")?,
-            cost_usd: self.exposure(None)?.cost + self.carried_cost()?,
+            cost_usd: self.exposure()?.cost + self.carried_cost()?,
             carried_cost_usd: self.carried_cost()?,
             max_cost_usd: self.max_cost()?,
             input_tokens: sum("input_tokens", "accounts")?,
@@ -223,7 +223,7 @@ impl Store {
             consolidated: sum("freq", "claims")?,
             concepts: distinct("concept")?,
             cultures: distinct("culture")?,
-            models: self.all("SELECT model FROM accounts WHERE replies > 0 ORDER BY model", [], |row| row.get(0))?,
+            models: self.models_asked()?,
             failures: self.all(failures, (Purpose::Norms, WITHHELD, FAILURES_SHOWN), |row| {
                 Ok(FailedRequest { question: row.get(0)?, refused: row.get(1)?, message: row.get(2)? })
             })?,

@@ -174,8 +174,8 @@ fn an_abandoned_batch_is_charged_and_asked_again() {
     let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(Hitch::KnowsNoBatch));
     scratch.crawl_once(&api.service, &batched()).exits(1);
     let (reserved, elsewhere) = (scratch.cost(), Service::helpful());
-    scratch.crawl_once(&elsewhere, "").exits(2).warns("--abandon-batches");
-    scratch.crawl_once(&elsewhere, "--abandon-batches").exits(0);
+    scratch.crawl_once(&elsewhere, PRICED).exits(2).warns("--abandon-batches");
+    scratch.crawl_once(&elsewhere, &format!("{PRICED} --abandon-batches")).exits(0);
     assert_eq!(["raw", "unknown_cost_attempts", "batched_requests"].map(|field| scratch.count(field)), [2, 2, 0]);
     assert_dollars(scratch.cost(), reserved + 2.0 * REPLY_COST);
 }
@@ -202,7 +202,7 @@ fn reasoning_for(tokens: u64) -> BatchService {
 #[test]
 fn what_the_small_batch_shows_outlasts_a_restart() {
     let (scratch, api) = (Scratch::with_dishes(2200), reasoning_for(1000));
-    let flags = format!("{} --max-cost 1000 --max-output-tokens 500", batched());
+    let flags = format!("{} --max-cost 1000", batched());
     api.ledger().hitch = Hitch::KnowsNoBatch;
     scratch.crawl_once(&api.service, &flags).exits(1);
     api.ledger().hitch = Hitch::None;
@@ -215,9 +215,9 @@ fn what_the_small_batch_shows_outlasts_a_restart() {
 #[test]
 fn reasoning_that_never_ends_is_paid_for_in_the_small_batch_only() {
     let (scratch, api) = (Scratch::with_dishes(2200), reasoning_for(u64::MAX));
-    let flags = format!("{} --max-cost 1000 --max-output-tokens 8000", batched());
+    let flags = format!("{} --max-cost 1000", batched());
     scratch.crawl_once(&api.service, &flags).exits(1).warns("gave no answer");
-    assert_eq!(api.sizes(), [100, 100]);
+    assert_eq!(api.sizes(), [100; 4]);
 }
 
 #[test]

@@ -46,12 +46,12 @@ fn the_cap_holds_with_200_in_flight() {
 fn the_cap_and_the_price_are_remembered_across_restarts_until_raised() {
     let (scratch, service) = (Scratch::with_dishes(60), Service::helpful());
     scratch.crawl_once(&service, &format!("{PRICED} --max-cost 0.1")).exits(3);
-    for flags in ["", "--seed 1"] {
+    for flags in ["", "--seed 1 --yes"] {
         scratch.crawl_once(&service, flags).exits(3);
     }
     assert!((0.05..=0.1).contains(&billed(&service)), "{}", billed(&service));
     assert_eq!(scratch.status()["max_cost_usd"], 0.1);
-    scratch.crawl_once(&service, "--max-cost 1").exits(0);
+    scratch.crawl_once(&service, "--max-cost 1 --seed 0 --yes").exits(0);
     assert_eq!(service.calls().len(), 60);
 }
 
@@ -74,16 +74,6 @@ fn a_priced_model_stops_at_five_dollars_by_default() {
     let (scratch, service) = (Scratch::with_dishes(200), Service::helpful());
     scratch.crawl_once(&service, "--price-in 500 --price-out 1000").exits(3).warns("$5");
     assert!((4.0..=5.0).contains(&scratch.cost()), "{}", scratch.cost());
-}
-
-#[test]
-fn an_unpriced_model_has_a_limit_on_requests_instead() {
-    let (scratch, service) = (Scratch::with_dishes(20), Service::helpful());
-    for _ in 0..2 {
-        scratch.crawl_once(&service, "--max-requests 7").exits(3).warns("--max-requests");
-        assert_eq!(service.calls().len(), 7);
-    }
-    scratch.crawl_once(&service, "").exits(0).warns("the limit is 10000 requests");
 }
 
 #[test]
@@ -143,7 +133,7 @@ fn a_capped_run_still_writes_every_assertion_and_resumes_when_the_cap_is_raised(
     assert!(service.calls().iter().any(|call| call.schema() == Some("claims")), "nothing was held back");
 
     // The remembered cap binds another command too, however much it has to ask.
-    scratch.run(&format!("consolidate {} --temperature 0.5", service.flags()));
+    scratch.run(&format!("consolidate {} --temperature 0.5 --yes", service.flags()));
     assert!(scratch.cost() <= 0.5);
 
     scratch.run(&run_args(&service, "--samples 30 --max-cost 9")).exits(0);

@@ -78,7 +78,7 @@ fn an_edited_file_adds_only_what_is_new_and_another_file_of_its_name_adds_all() 
 fn a_placeholder_key_that_is_a_word_stays_in_answers() {
     let service = Service::new(|_| says(assertions(&[["dish 0", "Peru", "Guests may bring anything to share."]])));
     let scratch = Scratch::with_dishes(1);
-    let mut command = scratch.command(&crawl_args(&service, ONCE));
+    let mut command = scratch.command(&crawl_args(&service, &format!("{ONCE} --api-key-env OPENAI_API_KEY")));
     Ran::from(command.env("OPENAI_API_KEY", "anything").output().unwrap()).exits(0);
     assert_eq!(scratch.column("raw", "assertion"), ["Guests may bring anything to share."]);
 }
@@ -90,7 +90,7 @@ fn a_price_that_the_user_gave_outlasts_the_built_in_one() {
         let command = format!("crawl --concepts concepts.txt {ONCE} --model gpt-6-luna --base-url {}", service.url);
         scratch.run(&format!("{command} {flags} --json")).exits(0).json()["cost_usd"].as_f64()
     };
-    assert_eq!([crawl("--price-in 0 --price-out 0"), crawl("--seed 1")], [Some(0.0); 2]);
+    assert_eq!([crawl("--price-in 0 --price-out 0"), crawl("--seed 1 --yes")], [Some(0.0); 2]);
     assert_eq!(service.calls().len(), 2);
 }
 
@@ -102,7 +102,7 @@ fn a_key_in_the_body_is_neither_stored_nor_sent_to_another_service() {
     for key in ["sk-the-first-1234", "sk-the-second-5678"] {
         scratch.write("settings.toml", settings(key)).run(&crawl).exits(0);
     }
-    scratch.run(&format!("{crawl} --seed 1 --base-url {}", other.url)).exits(0);
+    scratch.run(&format!("{crawl} --seed 1 --yes --base-url {}", other.url)).exits(0);
     let sent = |service: &Service| {
         Vec::from_iter(service.calls().iter().map(|call| json!([call.body["api_key"], call.body["top_p"]])))
     };
@@ -140,26 +140,6 @@ fn a_role_with_its_own_service_does_without_the_variables_queue() {
     let mut crawl = scratch.command(&format!("crawl --concepts concepts.txt {ONCE} --config settings.toml"));
     Ran::from(crawl.env("FOLKWAYS_QUEUE", "not a database").output().unwrap()).exits(0);
     assert_eq!(service.calls().len(), 1);
-}
-
-#[test]
-fn a_crawl_names_the_flags_that_the_last_one_had() {
-    let (scratch, service) = (Scratch::with_dishes(1), Service::helpful());
-    scratch.crawl_once(&service, "--seed 7").exits(0);
-    let crawl = |flags| scratch.run(&format!("crawl {ONCE} --max-subjects 1 {} {flags}", service.flags())).exits(0);
-    assert!(!crawl("--concepts concepts.txt --seed 8").stderr.contains("the last crawl"));
-    crawl("").warns("had --concepts or --cultures and --seed, and this one has not. It adds answers to other");
-    assert!(!crawl("").stderr.contains("the last crawl"));
-}
-
-#[test]
-fn a_forgotten_model_is_named_before_the_embedded_one_runs() {
-    let (scratch, service) = (Scratch::with_dishes(1), Service::helpful());
-    scratch.crawl_once(&service, "").exits(0);
-    scratch.run(&format!("consolidate {}", service.flags())).exits(0);
-    scratch.run("consolidate --max-requests 0").warns("a chat model judged these claims");
-    let crawled = scratch.run(&format!("crawl --concepts concepts.txt {ONCE} --max-requests 0")).exits(3);
-    crawled.warns("had --model, and this one has not. It adds the embedded model's answers");
 }
 
 #[test]

@@ -103,8 +103,9 @@ fn what_is_excluded_is_neither_asked_nor_kept() {
 #[test]
 fn excluding_a_subject_later_drops_what_it_gave_until_it_is_let_in_again() {
     let (scratch, service) = (with_concepts("tea\nwine\n"), Service::helpful());
-    scratch.write("exclude.txt", "wine");
-    for (flags, kept) in [("", &["tea", "wine"][..]), ("--exclude exclude.txt", &["tea"]), ("", &["tea", "wine"])] {
+    scratch.write("exclude.txt", "wine").write("none.txt", "");
+    let (all, tea) = (&["tea", "wine"][..], &["tea"][..]);
+    for (flags, kept) in [("", all), ("--exclude exclude.txt", tea), ("", tea), ("--exclude none.txt", all)] {
         scratch.crawl_once(&service, flags).exits(0);
         assert_eq!(scratch.column("raw", "concept"), kept);
     }
@@ -284,7 +285,7 @@ fn keys_reach_no_output_store_or_export() {
         }
     });
     let scratch = Scratch::with_dishes(2);
-    scratch.write("settings.toml", "headers = { api-key = '${SECOND_KEY}' }");
+    scratch.write("settings.toml", "api_key_env = 'OPENAI_API_KEY'\nheaders = { api-key = '${SECOND_KEY}' }");
     let url = format!("{}?key=query-{SECRET}", service.url);
     let args = format!("crawl --config settings.toml --concepts concepts.txt {ONCE} --model stand-in --base-url {url}");
     let mut command = scratch.command(&args);
@@ -294,8 +295,12 @@ fn keys_reach_no_output_store_or_export() {
 
     let mut texts = vec![ran.stdout, ran.stderr, scratch.status().to_string()];
     texts.extend(["raw", "rejected", "replies"].map(|table| json!(scratch.table(table)).to_string()));
-    for file in fs::read_dir(scratch.path("outputs/default")).unwrap() {
-        texts.push(String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).into_owned());
+    let mut open = vec![scratch.path("outputs/default")];
+    while let Some(path) = open.pop() {
+        match fs::read_dir(&path) {
+            Ok(entries) => open.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => texts.push(String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()),
+        }
     }
     assert!(texts.iter().all(|text| !text.contains(SECRET)));
 }

@@ -120,8 +120,8 @@ fn reasoning_that_uses_the_allowance_is_billed_and_retried_with_more_room() {
         }
     });
     let scratch = Scratch::with_dishes(5);
-    scratch.crawl_once(&service, "--concurrency 1 --max-output-tokens 500").exits(0).warns("--reasoning-effort");
-    assert_eq!((service.calls().len(), scratch.count("output_tokens")), (6, 500 + 5 * 50));
+    scratch.crawl_once(&service, "--concurrency 1").exits(0).warns("--reasoning-effort");
+    assert_eq!((service.calls().len(), scratch.count("output_tokens")), (6, service.calls()[0].allowance() + 5 * 50));
 }
 
 #[test]
@@ -137,8 +137,9 @@ fn one_subject_that_always_runs_out_of_room_does_not_stop_or_slow_the_rest() {
         }
     });
     let scratch = Scratch::with_dishes(30);
-    scratch.crawl_once(&service, "--concurrency 1 --max-output-tokens 500").exits(0).warns("set aside 1");
-    assert!(service.calls().iter().all(|call| call.name() == "dish 15" || call.allowance() == 500));
+    scratch.crawl_once(&service, "--concurrency 1").exits(0).warns("set aside 1");
+    let usual = service.calls()[0].allowance();
+    assert!(service.calls().iter().all(|call| call.name() == "dish 15" || call.allowance() == usual));
     assert_eq!(scratch.count("raw"), 29);
 }
 

@@ -109,7 +109,12 @@ impl Reader<'_> {
             };
         }
         words.extend((words[0] == "serve").then(|| "--port=0".into()));
-        words.extend((!words.iter().any(|word| word == "--config")).then(|| "--config=stand-in.toml".into()));
+        let has = |flag: &str| words.iter().any(|word| word == flag);
+        let dataset = words.windows(2).find(|pair| pair[0] == "-d").map_or("outputs/default", |pair| &pair[1]);
+        let goes_on = matches!(&*words[0], "run" | "crawl" | "consolidate")
+            && !has("--model")
+            && self.scratch.path(dataset).join("recipe.toml").exists();
+        words.extend((!has("--config") && !goes_on).then(|| "--config=stand-in.toml".into()));
     }
 
     /// Does the people's part, where a command has written a sheet for them.

@@ -5,7 +5,7 @@
 mod api;
 mod fields;
 mod flags;
-mod stores;
+pub mod stores;
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -29,7 +29,8 @@ fn eight_workers_and_two_coordinators_share_an_empty_database_and_leave_nothing_
     });
     let elsewhere = Service::helpful();
     let start = |service: &Service, model: &str| {
-        let mut worker = fleet.command(&format!("worker --json --model {model} --base-url {}", service.url));
+        let mut worker = fleet
+            .command(&format!("worker --json --api-key-env OPENAI_API_KEY --model {model} --base-url {}", service.url));
         fleet.spawn(worker.env("OPENAI_API_KEY", KEY).env("FOLKWAYS_QUEUE", fleet.postgres.url()))
     };
     let workers = Vec::from_iter((0..8).map(|_| start(&service, "stand-in")));

@@ -69,7 +69,7 @@ fn a_second_crawl_fails_and_changes_nothing_while_status_works() {
     let running = scratch.start_crawl_once(&service, &format!("--concurrency 1 {PRICED}"));
     wait_until(|| service.calls().len() == 3 && scratch.count("raw") == 2);
     let before = scratch.status();
-    scratch.crawl_once(&service, "--max-cost 1 --seed 7").exits(1).warns("is in use");
+    scratch.crawl_once(&service, "--max-cost 1 --seed 7 --yes").exits(1).warns("is in use");
     assert_eq!((scratch.status(), service.calls().len()), (before, 3));
 
     release.send_replace(true);

@@ -9,10 +9,11 @@ use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
 use crate::error::{Error, Result};
-use crate::settings::ModelOptions;
 use crate::settings::credentials::credentials_in;
+use crate::settings::{ModelOptions, base_url_variable};
 
-const OPENAI_URL: &str = "https://api.openai.com/v1";
+pub const OPENAI_URL: &str = "https://api.openai.com/v1";
+const OPENAI_HOST: &str = "api.openai.com";
 const KEY_VARIABLE: &str = "OPENAI_API_KEY";
 /// Local servers take placeholders like "none" as keys, and blanking those would damage replies.
 const SHORTEST_SECRET: usize = 8;
@@ -27,26 +28,31 @@ pub struct Endpoint {
     query: Vec<(String, String)>,
     headers: HeaderMap,
     key: SecretString,
+    /// The variable that the key was looked for in.
+    key_variable: Option<String>,
     secrets: Vec<SecretString>,
 }
 
 impl Endpoint {
-    /// With `own_key_only`, no key is sent but the one that the options name.
-    pub fn check(options: &ModelOptions, own_key_only: bool) -> Result<Self> {
-        let given = options.base_url.as_deref().unwrap_or(OPENAI_URL).trim();
-        let mut url =
-            Url::parse(given).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-                Error::input("the base URL is not an http or https address. Write it like http://localhost:8000/v1")
-            })?;
+    pub fn check(options: &ModelOptions) -> Result<Self> {
+        let from_variable = base_url_variable();
+        let given = options.base_url.as_deref().or(from_variable.as_deref()).unwrap_or(OPENAI_URL);
+        let mut url = parse(given).ok_or_else(|| {
+            Error::input("the base URL is not an http or https address. Write it like http://localhost:8000/v1")
+        })?;
         let query: Vec<(String, String)> = url.query_pairs().into_owned().collect();
         url.set_query(None);
         url.set_fragment(None);
-        let root = |url: &str| url.trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
 
+        // Where both variables are set, the key is that service's.
+        let owns_default_key = match &from_variable {
+            Some(owner) => service_address(owner) == Some(address(&url)),
+            None => url.scheme() == "https" && (url.host_str() == Some(OPENAI_HOST) || is_regional(&url)),
+        };
         let key = match &options.api_key_env {
             Some(name) => variable(name, "api_key_env")?,
-            None if own_key_only => String::new(),
-            None => env::var(KEY_VARIABLE).unwrap_or_default().trim().to_owned(),
+            None if owns_default_key => env::var(KEY_VARIABLE).unwrap_or_default().trim().to_owned(),
+            None => String::new(),
         };
         let mut secrets = vec![key.clone(), url.password().unwrap_or_default().to_owned()];
         secrets.extend(query.iter().filter(|(name, _)| names_secret(name)).map(|(_, value)| value.clone()));
@@ -67,10 +73,11 @@ impl Endpoint {
         }
         Ok(Self {
             base: root(url.as_str()),
-            address: root(&format!("{}{}", url.origin().ascii_serialization(), url.path())),
+            address: address(&url),
             query,
             headers,
             key: key.into(),
+            key_variable: options.api_key_env.clone().or(owns_default_key.then(|| KEY_VARIABLE.into())),
             secrets: secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET).map(Into::into).collect(),
         })
     }
@@ -83,6 +90,25 @@ impl Endpoint {
         self.address == OPENAI_URL
     }
 
+    /// One of OpenAI's regional hosts, which charge more than its list.
+    pub fn is_regional(&self) -> bool {
+        parse(&self.address).is_some_and(|url| is_regional(&url))
+    }
+
+    /// What to do when the service does not let us in.
+    pub fn key_cure(&self) -> String {
+        match &self.key_variable {
+            Some(name) if self.key.expose_secret().is_empty() => {
+                format!("No key was sent, since {name} is not set. Export it")
+            }
+            Some(name) => format!("Check the key in {name}, and that it may use this model"),
+            None => format!(
+                "{KEY_VARIABLE} was not sent: it goes only to OPENAI_BASE_URL or, if that is not set, to OpenAI. \
+                 Name the variable that holds this service's key with --api-key-env"
+            ),
+        }
+    }
+
     /// Services quote keys in their errors, and a proxy can echo them anywhere.
     ///
     /// A placeholder such as "anything" stays in an answer, where it is the model's own word.
@@ -93,6 +119,27 @@ impl Endpoint {
             .filter(|secret| !(is_answer && is_word(secret)))
             .fold(text, |text, secret| if text.contains(secret) { text.replace(secret, "[hidden]") } else { text })
     }
+}
+
+fn parse(base_url: &str) -> Option<Url> {
+    Url::parse(base_url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn root(url: &str) -> String {
+    url.trim_end_matches('/').trim_end_matches("/chat/completions").to_owned()
+}
+
+fn address(url: &Url) -> String {
+    root(&format!("{}{}", url.origin().ascii_serialization(), url.path()))
+}
+
+/// What tells one service from another: its base URL without a password or a query.
+pub fn service_address(base_url: &str) -> Option<String> {
+    parse(base_url).as_ref().map(address)
+}
+
+fn is_regional(url: &Url) -> bool {
+    url.host_str().and_then(|host| host.strip_suffix(OPENAI_HOST)).is_some_and(|region| region.ends_with('.'))
 }
 
 pub fn names_secret(name: &str) -> bool {

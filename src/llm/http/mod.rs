@@ -14,7 +14,7 @@ use async_openai::middleware::HttpRequestFactory;
 use serde_json::value::RawValue;
 use tokio::runtime::Runtime;
 
-pub use endpoint::{Endpoint, names_secret};
+pub use endpoint::{Endpoint, OPENAI_URL, names_secret, service_address};
 
 use super::attempt::{Attempt, Backend, Receipt};
 use super::fault::{Fault, FaultKind};

@@ -66,6 +66,7 @@ pub fn collect_left_over(books: &mut Books<'_>) -> Result<()> {
 pub fn settle_late(books: &mut Books<'_>, run: RunId, attempt: u64, fate: Fate, is_this_stages: bool) -> Result<()> {
     let Some((item, kept)) = books.store.queued::<QueuedTerms>(run.0, attempt)? else { return Ok(()) };
     let QueuedTerms { price, allowance, input_bytes } = kept;
+    let price = books.price_since(price, false);
     let terms = Terms { dialect: Dialect::new(false), price, batched: false, allowance, reserved: item.reserved };
     let report = match fate {
         Fate::Lost => return Ok(()),

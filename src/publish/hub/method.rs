@@ -12,7 +12,7 @@ use crate::formats::export::markdown::{Markdown, plain};
 use crate::formats::export::timestamp;
 use crate::knowledge::Usd;
 use crate::publish::private;
-use crate::settings::{ClaimFilter, Flagged};
+use crate::settings::{ClaimFilter, Flagged, RECIPE_FILE};
 use crate::store::Purpose;
 use crate::store::card::PromptUse;
 
@@ -42,6 +42,12 @@ pub fn describe(page: &mut Markdown, history: &History, tally: &Tally) {
     }
     requests(page, history);
     crawl(page, history);
+    if !history.rounds.is_empty() {
+        page.block(format!(
+            "`{RECIPE_FILE}` has the models, settings, seeds and prompts. \
+             `folkways run --config {RECIPE_FILE}` asks the same of a service that you name."
+        ));
+    }
     page.table(
         ["claims were grouped and worded by", "claims"],
         history.recipes.iter().map(|(recipe, claims)| [recipe.clone(), number(*claims)]),

@@ -69,7 +69,7 @@ fn every_output_field_is_kept() {
         ("merge", format!("outputs/default new -d both {model}")),
         ("import", "raw.csv".into()),
         ("run --dry-run", format!("--concepts concepts.txt {ONCE} {model}")),
-        ("run", format!("--concepts concepts.txt {ONCE} {model}")),
+        ("run", format!("--concepts concepts.txt {ONCE} {model} --yes")),
         ("init", "settings".into()),
     ] {
         scratch.write("one.txt", "Tom asks Aiko about tipping in Japan.");

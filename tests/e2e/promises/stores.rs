@@ -82,7 +82,7 @@ fn write_fixture(format: u32) {
     scratch.write("sheet.csv", sheet).run("review import sheet.csv --reviewer first").exits(0);
 
     let api = BatchService::with_hitch(Hitch::StaysInProgress);
-    let waiting = scratch.write("concepts.txt", "kites").start_crawl_once(&api.service, "--batch");
+    let waiting = scratch.write("concepts.txt", "kites").start_crawl_once(&api.service, &format!("--batch {PRICED}"));
     wait_until(|| api.ledger().polls > 0);
     waiting.signal(libc::SIGINT).exits(130);
 
@@ -122,7 +122,6 @@ fn a_released_format_is_not_edited() {
     (1..=current_format()).for_each(|format| assert_eq!(schema(&opened(format)), new, "format {format}"));
 }
 
-/// This fails too when a default prompt changes, since users would then pay again. If that is meant, pass the old one.
 #[test]
 fn what_an_old_store_has_bought_is_not_bought_again_and_its_ids_hold() {
     for format in 1..=current_format() {

@@ -17,6 +17,8 @@ pub use service::*;
 
 pub struct Scratch {
     folder: TempDir,
+    /// Stands for the folder in which the user's services are remembered.
+    state: TempDir,
 }
 
 pub struct Ran {
@@ -27,7 +29,7 @@ pub struct Ran {
 
 impl Scratch {
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap() }
+        Self { folder: TempDir::new().unwrap(), state: TempDir::new().unwrap() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -56,20 +58,40 @@ impl Scratch {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// `args` are split at spaces. The user's own key, service and queue are never passed on.
+    /// A stand-in has no price, so a command that can ask one gets a limit on requests that it never reaches.
     pub fn command(&self, args: &str) -> Command {
+        let (mut named, mut words) = (folkways::unstable::command_line(), Vec::from_iter(args.split_whitespace()));
+        let mut depth = 0;
+        while let Some(inner) = words.get(depth).and_then(|word| named.find_subcommand(word)) {
+            (named, depth) = (inner.clone(), depth + 1);
+        }
+        let takes_limit = named.get_arguments().any(|flag| flag.get_long() == Some("max-requests"));
+        if takes_limit && !args.contains("--max-requests") {
+            words.insert(depth, "--max-requests=1000000");
+        }
+        self.as_typed(&words.join(" "))
+    }
+
+    /// `args` are split at spaces. The user's own key, service and queue are never passed on.
+    pub fn as_typed(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_folkways"));
         command.args(args.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
         command
             .env_remove("FOLKWAYS_QUEUE")
             .env_remove("OPENAI_API_KEY")
             .env_remove("OPENAI_BASE_URL")
+            .env("XDG_STATE_HOME", self.state.path())
             .env("NO_PROXY", "127.0.0.1");
         command
     }
 
     pub fn run(&self, args: &str) -> Ran {
         self.command(args).output().unwrap().into()
+    }
+
+    /// Runs `args` with no limit added, and with these variables.
+    pub fn run_with(&self, args: &str, variables: &[(&str, &str)]) -> Ran {
+        self.as_typed(args).envs(variables.iter().copied()).output().unwrap().into()
     }
 
     pub fn status(&self) -> Value {
