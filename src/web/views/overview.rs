@@ -63,7 +63,7 @@ impl View for Overview {
             read_only: site.is_read_only,
             tally: site.tally.awaited(),
             growing: site.grown.get().is_some_and(|grown| grown.elapsed() < STILL_GROWING),
-            cost_usd: visit.store.exposure(None)?.cost,
+            cost_usd: visit.store.exposure()?.cost,
             coverage: Arc::clone(&visit.catalogue.coverage),
             review: visit.review_summary()?,
             latest,
