@@ -105,7 +105,7 @@ pub fn takeover(report: &mut Report) -> Result<()> {
     for (fate, signal) in [("killed", libc::SIGKILL), ("frozen, as if its machine were gone", libc::SIGSTOP)] {
         let (stuck, heir, scratch) = (server(1, 600_000)?, service(Terms::default())?, Scratch::new(1)?);
         let (victim, _folder) = worker(&postgres, &stuck)?;
-        let args = format!("crawl --concepts seeds.txt --model stand-in {ONCE} --queue {}", postgres.url());
+        let args = format!("crawl --concepts seeds.txt --model stand-in {ONCE} {FREE} --queue {}", postgres.url());
         let mut crawl = scratch.start(scratch.command(&args)?)?;
         crawl.until(|| stuck.ledger().accepted == 1)?;
         let _heir = worker(&postgres, &heir)?;

@@ -12,7 +12,7 @@ from benches.limits.trial import MIB, Folkways, Trial
 
 ITEM = '{"assertions": [{"concept": "tea", "culture": "Iran", "assertion": "Tea is served black."}]}'
 CRAWL = "crawl --concepts in --rounds 1 --samples 1 --max-requests 1 --json"
-VERIFY = "verify --checks correctness --votes 1 --sample 1"
+VERIFY = "verify --checks correctness --votes 1 --sample 1 --price-in 0 --price-out 0"
 
 
 def completion(content: str, tokens: list[str] | None = None) -> str:

@@ -146,7 +146,8 @@ fn the_oldest_member_keeps_the_id_through_a_merge_and_a_split() {
     let show_newer = format!("show {} --json", newer["id"].as_str().unwrap());
     assert_eq!(scratch.run(&show_newer).exits(0).json()["id"], older["id"]);
 
-    consolidate(&scratch, flags);
+    scratch.write("aliases.csv", "kind,name,rule,other\n");
+    consolidate(&scratch, &format!("{flags} --aliases aliases.csv"));
     assert_eq!(scratch.claims(), [older, newer.clone()]);
     assert_eq!(scratch.run(&show_newer).exits(0).json()["id"], newer["id"]);
 }

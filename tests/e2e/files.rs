@@ -113,7 +113,7 @@ fn init_writes_the_defaults_and_keeps_edits() {
         .write("mine/prompts/culture.txt", "Reply in JSON.\r\n---\r\nTell me about {culture}\r\n")
         .run("init mine")
         .exits(0);
-    scratch.run(&format!("{crawl} --config mine/folkways.toml")).exits(0);
+    scratch.run(&format!("{crawl} --config mine/folkways.toml --yes")).exits(0);
     assert!(service.calls()[2].question().starts_with("Tell me about "));
 }
 

@@ -41,7 +41,14 @@ pub fn review(scratch: &Scratch, dataset: &str, words: &str, verdict: &str) {
 
 pub fn bytes(scratch: &Scratch, dataset: &str) -> BTreeMap<String, Vec<u8>> {
     let files = fs::read_dir(scratch.path(dataset)).unwrap().map(Result::unwrap);
-    files.map(|file| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap())).collect()
+    let read = |file: fs::DirEntry| {
+        let name = file.file_name().into_string().unwrap();
+        match file.path().is_dir() {
+            true => Vec::from_iter(bytes(scratch, &format!("{dataset}/{name}"))),
+            false => vec![(name, fs::read(file.path()).unwrap())],
+        }
+    };
+    files.flat_map(read).collect()
 }
 
 /// Answers a question on a concept with the sentences that are listed for it, all about Japan.
@@ -326,7 +333,9 @@ fn what_cannot_be_a_refresh_is_refused_before_anything_is_written() {
 
     refresh(&scratch, &service, PLAIN).exits(0);
     refused("--from old -d new", "holds the answers of younger");
-    scratch.run(&format!("crawl -d new --concepts concepts.txt --samples 1 --rounds 1 {}", service.flags())).exits(0);
+    scratch
+        .run(&format!("crawl -d new --concepts concepts.txt --samples 1 --rounds 1 --yes {}", service.flags()))
+        .exits(0);
     refresh(&scratch, &service, PLAIN).exits(2).warns("holds the answers of stand-in");
 }
 
