@@ -39,6 +39,7 @@ mod net;
 mod norms;
 mod publish;
 mod queue;
+mod recipe;
 mod refresh;
 mod review;
 mod search;

@@ -57,7 +57,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         show(cli, &estimate, || render::estimate(&estimate));
         return Ok(Exit::Done);
     }
-    args.html.check(&old)?;
+    args.html.check(&old, cli.yes)?;
     let diff = old.diff(&new, &options, &settings, &job_control())?;
     show(cli, &diff, || summary(&diff));
     for side in [&diff.old, &diff.new].into_iter().filter(|side| side.outdated) {

@@ -19,8 +19,8 @@ impl HtmlFlag {
     }
 
     /// Refuses a bad place for the report, before the work is done.
-    pub fn check(&self, dataset: &Dataset) -> Result<()> {
-        self.html.iter().try_for_each(|file| dataset.check_destination(file))
+    pub fn check(&self, dataset: &Dataset, may_replace: bool) -> Result<()> {
+        self.html.iter().try_for_each(|file| dataset.check_destination(file, may_replace))
     }
 
     pub fn write(&self, page: impl FnOnce() -> String) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Results as lines for people to read.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
@@ -10,9 +9,8 @@ use indicatif::{HumanCount, HumanDuration};
 pub use crate::counts::counted;
 use crate::dataset::{Dataset, Estimate, Evidence, Report};
 use crate::error::Error;
-use crate::knowledge::{Claim, Id, Verdict};
+use crate::knowledge::{Claim, Id, Usd, Verdict};
 use crate::llm::{Caps, Forecast, Traffic};
-use crate::settings::ClaimFilter;
 use crate::store::{Source, Status};
 
 const CLAIMS_SHOWN: usize = 5;
@@ -102,19 +100,30 @@ pub fn counts(status: &Status) -> Vec<String> {
     vec![claims, raw, requests, cost]
 }
 
+/// What a job bought, and what it did not have to.
+pub fn this_run(report: &Report) -> Option<String> {
+    let crawl = report.crawl.iter().map(|crawl| (&crawl.traffic, crawl.reused));
+    let stages = crawl.chain(report.consolidation.iter().map(|stage| (&stage.traffic, stage.traffic.reused)));
+    let (new, reused, cost) = stages.fold((0, 0, Usd::ZERO), |(new, reused, cost), (traffic, stored)| {
+        (new + traffic.answered, reused + stored, cost + traffic.cost_usd)
+    });
+    (new + reused > 0)
+        .then(|| format!("Replies   {} new for {cost}, and {} from the store", HumanCount(new), HumanCount(reused)))
+}
+
 pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Vec<String>, Error> {
     let mut lines = counts(status);
+    lines.extend(this_run(report));
     let folder = dataset.folder().display();
     if let Some(consolidation) = &report.consolidation {
         lines.extend(super::consolidation::lines(consolidation, dataset));
         lines.push(String::new());
-        lines.extend(best_supported(dataset)?.iter().map(headline));
+        lines.extend(dataset.best_supported(CLAIMS_SHOWN)?.iter().map(headline));
         lines.extend([String::new(), format!("Wrote {}", dataset.claims_file().display())]);
-        let left_out = dataset.left_out()?;
-        lines.extend((left_out.total() > 0).then(|| left_out.to_string()));
+        lines.extend(report.left_out.iter().filter(|left_out| left_out.total() > 0).map(ToString::to_string));
         lines.extend((status.claims > 0).then(|| format!("A claim's evidence: folkways show ID -d {folder}")));
     } else if report.stopped.is_none() {
-        let next = format!("Next: folkways consolidate -d {folder}, with the same model flags");
+        let next = format!("Next: folkways consolidate -d {folder}");
         lines.extend([String::new(), format!("Stored in {folder}. {next}")]);
     }
     if report.crawl.as_ref().is_some_and(|crawl| crawl.is_sample) {
@@ -126,22 +135,6 @@ pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Ve
         ]);
     }
     Ok(lines)
-}
-
-/// The most frequent claims, from different cultures.
-fn best_supported(dataset: &Dataset) -> Result<Vec<Claim>, Error> {
-    let rank = |claim: &Claim| (Reverse(claim.freq), claim.id);
-    let mut by_culture = BTreeMap::<String, Claim>::new();
-    dataset.each_claim(|claim| {
-        let is_best = by_culture.get(&claim.assertion.culture).is_none_or(|best| rank(&claim) < rank(best));
-        if is_best && ClaimFilter::default().admits(&claim) {
-            by_culture.insert(claim.assertion.culture.clone(), claim);
-        }
-    })?;
-    let mut best: Vec<Claim> = by_culture.into_values().collect();
-    best.sort_by_key(rank);
-    best.truncate(CLAIMS_SHOWN);
-    Ok(best)
 }
 
 pub fn warnings(report: &Report) -> Vec<String> {
@@ -208,6 +201,9 @@ pub fn estimate(estimate: &Estimate) -> Vec<String> {
     }
     if estimate.total.cost_usd.is_none() {
         lines.push("The model's price is not known. Give --price-in and --price-out to see the cost.".into());
+        lines.extend(
+            estimate.max_requests.is_none().then(|| "It does not start without them, or --max-requests.".into()),
+        );
     }
     lines.push(
         "Nothing was sent. Later rounds depend on the answers, and hidden reasoning tokens are not counted.".into(),
@@ -285,10 +281,13 @@ fn assessment(claim: &Claim) -> Vec<String> {
         );
         lines.extend(scores.explanation.iter().map(|reason| format!("  {reason}")));
     }
-    lines.extend(claim.flags.iter().map(|flag| format!("Flagged as a {flag}, so default exports leave it out.")));
+    lines.extend(claim.flags.iter().map(|flag| format!("Flagged: {flag}. Default exports leave it out.")));
     if let Some(review) = &claim.review {
         let outdated = if review.outdated { ", who read an earlier sentence" } else { "" };
-        lines.push(format!("Review: {} by {}{outdated}.", review.state, counted(review.reviewers as u64, "reviewer")));
+        lines.push(match review.reviewers {
+            0 => "Review: unreviewed. It was accepted only in another sentence.".into(),
+            count => format!("Review: {} by {}{outdated}.", review.state, counted(count as u64, "reviewer")),
+        });
         lines.extend(review.replaced.iter().map(|sentence| format!("  A reviewer's wording replaced: {sentence}")));
     }
     lines

@@ -1,5 +1,7 @@
 //! What a consolidation would ask of the chat model, worked out from the candidate groups without asking anything.
 
+use std::collections::BTreeSet;
+
 use super::Consolidation;
 use super::evidence::Evidence;
 use super::labels::Labels;
@@ -28,7 +30,7 @@ impl Consolidation {
         let stores = [&[store], sources].concat();
         let evidence = Evidence::load(&stores, control)?;
         let (concepts, cultures) =
-            (Labels::concepts(&evidence, &self.names, &[]), Labels::cultures(&evidence, &self.names));
+            (Labels::concepts(&evidence, &self.names, &BTreeSet::new()), Labels::cultures(&evidence, &self.names));
         let (pools, rows_of) = evidence.pools(&concepts, &cultures, self.recipe.grouping == Grouping::Ward);
         let clusterings = self.start(&self.earlier(&stores)?, &evidence, &rows_of);
         let scratch = Store::empty()?;

@@ -1,7 +1,7 @@
 //! Which spellings are one concept or one culture, and what each is called.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
@@ -42,7 +42,7 @@ impl Labels {
     }
 
     /// By spelling and the user's aliases alone. Vectors put "grandmother" beside "grandfather".
-    pub fn concepts(evidence: &Evidence, names: &NameBook, seeds: &[String]) -> Self {
+    pub fn concepts(evidence: &Evidence, names: &NameBook, seeds: &BTreeSet<String>) -> Self {
         let seeds: HashMap<_, _> = seeds.iter().rev().map(|seed| (names.concept_key(seed), seed.as_str())).collect();
         let label = |(key, group): (String, Spellings)| {
             let seed = seeds.get(&key).copied();

@@ -81,15 +81,14 @@ impl Consolidation {
         let options = &settings.consolidate;
         let model = Model::check(&settings.judge, settings)?;
         let has_summaries = options.summarizer != Some(Summarizer::Medoid);
-        let grouping = match (options.method, options.judge) {
-            (Some(Method::Mango), Some(_)) => {
-                return Err(Error::input("--method mango has no judge. Leave out --judge or --method"));
-            }
-            (Some(Method::Mango), None) => Grouping::Ward,
-            (_, Some(Judge::Model)) => Grouping::Chat,
-            (_, None) if model.named && has_summaries => Grouping::Chat,
-            (_, Some(Judge::Local) | None) => Grouping::Local,
-            (_, Some(Judge::None)) => Grouping::Vectors,
+        if options.method == Some(Method::Mango) && options.judge.is_some() {
+            return Err(Error::input("--method mango has no judge. Leave out --judge or --method"));
+        }
+        let grouping = match options.judge_in_force(model.named) {
+            Some(Judge::Model) => Grouping::Chat,
+            Some(Judge::Local) => Grouping::Local,
+            Some(Judge::None) => Grouping::Vectors,
+            None => Grouping::Ward,
         };
         let load = |is_used: bool, purpose| {
             is_used.then(|| ClaimsPrompt::load(purpose, settings.files.prompts.as_deref(), &model)).transpose()
@@ -163,11 +162,13 @@ impl Consolidation {
             return Ok(None);
         };
         let now = match (&self.judge_prompt, &self.model) {
-            (Some(_), Some(now)) if now.name == model => "another prompt or other sampling settings".into(),
+            (Some(_), Some(now)) if now.name == model => {
+                "the same model with another prompt or other sampling settings".into()
+            }
             (Some(_), Some(now)) => now.name.clone(),
             _ => format!("--{}", self.recipe.grouping),
         };
-        Ok(Some(format!("{model} judged these claims, and they would all be judged again with {now}")))
+        Ok(Some(format!("this replaces the judging of {model} by that of {now}")))
     }
 
     pub fn run(&self, store: &Store, control: &Control) -> Result<ConsolidateReport> {
@@ -190,7 +191,7 @@ impl Consolidation {
             (by_ward("Clustering concepts", |row| row.concept)?, by_ward("Clustering cultures", |row| row.culture)?)
         } else {
             (
-                Labels::concepts(&evidence, &self.names, &store.seed_concepts()?),
+                Labels::concepts(&evidence, &self.names, &crate::recipe::Recipe::seed_concepts(store)?),
                 Labels::cultures(&evidence, &self.names),
             )
         };

@@ -28,6 +28,9 @@ pub struct Rules {
     pub names: Vec<UserRule>,
     pub max_words: usize,
     pub manner: Manner,
+    /// The user's seeds that would otherwise be read as vague or as lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub odd_seeds: Vec<String>,
 }
 
 /// The settings that a question was worded with.
@@ -68,9 +71,16 @@ impl Filter {
         let names = NameBook::new(rules.names.clone()).map_err(Error::input)?;
         let scope = Scope::new(&rules.only_cultures, &rules.exclude, &names);
         let examples: Vec<_> = rules.examples.iter().map(|example| word_set(example)).collect();
-        let given = rules.only_cultures.iter().map(|name| names.gazetteer.resolve(name).key);
+        let given = rules.only_cultures.iter().chain(&rules.odd_seeds).map(|name| names.gazetteer.resolve(name).key);
         let (example_words, given) = (examples.iter().flatten().cloned().collect(), given.collect());
         Ok(Self { example_words, examples, rules, names, scope, given })
+    }
+
+    /// The same filter, which keeps each of these cultures as it is named.
+    pub fn with_seeds(self, cultures: &[String]) -> Result<Self> {
+        let is_odd = |name: &&String| self.groups(name, None).len() != 1;
+        let odd_seeds = cultures.iter().filter(is_odd).cloned().collect();
+        Self::new(Rules { odd_seeds, ..self.rules })
     }
 
     pub fn register(&self, store: &Store) -> Result<FilterId> {

@@ -15,6 +15,7 @@ use crate::formats::{replaceable_file, write_atomically};
 use crate::knowledge::{Digest, Id};
 use crate::models::cache_dir;
 use crate::publish::selection::Selected;
+use crate::settings::Settings;
 use crate::store::Store;
 
 /// It is in the dataset's folder, so that it goes wherever the claims do.
@@ -30,7 +31,7 @@ impl Dataset {
     }
 
     /// Refuses a place for an export or a report. Call it before any long or paid work.
-    pub(crate) fn check_destination(&self, file: &Path) -> Result<()> {
+    pub(crate) fn check_destination(&self, file: &Path, may_replace: bool) -> Result<()> {
         let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         let is_claims = real.file_name().is_some_and(|name| name == CLAIMS_FILE) && Store::exists(folder_of(&real));
         if is_claims || self.refuse_store(&real).is_err() {
@@ -39,17 +40,26 @@ impl Dataset {
         if file.is_dir() {
             return Err(Error::input(format!("{} is a folder. Name a file", file.display())));
         }
-        let Some(log) = log_of(file) else { return Ok(()) };
+        let Some(log) = log_of(file).filter(|_| !may_replace) else { return Ok(()) };
         let contents = summed(file)?;
         if contents.is_empty() || log.knows(&contents) {
             return Ok(());
         }
-        Err(not_ours(file, "Move it away, or name another file"))
+        Err(not_ours(file, "Name another file, or give --yes to replace it"))
     }
 
     /// Refuses to go on if writing the claims would replace someone's work, or is not yet safe.
     pub(super) fn check_publishable(&self, store: &Store) -> Result<()> {
         store.require_finished()?;
+        self.check_claims_file(store)
+    }
+
+    /// The same before a job. With `--yes`, the file that is there now may be replaced.
+    pub(super) fn admit_claims_file(&self, store: &Store, settings: &Settings) -> Result<()> {
+        if settings.yes && self.claims_file().is_file() {
+            let log = self.claims_log();
+            return log.add(&summed(&self.claims_file())?).map_err(|error| unwritable(&log.0, &error));
+        }
         self.check_claims_file(store)
     }
 

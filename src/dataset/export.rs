@@ -36,7 +36,7 @@ impl Dataset {
         }
         let format = options.check(Some(output))?;
         if format != ExportFormat::Hub {
-            self.check_destination(output)?;
+            self.check_destination(output, settings.yes)?;
         }
         let store = Store::read(&self.folder)?;
         let export = self.exporter(&store, settings, options, format, control)?;
@@ -60,16 +60,6 @@ impl Dataset {
         let written = self.exporter(&store, settings, options, format, control)?.to_stream(&mut out);
         let flushed = out.flush().map_err(unwritten);
         if out.get_ref().has_left { Ok(None) } else { written.and_then(|report| flushed.map(|()| Some(report))) }
-    }
-
-    /// How many claims [`claims_file`](Self::claims_file) and other default exports leave out.
-    pub(crate) fn left_out(&self) -> Result<Omitted, Error> {
-        let (store, control, mut left_out) = (Store::read(&self.folder)?, Control::default(), Omitted::default());
-        by_default(&store, &control)?.each_judged(|_, exclusion| {
-            exclusion.into_iter().for_each(|why| left_out.count(why));
-            Ok(())
-        })?;
-        Ok(left_out)
     }
 
     /// Writes `assertions.jsonl`: the claims that the default filter admits.

@@ -1,9 +1,9 @@
 //! Discovering norms in conversations, checking conversations against them, and rating them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use super::{Dataset, Estimate};
+use super::{Dataset, Estimate, confirm, consolidation_changes};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::formats::transcripts::Conversation;
@@ -11,6 +11,7 @@ use crate::llm::{Caps, Model, Traffic};
 use crate::matching::LocalModels;
 pub use crate::norms::{CheckOptions, Checking, DiscoverOptions, Finding, RateOptions, Spent};
 use crate::norms::{Checker, Discovery, Inquiry, Rater};
+use crate::recipe::embedded_joins;
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::store::norms::{Norm, NormStatus};
@@ -57,7 +58,24 @@ impl Dataset {
     ) -> Result<Outcome<Discovered>> {
         let discovery = Discovery::check(options, run.settings, &run.settings.name_book(&self.folder)?)?;
         let (conversations, models) = (discovery.read(files)?, discovery.models());
-        Store::read_or_empty(&self.folder)?.require_finished()?;
+        let before = Store::read_or_empty(&self.folder)?;
+        before.require_finished()?;
+        if !run.is_dry {
+            let mut changes = BTreeSet::new();
+            for model in models.into_iter().flatten() {
+                changes.extend(embedded_joins(model, &before)?);
+            }
+            if !before.has_raw_beside_norms()? {
+                changes.extend(consolidation_changes(&discovery.consolidation, &before)?);
+            }
+            let forecast = || {
+                let mut inquiry = Inquiry::new(&before, Caps::check(&run.settings.budget)?, true, run.control);
+                discovery.run(conversations.clone(), &mut inquiry)?;
+                Ok(inquiry.close()?.forecasts.iter().sum())
+            };
+            confirm(changes, forecast, run.settings, run.control)?;
+        }
+        drop(before);
         let (store, caps) = (self.open_for(run, models)?, Caps::check(&run.settings.budget)?);
         let mut inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);
         let passages: HashSet<_> = discovery.run(conversations, &mut inquiry)?;
@@ -72,7 +90,7 @@ impl Dataset {
         }
         // Consolidating a crawl costs money and has flags of its own, so that is left to the user.
         if !store.has_raw_beside_norms()? && (store.has_raw()? || store.holds_claims()?) {
-            let report = self.write_claims(consolidation, &store, run.control)?;
+            let (report, _) = self.write_claims(consolidation, &store, run.control)?;
             spent.add(report.traffic, report.stopped);
         }
         let (mut norms, [finder, verifier, _]) = (store.norms()?, models.map(|model| model.map(|model| &model.name)));

@@ -7,6 +7,7 @@ use super::Dataset;
 use crate::error::{Error, Result};
 use crate::knowledge::{Claim, Id, Verdict};
 use crate::publish::private;
+use crate::settings::ClaimFilter;
 use crate::store::{RawAssertion, Status, Store};
 
 /// A claim and all that stands behind it.
@@ -29,6 +30,20 @@ pub struct Evidence {
 }
 
 impl Dataset {
+    /// Up to `count` of the most frequent claims that are published, each from another culture.
+    pub(crate) fn best_supported(&self, count: usize) -> Result<Vec<Claim>, Error> {
+        const LOOKED_AT: usize = 1000;
+        let (store, mut best) = (Store::read(&self.folder)?, Vec::<Claim>::new());
+        for (id, culture) in store.most_frequent(LOOKED_AT)? {
+            if best.len() < count && best.iter().all(|claim| claim.assertion.culture != culture) {
+                best.extend(
+                    store.assessed(id)?.map(|stored| stored.claim).filter(|it| ClaimFilter::default().admits(it)),
+                );
+            }
+        }
+        Ok(best)
+    }
+
     /// Counts and spend.
     pub fn status(&self) -> Result<Status, Error> {
         Store::read(&self.folder)?.status()

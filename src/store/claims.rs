@@ -177,6 +177,11 @@ impl Store {
         self.claims_between(0, i64::MAX, visit)
     }
 
+    /// The ids and cultures of the `count` most frequent claims.
+    pub fn most_frequent(&self, count: usize) -> Result<Vec<(Id, String)>> {
+        self.all("SELECT id, culture FROM claims ORDER BY freq DESC, id LIMIT ?", [count], |row| row.try_into())
+    }
+
     /// The models that support any claim.
     pub fn supporting_models(&self) -> Result<Vec<String>> {
         Ok(self.note(SUPPORTING_MODELS)?.unwrap_or_default())

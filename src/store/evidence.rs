@@ -15,10 +15,4 @@ impl Store {
             visit(row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?)
         })
     }
-
-    /// The concepts that a crawl began with, as the user spelled them.
-    pub fn seed_concepts(&self) -> Result<Vec<String>> {
-        let sql = "SELECT text FROM names WHERE id IN (SELECT concept FROM answers WHERE round = 1) ORDER BY text";
-        self.all(sql, [], |row| row.get(0))
-    }
 }

@@ -39,7 +39,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         return Ok(Exit::BadInput);
     }
     let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
-    args.html.check(&dataset)?;
+    args.html.check(&dataset, cli.yes)?;
     if args.job.dry_run {
         let forecast = dataset.estimate_answers(&args.options, &settings, &control)?;
         show(cli, &forecast, || estimate(&forecast));

@@ -34,7 +34,7 @@ pub struct Args {
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
-    args.html.check(&dataset)?;
+    args.html.check(&dataset, cli.yes)?;
     let audit = dataset.audit_coverage(&args.filter, &settings)?;
     show(cli, &audit, || summary(&audit));
     let folder = cli.dataset.display();

@@ -46,8 +46,8 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     if !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
-    args.html.check(&dataset)?;
-    args.output.iter().try_for_each(|file| dataset.check_destination(file))?;
+    args.html.check(&dataset, cli.yes)?;
+    args.output.iter().try_for_each(|file| dataset.check_destination(file, cli.yes))?;
     if args.job.dry_run {
         let forecast = dataset.estimate_outputs(&args.options, &settings, &job_control())?;
         show(cli, &forecast, || estimate(&forecast));

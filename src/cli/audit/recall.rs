@@ -31,7 +31,7 @@ pub struct Args {
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
-    args.html.check(&dataset)?;
+    args.html.check(&dataset, cli.yes)?;
     let recall = dataset.audit_recall(&args.options, &settings, &job_control())?;
     show(cli, &recall, || summary(&recall));
     args.html.write(|| report::page(&recall, &dataset.name()))?;

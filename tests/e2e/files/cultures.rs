@@ -9,7 +9,7 @@ fn a_seed_or_a_scope_is_never_vague_and_a_list_is_kept_for_each() {
         ["some Texans", "Peru and Chile", "many others", "France and Italy"].map(|it| ["tea", it, "Tea is iced."]);
     let service = Service::new(move |_| says(assertions(&rows)));
     for (flags, kept) in [
-        ("--cultures", ["Chile", "France", "Italy", "Peru", "Peru and Chile", "some Texans"].as_slice()),
+        ("--concepts concepts.txt --cultures", ["France", "Italy", "Peru and Chile", "some Texans"].as_slice()),
         ("--concepts concepts.txt --only-cultures", &["Peru and Chile", "some Texans"]),
     ] {
         let scratch = Scratch::with_dishes(1);
