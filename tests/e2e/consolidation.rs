@@ -260,3 +260,27 @@ fn a_capped_consolidation_resumes_to_the_same_claims() {
     let clusters = |scratch: &Scratch| Vec::from_iter(scratch.claims().iter().map(|claim| claim["cluster"].clone()));
     assert_eq!(clusters(&capped), clusters(&whole));
 }
+
+#[test]
+fn paid_judging_is_reworded_for_free_and_replaced_only_with_consent() {
+    let summary = "Diners do not tip in restaurants in Japan.";
+    let service = Service::new(move |_| says(json!({"claims": [{"members": [1, 2], "assertion": summary}]})));
+    let scratch = imported(&ROWS[..2]);
+    consolidate(&scratch, &service.flags());
+    assert_eq!(scratch.claims()[0]["assertion"], summary);
+    consolidate(&scratch, "--summarizer medoid");
+    assert_eq!(scratch.claims()[0]["assertion"], "Tipping is not customary in restaurants.");
+
+    for flags in ["--judge none".to_owned(), format!("--model other --base-url {}", service.url)] {
+        scratch.run(&format!("consolidate {flags}")).exits(2).warns("replaces the judging of stand-in").warns("--yes");
+    }
+    scratch.run("merge outputs/default -d joined --judge none").exits(2).warns("replaces the judging");
+    scratch
+        .write("talk.txt", "Tom: Thank you.")
+        .run("norms discover talk.txt")
+        .exits(2)
+        .warns("the embedded model joins");
+    assert_eq!((service.calls().len(), scratch.claims().len()), (1, 1));
+    consolidate(&scratch, "--judge none --yes");
+    assert_eq!(scratch.claims().len(), 2);
+}

@@ -25,7 +25,9 @@ fn an_export_or_a_report_replaces_only_an_unchanged_one() {
             scratch.run(&format!("{command} {file}")).exits(2).warns(NOT_OURS);
             assert_eq!(scratch.read(file), before);
         }
-        scratch.run(&format!("{command} outputs/default/assertions.jsonl")).exits(2).warns("a part of a dataset");
+        scratch.run(&format!("{command} outputs/default/assertions.jsonl --yes")).exits(2).warns("a part of a dataset");
+        scratch.run(&format!("{command} out.csv --yes")).exits(0);
+        assert!(!scratch.read("out.csv").contains("my note"));
     }
 }
 
@@ -41,6 +43,8 @@ fn the_claims_replace_no_input_and_no_edit() {
     let written = scratch.read("outputs/default/assertions.jsonl");
     scratch.write("outputs/default/assertions.jsonl", written.replace("black", "green"));
     scratch.run(CONSOLIDATE).exits(2).warns(NOT_OURS);
+    scratch.run(&format!("{CONSOLIDATE} --yes")).exits(0);
+    assert_eq!(scratch.read("outputs/default/assertions.jsonl"), written);
     // A dataset that has no checksums yet knows its own claims.
     fs::remove_file(scratch.path("outputs/default/assertions.checksums")).unwrap();
     scratch.write("outputs/default/assertions.jsonl", written).run(CONSOLIDATE).exits(0);
