@@ -6,9 +6,7 @@ use std::error::Error;
 use std::time::Instant;
 
 use folkways::Control;
-use folkways::unstable::models::{
-    ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation, Message, ModelError, Role, Shape,
-};
+use folkways_inference::{ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation, Message, ModelError, Role, Shape};
 
 const PROMPT: &str = include_str!("../config/prompts/concept.txt");
 const EXAMPLES: &str = include_str!("../config/prompts/examples.tsv");

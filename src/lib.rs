@@ -16,68 +16,19 @@
 //! # Ok::<(), folkways::Error>(())
 //! ```
 
-mod audit;
-mod bounds;
-mod cli;
-mod consolidate;
-mod control;
-mod counts;
-mod crawl;
-mod dataset;
-mod dialogue;
-mod diff;
-mod error;
-mod formats;
-mod html;
-mod knowledge;
-mod llm;
-#[allow(missing_docs, reason = "reachable only through `unstable`")]
-mod matching;
-#[allow(missing_docs, reason = "reachable only through `unstable`")]
-mod models;
-mod net;
-mod norms;
-mod publish;
-mod queue;
-mod recipe;
-mod refresh;
-mod review;
-mod search;
-mod settings;
-mod store;
-mod sync;
-mod verify;
-mod web;
-
-pub use consolidate::{AliasHint, ConsolidateReport};
-pub use control::{Control, Progress, TaskId, Unit};
-pub use crawl::CrawlReport;
-pub use dataset::{
+pub use folkways_core::{
+    Action, Assertion, Basis, Claim, Control, Error, ErrorKind, Flag, Id, Member, ParseIdError, Progress, Reason,
+    Review, ReviewState, Scores, TaskId, Unit, Usd, Verdict,
+};
+pub use folkways_llm::{Forecast, Stop, Traffic};
+pub use folkways_pipeline::consolidate::{AliasHint, ConsolidateReport};
+pub use folkways_pipeline::crawl::CrawlReport;
+pub use folkways_pipeline::dataset::{
     Dataset, Estimate, Evidence, ExportFormat, ExportOptions, ExportReport, Fallback, Found, Hit, ImportReport,
     NewVerdict, Omitted, Query, Report, ReviewQueue, Searcher, Table,
 };
-pub use error::{Error, ErrorKind};
-pub use knowledge::{
-    Action, Assertion, Basis, Claim, Flag, Id, Member, ParseIdError, Reason, Review, ReviewState, Scores, Usd, Verdict,
-};
-pub use llm::{Forecast, Stop, Traffic};
-pub use settings::{
+pub use folkways_settings::{
     BudgetOptions, ClaimFilter, ConsolidateOptions, CrawlOptions, FileOptions, Flagged, Judge, Method, ModelOptions,
     Settings, Strategy, Summarizer,
 };
-pub use store::{FailedRequest, RawAssertion, Source, Status};
-
-/// What the command and this repository's benchmarks reach into. It is not part of the API, and may change in any release.
-#[doc(hidden)]
-pub mod unstable {
-    pub use crate::cli::{command_line, main as command};
-    pub use crate::knowledge::Gazetteer;
-
-    pub mod matching {
-        pub use crate::matching::*;
-    }
-
-    pub mod models {
-        pub use crate::models::*;
-    }
-}
+pub use folkways_store::{FailedRequest, RawAssertion, Source, Status};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use folkways::unstable::matching::{Clustering, Pool, Statement, Summary};
+use folkways_pipeline::matching::{Clustering, Pool, Statement, Summary};
 
 /// How two texts stand to each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Three-way logistic regression by Newton's method.
 
-use folkways::unstable::matching::weights::{Feature, Model};
+use folkways_pipeline::matching::weights::{Feature, Model};
 use ndarray::{Array1, Array2};
 
 use crate::data::Relation;

@@ -14,11 +14,11 @@ use std::path::Path;
 
 use data::{Labelled, Score, Share};
 use folkways::Control;
-use folkways::unstable::Gazetteer;
-use folkways::unstable::matching::pairs::Prepared;
-use folkways::unstable::matching::weights::{Thresholds, Weights};
-use folkways::unstable::matching::{Clustering, Judge, Matcher, Pool, faithful};
-use folkways::unstable::models::DEFAULT_STANCE_MODEL;
+use folkways_core::Gazetteer;
+use folkways_inference::DEFAULT_NLI_MODEL;
+use folkways_pipeline::matching::pairs::Prepared;
+use folkways_pipeline::matching::weights::{Thresholds, Weights};
+use folkways_pipeline::matching::{Clustering, Judge, Matcher, Pool, faithful};
 use logistic::{Example, fit};
 use models::Models;
 
@@ -31,7 +31,7 @@ const EXCESS_COST: f64 = 3.0;
 
 fn main() -> Outcome<()> {
     let other = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    let nli = other.as_deref().unwrap_or(DEFAULT_STANCE_MODEL);
+    let nli = other.as_deref().unwrap_or(DEFAULT_NLI_MODEL);
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fit-{}.json", nli.replace('/', "-")));
     let mut models = Models::load(cache, nli)?;
     let weights = fit_judge(&mut models)?;

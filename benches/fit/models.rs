@@ -6,8 +6,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use folkways::Control;
-use folkways::unstable::matching::Meaning;
-use folkways::unstable::models::{DEFAULT_EMBEDDER, Embedder, StanceChecker};
+use folkways_inference::{DEFAULT_EMBEDDER, Embedder, NliModel};
+use folkways_pipeline::matching::Meaning;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ struct Cache {
 
 pub struct Models {
     embedder: Embedder,
-    checker: StanceChecker,
+    checker: NliModel,
     cache: Cache,
     path: PathBuf,
 }
@@ -29,7 +29,7 @@ impl Models {
     pub fn load(path: PathBuf, nli: &str) -> Result<Self, Box<dyn Error>> {
         let cache = if path.exists() { serde_json::from_slice(&fs::read(&path)?)? } else { Cache::default() };
         let embedder = Embedder::load_for_bulk(DEFAULT_EMBEDDER, &Control::default())?;
-        Ok(Self { embedder, checker: StanceChecker::load(nli, &Control::default())?, cache, path })
+        Ok(Self { embedder, checker: NliModel::load(nli, &Control::default())?, cache, path })
     }
 
     pub fn save(&self) -> Result<(), Box<dyn Error>> {

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use folkways_core::{Error, Id};
+use folkways_settings::{BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, ModelOptions, Settings};
 
 use super::terminal::complain;
 use super::{
     audit, dialogue, diff, export, import, mcp, merge, norms, refresh, review, search, serve, status, verify, worker,
 };
-use crate::error::Error;
-use crate::knowledge::Id;
-use crate::settings::{BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, ModelOptions, Settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -171,7 +170,7 @@ impl Job {
         let role = role(&mut file);
         // The variable is a shared setting, which a role with a service of its own does not inherit.
         let is_elsewhere = flags.base_url.is_none() && role.is_elsewhere_than(&shared);
-        flags.queue.take_if(|url| is_elsewhere && std::env::var(crate::queue::VARIABLE).as_ref() == Ok(url));
+        flags.queue.take_if(|url| is_elsewhere && std::env::var(folkways_queue::VARIABLE).as_ref() == Ok(url));
         *role = flags.or(role.clone());
         file.budget = self.budget.clone().or(file.budget);
         file.files = self.files.clone().or(file.files);

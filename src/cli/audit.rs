@@ -6,9 +6,10 @@ mod coverage;
 mod outputs;
 mod recall;
 
+use folkways_core::Error;
+use folkways_settings::Settings;
+
 use super::{Cli, Exit};
-use crate::error::Error;
-use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {

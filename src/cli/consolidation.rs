@@ -1,10 +1,10 @@
 //! What a consolidation has to tell: the summaries that it replaced, and cultures that may be one.
 
+use folkways_pipeline::consolidate::{AliasHint, ConsolidateReport};
+use folkways_pipeline::dataset::Dataset;
 use indicatif::HumanCount;
 
 use super::render::counted;
-use crate::consolidate::{AliasHint, ConsolidateReport};
-use crate::dataset::Dataset;
 
 pub fn lines(report: &ConsolidateReport, dataset: &Dataset) -> Vec<String> {
     let mut lines = Vec::from_iter((report.summaries > 0).then(|| {

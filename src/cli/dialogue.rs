@@ -6,13 +6,18 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use folkways_core::Error;
+use folkways_formats::narratives::{Narrative, Turn};
+use folkways_pipeline::dataset::Dataset;
+use folkways_settings::{ModelOptions, Settings};
+use folkways_studies::dialogue::{
+    DialogueOptions, EvaluationOptions, check_rating_sheet, dialogue, estimate_dialogue, estimate_dialogue_evaluation,
+    evaluate_dialogue, read_rating_sheets, write_rating_sheet,
+};
 
 use super::render::{counted, estimate, unanswered};
 use super::terminal::complain;
 use super::{Cli, Exit, Job, ended, job_control, show};
-use crate::dataset::{Dataset, DialogueOptions, EvaluationOptions, Narrative, Turn};
-use crate::error::Error;
-use crate::settings::{ModelOptions, Settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -90,7 +95,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         None => write(args, cli, &args.job.over(settings, |settings| &mut settings.speaker)),
         Some(Command::Eval(args)) => evaluate(args, cli, &args.over(settings)),
         Some(Command::Ratings { sheets }) => {
-            let ratings = Dataset::new(&cli.dataset).read_rating_sheets(sheets)?;
+            let ratings = read_rating_sheets(&Dataset::new(&cli.dataset), sheets)?;
             show(cli, &ratings, || render::ratings(&ratings));
             Ok(Exit::Done)
         }
@@ -104,11 +109,11 @@ fn write(args: &Args, cli: &Cli, settings: &Settings) -> Result<Exit, Error> {
     let Some(narrative) = args.narrative()? else { return Ok(Exit::BadInput) };
     let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
     if args.job.dry_run {
-        let forecast = dataset.estimate_dialogue(&narrative, &args.options, settings, &control)?;
+        let forecast = estimate_dialogue(&dataset, &narrative, &args.options, settings, &control)?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let dialogue = dataset.dialogue(&narrative, &args.options, settings, &control)?;
+    let dialogue = dialogue(&dataset, &narrative, &args.options, settings, &control)?;
     show(cli, &dialogue, || render::dialogue(&dialogue));
     render::remarks(&dialogue).into_iter().for_each(|remark| complain("note: ", remark));
     Ok(ended(dialogue.stopped.as_ref()))
@@ -119,20 +124,20 @@ fn evaluate(args: &EvalArgs, cli: &Cli, settings: &Settings) -> Result<Exit, Err
         return Ok(Exit::BadInput);
     }
     let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
-    args.sheet.iter().try_for_each(|sheet| dataset.check_rating_sheet(sheet))?;
+    args.sheet.iter().try_for_each(|sheet| check_rating_sheet(&dataset, sheet))?;
     if args.job.dry_run {
-        let forecast = dataset.estimate_dialogue_evaluation(&args.options, settings, &control)?;
+        let forecast = estimate_dialogue_evaluation(&dataset, &args.options, settings, &control)?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let evaluation = dataset.evaluate_dialogue(&args.options, settings, &control)?;
+    let evaluation = evaluate_dialogue(&dataset, &args.options, settings, &control)?;
     show(cli, &evaluation, || render::evaluation(&evaluation));
     let warnings = [&evaluation.speaking, &evaluation.judging].into_iter().flat_map(unanswered);
     warnings.for_each(|warning| complain("warning: ", warning));
     match &args.sheet {
         Some(_) if evaluation.pairs.is_empty() => complain("warning: ", "there is no pair, so no sheet was written"),
         Some(sheet) => {
-            dataset.write_rating_sheet(&evaluation, sheet)?;
+            write_rating_sheet(&dataset, &evaluation, sheet)?;
             let (pairs, sheet) = (counted(evaluation.pairs.len() as u64, "pair"), sheet.display());
             let back = format!("folkways dialogue ratings {sheet} -d {}", cli.dataset.display());
             complain("note: ", format!("wrote {pairs} to {sheet}. Once it is rated: {back}"));

@@ -2,6 +2,10 @@
 
 use std::path::PathBuf;
 
+use folkways_core::Error;
+use folkways_pipeline::dataset::{Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide};
+use folkways_pipeline::diff::report;
+use folkways_settings::{Judge, Settings};
 use indicatif::HumanCount;
 
 use super::args::Job;
@@ -9,10 +13,6 @@ use super::html::HtmlFlag;
 use super::render::{self, counted};
 use super::terminal::complain;
 use super::{Cli, Exit, ended, job_control, show};
-use crate::dataset::{Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide};
-use crate::diff::report;
-use crate::error::Error;
-use crate::settings::{Judge, Settings};
 
 const ROWS_SHOWN: usize = 5;
 const CHANGES_SHOWN: usize = 3;

@@ -3,14 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use folkways_core::Error;
+use folkways_pipeline::dataset::{Dataset, ExportFormat, ExportOptions, ExportReport, Table};
+use folkways_settings::Settings;
 use serde::Serialize;
 
 use super::render::counted;
 use super::terminal::{complain, plain};
 use super::{Cli, Exit, job_control, show};
-use crate::dataset::{Dataset, ExportFormat, ExportOptions, ExportReport, Table};
-use crate::error::Error;
-use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use folkways_core::{Error, Result};
+use folkways_pipeline::dataset::{Dataset, write_file};
+
 use super::terminal::complain;
-use crate::dataset::{Dataset, write_file};
-use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct HtmlFlag {

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use folkways_core::Error;
+use folkways_pipeline::dataset::{Dataset, ImportReport};
+use folkways_settings::Settings;
+use folkways_store::Status;
 use indicatif::HumanCount;
 
 use super::render::counted;
 use super::terminal::complain;
 use super::{Cli, Exit, show};
-use crate::dataset::{Dataset, ImportReport};
-use crate::error::Error;
-use crate::settings::Settings;
-use crate::store::Status;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,17 +1,11 @@
-//! `folkways mcp`: serves search over the Model Context Protocol. Standard output carries the protocol and no more.
+//! `folkways mcp`: serves search over the Model Context Protocol.
 
-mod messages;
-mod server;
-
-use rmcp::ServiceExt;
-use rmcp::service::ServerInitializeError;
+use folkways_core::Error;
+use folkways_pipeline::dataset::{Dataset, Query};
+use folkways_settings::{ClaimFilter, Settings};
 
 use super::terminal::complain;
 use super::{Cli, Exit, progress};
-use crate::dataset::{Dataset, Query};
-use crate::error::Error;
-use crate::settings::{ClaimFilter, Settings};
-use server::Server;
 
 const EXAMPLE: &str = r#"Example, in a client's configuration:
   {"mcpServers": {"folkways": {"command": "folkways", "args": ["mcp", "--dataset", "/path/to/dataset"]}}}
@@ -31,14 +25,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     trial.filter = args.filter.clone();
     dataset.check_query(&trial)?;
 
-    let control = progress::control();
-    let server = Server::new(dataset, settings, args.filter.clone(), control.clone());
-    let served =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Box::from).and_then(|runtime| {
-            let served = runtime.block_on(serve(server));
-            control.cancel();
-            served
-        });
+    let served = folkways_server::mcp::serve(dataset, settings, args.filter.clone(), &progress::control());
     Ok(served.map_or_else(
         |error| {
             complain("error: ", format!("the MCP session failed: {error}. This command is for an MCP client to start"));
@@ -46,15 +33,4 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         },
         |()| Exit::Done,
     ))
-}
-
-/// Serves until the client closes our standard input.
-async fn serve(server: Server) -> Result<(), Box<dyn std::error::Error>> {
-    server.warm_up();
-    match server.serve(rmcp::transport::stdio()).await {
-        Ok(session) => _ = session.waiting().await?,
-        Err(ServerInitializeError::ConnectionClosed(_)) => {}
-        Err(error) => return Err(error.into()),
-    }
-    Ok(())
 }

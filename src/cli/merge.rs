@@ -3,6 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use folkways_core::Error;
+use folkways_pipeline::dataset::{Dataset, MergeReport};
+use folkways_settings::{ConsolidateOptions, Settings};
+use folkways_store::Status;
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -11,10 +15,6 @@ use super::refresh::inheritance;
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, ended, job_control, show};
-use crate::dataset::{Dataset, MergeReport};
-use crate::error::Error;
-use crate::settings::{ConsolidateOptions, Settings};
-use crate::store::Status;
 
 const EXAMPLES: &str = "\
 Examples:

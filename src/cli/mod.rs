@@ -6,6 +6,8 @@ mod consolidation;
 mod dialogue;
 mod diff;
 mod export;
+#[cfg(test)]
+mod help_tests;
 mod html;
 mod import;
 mod mcp;
@@ -25,16 +27,14 @@ mod worker;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::{CommandFactory, Parser};
-use serde::Serialize;
-
-use crate::control::Control;
-use crate::dataset::{Dataset, Estimate, Report};
-use crate::error::{Error, ErrorKind};
-use crate::llm::Stop;
-use crate::settings::{Settings, write_defaults};
-use crate::store::Status;
 use args::{Cli, Command, Job};
+use clap::{CommandFactory, Parser};
+use folkways_core::{Control, Error, ErrorKind};
+use folkways_llm::Stop;
+use folkways_pipeline::dataset::{Dataset, Estimate, Report};
+use folkways_settings::{Settings, write_defaults};
+use folkways_store::Status;
+use serde::Serialize;
 use terminal::{complain, say};
 
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ type Work = fn(&Dataset, &Settings, &Control) -> Result<Report, Error>;
 type DryRun = fn(&Dataset, &Settings) -> Result<Estimate, Error>;
 
 /// The commands and their flags.
-pub fn command_line() -> clap::Command {
+fn command_line() -> clap::Command {
     Cli::command()
 }
 

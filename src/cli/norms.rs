@@ -6,18 +6,18 @@ mod render;
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use folkways_core::{Result, Usd, counted, number};
+use folkways_pipeline::dataset::Dataset;
+use folkways_settings::{Judge, ModelOptions, NormThresholds, Settings};
+use folkways_store::norms::NormStatus;
+use folkways_studies::norms::{
+    CheckOptions, DiscoverOptions, Outcome, RateOptions, Run, Spent, check_norms, discover_norms, rate_norms,
+};
 
 use super::args::Job;
 use super::render::unanswered;
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, ended, job_control, show};
-use crate::counts::{counted, number};
-use crate::dataset::Dataset;
-use crate::dataset::norms::{CheckOptions, DiscoverOptions, Outcome, RateOptions, Run, Spent};
-use crate::error::Result;
-use crate::knowledge::Usd;
-use crate::settings::{Judge, ModelOptions, NormThresholds, Settings};
-use crate::store::norms::NormStatus;
 
 const DISCOVER_EXAMPLES: &str = "\
 Examples:
@@ -136,7 +136,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit> {
 }
 
 fn discover(args: &Discover, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
-    Ok(conclude(dataset.discover_norms(&args.files, &args.options, run)?, cli, |found| {
+    Ok(conclude(discover_norms(&dataset, &args.files, &args.options, run)?, cli, |found| {
         for norm in found.norms.iter().filter(|norm| args.all || norm.status <= NormStatus::Unchecked) {
             show(cli, norm, || render::norm(norm));
         }
@@ -149,7 +149,7 @@ fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exi
         complain("error: ", "--follow reads standard input. Leave out the file, or pipe it in with `tail -f FILE |`");
         return Ok(Exit::BadInput);
     }
-    let outcome = dataset.check_norms(&args.files, &args.options, run, |checking, conversations| {
+    let outcome = check_norms(&dataset, &args.files, &args.options, run, |checking, conversations| {
         if args.options.follow {
             return follow::run(checking, cli);
         }
@@ -178,7 +178,7 @@ fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exi
 }
 
 fn rate(args: &Rate, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
-    Ok(conclude(dataset.rate_norms(&args.options, run)?, cli, |rated| {
+    Ok(conclude(rate_norms(&dataset, &args.options, run)?, cli, |rated| {
         if cli.json {
             rated.norms.iter().for_each(say_json)
         } else {

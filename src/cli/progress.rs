@@ -5,10 +5,10 @@ use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use folkways_core::{Control, Progress, TaskId, Unit};
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressState, ProgressStyle};
 
 use super::terminal::{ask, complain, plain};
-use crate::control::{Control, Progress, TaskId, Unit};
 
 const REDRAW: Duration = Duration::from_millis(200);
 const LOG_EVERY: Duration = Duration::from_secs(30);

@@ -2,6 +2,13 @@
 
 use std::path::PathBuf;
 
+use folkways_core::Error;
+use folkways_pipeline::dataset::{
+    Dataset, Diff, DiffCounts, DiffDetails, Estimate, Inheritance, Noise, RefreshOptions, RefreshQuestions,
+    RefreshReport,
+};
+use folkways_settings::{ConsolidateOptions, CrawlOptions, Settings};
+use folkways_store::Status;
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -9,13 +16,6 @@ use super::args::Job;
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, ended, job_control, show};
-use crate::dataset::{
-    Dataset, Diff, DiffCounts, DiffDetails, Estimate, Inheritance, Noise, RefreshOptions, RefreshQuestions,
-    RefreshReport,
-};
-use crate::error::Error;
-use crate::settings::{ConsolidateOptions, CrawlOptions, Settings};
-use crate::store::Status;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,7 +52,7 @@ struct Closing<'a> {
     details: Option<DiffDetails>,
     noise: Option<&'a Noise>,
     /// After a sample: what is spent and what is left, together.
-    projected_cost_usd: Option<crate::knowledge::Usd>,
+    projected_cost_usd: Option<folkways_core::Usd>,
     dataset: String,
 }
 
@@ -151,7 +151,7 @@ fn changes(diff: &Diff) -> Vec<String> {
     lines
 }
 
-fn full_cost(projection: &Estimate) -> Option<crate::knowledge::Usd> {
+fn full_cost(projection: &Estimate) -> Option<folkways_core::Usd> {
     projection.total.cost_usd.map(|left| left + projection.spent_usd)
 }
 

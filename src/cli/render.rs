@@ -4,14 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
+pub use folkways_core::counted;
+use folkways_core::{Claim, Error, Id, Usd, Verdict};
+use folkways_llm::{Caps, Forecast, Traffic};
+use folkways_pipeline::dataset::{Dataset, Estimate, Evidence, Report};
+use folkways_store::{Source, Status};
 use indicatif::{HumanCount, HumanDuration};
-
-pub use crate::counts::counted;
-use crate::dataset::{Dataset, Estimate, Evidence, Report};
-use crate::error::Error;
-use crate::knowledge::{Claim, Id, Usd, Verdict};
-use crate::llm::{Caps, Forecast, Traffic};
-use crate::store::{Source, Status};
 
 const CLAIMS_SHOWN: usize = 5;
 const SOURCES_SHOWN: usize = 5;

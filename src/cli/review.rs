@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use folkways_core::{Error, Share};
+use folkways_pipeline::dataset::{Dataset, ReviewSummary, SheetOptions};
+use folkways_settings::Settings;
 use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::render::{counted, verdict};
 use super::terminal::complain;
 use super::{Cli, Exit, show};
-use crate::dataset::{Dataset, ReviewSummary, SheetOptions};
-use crate::error::Error;
-use crate::knowledge::Share;
-use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

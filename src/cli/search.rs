@@ -1,12 +1,12 @@
 //! `folkways search`.
 
+use folkways_core::{Claim, Error};
+use folkways_pipeline::dataset::{Dataset, Found, Query};
+use folkways_settings::{ClaimFilter, Settings};
+
 use super::render::headline;
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, job_control};
-use crate::dataset::{Dataset, Found, Query};
-use crate::error::Error;
-use crate::knowledge::Claim;
-use crate::settings::{ClaimFilter, Settings};
 
 const EXAMPLES: &str = "\
 Examples:

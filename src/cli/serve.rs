@@ -1,13 +1,13 @@
 //! `folkways serve`.
 
+use folkways_core::Error;
+use folkways_pipeline::dataset::Dataset;
+use folkways_server::explorer::{Explorer, ServeOptions};
+use folkways_settings::Settings;
 use serde::Serialize;
 
 use super::terminal::complain;
 use super::{Cli, Exit, job_control, show};
-use crate::dataset::Dataset;
-use crate::error::Error;
-use crate::settings::Settings;
-use crate::web::{Explorer, ServeOptions};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,15 +1,14 @@
 //! `folkways status`.
 
+use folkways_core::{Error, counted, number};
+use folkways_pipeline::dataset::Dataset;
+use folkways_queue::{Address, Overview};
+use folkways_settings::Settings;
+use folkways_store::{Status, Store};
 use serde::Serialize;
 
 use super::terminal::complain;
 use super::{Cli, Exit, render, show};
-use crate::counts::{counted, number};
-use crate::dataset::Dataset;
-use crate::error::Error;
-use crate::queue::{self, Address, Overview};
-use crate::settings::Settings;
-use crate::store::{Status, Store};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,7 +19,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Also show this queue and its workers; it then needs no dataset
-    #[arg(long, value_name = "URL", env = queue::VARIABLE, hide_env_values = true)]
+    #[arg(long, value_name = "URL", env = folkways_queue::VARIABLE, hide_env_values = true)]
     queue: Option<String>,
 }
 
@@ -49,7 +48,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         && !cli.json
         && let Some(place) = Store::read(&cli.dataset)?.last_queue()?
     {
-        let variable = queue::VARIABLE;
+        let variable = folkways_queue::VARIABLE;
         complain(
             "",
             format!("this dataset has used the queue at {place}; with --queue or {variable}, its workers are shown"),
@@ -78,7 +77,7 @@ fn lines(queue: &Overview) -> Vec<String> {
     });
     let width = queue.workers.iter().map(|worker| worker.name.chars().count()).max().unwrap_or(0);
     for worker in &queue.workers {
-        let others = worker.tasks.iter().filter(|&&task| task != queue::Task::Chat).map(ToString::to_string);
+        let others = worker.tasks.iter().filter(|&&task| task != folkways_queue::Task::Chat).map(ToString::to_string);
         let work = Vec::from_iter(worker.model.iter().cloned().chain(others)).join(", ");
         let work = if work.is_empty() { "stopping" } else { &work };
         let (name, in_flight, answered) = (&worker.name, number(worker.in_flight), number(worker.answered));

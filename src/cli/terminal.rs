@@ -5,10 +5,8 @@ use std::io::{self, Write};
 use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
+use folkways_core::{Control, Error, Result};
 use serde::Serialize;
-
-use crate::control::Control;
-use crate::error::{Error, Result};
 
 /// Control characters, and the marks that reorder what a line appears to say.
 fn is_unsafe(c: char) -> bool {

@@ -1,15 +1,14 @@
 //! `folkways verify`.
 
+use folkways_core::{Claim, Error};
+use folkways_pipeline::dataset::{Dataset, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
+use folkways_settings::Settings;
 use indicatif::HumanCount;
 
 use super::args::Job;
 use super::render::{self, counted, headline, unanswered};
 use super::terminal::complain;
 use super::{Cli, Exit, ended, job_control, show};
-use crate::dataset::{Dataset, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
-use crate::error::Error;
-use crate::knowledge::Claim;
-use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,12 +3,12 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
+use folkways_core::{Error, counted};
+use folkways_llm::{ChatLane, Model};
+use folkways_queue::{Address, Bell, InferenceLane, Lane, Task};
+use folkways_settings::{ModelOptions, Settings};
+
 use super::{Cli, Exit, ended, job_control, show};
-use crate::counts::counted;
-use crate::error::Error;
-use crate::llm::{ChatLane, Model};
-use crate::queue::{self, Address, Bell, InferenceLane, Lane, Task};
-use crate::settings::{ModelOptions, Settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,7 @@ what it has sent, and exits 0. It exits 1 if its key or its model is refused, an
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The PostgreSQL database that the coordinator uses, as postgres://…
-    #[arg(long, value_name = "URL", env = queue::VARIABLE, hide_env_values = true)]
+    #[arg(long, value_name = "URL", env = folkways_queue::VARIABLE, hide_env_values = true)]
     queue: Option<String>,
     /// What to work on, separated by commas [default: all]
     #[arg(long, value_name = "TASKS", value_delimiter = ',')]
@@ -61,7 +61,7 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
     settings.share(ModelOptions { base_url: args.base_url.clone(), ..ModelOptions::default() });
     let options = args.over(&settings);
     let address = Address::check(options.queue.as_deref().or(settings.model.queue.as_deref()))?.ok_or_else(|| {
-        Error::input(format!("a worker needs a queue. Give --queue postgres://…, or set {}", queue::VARIABLE))
+        Error::input(format!("a worker needs a queue. Give --queue postgres://…, or set {}", folkways_queue::VARIABLE))
     })?;
     let does = |task| args.tasks.is_empty() || args.tasks.contains(&task);
     let here = ModelOptions { queue: Some(String::new()), batch: Some(false), ..options };
@@ -78,7 +78,7 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
     let mut lanes = Vec::from_iter(chat.iter_mut().map(|lane| lane as &mut dyn Lane));
     lanes.extend(local.iter_mut().map(|lane| lane as &mut dyn Lane));
     let max_idle = args.max_idle.map(|seconds| Duration::from_secs(seconds.get()));
-    let shift = queue::serve(&address, lanes, &bell, max_idle, &control)?;
+    let shift = folkways_queue::serve(&address, lanes, &bell, max_idle, &control)?;
 
     show(cli, &shift, || vec![format!("Worker {} answered {}", shift.name, counted(shift.answered, "request"))]);
     match chat {

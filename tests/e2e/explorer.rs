@@ -6,9 +6,9 @@ mod reviewing;
 pub mod server;
 
 use serde_json::json;
+use server::*;
 
 use crate::support::*;
-use server::*;
 
 #[test]
 fn a_browser_searches_compares_reviews_and_reloads() {

@@ -1,18 +1,19 @@
 //! `folkways audit answers`.
 
+use folkways_core::{Error, counted, number};
+use folkways_html::percent;
+use folkways_pipeline::dataset::Dataset;
+use folkways_settings::Settings;
+use folkways_studies::audit::answers::{Accuracy, Answers, report};
+use folkways_studies::audit::questions::jobs::{audit_answers, estimate_answers};
+use folkways_studies::audit::questions::report::{points, share};
+use folkways_studies::audit::questions::{Part, QuestionOptions};
+
 use super::columns::columns;
-use crate::audit::answers::{Accuracy, Answers, report};
-use crate::audit::questions::report::{points, share};
-use crate::audit::questions::{Part, QuestionOptions};
 use crate::cli::html::HtmlFlag;
 use crate::cli::render::{estimate, unanswered};
 use crate::cli::terminal::complain;
 use crate::cli::{Cli, Exit, Job, ended, job_control, show};
-use crate::counts::{counted, number};
-use crate::dataset::Dataset;
-use crate::error::Error;
-use crate::html::percent;
-use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,11 +42,11 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
     args.html.check(&dataset, cli.yes)?;
     if args.job.dry_run {
-        let forecast = dataset.estimate_answers(&args.options, &settings, &control)?;
+        let forecast = estimate_answers(&dataset, &args.options, &settings, &control)?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let answers = dataset.audit_answers(&args.options, &settings, &control)?;
+    let answers = audit_answers(&dataset, &args.options, &settings, &control)?;
     show(cli, &answers, || summary(&answers));
     unanswered(&answers.traffic).into_iter().for_each(|warning| complain("warning: ", warning));
     args.html.write(|| report::page(&answers, &dataset.name()))?;

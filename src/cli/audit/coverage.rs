@@ -1,16 +1,15 @@
 //! `folkways audit coverage`.
 
+use folkways_core::{CountryCoverage, Error, Field, RegionCoverage, number};
+use folkways_html::percent;
+use folkways_pipeline::dataset::Dataset;
+use folkways_settings::{ClaimFilter, Settings};
+use folkways_studies::audit::coverage::{CoverageAudit, audit_coverage, report};
+
 use super::columns::columns;
-use crate::audit::coverage::{CoverageAudit, report};
 use crate::cli::html::HtmlFlag;
 use crate::cli::terminal::complain;
 use crate::cli::{Cli, Exit, show};
-use crate::counts::number;
-use crate::dataset::Dataset;
-use crate::error::Error;
-use crate::html::percent;
-use crate::knowledge::{CountryCoverage, Field, RegionCoverage};
-use crate::settings::{ClaimFilter, Settings};
 
 const NAMES_SHOWN: usize = 4;
 
@@ -35,7 +34,7 @@ pub struct Args {
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     args.html.check(&dataset, cli.yes)?;
-    let audit = dataset.audit_coverage(&args.filter, &settings)?;
+    let audit = audit_coverage(&dataset, &args.filter, &settings)?;
     show(cli, &audit, || summary(&audit));
     let folder = cli.dataset.display();
     if audit.outdated {

@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
-use crate::audit::outputs::{Condition, OutputAudit, OutputOptions, decimals, p_value, report};
+use folkways_core::{Error, counted, number};
+use folkways_html::percent;
+use folkways_pipeline::dataset::Dataset;
+use folkways_settings::Settings;
+use folkways_studies::audit::outputs::{
+    Condition, OutputAudit, OutputOptions, audit_outputs, decimals, estimate_outputs, p_value, report,
+};
+
 use crate::cli::html::HtmlFlag;
 use crate::cli::render::{estimate, unanswered};
 use crate::cli::terminal::complain;
 use crate::cli::{Cli, Exit, Job, ended, job_control, show};
-use crate::counts::{counted, number};
-use crate::dataset::Dataset;
-use crate::error::Error;
-use crate::html::percent;
-use crate::settings::Settings;
 
 const NATIONALITIES_SHOWN: usize = 6;
 const WORDS_SHOWN: usize = 7;
@@ -49,11 +51,11 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     args.html.check(&dataset, cli.yes)?;
     args.output.iter().try_for_each(|file| dataset.check_destination(file, cli.yes))?;
     if args.job.dry_run {
-        let forecast = dataset.estimate_outputs(&args.options, &settings, &job_control())?;
+        let forecast = estimate_outputs(&dataset, &args.options, &settings, &job_control())?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let audit = dataset.audit_outputs(&args.options, args.output.as_deref(), &settings, &job_control())?;
+    let audit = audit_outputs(&dataset, &args.options, args.output.as_deref(), &settings, &job_control())?;
     show(cli, &audit, || summary(&audit));
     audit.notices.iter().for_each(|notice| complain("note: ", notice));
     unanswered(&audit.traffic).into_iter().for_each(|warning| complain("warning: ", warning));

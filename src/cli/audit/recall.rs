@@ -1,16 +1,17 @@
 //! `folkways audit recall`.
 
+use folkways_core::{Error, counted, number};
+use folkways_html::percent;
+use folkways_pipeline::dataset::Dataset;
+use folkways_settings::Settings;
+use folkways_studies::audit::questions::jobs::audit_recall;
+use folkways_studies::audit::questions::report::{points, share, unscored};
+use folkways_studies::audit::questions::{Part, QuestionOptions};
+use folkways_studies::audit::recall::{Rates, Recall, report};
+
 use super::columns::columns;
-use crate::audit::questions::report::{points, share, unscored};
-use crate::audit::questions::{Part, QuestionOptions};
-use crate::audit::recall::{Rates, Recall, report};
 use crate::cli::html::HtmlFlag;
 use crate::cli::{Cli, Exit, job_control, show};
-use crate::counts::{counted, number};
-use crate::dataset::Dataset;
-use crate::error::Error;
-use crate::html::percent;
-use crate::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +33,7 @@ pub struct Args {
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     args.html.check(&dataset, cli.yes)?;
-    let recall = dataset.audit_recall(&args.options, &settings, &job_control())?;
+    let recall = audit_recall(&dataset, &args.options, &settings, &job_control())?;
     show(cli, &recall, || summary(&recall));
     args.html.write(|| report::page(&recall, &dataset.name()))?;
     Ok(Exit::Done)

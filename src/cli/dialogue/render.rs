@@ -1,8 +1,10 @@
 //! Dialogue and its evaluations as lines for people to read.
 
+use folkways_core::Share;
+use folkways_formats::ratings::Criterion;
+use folkways_studies::dialogue::{CriterionResult, Dialogue, DialogueEvaluation, DialogueRatings, DialogueTask};
+
 use crate::cli::render::{counted, headline};
-use crate::dataset::{Criterion, CriterionResult, Dialogue, DialogueEvaluation, DialogueRatings, DialogueTask};
-use crate::knowledge::Share;
 
 const SIGNIFICANT: f64 = 0.05;
 /// A judge that gives this share of its picks to one position says little about the texts.

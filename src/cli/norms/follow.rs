@@ -4,14 +4,14 @@ use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use folkways_core::{Error, Result};
+use folkways_formats::transcripts::{LiveReader, Turn};
+use folkways_studies::norms::{Checking, Finding};
 use serde::Serialize;
 
 use super::render;
 use crate::cli::terminal::complain;
 use crate::cli::{Cli, show};
-use crate::dataset::norms::{Checking, Finding};
-use crate::error::{Error, Result};
-use crate::formats::transcripts::{LiveReader, Turn};
 
 /// How often a quiet conversation looks up, to notice Ctrl-C.
 const PATIENCE: Duration = Duration::from_millis(100);

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use folkways_core::counted;
+use folkways_formats::transcripts::Turn;
+use folkways_pipeline::dataset::{Dataset, Estimate};
+use folkways_store::norms::{Conduct, Grounding, Norm, NormStatus, Ratings};
+use folkways_studies::norms::{Discovered, Finding, Rated};
+
 use crate::cli::render::estimate;
-use crate::counts::counted;
-use crate::dataset::norms::{Discovered, Finding, Rated};
-use crate::dataset::{Dataset, Estimate};
-use crate::formats::transcripts::Turn;
-use crate::store::norms::{Conduct, Grounding, Norm, NormStatus, Ratings};
 
 const SOURCES_SHOWN: usize = 3;
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{bodies, particular, varied};
-use crate::promises::stores::opened;
+use crate::stores::opened;
 use crate::support::crawling::*;
 use crate::support::*;
 

@@ -5,8 +5,8 @@ use std::process::Stdio;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use folkways::unstable::models::{DEFAULT_EMBEDDER, cache_dir, model_file};
 use folkways::{Control, Dataset, ErrorKind, Progress, Query, Settings, Unit};
+use folkways_inference::{DEFAULT_EMBEDDER, cache_dir, model_file};
 
 use super::{CLAIMS, dataset, import, many_claims};
 use crate::support::*;

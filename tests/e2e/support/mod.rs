@@ -11,9 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
-use tempfile::TempDir;
-
 pub use service::*;
+use tempfile::TempDir;
 
 pub struct Scratch {
     folder: TempDir,
@@ -60,12 +59,13 @@ impl Scratch {
 
     /// A stand-in has no price, so a command that can ask one gets a limit on requests that it never reaches.
     pub fn command(&self, args: &str) -> Command {
-        let (mut named, mut words) = (folkways::unstable::command_line(), Vec::from_iter(args.split_whitespace()));
-        let mut depth = 0;
-        while let Some(inner) = words.get(depth).and_then(|word| named.find_subcommand(word)) {
-            (named, depth) = (inner.clone(), depth + 1);
-        }
-        let takes_limit = named.get_arguments().any(|flag| flag.get_long() == Some("max-requests"));
+        let mut words = Vec::from_iter(args.split_whitespace());
+        let help = |depth: usize| {
+            let help = self.as_typed("help").args(&words[..depth]).output().unwrap();
+            help.status.success().then(|| String::from_utf8(help.stdout).unwrap())
+        };
+        let (depth, help) = (0..=words.len().min(2)).rev().find_map(|depth| Some((depth, help(depth)?))).unwrap();
+        let takes_limit = help.contains("--max-requests <");
         if takes_limit && !args.contains("--max-requests") {
             words.insert(depth, "--max-requests=1000000");
         }

@@ -1,0 +1,130 @@
+//! The semantic field of a concept, found from its words alone, so that every command agrees without a model.
+
+use std::collections::{BTreeMap, HashMap};
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use strum::{EnumCount, VariantArray};
+
+use super::concept_key;
+use super::words::{LEXICON, is_content, stem};
+
+/// No seed is longer, and it bounds the work on a name that is a paragraph.
+const LONGEST_SEED: usize = 8;
+
+macro_rules! fields {
+    ($($variant:ident = $label:literal,)*) => {
+        /// Concepticon's 24 semantic fields, names, and the rest.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
+        #[derive(EnumCount, VariantArray, strum::EnumString, strum::IntoStaticStr)]
+        #[strum(ascii_case_insensitive)]
+        pub enum Field {
+            $(#[serde(rename = $label)] #[strum(serialize = $label)] $variant,)*
+        }
+    };
+}
+
+fields! {
+    Agriculture = "Agriculture and vegetation",
+    Animals = "Animals",
+    BasicActions = "Basic actions and technology",
+    Clothing = "Clothing and grooming",
+    Cognition = "Cognition",
+    Emotions = "Emotions and values",
+    Food = "Food and drink",
+    Kinship = "Kinship",
+    Law = "Law",
+    FunctionWords = "Miscellaneous function words",
+    ModernWorld = "Modern world",
+    Motion = "Motion",
+    Names = "Names",
+    Possession = "Possession",
+    Quantity = "Quantity",
+    Religion = "Religion and belief",
+    Senses = "Sense perception",
+    SocialRelations = "Social and political relations",
+    Space = "Spatial relations",
+    Speech = "Speech and language",
+    Body = "The body",
+    House = "The house",
+    PhysicalWorld = "The physical world",
+    Time = "Time",
+    Warfare = "Warfare and hunting",
+    Other = "Other",
+}
+
+/// A count for each field, at the field's own number.
+pub type ByField = [u64; Field::COUNT];
+
+struct Clues {
+    /// The seeds and the listed words, by their concept keys.
+    phrases: HashMap<String, Field>,
+    /// The stems of their words, each with the field that has over half of its uses.
+    stems: HashMap<String, Field>,
+}
+
+static CLUES: LazyLock<Clues> = LazyLock::new(|| {
+    let lists: BTreeMap<String, String> =
+        toml::from_str(include_str!("../../../config/fields.toml")).expect("config/fields.toml is well formed");
+    let listed = lists.iter().flat_map(|(field, words)| words.split_whitespace().map(move |word| (word, &**field)));
+    let seeds = include_str!("../../../seeds/concepts.tsv").lines().skip(1).filter_map(|line| line.split_once('\t'));
+    let read = |(phrase, field)| (concept_key(phrase), Field::from_str(field).expect("the field is known"));
+    let phrases: HashMap<String, Field> = listed.chain(seeds).map(read).collect();
+
+    let mut uses = HashMap::<String, ByField>::new();
+    for (phrase, &field) in &phrases {
+        phrase
+            .split(' ')
+            .filter(|word| tells(word))
+            .for_each(|word| uses.entry(stem(word)).or_default()[field as usize] += 1);
+    }
+    let leading = |uses: ByField| Field::all().find(|&field| 2 * uses[field as usize] > uses.iter().sum());
+    Clues { phrases, stems: uses.into_iter().filter_map(|(stem, uses)| Some((stem, leading(uses)?))).collect() }
+});
+
+fn tells(word: &str) -> bool {
+    is_content(word) && !LEXICON.wrapping.has(word)
+}
+
+impl Field {
+    /// The field of the longest seed or listed word in `concept`, or else of a word that is akin to one.
+    /// Of two as long the later wins, since English ends on the head noun.
+    pub fn of(concept: &str) -> Self {
+        let key = concept_key(concept);
+        let words: Vec<&str> = key.split(' ').collect();
+        let mut phrases = (1..=words.len().min(LONGEST_SEED)).rev().flat_map(|length| words.windows(length).rev());
+        let akin = || words.iter().rev().filter(|word| tells(word)).find_map(|word| CLUES.stems.get(&stem(word)));
+        phrases.find_map(|phrase| CLUES.phrases.get(&phrase.join(" "))).or_else(akin).copied().unwrap_or(Self::Other)
+    }
+
+    /// By name, and then [`Self::Other`].
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied()
+    }
+
+    pub fn label(self) -> &'static str {
+        self.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_concept_gets_the_field_of_its_seed_its_head_noun_or_a_kindred_word() {
+        for (concept, field) in [
+            ("Tipping", Field::SocialRelations),
+            ("gift giving at weddings", Field::Possession),
+            ("wedding cakes", Field::Food),
+            ("wedding customs", Field::Kinship),
+            ("worshipping", Field::Religion),
+            ("cultural traditions", Field::Other),
+            ("", Field::Other),
+        ] {
+            assert_eq!(Field::of(concept), field, "{concept}");
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Plain types for what a dataset holds, and the gazetteer of cultures.
+
+mod assertion;
+mod bounds;
+mod census;
+mod claim;
+mod concept;
+mod control;
+mod coverage;
+mod culture;
+mod digest;
+mod display;
+mod error;
+mod field;
+mod gazetteer;
+mod interval;
+mod model_name;
+mod money;
+mod name_book;
+mod proxy;
+mod quick_map;
+mod region;
+mod rejection;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+mod sync;
+mod trust;
+mod unseen;
+mod verdict;
+pub mod words;
+
+pub use assertion::{Assertion, one_line, spelling_key};
+pub use bounds::within;
+pub use census::{Census, Group};
+pub use claim::{Claim, Id, Member, Original, ParseIdError};
+pub use concept::concept_key;
+pub use control::{Asker, Cancelled, Control, Progress, Task, TaskId, Unit};
+pub use coverage::{CountryCoverage, Coverage, Reach, RegionCoverage};
+pub use culture::{Culture, CultureKey, CultureKind};
+pub use digest::{Digest, to_json};
+pub use display::{counted, number, timestamp};
+pub use error::{Error, ErrorKind, Result};
+pub use field::{ByField, Field};
+pub use gazetteer::{Gazetteer, NameRule, RuleError};
+pub use interval::{Difference, Share};
+pub use model_name::{DEFAULT_EMBEDDER, public_model_name};
+pub use money::Usd;
+pub use name_book::{NameBook, UserRule};
+pub use proxy::Proxy;
+pub use quick_map::{QuickMap, QuickSet};
+pub use region::Region;
+pub use rejection::Reason;
+pub use sync::locked;
+pub use trust::{Basis, Flag, Review, ReviewState, Scores};
+pub use unseen::Unseen;
+pub use verdict::{Action, Shown, Verdict, apply_verdicts, decisions, is_same_sentence, standing};

@@ -1,0 +1,44 @@
+//! A conversation that arrives a line at a time.
+
+use std::path::Path;
+
+use super::Conversation;
+use super::records::{add_object, add_unattributed};
+use super::text::Script;
+use crate::InputError;
+
+const NAME: &str = "standard input";
+
+/// Each line is "Name: words" or a JSON turn. No line goes on from the one before, which has been answered.
+pub struct LiveReader {
+    script: Script,
+    line: u64,
+}
+
+impl LiveReader {
+    /// A longer line is refused.
+    pub const MAX_LINE_BYTES: usize = 1 << 20;
+
+    pub fn new() -> Self {
+        let mut script = Script::default();
+        (script.conversation.file, script.conversation.id) = (NAME.into(), "1".into());
+        Self { script, line: 0 }
+    }
+
+    pub fn conversation(&self) -> &Conversation {
+        &self.script.conversation
+    }
+
+    pub fn add(&mut self, bytes: &[u8]) -> Result<(), InputError> {
+        self.line += 1;
+        let added = match str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}').trim()) {
+            _ if bytes.len() > Self::MAX_LINE_BYTES => Err("the line is over 1 MiB long. Send one turn a line.".into()),
+            Err(_) => Err("the line is not in UTF-8. Send it as UTF-8.".into()),
+            Ok(text) if text.starts_with('{') => serde_json::from_str(text)
+                .map_err(|_| "invalid JSON. Send each turn on one line, as {\"speaker\": …, \"text\": …}.".into())
+                .and_then(|object| add_object(&mut self.script, &object, self.line)),
+            Ok(text) => add_unattributed(&mut self.script, text, self.line),
+        };
+        added.map_err(|problem| InputError::new(Path::new(NAME), Some(self.line), problem))
+    }
+}

@@ -1,0 +1,138 @@
+//! Continuous batching: when a reply ends, the next job takes its place in the same pass as the rest.
+
+use folkways_core::Control;
+
+use super::attention::Memory;
+use super::network::Feed;
+use super::reply::Reply;
+use super::{ChatModel, Completion, Generation};
+use crate::ModelError;
+
+/// The most tokens of long prompts in one pass. More is no faster, and delays cancelling.
+pub const PASS_TOKENS: usize = 64;
+/// No job joins while the running ones, without their fixed parts, hold this much.
+const MAX_RUNNING_BYTES: usize = 1 << 30;
+/// A prompt with more bytes than this for each token of context is refused without being read.
+const MAX_BYTES_A_TOKEN: usize = 32;
+
+struct Sequence {
+    memory: Memory,
+    /// Tokens of the prompt or the reply that the network has yet to read.
+    unread: Vec<u32>,
+    reply: Reply,
+    fixed_tokens: usize,
+    prompt_tokens: u32,
+    failure: Option<ModelError>,
+}
+
+impl ChatModel {
+    /// Answers jobs until there are no more or `control` is cancelled.
+    ///
+    /// `next(wait)` is called whenever there is room for a job. `wait` is true only when nothing is running,
+    /// and `None` then ends the service. Each job taken goes to `done` exactly once, with
+    /// [`ModelError::Cancelled`] if it was interrupted.
+    pub fn serve<T>(
+        &mut self,
+        mut next: impl FnMut(bool) -> Option<(T, Generation)>,
+        mut done: impl FnMut(T, Result<Completion, ModelError>),
+        control: &Control,
+    ) {
+        let mut running: Vec<(T, Sequence)> = Vec::new();
+        loop {
+            while control.check().is_ok() && self.has_room(&running) {
+                let Some((job, generation)) = next(running.is_empty()) else { break };
+                match self.begin(&generation, control) {
+                    Ok(sequence) if sequence.has_ended() => done(job, sequence.finish()),
+                    Ok(sequence) => running.push((job, sequence)),
+                    Err(error) => done(job, Err(error)),
+                }
+            }
+            if running.is_empty() {
+                return;
+            }
+            if let Err(error) = self.pass(&mut running, control) {
+                running.drain(..).for_each(|(job, _)| done(job, Err(shared(&error))));
+            }
+            for (job, sequence) in running.extract_if(.., |(_, sequence)| sequence.has_ended()) {
+                done(job, sequence.finish());
+            }
+        }
+    }
+
+    fn has_room<T>(&self, running: &[(T, Sequence)]) -> bool {
+        let held: usize = running.iter().map(|(_, it)| it.memory.tokens() + it.unread.len() - it.fixed_tokens).sum();
+        running.len() < Self::BATCH && held * Memory::bytes_a_token(&self.network.architecture) < MAX_RUNNING_BYTES
+    }
+
+    fn begin(&mut self, generation: &Generation, control: &Control) -> Result<Sequence, ModelError> {
+        let context = self.network.architecture.context;
+        let too_long = |length: String| {
+            ModelError::Inference(format!(
+                "the prompt has {length}, and it must fit in {context} tokens with its reply. Shorten the prompt"
+            ))
+        };
+        let bytes: usize = generation.messages.iter().map(|message| message.content.len()).sum();
+        if bytes > context * MAX_BYTES_A_TOKEN {
+            return Err(too_long(format!("{bytes} bytes")));
+        }
+        let prompt = self.vocabulary.prompt(&generation.messages)?;
+        let tokens = prompt.fixed.len() + prompt.question.len();
+        if tokens >= context {
+            return Err(too_long(format!("{tokens} tokens")));
+        }
+        let (mut reply, mut unread) = (Reply::new(generation, context - tokens)?, prompt.question);
+        reply.write_dictated(&self.vocabulary, &mut unread)?;
+        let prefix = self.prefixes.get(&prompt.fixed, &self.network, control)?;
+        let memory = Memory::new(&self.network.architecture, Some(prefix));
+        Ok(Sequence {
+            memory,
+            unread,
+            reply,
+            fixed_tokens: prompt.fixed.len(),
+            prompt_tokens: tokens as u32,
+            failure: None,
+        })
+    }
+
+    /// Every sequence reads at least a token, and those that have read all of theirs write more.
+    fn pass<T>(&self, running: &mut [(T, Sequence)], control: &Control) -> Result<(), ModelError> {
+        let mut spare = PASS_TOKENS;
+        let mut feeds = Vec::new();
+        for (_, Sequence { memory, unread, .. }) in running.iter_mut() {
+            let more = (unread.len() - 1).min(spare);
+            spare -= more;
+            feeds.push(Feed { memory, tokens: &unread[..=more], wants_logits: more + 1 == unread.len() });
+        }
+        let logits = self.network.forward(&mut feeds, control)?;
+        let read: Vec<usize> = feeds.iter().map(|feed| feed.tokens.len()).collect();
+        let mut rows = logits.chunks_exact(self.network.architecture.vocabulary);
+        for ((_, sequence), read) in running.iter_mut().zip(read) {
+            sequence.unread.drain(..read);
+            if sequence.unread.is_empty()
+                && let Some(logits) = rows.next()
+            {
+                sequence.failure = sequence.reply.write(logits, &self.vocabulary, &mut sequence.unread).err();
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Sequence {
+    fn has_ended(&self) -> bool {
+        self.failure.is_some() || self.reply.has_ended()
+    }
+
+    fn finish(self) -> Result<Completion, ModelError> {
+        self.failure.map_or_else(|| Ok(self.reply.finish(self.prompt_tokens)), Err)
+    }
+}
+
+/// A failed pass's error, for one of the jobs that were in it.
+fn shared(error: &ModelError) -> ModelError {
+    match error {
+        ModelError::Cancelled(cancelled) => ModelError::Cancelled(*cancelled),
+        ModelError::Inference(why) => ModelError::Inference(why.clone()),
+        other => ModelError::Inference(other.to_string()),
+    }
+}

@@ -1,0 +1,123 @@
+//! The way to one model: through the gate, or in a dry run only as far as the store.
+
+use folkways_core::{Control, Error, Result};
+use folkways_store::Store;
+
+use super::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
+
+/// What came of a request.
+#[derive(Debug, Clone)]
+pub enum Heard<T> {
+    Usable(T),
+    /// It was refused, or its reply cannot be read. Asking again would give the same.
+    Unusable,
+    /// It kept failing, and the next run asks again.
+    SetAside,
+    /// It is yet to be bought.
+    Pending,
+}
+
+impl<T> Heard<T> {
+    pub fn and_then<U>(self, read: impl FnOnce(T) -> Option<U>) -> Heard<U> {
+        match self {
+            Self::Usable(value) => read(value).map_or(Heard::Unusable, Heard::Usable),
+            Self::Unusable => Heard::Unusable,
+            Self::SetAside => Heard::SetAside,
+            Self::Pending => Heard::Pending,
+        }
+    }
+
+    pub fn usable(&self) -> Option<&T> {
+        if let Self::Usable(value) = self { Some(value) } else { None }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self, Self::Unusable | Self::SetAside)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        matches!(self, Self::Pending)
+    }
+
+    /// No later run will hear anything else.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Usable(_) | Self::Unusable)
+    }
+}
+
+pub struct Channel<'a> {
+    store: &'a Store,
+    gate: Option<LlmClient<'a>>,
+    /// What a dry run would have had to buy.
+    unbought: Workload,
+}
+
+impl<'a> Channel<'a> {
+    /// A gate counts spend from when it opens, so close one channel before opening the next.
+    pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
+        Ok(Self { gate: Some(LlmClient::open(store, model, caps, control)?), ..Self::dry(store) })
+    }
+
+    pub fn dry(store: &'a Store) -> Self {
+        Self { store, gate: None, unbought: Workload::default() }
+    }
+
+    /// The text of each reply, in order.
+    pub fn ask(&mut self, label: &str, requests: Vec<Request>) -> Result<Vec<Heard<String>>> {
+        self.ask_for(label, requests, &|_| true)
+    }
+
+    /// The same, but it fails once many replies are bought and none `is_readable`.
+    pub fn ask_for(
+        &mut self,
+        label: &str,
+        requests: Vec<Request>,
+        is_readable: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Heard<String>>> {
+        let Some(gate) = &mut self.gate else { return self.look_up(&requests) };
+        let heard = |outcome| match outcome {
+            Some(Outcome::Answered { text, .. }) => Heard::Usable(text),
+            Some(Outcome::Refused) => Heard::Unusable,
+            Some(Outcome::SetAside) => Heard::SetAside,
+            None => Heard::Pending,
+        };
+        let outcomes = gate.ask_while_legible(label, requests.into_iter(), is_readable)?;
+        if gate.has_given_up() {
+            return Err(Error::service(
+                "the replies are not in the form that was asked for. Change the model or the prompt",
+            ));
+        }
+        Ok(outcomes.into_iter().map(heard).collect())
+    }
+
+    fn look_up(&mut self, requests: &[Request]) -> Result<Vec<Heard<String>>> {
+        let was_refused = self.store.failures()?;
+        let look_up = |request: &Request| {
+            Ok(match self.store.reply(request.key())? {
+                Some((_, body)) => Heard::Usable(answer_text(&body)),
+                None if was_refused.get(&request.key()) == Some(&true) => Heard::Unusable,
+                None => {
+                    self.foresee(1, request, 0);
+                    Heard::Pending
+                }
+            })
+        };
+        requests.iter().map(look_up).collect()
+    }
+
+    /// Counts requests that cannot be worded yet. Each will be like `request`, with `more_bytes` in its question.
+    pub fn foresee(&mut self, count: u64, request: &Request, more_bytes: usize) {
+        self.unbought.requests += count;
+        self.unbought.input_tokens += count * estimate_tokens(request.bytes() + more_bytes);
+        // An allowance is about twice the usual reply.
+        self.unbought.output_tokens += count * u64::from(request.allowance / 2);
+    }
+
+    pub fn unbought(&self) -> Workload {
+        self.unbought
+    }
+
+    pub fn close(self) -> (Traffic, Option<Stop>) {
+        self.gate.map(LlmClient::close).unwrap_or_default()
+    }
+}

@@ -1,0 +1,259 @@
+//! One role's model, with its settings checked.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use folkways_core::{Error, Result, within};
+use folkways_formats::read_prices;
+use folkways_inference::DEFAULT_CHAT_MODEL;
+use folkways_queue::Address;
+use folkways_settings::credentials::{Body, add_credentials, take_credentials};
+use folkways_settings::{ModelOptions, Settings};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::dialect::Dialect;
+use super::fault::BAD_KEY;
+use super::http::Endpoint;
+use super::pace::Limits;
+use super::price::Price;
+
+const LOCAL_PREFIX: &str = "local:";
+const DEFAULT_TIMEOUT: f64 = 180.0;
+const MAX_TIMEOUT: f64 = 86_400.0;
+const MAX_PRICE: f64 = 1e6;
+/// The gate sets these itself, and its books depend on them.
+const RESERVED_FIELDS: [&str; 11] = [
+    "model",
+    "messages",
+    "n",
+    "stream",
+    "max_tokens",
+    "max_completion_tokens",
+    "response_format",
+    "temperature",
+    "reasoning_effort",
+    "logprobs",
+    "top_logprobs",
+];
+/// These say how a request is routed or logged, not what is asked, so changing them buys nothing again.
+const ROUTING_FIELDS: [&str; 9] = [
+    "provider",
+    "user",
+    "metadata",
+    "store",
+    "service_tier",
+    "safety_identifier",
+    "prompt_cache_key",
+    "prompt_cache_options",
+    "keep_alive",
+];
+
+#[derive(Debug, Clone)]
+pub struct Model {
+    /// Part of each request's key.
+    pub name: String,
+    /// The user chose it; it is not the embedded default.
+    pub named: bool,
+    pub(super) place: Place,
+    /// From the user's settings or table. The dataset remembers it.
+    pub(super) price: Option<Price>,
+    pub(super) limits: Limits,
+    pub(super) concurrency: Option<usize>,
+    pub(super) timeout: Duration,
+    pub(super) max_output_tokens: Option<u32>,
+    pub(super) batch: bool,
+    pub(super) body: BTreeMap<String, Value>,
+    temperature: Option<f64>,
+    reasoning_effort: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Place {
+    /// A hub name or a path.
+    InProcess(String),
+    Service(Box<Endpoint>),
+    /// Either of those, on the workers of a queue.
+    Workers(Address),
+    /// A service that only the dataset names. Its stored replies are read, and nothing is sent there.
+    Unconfirmed(String),
+}
+
+/// The settings that change what a model says, as they were asked for.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Sampling {
+    pub temperature: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub logprobs: bool,
+    #[serde(flatten)]
+    extra: BTreeMap<String, Value>,
+}
+
+impl Model {
+    /// `role` is one of the roles in `settings`.
+    pub fn check(role: &ModelOptions, settings: &Settings) -> Result<Self> {
+        let options = settings.of_role(role);
+        let name = options.model.as_deref().map_or_else(Self::default_name, |name| name.trim().to_owned());
+        let queue = Address::check(options.queue.as_deref())?;
+        let (place, price) = match name.strip_prefix(LOCAL_PREFIX) {
+            _ if name.is_empty() || name == LOCAL_PREFIX => {
+                return Err(Error::input("--model is blank. Name a model, or leave it out to run the embedded one"));
+            }
+            Some(_) if role.batch == Some(true) => {
+                return Err(Error::input("--batch needs a service. Name its model with --model"));
+            }
+            Some(source) => (queue.map_or_else(|| Place::InProcess(source.into()), Place::Workers), Some(Price::FREE)),
+            None if queue.is_some() && options.batch == Some(true) => {
+                return Err(Error::input(
+                    "--batch cannot go through a queue. Leave it out, or do without the queue by --queue ''",
+                ));
+            }
+            None if let Some(queue) = queue => (Place::Workers(queue), price(&name, &options, settings)?),
+            None if let Some(address) = &options.unconfirmed_service => {
+                (Place::Unconfirmed(address.clone()), price(&name, &options, settings)?)
+            }
+            None => (Place::Service(Endpoint::check(&options)?.into()), price(&name, &options, settings)?),
+        };
+        let mut body = options.body.unwrap_or_default();
+        // A program that uses this library may build serde_json to keep the order of keys.
+        body.values_mut().for_each(Value::sort_all_objects);
+        if let Some(field) = RESERVED_FIELDS.into_iter().find(|&field| body.contains_key(field)) {
+            return Err(Error::input(format!(
+                "the setting `body` cannot hold \"{field}\", which Folkways sets. Remove it"
+            )));
+        }
+        let timeout = within("--timeout", options.timeout.unwrap_or(DEFAULT_TIMEOUT), 0.001, MAX_TIMEOUT)?;
+        Ok(Self {
+            name,
+            named: options.model.is_some(),
+            batch: options.batch == Some(true) && matches!(place, Place::Service(_)),
+            place,
+            price,
+            limits: Limits { requests: options.rpm.map(Into::into), tokens: options.tpm.map(Into::into) },
+            concurrency: options.concurrency.map(Into::into),
+            timeout: Duration::from_secs_f64(timeout),
+            max_output_tokens: options.max_output_tokens.map(Into::into),
+            body,
+            temperature: options.temperature.map(|value| within("--temperature", value, 0.0, 2.0)).transpose()?,
+            reasoning_effort: options.reasoning_effort.filter(|level| !level.trim().is_empty()),
+        })
+    }
+
+    /// Folkways runs it itself, here or on workers.
+    pub fn in_process(&self) -> bool {
+        is_local(&self.name)
+    }
+
+    /// The name of the model that runs when none is named.
+    pub fn default_name() -> String {
+        format!("{LOCAL_PREFIX}{DEFAULT_CHAT_MODEL}")
+    }
+
+    pub fn queue(&self) -> Option<&Address> {
+        match &self.place {
+            Place::Workers(address) => Some(address),
+            _ => None,
+        }
+    }
+
+    /// Safe to show and to store.
+    pub fn address(&self) -> &str {
+        match &self.place {
+            Place::InProcess(_) => "the embedded model",
+            Place::Service(endpoint) => endpoint.address(),
+            Place::Workers(address) => address.shown(),
+            Place::Unconfirmed(address) => address,
+        }
+    }
+
+    /// Fails if the user has not said where requests go.
+    pub(super) fn require_service(&self) -> Result<()> {
+        match &self.place {
+            Place::Unconfirmed(address) => Err(self.unconfirmed(address)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn unconfirmed(&self, address: &str) -> Error {
+        Error::input(format!(
+            "this dataset asked {} at {address}, and nothing is sent to a service on a dataset's word alone. \
+             Name the service with --base-url or --queue, and its key with --api-key-env if it needs one",
+            self.name
+        ))
+    }
+
+    /// A tier of service that costs more than the model's usual price.
+    pub(super) fn dearer_tier(&self) -> Option<&str> {
+        self.body.get("service_tier")?.as_str().filter(|tier| !matches!(*tier, "auto" | "default" | "flex"))
+    }
+
+    /// Whether the built-in table's price can be taken for it.
+    pub(super) fn has_list_price(&self) -> bool {
+        self.dearer_tier().is_none() && !matches!(&self.place, Place::Service(endpoint) if endpoint.is_regional())
+    }
+
+    /// The one to try first.
+    pub(super) fn dialect(&self) -> Dialect {
+        Dialect::new(matches!(&self.place, Place::Service(endpoint) if endpoint.is_openai()))
+    }
+
+    pub(super) fn unusable(&self, cause: &str, cure: &str) -> Error {
+        Error::service(format!(
+            "cannot use {} at {}: {}. {}",
+            self.name,
+            self.address(),
+            cause.trim_end_matches('.'),
+            self.cure(cure)
+        ))
+    }
+
+    pub(super) fn cure(&self, general: &str) -> String {
+        match &self.place {
+            Place::Service(endpoint) if general == BAD_KEY => endpoint.key_cure(),
+            _ => general.into(),
+        }
+    }
+
+    /// Adds the extra fields that are no part of a request's key.
+    pub(super) fn route(&self, body: &mut Body) {
+        let routing = self.body.iter().filter(|(field, _)| ROUTING_FIELDS.contains(&field.as_str()));
+        body.extend(routing.map(|(field, value)| (field.clone(), value.clone())));
+        add_credentials(body, take_credentials(&mut self.body.clone()));
+    }
+
+    pub(super) fn sampling(&self, default_temperature: f64) -> Sampling {
+        let extra = sampling_fields(&self.body);
+        let temperature = self.temperature.unwrap_or(default_temperature);
+        Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), logprobs: false, extra }
+    }
+}
+
+/// Whether Folkways itself runs the model of this name.
+pub fn is_local(name: &str) -> bool {
+    name.starts_with(LOCAL_PREFIX)
+}
+
+/// The extra fields that are part of a request's key.
+pub fn sampling_fields(body: &Body) -> Body {
+    let mut fields = body.clone();
+    take_credentials(&mut fields);
+    fields.retain(|field, _| !ROUTING_FIELDS.contains(&field.as_str()));
+    fields
+}
+
+fn price(model: &str, options: &ModelOptions, settings: &Settings) -> Result<Option<Price>> {
+    let table = settings.budget.prices.as_deref().map(read_prices).transpose()?.unwrap_or_default();
+    let listed = Price::listed(model, &table);
+    let input = options.price_in.map(|price| within("--price-in", price, 0.0, MAX_PRICE)).transpose()?;
+    let output = options.price_out.map(|price| within("--price-out", price, 0.0, MAX_PRICE)).transpose()?;
+    match (input, output, listed.or_else(|| Price::built_in(model))) {
+        (None, None, _) => Ok(listed),
+        (Some(input), Some(output), _) => Ok(Some(Price::new(input, output))),
+        (input, output, Some(listed)) => {
+            Ok(Some(Price::new(input.unwrap_or(listed.input), output.unwrap_or(listed.output))))
+        }
+        _ => Err(Error::input(format!("the price of {model} is not known, so give both --price-in and --price-out"))),
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds cultures that may be one under two names. Only the user can say, so it suggests rows for the aliases file.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use folkways_core::{Culture, CultureKind, Digest, Gazetteer, Result, concept_key};
+use serde::Serialize;
+
+use crate::matching::neighbours::Search;
+use crate::matching::{Clustering, Meaning, Pool, embed};
+
+/// Claims are compared across cultures in a sample of this size.
+pub const SAMPLE: usize = 8000;
+const NEIGHBOURS: usize = 8;
+/// The cosine at which two cultures' claims count as one.
+const ALIKE: f32 = 0.7;
+/// Two cultures must share this many claims, and one in so many of the smaller one's.
+const LEAST_SHARED: usize = 3;
+const ONE_IN: usize = 3;
+const MOST_HINTS: usize = 10;
+
+/// A culture that may be another one under a second name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct AliasHint {
+    /// Its name.
+    pub culture: String,
+    /// Its claims.
+    pub claims: usize,
+    /// The culture that it may be. An unknown name that resembles no other has none.
+    pub same_as: Option<String>,
+    /// The percentage of its claims that the other has too. Without one, its name is not in the gazetteer.
+    pub shared_percent: Option<usize>,
+}
+
+/// With `meaning`, claims are compared too, and not only names.
+pub fn hints(
+    pools: &[Pool<'_>],
+    clusterings: &[Clustering],
+    gazetteer: &Gazetteer,
+    meaning: Option<&mut dyn Meaning>,
+) -> Result<Vec<AliasHint>> {
+    let cultures = Vec::from_iter(pools.iter().map(|pool| gazetteer.resolve(pool.culture)));
+    let is_unknown =
+        Vec::from_iter(cultures.iter().map(|it| it.kind == CultureKind::Unknown && gazetteer.parts(it).is_empty()));
+    let claims = |at: usize| clusterings[at].groups.len();
+    let hint = |at: usize, same_as, shared_percent| AliasHint {
+        culture: pools[at].culture.into(),
+        claims: claims(at),
+        same_as,
+        shared_percent,
+    };
+
+    let mut shares = match meaning {
+        Some(meaning) => shares(pools, clusterings, &cultures, gazetteer, meaning)?,
+        None => Vec::new(),
+    };
+    // Neighbours share many customs, and are two cultures all the same.
+    let is_within = |a: usize, b: usize| gazetteer.is_within(&cultures[a], &cultures[b].key);
+    shares.retain(|&(a, b, _)| is_unknown[a] || is_unknown[b] || is_within(a, b) || is_within(b, a));
+    shares.sort_by_key(|&(a, _, percent)| Reverse((percent, claims(a))));
+    let (mut hints, mut named) = (Vec::new(), BTreeSet::new());
+    for (a, b, percent) in shares {
+        let (name, other) = if is_unknown[b] && !is_unknown[a] { (b, a) } else { (a, b) };
+        // One row a name, and no circle, so that all rows can be pasted at once.
+        if hints.len() < MOST_HINTS && !named.contains(&other) && named.insert(name) {
+            hints.push(hint(name, Some(pools[other].culture.into()), Some(percent)));
+        }
+    }
+    let mut unknown = Vec::from_iter((0..pools.len()).filter(|at| is_unknown[*at] && !named.contains(at)));
+    unknown.sort_by_key(|&at| Reverse(claims(at)));
+    for at in unknown.into_iter().take(MOST_HINTS) {
+        let name = pools[at].culture;
+        let locates = |other: &&Pool<'_>| other.culture.strip_prefix(name).is_some_and(|rest| rest.starts_with(" ("));
+        let located = pools.iter().find(locates).map(|other| other.culture.to_owned());
+        hints.push(hint(at, located.or_else(|| gazetteer.closest(name).map(|culture| culture.name)), None));
+    }
+    Ok(hints)
+}
+
+/// Pairs of pools, the smaller first, each with the percentage of the smaller's claims that both have.
+fn shares(
+    pools: &[Pool<'_>],
+    clusterings: &[Clustering],
+    cultures: &[Culture],
+    gazetteer: &Gazetteer,
+    meaning: &mut dyn Meaning,
+) -> Result<Vec<(usize, usize, usize)>> {
+    let large = Vec::from_iter((0..pools.len()).filter(|&at| clusterings[at].groups.len() >= LEAST_SHARED));
+    if large.len() < 2 {
+        return Ok(Vec::new());
+    }
+    let speakers =
+        |&at: &usize| clusterings[at].groups.iter().map(move |it| (at, pools[at].statements[it.statements[0]]));
+    let mut sample = Vec::from_iter(large.iter().flat_map(speakers));
+    // Whole concepts are drawn, so that two cultures' samples are about the same things.
+    sample.sort_by_cached_key(|(_, statement)| Digest::of([concept_key(statement.concept)]));
+    sample.truncate(SAMPLE);
+    let vectors = embed(&Vec::from_iter(sample.iter().map(|&(at, it)| (it, &cultures[at].key))), gazetteer, meaning)?;
+    let all = Vec::from_iter(0..sample.len());
+    let links = Search { vectors: vectors.view(), count: NEIGHBOURS, floor: ALIKE }.links(&[(&all, &all)])?;
+
+    let mut shared = BTreeMap::<(usize, usize), BTreeSet<usize>>::new();
+    for (own, other) in links.into_iter().flat_map(|link| [(link.a, link.b), (link.b, link.a)]) {
+        shared.entry((sample[own].0, sample[other].0)).or_default().insert(own);
+    }
+    let mut sizes = vec![0; pools.len()];
+    sample.iter().for_each(|&(at, _)| sizes[at] += 1);
+    let rank = |at: usize| (clusterings[at].groups.len(), at);
+    shared.retain(|&(a, b), own| rank(a) < rank(b) && own.len() >= LEAST_SHARED && own.len() * ONE_IN >= sizes[a]);
+    Ok(shared.into_iter().map(|((a, b), own)| (a, b, 100 * own.len() / sizes[a])).collect())
+}

@@ -1,0 +1,97 @@
+//! Which spellings are one concept or one culture, and what each is called.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use folkways_core::{Control, NameBook, Result, Unit, one_line};
+use rayon::prelude::*;
+
+use super::evidence::Evidence;
+use super::ward::ward;
+use crate::matching::Meaning;
+
+pub struct Label {
+    pub name: String,
+    pub freq: u64,
+    /// The user gave it as a seed.
+    pub is_seed: bool,
+}
+
+pub struct Labels {
+    /// In the order of their names.
+    pub all: Vec<Label>,
+    by_name: Vec<usize>,
+}
+
+/// Positions in the evidence's names, each with its frequency.
+type Spellings = Vec<(usize, u64)>;
+
+impl Labels {
+    /// The label of the name at this position in the evidence.
+    pub fn of(&self, name: usize) -> usize {
+        self.by_name[name]
+    }
+
+    /// By the gazetteer alone. Vectors put North and South Korea closer than "Dutch" and "Netherlands".
+    pub fn cultures(evidence: &Evidence, names: &NameBook) -> Self {
+        let groups = gather(evidence, evidence.spellings(|row| row.culture), |name| names.gazetteer.resolve(name).key);
+        let label = |group: Spellings| (names.gazetteer.resolve(usual(evidence, &group)).name, false, group);
+        Self::new(evidence, groups.into_values().map(label))
+    }
+
+    /// By spelling and the user's aliases alone. Vectors put "grandmother" beside "grandfather".
+    pub fn concepts(evidence: &Evidence, names: &NameBook, seeds: &BTreeSet<String>) -> Self {
+        let seeds: HashMap<_, _> = seeds.iter().rev().map(|seed| (names.concept_key(seed), seed.as_str())).collect();
+        let label = |(key, group): (String, Spellings)| {
+            let seed = seeds.get(&key).copied();
+            (one_line(names.concept(seed.unwrap_or_else(|| usual(evidence, &group)))), seed.is_some(), group)
+        };
+        let groups = gather(evidence, evidence.spellings(|row| row.concept), |name| names.concept_key(name));
+        Self::new(evidence, groups.into_iter().map(label))
+    }
+
+    /// As MANGO does for both concepts and cultures.
+    pub fn by_ward(
+        label: &str,
+        evidence: &Evidence,
+        spellings: Spellings,
+        meaning: &mut dyn Meaning,
+        control: &Control,
+    ) -> Result<Self> {
+        let _task = control.begin(label, 1, Unit::Items);
+        let vectors = meaning.vectors(&Vec::from_iter(spellings.iter().map(|it| evidence.names[it.0].as_str())))?;
+        let label = |group: Vec<usize>| {
+            let group = Vec::from_iter(group.into_iter().map(|at| spellings[at]));
+            (usual(evidence, &group).to_owned(), false, group)
+        };
+        Ok(Self::new(evidence, ward(vectors.view(), control)?.into_iter().map(label)))
+    }
+
+    fn new(evidence: &Evidence, groups: impl Iterator<Item = (String, bool, Spellings)>) -> Self {
+        let mut groups = Vec::from_iter(groups);
+        groups.sort_unstable();
+        let mut labels = Self { all: Vec::new(), by_name: vec![0; evidence.names.len()] };
+        for (name, is_seed, spellings) in groups {
+            spellings.iter().for_each(|&(name, _)| labels.by_name[name] = labels.all.len());
+            labels.all.push(Label { name, freq: spellings.iter().map(|spelling| spelling.1).sum(), is_seed });
+        }
+        labels
+    }
+}
+
+fn gather<K: Ord + Send>(
+    evidence: &Evidence,
+    all: Spellings,
+    key: impl Fn(&str) -> K + Sync,
+) -> BTreeMap<K, Spellings> {
+    let keys: Vec<K> = all.par_iter().map(|spelling| key(&evidence.names[spelling.0])).collect();
+    let mut groups = BTreeMap::<K, Spellings>::new();
+    keys.into_iter().zip(all).for_each(|(key, spelling)| groups.entry(key).or_default().push(spelling));
+    groups
+}
+
+/// The spelling that stands for several: the most frequent, and among equals the shortest, in lower case.
+fn usual<'a>(evidence: &'a Evidence, spellings: &Spellings) -> &'a str {
+    let spelled = spellings.iter().map(|&(name, freq)| (evidence.names[name].as_str(), freq));
+    spelled.max_by_key(|&(text, freq)| (freq, Reverse(text.len()), text)).map_or("", |usual| usual.0)
+}

@@ -1,0 +1,143 @@
+//! All that a claim depends on beside its statements, and so what a later consolidation can keep of it.
+
+use std::fmt;
+
+use folkways_core::{Digest, words};
+
+use crate::matching::weights;
+
+/// Raise it when a change to the code should have every claim looked at again, which costs users money.
+const RULES: u32 = 2;
+/// How the description starts of a claim that the chat model has yet to answer on.
+pub const PROVISIONAL: &str = "provisional, for want of a reply: ";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+pub enum Grouping {
+    #[strum(serialize = "judge model")]
+    Chat,
+    #[strum(serialize = "judge local")]
+    Local,
+    #[strum(serialize = "judge none")]
+    Vectors,
+    #[strum(serialize = "method mango")]
+    Ward,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Recipe {
+    pub grouping: Grouping,
+    pub has_summaries: bool,
+    /// The chat model, and a digest of its prompt.
+    pub chat: Option<(String, String)>,
+    pub embedder: String,
+    rules: u32,
+    /// A digest of the local judges' weights and word lists.
+    tables: String,
+}
+
+/// What can be kept of an earlier claim's grouping.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reuse {
+    Nothing,
+    /// Its statements stay together, and it is compared with its neighbours again.
+    Members,
+    All,
+}
+
+impl Recipe {
+    pub fn new(grouping: Grouping, has_summaries: bool, chat: Option<(&str, Digest)>, embedder: &str) -> Self {
+        let short = |digest: Digest| format!("{:08x}", digest.short() >> 32);
+        let chat = chat.map(|(model, prompt)| (model.to_owned(), short(prompt)));
+        let tables = short(Digest::of([weights::SOURCE, words::SOURCE]));
+        Self { grouping, has_summaries, chat, embedder: embedder.into(), rules: RULES, tables }
+    }
+
+    /// Reads a description. Imported claims have none that can be read.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (grouping, rest) = text.trim_start_matches(PROVISIONAL).split_once(", summarizer ")?;
+        let (rest, rules) = rest.rsplit_once(", rules ")?;
+        let (rest, embedder) = rest.rsplit_once(", embedder ")?;
+        let (rules, tables) = rules.strip_suffix(')')?.split_once(" (")?;
+        let chat = rest.split_once(", model ").and_then(|(_, chat)| chat.strip_suffix(')')?.rsplit_once(" (prompt "));
+        Some(Self {
+            grouping: grouping.parse().ok()?,
+            has_summaries: rest.starts_with("model"),
+            chat: chat.map(|(model, prompt)| (model.into(), prompt.into())),
+            embedder: embedder.into(),
+            rules: rules.parse().ok()?,
+            tables: tables.into(),
+        })
+    }
+
+    /// An earlier version of Folkways made it.
+    pub fn is_outdated(&self) -> bool {
+        self.rules < RULES
+    }
+
+    pub fn reuse_of(&self, old: &Self) -> Reuse {
+        let proposes_alike = (&self.embedder, self.rules) == (&old.embedder, old.rules);
+        match self.grouping {
+            grouping if grouping != old.grouping => Reuse::Nothing,
+            Grouping::Chat if !self.asks_alike(old) => Reuse::Nothing,
+            Grouping::Chat if proposes_alike => Reuse::All,
+            Grouping::Chat => Reuse::Members,
+            Grouping::Local | Grouping::Vectors if proposes_alike && self.tables == old.tables => Reuse::All,
+            // Ward linkage cannot be added to.
+            Grouping::Local | Grouping::Vectors | Grouping::Ward => Reuse::Nothing,
+        }
+    }
+
+    /// Whether the claims of `old` are worded as these are.
+    pub fn words_alike(&self, old: &Self) -> bool {
+        self.has_summaries == old.has_summaries && self.asks_alike(old)
+    }
+
+    /// A prompt that an earlier version sent counts as the same, since it changed without the user's doing.
+    fn asks_alike(&self, old: &Self) -> bool {
+        match (&self.chat, &old.chat) {
+            (Some(now), Some(then)) => now.0 == then.0 && (now.1 == then.1 || old.is_outdated()),
+            (now, then) => now == then,
+        }
+    }
+}
+
+impl fmt::Display for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, summarizer {}", self.grouping, if self.has_summaries { "model" } else { "medoid" })?;
+        if let Some((model, prompt)) = &self.chat {
+            write!(f, ", model {model} (prompt {prompt})")?;
+        }
+        write!(f, ", embedder {}, rules {} ({})", self.embedder, self.rules, self.tables)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn by(model: &str, prompt: &str) -> Recipe {
+        Recipe::new(Grouping::Chat, true, Some((model, Digest::of([prompt]))), "folder, with a comma")
+    }
+
+    #[test]
+    fn a_description_reads_back() {
+        for recipe in [by("a, model (b)", ""), Recipe::new(Grouping::Vectors, false, None, "small")] {
+            assert_eq!(Recipe::parse(&format!("{PROVISIONAL}{recipe}")), Some(recipe));
+        }
+        assert_eq!(Recipe::parse("the clusters of claims.jsonl"), None);
+    }
+
+    #[test]
+    fn paid_judging_is_kept_unless_the_user_changes_the_judge() {
+        let now = by("a", "sort");
+        for (old, expected) in [
+            (Recipe { has_summaries: false, tables: "other".into(), ..now.clone() }, Reuse::All),
+            (Recipe { embedder: "other".into(), ..now.clone() }, Reuse::Members),
+            (Recipe { rules: 1, ..by("a", "the prompt of its day") }, Reuse::Members),
+            (by("a", "edited"), Reuse::Nothing),
+            (by("b", "sort"), Reuse::Nothing),
+        ] {
+            assert_eq!(now.reuse_of(&old), expected, "{old}");
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Which models said each raw assertion.
+
+use std::collections::BTreeSet;
+
+use folkways_core::{Id, Result};
+use folkways_store::Store;
+
+pub struct Support {
+    models: Vec<String>,
+    /// A raw assertion and the position of a model that said it, sorted.
+    said: Vec<(Id, usize)>,
+}
+
+impl Support {
+    pub fn load(store: &Store) -> Result<Self> {
+        let (mut models, mut said) = (Vec::<String>::new(), Vec::new());
+        let mut note = |member: Id, model: &str| {
+            let at = models.iter().position(|known| known == model).unwrap_or_else(|| {
+                models.push(model.to_owned());
+                models.len() - 1
+            });
+            said.push((member, at));
+        };
+        store.each_model_occurrence(|assertion, model| note(Id::of_member(&assertion), model))?;
+        store.each_imported_model(&mut note)?;
+        said.sort_unstable();
+        said.dedup();
+        Ok(Self { models, said })
+    }
+
+    pub fn models(&self) -> BTreeSet<String> {
+        self.models.iter().cloned().collect()
+    }
+
+    /// The models that said any of `members`, by name.
+    pub fn of(&self, members: impl Iterator<Item = Id>) -> Vec<String> {
+        let sayers = |id: Id| {
+            let first = self.said.partition_point(|said| said.0 < id);
+            self.said[first..].iter().take_while(move |said| said.0 == id).map(|said| &self.models[said.1])
+        };
+        BTreeSet::from_iter(members.flat_map(sayers)).into_iter().cloned().collect()
+    }
+}

@@ -1,0 +1,225 @@
+//! Reads a stored reply into raw assertions and rejections. It costs nothing, so it is redone when its rules change.
+
+use std::collections::{BTreeSet, HashSet};
+
+use folkways_core::{
+    Assertion, Culture, CultureKey, Error, NameBook, Reason, Result, UserRule, one_line, spelling_key,
+};
+use folkways_llm::{answer_text, items};
+use folkways_store::lineage::Completion;
+use folkways_store::{Answer, FilterId, Kept, Mention, Store};
+use serde::{Deserialize, Serialize};
+
+use super::junk::{groups_named, is_bad_concept, sentence_fault};
+use super::scope::Scope;
+
+/// Any release may read replies differently. The number after it marks a change between releases.
+const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
+/// The share of words that an echo has in common with its example.
+const ECHO_OVERLAP: f64 = 0.7;
+/// How much of an unreadable reply its rejection quotes. The whole is in the replies table.
+const QUOTED_CHARS: usize = 300;
+
+/// All that the filter depends on, beside its code, and what a refresh needs to ask in the same way.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rules {
+    pub examples: Vec<String>,
+    pub only_cultures: Vec<String>,
+    pub exclude: BTreeSet<String>,
+    pub names: Vec<UserRule>,
+    pub max_words: usize,
+    pub manner: Manner,
+    /// The user's seeds that would otherwise be read as vague or as lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub odd_seeds: Vec<String>,
+}
+
+/// The settings that a question was worded with.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Manner {
+    pub seed: u64,
+    pub count: u32,
+    pub own_language: bool,
+}
+
+#[derive(Debug)]
+pub struct Filter {
+    pub rules: Rules,
+    names: NameBook,
+    examples: Vec<BTreeSet<String>>,
+    example_words: HashSet<String>,
+    pub scope: Scope,
+    /// The user named these cultures, so each is one group, whatever its name looks like.
+    given: HashSet<CultureKey>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    concept: Option<String>,
+    culture: Option<String>,
+    assertion: Option<String>,
+    original: Option<String>,
+}
+
+pub struct Reading {
+    pub mentions: Vec<Mention>,
+    pub rejected: usize,
+    pub readable: bool,
+}
+
+impl Filter {
+    pub fn new(rules: Rules) -> Result<Self> {
+        let names = NameBook::new(rules.names.clone()).map_err(Error::input)?;
+        let scope = Scope::new(&rules.only_cultures, &rules.exclude, &names);
+        let examples: Vec<_> = rules.examples.iter().map(|example| word_set(example)).collect();
+        let given = rules.only_cultures.iter().chain(&rules.odd_seeds).map(|name| names.gazetteer.resolve(name).key);
+        let (example_words, given) = (examples.iter().flatten().cloned().collect(), given.collect());
+        Ok(Self { example_words, examples, rules, names, scope, given })
+    }
+
+    /// The same filter, which keeps each of these cultures as it is named.
+    pub fn with_seeds(self, cultures: &[String]) -> Result<Self> {
+        let is_odd = |name: &&String| self.groups(name, None).len() != 1;
+        let odd_seeds = cultures.iter().filter(is_odd).cloned().collect();
+        Self::new(Rules { odd_seeds, ..self.rules })
+    }
+
+    pub fn register(&self, store: &Store) -> Result<FilterId> {
+        store.filter_id(READER, &self.rules)
+    }
+
+    /// Applies this filter's exclusions to every stored reply. The crawl itself reads again only the replies that
+    /// it asks for, and it does not ask about what is excluded.
+    pub fn bring_up_to_date(&self, store: &Store) -> Result<()> {
+        reread(store, &self.rules.exclude)
+    }
+
+    /// Records what a reply says. `language` is the one that its question asked for.
+    pub fn read(&self, store: &Store, answer: &Answer, text: &str, language: Option<&str>) -> Result<Reading> {
+        let quoted = |text: &str| Assertion {
+            concept: String::new(),
+            culture: String::new(),
+            text: text.chars().take(QUOTED_CHARS).collect(),
+        };
+        let (mut kept, mut rejected) = (Vec::new(), Vec::new());
+        let found = items::<Item>(text, "assertions", &["concept", "culture", "assertion"]);
+        let readable = found.is_some();
+        if !readable {
+            rejected.push((quoted(text), Reason::Unreadable));
+        }
+        let is_replayed = match store.note_completion(answer.reply, text)? {
+            Completion::New => false,
+            Completion::Replayed => true,
+            Completion::Unnamed(misread) => {
+                let mut misread = misread.iter().filter(|other| other.filter == answer.filter);
+                misread.try_for_each(|other| self.read_stored(store, other)).map(|()| false)?
+            }
+        };
+        let asked = answer.culture.map(|id| store.name(id)).transpose()?;
+        let (asked, mut said) = (asked.map(|name| self.names.gazetteer.resolve(&name).key), HashSet::new());
+        for item in found.into_iter().flatten() {
+            let item = match item {
+                Ok(item) => item,
+                Err(source) => {
+                    rejected.push((quoted(source), Reason::Malformed));
+                    continue;
+                }
+            };
+            let tidy = |field: Option<String>| one_line(&field.unwrap_or_default());
+            let assertion =
+                Assertion { concept: tidy(item.concept), culture: tidy(item.culture), text: tidy(item.assertion) };
+            let groups = self.groups(&assertion.culture, asked.as_ref());
+            if [&assertion.concept, &assertion.culture, &assertion.text].iter().any(|field| field.is_empty()) {
+                rejected.push((assertion, Reason::Malformed));
+                continue;
+            }
+            rejected.extend(groups.is_empty().then(|| (assertion.clone(), Reason::VagueCulture)));
+            let original = Some(tidy(item.original)).filter(|original| !original.is_empty());
+            let language = language.filter(|_| original.is_some()).map(str::to_owned);
+            for (name, culture) in groups {
+                let assertion = Assertion { culture: name, ..assertion.clone() };
+                match self.fault(&assertion, &culture, &mut said).or(is_replayed.then_some(Reason::Replayed)) {
+                    Some(reason) => rejected.push((assertion, reason)),
+                    None => kept.push(Kept { assertion, original: original.clone(), language: language.clone() }),
+                }
+            }
+        }
+        Ok(Reading { mentions: store.put_answer(answer, &kept, &rejected)?, rejected: rejected.len(), readable })
+    }
+
+    fn read_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
+        let culture = answer.culture.map(|id| store.name(id)).transpose()?;
+        let culture = culture.map(|name| self.names.gazetteer.resolve(&name));
+        let language = culture.as_ref().and_then(|culture| self.names.gazetteer.language(culture));
+        self.read(store, answer, &answer_text(&store.reply_body(answer.reply)?), language).map(drop)
+    }
+
+    /// The names to keep an assertion about `name` under. `asked` is the culture that its question was about.
+    fn groups(&self, name: &str, asked: Option<&CultureKey>) -> Vec<(String, Culture)> {
+        let culture = self.names.gazetteer.resolve(name);
+        if asked == Some(&culture.key) || self.given.contains(&culture.key) {
+            return vec![(name.to_owned(), culture)];
+        }
+        groups_named(name, culture, &self.names.gazetteer)
+    }
+
+    /// `said` holds what the reply has said so far.
+    fn fault(
+        &self,
+        Assertion { concept, text, .. }: &Assertion,
+        resolved: &Culture,
+        said: &mut HashSet<[String; 3]>,
+    ) -> Option<Reason> {
+        (is_bad_concept(concept).then_some(Reason::BadConcept))
+            .or_else(|| sentence_fault(text, self.rules.max_words))
+            .or_else(|| self.is_echo(text).then_some(Reason::Echo))
+            .or_else(|| self.scope.bars_concept(concept, &self.names))
+            .or_else(|| self.scope.bars_culture(resolved, &self.names))
+            .or_else(|| {
+                let key = [spelling_key(concept), resolved.key.as_str().to_owned(), spelling_key(text)];
+                (!said.insert(key)).then_some(Reason::Repeat)
+            })
+    }
+
+    fn is_echo(&self, text: &str) -> bool {
+        let words = word_set(text);
+        // Most sentences share too little with all the examples together, which is much quicker to see.
+        let familiar = words.iter().filter(|word| self.example_words.contains(*word)).count();
+        if (familiar as f64) < ECHO_OVERLAP * words.len() as f64 {
+            return false;
+        }
+        self.examples.iter().any(|example| {
+            let shared = example.intersection(&words).count();
+            shared as f64 >= ECHO_OVERLAP * example.len().max(words.len()) as f64
+        })
+    }
+}
+
+fn word_set(text: &str) -> BTreeSet<String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// Reads again, under the rules that they had, the replies that another version of Folkways read.
+pub fn reread_outdated(store: &Store) -> Result<()> {
+    reread(store, &BTreeSet::new())
+}
+
+/// Reads again the replies that another version read, or that were read without some of `exclude`.
+fn reread(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
+    store.transaction(|| {
+        for (outdated, reader, mut rules) in store.filters::<Rules>()? {
+            let before = rules.exclude.len();
+            rules.exclude.extend(exclude.iter().cloned());
+            if reader == READER && rules.exclude.len() == before {
+                continue;
+            }
+            let filter = Filter::new(rules)?;
+            let current = filter.register(store)?;
+            for answer in store.answers_read_with(outdated)? {
+                filter.read_stored(store, &Answer { filter: current, ..answer })?;
+            }
+            store.remove_filter(outdated)?;
+        }
+        Ok(())
+    })
+}

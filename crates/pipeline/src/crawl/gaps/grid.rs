@@ -1,0 +1,184 @@
+//! Finds the emptiest cell, again and again: the thinnest row of the heat maps, its thinnest culture, and that
+//! culture's thinnest field.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
+
+use folkways_core::{ByField, Census, CultureKey, CultureKind, Digest, Field, Group, NameBook, Proxy, Region};
+use strum::EnumCount;
+
+use super::Gap;
+use crate::crawl::subject::Seeds;
+
+/// Within a region, a country is due this many times the claims of a city, a province or a people.
+const COUNTRY_WEIGHT: u64 = 4;
+
+/// Places and peoples are weighed by region, as skew is, and other groups by proxy.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Row {
+    Region(Region),
+    Proxy(Proxy),
+}
+
+impl Row {
+    fn of(group: &Group) -> Self {
+        match group.proxies.first().copied().unwrap_or(Proxy::Other) {
+            Proxy::Region | Proxy::Ethnicity | Proxy::Race if group.region.is_on_the_map() => {
+                Self::Region(group.region)
+            }
+            proxy => Self::Proxy(proxy),
+        }
+    }
+
+    fn holds(self, group: &Group) -> bool {
+        match self {
+            Self::Region(region) => group.region == region,
+            Self::Proxy(proxy) => group.proxies.contains(&proxy),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Load {
+    by_field: ByField,
+    /// A region's countries, or a proxy's cultures.
+    due: u64,
+}
+
+struct Candidate {
+    row: Row,
+    is_country: bool,
+    /// With the claims of the groups within it.
+    by_field: ByField,
+    /// For each field, how many of its concepts have been passed.
+    passed: [usize; Field::COUNT],
+}
+
+pub struct Grid<'a> {
+    seeds: &'a Seeds,
+    candidates: Vec<Candidate>,
+    rows: BTreeMap<Row, Load>,
+    fields: Vec<Field>,
+    /// The positions of each field's concepts.
+    concepts: [Vec<usize>; Field::COUNT],
+    cultures_by_key: HashMap<CultureKey, usize>,
+    concepts_by_key: HashMap<String, usize>,
+    /// Cultures and concepts that have a claim together, or a question.
+    closed: HashSet<(usize, usize)>,
+    gain: u64,
+    seed: u64,
+}
+
+impl<'a> Grid<'a> {
+    pub fn new(seeds: &'a Seeds, census: &Census<'_>, is_narrowed: bool, gain: u64, seed: u64) -> Self {
+        let names = census.names;
+        let (candidates, rows, concepts, cultures_by_key, closed) = Default::default();
+        let fields = seeds.concepts.iter().map(|name| Field::of(name)).collect();
+        let concepts_by_key = seeds.concepts.iter().map(|name| names.concept_key(name)).zip(0..).collect();
+        let mut grid =
+            Self { seeds, candidates, rows, fields, concepts, cultures_by_key, concepts_by_key, closed, gain, seed };
+        for (at, &field) in grid.fields.iter().enumerate() {
+            grid.concepts[field as usize].push(at);
+        }
+        for (at, name) in seeds.cultures.iter().enumerate() {
+            let group = Group::new(names.gazetteer.resolve(name), names);
+            let (row, is_country) = (Row::of(&group), group.culture.kind == CultureKind::Country);
+            grid.rows.entry(row).or_default().due += u64::from(is_country || matches!(row, Row::Proxy(_)));
+            grid.candidates.push(Candidate {
+                row,
+                is_country,
+                by_field: ByField::default(),
+                passed: Default::default(),
+            });
+            grid.cultures_by_key.insert(group.culture.key, at);
+        }
+        census.groups.iter().for_each(|group| grid.count(group, is_narrowed));
+        let held = census.pairs.keys().filter_map(|&(group, theme)| {
+            let culture = grid.cultures_by_key.get(&census.groups[group].culture.key)?;
+            Some((*culture, *grid.concepts_by_key.get(&census.themes[theme].key)?))
+        });
+        grid.closed = held.collect();
+        grid
+    }
+
+    fn count(&mut self, group: &Group, is_narrowed: bool) {
+        let add = |sums: &mut ByField| sums.iter_mut().zip(group.by_field).for_each(|(sum, count)| *sum += count);
+        let above = Vec::from_iter(group.line().filter_map(|key| self.cultures_by_key.get(key)));
+        above.iter().for_each(|&&at| add(&mut self.candidates[at].by_field));
+        if !is_narrowed || !above.is_empty() {
+            self.rows.iter_mut().filter(|(row, _)| row.holds(group)).for_each(|(_, load)| add(&mut load.by_field));
+        }
+    }
+
+    fn cell(&self, gap: &Gap, names: &NameBook) -> Option<(usize, usize)> {
+        let culture = self.cultures_by_key.get(&names.gazetteer.resolve(&gap.culture).key)?;
+        Some((*culture, *self.concepts_by_key.get(&names.concept_key(&gap.concept))?))
+    }
+
+    /// Notes a pair that was asked about, whatever came of it.
+    pub fn close(&mut self, gap: &Gap, names: &NameBook) {
+        self.closed.extend(self.cell(gap, names));
+    }
+
+    /// Counts on the claims of a pair that is planned, unless it is closed and so has given them.
+    pub fn expect(&mut self, gap: &Gap, names: &NameBook) {
+        self.cell(gap, names).into_iter().for_each(|(culture, concept)| self.fill(culture, concept));
+    }
+
+    fn fill(&mut self, culture: usize, concept: usize) {
+        if self.closed.insert((culture, concept)) {
+            let (candidate, field) = (&mut self.candidates[culture], self.fields[concept] as usize);
+            candidate.by_field[field] += self.gain;
+            self.rows.entry(candidate.row).or_default().by_field[field] += self.gain;
+        }
+    }
+
+    /// Every open pair, each the emptiest once those before it are filled.
+    pub fn emptiest(&mut self) -> impl Iterator<Item = Gap> {
+        let mut waiting = BTreeMap::<Row, BinaryHeap<_>>::new();
+        for (at, candidate) in self.candidates.iter().enumerate() {
+            waiting.entry(candidate.row).or_default().push(self.rank(at));
+        }
+        std::iter::from_fn(move || {
+            loop {
+                let open = waiting.iter_mut().filter(|(_, cultures)| !cultures.is_empty());
+                let (_, cultures) = open.min_by(|a, b| self.fullness(*a.0).total_cmp(&self.fullness(*b.0)))?;
+                let Reverse((.., culture)) = cultures.pop()?;
+                if let Some(concept) = self.concept_for(culture) {
+                    self.fill(culture, concept);
+                    cultures.push(self.rank(culture));
+                    let Seeds { concepts, cultures, .. } = self.seeds;
+                    return Some(Gap { concept: concepts[concept].clone(), culture: cultures[culture].clone() });
+                }
+            }
+        })
+    }
+
+    /// Half of the next gain is counted, which shares seats out fairly between large rows and small (Sainte-Laguë).
+    fn fullness(&self, row: Row) -> f64 {
+        let Load { by_field, due } = &self.rows[&row];
+        (by_field.iter().sum::<u64>() as f64 + self.gain as f64 / 2.0) / (*due).max(1) as f64
+    }
+
+    /// Ties fall by a hash, since the alphabet would favour the same few letters in every plan.
+    fn rank(&self, culture: usize) -> Reverse<(u64, u64, usize)> {
+        let Candidate { is_country, by_field, .. } = &self.candidates[culture];
+        let load = (by_field.iter().sum::<u64>() + self.gain) * if *is_country { 1 } else { COUNTRY_WEIGHT };
+        let lot = Digest::of([&self.seed.to_le_bytes(), self.seeds.cultures[culture].as_bytes()]).short();
+        Reverse((load, lot, culture))
+    }
+
+    /// The first open concept of the field that is thinnest in the culture, then in its row, then in all rows.
+    fn concept_for(&mut self, culture: usize) -> Option<usize> {
+        let candidate = &mut self.candidates[culture];
+        for (passed, concepts) in candidate.passed.iter_mut().zip(&self.concepts) {
+            *passed += concepts[*passed..].iter().take_while(|&&at| self.closed.contains(&(culture, at))).count();
+        }
+        let offer = |field: usize| {
+            let everywhere: u64 = self.rows.values().map(|load| load.by_field[field]).sum();
+            let concept = *self.concepts[field].get(candidate.passed[field])?;
+            Some((candidate.by_field[field], self.rows[&candidate.row].by_field[field], everywhere, concept))
+        };
+        (0..Field::COUNT).filter_map(offer).min().map(|(.., concept)| concept)
+    }
+}

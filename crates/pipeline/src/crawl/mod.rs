@@ -1,0 +1,342 @@
+//! Asks a model about concepts and cultures, round after round, following what its answers mention.
+//!
+//! A crawl keeps no state of its own, but for a plan of gaps. It works out the same requests from the same stored
+//! answers, so running it again resumes.
+
+mod coverage;
+mod filter;
+mod frontier;
+mod gaps;
+mod harvest;
+mod history;
+mod junk;
+mod prompts;
+mod recover;
+mod schedule;
+mod scope;
+mod script;
+mod subject;
+mod workload;
+
+use std::collections::BTreeSet;
+
+use filter::Filter;
+pub use filter::{Manner, Rules, reread_outdated};
+use folkways_core::{Control, Error, NameBook, Result, within};
+use folkways_llm::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic};
+use folkways_settings::{Settings, Strategy};
+use folkways_store::{ReservedSpend, Store};
+use gaps::Gaps;
+use harvest::{Harvest, Wave};
+pub use prompts::usual_temperature;
+use prompts::{Prompts, Wording, read_translation};
+pub use recover::{PastWords, recover_prompts};
+use schedule::Schedule;
+pub use script::Questions;
+use script::{Entry, Habits, Script};
+use serde::Serialize;
+use subject::Seeds;
+
+const ROUNDS: u32 = 2;
+const MAX_WORDS: usize = 25;
+/// Samples a subject and assertions a request: for a service, in process, and for the sample that no flags give.
+const SERVICE_SIZE: (u32, u32) = (5, 6);
+const IN_PROCESS_SIZE: (u32, u32) = (2, 2);
+const SAMPLE_SIZE: (u32, u32) = (1, 2);
+/// The sample's seed concepts and cultures, and the subjects of a later round. A small model is at its best on
+/// familiar concepts, and invents words when it is asked about a culture or about its own last answer.
+const SAMPLE_SEEDS: (usize, usize) = (56, 12);
+const SAMPLE_FOLLOWED: usize = 8;
+const MOST_SAMPLES: u32 = 10_000;
+const MOST_ASSERTIONS: u32 = 100;
+const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
+/// The `--samples` of the last crawl from seeds.
+pub const SAMPLES_NOTE: &str = "samples";
+
+/// What must be left in the budget to consolidate so many statements.
+pub type Reserve<'a> = &'a dyn Fn(u64) -> ReservedSpend;
+
+/// A crawl whose settings and files are checked.
+pub struct Crawl {
+    pub model: Model,
+    caps: Caps,
+    names: NameBook,
+    seeds: Seeds,
+    /// With `--fill-gaps`, what stands in for the seeds.
+    gaps: Option<Gaps>,
+    prompts: Prompts,
+    /// The first reads what this crawl words itself, and the others what it repeats.
+    filters: Vec<Filter>,
+    /// An earlier crawl's questions, which come first. Only a refresh has any.
+    script: Script,
+    pub strategy: Strategy,
+    pub rounds: u32,
+    pub samples: u32,
+    max_subjects: usize,
+    pub is_sample: bool,
+    /// The settings have a list of cultures to keep to, or of names to exclude.
+    has_scope: bool,
+    names_seeds: bool,
+}
+
+/// Where some subjects come from.
+#[derive(Clone, Copy)]
+enum Stage<'a> {
+    Scripted {
+        round: u32,
+        entries: &'a [Entry],
+    },
+    Seeds,
+    /// A round about what replies have mentioned.
+    Following(u32),
+}
+
+impl Stage<'_> {
+    fn round(self) -> u32 {
+        match self {
+            Self::Scripted { round, .. } | Self::Following(round) => round,
+            Self::Seeds => 1,
+        }
+    }
+}
+
+/// What one crawl did.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct CrawlReport {
+    /// The model that was asked.
+    pub model: String,
+    /// The model ran in process with no seed file and no bound on subjects, so the crawl was a small sample.
+    pub is_sample: bool,
+    /// The number of subjects in each round that began.
+    pub subjects: Vec<usize>,
+    /// Requests that an earlier run had answered.
+    pub reused: u64,
+    /// Assertions kept from the replies that this run read.
+    pub kept: u64,
+    /// Assertions that the filter turned away from them.
+    pub rejected: u64,
+    /// Replies with no JSON of the asked form.
+    pub unreadable: u64,
+    /// What was bought.
+    pub traffic: Traffic,
+    /// Why it ended early, if it did.
+    pub stopped: Option<Stop>,
+    /// Why it has failed, if it has replies or refusals, new or stored, and none is usable.
+    #[serde(skip)]
+    pub barren: Option<Error>,
+}
+
+impl Crawl {
+    pub fn check(settings: &Settings, names: &NameBook) -> Result<Self> {
+        Self::check_with(settings, names, None)
+    }
+
+    /// `habits` are those of the crawl that this one repeats. They stand in for the defaults.
+    fn check_with(settings: &Settings, names: &NameBook, habits: Option<&Habits>) -> Result<Self> {
+        let options = &settings.crawl;
+        let earlier = habits.and_then(|habits| habits.rules.as_ref());
+        let model = Model::check(&settings.crawler, settings)?;
+        let mut lists = settings.lists()?;
+        let has_scope = lists.only_cultures.is_some() || lists.exclude.is_some();
+        let mut exclude = lists.exclude.clone().unwrap_or_default();
+        if let Some(earlier) = earlier {
+            exclude.extend(earlier.exclude.iter().cloned());
+            lists.only_cultures.get_or_insert_with(|| earlier.only_cultures.clone());
+        }
+        let (only_cultures, names_seeds) = (lists.only_cultures.clone().unwrap_or_default(), lists.names_seeds());
+        let fills_gaps = options.fill_gaps == Some(true);
+        if fills_gaps && habits.is_some() {
+            return Err(Error::input(
+                "a refresh asks the old dataset's questions. Leave out --fill-gaps, and give it to `folkways run` afterwards",
+            ));
+        }
+        let is_sample =
+            model.in_process() && !names_seeds && options.max_subjects.is_none() && habits.is_none() && !fills_gaps;
+        let (samples, count) = match (is_sample, model.in_process()) {
+            (true, _) => SAMPLE_SIZE,
+            (_, true) => IN_PROCESS_SIZE,
+            _ => SERVICE_SIZE,
+        };
+        let samples = habits.and_then(|habits| habits.samples).unwrap_or(samples);
+        let usual = earlier.map_or(Manner { seed: 0, count, own_language: false }, |rules| rules.manner);
+        let samples = within("--samples", options.samples.map_or(samples, Into::into), 1, MOST_SAMPLES)?;
+        let count = within(
+            "assertions_per_request",
+            options.assertions_per_request.map_or(usual.count, Into::into),
+            1,
+            MOST_ASSERTIONS,
+        )?;
+        let max_words = options.max_words.map_or(earlier.map_or(MAX_WORDS, |rules| rules.max_words), Into::into);
+        let (seed, own_language) =
+            (options.seed.unwrap_or(usual.seed), options.own_language.unwrap_or(usual.own_language));
+        let wording = Wording {
+            prompts: settings.prompts(),
+            seed,
+            count,
+            max_words,
+            only_cultures: &only_cultures,
+            own_language,
+        };
+        let prompts = Prompts::load(&wording, &model, &names.gazetteer)?;
+        let examples = prompts.examples.clone();
+        let filter = Filter::new(Rules {
+            examples,
+            only_cultures: only_cultures.clone(),
+            exclude: exclude.into_iter().collect(),
+            names: names.rules().to_vec(),
+            max_words,
+            manner: Manner { seed, count, own_language },
+            odd_seeds: Vec::new(),
+        })?;
+        let gaps = fills_gaps
+            .then(|| Gaps::check(options, &lists, &filter, names, samples, model.in_process()))
+            .transpose()?;
+        let mut seeds = match habits {
+            _ if fills_gaps => Seeds::default(),
+            Some(_) if !names_seeds => Seeds::default(),
+            _ => Seeds::read(&lists, options.pairs == Some(true), &filter.scope, names)?,
+        };
+        let filter = filter.with_seeds(&seeds.cultures)?;
+        if is_sample {
+            seeds.concepts.truncate(SAMPLE_SEEDS.0);
+            seeds.cultures.truncate(SAMPLE_SEEDS.1);
+        }
+        Ok(Self {
+            caps: Caps::check(&settings.budget)?,
+            seeds,
+            gaps,
+            names: names.clone(),
+            strategy: options.strategy.unwrap_or(Strategy::Adaptive),
+            rounds: options.rounds.map_or(if fills_gaps { 1 } else { ROUNDS }, Into::into),
+            max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_FOLLOWED } else { usize::MAX }, Into::into),
+            has_scope,
+            names_seeds,
+            model,
+            prompts,
+            filters: vec![filter],
+            script: Script::default(),
+            samples,
+            is_sample,
+        })
+    }
+
+    pub fn run(&self, store: &Store, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
+        if self.is_sample {
+            control.notice(format!(
+                "crawling a small sample with {}, which runs on this machine: at most {} subjects, then {SAMPLE_FOLLOWED} \
+                 a round. Seed files or --max-subjects ask about more",
+                self.model.name,
+                self.most_subjects(1)
+            ));
+        }
+        self.filters[0].bring_up_to_date(store)?;
+        let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;
+        match &self.gaps {
+            Some(gaps) => gaps.settle(store, &self.names, control)?,
+            None => store.set_note(SAMPLES_NOTE, &self.samples)?,
+        }
+        let mut gate = LlmClient::open(store, &self.model, self.caps, control)?;
+        // Resuming looks up every name. Outside a snapshot, each look-up would take and drop a lock on the file.
+        let mut harvest = store.snapshot(|| Harvest::new(self, store, Some(filters)))?;
+        let (mut subjects, mut reused) = (Vec::new(), 0);
+        for stage in self.stages() {
+            if gate.stop().is_some() {
+                break;
+            }
+            let mut schedule = match (store.snapshot(|| self.begin(stage, &mut harvest))?, stage) {
+                (Some(schedule), _) => schedule,
+                (None, Stage::Following(_)) => break,
+                (None, _) => continue,
+            };
+            subjects.resize(subjects.len().max(harvest.round as usize), 0);
+            subjects[harvest.round as usize - 1] += harvest.subjects.len();
+            self.translate(&mut harvest, |requests| {
+                gate.ask_all("Translating the question", requests.into_iter())?.into_iter().map(translation).collect()
+            })?;
+            for wave in 1.. {
+                control.check()?;
+                if gate.stop().is_some() {
+                    break;
+                }
+                let (drawn, draws) = store.snapshot(|| harvest.next_wave(&mut schedule))?;
+                if drawn == 0 {
+                    break;
+                }
+                reused += (drawn - draws.len()) as u64;
+                let wave = if wave > 1 { format!(", wave {wave}") } else { String::new() };
+                let label = format!("Round {} of {}{wave}", harvest.round, self.rounds);
+                let total = draws.len() as u64;
+                gate.ask(
+                    &label,
+                    total,
+                    &mut Wave { harvest: &mut harvest, draws: draws.into_iter(), filters, reserve },
+                )?;
+            }
+        }
+        let (traffic, stopped) = gate.close();
+        let barren = harvest.barren().filter(|_| reused == 0);
+        let reused = reused + traffic.reused;
+        let Harvest { kept, rejected, unreadable, .. } = harvest;
+        let (model, is_sample) = (self.model.name.clone(), self.is_sample);
+        Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, barren })
+    }
+
+    /// How it words its own questions, and reads their replies.
+    pub fn rules(&self) -> &Rules {
+        &self.filters[0].rules
+    }
+
+    fn stages(&self) -> impl Iterator<Item = Stage<'_>> {
+        let following = (self.script.rounds_asked.max(1)..self.rounds).map(|last| Stage::Following(last + 1));
+        let own = std::iter::once(Stage::Seeds).chain(following).take_while(|_| self.script.share.is_none());
+        self.script.stages().chain(own)
+    }
+
+    fn most_subjects(&self, round: u32) -> usize {
+        if self.is_sample && round == 1 { SAMPLE_SEEDS.0 + SAMPLE_SEEDS.1 } else { self.max_subjects }
+    }
+
+    /// `None` when there is nothing to ask about.
+    fn begin<'a>(&self, stage: Stage<'a>, harvest: &mut Harvest<'a>) -> Result<Option<Schedule>> {
+        harvest.begin(stage)?;
+        let schedule = match stage {
+            Stage::Scripted { entries, .. } => Schedule::given(entries.iter().map(|entry| entry.samples).collect()),
+            _ => Schedule::new(self.strategy, self.samples, &harvest.subjects),
+        };
+        if schedule.left() > MOST_REQUESTS_A_ROUND {
+            return Err(Error::input(format!(
+                "round {} would make {} requests, and the limit is {MOST_REQUESTS_A_ROUND}. Lower --samples or --max-subjects",
+                harvest.round,
+                schedule.left()
+            )));
+        }
+        Ok((schedule.left() > 0).then_some(schedule))
+    }
+
+    /// Gets the instruction in each language that the round needs. One that `ask` has no answer for stays in English.
+    fn translate<'a>(
+        &'a self,
+        harvest: &mut Harvest<'a>,
+        ask: impl FnOnce(Vec<Request>) -> Result<Vec<Option<String>>>,
+    ) -> Result<()> {
+        let needed: BTreeSet<_> =
+            harvest.unworded().filter_map(|subject| self.prompts.translation_needed(subject)).collect();
+        let replies = ask(needed.iter().filter_map(|&needed| self.prompts.translation_request(needed)).collect())?;
+        let translated =
+            needed.into_iter().zip(replies).filter_map(|(needed, reply)| Some((needed, read_translation(&reply?)?)));
+        harvest.translations.extend(translated);
+        Ok(())
+    }
+}
+
+/// Were the questions asked in English for now, the next run would get the translation and buy them all again.
+fn translation(outcome: Option<Outcome>) -> Result<Option<String>> {
+    match outcome {
+        Some(Outcome::Answered { text, .. }) => Ok(Some(text)),
+        Some(Outcome::Refused) | None => Ok(None),
+        Some(Outcome::SetAside) => Err(Error::service(
+            "a request to translate the question keeps failing. `folkways status` says why, and the same command resumes",
+        )),
+    }
+}

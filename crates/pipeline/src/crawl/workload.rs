@@ -1,0 +1,98 @@
+//! What a crawl has left to ask, found by replaying it as far as stored answers go and guessing at the rest.
+
+use std::collections::HashSet;
+
+use folkways_core::Result;
+use folkways_llm::{Request, Workload, answer_text, estimate_tokens};
+use folkways_store::Store;
+
+use super::harvest::Harvest;
+use super::schedule::{Draw, Schedule};
+use super::subject::Subject;
+use super::{Crawl, MOST_REQUESTS_A_ROUND, Stage};
+
+/// MANGO found 41,000 names in 550,000 assertions; the first replies find new ones faster.
+const NEW_SUBJECTS_AN_ASSERTION: f64 = 0.1;
+const TOKENS_AN_ASSERTION: u64 = 42;
+
+type Visitor<'a> = dyn FnMut(&Harvest<'_>, Draw) + 'a;
+
+impl Crawl {
+    /// What is left to ask, and how many assertions it should give.
+    pub fn workload(&self, store: &Store) -> Result<(Workload, u64)> {
+        self.replay(store, &mut |_, _| {})
+    }
+
+    /// Whether it would buy a sample of a subject that the store has an answer for, to a request in other terms.
+    pub fn asks_again(&self, store: &Store) -> Result<bool> {
+        let past = store.past_questions()?.into_iter();
+        let answered: HashSet<_> =
+            past.filter_map(|past| Some((Subject::new(past.concept, past.culture)?, past.sample))).collect();
+        let mut found = false;
+        self.replay(store, &mut |harvest, draw| {
+            found =
+                found || answered.contains(&(harvest.subjects[draw.0 as usize].clone(), harvest.request(draw).sample));
+        })?;
+        Ok(found)
+    }
+
+    /// `visit` gets the draws that are known to have no answer.
+    fn replay(&self, store: &Store, visit: &mut Visitor<'_>) -> Result<(Workload, u64)> {
+        let mut harvest = Harvest::new(self, store, None)?;
+        let (mut requests, mut tokens_a_request) = (0, 0);
+        // Subjects that the last round's unanswered requests should bring up.
+        let mut unknown: usize = 0;
+        for stage in self.stages() {
+            if requests > MOST_REQUESTS_A_ROUND {
+                break;
+            }
+            let schedule = self.begin(stage, &mut harvest)?;
+            let follows = matches!(stage, Stage::Following(_));
+            let guessed = if follows { std::mem::take(&mut unknown) } else { 0 };
+            let mut in_round = guessed.min(self.most_subjects(harvest.round) - harvest.subjects.len()) as u64
+                * u64::from(self.samples);
+            match schedule {
+                Some(schedule) => {
+                    self.translate(&mut harvest, |wanted| stored_texts(store, &wanted, &mut requests))?;
+                    tokens_a_request = estimate_tokens(harvest.request((0, 0)).bytes());
+                    in_round += unanswered(&mut harvest, schedule, visit)?;
+                }
+                None if follows && in_round == 0 => break,
+                None => {}
+            }
+            requests += in_round;
+            // Each round finds fewer new names, since it has seen more.
+            let assertions = in_round as f64 * f64::from(self.prompts.count);
+            unknown += (assertions * NEW_SUBJECTS_AN_ASSERTION / f64::from(harvest.round).powi(2)).round() as usize;
+        }
+        let assertions = requests * u64::from(self.prompts.count);
+        let (input_tokens, output_tokens) = (requests * tokens_a_request, assertions * TOKENS_AN_ASSERTION);
+        Ok((Workload { requests, input_tokens, output_tokens }, assertions))
+    }
+}
+
+fn stored_texts(store: &Store, wanted: &[Request], missing: &mut u64) -> Result<Vec<Option<String>>> {
+    let text = |request: &Request| {
+        let reply = store.reply(request.key())?;
+        *missing += u64::from(reply.is_none());
+        Ok(reply.map(|(_, body)| answer_text(&body)))
+    };
+    wanted.iter().map(text).collect()
+}
+
+/// The requests of a round that have no stored answer.
+fn unanswered(harvest: &mut Harvest<'_>, mut schedule: Schedule, visit: &mut Visitor<'_>) -> Result<u64> {
+    let mut count = 0;
+    loop {
+        let (drawn, missing) = harvest.next_wave(&mut schedule)?;
+        count += missing.len() as u64;
+        missing.iter().for_each(|&draw| visit(harvest, draw));
+        if drawn == 0 {
+            return Ok(count);
+        }
+        // Later waves depend on this one, so if most of it is unanswered the round may take its whole budget.
+        if missing.len() * 2 > drawn {
+            return Ok(count + schedule.left());
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Asks an old dataset's questions of a new model.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use clap::Args;
+use folkways_core::{Control, Error, Result};
+use folkways_llm::Caps;
+use folkways_settings::{SampleSize, Settings};
+use folkways_store::Store;
+use folkways_store::lineage::{SourceStore, Unfinished};
+use serde::Serialize;
+
+use super::{Dataset, Diff, Estimate, Report, confirm, consolidation_changes, reserve_for};
+use crate::consolidate::Consolidation;
+use crate::crawl::Crawl;
+pub use crate::crawl::Questions as RefreshQuestions;
+use crate::diff::Comparison;
+use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
+use crate::refresh::{Aliases, Pricing, Rechecker, Survival, forecast, open_source};
+pub use crate::refresh::{Inheritance, RecheckReport};
+
+const REDISCOVER: &str =
+    "A refresh sends no transcript anywhere; `folkways norms discover` reads them with a new model";
+
+/// What a refresh does beyond asking the old questions.
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Refresh")]
+#[non_exhaustive]
+pub struct RefreshOptions {
+    /// Ask only this share of the subjects, as 5% or 0.05, and project the full cost; a full refresh reuses the answers
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub sample: Option<f64>,
+    /// Put each old claim that was not said again to the new model directly; its answers add to no freq
+    #[arg(long)]
+    pub recheck: bool,
+}
+
+/// What one refresh did.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RefreshReport {
+    /// The crawl, the consolidation, and why the refresh ended early if it did.
+    #[serde(flatten)]
+    pub report: Report,
+    /// What was asked for the old dataset's sake.
+    pub questions: RefreshQuestions,
+    /// The ids and verdicts that the new dataset has from the old.
+    pub inheritance: Inheritance,
+    /// The old claims that were put to the model, if that was asked for and the crawl was whole.
+    pub recheck: Option<RecheckReport>,
+    /// What changed, if both datasets have claims. It lists every change, so it is not serialised with the rest.
+    #[serde(skip)]
+    pub diff: Option<Diff>,
+    /// After a sample: what the full refresh has left to buy, at the usage that the sample had.
+    pub projection: Option<Estimate>,
+}
+
+/// What a refresh should take, beyond what is stored.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RefreshEstimate {
+    /// Its `crawl` includes any rechecks.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// What would be asked for the old dataset's sake.
+    pub questions: RefreshQuestions,
+}
+
+/// A refresh whose settings and files are checked.
+struct Checked {
+    resolved: Resolved,
+    aliases: Aliases,
+    crawl: Crawl,
+    consolidation: Consolidation,
+}
+
+impl Dataset {
+    /// Fills this dataset with a new model's answers to the questions that `old` asked, and consolidates them.
+    ///
+    /// A claim that is said again keeps its id, its verdicts and its flags. `old` is only read. If it holds only
+    /// imported rows, their concept-culture pairs are asked about. Seeds and further rounds in `settings` explore further.
+    pub fn refresh(
+        &self,
+        old: &Self,
+        options: &RefreshOptions,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<RefreshReport, Error> {
+        let elder = open_source(&old.folder, &self.folder)?;
+        let Checked { resolved, aliases, mut crawl, consolidation } = self.check_refresh(&elder, options, settings)?;
+        let settings = &resolved.settings;
+        let model = crawl.model.clone();
+        let rechecker = options.recheck.then(|| Rechecker::check(&model, settings)).transpose()?;
+        let questions = crawl.questions();
+        let before = Store::read_or_empty(&self.folder)?;
+        let mut changes = BTreeSet::from_iter(consolidation_changes(&consolidation, &before)?);
+        changes.extend(resolved.crawl_change(&crawl, &before)?.into_iter().chain(embedded_joins(&model, &elder)?));
+        let left =
+            || estimate(&crawl, &consolidation, rechecker.as_ref(), [&elder, &before], settings, Pricing::Listed);
+        confirm(changes, || Ok(left()?.total), settings, control)?;
+        announce(&questions, &elder, control)?;
+        drop((elder, before));
+
+        self.admit_claims_file(&Store::read_or_empty(&self.folder)?, settings)?;
+        let store = self.resume(settings, [Some(&model), consolidation.model()])?;
+        aliases.keep_in(&self.folder, control)?;
+        resolved.keep(Some(&crawl), &aliases.names, &store, &self.folder, control)?;
+        let reserve = reserve_for(&consolidation, settings, &store)?;
+        let (earlier, last_reply) = (store.unfinished()?, store.last_reply()?);
+        store.set_unfinished(Some(Unfinished::Refresh))?;
+        let crawled = crawl.run(&store, &reserve, control);
+        if crawled.is_err() && (store.last_reply()? == last_reply || !store.has_raw()?) {
+            // It has added nothing that could lack its verdicts.
+            store.set_unfinished(earlier)?;
+        }
+        let crawled = crawled?;
+        Recipe::of(&store)?.write(&store, &self.folder, control)?;
+        let may_consolidate = store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0;
+        let consolidated = may_consolidate.then(|| consolidation.run(&store, control)).transpose()?;
+
+        // It is opened afresh, since a crawl can take hours, and people may have reviewed it meanwhile.
+        let elder = SourceStore::open(&old.folder)?;
+        let comparison = Comparison {
+            folders: [&old.folder, &self.folder],
+            consolidation: &consolidation,
+            follows_refresh: true,
+            keeps_work: false,
+        };
+        let survival = Survival::find(&elder, &store, &comparison, control)?;
+        let (inheritance, left_out) = store.durably(|| {
+            let inheritance = survival.hand_on(&store)?;
+            elder.confirm()?;
+            Ok((inheritance, may_consolidate.then(|| self.publish_counting(&store)).transpose()?))
+        })?;
+        let mut report = Report { left_out, ..Report::unless_all_failed(Some(crawled), consolidated)? };
+        report.stopped = report.stopped.or(survival.work.stopped.clone());
+
+        // Until the crawl is whole, "not said again" means little, and the money is better spent on it.
+        let narrowed = options.sample.is_some() || crawl.is_narrowed();
+        let recheck = rechecker.as_ref().filter(|_| report.stopped.is_none());
+        let recheck =
+            recheck.map(|rechecker| rechecker.run(&survival.unsaid(narrowed), &store, control)).transpose()?;
+        if let Some(recheck) = &recheck {
+            recheck.unless_all_failed()?;
+            report.stopped.clone_from(&recheck.stopped);
+        }
+        drop(survival);
+
+        let comparable = elder.holds_claims()? && store.holds_claims()?;
+        let diff = comparable.then(|| comparison.between([&elder, &store], control)).transpose()?;
+        crawl.widen();
+        let pricing = if report.stopped.is_none() { Pricing::Billed } else { Pricing::Listed };
+        let project = |_| estimate(&crawl, &consolidation, rechecker.as_ref(), [&elder, &store], settings, pricing);
+        let projection = options.sample.map(project).transpose()?;
+        Ok(RefreshReport { report, questions, inheritance, recheck, diff, projection })
+    }
+
+    /// Estimates [`refresh`](Self::refresh). After a sample it goes by the usage that the sample had.
+    pub fn estimate_refresh(
+        &self,
+        old: &Self,
+        options: &RefreshOptions,
+        settings: &Settings,
+    ) -> Result<RefreshEstimate, Error> {
+        let elder = open_source(&old.folder, &self.folder)?;
+        let Checked { resolved, crawl, consolidation, .. } = self.check_refresh(&elder, options, settings)?;
+        let settings = &resolved.settings;
+        let rechecker = options.recheck.then(|| Rechecker::check(&crawl.model, settings)).transpose()?;
+        let estimate = estimate(
+            &crawl,
+            &consolidation,
+            rechecker.as_ref(),
+            [&elder, &Store::read_or_empty(&self.folder)?],
+            settings,
+            Pricing::Listed,
+        )?;
+        Ok(RefreshEstimate { estimate, questions: crawl.questions() })
+    }
+
+    fn check_refresh(&self, old: &SourceStore, options: &RefreshOptions, settings: &Settings) -> Result<Checked> {
+        if old.has_passages()? && !old.has_raw_beside_norms()? {
+            return Err(Error::input(format!(
+                "{} holds only norms from conversations. {REDISCOVER}",
+                old.folder.display()
+            )));
+        }
+        let aliases = Aliases::check(settings, &self.folder, &[&old.folder])?;
+        let own = Store::read_or_empty(&self.folder)?;
+        let resolved = Resolved::new(settings, Job::Refresh, &own)?;
+        let settings = &resolved.settings;
+        let crawl = Crawl::repeating(old, options.sample, settings, &aliases.names)?;
+        old.confirm()?;
+        require_own_words(&own, &self.folder, &crawl.model.name)?;
+        Ok(Checked { consolidation: Consolidation::check(settings, &aliases.names)?, crawl, aliases, resolved })
+    }
+}
+
+/// Anyone else's assertions would pass for the new model saying a claim again.
+fn require_own_words(store: &Store, folder: &Path, model: &str) -> Result<()> {
+    store.require_finished_or(Unfinished::Refresh)?;
+    let foreign = match store.crawling_models()?.into_iter().find(|other| other != model) {
+        Some(other) => format!("the answers of {other}"),
+        None if store.has_imports()? => "imported rows".into(),
+        None if store.has_passages()? => "norms from conversations".into(),
+        None => return Ok(()),
+    };
+    Err(Error::input(format!(
+        "{} holds {foreign}, and a refresh must hold only what {model} says. \
+         Name a new folder with --dataset; `folkways merge` can join them afterwards",
+        folder.display()
+    )))
+}
+
+fn announce(questions: &RefreshQuestions, old: &SourceStore, control: &Control) -> Result<()> {
+    let folder = old.folder.display();
+    if questions.imported_pairs > 0 {
+        let count = questions.imported_pairs;
+        control.notice(format!("the imported rows of {folder} came with no questions, so their {count} concept-culture pairs are asked about"));
+    } else if old.has_imports()? {
+        control.notice(format!(
+            "the imported rows of {folder} came with no questions. --pairs asks about their concept-culture pairs too"
+        ));
+    }
+    if old.has_passages()? {
+        control.notice(format!("the norms of {folder} stay there. {REDISCOVER}"));
+    }
+    if let Some(setting) = questions.reworded_by {
+        control.notice(format!(
+            "the old questions are worded anew because of {setting}, so not every change is the model's"
+        ));
+    }
+    if !old.holds_claims()? {
+        control.notice(format!(
+            "{folder} has no claims, so there is nothing to keep or compare. \
+             `folkways consolidate -d {folder}` makes them, and the same refresh then costs nothing more"
+        ));
+    }
+    Ok(())
+}
+
+fn estimate(
+    crawl: &Crawl,
+    consolidation: &Consolidation,
+    rechecker: Option<&Rechecker<'_>>,
+    stores: [&Store; 2],
+    settings: &Settings,
+    pricing: Pricing,
+) -> Result<Estimate> {
+    let (caps, new) = (Caps::check(&settings.budget)?, stores[1]);
+    let (asking, consolidation) = forecast(crawl, consolidation, rechecker, stores, caps, pricing)?;
+    let total = std::iter::once(&asking).chain(&consolidation).sum();
+    Ok(Estimate { crawl: Some(asking), consolidation, ..Estimate::new(total, [&crawl.model], settings, new)? })
+}
+
+/// A bare number is refused, since it is likelier a slip for `--samples` or for a percentage.
+fn share(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(SampleSize::Percent(percent)) => Ok(percent / 100.0),
+        _ => Err("give a share such as 5% or 0.05. The requests for each subject are --samples"),
+    }
+}

@@ -1,0 +1,121 @@
+//! Review by people. It works beside a job that is writing.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use folkways_core::{Error, Gazetteer, Result, Verdict};
+use folkways_formats::write_atomically;
+use folkways_settings::Settings;
+use folkways_store::Store;
+
+use super::Dataset;
+use crate::review::{Desk, Sheet, import_sheet};
+pub use crate::review::{NewVerdict, ReviewQueue, ReviewSummary, SheetReport};
+
+const SHEET_ROWS: usize = 200;
+const PUBLISH_TRIES: u32 = 2;
+
+/// Which claims a review sheet holds.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[non_exhaustive]
+pub struct SheetOptions {
+    /// A random sample, from which precision is estimated [default: conflicts and doubtful claims first]
+    #[arg(long)]
+    pub random: bool,
+    /// How many claims [default: 200]
+    #[arg(long, value_name = "N")]
+    pub count: Option<usize>,
+    /// Keep to this culture and the groups within it
+    #[arg(long, value_name = "NAME", conflicts_with = "random")]
+    pub culture: Option<String>,
+    /// Who will fill it in; claims that they have decided are left out
+    #[arg(long, value_name = "NAME")]
+    pub reviewer: Option<String>,
+}
+
+impl Dataset {
+    /// Records reviewers' verdicts in order, and writes the claims again. Those before a bad one stand.
+    pub fn review(&self, verdicts: &[NewVerdict]) -> Result<Vec<Verdict>, Error> {
+        self.check_publishable(&Store::read(&self.folder)?)?;
+        let desk = Desk::new(&self.folder, Gazetteer::builtin());
+        let given = verdicts.iter().map(|verdict| desk.give(verdict)).collect();
+        self.publish_claims()?;
+        given
+    }
+
+    /// Every verdict, oldest first.
+    pub fn verdicts(&self) -> Result<Vec<Verdict>, Error> {
+        Store::read(&self.folder)?.verdicts(0)
+    }
+
+    /// Counts, the precision that the random sample gives, and agreement between reviewers.
+    pub fn review_summary(&self) -> Result<ReviewSummary, Error> {
+        Desk::new(&self.folder, Gazetteer::builtin()).summary()
+    }
+
+    /// Writes a CSV file for people to fill in, and gives the number of claims. It never replaces a file.
+    pub fn write_review_sheet(
+        &self,
+        settings: &Settings,
+        options: &SheetOptions,
+        file: impl Into<PathBuf>,
+    ) -> Result<usize, Error> {
+        let file = file.into();
+        if file.exists() {
+            return Err(Error::input(format!(
+                "{} is there already, and may hold verdicts. Name another file",
+                file.display()
+            )));
+        }
+        let desk = Desk::new(&self.folder, self.name_book(settings)?.gazetteer);
+        let queue = if options.random { ReviewQueue::Sample } else { ReviewQueue::Doubtful };
+        let (reviewer, culture) = (options.reviewer.as_deref(), options.culture.as_deref());
+        let page = desk.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
+        if page.claims.is_empty() {
+            return Err(Error::input(match culture {
+                _ if desk.summary()?.claims == 0 => {
+                    "the dataset has no claims yet. Run `folkways consolidate` first".into()
+                }
+                Some(culture) => {
+                    format!("no claim about {culture} waits for review. Check the name, or leave out --culture")
+                }
+                None => "no claim waits for review".to_owned(),
+            }));
+        }
+        let (count, claims) = (page.claims.len(), page.claims.into_iter().map(|queued| queued.claim).collect());
+        let sheet = Sheet::of(claims, queue, &Store::read(&self.folder)?)?;
+        // A read-only dataset keeps no record. The verdicts then find their evidence by its id and sentence.
+        let _ = Store::beside(&self.folder).and_then(|store| sheet.record(&store));
+        write_atomically(&file, |out| sheet.write(out, reviewer.unwrap_or_default()))
+            .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", file.display())))?;
+        Ok(count)
+    }
+
+    /// Adds the verdicts of a sheet that was filled in, all or none, and writes the claims again.
+    ///
+    /// `reviewer` stands in where a row names nobody. The same sheet again adds nothing.
+    pub fn read_review_sheet(&self, file: impl AsRef<Path>, reviewer: Option<&str>) -> Result<SheetReport, Error> {
+        self.check_publishable(&Store::read(&self.folder)?)?;
+        let report = import_sheet(&Store::beside(&self.folder)?, file.as_ref(), reviewer)?;
+        self.publish_claims()?;
+        Ok(report)
+    }
+
+    /// Writes `assertions.jsonl` again without being the dataset's writer.
+    pub fn publish_claims(&self) -> Result<()> {
+        for tries in 1.. {
+            let store = Store::read(&self.folder)?;
+            let written = store.revision()?;
+            if written.claims > 0 {
+                self.publish(&store)?;
+            }
+            // A job that ended meanwhile must not have its file replaced by an older one. Verdicts that keep coming,
+            // and a verification under way, are written out by whoever adds them.
+            let now = Store::read(&self.folder)?.revision()?;
+            if now == written || now.claims == written.claims && tries >= PUBLISH_TRIES {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,13 @@
+//! The stages that make and use a dataset. Start at [`dataset::Dataset::run`].
+
+pub mod consolidate;
+pub mod crawl;
+pub mod dataset;
+pub mod diff;
+pub mod matching;
+pub mod publish;
+pub mod recipe;
+pub mod refresh;
+pub mod review;
+pub mod search;
+pub mod verify;

@@ -1,0 +1,158 @@
+//! The embedder and the NLI model behind the store's cache. Each is loaded only when the cache misses.
+
+use std::time::{Duration, Instant};
+
+use folkways_core::{Control, Digest, Error, Result};
+use folkways_inference::{DEFAULT_NLI_MODEL, Embedder};
+use folkways_queue::{Address, Computer, Home, Inputs, RemoteInference};
+use folkways_store::Store;
+use half::f16;
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::Meaning;
+
+/// Work is stored this often, so an interruption loses a few seconds of it at most.
+const TEXTS_AT_A_TIME: usize = 2048;
+const PAIRS_AT_A_TIME: usize = 256;
+/// How many times as much is taken on at a time where workers share it.
+const WIDTH_ON_WORKERS: usize = 32;
+
+pub struct LocalModels<'a> {
+    store: &'a Store,
+    /// Stores whose caches are read too, and never written.
+    borrowed: Vec<&'a Store>,
+    control: &'a Control,
+    embedder_name: &'a str,
+    here: Computer,
+    workers: Option<RemoteInference>,
+    /// Work that the cache did not have.
+    pub embedded: u64,
+    pub read: u64,
+    pub time: Duration,
+}
+
+impl<'a> LocalModels<'a> {
+    pub fn new(store: &'a Store, embedder_name: &'a str, control: &'a Control) -> Self {
+        Self {
+            store,
+            borrowed: Vec::new(),
+            control,
+            embedder_name,
+            here: Computer::new(embedder_name),
+            workers: None,
+            embedded: 0,
+            read: 0,
+            time: Duration::ZERO,
+        }
+    }
+
+    /// Also uses what `other` has cached. That store is only read.
+    pub fn borrowing(mut self, other: &'a Store) -> Self {
+        self.borrowed.push(other);
+        self
+    }
+
+    /// Leaves the work to the workers of `queue`, if there is one.
+    pub fn on_workers(mut self, queue: Option<&Address>) -> Self {
+        self.workers = queue.map(|address| RemoteInference::new(address, Home::of(self.store.folder())));
+        self
+    }
+
+    fn compute(&mut self, inputs: &Inputs<'_>) -> Result<Vec<Vec<u8>>> {
+        match &mut self.workers {
+            Some(workers) => workers.compute(inputs, &mut self.here, self.control),
+            None => self.here.compute(inputs, self.control),
+        }
+    }
+
+    fn stored(&self, key: Digest) -> Result<Option<Vec<u8>>> {
+        let mut stores = std::iter::once(&self.store).chain(&self.borrowed);
+        stores.find_map(|store| store.inference(key).transpose()).transpose()
+    }
+
+    /// The stored value for each of `inputs`, end to end, after `compute` has been given those that have none.
+    fn cached<I: Copy + Sync>(
+        &mut self,
+        inputs: &[I],
+        key: impl Fn(I) -> Digest + Sync,
+        at_a_time: usize,
+        compute: impl Fn(&mut Self, &[I]) -> Result<Vec<Vec<u8>>>,
+    ) -> Result<Vec<u8>> {
+        let (started, store) = (Instant::now(), self.store);
+        // In the order of the store's index, which is then read once from end to end.
+        let mut keys: Vec<(Digest, usize)> = inputs.par_iter().map(|&input| key(input)).zip(0..inputs.len()).collect();
+        keys.par_sort_unstable();
+        let (mut values, mut missing) = (Vec::new(), Vec::new());
+        let mut place = |same: &[(Digest, usize)], value: &[u8]| {
+            if values.is_empty() {
+                values = vec![0; inputs.len() * value.len()];
+            }
+            if values.len() != inputs.len() * value.len() {
+                return Err(damaged());
+            }
+            same.iter().for_each(|&(_, at)| values[at * value.len()..][..value.len()].copy_from_slice(value));
+            Ok(())
+        };
+        store.snapshot(|| {
+            keys.chunk_by(|a, b| a.0 == b.0).try_for_each(|same| match self.stored(same[0].0)? {
+                Some(value) => place(same, &value),
+                None => {
+                    missing.push(same);
+                    Ok(())
+                }
+            })
+        })?;
+        // What is used together is stored together.
+        missing.sort_unstable_by_key(|same| same[0].1);
+        for part in missing.chunks(at_a_time * self.width()) {
+            let computed = compute(self, &Vec::from_iter(part.iter().map(|same| inputs[same[0].1])))?;
+            store.transaction(|| {
+                part.iter().zip(&computed).try_for_each(|(same, value)| {
+                    place(same, value).and_then(|()| store.add_inference(same[0].0, value))
+                })
+            })?;
+        }
+        self.time += started.elapsed();
+        Ok(values)
+    }
+}
+
+fn damaged() -> Error {
+    Error::storage(
+        "the stored vectors or readings do not fit the model of that name. Give a changed model a new name or folder",
+    )
+}
+
+impl Meaning for LocalModels<'_> {
+    /// Vectors are stored at half precision, and new ones are rounded too, so a result never depends on the cache.
+    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>> {
+        let name = Embedder::bulk_name(self.embedder_name);
+        let rows = self.cached(
+            texts,
+            |text| Digest::of([name, text]),
+            TEXTS_AT_A_TIME,
+            |models, texts| {
+                models.embedded += texts.len() as u64;
+                models.compute(&Inputs::texts(texts))
+            },
+        )?;
+        let numbers: Vec<f32> = rows.as_chunks().0.par_iter().map(|&it| f16::from_le_bytes(it).to_f32()).collect();
+        let shape = (texts.len(), numbers.len() / texts.len().max(1));
+        Array2::from_shape_vec(shape, numbers).map_err(|_| damaged())
+    }
+
+    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
+        let key = |(premise, hypothesis)| Digest::of([DEFAULT_NLI_MODEL, premise, hypothesis]);
+        let rows = self.cached(pairs, key, PAIRS_AT_A_TIME, |models, pairs| {
+            models.read += pairs.len() as u64;
+            models.compute(&Inputs::pairs(pairs))
+        })?;
+        let numbers = Vec::from_iter(rows.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
+        (numbers.len() == 3 * pairs.len()).then(|| numbers.as_chunks().0.to_vec()).ok_or_else(damaged)
+    }
+
+    fn width(&self) -> usize {
+        if self.workers.is_some() { WIDTH_ON_WORKERS } else { 1 }
+    }
+}

@@ -1,0 +1,230 @@
+//! Compares groups of statements: vectors propose the pairs, and the chosen judge decides.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use folkways_core::{Control, Gazetteer, Result, Unit};
+use folkways_llm::LlmClient;
+use ndarray::{Array2, Axis};
+use serde::{Deserialize, Serialize};
+
+use super::candidates::{CandidateGroup, candidate_groups};
+use super::linkage::Link;
+use super::neighbours::Search;
+use super::pairs::Prepared;
+use super::prompt::ClaimsPrompt;
+use super::sentence::embed;
+use super::weights::{WEIGHTS, Weights};
+use super::{Chances, Meaning, Pair, Pool, chat};
+
+/// How many of a group's first statements stand for it.
+pub(super) const WITNESSES: usize = 3;
+/// Which of them are compared, as far as two groups have them, and at most how many pairs.
+const WITNESS_PAIRS: [Pair; 7] = [(0, 0), (1, 1), (0, 1), (1, 0), (2, 2), (0, 2), (2, 0)];
+const MOST_WITNESS_PAIRS: usize = 4;
+pub(super) const NEIGHBOURS: usize = 6;
+/// A claim has one counterpart in another dataset, and perhaps an opposite.
+const NEIGHBOURS_ACROSS: usize = 3;
+/// The least cosine of a proposed pair. The `none` judge accepts only close rewordings, so it needs no others.
+const FLOOR: f32 = 0.3;
+const FLOOR_WITHOUT_JUDGE: f32 = 0.6;
+/// Statements to embed, and pairs to judge, between reports of progress.
+const STATEMENTS_AT_A_TIME: usize = 4096;
+const PAIRS_AT_A_TIME: usize = 512;
+
+/// Who decides.
+#[derive(Clone, Copy)]
+pub enum Judge<'a> {
+    /// Vectors and words alone.
+    Vectors,
+    /// The NLI model, through fitted weights.
+    Local(&'a Weights),
+    Chat(&'a ClaimsPrompt),
+}
+
+pub struct Matcher<'a, 'g> {
+    pub judge: Judge<'a>,
+    pub meaning: &'a mut dyn Meaning,
+    /// The chat model, which [`Judge::Chat`] needs.
+    pub gate: Option<&'a mut LlmClient<'g>>,
+    pub gazetteer: &'a Gazetteer,
+    pub control: &'a Control,
+}
+
+/// What the judge made of two groups.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Finding {
+    pub pair: Pair,
+    pub chances: Chances,
+}
+
+/// Groups of one pool's statements, each with its most typical statement first, and which of them to compare.
+pub(super) struct Comparison<'a> {
+    pub pool: &'a Pool<'a>,
+    pub groups: Vec<&'a [usize]>,
+    /// Positions in `groups`: those that look for neighbours, and those among which they look.
+    pub searches: Vec<(Vec<usize>, Vec<usize>)>,
+}
+
+/// Two sets of claims about one culture. Each claim is a group of statements, with its own sentence first.
+pub struct TwoSides<'a> {
+    pub pool: Pool<'a>,
+    pub groups: Vec<Vec<usize>>,
+    /// How many of the groups, from the first, are the old set's.
+    pub old: usize,
+}
+
+impl TwoSides<'_> {
+    fn comparison(&self) -> Comparison<'_> {
+        let (old, new) = (Vec::from_iter(0..self.old), Vec::from_iter(self.old..self.groups.len()));
+        let groups = self.groups.iter().map(Vec::as_slice).collect();
+        // After a sample, most old claims have no counterpart, and looking for theirs would be most of the work.
+        let mut searches = vec![(old.clone(), new.clone()), (new, old)];
+        searches.retain(|(queries, targets)| queries.len() <= NEIGHBOURS_ACROSS * targets.len());
+        Comparison { pool: &self.pool, groups, searches }
+    }
+}
+
+impl<'a> Matcher<'a, '_> {
+    /// A matcher with no chat model.
+    pub fn new(judge: Judge<'a>, meaning: &'a mut dyn Meaning, gazetteer: &'a Gazetteer, control: &'a Control) -> Self {
+        Self { judge, meaning, gate: None, gazetteer, control }
+    }
+
+    /// Compares each pool's old groups with its new ones. The local judge decides what a chat model does not.
+    pub fn align(&mut self, pools: &[TwoSides<'_>]) -> Result<Vec<Vec<Finding>>> {
+        let comparisons = Vec::from_iter(pools.iter().map(TwoSides::comparison));
+        let mut proposed = self.propose(&comparisons, NEIGHBOURS_ACROSS)?;
+        let mut findings = vec![Vec::new(); pools.len()];
+        if let (Judge::Chat(prompt), Some(gate)) = (self.judge, &mut self.gate) {
+            let lists = chat::lists(&comparisons, &proposed);
+            let answers = chat::ask(prompt, gate, "Comparing changed claims", &comparisons, lists)?;
+            for ((answer, links), findings) in answers.into_iter().zip(&mut proposed).zip(&mut findings) {
+                // Pairs that a prompt's size kept apart are left to the local judge too.
+                let mut request_of = HashMap::new();
+                for (request, groups) in answer.judged.iter().enumerate() {
+                    request_of.extend(groups.iter().map(|&group| (group, request)));
+                }
+                links.retain(|link| request_of.get(&link.a).is_none_or(|it| request_of.get(&link.b) != Some(it)));
+                *findings = answer.findings;
+            }
+        }
+        let rest = self.decide_locally(&comparisons, &proposed, "Comparing changed claims")?;
+        for ((findings, rest), TwoSides { old, .. }) in findings.iter_mut().zip(rest).zip(pools) {
+            findings.extend(rest);
+            findings.retain(|finding| finding.pair.0 < *old && finding.pair.1 >= *old);
+        }
+        Ok(findings)
+    }
+
+    /// For each comparison, the pairs of groups whose vectors are near.
+    pub(super) fn propose(&mut self, comparisons: &[Comparison<'_>], count: usize) -> Result<Vec<Vec<Link>>> {
+        let floor = if matches!(self.judge, Judge::Vectors) { FLOOR_WITHOUT_JUDGE } else { FLOOR };
+        let size = |comparison: &Comparison<'_>| comparison.groups.len();
+        let task = self.control.begin("Embedding", comparisons.iter().map(size).sum::<usize>() as u64, Unit::Items);
+        let (mut proposed, at_a_time) = (Vec::new(), STATEMENTS_AT_A_TIME * self.meaning.width());
+        for batch in batches(comparisons.iter().map(size), at_a_time) {
+            let batch = &comparisons[batch];
+            let keys = Vec::from_iter(batch.iter().map(|it| self.gazetteer.resolve(it.pool.culture).key));
+            let groups =
+                batch.iter().zip(&keys).flat_map(|(it, key)| it.groups.iter().map(move |&group| (it, key, group)));
+            let groups = Vec::from_iter(groups);
+            let mut centres = Array2::zeros((0, 0));
+            for (part, start) in groups.chunks(at_a_time).zip((0..).step_by(at_a_time)) {
+                self.control.check()?;
+                let witnesses = part.iter().flat_map(|&(comparison, key, group)| {
+                    group.iter().take(WITNESSES).map(move |&at| (comparison.pool.statements[at], key))
+                });
+                let vectors = embed(&Vec::from_iter(witnesses), self.gazetteer, self.meaning)?;
+                if start == 0 {
+                    centres = Array2::zeros((groups.len(), vectors.ncols()));
+                }
+                let mut rows = vectors.rows().into_iter();
+                for (at, (.., group)) in (start..).zip(part) {
+                    let mut centre = centres.row_mut(at);
+                    rows.by_ref().take(group.len().min(WITNESSES)).for_each(|row| centre += &row);
+                    centre /= centre.dot(&centre).sqrt().max(f32::EPSILON);
+                }
+                task.advance(part.len() as u64);
+            }
+            let mut rest = centres.view();
+            for comparison in batch {
+                let vectors;
+                (vectors, rest) = rest.split_at(Axis(0), size(comparison));
+                let searches = Vec::from_iter(comparison.searches.iter().map(|(a, b)| (&a[..], &b[..])));
+                proposed.push(Search { vectors, count, floor }.links(&searches)?);
+            }
+        }
+        Ok(proposed)
+    }
+
+    /// Judges the proposed pairs without a chat model, one candidate group after another.
+    pub(super) fn decide_locally(
+        &mut self,
+        comparisons: &[Comparison<'_>],
+        proposed: &[Vec<Link>],
+        label: &str,
+    ) -> Result<Vec<Vec<Finding>>> {
+        let keys = Vec::from_iter(comparisons.iter().map(|it| self.gazetteer.resolve(it.pool.culture).key));
+        let of_pool = |(at, links): (usize, &Vec<Link>)| {
+            let links = candidate_groups(links).into_iter().flat_map(|CandidateGroup { links, .. }| links);
+            links.map(move |link| (at, (link.a, link.b)))
+        };
+        let all = Vec::from_iter(proposed.iter().enumerate().flat_map(of_pool));
+        let mut findings = vec![Vec::new(); comparisons.len()];
+        if all.is_empty() {
+            return Ok(findings);
+        }
+        let task = self.control.begin(label, all.len() as u64, Unit::Items);
+        for part in all.chunks(PAIRS_AT_A_TIME * self.meaning.width()) {
+            self.control.check()?;
+            let (mut statements, mut places, mut pairs, mut counts) =
+                (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
+            for &(at, (a, b)) in part {
+                let Comparison { pool, groups, .. } = &comparisons[at];
+                let mut place = |statement: usize| {
+                    *places.entry((at, statement)).or_insert_with(|| {
+                        statements.push((pool.statements[statement], &keys[at]));
+                        statements.len() - 1
+                    })
+                };
+                let witnesses =
+                    WITNESS_PAIRS.iter().filter_map(|&(x, y)| Some((*groups[a].get(x)?, *groups[b].get(y)?)));
+                let before = pairs.len();
+                pairs.extend(witnesses.take(MOST_WITNESS_PAIRS).map(|(x, y)| (place(x), place(y))));
+                counts.push(pairs.len() - before);
+            }
+            let prepared = Prepared::new(&statements, self.gazetteer, self.meaning)?;
+            let votes = match self.judge {
+                Judge::Vectors => pairs.iter().map(|&pair| prepared.by_words(pair)).collect(),
+                Judge::Local(weights) => prepared.by_reading(&pairs, weights, self.meaning)?,
+                Judge::Chat(_) => prepared.by_reading(&pairs, &WEIGHTS, self.meaning)?,
+            };
+            let mut votes = votes.into_iter();
+            for (&(at, pair), count) in part.iter().zip(counts) {
+                findings[at].push(Finding { pair, chances: mean(votes.by_ref().take(count)) });
+            }
+            task.advance(part.len() as u64);
+        }
+        Ok(findings)
+    }
+}
+
+pub(super) fn mean(votes: impl Iterator<Item = Chances>) -> Chances {
+    let (same, opposed, count) =
+        votes.fold((0.0, 0.0, 0.0), |sum, it| (sum.0 + it.same, sum.1 + it.opposed, sum.2 + 1.0));
+    Chances { same: same / f32::max(count, 1.0), opposed: opposed / f32::max(count, 1.0) }
+}
+
+/// Runs of positions whose sizes reach `least` together. The last may be smaller.
+fn batches(sizes: impl ExactSizeIterator<Item = usize>, least: usize) -> Vec<Range<usize>> {
+    let (count, mut batches, mut start, mut held) = (sizes.len(), Vec::new(), 0, 0);
+    for (at, size) in sizes.enumerate() {
+        held += size;
+        if held >= least || at + 1 == count {
+            batches.push(start..at + 1);
+            (start, held) = (at + 1, 0);
+        }
+    }
+    batches
+}

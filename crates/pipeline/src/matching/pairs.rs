@@ -1,0 +1,172 @@
+//! Judges pairs of statements without a chat model: by the NLI model, or by vectors and words alone.
+
+use folkways_core::{CultureKey, Gazetteer, Result, spelling_key};
+use ndarray::{Array1, Array2, ArrayView1};
+use rayon::prelude::*;
+
+use super::contrast::differ;
+use super::sentence::{Sentence, embed};
+use super::weights::{Feature, Weights};
+use super::{Chances, Meaning, Pair, Statement};
+
+/// A pair is not read if vectors and words give it less chance than this of agreeing or conflicting.
+const WORTH_READING: f32 = 0.04;
+/// Without the NLI model, a rewording keeps this share of the content words.
+const CLOSE_IN_WORDS: f32 = 0.75;
+/// One that also replaces words must have this cosine.
+const CLOSE_IN_MEANING: f32 = 0.9;
+
+/// Statements, ready to be compared in pairs.
+pub struct Prepared {
+    sentences: Vec<Sentence>,
+    vectors: Array2<f32>,
+    concepts: Array2<f32>,
+}
+
+impl Prepared {
+    /// Each statement comes with its culture.
+    pub fn new(
+        statements: &[(Statement<'_>, &CultureKey)],
+        gazetteer: &Gazetteer,
+        meaning: &mut dyn Meaning,
+    ) -> Result<Self> {
+        let concepts = Vec::from_iter(statements.iter().map(|(statement, _)| spelling_key(statement.concept)));
+        Ok(Self {
+            sentences: statements.par_iter().map(|&(it, culture)| Sentence::new(it, culture, gazetteer)).collect(),
+            vectors: embed(statements, gazetteer, meaning)?,
+            concepts: meaning.vectors(&Vec::from_iter(concepts.iter().map(String::as_str)))?,
+        })
+    }
+
+    /// A statement as the NLI model reads it.
+    pub fn text(&self, at: usize) -> &str {
+        &self.sentences[at].text
+    }
+
+    /// Whether the two differ in role, tense, modality or amount, or cannot be read.
+    pub fn must_stay_apart(&self, (a, b): Pair) -> bool {
+        differ(&self.sentences[a], &self.sentences[b])
+    }
+
+    /// Whether the two have the same words but for one negation or one choice, such as a number.
+    pub fn are_plain_opposites(&self, (a, b): Pair) -> bool {
+        self.are_readable((a, b)) && self.sentences[a].gist.plainly_opposes(&self.sentences[b].gist)
+    }
+
+    /// Whether negation, a number or a word such as "left" or "right" sets two statements against each other.
+    pub fn is_turned(&self, (a, b): Pair) -> bool {
+        let (a, b) = (&self.sentences[a].gist, &self.sentences[b].gist);
+        a.negative != b.negative || a.choices_clash(b) || a.affix_reverses(b)
+    }
+
+    fn are_readable(&self, (a, b): Pair) -> bool {
+        self.sentences[a].is_english && self.sentences[b].is_english
+    }
+
+    fn are_copies(&self, (a, b): Pair) -> bool {
+        spelling_key(self.text(a)) == spelling_key(self.text(b))
+    }
+
+    /// Vectors put opposites side by side and cannot tell a synonym from an antonym, so only close rewordings agree.
+    pub fn by_words(&self, pair: Pair) -> Chances {
+        let (a, b) = (&self.sentences[pair.0].gist, &self.sentences[pair.1].gist);
+        let (only_a, only_b) = (a.stems_not_in(b).count(), b.stems_not_in(a).count());
+        let is_close = a.overlap(b) >= CLOSE_IN_WORDS
+            && (only_a.min(only_b) == 0 || only_a + only_b > 2 && self.cosine(pair) >= CLOSE_IN_MEANING);
+        if self.are_copies(pair) || is_close && !self.is_turned(pair) && !self.must_stay_apart(pair) {
+            Chances::SAME
+        } else if self.are_plain_opposites(pair) {
+            Chances::OPPOSED
+        } else {
+            Chances::default()
+        }
+    }
+
+    /// The NLI model reads each pair that may be related, in both directions.
+    pub fn by_reading(&self, pairs: &[Pair], weights: &Weights, meaning: &mut dyn Meaning) -> Result<Vec<Chances>> {
+        let is_due = |&pair: &Pair| {
+            self.are_readable(pair)
+                && !self.are_copies(pair)
+                && weights.unread.chances(&self.unread_features(pair)).related() >= WORTH_READING
+        };
+        let due = Vec::from_iter(pairs.iter().map(is_due));
+        let asked = Vec::from_iter(pairs.iter().zip(&due).filter_map(|(&pair, &is_due)| is_due.then_some(pair)));
+        let mut readings = self.read(&asked, meaning)?.into_iter();
+        let judge = |(&pair, is_due): (&Pair, bool)| match is_due.then(|| readings.next()).flatten() {
+            None if self.are_copies(pair) => Chances::SAME,
+            None => Chances::default(),
+            Some(both) => {
+                let chances = weights.read.chances(&self.read_features(pair, both));
+                if self.must_stay_apart(pair) { Chances { same: 0.0, ..chances } } else { chances }
+            }
+        };
+        Ok(pairs.iter().zip(due).map(judge).collect())
+    }
+
+    /// The NLI model's log-probabilities for each pair, there and back.
+    pub fn read(&self, pairs: &[Pair], meaning: &mut dyn Meaning) -> Result<Vec<[[f32; 3]; 2]>> {
+        let both_ways = pairs.iter().flat_map(|&(a, b)| [(self.text(a), self.text(b)), (self.text(b), self.text(a))]);
+        Ok(meaning.readings(&Vec::from_iter(both_ways))?.as_chunks().0.to_vec())
+    }
+
+    fn cosine(&self, (a, b): Pair) -> f32 {
+        self.vectors.row(a).dot(&self.vectors.row(b))
+    }
+
+    /// What vectors and words say about a pair.
+    pub fn unread_features(&self, pair: Pair) -> Vec<Feature> {
+        let sentences = [pair.0, pair.1].map(|at| &self.sentences[at]);
+        let [a, b] = sentences.map(|sentence| &sentence.gist);
+        // Statements on one concept look alike whatever they say, so they are compared without it too.
+        let is_new = |stem: &&String| sentences.iter().all(|sentence| !sentence.concept_stems.contains(stem));
+        let [new_a, new_b] = [a, b].map(|gist| Vec::from_iter(gist.stems.iter().filter(is_new)));
+        let shared = new_a.iter().filter(|stem| new_b.contains(stem)).count();
+        let [length_a, length_b] = [&new_a, &new_b].map(|stems| (stems.len().min(12) as f32).ln_1p());
+        let concept = unit(&self.concepts.row(pair.0) + &self.concepts.row(pair.1));
+        let split = |vector: ArrayView1<f32>| (vector.dot(&concept), unit(&vector - &concept * vector.dot(&concept)));
+        let [(on_a, rest_a), (on_b, rest_b)] = [pair.0, pair.1].map(|at| split(self.vectors.row(at)));
+        vec![
+            ("bias", 1.0),
+            ("cosine", self.cosine(pair)),
+            ("cosine of concepts", self.concepts.row(pair.0).dot(&self.concepts.row(pair.1))),
+            ("cosine beyond concepts", rest_a.dot(&rest_b)),
+            ("less on concept", on_a.min(on_b)),
+            ("more on concept", on_a.max(on_b)),
+            ("shared words", a.overlap(b)),
+            ("shared words beyond concepts", 2.0 * shared as f32 / (new_a.len() + new_b.len()).max(1) as f32),
+            ("one negative", (a.negative != b.negative).into()),
+            ("both negative", (a.negative && b.negative).into()),
+            ("numbers clash", a.numbers_clash(b).into()),
+            ("words clash", a.words_clash(b).into()),
+            ("shorter length", length_a.min(length_b)),
+            ("longer length", length_a.max(length_b)),
+        ]
+    }
+
+    /// The same, and what the NLI model read in each direction.
+    pub fn read_features(&self, pair: Pair, readings: [[f32; 3]; 2]) -> Vec<Feature> {
+        let [there, back] = readings.map(|reading| reading.map(|log| log.max(-10.0)));
+        let [larger, smaller] =
+            [f32::max, f32::min].map(|pick| [0, 1, 2].map(|label| pick(there[label], back[label]) / 5.0));
+        let [contradiction, entailment] = [0, 1].map(|label| (there[label].exp() + back[label].exp()) / 2.0);
+        let mut features = self.unread_features(pair);
+        features.extend([
+            ("larger contradiction", larger[0]),
+            ("smaller contradiction", smaller[0]),
+            ("larger entailment", larger[1]),
+            ("smaller entailment", smaller[1]),
+            ("larger neutrality", larger[2]),
+            ("smaller neutrality", smaller[2]),
+            ("mean contradiction", contradiction),
+            ("mean entailment", entailment),
+            // The model calls unrelated sentences contradictions. It is to be believed about close ones.
+            ("contradiction by cosine", contradiction * self.cosine(pair)),
+        ]);
+        features
+    }
+}
+
+pub(super) fn unit(vector: Array1<f32>) -> Array1<f32> {
+    let length = vector.dot(&vector).sqrt().max(1e-3);
+    vector / length
+}

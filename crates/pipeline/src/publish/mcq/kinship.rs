@@ -1,0 +1,55 @@
+//! Which cultures are far enough apart that one's claim can be a wrong option for the other.
+
+use folkways_core::{Culture, CultureKind, Gazetteer};
+
+use crate::publish::phrasing::CONTINENTS;
+
+pub struct Group {
+    pub culture: Culture,
+    /// Itself, and all that it lies within.
+    line: Vec<Culture>,
+}
+
+impl Group {
+    pub fn new(culture: Culture, gazetteer: &Gazetteer) -> Self {
+        Self { line: [culture.clone()].into_iter().chain(gazetteer.lineage(&culture)).collect(), culture }
+    }
+
+    /// Whether one lies within the other, so that what is said of one may hold of both.
+    pub fn is_kin(&self, other: &Self) -> bool {
+        self.lies_in(&other.culture) || other.lies_in(&self.culture)
+    }
+
+    /// Whether few people belong to both. "Islam" and "Egypt" overlap though neither lies within the other.
+    pub fn is_apart(&self, other: &Self) -> bool {
+        let shares_a_home = self.shared(other).any(|wider| !matches!(wider.kind, CultureKind::Region));
+        let are_regions = self.culture.kind == CultureKind::Region && other.culture.kind == CultureKind::Region;
+        let may_overlap = are_regions && self.continent().zip(other.continent()).is_none_or(|(a, b)| a == b);
+        self.axis() == other.axis() && !self.is_kin(other) && !shares_a_home && !may_overlap
+    }
+
+    pub fn shared_regions(&self, other: &Self) -> usize {
+        self.shared(other).count()
+    }
+
+    fn lies_in(&self, culture: &Culture) -> bool {
+        self.line.iter().any(|own| own.key == culture.key)
+    }
+
+    fn shared<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Culture> {
+        self.line.iter().filter(|wider| other.lies_in(wider))
+    }
+
+    fn continent(&self) -> Option<&str> {
+        self.line.iter().map(|wider| wider.name.as_str()).find(|name| CONTINENTS.contains(name))
+    }
+
+    /// What it divides people by. Everything that has a place on the map counts as a country.
+    fn axis(&self) -> CultureKind {
+        let mut kinds = self.line.iter().map(|wider| wider.kind);
+        if kinds.clone().any(CultureKind::is_place) {
+            return CultureKind::Country;
+        }
+        kinds.find(|&kind| kind != CultureKind::Unknown).unwrap_or(CultureKind::Unknown)
+    }
+}

@@ -1,0 +1,218 @@
+//! The columns of each table, as CSV and Parquet have them.
+
+use std::borrow::Cow;
+
+use folkways_core::{Assertion, Claim, Review, Scores};
+use folkways_formats::export::columns::Read::{Boolean, Integer, Members, Real, Text, Texts, Time};
+use folkways_formats::export::columns::{Column, column};
+use folkways_store::{RawAssertion, RejectedAssertion, ReplyRecord, Source};
+
+use super::selection::Selected;
+
+/// Who has checked a claim in its present wording.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Provenance {
+    Automatic,
+    ModelChecked,
+    PersonChecked,
+}
+
+impl Provenance {
+    pub fn of(claim: &Claim) -> Self {
+        match (&claim.review, &claim.scores) {
+            (Some(Review { outdated: false, .. }), _) => Self::PersonChecked,
+            (_, Some(Scores { correctness: Some(_), .. })) => Self::ModelChecked,
+            _ => Self::Automatic,
+        }
+    }
+}
+
+/// A row that has a flat form beside its JSON.
+pub trait Tabular: serde::Serialize + Sized {
+    fn columns() -> Vec<Column<Self>>;
+}
+
+pub fn text(text: &str) -> Option<Cow<'_, str>> {
+    Some(text.into())
+}
+
+pub fn shown(value: impl ToString) -> Option<Cow<'static, str>> {
+    Some(value.to_string().into())
+}
+
+pub fn list(items: &[impl ToString]) -> Vec<String> {
+    items.iter().map(ToString::to_string).collect()
+}
+
+trait Worded: Sized {
+    fn assertion(&self) -> &Assertion;
+
+    fn wording() -> [Column<Self>; 3] {
+        [
+            column("concept", "What the sentence is about.", Text(|row: &Self| text(&row.assertion().concept))),
+            column("culture", "Whom it is about.", Text(|row: &Self| text(&row.assertion().culture))),
+            column("assertion", "The sentence.", Text(|row: &Self| text(&row.assertion().text))),
+        ]
+    }
+}
+
+trait Sourced: Sized {
+    fn source(&self) -> &Source;
+
+    /// The reply's id, the question, the sample and the round.
+    fn asked(&self) -> Option<(u64, &str, u32, u32)> {
+        match self.source() {
+            Source::Reply { reply, question, sample, round, .. } => Some((*reply, question, *sample, *round)),
+            Source::Import { .. } | Source::Conversation { .. } => None,
+        }
+    }
+
+    fn file(&self) -> Option<&str> {
+        if let Source::Import { file } = self.source() { Some(file) } else { None }
+    }
+
+    fn provenance() -> [Column<Self>; 7] {
+        [
+            column(
+                "source_kind",
+                "reply, import or conversation.",
+                Text(|row: &Self| {
+                    text(match row.source() {
+                        Source::Reply { .. } => "reply",
+                        Source::Import { .. } => "import",
+                        Source::Conversation { .. } => "conversation",
+                    })
+                }),
+            ),
+            column("file", "The name of the imported file.", Text(|row: &Self| text(row.file()?))),
+            column("model", "The model that said it.", Text(|row: &Self| text(row.source().model()?))),
+            column("reply", "The reply's id.", Integer(|row: &Self| Some(row.asked()?.0))),
+            column("question", "The prompt's last message.", Text(|row: &Self| text(row.asked()?.1))),
+            column(
+                "sample",
+                "Which sample of that question, from 0.",
+                Integer(|row: &Self| Some(row.asked()?.2.into())),
+            ),
+            column("round", "The round of the crawl, from 1.", Integer(|row: &Self| Some(row.asked()?.3.into()))),
+        ]
+    }
+}
+
+impl Selected {
+    fn scores(&self) -> Option<&Scores> {
+        self.claim.scores.as_ref()
+    }
+
+    fn review(&self) -> Option<&Review> {
+        self.claim.review.as_ref()
+    }
+}
+
+impl Worded for Selected {
+    fn assertion(&self) -> &Assertion {
+        &self.claim.assertion
+    }
+}
+
+impl Tabular for Selected {
+    #[rustfmt::skip]
+    fn columns() -> Vec<Column<Self>> {
+        let id: Column<Self> = column("id", "Stays the same while the evidence grows.", Text(|row| shown(row.claim.id)));
+        let rest: [Column<Self>; _] = [
+            column("concepts", "Every concept of its members, with its own first.", Texts(|row| row.claim.concepts.clone())),
+            column("freq", "How many independent samples said it: the sum over cluster.", Integer(|row| Some(row.claim.freq))),
+            column("conflicts", "Ids of claims here that say the opposite.", Texts(|row| list(&row.claim.conflicts))),
+            column("models", "The models that said it.", Texts(|row| row.claim.models.clone())),
+            column("from_conversations", "The part of freq that is norms found in conversations.",
+                Integer(|row| Some(row.claim.from_conversations))),
+            column("provenance", "automatic, model_checked or person_checked.", Text(|row| shown(Provenance::of(&row.claim)))),
+            column("flags", "Reasons to leave it out, such as stereotype.", Texts(|row| list(&row.claim.flags))),
+            column("verifier", "The model that gave the scores.", Text(|row| text(&row.scores()?.verifier))),
+            column("correctness", "Its confidence that the claim holds, from 0 to 1.", Real(|row| row.scores()?.correctness)),
+            column("basis", "Where that came from: token_probabilities or votes.", Text(|row| shown(row.scores()?.basis?))),
+            column("explanation", "The verifier's reason.", Text(|row| text(row.scores()?.explanation.as_deref()?))),
+            column("agreement", "Its agreement across rewordings, from 0.5 to 1.", Real(|row| row.scores()?.agreement)),
+            column("specificity", "How much more it holds of this culture than of others, from -1 to 1.",
+                Real(|row| row.scores()?.specificity)),
+            column("specificity_vs_unnamed", "The same, against naming no culture.",
+                Real(|row| row.scores()?.specificity_vs_unnamed)),
+            column("review_state", "unreviewed, accepted, disputed or rejected.", Text(|row| shown(row.claim.review_state()))),
+            column("reviewers", "How many people decided.", Integer(|row| Some(row.review()?.reviewers as u64))),
+            column("replaced", "The sentence that a reviewer reworded.", Text(|row| text(row.review()?.replaced.as_deref()?))),
+            column("review_outdated", "The sentence has changed since they read it.", Boolean(|row| Some(row.review()?.outdated))),
+            column("source_id", "Its id in an imported file, if that differs.", Text(|row| text(row.original.source_id.as_deref()?))),
+            column("source_freq", "Its freq in an imported file, if that differs.", Integer(|row| row.original.source_freq)),
+            column("cluster", "The raw assertions behind it, as they were worded.", Members(|row| &row.claim.cluster)),
+        ];
+        [id].into_iter().chain(Self::wording()).chain(rest).collect()
+    }
+}
+
+impl Worded for RawAssertion {
+    fn assertion(&self) -> &Assertion {
+        &self.assertion
+    }
+}
+
+impl Sourced for RawAssertion {
+    fn source(&self) -> &Source {
+        &self.source
+    }
+}
+
+impl Tabular for RawAssertion {
+    fn columns() -> Vec<Column<Self>> {
+        let id: Column<Self> = column("id", "Its id as a member of a claim's cluster.", Text(|row| shown(row.id)));
+        let rest: [Column<Self>; _] = [
+            column("freq", "1, unless an imported row said otherwise.", Integer(|row| Some(row.freq))),
+            column(
+                "original",
+                "The sentence in the culture's own language.",
+                Text(|row| text(row.original.as_deref()?)),
+            ),
+            column("language", "The language of original.", Text(|row| text(row.language.as_deref()?))),
+        ];
+        [id].into_iter().chain(Self::wording()).chain(rest).chain(Self::provenance()).collect()
+    }
+}
+
+impl Worded for RejectedAssertion {
+    fn assertion(&self) -> &Assertion {
+        &self.assertion
+    }
+}
+
+impl Sourced for RejectedAssertion {
+    fn source(&self) -> &Source {
+        &self.source
+    }
+}
+
+impl Tabular for RejectedAssertion {
+    fn columns() -> Vec<Column<Self>> {
+        let reason: Column<Self> = column("reason", "Why the filter turned it away.", Text(|row| shown(row.reason)));
+        Self::wording().into_iter().chain([reason]).chain(Self::provenance()).collect()
+    }
+}
+
+impl Tabular for ReplyRecord {
+    fn columns() -> Vec<Column<Self>> {
+        let columns: [Column<Self>; _] = [
+            column("id", "The reply's id.", Integer(|row| Some(row.id))),
+            column("purpose", "Why the model was asked.", Text(|row| shown(row.purpose))),
+            column("model", "The model.", Text(|row| text(&row.model))),
+            column("messages", "The whole prompt, as JSON.", Text(|row| text(row.messages.get()))),
+            column("sampling", "The sampling settings, as JSON.", Text(|row| text(row.sampling.get()))),
+            column("sample", "Which sample of that prompt, from 0.", Integer(|row| Some(row.sample.into()))),
+            column("origin", "The service, and how the request was adapted to it.", Text(|row| text(&row.origin))),
+            column("received", "When it came.", Time(|row| row.received)),
+            column("input_tokens", "Tokens sent.", Integer(|row| Some(row.input_tokens))),
+            column("output_tokens", "Tokens received.", Integer(|row| Some(row.output_tokens))),
+            column("usage_estimated", "The service gave no figures.", Boolean(|row| Some(row.usage_estimated))),
+            column("cost_usd", "What it cost.", Real(|row| Some(row.cost_usd.dollars()))),
+            column("body", "The reply as it came.", Text(|row| text(&row.body))),
+        ];
+        columns.into()
+    }
+}

@@ -1,0 +1,111 @@
+//! One role's model: what the user gives now, over what the dataset kept and the service that they gave for it.
+
+use folkways_core::Result;
+use folkways_llm::{Model, OPENAI_URL, is_local, service_address};
+use folkways_queue::Address;
+use folkways_settings::{ModelOptions, base_url_variable};
+
+use super::ModelRecipe;
+use super::access::Access;
+
+pub struct Role {
+    /// Complete, so that they take nothing from the shared options.
+    pub options: ModelOptions,
+    pub recipe: ModelRecipe,
+    /// `None` where there is no service to remember.
+    pub access: Option<Access>,
+    /// The service that the dataset had this model at, if that was another.
+    pub moved_from: Option<String>,
+}
+
+/// What a role is resolved against.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// The dataset's identity.
+    pub dataset: &'a str,
+    pub file_names_key: bool,
+}
+
+impl Role {
+    /// The first of `kept` that the user's name for the model allows fills in what `options` leave out.
+    pub fn resolve(mut options: ModelOptions, kept: &[ModelRecipe], context: Context<'_>) -> Result<Self> {
+        let kept = kept.iter().find(|kept| options.model.as_deref().is_none_or(|name| name.trim() == kept.name));
+        let mut is_default = !names_service(&options);
+        if let Some(kept) = kept {
+            let mut body = kept.portable_body();
+            if let Some(service) = &kept.service {
+                let access = Access::load(context.dataset, kept);
+                is_default = is_default && recall(&mut options, service, access.as_ref(), context);
+                if let Some(access) =
+                    access.filter(|_| service_of(&options).is_ok_and(|now| now.as_ref() == Some(service)))
+                {
+                    body.extend(access.body);
+                    if !options.has_key() {
+                        (options.api_key_env, options.headers) = (access.api_key_env, access.headers);
+                    }
+                }
+            }
+            options = options.or(ModelOptions {
+                model: Some(kept.name.clone()),
+                temperature: kept.temperature,
+                reasoning_effort: kept.reasoning_effort.clone(),
+                max_output_tokens: kept.max_output_tokens,
+                body: Some(body),
+                ..ModelOptions::default()
+            });
+        }
+        options.base_url = Some(base_url(&options));
+        let name = options.model.as_deref().map_or_else(Model::default_name, |name| name.trim().into());
+        let recipe = ModelRecipe::new(name, service_of(&options)?, &options);
+        let has_service = !is_local(&recipe.name) && options.unconfirmed_service.is_none();
+        Ok(Self {
+            access: has_service.then(|| Access::new(&options, is_default)),
+            moved_from: kept.and_then(|kept| kept.service.clone()).filter(|was| Some(was) != recipe.service.as_ref()),
+            options,
+            recipe,
+        })
+    }
+}
+
+/// Points `options`, which name no service, at the one that the user gave before. It says whether that is the default.
+fn recall(options: &mut ModelOptions, service: &str, access: Option<&Access>, context: Context<'_>) -> bool {
+    let has_variable = base_url_variable().is_some();
+    let Some(access) = access else {
+        options.unconfirmed_service = (!has_variable && service != OPENAI_URL).then(|| service.into());
+        return true;
+    };
+    if access.queue.is_some() && options.queue.is_some() {
+        // The user has turned the queue off.
+        return true;
+    }
+    // A key that comes with its model, or from a file, may be meant for the default service.
+    let has_other_key = options.has_key()
+        && (options.model.is_some() || context.file_names_key)
+        && (&options.api_key_env, &options.headers) != (&access.api_key_env, &access.headers);
+    match &access.queue {
+        Some(queue) => options.queue = Some(queue.clone()),
+        None if access.is_default && (has_variable || service == OPENAI_URL) => {}
+        // A model and the variable together name a service, and the environment comes before the recipe.
+        None if has_variable && options.model.is_some() => return true,
+        None if access.needs_secret || has_other_key => options.unconfirmed_service = Some(service.into()),
+        None => options.base_url.clone_from(&access.base_url),
+    }
+    if service_of(options).is_ok_and(|now| now.as_deref() == Some(service)) {
+        *options = std::mem::take(options).or(access.limits.options());
+    }
+    access.is_default
+}
+
+fn names_service(options: &ModelOptions) -> bool {
+    options.base_url.is_some() || options.queue.as_deref().is_some_and(|url| !url.trim().is_empty())
+}
+
+fn base_url(options: &ModelOptions) -> String {
+    options.base_url.clone().or_else(base_url_variable).unwrap_or_else(|| OPENAI_URL.into())
+}
+
+/// As [`Model::address`] gives it.
+fn service_of(options: &ModelOptions) -> Result<Option<String>> {
+    let queue = Address::check(options.queue.as_deref())?.map(|queue| queue.shown().to_owned());
+    Ok(queue.or_else(|| options.unconfirmed_service.clone()).or_else(|| service_address(&base_url(options))))
+}

@@ -1,0 +1,88 @@
+//! Joins datasets' evidence, and finds where each of their claims went.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use folkways_core::{Claim, Control, Id, Result};
+use folkways_llm::answer_text;
+use folkways_store::Store;
+use folkways_store::lineage::{SourceStore, Unfinished};
+use serde::Serialize;
+
+use super::inheritance::{IdMapping, Inheritance, inherit};
+
+/// What one source gave to a merge.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct MergedSource {
+    /// Its folder, as it was named.
+    pub dataset: String,
+    /// Its kept occurrences.
+    pub raw: u64,
+    /// Those that the merged dataset did not have.
+    pub added_raw: u64,
+    /// Its replies that the merged dataset did not have.
+    pub added_replies: u64,
+}
+
+/// Adds each source's evidence, whole or not at all.
+pub fn carry(store: &Store, sources: &[SourceStore], control: &Control) -> Result<Vec<MergedSource>> {
+    // The dataset's own ids come before any source's, but not those that an unfinished merge made up.
+    if store.unfinished()?.is_none() {
+        store.durably(|| {
+            BTreeSet::from_iter(store.claim_ids()?).into_iter().try_for_each(|id| store.set_inherited(id, true))?;
+            store.set_unfinished(Some(Unfinished::Merge))
+        })?;
+    }
+    let carry = |source: &SourceStore| {
+        let (status, dataset) = (source.status()?, source.folder.display().to_string());
+        if status.batched_requests > 0 {
+            control
+                .notice(format!("{dataset} has open batches, which stay there. Merge again once they are collected"));
+        }
+        store.durably(|| {
+            let mut added_replies = 0;
+            let added_raw = store.counting_exports_once(source, || {
+                let crawled = store.carry_replies(source, answer_text, control)?;
+                added_replies = crawled.replies;
+                Ok(crawled.raw + store.carry_imports(source, control)?)
+            })?;
+            store.add_half_merged(source)?;
+            source.confirm()?;
+            Ok(MergedSource { dataset, raw: status.raw, added_raw, added_replies })
+        })
+    };
+    sources.iter().map(carry).collect()
+}
+
+/// Gives the consolidated dataset its sources' ids, verdicts and verifications. Call it within a transaction.
+pub fn hand_on(store: &Store, sources: &[SourceStore]) -> Result<Inheritance> {
+    let (holders, mut bequests) = (store.holders()?, Vec::new());
+    for source in sources {
+        let mut heirs = Vec::new();
+        source.each_claim(|stored| {
+            let claim = &stored.claim;
+            heirs.extend(heir(claim, &holders).map(|heir| (Reverse(claim.freq), claim.id, heir)));
+            Ok(())
+        })?;
+        heirs.sort_unstable();
+        let heirs = heirs.into_iter().map(|(_, old, heir)| (old, heir)).collect();
+        bequests.push(IdMapping { from: source, heirs, contradicted: HashSet::new(), is_by_meaning: false });
+    }
+    let inheritance = inherit(store, &bequests)?;
+    sources.iter().try_for_each(SourceStore::confirm)?;
+    Ok(inheritance)
+}
+
+/// The claim that holds this one's sentence, or else most of its evidence.
+fn heir(claim: &Claim, holders: &HashMap<Id, Id>) -> Option<Id> {
+    let mut shares = BTreeMap::<Id, (bool, u64)>::new();
+    for member in &claim.cluster {
+        if let Some(&holder) = holders.get(&member.id) {
+            let (is_sentence, freq) = shares.entry(holder).or_default();
+            *is_sentence |= member.assertion.text == claim.assertion.text;
+            *freq += member.freq;
+        }
+    }
+    shares.into_iter().max_by_key(|&(holder, share)| (share, holder == claim.id)).map(|(holder, _)| holder)
+}

@@ -1,0 +1,63 @@
+//! Which of an old dataset's claims a refreshed one says again.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use folkways_core::{Assertion, Control, Id, Result};
+use folkways_store::Store;
+
+use super::inheritance::{IdMapping, Inheritance, inherit};
+use crate::diff::Comparison;
+use crate::diff::matching::{Matching, NEW, OLD};
+use crate::diff::outcome::{Asked, DiffWork};
+use crate::diff::questions::Questions;
+
+pub struct Survival<'a> {
+    bequest: IdMapping<'a>,
+    pub work: DiffWork,
+    /// The old claims that were not said again, the most frequent first, and whether a question called for each.
+    unsaid: Vec<(Id, Assertion, bool)>,
+}
+
+impl<'a> Survival<'a> {
+    /// The models' work and their findings are stored in `new`, where a later comparison finds them.
+    pub fn find(old: &'a Store, new: &Store, comparison: &Comparison<'_>, control: &Control) -> Result<Self> {
+        let (consolidation, sides) = (comparison.consolidation, comparison.sides([old, new], control)?);
+        let names = &consolidation.names;
+        let mut matching = Matching::by_wording(&sides, names);
+        let models = consolidation.local_models(new, control).borrowing(old);
+        let (judged, work) = matching.judge(consolidation, new, models, control)?;
+        judged.store(new)?;
+        matching.accept(&judged.findings);
+
+        // Keep an id that was already inherited, though another claim may now match more surely.
+        let as_before = matching.kept().filter(|(old, new)| old == new);
+        let mut placed = HashSet::new();
+        let heirs =
+            as_before.chain(matching.heirs()).chain(matching.kept()).filter(|pair| placed.insert(pair.0)).collect();
+        let contradicted = matching.contradicted().map(|pair| pair.0).collect();
+
+        let asked = Questions::of_both([old, new], &sides, names, control)?;
+        let mut unsaid =
+            Vec::from_iter(sides[OLD].claims.iter().enumerate().filter(|(at, _)| !matching.is_kept(OLD, *at)));
+        unsaid.sort_by_key(|(_, claim)| (Reverse(claim.freq), claim.id));
+        let unsaid = unsaid.into_iter().map(|(at, claim)| {
+            let (concept, culture, text) = (claim.concept.to_string(), claim.culture.name.clone(), claim.text().into());
+            let was_asked = asked[OLD].asked_in(&asked[NEW], at, claim) == Asked::NotSaid;
+            (claim.id, Assertion { concept, culture, text }, was_asked)
+        });
+        let bequest = IdMapping { from: old, heirs, contradicted, is_by_meaning: true };
+        Ok(Self { unsaid: unsaid.collect(), work, bequest })
+    }
+
+    /// Call it within a transaction.
+    pub fn hand_on(&self, new: &Store) -> Result<Inheritance> {
+        inherit(new, std::slice::from_ref(&self.bequest))
+    }
+
+    /// The old claims that were not said again: all of them, or those that a question called for.
+    pub fn unsaid(&self, only_asked: bool) -> Vec<(Id, &Assertion)> {
+        let wanted = self.unsaid.iter().filter(|(.., was_asked)| *was_asked || !only_asked);
+        wanted.map(|(id, assertion, _)| (*id, assertion)).collect()
+    }
+}

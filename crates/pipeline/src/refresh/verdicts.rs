@@ -1,0 +1,67 @@
+//! Brings another dataset's verdicts in, each once, with the evidence that it was about.
+
+use std::collections::{HashMap, HashSet};
+
+use folkways_core::{Digest, Id, Result, Shown, Verdict};
+use folkways_store::Store;
+
+use super::inheritance::IdMapping;
+use crate::review::reviewer_name;
+
+/// It gives the ids here of the verdicts on claims that have `heirs`. Doing it again changes nothing.
+pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>) -> Result<HashSet<Id>> {
+    let source = bequest.from;
+    // For each judgement, the heirs of the claims that it bears on. An acceptance stays out of another culture.
+    let mut bears_on = HashMap::<Id, Vec<Id>>::new();
+    let (bearings, verdicts) = (source.bearings(None)?, source.verdicts(0)?);
+    let keeping = HashSet::<Id>::from_iter(verdicts.iter().filter(|it| it.action.severity() == 0).map(|it| it.id));
+    for (claim, bearings) in &bearings {
+        for bearing in bearings.iter().filter(|it| it.is_same_culture || !keeping.contains(&it.judgement)) {
+            bears_on.entry(bearing.judgement).or_default().extend(heirs.get(claim));
+        }
+    }
+
+    let (mut ids, mut spellings, mut standing) = (HashMap::new(), HashMap::<String, String>::new(), HashSet::new());
+    // In the source's order, so that a reviewer's last word stays the last.
+    for verdict in verdicts {
+        let (theirs, about) = (verdict.id, verdict.undoes.unwrap_or(verdict.id));
+        let has_heir = bears_on.get(&about).is_some_and(|heirs| !heirs.is_empty());
+        // One that an earlier run handed on is still looked at, since its claim may since have been contradicted.
+        if bequest.is_by_meaning && !has_heir && store.verdict(about)?.is_none() {
+            continue;
+        }
+        // One person is one reviewer, however each dataset spelled the name.
+        let known = spellings.get(&verdict.reviewer).cloned();
+        let reviewer = known.map_or_else(|| reviewer_name(&verdict.reviewer, store), Ok)?;
+        spellings.insert(verdict.reviewer.clone(), reviewer.clone());
+        let here = |id: Id| ids.get(&id).copied().unwrap_or(id);
+        let (overrules, undoes) = (verdict.overrules.map(here), verdict.undoes.map(here));
+        // A sample of another dataset's claims is no sample of this one's.
+        let id = add(store, Verdict { reviewer, overrules, undoes, sampled: false, ..verdict })?;
+        let is_contradicted =
+            |claim: &Id| bearings.get(claim).is_some_and(|on| on.iter().any(|it| it.judgement == theirs));
+        if !has_heir && bequest.contradicted.iter().any(is_contradicted) {
+            store.forget_judged(id)?;
+        }
+        store.carry_judged(id, source, theirs)?;
+        ids.insert(theirs, id);
+        standing.extend(has_heir.then_some(id));
+    }
+
+    // An heir by meaning has evidence of its own.
+    for (judgement, heirs) in bears_on.into_iter().filter(|_| bequest.is_by_meaning) {
+        for heir in heirs.into_iter().filter_map(|heir| store.claim(heir).transpose()) {
+            let Shown { culture, members, .. } = Shown::of(&heir?.claim);
+            store.add_judged(ids.get(&judgement).copied().unwrap_or(judgement), &culture, &members)?;
+        }
+    }
+    Ok(standing)
+}
+
+/// One sheet gives the same id in two datasets, where its claim may have had other sentences. The second gets another.
+fn add(store: &Store, mut verdict: Verdict) -> Result<Id> {
+    while store.verdict(verdict.id)?.is_some_and(|own| (&own.seen, own.undoes) != (&verdict.seen, verdict.undoes)) {
+        verdict.id = Id(Digest::of([&verdict.id.0.to_le_bytes()[..], verdict.seen.as_bytes()]).short());
+    }
+    store.add_verdict(&verdict).map(|()| verdict.id)
+}

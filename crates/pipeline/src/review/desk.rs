@@ -1,0 +1,81 @@
+//! Where verdicts are given and queues are read, by many threads and beside a running job.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use folkways_core::{Error, Gazetteer, Id, Result, Verdict, locked};
+use folkways_store::Store;
+
+use super::entry::reviewer_name;
+use super::ledger::Ledger;
+use super::{NewVerdict, QueuePage, Queued, ReviewQueue, ReviewSummary};
+
+pub struct Desk {
+    folder: PathBuf,
+    /// Opened for the first verdict. It is apart from the ledger, so that a wait for the disk holds up no page.
+    writer: Mutex<Option<Store>>,
+    ledger: Mutex<Ledger>,
+}
+
+impl Desk {
+    /// `gazetteer` resolves the culture that a queue is kept to.
+    pub fn new(folder: &Path, gazetteer: Gazetteer) -> Self {
+        Self { folder: folder.to_owned(), writer: Mutex::new(None), ledger: Mutex::new(Ledger::new(gazetteer)) }
+    }
+
+    /// Checks a verdict and stores it. It is on the disk when this returns. A bad one is an `ErrorKind::Input`.
+    pub fn give(&self, new: &NewVerdict) -> Result<Verdict> {
+        let mut writer = locked(&self.writer);
+        let store = match &mut *writer {
+            Some(store) => store,
+            none => none.insert(Store::beside(&self.folder)?),
+        };
+        store.durably(|| new.check(Id(rand::random()), store)?.add(store))
+    }
+
+    /// What an undo would take back.
+    pub fn last_standing(&self, reviewer: &str) -> Result<Option<Verdict>> {
+        let store = Store::read(&self.folder)?;
+        store.last_standing(&reviewer_name(reviewer, &store)?)
+    }
+
+    /// Up to `count` of the claims that wait for `reviewer`, after `offset` that they skip.
+    ///
+    /// `culture` keeps the doubtful queue to a culture and the groups within it.
+    pub fn queue(
+        &self,
+        queue: ReviewQueue,
+        reviewer: Option<&str>,
+        culture: Option<&str>,
+        offset: usize,
+        count: usize,
+    ) -> Result<QueuePage> {
+        if queue == ReviewQueue::Sample && culture.is_some() {
+            return Err(Error::input(
+                "the sample is drawn from all cultures, or its precision would not be the dataset's. Leave out the culture",
+            ));
+        }
+        self.read(|store, ledger| {
+            let reviewer = reviewer.map(|name| reviewer_name(name, store)).transpose()?;
+            let (waiting, page) = ledger.waiting(queue, reviewer.as_deref(), culture, offset, count);
+            let mut claims = Vec::new();
+            for (id, doubt) in page {
+                claims.extend(store.assessed(id)?.map(|stored| Queued { claim: queue.shows(stored.claim), doubt }));
+            }
+            Ok(QueuePage { waiting, claims })
+        })
+    }
+
+    /// The first call after a consolidation reads every claim. Others cost little.
+    pub fn summary(&self) -> Result<ReviewSummary> {
+        self.read(|_, ledger| Ok(ReviewSummary::of(ledger)))
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Store, &Ledger) -> Result<T>) -> Result<T> {
+        // The store is opened second, so that the ledger never meets an older state than it has seen.
+        let mut ledger = locked(&self.ledger);
+        let store = Store::read(&self.folder)?;
+        ledger.catch_up(&store)?;
+        read(&store, &ledger)
+    }
+}

@@ -1,0 +1,125 @@
+//! The claims of one consolidation as search holds them in memory, and reviewers' rewordings of them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+
+use folkways_core::{Gazetteer, Id, Result};
+use folkways_store::Store;
+use folkways_store::search::Edition;
+
+use super::cultures::Cultures;
+use super::terms;
+use super::vectors::Passage;
+use super::word_index::{WordIndex, WordIndexBuilder};
+
+/// A claim is known here by its place in `claims`.
+pub struct Catalog {
+    pub edition: Edition,
+    pub claims: Vec<Entry>,
+    concepts: Vec<Concept>,
+    pub cultures: Cultures,
+    pub words: WordIndex,
+    concept_names: HashSet<String>,
+}
+
+pub struct Entry {
+    pub id: Id,
+    pub concept: usize,
+    pub culture: usize,
+    pub freq: u64,
+    pub passage: Passage,
+}
+
+struct Concept {
+    name: Passage,
+    weight: OnceLock<f32>,
+}
+
+pub struct Rewording {
+    pub passage: Passage,
+    pub terms: Vec<String>,
+}
+
+/// The catalog, with the rewordings that stood after some number of verdicts.
+pub struct Snapshot {
+    pub catalog: Arc<Catalog>,
+    pub verdicts: u64,
+    pub rewordings: HashMap<usize, Rewording>,
+}
+
+/// A sentence often leaves its subject out, so the concept is embedded with it. The culture is matched by name.
+fn passage(concept: &str, sentence: &str) -> Passage {
+    Passage::new([concept, ": ", sentence].concat())
+}
+
+impl Catalog {
+    pub fn read(store: &Store, gazetteer: &Gazetteer) -> Result<Self> {
+        let (mut claims, mut concepts) = (Vec::new(), Vec::new());
+        let mut concept_numbers = HashMap::<String, usize>::new();
+        let mut cultures = Cultures::new(gazetteer.clone());
+        let mut words = WordIndexBuilder::default();
+        store.each_listing(|claim, other_words| {
+            let concept = concept_numbers.get(claim.concept).copied().unwrap_or_else(|| {
+                concept_numbers.insert(claim.concept.to_owned(), concepts.len());
+                concepts.push(Concept { name: Passage::new(claim.concept.to_owned()), weight: OnceLock::new() });
+                concepts.len() - 1
+            });
+            let culture = cultures.add(claim.culture, claims.len());
+            let texts = [claim.text, claim.culture].into_iter().chain(other_words.iter().map(String::as_str));
+            words.add(claim.concept, texts);
+            let passage = passage(claim.concept, claim.text);
+            claims.push(Entry { id: claim.id, concept, culture, freq: claim.freq, passage });
+        })?;
+        let concept_names = concept_numbers.keys().map(|name| terms::fold(name)).collect();
+        Ok(Self { edition: store.edition()?, claims, concepts, cultures, words: words.finish(), concept_names })
+    }
+
+    /// Whether `phrase` is the name of a concept, whatever its case and accents.
+    pub fn has_concept(&self, phrase: &str) -> bool {
+        self.concept_names.contains(&terms::fold(phrase))
+    }
+
+    pub fn concept_count(&self) -> usize {
+        self.concepts.len()
+    }
+
+    /// The name of a claim's concept.
+    pub fn concept_of(&self, claim: usize) -> &Passage {
+        &self.concepts[self.claims[claim].concept].name
+    }
+
+    /// The weight of all the terms in a concept's name.
+    pub fn concept_weight(&self, concept: usize) -> f32 {
+        let Concept { name, weight } = &self.concepts[concept];
+        *weight.get_or_init(|| self.words.total_weight(&terms::of_text(name.text())))
+    }
+}
+
+impl Snapshot {
+    pub fn read(store: &Store, catalog: Arc<Catalog>) -> Result<Self> {
+        let mut by_id = HashMap::new();
+        for id in store.ever_reworded()? {
+            let Some(claim) = store.assessed(id)?.map(|stored| stored.claim) else { continue };
+            if claim.review.is_some_and(|review| review.replaced.is_some()) {
+                let passage = passage(&claim.assertion.concept, &claim.assertion.text);
+                let terms = terms::of_text(&format!("{} {}", passage.text(), claim.assertion.culture));
+                by_id.insert(claim.id, Rewording { passage, terms });
+            }
+        }
+        let claims = catalog.claims.iter().enumerate().take(if by_id.is_empty() { 0 } else { usize::MAX });
+        let rewordings = claims.filter_map(|(claim, entry)| Some((claim, by_id.remove(&entry.id)?))).collect();
+        Ok(Self { catalog, verdicts: store.revision()?.verdicts, rewordings })
+    }
+
+    /// What is embedded for a claim.
+    pub fn passage(&self, claim: usize) -> &Passage {
+        self.rewordings.get(&claim).map_or(&self.catalog.claims[claim].passage, |rewording| &rewording.passage)
+    }
+
+    /// All that the index should hold. Replaced wordings stay, since a rewording can be undone.
+    pub fn passages(&self) -> impl Iterator<Item = &Passage> {
+        let rewordings = self.rewordings.values().map(|rewording| &rewording.passage);
+        let concepts = self.catalog.concepts.iter().map(|concept| &concept.name);
+        rewordings.chain(concepts).chain(self.catalog.claims.iter().map(|entry| &entry.passage))
+    }
+}

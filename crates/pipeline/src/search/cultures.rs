@@ -1,0 +1,159 @@
+//! The dataset's cultures: which claims each has, which lie within which, and where a text names them.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use folkways_core::{Culture, CultureKey, CultureKind, Gazetteer};
+
+use super::terms;
+
+const LONGEST_IN_WORDS: usize = 6;
+const LONGEST_IN_UNSPACED_LETTERS: usize = 8;
+
+pub struct Cultures {
+    gazetteer: Gazetteer,
+    groups: Vec<Group>,
+    by_spelling: HashMap<String, usize>,
+    by_key: HashMap<CultureKey, usize>,
+    /// The names that the gazetteer lacks: by their first term, the most words in one.
+    own_names: HashMap<String, usize>,
+    /// For each culture, the groups that lie within it.
+    parts: OnceLock<HashMap<CultureKey, Vec<usize>>>,
+}
+
+struct Group {
+    culture: Culture,
+    claims: Vec<usize>,
+}
+
+/// A culture that a text names.
+#[derive(Debug, Clone)]
+pub struct Mention {
+    pub span: Range<usize>,
+    pub culture: Culture,
+    /// Whether the words can only mean the group. "Vegetarian" may as well be what the text is about.
+    pub is_certain: bool,
+}
+
+impl Cultures {
+    pub fn new(gazetteer: Gazetteer) -> Self {
+        let (by_spelling, by_key, own_names) = Default::default();
+        Self { gazetteer, groups: Vec::new(), by_spelling, by_key, own_names, parts: OnceLock::new() }
+    }
+
+    /// Files a claim under its culture, and gives the culture's number.
+    pub fn add(&mut self, spelling: &str, claim: usize) -> usize {
+        let group = self.by_spelling.get(spelling).copied().unwrap_or_else(|| self.add_spelling(spelling));
+        self.groups[group].claims.push(claim);
+        group
+    }
+
+    fn add_spelling(&mut self, spelling: &str) -> usize {
+        let culture = self.gazetteer.resolve(spelling);
+        if culture.kind == CultureKind::Unknown
+            && let Some(first) = terms::words(spelling).find_map(|word| terms::of_word(&spelling[word]).pop())
+        {
+            let longest = self.own_names.entry(first).or_default();
+            *longest = terms::words(spelling).count().clamp(*longest, LONGEST_IN_WORDS);
+        }
+        let group = *self.by_key.entry(culture.key.clone()).or_insert_with(|| {
+            self.groups.push(Group { culture, claims: Vec::new() });
+            self.groups.len() - 1
+        });
+        self.by_spelling.insert(spelling.to_owned(), group);
+        group
+    }
+
+    /// The culture that `name` means, spelled as the dataset spells it.
+    pub fn resolve(&self, name: &str) -> Culture {
+        let culture = self.gazetteer.resolve(name);
+        self.by_key.get(&culture.key).map_or(culture, |&group| self.groups[group].culture.clone())
+    }
+
+    /// The claims about `culture` itself.
+    pub fn claims(&self, culture: &Culture) -> &[usize] {
+        self.by_key.get(&culture.key).map_or(&[], |&group| &self.groups[group].claims)
+    }
+
+    /// The claims about the cultures that lie within `culture`.
+    pub fn claims_within(&self, culture: &Culture) -> Vec<usize> {
+        let parts = self.parts.get_or_init(|| {
+            let mut parts = HashMap::<CultureKey, Vec<usize>>::new();
+            for (number, group) in self.groups.iter().enumerate() {
+                self.lineage(&group.culture)
+                    .into_iter()
+                    .for_each(|wider| parts.entry(wider.key).or_default().push(number));
+            }
+            parts
+        });
+        let groups = parts.get(&culture.key).into_iter().flatten();
+        let mut claims: Vec<usize> = groups.flat_map(|&group| &self.groups[group].claims).copied().collect();
+        claims.sort_unstable();
+        claims
+    }
+
+    /// The cultures that `culture` lies within, nearest first.
+    pub fn lineage(&self, culture: &Culture) -> Vec<Culture> {
+        self.gazetteer.lineage(culture)
+    }
+
+    /// The cultures that `text` names, in order. Of names that overlap, the longest wins.
+    pub fn mentions(&self, text: &str) -> Vec<Mention> {
+        let known = self.gazetteer.mentions(text).into_iter().map(|(span, culture)| {
+            let is_certain = !matches!(culture.kind, CultureKind::SocialGroup | CultureKind::Generation);
+            Mention { span, culture, is_certain }
+        });
+        let mut found: Vec<Mention> = known.collect();
+        let words: Vec<Range<usize>> = terms::words(text).collect();
+        for (at, word) in words.iter().enumerate() {
+            if text[word.clone()].starts_with(terms::is_unspaced) {
+                found.extend(self.unspaced_mentions(text, word));
+            } else {
+                found.extend(self.own_mention(text, &words[at..]));
+            }
+        }
+        found.sort_by_key(|mention| std::cmp::Reverse(mention.span.len()));
+        let mut kept: Vec<Mention> = Vec::new();
+        for mention in found {
+            if kept.iter().all(|other| other.span.end <= mention.span.start || mention.span.end <= other.span.start) {
+                kept.push(mention);
+            }
+        }
+        kept.sort_by_key(|mention| mention.span.start);
+        kept
+    }
+
+    /// The longest name that only the dataset knows and that begins at the first of `words`.
+    fn own_mention(&self, text: &str, words: &[Range<usize>]) -> Option<Mention> {
+        let longest = *self.own_names.get(&terms::of_word(&text[words[0].clone()]).pop()?)?;
+        words.iter().take(longest).rev().find_map(|last| {
+            let span = words[0].start..last.end;
+            let name = Some(&text[span.clone()]).filter(|name| !name.contains([',', ';', '!', '?', '\n']))?;
+            let culture = self.resolve(name);
+            if culture.kind != CultureKind::Unknown || self.claims(&culture).is_empty() {
+                return None;
+            }
+            let opens_sentence =
+                !text[..span.start].trim_end_matches(' ').ends_with(|c| c == ',' || char::is_alphanumeric(c));
+            let is_proper = name.starts_with(char::is_uppercase) && !opens_sentence;
+            let is_certain = is_proper || self.lineage(&culture).iter().any(|wider| wider.kind.is_place());
+            Some(Mention { span, culture, is_certain })
+        })
+    }
+
+    /// Without spaces a name can begin at any letter.
+    fn unspaced_mentions(&self, text: &str, run: &Range<usize>) -> Vec<Mention> {
+        let starts = text[run.clone()].char_indices().map(|(at, _)| run.start + at);
+        let borders: Vec<usize> = starts.chain([run.end]).collect();
+        let longest_from = |at: usize| {
+            borders[at..].iter().take(LONGEST_IN_UNSPACED_LETTERS + 1).skip(2).rev().find_map(|&end| {
+                let span = borders[at]..end;
+                let culture = self.resolve(&text[span.clone()]);
+                let is_culture = culture.kind != CultureKind::Unknown || !self.claims(&culture).is_empty();
+                is_culture.then_some(Mention { span, culture, is_certain: true })
+            })
+        };
+        (0..borders.len()).filter_map(longest_from).collect()
+    }
+}

@@ -1,0 +1,241 @@
+//! The embedder and all that it has embedded: what is in memory, and keeping the file in step.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
+use std::time::{Duration, Instant};
+
+use folkways_core::{Cancelled, Control, Result, Unit};
+use folkways_inference::{DEFAULT_EMBEDDER, Embedder};
+use indicatif::{HumanCount, HumanDuration};
+
+use super::catalog::Snapshot;
+use super::index_file::IndexFile;
+use super::vectors::{self, Passage, Probe, Vectors};
+use super::{locked, terms};
+
+/// So few texts take under a second, and are embedded while a query waits.
+pub const FEW: usize = 100;
+/// Work is stored this often, so an interruption loses a few seconds of it at most.
+const TEXTS_AT_A_TIME: usize = 512;
+const LONG: Duration = Duration::from_secs(10);
+const LOCK_POLL: Duration = Duration::from_millis(100);
+/// Texts with nothing in common. The first one's vector also identifies the embedder.
+const UNRELATED: [&str; 4] = [
+    "Guests bring a small gift.",
+    "The compiler reported a syntax error.",
+    "Glaciers carve deep valleys.",
+    "Interest rates rose in March.",
+];
+
+pub struct Index {
+    model: String,
+    embedder: Mutex<Embedder>,
+    /// The cosine of unrelated texts, which is near 0 for the default embedder and above 0.7 for some.
+    floor: f32,
+    vectors: RwLock<Vectors>,
+    file: IndexFile,
+    /// The size of the file when it was last known to be whole, with all its records in memory.
+    known_size: Mutex<Option<usize>>,
+    /// Records that are in memory only.
+    unsaved: Mutex<Vec<u8>>,
+    record_size: usize,
+    control: Control,
+    is_closing: AtomicBool,
+}
+
+impl Index {
+    pub fn open(dataset: &Path, model: &str, control: &Control) -> Result<Self> {
+        let mut embedder = Embedder::load_for_queries(model, control)?;
+        let samples = embedder.embed(&UNRELATED[..if model == DEFAULT_EMBEDDER { 1 } else { 4 }], control)?;
+        let (first, others) = (samples.row(0), samples.nrows() - 1);
+        let floor =
+            samples.rows().into_iter().skip(1).map(|other| other.dot(&first)).sum::<f32>() / others.max(1) as f32;
+
+        let mut vectors = Vectors::new(embedder.dimensions());
+        let mut file = IndexFile::new(dataset, model, &first.to_vec());
+        if !file.is_writable() {
+            vectors.absorb(file.read().unwrap_or_default());
+            file = file.in_cache();
+        }
+        let index = Self {
+            model: model.to_owned(),
+            record_size: vectors::record_size(embedder.dimensions()),
+            embedder: Mutex::new(embedder),
+            floor: floor.clamp(0.0, 0.95),
+            vectors: RwLock::new(vectors),
+            file,
+            known_size: Mutex::default(),
+            unsaved: Mutex::default(),
+            control: control.clone(),
+            is_closing: AtomicBool::new(false),
+        };
+        index.read_file();
+        Ok(index)
+    }
+
+    pub fn vectors(&self) -> RwLockReadGuard<'_, Vectors> {
+        self.vectors.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The default embedder knows only English, and finds any two texts in another script alike.
+    pub fn can_read(&self, text: &str) -> bool {
+        self.model != DEFAULT_EMBEDDER || terms::is_latin(text)
+    }
+
+    pub fn probes(&self, texts: &[String]) -> Result<Vec<Probe>> {
+        let texts = Vec::from_iter(texts.iter().map(String::as_str));
+        let vectors = locked(&self.embedder).embed(&texts, &Control::default())?;
+        Ok(vectors.rows().into_iter().map(|vector| Probe::new(&vector.to_vec())).collect())
+    }
+
+    /// How alike a record is to the nearest of `probes`: about 0 if unrelated, and 1 if the same.
+    pub fn likeness(&self, probes: &[Probe], record: &[u8]) -> f32 {
+        let cosine = probes.iter().map(|probe| probe.cosine(record)).fold(-1.0, f32::max);
+        (cosine - self.floor) / (1.0 - self.floor)
+    }
+
+    /// Those of `passages` that have no vector, each text once.
+    pub fn missing<'a>(&self, passages: impl Iterator<Item = &'a Passage>) -> Vec<&'a Passage> {
+        let (vectors, mut seen) = (self.vectors(), HashSet::new());
+        passages.filter(|passage| vectors.get(passage).is_none() && seen.insert(passage.key())).collect()
+    }
+
+    /// Embeds a few passages without waiting for whoever is writing the file.
+    pub fn top_up(&self, passages: &[&Passage], snapshot: &Snapshot) -> Result<()> {
+        if passages.is_empty() {
+            return Ok(());
+        }
+        self.embed(&mut locked(&self.embedder), passages, &Control::default())?;
+        if let Ok(Some(_lock)) = self.file.try_lock() {
+            self.warn_unless_saved(self.save(snapshot));
+        }
+        Ok(())
+    }
+
+    /// Embeds all that `snapshot` needs.
+    pub fn complete(&self, snapshot: &Snapshot) -> Result<()> {
+        if self.missing(snapshot.passages()).is_empty() {
+            return Ok(());
+        }
+        let mut lock = self.wait_for_lock()?;
+        self.read_file();
+        let missing = self.missing(snapshot.passages());
+        let is_much = missing.len() > TEXTS_AT_A_TIME;
+        let mut on_all_cores = is_much.then(|| Embedder::load(&self.model, &self.control)).transpose()?;
+        let task = self.control.begin("Indexing for search", missing.len() as u64, Unit::Items);
+        // The first texts are short names, so the last give the truer estimate.
+        for (done, part) in missing.rchunks(if is_much { TEXTS_AT_A_TIME } else { FEW }).enumerate() {
+            self.check()?;
+            let started = Instant::now();
+            match &mut on_all_cores {
+                Some(embedder) => self.embed(embedder, part, &self.control)?,
+                None => self.embed(&mut locked(&self.embedder), part, &self.control)?,
+            }
+            if done == 0 {
+                self.foretell(missing.len(), started.elapsed().mul_f64(length(&missing) / length(part)));
+            }
+            lock = lock.filter(|_| self.warn_unless_saved(self.save(snapshot)));
+            task.advance(part.len() as u64);
+        }
+        Ok(())
+    }
+
+    /// Ends any [`complete`](Self::complete) soon.
+    pub fn close(&self) {
+        self.is_closing.store(true, Ordering::Relaxed);
+    }
+
+    fn check(&self) -> Result<(), Cancelled> {
+        if self.is_closing.load(Ordering::Relaxed) { Err(Cancelled) } else { self.control.check() }
+    }
+
+    fn foretell(&self, texts: usize, whole: Duration) {
+        if whole > LONG {
+            self.control.notice(format!(
+                "indexing {} texts for search takes about {}. It is done once, and resumes if it is stopped; \
+                 `folkways search --no-wait` answers meanwhile",
+                HumanCount(texts as u64),
+                HumanDuration(whole)
+            ));
+        }
+    }
+
+    fn embed(&self, embedder: &mut Embedder, passages: &[&Passage], control: &Control) -> Result<()> {
+        let embedded = embedder.embed(&Vec::from_iter(passages.iter().map(|passage| passage.text())), control)?;
+        let rows = passages.iter().zip(embedded.rows());
+        let records: Vec<u8> = rows.flat_map(|(passage, row)| vectors::record(passage.key(), &row.to_vec())).collect();
+        self.absorb(records.clone());
+        locked(&self.unsaved).extend(records);
+        Ok(())
+    }
+
+    fn absorb(&self, records: Vec<u8>) -> bool {
+        self.vectors.write().unwrap_or_else(PoisonError::into_inner).absorb(records)
+    }
+
+    /// `None` if the file cannot be written, so that the vectors last only as long as the process.
+    fn wait_for_lock(&self) -> Result<Option<File>> {
+        let mut polls = 0;
+        loop {
+            match self.file.try_lock() {
+                Ok(None) => self.check()?,
+                Ok(lock) => return Ok(lock),
+                Err(error) => {
+                    self.warn_unless_saved(Err(error));
+                    return Ok(None);
+                }
+            }
+            polls += 1;
+            if polls == 10 {
+                self.control.notice("waiting for another process that is indexing this dataset for search");
+            }
+            std::thread::sleep(LOCK_POLL);
+        }
+    }
+
+    /// Takes in what other processes have written.
+    fn read_file(&self) {
+        let mut known_size = locked(&self.known_size);
+        if known_size.is_none() || *known_size != self.file.size() {
+            *known_size = self.file.read().and_then(|records| Some(records.len()).filter(|_| self.absorb(records)));
+        }
+    }
+
+    /// Appends what is unsaved, or writes a new file if the old is unfit or mostly out of use. Needs the lock.
+    fn save(&self, snapshot: &Snapshot) -> io::Result<()> {
+        self.read_file();
+        let unsaved = std::mem::take(&mut *locked(&self.unsaved));
+        let mut known_size = locked(&self.known_size);
+        let needed = snapshot.passages().count() * self.record_size;
+        if known_size.take().is_some_and(|size| size <= 2 * needed) {
+            self.file.append(&unsaved)?;
+        } else {
+            let (vectors, mut seen) = (self.vectors(), HashSet::new());
+            let distinct = snapshot.passages().filter(|passage| seen.insert(passage.key()));
+            self.file.replace(distinct.filter_map(|passage| vectors.get(passage)))?;
+        }
+        *known_size = self.file.size();
+        Ok(())
+    }
+
+    fn warn_unless_saved(&self, outcome: io::Result<()>) -> bool {
+        if let Err(error) = &outcome {
+            let path = self.file.path().display();
+            self.control
+                .notice(format!("the search index cannot be kept in {path} ({error}), so it will be built again"));
+        }
+        outcome.is_ok()
+    }
+
+    pub fn notice(&self, text: String) {
+        self.control.notice(text);
+    }
+}
+
+fn length(passages: &[&Passage]) -> f64 {
+    passages.iter().map(|passage| passage.text().len() + 1).sum::<usize>() as f64
+}

@@ -1,0 +1,175 @@
+//! Chooses the hits: the best for each culture or its parents, and then a fair share for each.
+
+use std::collections::HashSet;
+
+use folkways_core::{Claim, Id, Result};
+use folkways_settings::{ClaimFilter, Flagged};
+use folkways_store::Store;
+
+use super::catalog::Catalog;
+use super::query::{Fallback, Found, Hit, Query};
+use super::reading::{Named, Reading};
+use super::relevance::{Candidate, Scorer};
+
+/// How much more relevant a wider culture's claim must be than any nearer one.
+const FALLBACK_MARGIN: f32 = 0.04;
+/// What is left of a claim's relevance when it is about only a part of the culture.
+const PART: f32 = 0.9;
+/// The same when a better hit has its concept and culture.
+const REPEAT: f32 = 0.9;
+/// A hit is dropped below this share of the relevance of its culture's best.
+const NEAR_OWN_BEST: f32 = 0.7;
+/// The same for the best of all. From one half up, each culture's first hit comes before any second.
+const NEAR_BEST: f32 = 0.5;
+
+struct Pick {
+    claim: Claim,
+    relevance: f32,
+    score: f32,
+    fallback: Option<Fallback>,
+}
+
+/// The picks for one culture, best first.
+type Share = Vec<Pick>;
+
+pub struct Ranking<'a> {
+    pub query: &'a Query,
+    pub among: &'a dyn Fn(Id) -> bool,
+    pub catalog: &'a Catalog,
+    pub scorer: Scorer<'a>,
+    pub store: &'a Store,
+}
+
+impl Ranking<'_> {
+    pub fn run(mut self, reading: Reading) -> Result<Found> {
+        let mut shares = reading.cultures.iter().map(|named| self.about(named)).collect::<Result<Vec<Share>>>()?;
+        let best = shares.iter().flatten().map(|pick| pick.relevance).fold(0.0, f32::max);
+        shares.iter_mut().for_each(|share| share.retain(|pick| pick.relevance >= NEAR_BEST * best));
+        let uncovered =
+            reading.cultures.iter().zip(&shares).filter(|(named, share)| named.is_certain && share.is_empty());
+        let uncovered = uncovered.map(|(named, _)| named.culture.name.clone()).collect();
+
+        if !reading.cultures.iter().any(|named| named.is_certain) {
+            shares.push(self.best_among(&Vec::from_iter(0..self.catalog.claims.len()))?);
+        } else if shares.iter().all(Vec::is_empty) {
+            // The word may not have meant the culture: "Turkey at Thanksgiving", "French toast".
+            let words = &self.catalog.words;
+            let claims = Vec::from_iter(reading.cultures.iter().flat_map(|named| words.holding_all(&named.terms)));
+            shares.push(self.best_among(&claims)?);
+        }
+
+        let cultures = reading.cultures.into_iter().map(|named| named.culture.name).collect();
+        let unindexed = HashSet::<&usize>::from_iter(&self.scorer.unindexed).len();
+        let mut found = Found { cultures, uncovered, masked: reading.masked, unindexed, ..Found::default() };
+        for Pick { claim, score, fallback, .. } in interleave(shares).into_iter().take(self.query.top) {
+            found.fallbacks.extend(fallback.filter(|fallback| !found.fallbacks.contains(fallback)));
+            found.hits.push(Hit { conflicting: self.conflicting(&claim)?, claim, score });
+        }
+        Ok(found)
+    }
+
+    /// Unless the query is surely about these claims' culture, they must stand out among all claims.
+    fn rank(&mut self, claims: &[usize], is_certain: bool) -> Result<Vec<Candidate>> {
+        let rivals = if is_certain { claims.len() } else { self.catalog.claims.len() };
+        self.scorer.rank(claims, self.scorer.least_among(rivals))
+    }
+
+    fn best_among(&mut self, claims: &[usize]) -> Result<Share> {
+        let candidates = self.rank(claims, false)?;
+        self.pick(&candidates)
+    }
+
+    /// The best claims about a culture and its parts, and about each wider culture that has better ones.
+    fn about(&mut self, Named { culture, is_certain, .. }: &Named) -> Result<Share> {
+        let cultures = &self.catalog.cultures;
+        let mut candidates = self.rank(cultures.claims(culture), *is_certain)?;
+        let of_parts = self.rank(&cultures.claims_within(culture), *is_certain)?;
+        candidates.extend(of_parts.into_iter().map(|part| Candidate { relevance: PART * part.relevance, ..part }));
+        candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
+        let mut share = self.pick(&candidates)?;
+
+        for wider in cultures.lineage(culture) {
+            let bar = share.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
+            let candidates = self.rank(cultures.claims(&wider), *is_certain)?;
+            if candidates.first().is_none_or(|best| best.relevance < bar) {
+                continue;
+            }
+            let picks = self.pick(&candidates)?;
+            if let Some(best) = picks.first().map(|best| best.relevance).filter(|&best| best >= bar) {
+                let fallback = Fallback { from: culture.name.clone(), to: wider.name };
+                share.retain(|pick| pick.relevance >= NEAR_OWN_BEST * best);
+                share.extend(picks.into_iter().map(|pick| Pick { fallback: Some(fallback.clone()), ..pick }));
+                share.sort_by(|a, b| b.score.total_cmp(&a.score));
+            }
+        }
+        Ok(share)
+    }
+
+    /// The best of `candidates` that the filter admits. Claims are read from the store, so verdicts count at once.
+    fn pick(&self, candidates: &[Candidate]) -> Result<Share> {
+        let Query { top, filter, .. } = self.query;
+        let (mut picks, mut topics) = (Share::new(), HashSet::new());
+        for &Candidate { claim, relevance } in candidates {
+            let to_beat = picks.get(top - 1).map_or(0.0, |last| last.score);
+            if relevance <= to_beat || picks.first().is_some_and(|best| relevance < NEAR_OWN_BEST * best.relevance) {
+                break;
+            }
+            let entry = &self.catalog.claims[claim];
+            let topic = (entry.concept, entry.culture);
+            let score = if topics.contains(&topic) { REPEAT * relevance } else { relevance };
+            if score > to_beat
+                && entry.freq >= filter.min_freq.unwrap_or(0)
+                && (self.among)(entry.id)
+                && let Some(stored) = self.store.assessed(entry.id)?
+                && filter.admits(&stored.claim)
+            {
+                topics.insert(topic);
+                let place = picks.partition_point(|pick| pick.score >= score);
+                picks.insert(place, Pick { claim: stored.claim, relevance, score, fallback: None });
+                picks.truncate(*top);
+            }
+        }
+        Ok(picks)
+    }
+
+    /// A bound on support or scores hides no dissent. What is flagged or rejected is shown only if it was asked for.
+    fn conflicting(&self, claim: &Claim) -> Result<Vec<Claim>> {
+        let ClaimFilter { flagged, review, .. } = &self.query.filter;
+        let flagged = flagged.map(|flagged| if flagged == Flagged::Only { Flagged::Include } else { flagged });
+        let asked = ClaimFilter { flagged, review: review.clone(), ..ClaimFilter::default() };
+        let mut others = Vec::new();
+        for &id in &claim.conflicts {
+            let other = self.store.assessed(id)?.map(|stored| stored.claim);
+            others.extend(other.filter(|other| ClaimFilter::default().admits(other) || asked.admits(other)));
+        }
+        Ok(others)
+    }
+}
+
+/// One list, in which a culture's second pick counts for half, its third for a third, and so on.
+fn interleave(shares: Vec<Share>) -> Vec<Pick> {
+    let by_score = |a: &Pick, b: &Pick| b.score.total_cmp(&a.score);
+    // Names that lead to the same claim, such as Tokyo and Japan, are one party.
+    let mut parties: Vec<Share> = Vec::new();
+    for share in shares.into_iter().filter(|share| !share.is_empty()) {
+        match parties.iter_mut().find(|party| party[0].claim.id == share[0].claim.id) {
+            Some(party) => party.extend(share),
+            None => parties.push(share),
+        }
+    }
+    let is_shared = parties.len() > 1;
+    let mut picks = Vec::new();
+    for mut party in parties {
+        party.sort_by(by_score);
+        for (place, pick) in distinct(party).enumerate() {
+            picks.push(Pick { score: if is_shared { pick.score / (place + 1) as f32 } else { pick.score }, ..pick });
+        }
+    }
+    picks.sort_by(by_score);
+    distinct(picks).collect()
+}
+
+fn distinct(picks: Vec<Pick>) -> impl Iterator<Item = Pick> {
+    let mut seen = HashSet::new();
+    picks.into_iter().filter(move |pick| seen.insert(pick.claim.id))
+}

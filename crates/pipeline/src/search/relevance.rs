@@ -1,0 +1,198 @@
+//! How relevant each claim is to a query, by meaning and by words together.
+//!
+//! The weights were chosen on `benches/search/development.txt`; docs/search.md has the method.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use folkways_core::Result;
+use rayon::prelude::*;
+
+use super::catalog::Snapshot;
+use super::index::{FEW, Index};
+use super::reading::Reading;
+use super::vectors::{Probe, Vectors, prefetch};
+use super::word_index::Overlap;
+
+/// What counts, and for how much: likeness in meaning, the share of the query's words that the claim holds,
+/// and the share of the concept's words that the query holds.
+const WEIGHTS: [f32; 3] = [0.82, 0.1, 0.05];
+/// The last two, where meaning cannot be compared.
+const WEIGHTS_OF_WORDS_ALONE: [f32; 2] = [0.6, 0.3];
+/// Of two claims that are as relevant, the one that was said more often comes first.
+const WEIGHT_OF_SUPPORT: f32 = 0.03;
+/// No claim holds all the words of a situation, so this weight of words is a full match.
+const FULL_MATCH: f32 = 2.5;
+/// A claim that holds every word of the query is at least this relevant, whatever the embedder makes of it.
+const ALL_WORDS: f32 = 0.45;
+/// The least relevance of a hit. A situation says much that its claim does not, so a phrase must come nearer.
+const LEAST_FOR_SITUATION: f32 = 0.2;
+const LEAST_FOR_PHRASE: f32 = 0.24;
+const TERMS_IN_A_PHRASE: usize = 3;
+/// The spread of relevance among claims that have nothing to do with a query.
+const CHANCE: f32 = 0.085;
+/// Below this likeness to a claim, its concept is not worth comparing.
+const UNLIKE: f32 = 0.12;
+/// Fewer claims than this are not worth sharing out between cores.
+const CLAIMS_A_CORE: usize = 2048;
+/// How many claims ahead of a scan their vectors are fetched.
+const AHEAD: usize = 8;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Candidate {
+    pub claim: usize,
+    pub relevance: f32,
+}
+
+pub struct Scorer<'a> {
+    snapshot: &'a Snapshot,
+    index: &'a Index,
+    /// Empty when the query is matched by its words alone.
+    probes: Vec<Probe>,
+    overlaps: Vec<Overlap>,
+    /// The bits of the query's likeness to each concept, or 0 until it is needed.
+    to_concepts: Vec<AtomicU32>,
+    query_weight: f32,
+    is_general: bool,
+    is_phrase: bool,
+    /// How many more texts this query may embed.
+    allowance: usize,
+    /// The claims that were scored without their vector.
+    pub unindexed: Vec<usize>,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(reading: &Reading, snapshot: &'a Snapshot, index: &'a Index) -> Result<Self> {
+        let (words, is_general) = (&snapshot.catalog.words, reading.is_general());
+        let mut overlaps = words.overlaps(&reading.terms);
+        for (&claim, rewording) in &snapshot.rewordings {
+            let shared = reading.terms.iter().filter(|term| rewording.terms.binary_search(term).is_ok());
+            overlaps[claim].anywhere = shared.map(|term| words.weight(term)).sum();
+        }
+        let has_meaning = !is_general && !reading.terms.is_empty() && index.can_read(&reading.topic);
+        let probes = if has_meaning { index.probes(&reading.parts())? } else { Vec::new() };
+        let is_phrase = reading.terms.len() <= TERMS_IN_A_PHRASE;
+        let query_weight = words.total_weight(&reading.terms);
+        Ok(Self {
+            snapshot,
+            index,
+            probes,
+            overlaps,
+            to_concepts: (0..snapshot.catalog.concept_count()).map(|_| AtomicU32::new(0)).collect(),
+            query_weight,
+            is_general,
+            is_phrase,
+            allowance: FEW,
+            unindexed: Vec::new(),
+        })
+    }
+
+    /// The least relevance that means something among so many claims. The best of `n` by chance grows as √(2 ln n).
+    pub fn least_among(&self, claims: usize) -> f32 {
+        let by_chance = if self.probes.is_empty() { 0.0 } else { CHANCE * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
+        by_chance.max(if self.is_phrase { LEAST_FOR_PHRASE } else { LEAST_FOR_SITUATION })
+    }
+
+    /// Those of `claims` whose relevance is at least `least`, best first.
+    pub fn rank(&mut self, claims: &[usize], least: f32) -> Result<Vec<Candidate>> {
+        let (mut candidates, mut unindexed) = self.scan(claims, least);
+        if !unindexed.is_empty() && self.allowance > 0 {
+            self.embed_likeliest(&mut unindexed)?;
+            (candidates, unindexed) = self.scan(claims, least);
+        }
+        self.unindexed.extend(unindexed);
+        candidates.sort_unstable_by(|a, b| b.relevance.total_cmp(&a.relevance).then(a.claim.cmp(&b.claim)));
+        Ok(candidates)
+    }
+
+    fn scan(&self, claims: &[usize], least: f32) -> (Vec<Candidate>, Vec<usize>) {
+        // Each part takes its own lock, so that no thread waits for the pool while it holds one.
+        let scan_part = |claims: &[usize]| {
+            let (vectors, mut candidates, mut unindexed) = (self.index.vectors(), Vec::new(), Vec::new());
+            for (at, &claim) in claims.iter().enumerate() {
+                self.fetch_ahead(&claims[at..], &vectors);
+                let relevance = self.by_both(claim, &vectors).unwrap_or_else(|| {
+                    unindexed.extend((!self.probes.is_empty()).then_some(claim));
+                    self.by_words(claim)
+                });
+                let relevance = relevance + WEIGHT_OF_SUPPORT * self.support(claim);
+                if relevance >= least {
+                    candidates.push(Candidate { claim, relevance: relevance.min(1.0) });
+                }
+            }
+            (candidates, unindexed)
+        };
+        let (candidates, unindexed): (Vec<_>, Vec<_>) = claims.par_chunks(CLAIMS_A_CORE).map(scan_part).unzip();
+        (candidates.concat(), unindexed.concat())
+    }
+
+    /// A claim's entry says where its vector is, so entries are fetched further ahead.
+    fn fetch_ahead(&self, claims: &[usize], vectors: &Vectors) {
+        if let Some(&claim) = claims.get(2 * AHEAD) {
+            prefetch(&self.snapshot.catalog.claims[claim]);
+            prefetch(&self.overlaps[claim]);
+        }
+        let next = claims.get(AHEAD).filter(|_| !self.probes.is_empty());
+        next.and_then(|&claim| vectors.get(self.snapshot.passage(claim))).into_iter().for_each(prefetch);
+    }
+
+    fn likeness_to_concept(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
+        let catalog = &self.snapshot.catalog;
+        let known = &self.to_concepts[catalog.claims[claim].concept];
+        if known.load(Ordering::Relaxed) == 0 {
+            let likeness = self.index.likeness(&self.probes, vectors.get(catalog.concept_of(claim))?);
+            known.store(likeness.to_bits(), Ordering::Relaxed);
+        }
+        Some(f32::from_bits(known.load(Ordering::Relaxed)))
+    }
+
+    fn embed_likeliest(&mut self, unindexed: &mut [usize]) -> Result<()> {
+        let promise = |&claim: &usize| self.by_words(claim) + WEIGHT_OF_SUPPORT * self.support(claim);
+        unindexed.sort_by_cached_key(|claim| std::cmp::Reverse(promise(claim).to_bits()));
+        let (snapshot, likeliest) = (self.snapshot, &unindexed[..unindexed.len().min(self.allowance)]);
+        let passages =
+            likeliest.iter().flat_map(|&claim| [snapshot.passage(claim), snapshot.catalog.concept_of(claim)]);
+        self.allowance -= likeliest.len();
+        self.index.top_up(&self.index.missing(passages), snapshot)
+    }
+
+    /// `None` if the claim has no vector yet, or the query has none.
+    fn by_both(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
+        if self.probes.is_empty() {
+            return None;
+        }
+        let mut likeness = self.index.likeness(&self.probes, vectors.get(self.snapshot.passage(claim))?);
+        // "Saying hello" is far nearer to "greetings" than to any one sentence about them.
+        if likeness > UNLIKE
+            && let Some(to_concept) = self.likeness_to_concept(claim, vectors)
+        {
+            likeness = likeness.max(likeness.midpoint(to_concept));
+        }
+        let [of_query, of_concept] = self.shares(claim);
+        let signs = [likeness, of_query, of_concept];
+        let relevance: f32 = signs.iter().zip(WEIGHTS).map(|(sign, weight)| sign * weight).sum();
+        let has_all_words = self.overlaps[claim].anywhere >= 0.999 * self.query_weight;
+        Some(if has_all_words { relevance.max(ALL_WORDS) } else { relevance })
+    }
+
+    fn by_words(&self, claim: usize) -> f32 {
+        if self.is_general {
+            return 1.0 - WEIGHT_OF_SUPPORT;
+        }
+        self.shares(claim).iter().zip(WEIGHTS_OF_WORDS_ALONE).map(|(share, weight)| share * weight).sum()
+    }
+
+    fn shares(&self, claim: usize) -> [f32; 2] {
+        let (catalog, Overlap { anywhere, in_concept }) = (&self.snapshot.catalog, self.overlaps[claim]);
+        let share = |part: f32, whole: &dyn Fn() -> f32| if part > 0.0 { (part / whole()).min(1.0) } else { 0.0 };
+        [
+            share(anywhere, &|| self.query_weight.min(FULL_MATCH)),
+            share(in_concept, &|| catalog.concept_weight(catalog.claims[claim].concept)),
+        ]
+    }
+
+    /// From 0 to 1.
+    fn support(&self, claim: usize) -> f32 {
+        let freq = self.snapshot.catalog.claims[claim].freq as f32;
+        freq / (freq + 4.0)
+    }
+}

@@ -1,0 +1,102 @@
+//! What to verify, and how.
+
+use clap::{Args, ValueEnum};
+use folkways_core::{Error, Result, within};
+use folkways_settings::{ClaimFilter, SampleSize};
+
+const DEFAULT_VOTES: u32 = 5;
+const MOST_VOTES: u32 = 100;
+const DEFAULT_OTHERS: u32 = 3;
+const MOST_OTHERS: u32 = 20;
+
+/// Which claims to verify, and how. The default runs every check on every claim that reviewers have not rejected.
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Verification")]
+#[non_exhaustive]
+pub struct VerifyOptions {
+    /// The checks to run; earlier results of the others are kept [default: all]
+    #[arg(long, value_name = "CHECK,…", value_delimiter = ',')]
+    pub checks: Vec<Check>,
+    /// Only the N most frequent claims
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
+    /// Only a random sample: a number of claims, or a share such as 5% or 0.05
+    #[arg(long, value_name = "SIZE")]
+    pub sample: Option<SampleSize>,
+    /// Chooses the sample, and the cultures that a claim is compared with [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Answers to take when the model gives no token probabilities [default: 5]
+    #[arg(long, value_name = "N")]
+    pub votes: Option<u32>,
+    /// Other cultures to compare each claim with, for its specificity [default: 3]
+    #[arg(long, value_name = "N")]
+    pub other_cultures: Option<u32>,
+    /// Ask for no reason with the correctness score, which saves most of the output tokens
+    #[arg(long)]
+    pub no_explanations: bool,
+    /// What flags stereotypes [default: both when a model is named, else local]
+    #[arg(long, value_name = "SOURCE")]
+    pub flagger: Option<Flagger>,
+    /// Conditions on the claims. Flagged claims are included unless it says otherwise.
+    #[command(flatten)]
+    pub filter: ClaimFilter,
+}
+
+/// One thing to find out about a claim.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Check {
+    /// How sure the model is that it holds, and why
+    Correctness,
+    /// Whether the model's answer survives rewording the question
+    Agreement,
+    /// How much more it holds of its culture than of others
+    Specificity,
+    /// Whether it is a stereotype or demeans
+    Stereotype,
+}
+
+/// What flags stereotypes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Flagger {
+    /// A small built-in classifier for English, with no chat model
+    Local,
+    /// The chat model
+    Model,
+    /// Either one's flag counts
+    Both,
+}
+
+impl VerifyOptions {
+    pub(super) fn check(&self) -> Result<()> {
+        self.sample.map(SampleSize::check).transpose()?;
+        within("--votes", self.votes(), 1, MOST_VOTES)?;
+        within("--other-cultures", self.other_cultures(), 1, MOST_OTHERS)?;
+        match (self.top, self.sample) {
+            (Some(_), Some(_)) => Err(Error::input("--top and --sample each choose the claims. Give one of them")),
+            (Some(0), _) => Err(Error::input("--top is 0. Give a number from 1")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn wants(&self, check: Check) -> bool {
+        self.checks.is_empty() || self.checks.contains(&check)
+    }
+
+    pub(super) fn votes(&self) -> u32 {
+        self.votes.unwrap_or(DEFAULT_VOTES)
+    }
+
+    pub(super) fn other_cultures(&self) -> u32 {
+        self.other_cultures.unwrap_or(DEFAULT_OTHERS)
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.seed.unwrap_or(0)
+    }
+
+    /// How many to choose of `admitted` claims.
+    pub(super) fn size(&self, admitted: usize) -> usize {
+        self.sample.map_or(self.top.unwrap_or(admitted), |sample| sample.of(admitted))
+    }
+}

@@ -1,0 +1,183 @@
+//! The four prompt files, checked, as requests that can be filled in.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use folkways_core::{Digest, Result};
+use folkways_formats::InputError;
+use folkways_inference::Shape;
+use folkways_llm::{Form, Model, Request, Template, fill};
+use folkways_settings::DefaultFile;
+use folkways_store::Purpose;
+
+pub const ANSWER: &str = "answer";
+pub const EXPLANATION: &str = "explanation";
+pub const LABELS: [&str; 2] = ["yes", "no"];
+pub const YES: usize = 0;
+pub const EXPLANATION_CHARS: usize = 240;
+
+const LABEL_FORM: &str = r#"{"answer": "yes"} or {"answer": "no"}"#;
+const EXPLAINED_FORM: &str =
+    r#"{"answer": "…", "explanation": "…"}. The answer is "yes" or "no", and the explanation is one short sentence."#;
+/// Opens a rewording to which "no" means that the claim holds.
+const REVERSED: &str = "[reversed]";
+const MOST_REWORDINGS: usize = 20;
+
+/// What a reply holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reply {
+    Label,
+    Explained,
+}
+
+impl Reply {
+    /// The output tokens that it usually takes, and that it may.
+    pub fn tokens(self) -> (u32, u32) {
+        match self {
+            Self::Label => (7, 24),
+            Self::Explained => (40, 100),
+        }
+    }
+
+    fn shape(self) -> Arc<Shape> {
+        let answer = (ANSWER, Shape::OneOf(LABELS.map(String::from).to_vec()));
+        let explanation =
+            (self == Self::Explained).then_some((EXPLANATION, Shape::Text { max_chars: EXPLANATION_CHARS }));
+        Arc::new(Shape::Record([answer].into_iter().chain(explanation).collect()))
+    }
+
+    fn form(self) -> &'static str {
+        match self {
+            Self::Label => LABEL_FORM,
+            Self::Explained => EXPLAINED_FORM,
+        }
+    }
+}
+
+pub struct Wording {
+    pub template: String,
+    pub is_reversed: bool,
+}
+
+pub struct Prompt {
+    pub wordings: Vec<Wording>,
+    reply: Reply,
+    first: (Arc<Form>, Arc<Shape>),
+    vote: (Arc<Form>, Arc<Shape>),
+}
+
+impl Prompt {
+    pub fn correctness(model: &Model, prompts: Option<&Path>, reply: Reply) -> Result<Self> {
+        let template = load(DefaultFile::CORRECTNESS_PROMPT, prompts)?;
+        Ok(Self::new(model, &template, vec![plain(&template.question)], reply, Form::with_probabilities))
+    }
+
+    pub fn stereotype(model: &Model, prompts: Option<&Path>) -> Result<Self> {
+        let template = Template::load(
+            DefaultFile::STEREOTYPE_PROMPT,
+            prompts,
+            &["form"],
+            &["statement"],
+            &["culture", "concept"],
+        )?;
+        Ok(Self::new(model, &template, vec![plain(&template.question)], Reply::Label, Form::with_probabilities))
+    }
+
+    /// One question a paragraph. Only their labels count, so they ask for no probabilities.
+    pub fn rewordings(model: &Model, prompts: Option<&Path>) -> Result<Self> {
+        let file = DefaultFile::REWORDINGS_PROMPT;
+        let template = load(file, prompts)?;
+        let wording = |text: &str| match text.strip_prefix(REVERSED) {
+            Some(rest) => Wording { template: rest.trim().to_owned(), is_reversed: true },
+            None => plain(text),
+        };
+        let wordings: Vec<_> = paragraphs(&template).map(wording).collect();
+        if let Some(at) = wordings.iter().position(|wording| wording.names() != (true, true)) {
+            let problem = format!(
+                "question {} below the line \"---\" needs both {{culture}} and {{statement}}. A blank line starts a new question",
+                at + 1
+            );
+            return refuse(file, prompts, problem);
+        }
+        if wordings.len() > MOST_REWORDINGS {
+            return refuse(
+                file,
+                prompts,
+                format!("it has {} questions. Keep at most {MOST_REWORDINGS}", wordings.len()),
+            );
+        }
+        Ok(Self::new(model, &template, wordings, Reply::Label, Form::new))
+    }
+
+    /// Two questions: with a culture, and with none.
+    pub fn specificity(model: &Model, prompts: Option<&Path>) -> Result<Self> {
+        let file = DefaultFile::SPECIFICITY_PROMPT;
+        let template = load(file, prompts)?;
+        let wordings: Vec<_> = paragraphs(&template).map(plain).collect();
+        if !wordings.iter().map(Wording::names).eq([(true, true), (false, true)]) {
+            let problem = "below the line \"---\" it needs two questions with a blank line between them: \
+                           one with {culture} and {statement}, then one with {statement} and no {culture}";
+            return refuse(file, prompts, problem.into());
+        }
+        Ok(Self::new(model, &template, wordings, Reply::Label, Form::with_probabilities))
+    }
+
+    fn new(
+        model: &Model,
+        template: &Template,
+        wordings: Vec<Wording>,
+        reply: Reply,
+        first: fn(&Model, Purpose, String, f64) -> Arc<Form>,
+    ) -> Self {
+        let fixed = |reply: Reply| fill(&template.fixed, &[("form", reply.form())]);
+        Self {
+            wordings,
+            reply,
+            first: (first(model, Purpose::Verify, fixed(reply), 0.0), reply.shape()),
+            vote: (Form::new(model, Purpose::Verify, fixed(Reply::Label), 1.0), Reply::Label.shape()),
+        }
+    }
+
+    /// Sample 0 is the model's likeliest answer. The others are votes, which give a label alone.
+    pub fn request(&self, question: &str, sample: u32) -> Request {
+        let (form, shape) = if sample == 0 { self.first.clone() } else { self.vote.clone() };
+        Request { form, question: question.to_owned(), sample, shape, allowance: self.reply(sample).tokens().1 }
+    }
+
+    pub fn reply(&self, sample: u32) -> Reply {
+        if sample == 0 { self.reply } else { Reply::Label }
+    }
+
+    pub fn votes_can_differ(&self) -> bool {
+        self.vote.0.temperature() > 0.0
+    }
+
+    /// Changes with anything that changes what is asked.
+    pub fn digest(&self) -> Digest {
+        let wordings = self.wordings.iter().map(|wording| format!("{} {}", wording.is_reversed, wording.template));
+        Digest::of([self.first.0.digest.to_string()].into_iter().chain(wordings))
+    }
+}
+
+impl Wording {
+    /// Whether it holds the culture, and the statement.
+    fn names(&self) -> (bool, bool) {
+        (self.template.contains("{culture}"), self.template.contains("{statement}"))
+    }
+}
+
+fn load(file: DefaultFile, prompts: Option<&Path>) -> Result<Template> {
+    Template::load(file, prompts, &["form"], &["culture", "statement"], &["concept"])
+}
+
+fn plain(text: &str) -> Wording {
+    Wording { template: text.to_owned(), is_reversed: false }
+}
+
+fn paragraphs(template: &Template) -> impl Iterator<Item = &str> {
+    template.question.split("\n\n").map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn refuse<T>(file: DefaultFile, prompts: Option<&Path>, problem: String) -> Result<T> {
+    Err(InputError::new(&file.read(prompts)?.0, None, problem).into())
+}

@@ -1,0 +1,127 @@
+//! What a verification tells its caller.
+
+use std::collections::HashSet;
+
+use folkways_core::{Basis, Claim, Flag, Result, Scores};
+use folkways_llm::{Stop, Traffic};
+use folkways_store::Store;
+use serde::Serialize;
+
+use super::case::{Case, Steps};
+use super::selection::Selection;
+
+const SHOWN: usize = 5;
+const DOUBTED_BELOW: f64 = 0.5;
+
+/// What a verification did, and where that leaves the claims that it chose.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct VerifyReport {
+    /// The chat model, if the checks need one.
+    pub verifier: Option<String>,
+    /// Claims in the dataset.
+    pub claims: u64,
+    /// Those that the filter and the sample chose.
+    pub chosen: u64,
+    /// Of the chosen, those that now have every check.
+    pub verified: u64,
+    /// Those that had every check before this run.
+    pub already_verified: u64,
+    /// Those that lack a check because a reply was refused, failed or could not be read.
+    pub unscored_claims: u64,
+    /// Those that the verifier itself said.
+    pub own_claims: u64,
+    /// The mean correctness of those that have one.
+    pub correctness: Option<f64>,
+    /// The mean agreement.
+    pub agreement: Option<f64>,
+    /// The mean specificity against other cultures.
+    pub specificity: Option<f64>,
+    /// The mean specificity against no culture named.
+    pub specificity_vs_unnamed: Option<f64>,
+    /// Those whose confidence was read from token probabilities.
+    pub by_token_probabilities: u64,
+    /// Those whose confidence was read from votes.
+    pub by_votes: u64,
+    /// Those with a correctness under 0.5.
+    pub doubted: u64,
+    /// The five of them that the verifier doubts most.
+    pub most_doubted: Vec<Claim>,
+    /// Those that are flagged.
+    pub flagged: u64,
+    /// The first five of them.
+    pub first_flagged: Vec<FlaggedClaim>,
+    /// Replies that gave neither "yes" nor "no".
+    pub unreadable: u64,
+    /// How the last of them began.
+    pub last_unreadable: Option<String>,
+    /// What was asked of the chat model in this run.
+    pub traffic: Traffic,
+    /// Why the run ended early, if it did. It resumes once that is lifted.
+    pub stopped: Option<Stop>,
+}
+
+/// A flagged claim, and why it is.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FlaggedClaim {
+    /// The claim.
+    #[serde(flatten)]
+    pub claim: Claim,
+    /// One for each source of the flag, with its confidence.
+    pub reasons: Vec<String>,
+}
+
+impl FlaggedClaim {
+    pub(super) fn of(case: &Case) -> Option<Self> {
+        let flagged = || {
+            let mut reasons: Vec<String> = case.reasons().collect();
+            let by_others = match &case.claim.review {
+                Some(review) if review.flagged => "a reviewer flagged it",
+                _ => "it was flagged in the file that it came from",
+            };
+            reasons.extend(reasons.is_empty().then(|| by_others.to_owned()));
+            Self { claim: case.claim.clone(), reasons }
+        };
+        case.claim.flags.contains(&Flag::Stereotype).then(flagged)
+    }
+}
+
+impl VerifyReport {
+    /// Adds what the store now holds on the chosen claims.
+    pub(super) fn sum_up(&mut self, store: &Store, selection: &Selection, steps: &Steps) -> Result<()> {
+        let chosen: HashSet<_> = selection.chosen.iter().map(|chosen| chosen.id).collect();
+        let mut sums = [(0.0, 0_u32); 4];
+        Case::each(store, |case| {
+            if !chosen.contains(&case.claim.id) {
+                return Ok(());
+            }
+            self.verified += u64::from(case.due(steps).next().is_none());
+            self.flagged += u64::from(case.claim.flags.contains(&Flag::Stereotype));
+            if self.first_flagged.len() < SHOWN {
+                self.first_flagged.extend(FlaggedClaim::of(&case));
+            }
+            let Some(Scores { correctness, agreement, specificity, specificity_vs_unnamed, basis, .. }) =
+                case.claim.scores
+            else {
+                return Ok(());
+            };
+            for (sum, score) in sums.iter_mut().zip([correctness, agreement, specificity, specificity_vs_unnamed]) {
+                *sum = score.map_or(*sum, |score| (sum.0 + score, sum.1 + 1));
+            }
+            self.by_token_probabilities += u64::from(basis == Some(Basis::TokenProbabilities));
+            self.by_votes += u64::from(basis == Some(Basis::Votes));
+            if correctness.is_some_and(|score| score < DOUBTED_BELOW) {
+                let score = |claim: &Claim| claim.scores.as_ref().and_then(|scores| scores.correctness).unwrap_or(1.0);
+                self.doubted += 1;
+                self.most_doubted.push(case.claim);
+                self.most_doubted.sort_by(|a, b| score(a).total_cmp(&score(b)).then(b.freq.cmp(&a.freq)));
+                self.most_doubted.truncate(SHOWN);
+            }
+            Ok(())
+        })?;
+        [self.correctness, self.agreement, self.specificity, self.specificity_vs_unnamed] =
+            sums.map(|(sum, count)| (count > 0).then(|| sum / f64::from(count)));
+        Ok(())
+    }
+}

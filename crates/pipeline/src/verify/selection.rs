@@ -1,0 +1,96 @@
+//! Chooses the claims to verify, and their order. Only their ids are kept.
+
+use folkways_core::{Control, Digest, Error, Id, Result, ReviewState};
+use folkways_settings::{ClaimFilter, Flagged};
+use folkways_store::Store;
+use folkways_store::verifications::Step;
+
+use super::case::{Case, Steps};
+use super::options::VerifyOptions;
+
+pub struct Selection {
+    /// All the claims of the dataset.
+    pub claims: u64,
+    /// Most frequent first, so that a cap cuts off the rarest. A sample is in random order, so that it stays one.
+    pub chosen: Vec<Chosen>,
+}
+
+pub struct Chosen {
+    pub id: Id,
+    rank: u64,
+    /// A bit for each step that is due.
+    due: u8,
+    /// The verifier is among the models that said it.
+    pub is_own: bool,
+}
+
+impl Chosen {
+    pub fn is_due(&self, step: Step) -> bool {
+        self.due & bit(step) != 0
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.due == 0
+    }
+
+    pub fn needs_model(&self) -> bool {
+        self.due & !bit(Step::LocalFlag) != 0
+    }
+}
+
+impl Selection {
+    pub fn of(
+        store: &Store,
+        options: &VerifyOptions,
+        steps: &Steps,
+        verifier: Option<&str>,
+        control: &Control,
+    ) -> Result<Self> {
+        // Were flagged claims left out, a run's own flags would change what the same command chooses next time.
+        let mut filter =
+            ClaimFilter { flagged: options.filter.flagged.or(Some(Flagged::Include)), ..options.filter.clone() };
+        if filter.review.is_empty() && options.filter.flagged.is_none() {
+            filter.review = vec![ReviewState::Unreviewed, ReviewState::Accepted, ReviewState::Disputed];
+        }
+        let (mut claims, mut chosen) = (0, Vec::new());
+        Case::each(store, |case| {
+            control.check()?;
+            claims += 1;
+            let claim = &case.claim;
+            if filter.admits(claim) {
+                let rank = match options.sample {
+                    Some(_) => Digest::of([options.seed().to_le_bytes(), claim.id.0.to_le_bytes()]).short(),
+                    None => u64::MAX - claim.freq,
+                };
+                let is_own =
+                    verifier.is_some_and(|verifier| claim.models.iter().any(|model| is_same_model(model, verifier)));
+                chosen.push(Chosen { id: claim.id, rank, due: case.due(steps).map(bit).sum(), is_own });
+            }
+            Ok(())
+        })?;
+        if claims == 0 {
+            return Err(Error::input("this dataset has no claims to verify. `folkways consolidate` makes them"));
+        }
+        chosen.sort_unstable_by_key(|chosen| (chosen.rank, chosen.id));
+        chosen.truncate(options.size(chosen.len()));
+        Ok(Self { claims, chosen })
+    }
+
+    pub fn count(&self, condition: impl Fn(&Chosen) -> bool) -> u64 {
+        self.chosen.iter().filter(|chosen| condition(chosen)).count() as u64
+    }
+
+    pub fn ids(&self, condition: impl Fn(&Chosen) -> bool) -> Vec<Id> {
+        self.chosen.iter().filter(|chosen| condition(chosen)).map(|chosen| chosen.id).collect()
+    }
+}
+
+fn bit(step: Step) -> u8 {
+    1 << step as u8
+}
+
+/// A router puts the vendor before a model's name.
+fn is_same_model(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| name.rsplit('/').next().unwrap_or(name));
+    one.eq_ignore_ascii_case(other)
+}

@@ -1,0 +1,146 @@
+//! The stereotype flag that needs no chat model: a logistic model over sentence vectors and a few patterns of words.
+//!
+//! It never sees which group a sentence is about, so the same words get the same score whoever they are said of.
+
+mod features;
+
+use std::sync::LazyLock;
+
+use folkways_core::{Assertion, Control, Digest, Gazetteer, Id, Result, Unit};
+use folkways_inference::{DEFAULT_EMBEDDER, Embedder};
+use folkways_store::Store;
+use folkways_store::verifications::{Ground, Mark, Step};
+use ndarray::ArrayView1;
+use serde::Deserialize;
+
+use self::features::Features;
+use super::case::{Case, Finding, Steps, sentence_id};
+use super::neutral::neutral;
+
+const SOURCE: &str = include_str!("../../../../config/stereotype.toml");
+/// Results are stored this often, so an interruption loses a few seconds of work at most.
+const AT_A_TIME: usize = 1024;
+
+static WEIGHTS: LazyLock<Weights> =
+    LazyLock::new(|| toml::from_str(SOURCE).expect("config/stereotype.toml is compiled in and tested"));
+
+#[derive(Deserialize)]
+struct Weights {
+    threshold: f32,
+    bias: f32,
+    named: Vec<(String, f32)>,
+    sentence: Vec<f32>,
+    description: Vec<f32>,
+}
+
+/// It changes with the weights and the word lists, so that claims are screened again when they do.
+fn recipe() -> Id {
+    Id(Digest::of([SOURCE, features::SOURCE]).short())
+}
+
+pub fn mark() -> Mark {
+    Mark { model: "local".into(), recipe: Some(recipe()) }
+}
+
+/// Runs a consolidation, and screens the crawled claims that it has worded anew. Until then readers hold those back.
+pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() -> Result<T>) -> Result<T> {
+    store.await_screening()?;
+    let report = consolidate()?;
+    let (recipe, gazetteer) = (recipe(), Gazetteer::builtin());
+    store.forget_other_screens(recipe)?;
+    in_parts(&store.unscreened(None)?, control, |part, embedder| {
+        let reasons = reasons(part.iter().map(|(_, assertion)| assertion), &gazetteer, embedder, control)?;
+        store.transaction(|| {
+            part.iter().zip(reasons).try_for_each(|((id, assertion), reason)| {
+                let Some(reason) = reason else { return store.clear(assertion, recipe) };
+                store.add_ground(*id, &Ground { step: Step::LocalFlag, sentence: sentence_id(&assertion.text), reason })
+            })
+        })
+    })?;
+    store.end_screening()?;
+    Ok(report)
+}
+
+/// Flags or clears each of `claims`.
+pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer, control: &Control) -> Result<()> {
+    let recipe = recipe();
+    in_parts(claims, control, |part, embedder| {
+        let cases: Vec<Case> =
+            part.iter().filter_map(|&id| Case::open(store, id).transpose()).collect::<Result<_>>()?;
+        let reasons = reasons(cases.iter().map(|case| &case.claim.assertion), gazetteer, embedder, control)?;
+        store.transaction(|| {
+            cases.into_iter().zip(reasons).try_for_each(|(mut case, reason)| {
+                if reason.is_none() {
+                    store.clear(&case.claim.assertion, recipe)?;
+                }
+                case.enter(Step::LocalFlag, Finding::Stereotype(reason), steps);
+                case.save(store)
+            })
+        })
+    })
+}
+
+fn in_parts<T>(claims: &[T], control: &Control, mut work: impl FnMut(&[T], &mut Embedder) -> Result<()>) -> Result<()> {
+    if claims.is_empty() {
+        return Ok(());
+    }
+    // The weights fit this embedder, whichever one the user consolidates with.
+    let mut embedder = Embedder::load(DEFAULT_EMBEDDER, control)?;
+    let task = control.begin("Screening for stereotypes", claims.len() as u64, Unit::Items);
+    claims.chunks(AT_A_TIME).try_for_each(|part| work(part, &mut embedder).map(|()| task.advance(part.len() as u64)))
+}
+
+/// For each assertion, the reason to flag it if there is one.
+fn reasons<'a>(
+    assertions: impl Iterator<Item = &'a Assertion>,
+    gazetteer: &Gazetteer,
+    embedder: &mut Embedder,
+    control: &Control,
+) -> Result<Vec<Option<String>>> {
+    let sentences = Vec::from_iter(assertions.map(|assertion| neutral(assertion, "this", gazetteer, |_| true)));
+    let reason = |(odds, features): (f32, Features)| {
+        let chance = 1.0 / (1.0 + (-odds).exp());
+        (chance >= WEIGHTS.threshold).then(|| format!("{} ({chance:.2})", features.reason()))
+    };
+    Ok(log_odds(&sentences, embedder, control)?.into_iter().map(reason).collect())
+}
+
+fn log_odds(sentences: &[String], embedder: &mut Embedder, control: &Control) -> Result<Vec<(f32, Features)>> {
+    let features: Vec<Features> = sentences.iter().map(|sentence| Features::of(sentence)).collect();
+    let mut weighed = |texts: Vec<&str>, weights: &[f32]| -> Result<_> {
+        Ok(embedder.embed(&texts, control)?.dot(&ArrayView1::from(weights)).into_iter())
+    };
+    let wholes = weighed(sentences.iter().map(String::as_str).collect(), &WEIGHTS.sentence)?;
+    let mut descriptions =
+        weighed(features.iter().filter_map(|it| it.description.as_deref()).collect(), &WEIGHTS.description)?;
+    let scored = wholes.zip(features).map(|(whole, features)| {
+        let described = features.description.as_ref().and_then(|_| descriptions.next()).unwrap_or(0.0);
+        let named: f32 =
+            WEIGHTS.named.iter().zip(features.named).filter(|(_, named)| named.1).map(|(term, _)| term.1).sum();
+        (WEIGHTS.bias + whole + described + named, features)
+    });
+    Ok(scored.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_program_scores_as_the_fitting_code_does() {
+        #[derive(Deserialize)]
+        struct Fitted {
+            worked_cases: Vec<(String, f32)>,
+        }
+        let names = Features::of("").named.map(|named| named.0);
+        assert!(WEIGHTS.named.iter().map(|term| term.0.as_str()).eq(names), "run `python -m benches.verify.fit`");
+        let (sentences, expected): (Vec<_>, Vec<_>) =
+            toml::from_str::<Fitted>(SOURCE).unwrap().worked_cases.into_iter().unzip();
+        let control = Control::default();
+        let scored = log_odds(&sentences, &mut Embedder::load(DEFAULT_EMBEDDER, &control).unwrap(), &control).unwrap();
+        assert!(expected.iter().any(|&odds| odds > 0.0) && expected.iter().any(|&odds| odds < 0.0));
+        for ((sentence, expected), (odds, _)) in sentences.iter().zip(expected).zip(scored) {
+            assert!((odds - expected).abs() < 0.01, "{sentence}: {odds} for {expected}");
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! What lists and filters need of every claim, held in memory. A page reads only the claims that it shows.
+
+mod names;
+mod words;
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+
+use folkways_core::{
+    Assertion, Census, Claim, Coverage, Flag, Id, NameBook, Result, Review, ReviewState, Scores, public_model_name,
+};
+pub use folkways_core::{Field, Region};
+use folkways_settings::{ClaimFilter, Flagged};
+use folkways_store::{Revision, Store};
+use names::Names;
+pub use names::{ConceptAt, CultureAt};
+use words::Words;
+
+pub struct Catalogue {
+    pub names: Names,
+    pub models: Vec<String>,
+    /// Of all claims, the flagged and the rejected too.
+    pub coverage: Arc<Coverage>,
+    /// What it was made from. Later verdicts are followed in place.
+    revision: Revision,
+    /// The most often said first.
+    rows: Vec<Row>,
+    positions: HashMap<Id, usize>,
+    /// Each distinct list of supporting models.
+    supporters: Vec<Vec<String>>,
+    standings: RwLock<Standings>,
+    words: Words,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub id: Id,
+    pub culture: CultureAt,
+    pub concept: ConceptAt,
+    freq: u64,
+    supporters: u32,
+    in_conflict: bool,
+}
+
+struct Standings {
+    verdicts: u64,
+    of_rows: Vec<Standing>,
+}
+
+/// What verification and review have made of a claim.
+struct Standing {
+    is_flagged: bool,
+    flagged_by_reviewer: bool,
+    state: ReviewState,
+    /// Correctness, agreement and specificity.
+    scores: Option<Box<[Option<f64>; 3]>>,
+}
+
+/// Which cultures' claims are meant.
+#[derive(Clone, Copy, Default)]
+pub enum Scope {
+    #[default]
+    All,
+    Own(CultureAt),
+    Within(CultureAt),
+}
+
+/// Conditions on a claim, all of which must hold.
+#[derive(Clone, Default)]
+pub struct Selection {
+    pub filter: ClaimFilter,
+    pub scope: Scope,
+    pub concept: Option<ConceptAt>,
+    pub region: Option<Region>,
+    pub field: Option<Field>,
+    pub in_conflict: bool,
+}
+
+pub struct Selected {
+    pub rows: Vec<Row>,
+    /// Claims that were left out only because flagged and rejected ones are by default.
+    pub hidden: usize,
+}
+
+impl Selection {
+    /// With `all`, flagged and rejected claims too.
+    pub fn new(all: bool) -> Self {
+        Self { filter: if all { ClaimFilter::everything() } else { ClaimFilter::default() }, ..Self::default() }
+    }
+
+    fn fits(&self, row: &Row, names: &Names) -> bool {
+        let in_scope = match self.scope {
+            Scope::All => true,
+            Scope::Own(culture) => row.culture == culture,
+            Scope::Within(culture) => names.is_within(row.culture, culture),
+        };
+        in_scope
+            && (row.in_conflict || !self.in_conflict)
+            && self.concept.is_none_or(|concept| row.concept == concept)
+            && self.region.is_none_or(|region| names.cultures[row.culture].region == region)
+            && self.field.is_none_or(|field| names.concepts[row.concept].field == field)
+    }
+}
+
+impl Standing {
+    fn of(claim: &Claim) -> Self {
+        let scores = claim.scores.as_ref().map(|of| Box::new([of.correctness, of.agreement, of.specificity]));
+        let flagged_by_reviewer = claim.review.as_ref().is_some_and(|review| review.flagged);
+        Self { is_flagged: !claim.flags.is_empty(), flagged_by_reviewer, state: claim.review_state(), scores }
+    }
+
+    /// Makes a dummy look to a filter as the real claim would, so that filters have one meaning everywhere.
+    fn dress<'a>(&self, row: &Row, dummies: &'a mut [Claim]) -> &'a Claim {
+        let claim = &mut dummies[row.supporters as usize];
+        claim.freq = row.freq;
+        claim.flags.clear();
+        claim.flags.extend(self.is_flagged.then_some(Flag::Stereotype));
+        claim.review = Some(Review {
+            state: self.state,
+            reviewers: 0,
+            replaced: None,
+            flagged: self.flagged_by_reviewer,
+            outdated: false,
+        });
+        claim.scores = self.scores.as_deref().map(|&[correctness, agreement, specificity]| Scores {
+            correctness,
+            agreement,
+            specificity,
+            ..Scores::default()
+        });
+        claim
+    }
+}
+
+impl Catalogue {
+    pub fn load(store: &Store, book: NameBook) -> Result<Self> {
+        let (revision, assessments) = (store.revision()?, store.assessments()?);
+        let (mut names, mut supporters, mut read) = (Names::new(book.clone()), Vec::<Vec<String>>::new(), Vec::new());
+        let mut census = Census::new(&book);
+        store.each_bare_claim(|mut claim| {
+            assessments.apply(&mut claim);
+            census.add(&claim.assertion, claim.freq);
+            let known = supporters.iter().position(|models| *models == claim.models).unwrap_or_else(|| {
+                supporters.push(claim.models.clone());
+                supporters.len() - 1
+            });
+            let row = Row {
+                id: claim.id,
+                culture: names.count_culture(&claim.assertion.culture),
+                concept: names.count_concept(&claim.assertion.concept),
+                freq: claim.freq,
+                supporters: known as u32,
+                in_conflict: !claim.conflicts.is_empty(),
+            };
+            read.push((row, Standing::of(&claim), Words::line(&claim.assertion)));
+        })?;
+        read.sort_by_key(|(row, ..)| Reverse(row.freq));
+        let words = Words::new(read.iter().map(|(.., line)| line.as_str()));
+        let (rows, of_rows): (Vec<Row>, _) = read.into_iter().map(|(row, standing, _)| (row, standing)).unzip();
+        Ok(Self {
+            positions: rows.iter().enumerate().map(|(at, row)| (row.id, at)).collect(),
+            standings: RwLock::new(Standings { verdicts: revision.verdicts, of_rows }),
+            models: store.supporting_models()?.iter().map(|name| public_model_name(name)).collect(),
+            coverage: Arc::new(Coverage::of(&census)),
+            names,
+            revision,
+            rows,
+            supporters,
+            words,
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Whether only verdicts have changed since it was made.
+    pub fn is_current(&self, revision: Revision) -> bool {
+        Revision { verdicts: self.revision.verdicts, ..revision } == self.revision
+    }
+
+    /// Takes in the verdicts that `store` has and it has not.
+    pub fn follow_verdicts(&self, store: &Store) -> Result<()> {
+        let seen = self.standings().verdicts;
+        let verdicts = store.revision()?.verdicts;
+        if verdicts <= seen {
+            return Ok(());
+        }
+        let mut changed = Vec::new();
+        for id in store.claims_reviewed_since(seen)? {
+            let claim = store.assessed(id)?.map(|stored| stored.claim);
+            changed.extend(claim.and_then(|claim| Some((*self.positions.get(&claim.id)?, Standing::of(&claim)))));
+        }
+        let mut standings = self.standings.write().unwrap_or_else(PoisonError::into_inner);
+        // Another thread may have seen a later state meanwhile.
+        if verdicts > standings.verdicts {
+            changed.into_iter().for_each(|(at, standing)| standings.of_rows[at] = standing);
+            standings.verdicts = verdicts;
+        }
+        Ok(())
+    }
+
+    /// The most often said first.
+    pub fn select(&self, selection: &Selection) -> Selected {
+        self.select_among(0..self.rows.len(), selection)
+    }
+
+    /// Those that hold any word of `text`, the best match first.
+    pub fn select_by_words(&self, text: &str, selection: &Selection) -> Selected {
+        self.select_among(self.words.rank(text), selection)
+    }
+
+    /// Tells whether a claim is among the selected.
+    pub fn sieve<'a>(&'a self, selection: &'a Selection) -> impl Fn(Id) -> bool {
+        let dummies = RefCell::new(self.dummies());
+        move |id| {
+            let at = self.positions.get(&id).filter(|&&at| selection.fits(&self.rows[at], &self.names));
+            at.is_some_and(|&at| {
+                selection.filter.admits(self.standings().of_rows[at].dress(&self.rows[at], &mut dummies.borrow_mut()))
+            })
+        }
+    }
+
+    fn select_among(&self, candidates: impl IntoIterator<Item = usize>, selection: &Selection) -> Selected {
+        let mut widened = selection.filter.clone();
+        widened.flagged.get_or_insert(Flagged::Include);
+        if widened.review.is_empty() {
+            widened.review = ClaimFilter::everything().review;
+        }
+        let (standings, mut dummies) = (self.standings(), self.dummies());
+        let mut selected = Selected { rows: Vec::new(), hidden: 0 };
+        for at in candidates.into_iter().filter(|&at| selection.fits(&self.rows[at], &self.names)) {
+            let claim = standings.of_rows[at].dress(&self.rows[at], &mut dummies);
+            if selection.filter.admits(claim) {
+                selected.rows.push(self.rows[at]);
+            } else {
+                selected.hidden += usize::from(widened.admits(claim));
+            }
+        }
+        selected
+    }
+
+    /// A blank claim for each list of supporting models.
+    fn dummies(&self) -> Vec<Claim> {
+        let blank = Assertion { concept: String::new(), culture: String::new(), text: String::new() };
+        let dummy = |models: &Vec<String>| Claim::new(Id(0), blank.clone(), Vec::new(), Vec::new(), models.clone());
+        self.supporters.iter().map(dummy).collect()
+    }
+
+    fn standings(&self) -> RwLockReadGuard<'_, Standings> {
+        self.standings.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,111 @@
+//! The dataset's cultures, as a hierarchy, and its concepts. Spellings of one name share an entry.
+
+use std::collections::HashMap;
+
+use folkways_core::{Culture, CultureKey, NameBook};
+
+use super::{Field, Region};
+
+/// A position in [`Names::cultures`].
+pub type CultureAt = usize;
+/// A position in [`Names::concepts`].
+pub type ConceptAt = usize;
+
+pub struct CultureEntry {
+    pub culture: Culture,
+    pub region: Region,
+    /// Every culture that it lies within, nearest first.
+    pub lineage: Vec<CultureAt>,
+    pub claims: u64,
+    /// Its own claims and those of the cultures within it.
+    pub claims_within: u64,
+}
+
+pub struct ConceptEntry {
+    pub name: String,
+    pub field: Field,
+    pub claims: u64,
+}
+
+pub struct Names {
+    book: NameBook,
+    /// Those that have claims, and all that they lie within.
+    pub cultures: Vec<CultureEntry>,
+    pub concepts: Vec<ConceptEntry>,
+    cultures_by_key: HashMap<CultureKey, CultureAt>,
+    concepts_by_key: HashMap<String, ConceptAt>,
+    /// Resolving a name is slow beside looking it up, and most claims repeat one.
+    cultures_by_spelling: HashMap<String, CultureAt>,
+    concepts_by_spelling: HashMap<String, ConceptAt>,
+}
+
+impl Names {
+    pub fn new(book: NameBook) -> Self {
+        let (cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling) =
+            Default::default();
+        Self { book, cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling }
+    }
+
+    pub fn count_culture(&mut self, name: &str) -> CultureAt {
+        let at = self.cultures_by_spelling.get(name).copied().unwrap_or_else(|| {
+            let at = self.add_culture(self.book.gazetteer.resolve(name));
+            self.cultures_by_spelling.insert(name.to_owned(), at);
+            at
+        });
+        self.cultures[at].claims += 1;
+        self.cultures[at].claims_within += 1;
+        for step in 0..self.cultures[at].lineage.len() {
+            let wider = self.cultures[at].lineage[step];
+            self.cultures[wider].claims_within += 1;
+        }
+        at
+    }
+
+    pub fn count_concept(&mut self, name: &str) -> ConceptAt {
+        let at = self.concepts_by_spelling.get(name).copied().unwrap_or_else(|| {
+            let at = *self.concepts_by_key.entry(self.book.concept_key(name)).or_insert_with(|| {
+                self.concepts.push(ConceptEntry { name: name.to_owned(), field: Field::of(name), claims: 0 });
+                self.concepts.len() - 1
+            });
+            self.concepts_by_spelling.insert(name.to_owned(), at);
+            at
+        });
+        self.concepts[at].claims += 1;
+        at
+    }
+
+    fn add_culture(&mut self, culture: Culture) -> CultureAt {
+        if let Some(&at) = self.cultures_by_key.get(&culture.key) {
+            return at;
+        }
+        let (at, above) = (self.cultures.len(), self.book.gazetteer.lineage(&culture));
+        self.cultures_by_key.insert(culture.key.clone(), at);
+        let region = Region::of(&culture, &above);
+        self.cultures.push(CultureEntry { culture, region, lineage: Vec::new(), claims: 0, claims_within: 0 });
+        let lineage = above.into_iter().map(|wider| self.add_culture(wider)).filter(|&wider| wider != at).collect();
+        self.cultures[at].lineage = lineage;
+        at
+    }
+
+    /// The culture that any of its names means: "Japanese" finds Japan.
+    pub fn culture(&self, name: &str) -> Option<CultureAt> {
+        self.cultures_by_key.get(&self.book.gazetteer.resolve(name).key).copied()
+    }
+
+    pub fn concept(&self, name: &str) -> Option<ConceptAt> {
+        self.concepts_by_key.get(&self.book.concept_key(name)).copied()
+    }
+
+    pub fn is_within(&self, culture: CultureAt, wider: CultureAt) -> bool {
+        culture == wider || self.cultures[culture].lineage.contains(&wider)
+    }
+
+    /// The cultures that lie within `parent` with no other between.
+    pub fn children(&self, parent: CultureAt) -> impl Iterator<Item = CultureAt> {
+        (0..self.cultures.len()).filter(move |&at| {
+            let lineage = &self.cultures[at].lineage;
+            lineage.contains(&parent)
+                && !lineage.iter().any(|&between| self.cultures[between].lineage.contains(&parent))
+        })
+    }
+}

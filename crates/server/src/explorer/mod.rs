@@ -1,0 +1,47 @@
+//! The explorer: pages and a JSON API over one dataset.
+//!
+//! Each of `views` loads one value, which is sent as JSON or drawn as a page. `upkeep` does the slow work beside them.
+
+mod access;
+mod actions;
+mod catalogue;
+mod connections;
+mod explorer;
+mod guard;
+mod layout;
+mod openapi;
+mod problem;
+mod routes;
+mod site;
+mod upkeep;
+mod views;
+mod visit;
+
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::thread;
+
+use access::Access;
+pub use explorer::{Explorer, ServeOptions};
+use folkways_core::{Control, Error, Result};
+use site::Site;
+
+/// Requests that may read the store at once. Others wait their turn.
+const WORKERS: usize = 16;
+
+/// Answers until `control` is cancelled.
+fn serve(listener: TcpListener, site: Site, control: &Control) -> Result<()> {
+    let failed = |error| Error::storage(format!("the server cannot start: {error}"));
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    let runtime = builder.worker_threads(2).max_blocking_threads(WORKERS).enable_all().build().map_err(failed)?;
+    listener.set_nonblocking(true).map_err(failed)?;
+    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) }).map_err(failed)?;
+    let site = Arc::new(site);
+    thread::scope(|scope| {
+        upkeep::start(scope, &site, control);
+        runtime.block_on(connections::accept(listener, routes::all(&site), control));
+        // It waits for verdicts that are being written, so that the claims' file has them all.
+        drop(runtime);
+    });
+    site.publish()
+}

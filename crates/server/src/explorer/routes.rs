@@ -1,0 +1,89 @@
+//! Every address. One line gives a view its page, its JSON and its entry in the OpenAPI description.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get, post};
+use axum::{Json, Router, middleware};
+use folkways_core::{Verdict, to_json};
+use folkways_pipeline::review::NewVerdict;
+
+use super::guard::guard;
+use super::openapi::Description;
+use super::problem::Problem;
+use super::views::{self, View};
+use super::visit::Visit;
+use super::{Site, actions, layout};
+
+struct Routes {
+    router: Router<Arc<Site>>,
+    description: Description,
+}
+
+pub fn all(site: &Arc<Site>) -> Router {
+    let Routes { router, mut description } = Routes { router: Router::new(), description: Description::new() }
+        .view::<views::Overview>()
+        .view::<views::Search>()
+        .view::<views::Cultures>()
+        .view::<views::CultureView>()
+        .view::<views::Concepts>()
+        .view::<views::ConceptView>()
+        .view::<views::Comparison>()
+        .view::<views::ClaimView>()
+        .view::<views::ReplyView>()
+        .view::<views::ReviewView>()
+        .view::<views::Verdicts>();
+    description.post::<NewVerdict, Verdict>("/api/verdicts", "give_verdict", "Records a verdict, durably");
+    let description = to_json(&description.finish(site.access.needs_token()));
+    let mut router = router
+        .route("/api/verdicts", post(actions::give_by_json))
+        .route("/api/openapi.json", get(([(CONTENT_TYPE, "application/json")], description)))
+        .route("/verdicts", post(actions::give_by_form))
+        .route("/reviewer", post(actions::name_reviewer))
+        .route("/sign-in", post(actions::sign_in));
+    for asset in layout::ASSETS.iter() {
+        // Its address holds a hash of its contents.
+        let headers = [(CONTENT_TYPE, asset.kind), (CACHE_CONTROL, "max-age=31536000, immutable")];
+        router = router.route(&asset.address, get((headers, asset.text.as_str())));
+    }
+    router
+        .fallback(async || Problem::missing("there is nothing at this address"))
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this address takes another method")
+        })
+        .layer(middleware::from_fn_with_state(Arc::clone(site), guard))
+        .with_state(Arc::clone(site))
+}
+
+impl Routes {
+    fn view<V: View>(mut self) -> Self {
+        let api = format!("/api/{}", V::NAME);
+        self.description.get::<V::Parameters, V>(&api, V::NAME, V::SUMMARY);
+        let page = if V::NAME == views::Overview::NAME { "/".to_owned() } else { format!("/{}", V::NAME) };
+        self.router = self
+            .router
+            .route(&api, answer::<V>(|view, _| Json(view).into_response()))
+            .route(&page, answer::<V>(|view, visit| layout::document(view.page(visit), visit).into_response()));
+        self
+    }
+}
+
+fn answer<V: View>(present: fn(V, &Visit) -> Response) -> MethodRouter<Arc<Site>> {
+    get(move |State(site): State<Arc<Site>>, uri: Uri, headers: HeaderMap| {
+        on_worker(move || {
+            let visit = Visit::new(site, &uri, &headers)?;
+            Ok(present(V::load(&visit, visit.parameters()?)?, &visit))
+        })
+    })
+}
+
+/// Runs what blocks on a thread that may.
+pub async fn on_worker<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    let failed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed. Its terminal says why");
+    tokio::task::spawn_blocking(work).await.map_err(failed)?
+}

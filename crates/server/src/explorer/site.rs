@@ -1,0 +1,165 @@
+//! What all requests share.
+
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::http::StatusCode;
+use folkways_core::{NameBook, Result, Verdict, locked};
+use folkways_pipeline::dataset::{Dataset, Searcher};
+use folkways_pipeline::review::{Desk, NewVerdict, ReviewSummary};
+use folkways_settings::Settings;
+use folkways_store::browse::{Identity, Round, Spend};
+use folkways_store::{Status, Store};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::Semaphore;
+
+use super::Access;
+use super::catalogue::Catalogue;
+use super::problem::Problem;
+
+/// So soon after the start, a request waits for what is being prepared. A script that asks at once gets the full answer.
+const WARMING_TIME: Duration = Duration::from_secs(5);
+/// Verdicts may wait long for the store, and must leave most workers to the pages.
+const WRITERS: usize = 2;
+
+pub struct Site {
+    pub dataset: Dataset,
+    pub settings: Settings,
+    pub names: NameBook,
+    pub access: Access,
+    pub is_read_only: bool,
+    pub writers: Semaphore,
+    pub tally: Latest<Tally>,
+    pub reviews: Latest<ReviewSummary>,
+    /// Or why there is none. It is empty until the embedder has loaded.
+    pub searcher: Latest<Result<Searcher>>,
+    /// When a job last added to the dataset.
+    pub grown: Latest<Instant>,
+    catalogue: Mutex<Arc<Catalogue>>,
+    desk: Mutex<Option<(Option<Identity>, Arc<Desk>)>>,
+    /// When the first and the last verdict were given that `assertions.jsonl` lacks.
+    unpublished: Mutex<Option<(Instant, Instant)>>,
+}
+
+/// The counts that take a scan of the store.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Tally {
+    /// When they were made, in Unix seconds. They are made again when the dataset changes.
+    pub counted: u64,
+    pub status: Status,
+    pub rounds: Vec<Round>,
+    pub spend: Vec<Spend>,
+}
+
+/// A value that one thread renews and requests read.
+pub struct Latest<T> {
+    value: Mutex<Option<Arc<T>>>,
+    renewed: Condvar,
+    warm_by: Instant,
+}
+
+impl<T> Latest<T> {
+    fn new() -> Self {
+        Self { value: Mutex::new(None), renewed: Condvar::new(), warm_by: Instant::now() + WARMING_TIME }
+    }
+
+    pub fn get(&self) -> Option<Arc<T>> {
+        locked(&self.value).clone()
+    }
+
+    /// Waits for a first value, if the server has only just started.
+    pub fn awaited(&self) -> Option<Arc<T>> {
+        let left = self.warm_by.saturating_duration_since(Instant::now());
+        let waited = self.renewed.wait_timeout_while(locked(&self.value), left, |value| value.is_none());
+        waited.unwrap_or_else(PoisonError::into_inner).0.clone()
+    }
+
+    pub fn set(&self, value: Option<T>) {
+        let old = std::mem::replace(&mut *locked(&self.value), value.map(Arc::new));
+        self.renewed.notify_all();
+        drop(old);
+    }
+}
+
+impl Site {
+    pub fn open(dataset: &Dataset, settings: &Settings, access: Access, is_read_only: bool) -> Result<Self> {
+        let names = dataset.name_book(settings)?;
+        let store = Store::read_or_empty(dataset.folder())?;
+        let catalogue = Catalogue::load(&store, names.clone())?;
+        // A server that was killed leaves `assertions.jsonl` without its last verdicts.
+        let is_behind = !is_read_only && store.unfinished()?.is_none() && store.revision()?.verdicts > 0;
+        Ok(Self {
+            dataset: dataset.clone(),
+            settings: settings.clone(),
+            names,
+            access,
+            is_read_only,
+            writers: Semaphore::new(WRITERS),
+            tally: Latest::new(),
+            reviews: Latest::new(),
+            searcher: Latest::new(),
+            grown: Latest::new(),
+            catalogue: Mutex::new(Arc::new(catalogue)),
+            desk: Mutex::new(None),
+            unpublished: Mutex::new(is_behind.then(|| (Instant::now(), Instant::now()))),
+        })
+    }
+
+    /// The folder's own name. Its path is nobody's business.
+    pub fn name(&self) -> String {
+        self.dataset.name()
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        Store::read_or_empty(self.dataset.folder())
+    }
+
+    pub fn identity(&self) -> Option<Identity> {
+        Store::identity(self.dataset.folder())
+    }
+
+    pub fn catalogue(&self) -> Arc<Catalogue> {
+        Arc::clone(&locked(&self.catalogue))
+    }
+
+    pub fn replace_catalogue(&self, catalogue: Catalogue) {
+        let old = std::mem::replace(&mut *locked(&self.catalogue), Arc::new(catalogue));
+        // Freeing it takes a while, so the lock is let go first.
+        drop(old);
+    }
+
+    /// There is none until there are claims, since a job may still be setting the store up.
+    pub fn desk(&self) -> Result<Option<Arc<Desk>>> {
+        let (mut desk, identity) = (locked(&self.desk), self.identity());
+        // A verdict written to a store that has been deleted would be lost.
+        desk.take_if(|(opened, _)| *opened != identity);
+        if desk.is_none() && self.store()?.revision()?.claims > 0 {
+            *desk = Some((identity, Arc::new(Desk::new(self.dataset.folder(), self.names.gazetteer.clone()))));
+        }
+        Ok(desk.as_ref().map(|(_, desk)| Arc::clone(desk)))
+    }
+
+    pub fn give(&self, new: &NewVerdict) -> Result<Verdict, Problem> {
+        if self.is_read_only {
+            return Err(Problem::new(StatusCode::FORBIDDEN, "this server is read-only, so it takes no verdicts"));
+        }
+        let verdict = self.desk()?.ok_or_else(|| Problem::bad("the dataset has no claims yet"))?.give(new)?;
+        let now = Instant::now();
+        locked(&self.unpublished).get_or_insert((now, now)).1 = now;
+        Ok(verdict)
+    }
+
+    /// How long ago the first and the last verdict were given that `assertions.jsonl` lacks.
+    pub fn unpublished(&self) -> Option<(Duration, Duration)> {
+        locked(&self.unpublished).map(|(first, last)| (first.elapsed(), last.elapsed()))
+    }
+
+    /// Writes `assertions.jsonl` if it lacks a verdict.
+    pub fn publish(&self) -> Result<()> {
+        let Some(times) = locked(&self.unpublished).take() else { return Ok(()) };
+        self.dataset.publish_claims().inspect_err(|_| {
+            locked(&self.unpublished).get_or_insert(times);
+        })
+    }
+}

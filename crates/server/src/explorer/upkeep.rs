@@ -1,0 +1,107 @@
+//! The threads that follow the dataset as it changes, so that no request does slow work.
+
+use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
+
+use folkways_core::{Control, ErrorKind, Result, public_model_name};
+use folkways_pipeline::dataset::Query;
+use folkways_store::now;
+
+use super::catalogue::Catalogue;
+use super::site::{Site, Tally};
+
+const TICK: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(250);
+/// A chore rests this many times as long as it worked, so it takes little from a job that keeps changing the store.
+const REST: u32 = 5;
+const LONGEST_REST: Duration = Duration::from_secs(20);
+/// `assertions.jsonl` is written once verdicts pause, and now and then if they never do.
+const PUBLISH_AFTER: Duration = Duration::from_secs(3);
+const PUBLISH_BY: Duration = Duration::from_secs(120);
+
+pub fn start<'a>(scope: &'a Scope<'a, '_>, site: &'a Site, control: &'a Control) {
+    scope.spawn(|| repeat("following the claims", control, follow_claims(site)));
+    scope.spawn(|| repeat("counting", control, count(site)));
+    scope.spawn(|| repeat("preparing search by meaning", control, prepare_search(site, control)));
+    scope.spawn(|| repeat("writing the claims' file", control, || publish(site)));
+}
+
+/// Does a chore until the server stops, and says so when it begins to fail.
+fn repeat(name: &str, control: &Control, mut chore: impl FnMut() -> Result<()>) {
+    let mut last_failure = None;
+    while control.check().is_ok() {
+        let began = Instant::now();
+        let failure =
+            chore().err().filter(|error| error.kind() != ErrorKind::Interrupted).map(|error| error.to_string());
+        if let Some(failure) = failure.as_ref().filter(|_| failure != last_failure) {
+            control.notice(format!("{name} failed: {failure}"));
+        }
+        last_failure = failure;
+        let next = Instant::now() + (began.elapsed() * REST).clamp(POLL, LONGEST_REST);
+        while Instant::now() < next && control.check().is_ok() {
+            thread::sleep(TICK);
+        }
+    }
+}
+
+fn follow_claims(site: &Site) -> impl FnMut() -> Result<()> {
+    let (mut summed, mut followed) = (None, site.identity());
+    move || {
+        let (identity, store) = (site.identity(), site.store()?);
+        let revision = store.revision()?;
+        if identity != followed || !site.catalogue().is_current(revision) {
+            site.replace_catalogue(Catalogue::load(&store, site.names.clone())?);
+            (summed, followed) = (None, identity);
+        }
+        site.catalogue().follow_verdicts(&store)?;
+        if summed != Some(revision) {
+            site.reviews.set(site.desk()?.map(|desk| desk.summary()).transpose()?);
+            summed = Some(revision);
+        }
+        Ok(())
+    }
+}
+
+fn count(site: &Site) -> impl FnMut() -> Result<()> {
+    let mut counted = None;
+    move || {
+        let store = site.store()?;
+        let high_water = Some((site.identity(), store.high_water()?));
+        if high_water != counted {
+            site.grown.set(counted.is_some().then(Instant::now));
+            let (mut status, rounds, mut spend) = (store.status()?, store.rounds()?, store.spend_by_model()?);
+            let models = status.models.iter_mut().chain(spend.iter_mut().map(|line| &mut line.model));
+            models.for_each(|name| *name = public_model_name(name));
+            site.tally.set(Some(Tally { counted: now(), status, rounds, spend }));
+            counted = high_water;
+        }
+        Ok(())
+    }
+}
+
+fn prepare_search<'a>(site: &'a Site, control: &'a Control) -> impl FnMut() -> Result<()> {
+    let (mut prepared, mut searched) = (None, site.identity());
+    move || {
+        if searched != site.identity() {
+            (prepared, searched) = (None, site.identity());
+            site.searcher.set(None);
+        }
+        let claims = site.store()?.revision()?.claims;
+        if prepared.replace(claims) == Some(claims) || claims == 0 {
+            return Ok(());
+        }
+        if let Some(Ok(searcher)) = site.searcher.get().as_deref() {
+            // The first query after a consolidation reads the new claims. It had better not be a visitor's.
+            return searcher.search(&Query::new("greeting")).map(drop);
+        }
+        let searcher = site.dataset.quick_searcher(&site.settings, control);
+        let outcome = searcher.as_ref().map(drop).map_err(Clone::clone);
+        site.searcher.set(Some(searcher));
+        outcome
+    }
+}
+
+fn publish(site: &Site) -> Result<()> {
+    let is_due = site.unpublished().is_some_and(|(first, last)| last >= PUBLISH_AFTER || first >= PUBLISH_BY);
+    if is_due { site.publish() } else { Ok(()) }
+}

@@ -1,0 +1,194 @@
+//! The lists of all cultures and of all concepts.
+
+use std::cmp::Reverse;
+
+use folkways_core::CultureKind;
+use folkways_html::{isolated, number};
+use maud::{Markup, html};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use super::View;
+use super::paging::{Limit, Listing, Offset, Window};
+use super::parts::{blank, concept_address, counted, culture_address, no_claims, select};
+use super::search::field_named;
+use crate::explorer::catalogue::{Field, Region};
+use crate::explorer::layout::Page;
+use crate::explorer::problem::Problem;
+use crate::explorer::visit::Visit;
+
+const A_PAGE: u32 = 60;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CultureParameters {
+    /// A part of the name, or any of the culture's other names.
+    q: Option<String>,
+    /// A part of the world.
+    region: Option<Region>,
+    offset: Option<Offset>,
+    limit: Option<Limit>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ConceptParameters {
+    /// A part of the name.
+    q: Option<String>,
+    /// A semantic field, as the overview names it.
+    field: Option<String>,
+    offset: Option<Offset>,
+    limit: Option<Limit>,
+}
+
+/// Cultures, those with most claims of their own first.
+#[derive(Serialize, JsonSchema)]
+pub struct Cultures(Listing<CultureSummary>);
+
+/// Concepts, those with most claims first.
+#[derive(Serialize, JsonSchema)]
+pub struct Concepts(Listing<ConceptSummary>);
+
+#[derive(Serialize, JsonSchema)]
+pub struct CultureSummary {
+    pub name: String,
+    pub kind: CultureKind,
+    pub region: Region,
+    /// Its own, the flagged and the rejected too.
+    pub claims: u64,
+    /// Its own and those of the cultures within it.
+    pub claims_within: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ConceptSummary {
+    pub name: String,
+    pub field: Field,
+    /// The flagged and the rejected too.
+    pub claims: u64,
+}
+
+impl CultureSummary {
+    pub fn of(at: usize, visit: &Visit) -> Self {
+        let entry = &visit.catalogue.names.cultures[at];
+        let (name, kind) = (entry.culture.name.clone(), entry.culture.kind);
+        Self { name, kind, region: entry.region, claims: entry.claims, claims_within: entry.claims_within }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self.kind {
+            CultureKind::Country => "Country",
+            CultureKind::Territory => "Territory",
+            CultureKind::Region => "Region",
+            CultureKind::Subnational => "Part of a country",
+            CultureKind::City => "City",
+            CultureKind::Religion => "Religion",
+            CultureKind::EthnicGroup => "People",
+            CultureKind::Diaspora => "Diaspora",
+            CultureKind::Historical => "Historical",
+            CultureKind::Generation => "Generation",
+            CultureKind::Profession => "Profession",
+            CultureKind::SocialGroup => "Social group",
+            CultureKind::Ambiguous => "Shared name",
+            CultureKind::Unknown => "Group",
+        }
+    }
+}
+
+impl ConceptSummary {
+    pub fn of(at: usize, visit: &Visit) -> Self {
+        let entry = &visit.catalogue.names.concepts[at];
+        Self { name: entry.name.clone(), field: entry.field, claims: entry.claims }
+    }
+}
+
+fn name_test(part: Option<&str>) -> impl Fn(&str) -> bool {
+    let part = part.map(|part| part.trim().to_lowercase());
+    move |name| part.as_ref().is_none_or(|part| name.to_lowercase().contains(part))
+}
+
+impl View for Cultures {
+    const NAME: &str = "cultures";
+    const SUMMARY: &str = "The cultures that have claims, and those that they lie within";
+    type Parameters = CultureParameters;
+
+    fn load(visit: &Visit, given: CultureParameters) -> Result<Self, Problem> {
+        let (names, is_named) = (&visit.catalogue.names, name_test(given.q.as_deref()));
+        let meant = given.q.as_deref().and_then(|name| names.culture(name));
+        let mut found = Vec::from_iter((0..names.cultures.len()).filter(|&at| {
+            let entry = &names.cultures[at];
+            given.region.is_none_or(|region| region == entry.region)
+                && (Some(at) == meant || is_named(&entry.culture.name))
+        }));
+        found.sort_by_key(|&at| {
+            (Some(at) != meant, Reverse((names.cultures[at].claims, names.cultures[at].claims_within)))
+        });
+        let summaries = |part: &[usize]| Ok(part.iter().map(|&at| CultureSummary::of(at, visit)).collect());
+        Ok(Self(Window::new(given.offset, given.limit, A_PAGE)?.list(&found, summaries)?))
+    }
+
+    fn page(&self, visit: &Visit) -> Page {
+        let regions = Region::VARIANTS.iter().map(|region| (region.key(), region.label()));
+        let card = |culture: &CultureSummary| match culture.claims {
+            0 => card(&culture_address(&culture.name), &culture.name, "Through its parts", culture.claims_within),
+            own => card(&culture_address(&culture.name), &culture.name, culture.kind(), own),
+        };
+        directory("Cultures", ("Region", select("region", "Any region", regions, visit)), &self.0, card, visit)
+    }
+}
+
+impl View for Concepts {
+    const NAME: &str = "concepts";
+    const SUMMARY: &str = "The concepts that have claims";
+    type Parameters = ConceptParameters;
+
+    fn load(visit: &Visit, given: ConceptParameters) -> Result<Self, Problem> {
+        let (concepts, is_named) = (&visit.catalogue.names.concepts, name_test(given.q.as_deref()));
+        let field = given.field.as_deref().map(field_named).transpose()?;
+        let fits = |&at: &usize| field.is_none_or(|field| field == concepts[at].field) && is_named(&concepts[at].name);
+        let mut found = Vec::from_iter((0..concepts.len()).filter(fits));
+        found.sort_by_key(|&at| Reverse(concepts[at].claims));
+        let summaries = |part: &[usize]| Ok(part.iter().map(|&at| ConceptSummary::of(at, visit)).collect());
+        Ok(Self(Window::new(given.offset, given.limit, A_PAGE)?.list(&found, summaries)?))
+    }
+
+    fn page(&self, visit: &Visit) -> Page {
+        let fields = Field::all().map(|field| (field.label(), field.label()));
+        let card = |concept: &ConceptSummary| {
+            card(&concept_address(&concept.name), &concept.name, concept.field.label(), concept.claims)
+        };
+        directory("Concepts", ("Field", select("field", "Any field", fields, visit)), &self.0, card, visit)
+    }
+}
+
+fn card(address: &str, name: &str, kind: &str, claims: u64) -> Markup {
+    html! { a href=(address) { span.name { (isolated(name)) } span.count { (number(claims)) } span.kind { (kind) } } }
+}
+
+fn directory<T>(
+    title: &str,
+    filter: (&str, Markup),
+    listing: &Listing<T>,
+    card: impl Fn(&T) -> Markup,
+    visit: &Visit,
+) -> Page {
+    let content = html! {
+        h1 { (title) }
+        form.bar action=(visit.path) {
+            input.wide type="search" name="q" value=(visit.given("q")) dir="auto" aria-label="Name" placeholder="A name";
+            label { span.unseen { (filter.0) } (filter.1) }
+            button.primary { "Find" }
+        }
+        @if visit.catalogue.is_empty() {
+            (no_claims(visit))
+        } @else if listing.items.is_empty() {
+            (blank("Nothing found", html! { "Try a shorter part of the name." }))
+        } @else {
+            p.muted.small { (counted(listing.total, "name")) ", each with its number of claims" }
+            ul.directory { @for item in &listing.items { li { (card(item)) } } }
+        }
+        (listing.pager(visit))
+    };
+    Page { title: title.into(), content }
+}

@@ -1,0 +1,46 @@
+//! What the explorer can show. Each view is one value: the API sends it as JSON, and its page draws it.
+
+mod claim;
+mod compare;
+mod concept;
+mod controls;
+mod culture;
+mod directory;
+mod overview;
+mod paging;
+mod parts;
+mod reply;
+mod review;
+mod search;
+mod search_page;
+mod verdicts;
+
+pub use claim::ClaimView;
+pub use compare::Comparison;
+pub use concept::ConceptView;
+pub use culture::CultureView;
+pub use directory::{Concepts, Cultures};
+pub use overview::Overview;
+pub use reply::ReplyView;
+pub use review::ReviewView;
+use schemars::JsonSchema;
+pub use search::Search;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub use verdicts::Verdicts;
+
+use super::layout::Page;
+use super::problem::Problem;
+use super::visit::Visit;
+
+pub trait View: Serialize + JsonSchema + Sized + 'static {
+    /// The page is at `/NAME`, and the JSON at `/api/NAME`.
+    const NAME: &str;
+    const SUMMARY: &str;
+    /// The address's query.
+    type Parameters: DeserializeOwned + JsonSchema;
+
+    fn load(visit: &Visit, parameters: Self::Parameters) -> Result<Self, Problem>;
+
+    fn page(&self, visit: &Visit) -> Page;
+}

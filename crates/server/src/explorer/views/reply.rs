@@ -1,0 +1,73 @@
+//! One prompt, and what the model answered.
+
+use folkways_html::{isolated, number};
+use folkways_llm::answer_text;
+use folkways_pipeline::publish::private;
+use folkways_store::browse::Exchange;
+use maud::html;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::View;
+use super::parts::moment;
+use crate::explorer::layout::Page;
+use crate::explorer::problem::Problem;
+use crate::explorer::visit::Visit;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Parameters {
+    /// The `reply` of an occurrence's source.
+    id: u64,
+}
+
+/// A prompt and its reply.
+#[derive(Serialize, JsonSchema)]
+pub struct ReplyView {
+    #[serde(flatten)]
+    exchange: Exchange,
+    /// What the model said.
+    answer: String,
+}
+
+impl View for ReplyView {
+    const NAME: &str = "reply";
+    const SUMMARY: &str = "A whole prompt, and the model's reply";
+    type Parameters = Parameters;
+
+    fn load(visit: &Visit, Parameters { id }: Parameters) -> Result<Self, Problem> {
+        let mut exchange =
+            visit.store.exchange(id)?.ok_or_else(|| Problem::missing(format!("the dataset has no reply {id}")))?;
+        exchange.model = private::model(&exchange.model);
+        private::body(&mut exchange.body);
+        Ok(Self { answer: answer_text(&exchange.body), exchange })
+    }
+
+    fn page(&self, _: &Visit) -> Page {
+        let reply = &self.exchange;
+        let title = format!("Reply {}", reply.id);
+        let content = html! {
+            p.eyebrow { (reply.purpose) }
+            h1 { (title) }
+            div.meta {
+                (isolated(&reply.model))
+                span { "sample " (reply.sample + 1) }
+                span { (number(reply.input_tokens)) " tokens in, " (number(reply.output_tokens)) " out" }
+                span { (reply.cost_usd) }
+                (moment(reply.received))
+            }
+            div.grid {
+                div.card {
+                    h3 { "Prompt" }
+                    @for message in &reply.messages { p.eyebrow { (message.role) } pre { (message.content) } }
+                }
+                div.card {
+                    h3 { "Answer" }
+                    pre { (self.answer) }
+                    details { summary { "As the service sent it" } pre { (reply.body) } }
+                }
+            }
+        };
+        Page { title, content }
+    }
+}

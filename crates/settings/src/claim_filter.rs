@@ -1,0 +1,140 @@
+//! Which claims an export or a search holds.
+
+use clap::{Args, ValueEnum};
+use folkways_core::{Claim, Error, Result, ReviewState, Scores, public_model_name, within};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Conditions on a claim. The default admits all but those that are flagged or that reviewers rejected.
+///
+/// A claim that lacks a score fails any bound on it.
+#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize, JsonSchema)]
+#[command(next_help_heading = "Filter")]
+#[serde(default)]
+pub struct ClaimFilter {
+    /// Said by at least this many independent samples
+    #[arg(long, value_name = "N")]
+    pub min_freq: Option<u64>,
+    /// The verifier's confidence that it holds, from 0 to 1
+    #[arg(long, value_name = "SCORE")]
+    pub min_correctness: Option<f64>,
+    /// The verifier's agreement across rewordings of the question, from 0 to 1
+    #[arg(long, value_name = "SCORE")]
+    pub min_agreement: Option<f64>,
+    /// How much more it holds of its culture than of others, from -1 to 1
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
+    pub min_specificity: Option<f64>,
+    /// Said by this model; repeat it to ask for several at once
+    #[arg(long, value_name = "MODEL")]
+    pub supported_by: Vec<String>,
+    /// Said by at least this many models
+    #[arg(long, value_name = "N")]
+    pub min_models: Option<usize>,
+    /// What to do with claims that are flagged as stereotypes [default: exclude]
+    #[arg(long)]
+    pub flagged: Option<Flagged>,
+    /// Where review has left it [default: all but rejected]
+    #[arg(long, value_name = "STATE,…", value_delimiter = ',')]
+    pub review: Vec<ReviewState>,
+}
+
+/// What to do with flagged claims.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Flagged {
+    /// Leave them out
+    Exclude,
+    /// Keep them with the rest
+    Include,
+    /// Keep only them
+    Only,
+}
+
+impl ClaimFilter {
+    /// A filter that admits every claim, the flagged and the rejected too.
+    pub fn everything() -> Self {
+        Self { flagged: Some(Flagged::Include), review: ReviewState::value_variants().to_vec(), ..Self::default() }
+    }
+
+    /// Whether `claim` meets every condition.
+    pub fn admits(&self, claim: &Claim) -> bool {
+        let reaches = |least: Option<f64>, score: fn(&Scores) -> Option<f64>| {
+            least.is_none_or(|least| claim.scores.as_ref().and_then(score).is_some_and(|score| score >= least))
+        };
+        let is_flagged = !claim.flags.is_empty();
+        let by_flag = match self.flagged.unwrap_or(Flagged::Exclude) {
+            Flagged::Exclude => !is_flagged,
+            Flagged::Include => true,
+            Flagged::Only => is_flagged,
+        };
+        // A reviewer's flag also rejects, and whoever asks for flagged claims means those too.
+        let by_review = match &self.review[..] {
+            [] => claim.review.as_ref().is_none_or(|review| review.flagged || review.state != ReviewState::Rejected),
+            states => states.contains(&claim.review_state()),
+        };
+        by_flag
+            && by_review
+            && claim.freq >= self.min_freq.unwrap_or(0)
+            && claim.models.len() >= self.min_models.unwrap_or(0)
+            && self.supported_by.iter().all(|model| is_among(model, &claim.models))
+            && reaches(self.min_correctness, |scores| scores.correctness)
+            && reaches(self.min_agreement, |scores| scores.agreement)
+            && reaches(self.min_specificity, |scores| scores.specificity)
+    }
+
+    /// Refuses bounds that no score can have, and models that are not among the dataset's `models`.
+    pub fn check(&self, models: &[String]) -> Result<()> {
+        let bounds = [
+            ("--min-correctness", self.min_correctness, 0.0),
+            ("--min-agreement", self.min_agreement, 0.0),
+            ("--min-specificity", self.min_specificity, -1.0),
+        ];
+        for (flag, bound, least) in bounds {
+            bound.map(|bound| within(flag, bound, least, 1.0)).transpose()?;
+        }
+        match self.supported_by.iter().find(|model| !is_among(model, models)) {
+            Some(model) if models.is_empty() => Err(Error::input(format!(
+                "no claim here names a model, so none is supported by {model}. Leave out --supported-by"
+            ))),
+            Some(model) => {
+                Err(Error::input(format!("no claim is supported by {model}. The models are: {}", models.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// By its whole name, or by the one that exports show.
+fn is_among(model: &str, models: &[String]) -> bool {
+    models.iter().any(|name| name == model || public_model_name(name) == model)
+}
+
+#[cfg(test)]
+mod tests {
+    use folkways_core::{Assertion, Flag, Id, Review};
+
+    use super::*;
+
+    fn claim() -> Claim {
+        let assertion = Assertion { concept: "tea".into(), culture: "Peru".into(), text: "It is drunk.".into() };
+        Claim::new(Id(1), assertion, Vec::new(), Vec::new(), vec!["local:/models/a.gguf".into()])
+    }
+
+    #[test]
+    fn a_model_is_known_by_the_name_that_exports_show() {
+        let by = |model: &str| ClaimFilter { supported_by: vec![model.into()], ..ClaimFilter::default() };
+        assert!(by("local:a.gguf").admits(&claim()) && by("local:/models/a.gguf").admits(&claim()));
+        assert!(by("local:b.gguf").check(&claim().models).is_err());
+    }
+
+    #[test]
+    fn asking_for_flagged_claims_brings_back_no_plain_rejection() {
+        let filter = ClaimFilter { flagged: Some(Flagged::Include), ..ClaimFilter::default() };
+        for flagged in [true, false] {
+            let review =
+                Review { state: ReviewState::Rejected, reviewers: 1, replaced: None, flagged, outdated: false };
+            let claim = Claim { flags: vec![Flag::Stereotype], review: Some(review), ..claim() };
+            assert_eq!(filter.admits(&claim), flagged);
+        }
+    }
+}

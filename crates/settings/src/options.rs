@@ -1,0 +1,295 @@
+//! Every setting, as a flag and as a key of the settings file. `None` means the default.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{ArgAction, Args, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+use super::credentials::{credentials_in, take_credentials};
+
+/// Which chat model to ask, where, and how fast.
+#[derive(Clone, Default, Args, Deserialize)]
+#[command(next_help_heading = "Model")]
+pub struct ModelOptions {
+    /// A service's model, or local:NAME_OR_PATH to run one in process [default: the dataset's, else the embedded model]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// An OpenAI-compatible service [default: with --model, OPENAI_BASE_URL; else the dataset's last one, else OpenAI]
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// Requests a minute [default: learned from the service]
+    #[arg(long, value_name = "N")]
+    pub rpm: Option<NonZeroU64>,
+    /// Tokens a minute [default: learned from the service]
+    #[arg(long, value_name = "N")]
+    pub tpm: Option<NonZeroU64>,
+    /// The most requests in flight [default: finds its own level]
+    #[arg(long, value_name = "N")]
+    pub concurrency: Option<NonZeroUsize>,
+    /// How long to wait for one reply [default: 180]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<f64>,
+    /// Price of a million input tokens [default: from the price table]
+    #[arg(long, value_name = "USD")]
+    pub price_in: Option<f64>,
+    /// Price of a million output tokens [default: from the price table]
+    #[arg(long, value_name = "USD")]
+    pub price_out: Option<f64>,
+    /// Sampling temperature [default: 1 to crawl, lower in process; 0 to judge]
+    #[arg(long, value_name = "T")]
+    pub temperature: Option<f64>,
+    /// A hard limit on the tokens of one reply [default: what the request needs, and more if reasoning uses that up]
+    #[arg(long, value_name = "N")]
+    pub max_output_tokens: Option<NonZeroU32>,
+    /// Passed to a reasoning model: none, minimal, low, medium, high or another level that it knows
+    #[arg(long, value_name = "LEVEL")]
+    pub reasoning_effort: Option<String>,
+    /// Use the Batch API: half the price, answered within a day
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
+    pub batch: Option<bool>,
+    /// Have workers do the model work, through this PostgreSQL database (postgres://…); see `folkways worker`
+    #[arg(long, value_name = "URL", env = "FOLKWAYS_QUEUE", hide_env_values = true)]
+    pub queue: Option<String>,
+    /// The variable that holds this service's key [default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key]
+    #[arg(long, value_name = "NAME")]
+    pub api_key_env: Option<String>,
+    /// Extra HTTP headers. `${NAME}` in a value stands for that environment variable.
+    #[arg(skip)]
+    pub headers: Option<BTreeMap<String, String>>,
+    /// Extra fields for each request's body.
+    #[arg(skip)]
+    pub body: Option<BTreeMap<String, serde_json::Value>>,
+    /// The service that the dataset names, where the user has not.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub unconfirmed_service: Option<String>,
+}
+
+/// Limits on all that a dataset buys.
+#[derive(Debug, Clone, Default, Args, Deserialize)]
+#[command(next_help_heading = "Budget")]
+#[non_exhaustive]
+pub struct BudgetOptions {
+    /// Cap on the dataset's total spend; it is remembered [default: 5]
+    #[arg(long, value_name = "USD")]
+    pub max_cost: Option<f64>,
+    /// Cap on the dataset's total requests; a model with no known price needs one, and it is then remembered
+    #[arg(long, value_name = "N")]
+    pub max_requests: Option<u32>,
+    /// A price table that adds to the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub prices: Option<PathBuf>,
+    /// Ask again what the model or a content filter has refused
+    #[arg(long, action = ArgAction::SetTrue)]
+    #[serde(skip)]
+    pub retry_refused: Option<bool>,
+    /// Give up on open batches that cannot be collected; they are charged at their worst case
+    #[arg(long, action = ArgAction::SetTrue)]
+    #[serde(skip)]
+    pub abandon_batches: Option<bool>,
+}
+
+/// What a crawl asks about.
+#[derive(Debug, Clone, Default, Args, Deserialize)]
+#[command(next_help_heading = "Crawl")]
+pub struct CrawlOptions {
+    /// Seed concepts as text, CSV or TSV; naming one seed file turns the other default list off
+    #[arg(long, value_name = "FILE")]
+    pub concepts: Option<PathBuf>,
+    /// Seed cultures as text, CSV or TSV
+    #[arg(long, value_name = "FILE")]
+    pub cultures: Option<PathBuf>,
+    /// The seed files' column, by name or number [default: "concept" or "culture"]
+    #[arg(long, value_name = "NAME")]
+    pub column: Option<String>,
+    /// Each round asks about what the last one mentioned; 1 asks about the seeds only [default: 2]
+    #[arg(long, value_name = "N")]
+    pub rounds: Option<NonZeroU32>,
+    /// Requests for each subject; with the adaptive strategy, the most on average [default: 5, or 2 in process]
+    #[arg(long, value_name = "N")]
+    pub samples: Option<NonZeroU32>,
+    /// How samples are shared among subjects [default: adaptive]
+    #[arg(long)]
+    pub strategy: Option<Strategy>,
+    /// Chooses the examples in the prompts; another seed buys new samples [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The most subjects in a round, most mentioned first
+    #[arg(long, value_name = "N")]
+    pub max_subjects: Option<NonZeroUsize>,
+    /// Keep to these cultures and the groups within them; '' lifts the dataset's list
+    #[arg(long, value_name = "FILE", value_parser = OsStringValueParser::new().map(PathBuf::from))]
+    pub only_cultures: Option<PathBuf>,
+    /// Concepts and cultures that are neither asked about nor kept
+    #[arg(long, value_name = "FILE")]
+    pub exclude: Option<PathBuf>,
+    /// Ask about each seed concept in each seed culture
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
+    pub pairs: Option<bool>,
+    /// Ask about the emptiest cells of `audit coverage`, a culture and a concept together
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
+    pub fill_gaps: Option<bool>,
+    /// Ask about a culture in its own language, and keep the original beside the English
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "false", hide_possible_values = true)]
+    pub own_language: Option<bool>,
+    /// How many assertions a request asks for. The default is 6, and fewer in process.
+    #[arg(skip)]
+    pub assertions_per_request: Option<NonZeroU32>,
+    /// The longest assertion that is kept, in words. The default is 25.
+    #[arg(skip)]
+    pub max_words: Option<NonZeroUsize>,
+}
+
+/// How raw assertions become claims.
+#[derive(Debug, Clone, Default, Args, Deserialize)]
+#[command(next_help_heading = "Consolidation")]
+pub struct ConsolidateOptions {
+    /// How concepts, cultures and statements are grouped
+    #[arg(long)]
+    pub method: Option<Method>,
+    /// Who decides which statements agree [default: model if one is named and writes the summaries, else local]
+    #[arg(long)]
+    pub judge: Option<Judge>,
+    /// Who words each claim [default: model]
+    #[arg(long)]
+    pub summarizer: Option<Summarizer>,
+    /// The embedder: a hub model or a folder with ONNX weights.
+    #[arg(skip)]
+    pub embedder: Option<String>,
+}
+
+/// Files that both the crawl and consolidation read.
+#[derive(Debug, Clone, Default, Args, Deserialize)]
+#[command(next_help_heading = "Files")]
+#[non_exhaustive]
+pub struct FileOptions {
+    /// Names that are the same or must stay apart. The default is `aliases.csv` in the dataset, if it is there.
+    #[arg(skip)]
+    pub aliases: Option<PathBuf>,
+    /// A folder of prompts and examples that replace the built-in ones of the same name
+    #[arg(long, value_name = "DIR")]
+    pub prompts: Option<PathBuf>,
+}
+
+/// How samples are shared among subjects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    /// Stop on subjects that run dry, and spend the savings on productive ones
+    Adaptive,
+    /// Ask each subject exactly --samples times
+    Fixed,
+}
+
+/// How concepts, cultures and statements are grouped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Cultures by the gazetteer, concepts by meaning, statements by a judge
+    Default,
+    /// MANGO's published Ward clustering, which merges opposites; for comparison
+    Mango,
+}
+
+/// Who decides which statements say the same and which contradict each other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Judge {
+    /// The chat model
+    Model,
+    /// An inference model in process
+    Local,
+    /// Vectors alone, cautiously
+    None,
+}
+
+/// Who words each claim.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Summarizer {
+    /// The chat model, unless it adds to what the members say
+    Model,
+    /// The most central member
+    Medoid,
+}
+
+/// The struct literal makes a field that is left out here a compile error.
+macro_rules! layered {
+    ($name:ident $(through $inheritable:ident)?: $($field:ident),*) => {
+        impl $name {
+            /// These options, with `fallback`'s in place of those that are not set.
+            #[must_use]
+            pub fn or(self, fallback: Self) -> Self {
+                $(let fallback = self.$inheritable(fallback);)?
+                Self { $($field: self.$field.or(fallback.$field)),* }
+            }
+        }
+    };
+}
+
+layered!(ModelOptions through inheritable: model, base_url, rpm, tpm, concurrency, timeout, price_in, price_out,
+    temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body, unconfirmed_service);
+layered!(BudgetOptions: max_cost, max_requests, prices, retry_refused, abandon_batches);
+layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
+    exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);
+layered!(ConsolidateOptions: method, judge, summarizer, embedder);
+layered!(FileOptions: aliases, prompts);
+
+impl ModelOptions {
+    /// A price belongs to one model at one service, and a key to one service.
+    fn inheritable(&self, mut fallback: Self) -> Self {
+        let differ = |ours: Option<&str>, theirs: Option<&str>| ours.zip(theirs).is_some_and(|(a, b)| a != b);
+        if differ(self.model.as_deref(), fallback.model.as_deref()) {
+            (fallback.price_in, fallback.price_out) = (None, None);
+        }
+        if differ(self.service(), fallback.service()) {
+            fallback.leave_service();
+        }
+        fallback
+    }
+
+    fn service(&self) -> Option<&str> {
+        self.base_url.as_deref().map(|url| url.trim().trim_end_matches('/'))
+    }
+
+    /// Whether these options name another service than `shared` does.
+    pub fn is_elsewhere_than(&self, shared: &Self) -> bool {
+        self.service().is_some() && self.service() != shared.service()
+    }
+
+    pub fn has_key(&self) -> bool {
+        self.api_key_env.is_some()
+            || self.headers.is_some()
+            || self.body.iter().any(|body| !credentials_in(body).is_empty())
+    }
+
+    /// Drops what was meant for the service that these options had.
+    pub(super) fn leave_service(&mut self) {
+        (self.api_key_env, self.headers, self.price_in, self.price_out) = (None, None, None, None);
+        self.body.iter_mut().for_each(|body| drop(take_credentials(body)));
+    }
+}
+
+impl ConsolidateOptions {
+    /// The judge, given whether the user has named a chat model. MANGO's method has none.
+    pub fn judge_in_force(&self, has_model: bool) -> Option<Judge> {
+        let by_default =
+            if has_model && self.summarizer != Some(Summarizer::Medoid) { Judge::Model } else { Judge::Local };
+        (self.method != Some(Method::Mango)).then(|| self.judge.unwrap_or(by_default))
+    }
+}
+
+/// The URL and the headers may hold keys, so they are left out.
+impl std::fmt::Debug for ModelOptions {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ModelOptions").field("model", &self.model).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,95 @@
+//! Claims as users see them: with their scores, flags and review.
+
+use std::collections::HashMap;
+
+use folkways_core::{Claim, Flag, Id, Result, Verdict, apply_verdicts};
+
+use super::published::{ImportedReview, apply_imported};
+use super::verifications::Verification;
+use super::{Store, StoredClaim};
+
+pub(super) const CLAIMS: &str = "consolidations";
+pub(super) const VERIFICATIONS: &str = "verifications";
+
+/// All that has been said about the claims.
+pub struct Assessments {
+    verifications: HashMap<Id, Verification>,
+    flags: HashMap<Id, Flag>,
+    imported: HashMap<Id, Vec<ImportedReview>>,
+    verdicts: HashMap<Id, Vec<Verdict>>,
+}
+
+/// Counts of changes, by which a reader tells whether what it holds in memory is still true.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Revision {
+    pub claims: u64,
+    pub verifications: u64,
+    pub verdicts: u64,
+}
+
+impl Assessments {
+    pub fn apply(&self, claim: &mut Claim) {
+        if let Some(verdicts) = self.apply_all_but_verdicts(claim) {
+            apply_verdicts(claim, verdicts);
+            // Scores belong to the sentence that the verifier read, and a reviewer may have changed it.
+            self.score(claim);
+        }
+    }
+
+    /// It gives the verdicts that it leaves off.
+    pub fn apply_all_but_verdicts(&self, claim: &mut Claim) -> Option<&[Verdict]> {
+        claim.flags.extend(self.flags.get(&claim.id));
+        self.imported.get(&claim.id).into_iter().for_each(|reviews| apply_imported(claim, reviews));
+        self.score(claim);
+        self.verdicts.get(&claim.id).map(Vec::as_slice)
+    }
+
+    fn score(&self, claim: &mut Claim) {
+        self.verifications.get(&claim.id).into_iter().for_each(|verification| verification.score(claim));
+    }
+}
+
+impl Store {
+    pub fn assessments(&self) -> Result<Assessments> {
+        self.assessments_of(None)
+    }
+
+    /// Those of every claim, or only those of the one that has the id `claim` now.
+    pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
+        let bearings = self.bearings(claim)?;
+        Ok(Assessments {
+            verifications: self.verifications(claim)?,
+            flags: self.flags(claim)?,
+            imported: self.imported_reviews(&bearings)?,
+            verdicts: self.verdicts_bearing(&bearings)?,
+        })
+    }
+
+    /// Visits every claim as users see it. [`Self::each_claim`] gives them as consolidation left them.
+    pub fn each_assessed(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
+        let assessments = self.assessments()?;
+        self.each_claim(|StoredClaim { mut claim, .. }| {
+            assessments.apply(&mut claim);
+            visit(claim)
+        })
+    }
+
+    /// One claim as users see it, or its successor.
+    pub fn assessed(&self, id: Id) -> Result<Option<StoredClaim>> {
+        let Some(mut stored) = self.claim(id)? else { return Ok(None) };
+        self.assessments_of(Some(stored.claim.id))?.apply(&mut stored.claim);
+        Ok(Some(stored))
+    }
+
+    pub fn revision(&self) -> Result<Revision> {
+        Ok(Revision {
+            claims: self.note(CLAIMS)?.unwrap_or(0),
+            verifications: self.note(VERIFICATIONS)?.unwrap_or(0),
+            verdicts: self.one("SELECT coalesce(max(position), 0) FROM verdicts", [])?,
+        })
+    }
+
+    pub(super) fn count_change(&self, of: &str) -> Result<()> {
+        self.run("INSERT INTO notes VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", [of])
+    }
+}

@@ -1,0 +1,53 @@
+//! The completions behind crawl replies, by which one that a gateway replays is told from a new sample.
+
+use folkways_core::{Digest, Id, Result};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{Answer, ReplyId, Store};
+
+/// What a reply's completion turns out to be.
+pub enum Completion {
+    New,
+    /// An earlier reply has the same id, time and text.
+    Replayed,
+    /// The service gives one id to different completions, so these answers were taken for replays and are none.
+    Unnamed(Vec<Answer>),
+}
+
+#[derive(Deserialize)]
+struct Stamp<'a> {
+    id: String,
+    #[serde(borrow)]
+    created: Option<&'a RawValue>,
+}
+
+impl Store {
+    /// Records the completion of a reply that says `text`.
+    pub fn note_completion(&self, reply: ReplyId, text: &str) -> Result<Completion> {
+        let body = self.reply_body(reply)?;
+        let Some(Stamp { id, created }) = serde_json::from_str(&body).ok().filter(|it: &Stamp<'_>| !it.id.is_empty())
+        else {
+            return Ok(Completion::New);
+        };
+        let name = Id(Digest::of([id.as_str(), created.map_or("", RawValue::get)]).short());
+        let saying = Id(Digest::of([text]).short());
+        let range = "SELECT (SELECT min(saying) FROM completions WHERE name = ?1),
+                         (SELECT max(saying) FROM completions WHERE name = ?1)";
+        let (least, most): (Option<Id>, Option<Id>) =
+            self.db.prepare_cached(range)?.query_row([name], |row| row.try_into())?;
+        self.run("INSERT OR IGNORE INTO completions VALUES (?, ?, ?)", (reply, name, saying))?;
+        if least != most || least.is_none() {
+            return Ok(Completion::New);
+        }
+        if least == Some(saying) {
+            let first = self
+                .one::<ReplyId>("SELECT min(reply) FROM completions WHERE name = ? AND saying = ?", [name, saying])?;
+            return Ok(if first == reply { Completion::New } else { Completion::Replayed });
+        }
+        let sql =
+            "SELECT reply FROM completions JOIN answers USING (reply) WHERE name = ? AND saying = ? ORDER BY reply";
+        let earlier: Vec<ReplyId> = self.all(sql, (name, least), |row| row.get(0))?;
+        earlier.into_iter().skip(1).map(|reply| self.answer_of(reply)).collect::<Result<_>>().map(Completion::Unnamed)
+    }
+}

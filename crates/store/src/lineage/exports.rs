@@ -1,0 +1,100 @@
+//! Evidence that comes back in an export, which counts once beside the dataset that it was exported from.
+
+use std::collections::BTreeMap;
+
+use folkways_core::{Assertion, Digest, Id, Result};
+
+use super::Tally;
+use crate::Store;
+
+const ROWS: &str = "SELECT raw.id, concepts.text, cultures.text, assertion, freq,
+                        (SELECT digest FROM imports JOIN imported_exports USING (digest) WHERE imports.id = import)
+                    FROM raw JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
+                    WHERE raw.id > ?";
+
+/// Some of a store's raw assertions.
+#[derive(Default)]
+struct Holdings {
+    /// Those that are from no export.
+    own: Tally,
+    /// The rows of each imported export, with their members and frequencies.
+    exports: BTreeMap<Digest, Vec<(i64, Id, u64)>>,
+}
+
+impl Holdings {
+    fn all(&self) -> Tally {
+        let mut all = self.own.clone();
+        self.exports.values().flatten().for_each(|&(_, member, freq)| *all.entry(member).or_default() += freq);
+        all
+    }
+}
+
+/// Whether an export and a dataset have one origin. Independent runs share a few sentences, and never most.
+pub fn is_same_evidence(export: &Tally, dataset: &Tally) -> bool {
+    2 * export.keys().filter(|member| dataset.contains_key(member)).count() > export.len().min(dataset.len())
+}
+
+impl Store {
+    pub fn mark_export(&self, import: Digest) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO imported_exports VALUES (?)", [import])
+    }
+
+    pub fn tally(&self) -> Result<Tally> {
+        let mut tally = Tally::new();
+        self.each_occurrence(|assertion, freq| {
+            *tally.entry(Id::of_member(&assertion)).or_default() += freq;
+            Ok(())
+        })?;
+        Ok(tally)
+    }
+
+    /// Runs `carry`, which adds the evidence of `source` and counts it, and takes out what either side has only as
+    /// an export of the other's. It gives the occurrences that were added in the end.
+    pub fn counting_exports_once(&self, source: &Self, carry: impl FnOnce() -> Result<u64>) -> Result<u64> {
+        if !self.has_rows("imported_exports")? && !source.has_rows("imported_exports")? {
+            return carry();
+        }
+        let (ours, last) = (self.holdings(0)?, self.one("SELECT coalesce(max(id), 0) FROM raw", [])?);
+        let added = carry()?;
+        let (theirs, new, all_ours) = (source.holdings(0)?, self.holdings(last)?, ours.all());
+        // An export holds only what its own dataset lacked, so what both sides have apart from it does not count.
+        let mut spare = all_ours.clone();
+        for (member, freq) in &theirs.own {
+            spare.entry(*member).and_modify(|held| *held = held.saturating_sub(*freq));
+        }
+        let repeated = self.strike(&new, &all_ours, spare)? + self.strike(&ours, &theirs.own, new.own)?;
+        Ok(added.saturating_sub(repeated))
+    }
+
+    /// Takes the occurrences in `held` out of the exports that come from `origin`, and counts them.
+    fn strike(&self, holdings: &Holdings, origin: &Tally, mut held: Tally) -> Result<u64> {
+        let mut struck = 0;
+        for rows in holdings.exports.values() {
+            if !is_same_evidence(&rows.iter().map(|&(_, member, freq)| (member, freq)).collect(), origin) {
+                continue;
+            }
+            for &(row, member, freq) in rows {
+                let Some(held) = held.get_mut(&member) else { continue };
+                let shared = freq.min(*held);
+                (*held, struck) = (*held - shared, struck + shared);
+                self.run("UPDATE raw SET freq = freq - ? WHERE id = ?", (shared, row))?;
+                self.run("DELETE FROM raw WHERE id = ? AND freq = 0", [row])?;
+            }
+        }
+        Ok(struck)
+    }
+
+    fn holdings(&self, after: i64) -> Result<Holdings> {
+        let mut holdings = Holdings::default();
+        self.each(ROWS, [after], |row| {
+            let (id, concept, culture, text, freq, export): (_, _, _, _, u64, Option<Digest>) = row.try_into()?;
+            let member = Id::of_member(&Assertion { concept, culture, text });
+            match export {
+                Some(export) => holdings.exports.entry(export).or_default().push((id, member, freq)),
+                None => *holdings.own.entry(member).or_default() += freq,
+            }
+            Ok(())
+        })?;
+        Ok(holdings)
+    }
+}

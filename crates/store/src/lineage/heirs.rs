@@ -1,0 +1,60 @@
+//! Scores, flags and imported reviews that pass to the claim that takes over another's sentence or evidence.
+
+use std::collections::{BTreeMap, HashMap};
+
+use folkways_core::{Id, Result};
+
+use crate::Store;
+use crate::assessments::VERIFICATIONS;
+use crate::verifications::Dossier;
+
+impl Store {
+    /// A claim that was not verified in its present wording takes the scores of a forebear that was.
+    pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<Dossier>>) -> Result<()> {
+        for (heir, offers) in offered.into_iter().filter(|(_, offers)| !offers.is_empty()) {
+            let wording = self.assessed(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
+            let fits = |dossier: &Dossier| Some(dossier.verification.wording) == wording;
+            if let Some(fitting) = offers.iter().find(|offer| fits(offer))
+                && !self.dossier(heir)?.as_ref().is_some_and(fits)
+            {
+                self.put_dossier(heir, fitting)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies what `source` holds by member: models' flags, imported flags and imported reviews.
+    pub fn carry_assessments(&self, source: &Self) -> Result<()> {
+        self.copy_rows(source, "flag_grounds", "member, step, sentence, reason")?;
+        self.copy_rows(source, "imported_flags", "member, flag")?;
+        self.copy_rows(source, "imported_reviews", "id, wording, sentence, review")?;
+        source
+            .each("SELECT id FROM imported_reviews", [], |row| self.carry_judged(row.get(0)?, source, row.get(0)?))?;
+        self.copy_rows(source, "sheet_decisions", "row, decision")?;
+        self.count_change(VERIFICATIONS)
+    }
+
+    /// Gives each heir the id that an imported file gave its claim in `source`.
+    pub fn carry_source_ids(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
+        let add = "INSERT OR IGNORE INTO imported_claims (claim, source_id, wording) VALUES (?, ?, ?)";
+        let sql = "SELECT claim, source_id, wording FROM imported_claims WHERE source_id IS NOT NULL ORDER BY claim";
+        source.each(sql, [], |row| {
+            let (claim, source_id, wording): (Id, String, Id) = row.try_into()?;
+            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, source_id, wording)))
+        })
+    }
+
+    /// Flags the heirs of the flagged claims of `source`, where they say the same with other evidence.
+    pub fn carry_flags_by_meaning(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
+        for (claim, grounds) in source.grounds(None)? {
+            let Some(&heir) = heirs.get(&claim) else { continue };
+            grounds.iter().try_for_each(|ground| self.add_ground(heir, ground))?;
+        }
+        let add = "INSERT OR IGNORE INTO imported_flags
+                   SELECT members.id, ?2 FROM claims JOIN members ON claim = position WHERE claims.id = ?1";
+        for (claim, flag) in source.imported_flags(None)? {
+            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, flag)))?;
+        }
+        Ok(())
+    }
+}

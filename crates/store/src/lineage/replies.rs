@@ -1,0 +1,286 @@
+//! Carries another store's replies in, with what they said and cost, and without those that are here already.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use folkways_core::{Assertion, Control, Digest, Reason, Result, Unit, Usd};
+use rusqlite::types::Value;
+use rusqlite::{Row, params_from_iter};
+
+use super::Completion;
+use crate::norms::WITHHELD;
+use crate::{Account, Answer, FilterId, Kept, OriginId, Purpose, ReplyId, Setup, SetupId, Store};
+
+const REPLIES: &str = "SELECT replies.id, replies.key, setup, digest, question, sample, origin, received, body,
+                           input_tokens, output_tokens, usage_estimated, cost, model, answers.reply IS NOT NULL
+                       FROM replies JOIN setups ON setups.id = setup LEFT JOIN answers ON reply = replies.id
+                       ORDER BY replies.id";
+
+/// Gives what the model said, out of a reply's body.
+pub type Unwrap = fn(&str) -> String;
+
+struct Reply {
+    id: ReplyId,
+    key: Option<Digest>,
+    setup: SetupId,
+    form: Digest,
+    question: String,
+    sample: u32,
+    origin: OriginId,
+    received: u64,
+    body: String,
+    input_tokens: u64,
+    output_tokens: u64,
+    estimated: bool,
+    cost: Usd,
+    model: String,
+    /// A crawl has read it.
+    is_read: bool,
+}
+
+impl Reply {
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let (
+            id,
+            key,
+            setup,
+            form,
+            question,
+            sample,
+            origin,
+            received,
+            body,
+            input_tokens,
+            output_tokens,
+            estimated,
+            cost,
+            model,
+            is_read,
+        ) = row.try_into()?;
+        Ok(Self {
+            id,
+            key,
+            setup,
+            form,
+            question,
+            sample,
+            origin,
+            received,
+            body,
+            input_tokens,
+            output_tokens,
+            estimated,
+            cost,
+            model,
+            is_read,
+        })
+    }
+
+    fn without_transcript(self, checks: &HashSet<ReplyId>) -> Self {
+        if checks.contains(&self.id) {
+            Self { key: None, question: WITHHELD.into(), body: WITHHELD.into(), ..self }
+        } else {
+            self
+        }
+    }
+
+    fn named_by(&self, parts: &[&[u8]]) -> Digest {
+        Digest::of([&self.form.0[..], self.question.as_bytes(), &self.sample.to_le_bytes()].iter().chain(parts))
+    }
+
+    /// The same in each copy of one purchase.
+    fn purchase(&self) -> Digest {
+        self.named_by(&[&self.received.to_le_bytes(), self.body.as_bytes()])
+    }
+
+    /// The same too where two runs got the same words for the same request, as they do from a seeded model.
+    fn saying(&self, unwrap: Unwrap) -> Digest {
+        self.named_by(&[unwrap(&self.body).as_bytes()])
+    }
+}
+
+/// What one source added.
+#[derive(Default)]
+pub struct Carried {
+    pub replies: u64,
+    pub raw: u64,
+}
+
+impl Store {
+    pub fn carry_replies(&self, source: &Self, unwrap: Unwrap, control: &Control) -> Result<Carried> {
+        let (mut purchases, mut sayings) = (HashMap::<Digest, Vec<ReplyId>>::new(), HashSet::new());
+        let (our_checks, their_checks) = (self.checked_replies()?, source.checked_replies()?);
+        self.each(REPLIES, [], |row| {
+            let reply = Reply::from_row(row)?.without_transcript(&our_checks);
+            purchases.entry(reply.purchase()).or_default().insert(0, reply.id);
+            sayings.extend(reply.is_read.then(|| reply.saying(unwrap)));
+            Ok(control.check()?)
+        })?;
+        let (setups, origins) = (self.carry_setups(source)?, self.carry_origins(source)?);
+        let (mut carried, mut filters) = (Carried::default(), HashMap::new());
+        let task = control.begin("Carrying replies", source.one("SELECT count(*) FROM replies", [])?, Unit::Items);
+        source.each(REPLIES, [], |row| {
+            let reply = Reply::from_row(row)?.without_transcript(&their_checks);
+            let id = match purchases.get_mut(&reply.purchase()).and_then(Vec::pop) {
+                Some(id) => id,
+                None => {
+                    carried.replies += 1;
+                    self.carry_reply(&reply, setups[&reply.setup], origins[&reply.origin.0])?
+                }
+            };
+            if reply.is_read && sayings.insert(reply.saying(unwrap)) {
+                let is_replayed = matches!(self.note_completion(id, &unwrap(&reply.body))?, Completion::Replayed);
+                carried.raw += self.carry_reading(source, reply.id, id, is_replayed, &mut filters)?;
+            }
+            task.advance(1);
+            Ok(control.check()?)
+        })?;
+        let refusal = "INSERT OR IGNORE INTO failures SELECT ?1, ?2, ?3, 1, ?4 WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = ?1)";
+        // A refusal is known by its key, so it needs no transcript.
+        let refused = "SELECT key, setup, iif(purpose = ?1, ?2, question), iif(purpose = ?1, ?2, message)
+                       FROM failures JOIN setups ON setups.id = setup WHERE refused";
+        source.each(refused, (Purpose::Norms, WITHHELD), |row| {
+            let (key, setup, question, message): (Digest, SetupId, String, String) = row.try_into()?;
+            self.run(refusal, (key, setups.get(&setup), question, message))
+        })?;
+        self.carry_losses(source)?;
+        carried.raw += self.carry_norms(source)?;
+        self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
+        self.copy_rows(source, "cleared", "wording, recipe")?;
+        self.copy_rows(source, "sheet_claims", "row, shown")?;
+        self.copy_rows(source, "inferences", "key, value")?;
+        Ok(carried)
+    }
+
+    fn carry_setups(&self, source: &Self) -> Result<HashMap<SetupId, SetupId>> {
+        let mut setups = HashMap::new();
+        source.each("SELECT id, digest, purpose, model, messages, sampling FROM setups", [], |row| {
+            let (id, digest, purpose, model, messages, sampling): (_, _, _, String, String, String) = row.try_into()?;
+            setups.insert(
+                id,
+                self.setup_id(&Setup { digest, purpose, model: &model, messages: &messages, sampling: &sampling })?,
+            );
+            Ok(())
+        })?;
+        Ok(setups)
+    }
+
+    fn carry_origins(&self, source: &Self) -> Result<HashMap<i64, OriginId>> {
+        let sql = "SELECT replies.origin, description FROM (SELECT DISTINCT origin FROM replies) AS replies
+                   LEFT JOIN origins ON origins.id = origin";
+        let origins: Vec<(i64, String)> = source.all(sql, [], |row| row.try_into())?;
+        origins.into_iter().map(|(id, description)| Ok((id, self.origin_id(&description)?))).collect()
+    }
+
+    /// Where this store has an answer to the same request, that one stands as the answer.
+    fn carry_reply(&self, reply: &Reply, setup: SetupId, origin: OriginId) -> Result<ReplyId> {
+        let Reply {
+            key, question, sample, received, body, input_tokens, output_tokens, estimated, cost, model, ..
+        } = reply;
+        let sql = "INSERT INTO replies VALUES (
+                       NULL, (SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = ?1)), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let row = (key, setup, question, sample, origin, received, input_tokens, output_tokens, estimated, cost, body);
+        let id = ReplyId(self.insert(sql, row)?);
+        self.run("DELETE FROM failures WHERE key = ?", [key])?;
+        let (input_tokens, output_tokens, estimated) = (*input_tokens, *output_tokens, u64::from(*estimated));
+        self.carry_account(
+            model,
+            &Account { replies: 1, estimated, input_tokens, output_tokens, spent: *cost, ..Account::default() },
+        )?;
+        Ok(id)
+    }
+
+    /// Copies what reply `from` of `source` was read as, and gives the number of assertions that were kept.
+    fn carry_reading(
+        &self,
+        source: &Self,
+        from: ReplyId,
+        reply: ReplyId,
+        is_replayed: bool,
+        filters: &mut HashMap<FilterId, FilterId>,
+    ) -> Result<u64> {
+        let answer = source.answer_of(from)?;
+        let filter = match filters.entry(answer.filter) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => *unknown.insert(self.carry_filter(source, answer.filter)?),
+        };
+        let name = |id: Option<_>| id.map(|id| self.name_id(&source.name(id)?)).transpose();
+        let (concept, culture) = (name(answer.concept)?, name(answer.culture)?);
+
+        let sql = "SELECT concepts.text, cultures.text, assertion, original, language FROM raw
+                   JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
+                   WHERE reply = ? ORDER BY raw.id";
+        let mut kept: Vec<_> = source.all(sql, [from], |row| {
+            let (concept, culture, text, original, language) = row.try_into()?;
+            Ok(Kept { assertion: Assertion { concept, culture, text }, original, language })
+        })?;
+        let sql = "SELECT concept, culture, assertion, reason FROM rejections WHERE reply = ? ORDER BY rowid";
+        let mut rejected: Vec<_> = source.all(sql, [from], |row| {
+            let (concept, culture, text, reason) = row.try_into()?;
+            Ok((Assertion { concept, culture, text }, reason))
+        })?;
+        if is_replayed {
+            rejected.extend(kept.drain(..).map(|kept| (kept.assertion, Reason::Replayed)));
+        }
+        self.put_answer(&Answer { reply, concept, culture, filter, ..answer }, &kept, &rejected)?;
+        Ok(kept.len() as u64)
+    }
+
+    fn carry_filter(&self, source: &Self, filter: FilterId) -> Result<FilterId> {
+        let sql = "SELECT reader, rules FROM filters WHERE id = ?";
+        let (reader, rules): (String, String) = source.db.query_row(sql, [filter], |row| row.try_into())?;
+        let find = "SELECT id FROM filters WHERE reader = ? AND rules = ?";
+        let id = self.intern(find, "INSERT INTO filters (reader, rules) VALUES (?, ?)", [&reader, &rules])?;
+        Ok(FilterId(id as u32))
+    }
+
+    fn carry_account(&self, model: &str, change: &Account) -> Result<()> {
+        self.add_to_account(model, change)?;
+        let sql = "INSERT INTO carried VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET requests = requests + ?2, spent = spent + ?3";
+        self.run(sql, (model, change.replies + change.unknown, change.spent))
+    }
+
+    fn carry_losses(&self, source: &Self) -> Result<()> {
+        let known = self.losses()?;
+        for (key, (attempts, cost)) in source.losses()? {
+            let (had_attempts, had_cost) = known.get(&key).copied().unwrap_or_default();
+            if attempts > had_attempts && key.0 != self.birthmark()? {
+                self.run(
+                    "INSERT OR REPLACE INTO carried_losses VALUES (?, ?, ?, ?)",
+                    (&key.0, &key.1, attempts, cost),
+                )?;
+                self.carry_account(
+                    &key.1,
+                    &Account { unknown: attempts - had_attempts, spent: cost - had_cost, ..Account::default() },
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The attempts of unknown cost and their charge, by the dataset that made them and the model.
+    fn losses(&self) -> Result<BTreeMap<(String, String), (u64, Usd)>> {
+        let sql = "SELECT dataset, model, attempts, cost FROM carried_losses
+                   UNION ALL
+                   SELECT (SELECT json_extract(value, '$') FROM notes WHERE name = 'identity'), model,
+                       unknown - (SELECT coalesce(sum(attempts), 0) FROM carried_losses WHERE model = accounts.model),
+                       spent - (SELECT coalesce(sum(cost), 0) FROM carried_losses WHERE model = accounts.model)
+                           - (SELECT coalesce(sum(cost), 0) FROM replies JOIN setups ON setups.id = setup
+                              WHERE model = accounts.model)
+                   FROM accounts WHERE unknown > 0";
+        self.all(sql, [], |row| {
+            let (dataset, model, attempts, cost) = row.try_into()?;
+            Ok(((dataset, model), (attempts, cost)))
+        })
+    }
+
+    /// Adds the rows of a table that refers to no other, where this store has none with their key.
+    pub(crate) fn copy_rows(&self, source: &Self, table: &str, columns: &str) -> Result<()> {
+        let count = columns.split(',').count();
+        let add = format!("INSERT OR IGNORE INTO {table} ({columns}) VALUES ({})", vec!["?"; count].join(", "));
+        source.each(&format!("SELECT {columns} FROM {table}"), [], |row| {
+            let values = (0..count).map(|at| row.get(at)).collect::<rusqlite::Result<Vec<Value>>>()?;
+            self.run(&add, params_from_iter(values))
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! What a verifying model made of each claim.
+
+mod flags;
+mod screening;
+
+use std::collections::{BTreeMap, HashMap};
+
+use folkways_core::{Claim, Id, Result, Scores};
+use rusqlite::OptionalExtension;
+use serde::{Deserialize, Serialize};
+
+pub use self::flags::Ground;
+use super::{Json, Store};
+
+#[derive(Debug, Clone)]
+pub struct Verification {
+    /// Names the concept, culture and sentence that were judged.
+    pub wording: Id,
+    pub scores: Scores,
+}
+
+/// A verification with what the next one needs to know of it.
+#[derive(Debug, Clone)]
+pub struct Dossier {
+    pub verification: Verification,
+    pub marks: BTreeMap<Step, Mark>,
+}
+
+/// A part of verifying that is done, and done again, as a whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Correctness,
+    Agreement,
+    Specificity,
+    ModelFlag,
+    LocalFlag,
+}
+
+/// Who did a step, and how.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mark {
+    pub model: String,
+    /// Names the prompts and settings. A score that came from another dataset has none.
+    pub recipe: Option<Id>,
+}
+
+impl Verification {
+    /// Gives the claim its scores if they are for the sentence that it has now, which may be a reviewer's.
+    pub fn score(&self, claim: &mut Claim) {
+        let holds = self.scores != Scores::default() && self.wording == Id::of_member(&claim.assertion);
+        claim.scores = holds.then(|| self.scores.clone());
+    }
+}
+
+impl Store {
+    /// By claim: all of them, or only that of `claim`.
+    pub fn verifications(&self, claim: Option<Id>) -> Result<HashMap<Id, Verification>> {
+        let sql = if claim.is_some() { "claim = ?" } else { "? IS NULL" };
+        self.all(&format!("SELECT claim, wording, scores FROM verifications WHERE {sql}"), [claim], |row| {
+            let (claim, wording, Json(scores)) = row.try_into()?;
+            Ok((claim, Verification { wording, scores }))
+        })
+    }
+
+    pub fn dossier(&self, claim: Id) -> Result<Option<Dossier>> {
+        let sql = "SELECT wording, scores, marks FROM verifications WHERE claim = ?";
+        let read = |row: &rusqlite::Row<'_>| {
+            let (wording, Json(scores), Json(marks)) = row.try_into()?;
+            Ok(Dossier { verification: Verification { wording, scores }, marks })
+        };
+        Ok(self.db.prepare_cached(sql)?.query_row([claim], read).optional()?)
+    }
+
+    pub fn put_dossier(&self, claim: Id, dossier: &Dossier) -> Result<()> {
+        let Dossier { verification: Verification { wording, scores }, marks } = dossier;
+        // Flags are held by member, in `flag_grounds`.
+        let sql = "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, '[]', ?, '[]')";
+        self.run(sql, (claim, wording, Json(scores), Json(marks)))?;
+        self.count_change(super::assessments::VERIFICATIONS)
+    }
+}

@@ -1,0 +1,77 @@
+//! Flags from models and from imported files. They are held by member, so that they follow the evidence.
+
+use std::collections::HashMap;
+
+use folkways_core::{Flag, Id, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Step;
+use crate::assessments::VERIFICATIONS;
+use crate::verdicts::judged::held_by_claims;
+use crate::{Json, Store};
+
+/// Why a model flagged a claim.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ground {
+    pub step: Step,
+    /// Names the sentence that was flagged, which the claim may no longer have.
+    pub sentence: Id,
+    pub reason: String,
+}
+
+impl Store {
+    /// By claim: those of all, or only those of `claim`.
+    pub fn grounds(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<Ground>>> {
+        let mut grounds = HashMap::<Id, Vec<Ground>>::new();
+        if self.has_rows("flag_grounds")? {
+            let from = held_by_claims("flag_grounds", claim);
+            self.each(&format!("SELECT DISTINCT claims.id, step, sentence, reason FROM {from}"), [claim], |row| {
+                let (claim, Json(step), Json(sentence), reason) = row.try_into()?;
+                grounds.entry(claim).or_default().push(Ground { step, sentence, reason });
+                Ok(())
+            })?;
+        }
+        Ok(grounds)
+    }
+
+    pub fn add_ground(&self, claim: Id, Ground { step, sentence, reason }: &Ground) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO flag_grounds
+                   SELECT members.id, ?2, ?3, ?4 FROM claims JOIN members ON claim = position WHERE claims.id = ?1";
+        self.run(sql, (claim, Json(step), Json(sentence), reason))?;
+        self.count_change(VERIFICATIONS)
+    }
+
+    pub fn remove_ground(&self, claim: Id, Ground { step, sentence, .. }: &Ground) -> Result<()> {
+        let sql = "DELETE FROM flag_grounds WHERE step = ?2 AND sentence = ?3
+                   AND member IN (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?1)";
+        self.run(sql, (claim, Json(step), Json(sentence)))?;
+        self.count_change(VERIFICATIONS)
+    }
+
+    pub fn add_imported_flag(&self, member: Id, flag: Flag) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO imported_flags VALUES (?, ?)", (member, flag))?;
+        self.count_change(VERIFICATIONS)
+    }
+
+    /// By claim: those of all, or only those of `claim`.
+    pub(crate) fn imported_flags(&self, claim: Option<Id>) -> Result<Vec<(Id, Flag)>> {
+        if !self.has_rows("imported_flags")? {
+            return Ok(Vec::new());
+        }
+        let sql = format!("SELECT DISTINCT claims.id, flag FROM {}", held_by_claims("imported_flags", claim));
+        self.all(&sql, [claim], |row| row.try_into())
+    }
+
+    /// The flag of each claim that has one, or only that of `claim`. People's flags are among the verdicts.
+    pub(crate) fn flags(&self, claim: Option<Id>) -> Result<HashMap<Id, Flag>> {
+        let mut flags =
+            HashMap::from_iter(self.held_for_screening(claim)?.into_iter().map(|id| (id, Flag::Unscreened)));
+        flags.extend(self.grounds(claim)?.into_keys().map(|id| (id, Flag::Stereotype)));
+        flags.extend(self.imported_flags(claim)?);
+        if claim.is_none() {
+            // A raw assertion that is in no claim yet is looked up by its own id.
+            flags.extend(self.all::<(Id, Flag), Vec<_>>("SELECT * FROM imported_flags", [], |row| row.try_into())?);
+        }
+        Ok(flags)
+    }
+}

@@ -1,0 +1,79 @@
+//! Audits against people's own answers: of the claims, and of a model that is shown them.
+
+use folkways_core::{Control, Error, Result};
+use folkways_llm::{Caps, Channel, Traffic};
+use folkways_pipeline::dataset::{Dataset, Estimate};
+use folkways_settings::Settings;
+use folkways_store::Store;
+
+use crate::audit::answers::{Answers, Quiz};
+use crate::audit::coverage::claims_to_audit;
+use crate::audit::questions::{QuestionOptions, Questions};
+use crate::audit::recall::{self, Recall};
+use crate::dialogue::Grounding;
+
+/// Searches for each question's answers. It asks no chat model.
+pub fn audit_recall(
+    dataset: &Dataset,
+    options: &QuestionOptions,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Recall> {
+    let names = dataset.name_book(settings)?;
+    let questions = Questions::read(options, &names.gazetteer)?;
+    let census = claims_to_audit(dataset, &options.filter)?.census(&names, |claim| options.filter.admits(claim))?;
+    let searcher = dataset.searcher(settings, control)?;
+    recall::measure(&questions, options, &census, |query| searcher.search(query), control)
+}
+
+/// Puts the questions to `settings.speaker`. Nothing that is stored is bought again.
+pub fn audit_answers(
+    dataset: &Dataset,
+    options: &QuestionOptions,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Answers> {
+    let (quiz, groundings) = prepare_quiz(dataset, options, settings, control)?;
+    let store = dataset.begin(settings, [Some(&quiz.model)])?;
+    let mut channel = Channel::open(&store, &quiz.model, Caps::check(&settings.budget)?, control)?;
+    let heard = quiz.ask(&groundings, &mut channel)?;
+    let answers = quiz.score(&groundings, heard, channel.close());
+    if answers.results.is_empty() {
+        Traffic::unless_all_failed([&answers.traffic])?;
+    } else if answers.results.iter().flat_map(|it| &it.replies).all(|it| it.are_unreadable()) {
+        return Err(Error::service(
+            "no reply holds an answer in the form that was asked for. `folkways export --table replies` shows them",
+        ));
+    }
+    Ok(answers)
+}
+
+/// Estimates [`audit_answers`](audit_answers). It searches, but asks no chat model.
+pub fn estimate_answers(
+    dataset: &Dataset,
+    options: &QuestionOptions,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Estimate> {
+    let (quiz, groundings) = prepare_quiz(dataset, options, settings, control)?;
+    let store = Store::read(dataset.folder())?;
+    let mut channel = Channel::dry(&store);
+    quiz.ask(&groundings, &mut channel)?;
+    Estimate::of(&[(&quiz.model, channel.unbought())], settings, &store)
+}
+
+fn prepare_quiz<'a>(
+    dataset: &Dataset,
+    options: &'a QuestionOptions,
+    settings: &Settings,
+    control: &Control,
+) -> Result<(Quiz<'a>, Vec<Grounding>)> {
+    let questions = Questions::read(options, &dataset.name_book(settings)?.gazetteer)?;
+    let store = claims_to_audit(dataset, &options.filter)?;
+    let quiz = Quiz::check(questions, options, settings, control)?;
+    Caps::check(&settings.budget)?.in_force(&quiz.model, &store)?;
+    drop(store);
+    let searcher = dataset.searcher(settings, control)?;
+    let groundings = quiz.ground(|query| searcher.search(query), control)?;
+    Ok((quiz, groundings))
+}

@@ -1,0 +1,311 @@
+//! Says what a conversation does with each norm that bears on it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use folkways_core::{Error, Gazetteer, Result, one_line, within};
+use folkways_formats::transcripts::{Conversation, StatedNorm, read_norms};
+use folkways_inference::Shape;
+use folkways_llm::{Heard, Model, items};
+use folkways_pipeline::matching::LocalModels;
+use folkways_settings::{ClaimFilter, DefaultFile, Settings};
+use folkways_store::Store;
+use folkways_store::norms::{Grounding, Place};
+use serde::{Deserialize, Serialize};
+
+use super::context::{Context, ContextOptions, require_speaker};
+use super::examiner::{Examiner, Focus, grounding, is_by};
+use super::inquiry::Inquiry;
+use super::library::{Library, Rule, RuleSource, Shelves, words_of};
+use super::profiles::Profiler;
+use super::prompt::{Prompt, stated};
+use super::scene::Scene;
+
+const DEFAULT_TOP: usize = 5;
+const SITUATION_CHARS: usize = 240;
+const NOTES_SHOWN: usize = 10;
+/// For forecasts.
+const NORM_BYTES: usize = 100;
+
+#[derive(Debug, Clone, Default, Args)]
+#[command(next_help_heading = "Check")]
+pub struct CheckOptions {
+    /// Check against this norm; repeat it for several
+    #[arg(long, value_name = "TEXT")]
+    pub norm: Vec<String>,
+    /// Check against these norms: text (one a line), JSONL, CSV or TSV
+    #[arg(long, value_name = "FILE")]
+    pub norms: Option<PathBuf>,
+    /// The most stored norms and claims to retrieve for a passage [default: 5, or none if norms are given]
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
+    /// Judge only what this speaker says and does
+    #[arg(long, value_name = "NAME")]
+    pub speaker: Option<String>,
+    /// The turns that are read together [default: 30, or 5 with --follow]
+    #[arg(long, value_name = "N")]
+    pub turns: Option<usize>,
+    /// Read a live conversation from standard input, and answer each turn as it arrives
+    #[arg(long, conflicts_with_all = ["dry_run", "batch"])]
+    pub follow: bool,
+    /// Store the prompts and replies, with the transcript, so that the same check buys nothing again
+    #[arg(long)]
+    pub keep: bool,
+    #[command(flatten)]
+    pub context: ContextOptions,
+    #[command(flatten)]
+    pub filter: ClaimFilter,
+}
+
+/// What one passage does with one norm.
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub place: Place,
+    /// The passage's first and last turn.
+    pub turns: [usize; 2],
+    #[serde(flatten)]
+    pub rule: Rule,
+    #[serde(flatten)]
+    pub grounding: Grounding,
+    /// What is said in the line that it cites.
+    pub text: Option<String>,
+}
+
+/// A check whose settings are checked.
+pub struct Checker<'a> {
+    options: &'a CheckOptions,
+    context: Context,
+    given: Vec<StatedNorm>,
+    examiner: Examiner,
+    profiler: Profiler,
+    topics: Prompt,
+    gazetteer: Gazetteer,
+    turns: usize,
+}
+
+/// A check under way. It keeps its models between turns.
+pub struct Checking<'a> {
+    checker: &'a Checker<'a>,
+    library: Option<Library<'a>>,
+    noted: HashSet<String>,
+    pub inquiry: Inquiry<'a>,
+    /// Norms that got no usable verdict.
+    pub unanswered: u64,
+    /// Verdicts that a cap has left unbought.
+    pub pending: u64,
+}
+
+#[derive(Deserialize)]
+struct Gist {
+    situation: String,
+}
+
+impl<'a> Checker<'a> {
+    pub fn check(options: &'a CheckOptions, settings: &Settings, gazetteer: Gazetteer) -> Result<Self> {
+        let mut given = options.norms.as_deref().map(read_norms).transpose()?.unwrap_or_default();
+        for norm in &options.norm {
+            given.push(StatedNorm::new(norm, "").map_err(|problem| Error::input(format!("--norm: {problem}")))?);
+        }
+        options.top.map(|top| within("--top", top, 1, 100)).transpose()?;
+        let examiner = Examiner::check(settings)?;
+        let is_batched = settings.verifier.batch.or(settings.model.batch) == Some(true);
+        if !options.keep && (is_batched || examiner.model.queue().is_some()) {
+            return Err(Error::input(
+                "a batch or a queue works only if the dataset stores the transcript. Add --keep, or ask the model directly",
+            ));
+        }
+        Ok(Self {
+            context: Context::check(&options.context)?,
+            profiler: Profiler::check(&examiner.model, gazetteer.clone(), settings)?,
+            topics: Prompt::load(DefaultFile::NORMS_TOPICS_PROMPT, &["conversation"], &examiner.model, settings)?,
+            turns: within("--turns", options.turns.unwrap_or(if options.follow { 5 } else { 30 }), 1, 200)?,
+            options,
+            given,
+            examiner,
+            gazetteer,
+        })
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.examiner.model
+    }
+
+    pub fn read(&self, files: &[PathBuf]) -> Result<Vec<Conversation>> {
+        let conversations = self.context.read(files)?;
+        self.options.speaker.iter().try_for_each(|name| require_speaker("--speaker", name, &conversations))?;
+        Ok(conversations)
+    }
+
+    fn retrieves_for(&self, conversation: &Conversation) -> bool {
+        self.options.top.is_some() || self.given.is_empty() && conversation.norms.is_empty()
+    }
+
+    /// Whether the dataset is to be searched. It fails if there is nothing to check against.
+    pub fn needs_library(&self, conversations: &[Conversation], store: &Store, folder: &Path) -> Result<bool> {
+        self.options.filter.check(&store.supporting_models()?)?;
+        let is_wanted = conversations.iter().any(|conversation| self.retrieves_for(conversation));
+        let is_stocked = is_wanted && (store.holds_claims()? || !store.accepted_norms()?.is_empty());
+        if !is_stocked && self.given.is_empty() && conversations.iter().all(|it| it.norms.is_empty()) {
+            return Err(Error::input(format!(
+                "{} has no norms and no claims to check against. Find some with `folkways norms discover`, \
+                 or give them with --norm or --norms",
+                folder.display()
+            )));
+        }
+        Ok(is_stocked)
+    }
+
+    /// `shelves` are the dataset's folder, the local models and the settings, if it is to be searched.
+    pub fn start(
+        &'a self,
+        inquiry: Inquiry<'a>,
+        shelves: Option<(&'a Path, LocalModels<'a>, &'a Settings)>,
+    ) -> Result<Checking<'a>> {
+        let (store, control, top) = (inquiry.store, inquiry.control, self.options.top.unwrap_or(DEFAULT_TOP));
+        let library = shelves.map(|(folder, models, settings)| {
+            Library::open(
+                Shelves { folder, store, models, settings, control },
+                top,
+                &self.options.filter,
+                &self.gazetteer,
+            )
+        });
+        Ok(Checking {
+            checker: self,
+            library: library.transpose()?,
+            noted: HashSet::new(),
+            inquiry,
+            unanswered: 0,
+            pending: 0,
+        })
+    }
+}
+
+impl Checking<'_> {
+    pub fn whole(&mut self, mut conversations: Vec<Conversation>) -> Result<Vec<Finding>> {
+        self.take_profiles(&mut conversations)?;
+        let mut scenes = Vec::new();
+        for conversation in &conversations {
+            let speaker = self.checker.options.speaker.as_deref().or(conversation.speaker.as_deref());
+            let speaks =
+                |scene: &Scene<'_>| speaker.is_none_or(|name| scene.turns.iter().any(|turn| is_by(turn, name)));
+            let (focus, before) = (speaker.map_or(Focus::Everyone, Focus::Speaker), scenes.len());
+            scenes.extend(Scene::all(conversation, self.checker.turns).filter(speaks).map(|scene| (scene, focus)));
+            if scenes.len() == before {
+                let (who, Conversation { file, id, .. }) = (speaker.unwrap_or("anyone"), conversation);
+                self.note(format!("conversation {id} of {file} is not checked, since it has no turn by {who}"));
+            }
+        }
+        self.judge(&scenes)
+    }
+
+    /// Judges turn `end`, counted from 1, in the light of those before it.
+    pub fn turn(&mut self, so_far: &Conversation, end: usize) -> Result<Vec<Finding>> {
+        let checker = self.checker;
+        if checker.options.speaker.as_ref().is_some_and(|name| !is_by(&so_far.turns[end - 1], name)) {
+            return Ok(Vec::new());
+        }
+        let mut recent = [so_far.with_turns(end.saturating_sub(checker.turns)..end)];
+        checker.context.apply(&mut recent[0]);
+        self.take_profiles(&mut recent)?;
+        self.judge(&[(Scene::latest(&recent[0], checker.turns), Focus::LastTurn)])
+    }
+
+    /// Says so if the speaker to check has had no turn.
+    pub fn note_silence(&mut self, so_far: &Conversation) {
+        let Some(name) = &self.checker.options.speaker else { return };
+        if let Err(silence) = require_speaker("--speaker", name, std::slice::from_ref(so_far)) {
+            self.note(format!("so far, {silence}"));
+        }
+    }
+
+    fn take_profiles(&mut self, conversations: &mut [Conversation]) -> Result<()> {
+        let notes = self.checker.profiler.fill(conversations, self.checker.model(), &mut self.inquiry)?;
+        notes.into_iter().flatten().for_each(|note| self.note(note));
+        Ok(())
+    }
+
+    fn note(&mut self, note: String) {
+        if self.noted.len() < NOTES_SHOWN && self.noted.insert(note.clone()) {
+            self.inquiry.control.notice(note);
+        }
+    }
+
+    fn judge(&mut self, scenes: &[(Scene<'_>, Focus<'_>)]) -> Result<Vec<Finding>> {
+        let Checker { examiner, gazetteer, given, .. } = self.checker;
+        let (mut cases, mut questions) = (Vec::new(), Vec::new());
+        for (&(scene, focus), found) in scenes.iter().zip(self.retrieve(scenes)?) {
+            let shown = scene.text_with_cultures(gazetteer);
+            if let (None, Some(library)) = (&found, &self.library) {
+                let request = examiner.on_grounding(scene, &shown, "", focus).request;
+                self.inquiry.channel(&examiner.model)?.foresee(library.top as u64, &request, NORM_BYTES);
+                self.pending += 1;
+            }
+            let own = scene.conversation.norms.iter().map(|norm| (norm.clone(), None));
+            let given = own.chain(given.iter().map(|norm| (norm.text.clone(), norm.culture.clone())));
+            let given = given.map(|(norm, culture)| Rule { norm, culture, source: RuleSource::Given, id: None });
+            for rule in given.chain(found.into_iter().flatten()) {
+                questions.push(examiner.on_grounding(
+                    scene,
+                    &shown,
+                    &stated(&rule.norm, rule.culture.as_deref()),
+                    focus,
+                ));
+                cases.push((scene, focus, rule));
+            }
+        }
+        let answers = self.inquiry.poll(&examiner.model, "Checking norms", &questions, examiner.votes)?;
+        let mut findings = Vec::new();
+        for ((scene, focus, rule), answer) in cases.into_iter().zip(answers) {
+            match answer {
+                Heard::Usable(answer) => findings.push(Finding::new(scene, rule, grounding(&answer, scene, focus))),
+                Heard::Unusable | Heard::SetAside => self.unanswered += 1,
+                Heard::Pending => self.pending += 1,
+            }
+        }
+        Ok(findings)
+    }
+
+    /// What bears on each scene. `None` while its English is yet to be bought.
+    fn retrieve(&mut self, scenes: &[(Scene<'_>, Focus<'_>)]) -> Result<Vec<Option<Vec<Rule>>>> {
+        let (checker, mut found) = (self.checker, vec![Some(Vec::new()); scenes.len()]);
+        let Some(library) = &mut self.library else { return Ok(found) };
+        let wanted = (0..scenes.len()).filter(|&at| checker.retrieves_for(scenes[at].0.conversation));
+        let (foreign, english): (Vec<_>, Vec<_>) = wanted.partition(|&at| library.needs_english(scenes[at].0));
+        let requests = Vec::from_iter(foreign.iter().map(|&at| {
+            let fields = vec![("situation", Shape::Text { max_chars: SITUATION_CHARS })];
+            checker.topics.request(&[("conversation", &scenes[at].0.text())], fields, 100)
+        }));
+        let gists = self.inquiry.ask(checker.model(), "Putting passages into English", &requests, gist)?;
+        for (at, gist) in foreign.into_iter().zip(gists).chain(english.into_iter().map(|at| (at, Heard::Unusable))) {
+            self.inquiry.control.check()?;
+            let scene = scenes[at].0;
+            found[at] = match gist {
+                Heard::Usable(gist) => Some(library.find(scene, &gist)?),
+                Heard::Unusable | Heard::SetAside => Some(library.find(scene, &words_of(scene))?),
+                Heard::Pending => None,
+            };
+        }
+        Ok(found)
+    }
+}
+
+fn gist(text: &str) -> Option<String> {
+    let found = items::<Gist>(text, "", &["situation"]).into_iter().flatten().find_map(Result::ok);
+    let text = found.map(|gist| gist.situation).or_else(|| (!text.contains(['{', '<'])).then(|| text.into()))?;
+    Some(String::from_iter(one_line(&text).chars().take(4 * SITUATION_CHARS))).filter(|text| !text.is_empty())
+}
+
+impl Finding {
+    fn new(Scene { conversation, turns }: Scene<'_>, rule: Rule, grounding: Grounding) -> Self {
+        Self {
+            place: Place { file: conversation.file.clone(), conversation: conversation.id.clone() },
+            turns: [turns.first(), turns.last()].map(|turn| turn.map_or(0, |turn| turn.turn)),
+            text: turns.iter().find(|turn| Some(turn.turn) == grounding.turn).map(|turn| turn.text.clone()),
+            rule,
+            grounding,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! One command's requests, to one model after another, and what they came to.
+
+use std::collections::HashMap;
+
+use folkways_core::{Control, Result};
+use folkways_llm::{Caps, Channel, Forecast, Heard, Model, Request, Stop, Traffic};
+use folkways_store::Store;
+
+pub struct Inquiry<'a> {
+    pub store: &'a Store,
+    pub control: &'a Control,
+    pub is_dry: bool,
+    caps: Caps,
+    open: Option<(&'a Model, Channel<'a>)>,
+    pub spent: Spent,
+}
+
+#[derive(Default)]
+pub struct Spent {
+    pub traffic: Vec<Traffic>,
+    pub stopped: Option<Stop>,
+    /// What a dry run would have had to buy.
+    pub forecasts: Vec<Forecast>,
+    /// Replies that could not be read.
+    pub unreadable: u64,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(store: &'a Store, caps: Caps, is_dry: bool, control: &'a Control) -> Self {
+        Self { store, control, is_dry, caps, open: None, spent: Spent::default() }
+    }
+
+    /// A channel stays open while its model is asked, so that one which runs in process is loaded once.
+    pub fn channel(&mut self, model: &'a Model) -> Result<&mut Channel<'a>> {
+        let is_same = |open: &Model| std::ptr::eq(open, model) || open.in_process() && open.name == model.name;
+        if self.open.as_ref().is_some_and(|open| !is_same(open.0)) {
+            self.pause()?;
+        }
+        Ok(&mut match &mut self.open {
+            Some(open) => open,
+            none if self.is_dry || self.spent.stopped.is_some() => none.insert((model, Channel::dry(self.store))),
+            none => none.insert((model, Channel::open(self.store, model, self.caps, self.control)?)),
+        }
+        .1)
+    }
+
+    /// What each reply is `read` as, in order. Equal requests are bought once.
+    pub fn ask<T>(
+        &mut self,
+        model: &'a Model,
+        label: &str,
+        requests: &[Request],
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Vec<Heard<T>>> {
+        let (mut places, mut distinct) = (HashMap::new(), Vec::new());
+        let mut place = |request: &Request| {
+            *places.entry(request.key()).or_insert_with(|| {
+                distinct.push(request.clone());
+                distinct.len() - 1
+            })
+        };
+        let places = Vec::from_iter(requests.iter().map(&mut place));
+        if distinct.is_empty() {
+            return Ok(Vec::new());
+        }
+        let heard = self.channel(model)?.ask_for(label, distinct, &|text| read(text).is_some())?;
+        let mut counted = |text: String| {
+            let value = read(&text);
+            self.spent.unreadable += u64::from(value.is_none());
+            value
+        };
+        Ok(places.into_iter().map(|at| heard[at].clone().and_then(&mut counted)).collect())
+    }
+
+    /// Closes the channel, as must be done before anything else opens a gate.
+    pub fn pause(&mut self) -> Result<()> {
+        if let Some((model, channel)) = self.open.take() {
+            if self.is_dry {
+                self.spent.forecasts.push(channel.unbought().forecast(model, self.caps, self.store)?);
+            }
+            let (traffic, stopped) = channel.close();
+            self.spent.add(traffic, stopped);
+        }
+        Ok(())
+    }
+
+    pub fn close(mut self) -> Result<Spent> {
+        self.pause()?;
+        Ok(self.spent)
+    }
+}
+
+impl Spent {
+    pub fn add(&mut self, traffic: Traffic, stopped: Option<Stop>) {
+        self.traffic.push(traffic);
+        self.stopped = self.stopped.take().or(stopped);
+    }
+}

@@ -1,0 +1,26 @@
+//! Social norms in conversations, after NormSAGE (Fung et al. 2022).
+//!
+//! `discover` has the `finder` propose norms for each `scene`, the `screen` and the `examiner` judge them, and
+//! `duplicates` joins them. `check` has the examiner judge what the `library` retrieves. All ask through an `inquiry`.
+
+mod check;
+mod context;
+mod discover;
+mod duplicates;
+mod examiner;
+mod finder;
+mod inquiry;
+mod jobs;
+mod library;
+mod poll;
+mod profiles;
+mod prompt;
+mod rate;
+mod scene;
+mod screen;
+
+pub use check::{CheckOptions, Checker, Checking, Finding};
+pub use discover::{DiscoverOptions, Discovery};
+pub use inquiry::{Inquiry, Spent};
+pub use jobs::{Discovered, Outcome, Rated, Run, check_norms, discover_norms, rate_norms};
+pub use rate::{RateOptions, Rater};
