@@ -150,7 +150,7 @@ fn report_summaries(models: &mut Models) -> Outcome<()> {
 
 fn render(Weights { thresholds, unread, read }: &Weights) -> Outcome<String> {
     let mut text = String::from(
-        "# Written by `cargo bench --bench fit`: see docs/judges.md.\n\
+        "# Written by `cargo bench --bench fit`: see docs/contributing.md.\n\
          # A term is a feature and what it adds to the log-odds of \"same\" and of \"opposed\".\n\n[thresholds]\n",
     );
     writeln!(text, "same = {}\nconflict = {}", thresholds.same, thresholds.conflict)?;

@@ -1,4 +1,7 @@
-"""The stereotype flag's features, as src/verify/stereotype/features.rs has them. A test checks that they agree."""
+"""The stereotype flag's features, as crates/pipeline/src/verify/stereotype/features.rs has them.
+
+A test checks that they agree.
+"""
 
 import re
 import tomllib

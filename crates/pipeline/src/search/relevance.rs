@@ -1,6 +1,6 @@
 //! How relevant each claim is to a query, by meaning and by words together.
 //!
-//! The weights were chosen on `benches/search/development.txt`; docs/search.md has the method.
+//! The weights were chosen on `benches/search/development.txt`; docs/benchmarks.md has the method.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
