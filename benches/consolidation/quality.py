@@ -70,6 +70,8 @@ def script(bench: Bench, tool: str, *arguments: str | Path) -> None:
 def labelled(bench: Bench, name: str) -> None:
     """Rows of a later run are for `refreshed`."""
     rows = [row for row in read(bench.data(name)) if row.get("run") != "new"]
+    present = {row["gold_claim"] for row in rows}
+    rows = [row | {"opposes": [claim for claim in row["opposes"] if claim in present]} for row in rows]
     gold = write(bench.scratch / name, rows)
 
     def lines() -> Iterator[list[object]]:

@@ -221,16 +221,18 @@ fn reasoning_that_never_ends_is_paid_for_in_the_small_batch_only() {
 }
 
 #[test]
-fn a_judge_that_gives_no_json_is_paid_for_in_the_small_batch_only() {
+fn a_summarizer_that_gives_no_json_is_paid_for_in_the_small_batch_only() {
     let api = BatchService::new(|_, calls| {
         Ending::Ends("completed", calls.iter().map(|_| Line::Body(completion("Hm"))).collect())
     });
-    let (scratch, rows) =
-        (Scratch::new(), (0..2100).map(|at| format!("tea,Zembla {at},Tea is hot.\ntea,Zembla {at},Tea is sweet.\n")));
+    let (scratch, rows) = (
+        Scratch::new(),
+        (0..2100).map(|at| format!("tea,Zembla {at},Tea is very hot.\ntea,Zembla {at},Tea is hot.\n")),
+    );
     scratch
         .write("rows.csv", format!("concept,culture,assertion\n{}", String::from_iter(rows)))
         .run("import rows.csv")
         .exits(0);
-    scratch.run(&format!("consolidate --batch {}", api.service.flags())).exits(0).warns("asked no more");
+    scratch.run(&format!("consolidate --judge none --batch {}", api.service.flags())).exits(0).warns("asked no more");
     assert_eq!(api.sizes(), [100]);
 }

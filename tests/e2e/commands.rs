@@ -46,7 +46,7 @@ fn the_dry_run_counts_earlier_requests_against_the_limit() {
 
 #[test]
 fn a_judge_whose_reply_is_unusable_is_asked_once_more() {
-    for (useless, provisional) in [(1, 0), (9, 1)] {
+    for (useless, provisional) in [(1, 0), (9, 2)] {
         let service = Service::new(move |call| if call.number < useless { says("Sorry.") } else { says(stock(call)) });
         let scratch = Scratch::new();
         scratch.write("raw.csv", "concept,culture,assertion\ntea,Peru,Tea is hot.\ntea,Peru,Tea is served hot.");

@@ -161,7 +161,8 @@ fn the_aliases_in_a_dataset_forbid_merges() {
     let rules = "kind,name,rule,other\nconcept,leaving a tip,apart,tipping\nculture,Persian,apart,Iran\n";
     scratch.write("outputs/default/aliases.csv", rules);
     consolidate(&scratch, "--judge none --summarizer medoid");
-    assert_eq!([&scratch.status()["concepts"], &scratch.status()["cultures"]], [3, 3]);
+    assert_eq!(scratch.status()["cultures"], 3);
+    assert_eq!(claim(&scratch, "Japan", "customary")["concepts"].as_array().unwrap().len(), 2);
 }
 
 #[test]
@@ -274,13 +275,13 @@ fn paid_judging_is_reworded_for_free_and_replaced_only_with_consent() {
     for flags in ["--judge none".to_owned(), format!("--model other --base-url {}", service.url)] {
         scratch.run(&format!("consolidate {flags}")).exits(2).warns("replaces the judging of stand-in").warns("--yes");
     }
-    scratch.run("merge outputs/default -d joined --judge none").exits(2).warns("replaces the judging");
+    scratch.run("merge outputs/default -d joined --judge none --summarizer medoid").exits(0);
     scratch
         .write("talk.txt", "Tom: Thank you.")
         .run("norms discover talk.txt")
         .exits(2)
         .warns("the embedded model joins");
     assert_eq!((service.calls().len(), scratch.claims().len()), (1, 1));
-    consolidate(&scratch, "--judge none --yes");
-    assert_eq!(scratch.claims().len(), 2);
+    let report = scratch.run("consolidate --judge none --yes --json").exits(0).json();
+    assert!(report["consolidation"]["recipe"].as_str().unwrap().starts_with("judge none"));
 }

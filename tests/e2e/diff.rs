@@ -262,8 +262,8 @@ fn crawls_tell_what_was_asked_and_whether_the_change_is_noise() {
     let again = diff(&scratch, "old again --judge none");
     let asked = json!({"asked_and_not_said": 12, "never_asked": 6, "unknown": 0});
     assert_eq!([&again["details"]["dropped"], &again["details"]["added"]], [&asked; 2]);
-    assert_eq!(change(&again, "honey")["asked"], "never_asked");
-    assert_eq!(again["work"]["embedded"], 0, "the concepts' vectors are in the datasets");
+    assert!(!again["changes"].to_string().contains("honey"), "it was never asked about");
+    assert_eq!(again["work"]["embedded"], 0, "the vectors are in the datasets");
     let noise = &again["noise"];
     assert_eq!((&noise["verdict"], &noise["questions"]), (&json!("within"), &json!(3)));
     for share in [&noise["lost"]["same_model"], &noise["lost"]["observed"]] {
@@ -307,7 +307,7 @@ fn the_report_names_no_place_on_the_machine() {
 }
 
 #[test]
-fn what_cannot_be_compared_or_written_is_named_with_its_cure() {
+fn what_cannot_be_compared_or_written_is_named_with_its_fix() {
     let claims = [claim("tea", "China", &["Tea is hot."])];
     let scratch = datasets(&claims, &claims);
     scratch
@@ -318,7 +318,6 @@ fn what_cannot_be_compared_or_written_is_named_with_its_cure() {
     scratch.run("diff nowhere new").exits(2).warns("there is no dataset in nowhere");
     assert!(!scratch.path("nowhere").exists());
     scratch.run("diff old/assertions.jsonl new").exits(2).warns("is a file");
-    scratch.run("diff old new --judge model").exits(2).warns("local, none");
     for file in ["old/store.sqlite", "new/assertions.jsonl"] {
         scratch.run(&format!("diff old new --no-cache --html {file}")).exits(2).warns("is a part of a dataset");
     }

@@ -371,10 +371,10 @@ fn a_fatal_status_does_not_throw_away_the_replies_in_flight() {
 #[test]
 fn a_judge_that_never_gives_json_is_not_paid_for_long() {
     let (scratch, service) = (Scratch::new(), Service::new(|_| says("I would rather talk about the weather.")));
-    let rows = (0..300).map(|at| format!("tea,Zembla {at},Tea is hot.\ntea,Zembla {at},Tea is sweet.\n"));
+    let rows = (0..3000).map(|at| format!("tea,Zembla {at},Tea is hot.\ntea,Zembla {at},Tea is sweet.\n"));
     scratch.write("rows.csv", format!("concept,culture,assertion\n{}", String::from_iter(rows)));
     scratch.run("import rows.csv").exits(0);
     let ran = scratch.run(&format!("consolidate --concurrency 4 --json {}", service.flags())).exits(0);
-    assert_eq!(ran.warns("asked no more").json()["consolidation"]["provisional"], 300);
+    assert_eq!(ran.warns("asked no more").json()["consolidation"]["provisional"], 6000);
     assert!(service.calls().len() < 100, "{}", service.calls().len());
 }

@@ -150,16 +150,17 @@ fn an_import_counts_once_even_if_its_file_has_grown() {
 fn carried_spend_is_reported_and_leaves_the_cap_free() {
     let (scratch, judge) = (reworded_pair(), Service::helpful());
     let args = format!("merge a b -d out {} --price-in 10 --price-out 20", judge.flags());
-    assert_eq!(scratch.run(&format!("{args} --dry-run --json")).exits(0).json()["requests"], 2);
+    assert_eq!(scratch.run(&format!("{args} --dry-run --json")).exits(0).json()["requests"], 1);
     assert!(judge.calls().is_empty() && !scratch.path("out").exists());
     scratch.run(&format!("{args} --max-cost 0")).exits(3);
 
     let said = scratch.run(&format!("{args} --max-cost 1")).exits(0).stdout;
-    assert!(said.contains("$8.00 in the datasets that were merged, and here $0.0040 of a cap of $1.00"), "{said}");
+    assert!(said.contains("$8.00 in the datasets that were merged, and here $0.0020 of a cap of $1.00"), "{said}");
     let status = scratch.run("status -d out --json").json();
-    assert_dollars(status["cost_usd"].as_f64().unwrap(), 8.004);
-    assert_eq!((&status["carried_cost_usd"], judge.calls().len()), (&json!(8.0), 2));
-    assert_eq!(id(&saying(&scratch, "out", "shoes")), id(&saying(&scratch, "a", "shoes")));
+    assert_dollars(status["cost_usd"].as_f64().unwrap(), 8.002);
+    assert_eq!((&status["carried_cost_usd"], judge.calls().len()), (&json!(8.0), 1));
+    let shown = scratch.run(&format!("show {} -d out --json", id(&saying(&scratch, "a", "shoes")))).exits(0).json();
+    assert_eq!(shown["id"], id(&saying(&scratch, "out", "shoes")));
 }
 
 #[test]

@@ -7,8 +7,6 @@ mod fleet;
 mod limits;
 mod local_models;
 
-use std::fs;
-
 use serde_json::json;
 
 use self::fleet::*;
@@ -64,8 +62,7 @@ fn eight_workers_and_two_coordinators_share_an_empty_database_and_leave_nothing_
     assert_eq!(total(&Vec::from_iter(shifts.iter().map(Ran::json)), "answered"), 120.0);
     assert_eq!(fleet.overview()["workers"], json!([]));
 
-    let files =
-        fs::read_dir(fleet.path("outputs/default")).unwrap().map(|file| fs::read(file.unwrap().path()).unwrap());
+    let files = crate::refresh::bytes(&fleet, "outputs/default").into_values();
     let texts = said.iter().chain(&shifts).map(|ran| format!("{}{}", ran.stdout, ran.stderr));
     for text in texts.chain(files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())) {
         assert!(!text.contains(PASSWORD) && !text.contains(KEY));

@@ -133,7 +133,7 @@ fn only_a_claim_that_is_said_again_hands_on_its_id_and_verdicts() {
     check();
     let written = scratch.read("new/assertions.jsonl");
     let again = refresh(&scratch, &service, "--summarizer medoid").exits(0).stdout;
-    assert!(again.contains("Kept                2  50.0% of the 4 old claims asked about"), "{again}");
+    assert!(again.contains("Kept                2  50.0% of the 4 old claims:"), "{again}");
     assert_eq!((scratch.read("new/assertions.jsonl"), service.calls().len()), (written, 8));
 
     scratch.write("more.csv", "concept,culture,assertion\nshoes,Japan,Shoes are removed before one enters a House.");
@@ -246,7 +246,13 @@ fn a_sample_projects_the_full_cost_and_is_not_bought_again() {
 fn a_cap_leaves_enough_to_consolidate_and_the_refresh_resumes() {
     let scratch = dishes(30, "--samples 2");
     let service = Service::new(|call| match call.schema() {
-        Some("claims") => says(stock(call)),
+        Some("claims") => {
+            let mut by_dish = BTreeMap::<String, Vec<usize>>::new();
+            for (statement, number) in call.statements().iter().zip(1..) {
+                by_dish.entry(statement.matches(char::is_numeric).collect()).or_default().push(number);
+            }
+            says(json!({"claims": Vec::from_iter(by_dish.values().map(|members| json!({"members": members})))}))
+        }
         _ => {
             let said =
                 ["Families share # at home.", "At home, families share #."].map(|text| text.replace('#', call.name()));
@@ -255,12 +261,9 @@ fn a_cap_leaves_enough_to_consolidate_and_the_refresh_resumes() {
     });
     let stopped = refresh(&scratch, &service, "--max-requests 40 --concurrency 1 --recheck --json").exits(3);
     let report = stopped.warns("no claim is rechecked").json();
-    assert!(
-        service.calls().len() <= 40 && report["consolidation"]["traffic"]["answered"].as_u64() > Some(15),
-        "{report}"
-    );
+    assert!(service.calls().len() <= 40 && report["consolidation"]["provisional"] == 0, "{report}");
     refresh(&scratch, &service, "--max-requests 200").exits(0);
-    assert_eq!(service.calls().len(), 90);
+    assert_eq!(service.calls().iter().filter(|call| call.schema() == Some("assertions")).count(), 60);
     let ids = |dataset| sorted(claims(&scratch, dataset).iter().map(id));
     assert_eq!(ids("new"), ids("old"));
 }
@@ -406,7 +409,7 @@ fn after_a_sample_diff_gives_the_refresh_s_shares_and_lists_no_unasked_claim() {
     let crawler = knowing(AFTER);
     let judge =
         Service::new(|call| says(json!({"claims": [{"members": Vec::from_iter(1..=call.statements().len())}]})));
-    scratch.write("judge.toml", format!("[judge]\nmodel = \"judge\"\nbase_url = \"{}\"\n", judge.url));
+    scratch.write("judge.toml", format!("[roles.judge]\nmodel = \"judge\"\nbase_url = \"{}\"\n", judge.url));
     let more = "--sample 50% --config judge.toml --judge model --summarizer medoid --price-in 0 --price-out 0";
     let refreshed = refresh(&scratch, &crawler, more).exits(0).stdout;
     let asked = judge.calls().len();

@@ -199,7 +199,7 @@ fn a_flag_stays_with_its_evidence_through_any_joins_splits_and_merges() {
         for step in 0..14 {
             let (own, other) = if step == 0 || step > 1 && random.gen_bool(0.5) { (0, 1) } else { (1, 0) };
             let groups = String::from_iter(COINS.map(|_| random.gen_range('a'..='c')));
-            let (dataset, judge) = (own.to_string(), flags(&service, &groups));
+            let (dataset, judge) = (own.to_string(), format!("{} --yes", flags(&service, &groups)));
             if step < 2 || random.gen_bool(0.5) {
                 let rows =
                     COINS.choose_multiple(&mut random, 2).map(|coin| format!("Guests tip in {coin}.,{}\n", step + 1));

@@ -113,7 +113,7 @@ fn a_store_of_every_format_opens_whole() {
 fn a_released_format_is_not_edited() {
     let schema = |scratch: &Scratch| -> Vec<Option<String>> {
         scratch.write("raw.csv", "concept,culture,assertion\ntea,Peru,Tea is hot.").run("import raw.csv").exits(0);
-        scratch.run("consolidate --judge none --summarizer medoid").exits(0);
+        scratch.run("consolidate --judge none --summarizer medoid --yes").exits(0);
         let store = rusqlite::Connection::open(scratch.path("outputs/default/store.sqlite")).unwrap();
         let mut query = store.prepare("SELECT sql FROM sqlite_schema ORDER BY name").unwrap();
         query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()

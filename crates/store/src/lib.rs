@@ -280,6 +280,8 @@ impl Store {
 
 /// Lets a reader see an older store in the current format, and leaves the file as it is.
 fn migrate_in_memory(db: &Connection, format: usize) -> rusqlite::Result<()> {
+    // A temporary table cannot refer to one in the file.
+    db.pragma_update(None, "foreign_keys", false)?;
     MIGRATIONS[format..].iter().try_for_each(|sql| db.execute_batch(&sql.replace("CREATE TABLE", "CREATE TEMP TABLE")))
 }
 

@@ -116,7 +116,7 @@ fn norms_survive_a_crawl_and_a_merge_and_a_refresh_leaves_them() {
     scratch.write("concepts.txt", "tea").crawl_once(&crawler, "").exits(0);
     norms(&scratch, &service, discover).exits(0).warns("folkways consolidate");
     let local = "--summarizer medoid --judge none";
-    scratch.run(&format!("consolidate {local}")).exits(0);
+    scratch.run(&format!("consolidate {local} --yes")).exits(0);
     for _ in 0..2 {
         scratch.run(&format!("merge outputs/default -d both {local}")).exits(0);
         assert_eq!(json_lines(&scratch.read("both/assertions.jsonl")), scratch.claims());
@@ -127,10 +127,7 @@ fn norms_survive_a_crawl_and_a_merge_and_a_refresh_leaves_them() {
     scratch.run(&refresh).exits(0).warns("sends no transcript");
     assert!(crawler.calls().iter().all(|call| !call.question().contains("Quince")));
     let diff = scratch.run("diff outputs/default new --judge none --json").exits(0).json();
-    assert_eq!(
-        (&diff["changes"][0]["asked"], &diff["changes"][0]["old"]["from_conversations"]),
-        (&json!("never_asked"), &json!(1))
-    );
+    assert_eq!((&diff["counts"]["never_asked"], &diff["changes"]), (&json!(1), &json!([])));
 }
 
 #[test]

@@ -22,7 +22,12 @@ fn varied(call: &Call) -> Value {
 }
 
 fn sorted_rows(scratch: &Scratch, table: &str, fields: &[&str]) -> Vec<String> {
-    let row = |row: &Value| Vec::from_iter(fields.iter().map(|&field| row.get(field).unwrap().to_string())).join(" ");
+    // A reply's body has an id of its own.
+    let cell = |row: &Value, field| match field {
+        "body" => serde_json::from_str::<Value>(row[field].as_str().unwrap()).unwrap()["choices"].to_string(),
+        _ => row.get(field).unwrap().to_string(),
+    };
+    let row = |row: &Value| Vec::from_iter(fields.iter().map(|&field| cell(row, field))).join(" ");
     sorted(Vec::from_iter(scratch.table(table).iter().map(row)).iter().map(String::as_str))
 }
 

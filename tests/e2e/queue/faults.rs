@@ -11,7 +11,7 @@ fn workers_with_a_bad_key_no_credit_or_a_broken_server_give_their_requests_back(
     let no_credit = Service::new(|_| error(429, "insufficient_quota", "No credit"));
     let crawl = fleet.start_crawl(PRICED);
     let [rejected, broke] = [&bad_key, &no_credit].map(|service| fleet.worker(service, ""));
-    rejected.finish().exits(1).warns("Check the key");
+    rejected.finish().exits(1).warns("--api-key-env");
     broke.finish().exits(3).warns("out of credit");
     crawl.says("has stopped (status 401").says("has stopped (status 429");
 

@@ -175,9 +175,10 @@ impl Table {
             && !head.is_empty()
             && self.kind(place).is_place()
             && !others.iter().any(|&id| self.kind(id).is_place())
-            && !head
+            && !words
                 .iter()
-                .any(|word| [NEGATIONS, CONJUNCTIONS, MIGRANTS].iter().any(|list| list.contains(&word.as_str())))
+                .map(|word| words::stem(&word.text))
+                .any(|stem| [NEGATIONS, CONJUNCTIONS, MIGRANTS].iter().any(|list| list.contains(&stem.as_str())))
         {
             pieces.rotate_right(1);
             pieces.pop();

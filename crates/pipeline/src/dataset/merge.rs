@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::{Dataset, Estimate, Inheritance, Report, confirm, consolidation_changes};
 use crate::consolidate::Consolidation;
 use crate::crawl::reread_outdated;
-use crate::recipe::{Job, Recipe, Resolved};
+use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
 pub use crate::refresh::MergedSource;
 use crate::refresh::{Aliases, carry, hand_on, open_source};
 
@@ -48,8 +48,9 @@ impl Dataset {
         let Checked { elders, aliases, resolved, consolidation } = &checked;
         let (settings, before) = (&resolved.settings, Store::read_or_empty(&self.folder)?);
         let mut changes = BTreeSet::from_iter(consolidation_changes(consolidation, &before)?);
-        for elder in elders {
-            changes.extend(consolidation_changes(consolidation, elder)?);
+        // A source keeps its own judging, so only a model that nobody named needs consent.
+        for (source, model) in elders.iter().filter_map(|source| Some((source, consolidation.model()?))) {
+            changes.extend(embedded_joins(model, source)?);
         }
         confirm(changes, || Ok(checked.estimate(&before)?.total), settings, control)?;
         drop(before);

@@ -16,11 +16,10 @@ const MOST_WORDS: usize = 48;
 /// What the words alone show of two statements that cannot be one claim. It is `None` if they may be.
 pub fn by_wording(a: Statement<'_>, b: Statement<'_>, culture: &CultureKey, gazetteer: &Gazetteer) -> Option<Chances> {
     let [a, b] = [a, b].map(|statement| Sentence::new(statement, culture, gazetteer));
-    match a.is_english && b.is_english {
-        true if a.gist.plainly_opposes(&b.gist) => Some(Chances::OPPOSED),
-        true => differ(&a, &b).then(Chances::default),
-        false => None,
+    if a.gist.plainly_opposes(&b.gist) {
+        return Some(Chances::OPPOSED);
     }
+    (a.is_english && b.is_english && differ(&a, &b)).then(Chances::default)
 }
 
 /// Whether two sentences must stay two claims, whatever a local model makes of them.

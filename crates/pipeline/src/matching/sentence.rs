@@ -57,7 +57,13 @@ fn is_english(text: &str) -> bool {
     // An English sentence may quote a word in another script.
     let latin = String::from_iter(text.chars().filter(|&c| !is_other_script(c)));
     let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
-    2 * letters(&latin) > letters(text) && whichlang::detect_language(&latin) == Lang::Eng
+    // The detector errs on a sentence of three or four words.
+    let has_english_words = || {
+        let lists = [&LEXICON.grammar, &LEXICON.aversions, &LEXICON.openers.complements];
+        let words = tokens(&latin);
+        2 * words.iter().filter(|word| lists.iter().any(|list| list.has(word))).count() > words.len()
+    };
+    2 * letters(&latin) > letters(text) && (whichlang::detect_language(&latin) == Lang::Eng || has_english_words())
 }
 
 /// Whether `c` lies beyond the Latin alphabets.
