@@ -24,6 +24,7 @@ mod rejection;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod sync;
+pub mod text;
 mod trust;
 mod unseen;
 mod verdict;

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use rust_stemmers::{Algorithm, Stemmer};
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
 /// The text of the word lists. Results that are kept between runs depend on it.
 pub const SOURCE: &str = include_str!("../../../config/words.toml");
@@ -138,7 +137,7 @@ pub fn tokens(text: &str) -> Vec<String> {
     };
     let mut words: Vec<String> = Vec::new();
     let mut open_ten = None;
-    for word in lower.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c)).filter(|word| !word.is_empty()) {
+    for word in crate::text::words(&lower) {
         let unit = LEXICON.units.0.get(word).copied();
         let ten = LEXICON.tens.0.get(word).map(|place| 20 + 10 * place);
         let number = match (std::mem::replace(&mut open_ten, ten), unit) {

@@ -89,6 +89,11 @@ impl Gazetteer {
         names
     }
 
+    /// Whether `name` is a demonym or a people's name, such as "Haitian" and not "Haiti".
+    pub fn is_adjective(&self, name: &str) -> bool {
+        self.table.adjectives.contains(&words::join(&words::split(name)))
+    }
+
     /// Whether `culture` is `ancestor` or lies within it.
     pub fn is_within(&self, culture: &Culture, ancestor: &CultureKey) -> bool {
         culture.key == *ancestor || self.above(culture).any(|wider| wider.key == *ancestor)

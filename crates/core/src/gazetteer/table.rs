@@ -1,6 +1,6 @@
 //! Reads `config/gazetteer.tsv` into entries, and indexes them by spelling.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
@@ -76,6 +76,8 @@ pub(super) struct Table {
     pub by_compound: HashMap<String, EntryId>,
     /// By `spelling_key`, for names that a user keeps apart although only an accent or an ending differs.
     pub by_typing: HashMap<String, EntryId>,
+    /// The normalised spellings that can stand before a noun, as in "Kenyan homes".
+    pub adjectives: HashSet<String>,
     /// The most words in any spelling.
     pub longest: usize,
 }
@@ -93,6 +95,8 @@ impl Table {
             for spelling in row.spellings() {
                 table.add_spelling(&words::split(spelling), id);
             }
+            let names = if row.kind == CultureKind::EthnicGroup { 0 } else { 1 + row.other_names.len() };
+            table.adjectives.extend(row.spellings().skip(names).map(|spelling| words::join(&words::split(spelling))));
             for spelling in row.countable_spellings() {
                 table.by_stem.insert(words::stem(&words::join(&words::split(spelling))), id);
             }

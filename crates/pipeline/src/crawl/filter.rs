@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use folkways_core::text::words;
 use folkways_core::{
     Assertion, Culture, CultureKey, Error, NameBook, Reason, Result, UserRule, one_line, spelling_key,
 };
@@ -196,7 +197,7 @@ impl Filter {
 }
 
 fn word_set(text: &str) -> BTreeSet<String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    words(text).map(str::to_lowercase).collect()
 }
 
 /// Reads again, under the rules that they had, the replies that another version of Folkways read.

@@ -4,6 +4,7 @@ mod cultures;
 
 pub use cultures::groups_named;
 use folkways_core::Reason;
+use folkways_core::text::lowercase_words;
 
 const MOST_NAME_WORDS: usize = 8;
 const MOST_NAME_BYTES: usize = 200;
@@ -21,10 +22,6 @@ const PLACEHOLDERS: &str = "a concept n na none null string unknown";
 /// No sentence ends on one of these.
 const DANGLING: &str = "a although an and because but or the their whereas which";
 
-fn words(text: &str) -> Vec<String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-}
-
 fn listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
@@ -34,12 +31,12 @@ fn is_no_name(name: &str) -> bool {
 }
 
 pub fn is_bad_concept(name: &str) -> bool {
-    is_no_name(name) || words(name).iter().all(|word| listed(PLACEHOLDERS, word))
+    is_no_name(name) || lowercase_words(name).iter().all(|word| listed(PLACEHOLDERS, word))
 }
 
 /// Whether a name that passed the filter is also worth asking about.
 pub fn is_worth_asking(name: &str) -> bool {
-    let words = words(name);
+    let words = lowercase_words(name);
     words.len() <= MOST_SUBJECT_WORDS
         && name.chars().count() > 1
         && !name.contains(['{', '}', '[', ']', '<', '>', ':', '?', '=', '|', '_', '\\'])

@@ -15,7 +15,7 @@ pub fn restate(text: &str, concept: &str, culture: &CultureKey, gazetteer: &Gaze
     let mut untouched = neutral.len();
     for (span, _) in mentions.into_iter().rev().filter(|(_, named)| named.key == *culture) {
         if span.end <= untouched {
-            let (span, stand_in) = without_name(&neutral, span);
+            let (span, stand_in) = without_name(&neutral, span, gazetteer);
             untouched = span.start;
             neutral.replace_range(span, stand_in);
         }
@@ -36,7 +36,7 @@ pub fn restate(text: &str, concept: &str, culture: &CultureKey, gazetteer: &Gaze
 }
 
 /// What to replace so that the name at `span` is gone, and with what.
-fn without_name(text: &str, span: Range<usize>) -> (Range<usize>, &'static str) {
+fn without_name(text: &str, span: Range<usize>, gazetteer: &Gazetteer) -> (Range<usize>, &'static str) {
     let before = |end: usize, word: &str| {
         let start = end.checked_sub(word.len() + 1)?;
         let found = text.get(start..end)?.strip_suffix(' ')?.eq_ignore_ascii_case(word);
@@ -59,17 +59,11 @@ fn without_name(text: &str, span: Range<usize>) -> (Range<usize>, &'static str) 
     let place = ["in", "across", "throughout", "among", "from"].into_iter().find_map(|word| before(start, word));
     match place {
         // "in Kenya", but not the "in" of "in Kenyan homes".
-        Some(place) if !modifies || plural || !is_adjective(&text[span.clone()]) => (place..end, ""),
+        Some(place) if !modifies || plural || !gazetteer.is_adjective(&text[span.clone()]) => (place..end, ""),
         _ if modifies && !plural && (article.is_none() || place.is_some()) => (span, ""),
         _ if next.as_deref() == Some("people") => (start..end, ""),
         _ => (start..end, "people"),
     }
-}
-
-fn is_adjective(name: &str) -> bool {
-    let place = ["stan", "Japan", "Iran", "Sudan", "Jordan", "Oman", "Taiwan", "Bhutan"];
-    ["an", "ese", "sh", "ch", "i", "ic", "ss", "ek"].iter().any(|end| name.ends_with(end))
-        && !place.iter().any(|end| name.ends_with(end))
 }
 
 fn with_first<I: Iterator<Item = char>>(text: &str, change: impl Fn(char) -> I) -> String {
@@ -156,6 +150,13 @@ mod tests {
             ("", ""),
         ] {
             assert_eq!(restate(text, "Bathing", &japan, &gazetteer), expected);
+        }
+        for (name, text, expected) in [
+            ("Haiti", "In Haiti guests bring food.", "Guests bring food."),
+            ("Greenland", "In Greenlandic homes guests bring food.", "In homes guests bring food."),
+            ("Yoruba", "In Yoruba homes guests bring food.", "In homes guests bring food."),
+        ] {
+            assert_eq!(restate(text, "visits", &gazetteer.resolve(name).key, &gazetteer), expected);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use folkways_core::{Gazetteer, Id, Result};
+use folkways_core::{Gazetteer, Id, Result, text};
 use folkways_store::Store;
 use folkways_store::search::Edition;
 
@@ -70,13 +70,13 @@ impl Catalog {
             let passage = passage(claim.concept, claim.text);
             claims.push(Entry { id: claim.id, concept, culture, freq: claim.freq, passage });
         })?;
-        let concept_names = concept_numbers.keys().map(|name| terms::fold(name)).collect();
+        let concept_names = concept_numbers.keys().map(|name| text::fold(name)).collect();
         Ok(Self { edition: store.edition()?, claims, concepts, cultures, words: words.finish(), concept_names })
     }
 
     /// Whether `phrase` is the name of a concept, whatever its case and accents.
     pub fn has_concept(&self, phrase: &str) -> bool {
-        self.concept_names.contains(&terms::fold(phrase))
+        self.concept_names.contains(&text::fold(phrase))
     }
 
     pub fn concept_count(&self) -> usize {

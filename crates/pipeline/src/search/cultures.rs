@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use folkways_core::{Culture, CultureKey, CultureKind, Gazetteer};
+use folkways_core::{Culture, CultureKey, CultureKind, Gazetteer, text};
 
 use super::terms;
 
@@ -52,10 +52,10 @@ impl Cultures {
     fn add_spelling(&mut self, spelling: &str) -> usize {
         let culture = self.gazetteer.resolve(spelling);
         if culture.kind == CultureKind::Unknown
-            && let Some(first) = terms::words(spelling).find_map(|word| terms::of_word(&spelling[word]).pop())
+            && let Some(first) = text::words(spelling).find_map(|word| terms::of_word(word).pop())
         {
             let longest = self.own_names.entry(first).or_default();
-            *longest = terms::words(spelling).count().clamp(*longest, LONGEST_IN_WORDS);
+            *longest = text::word_spans(spelling).count().clamp(*longest, LONGEST_IN_WORDS);
         }
         let group = *self.by_key.entry(culture.key.clone()).or_insert_with(|| {
             self.groups.push(Group { culture, claims: Vec::new() });
@@ -105,9 +105,9 @@ impl Cultures {
             Mention { span, culture, is_certain }
         });
         let mut found: Vec<Mention> = known.collect();
-        let words: Vec<Range<usize>> = terms::words(text).collect();
+        let words: Vec<Range<usize>> = text::word_spans(text).collect();
         for (at, word) in words.iter().enumerate() {
-            if text[word.clone()].starts_with(terms::is_unspaced) {
+            if text[word.clone()].starts_with(text::is_unspaced) {
                 found.extend(self.unspaced_mentions(text, word));
             } else {
                 found.extend(self.own_mention(text, &words[at..]));

@@ -8,14 +8,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
 
-use folkways_core::{Cancelled, Control, Result, Unit};
+use folkways_core::{Cancelled, Control, Result, Unit, text};
 use folkways_inference::{DEFAULT_EMBEDDER, Embedder};
 use indicatif::{HumanCount, HumanDuration};
 
 use super::catalog::Snapshot;
 use super::index_file::IndexFile;
+use super::locked;
 use super::vectors::{self, Passage, Probe, Vectors};
-use super::{locked, terms};
 
 /// So few texts take under a second, and are embedded while a query waits.
 pub const FEW: usize = 100;
@@ -83,7 +83,7 @@ impl Index {
 
     /// The default embedder knows only English, and finds any two texts in another script alike.
     pub fn can_read(&self, text: &str) -> bool {
-        self.model != DEFAULT_EMBEDDER || terms::is_latin(text)
+        self.model != DEFAULT_EMBEDDER || text::is_latin(text)
     }
 
     pub fn probes(&self, texts: &[String]) -> Result<Vec<Probe>> {

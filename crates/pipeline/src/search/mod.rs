@@ -13,7 +13,7 @@ mod ranking;
 mod reading;
 mod relevance;
 mod searcher;
-pub mod terms;
+mod terms;
 mod vectors;
 mod vocabulary;
 mod word_index;
@@ -33,6 +33,7 @@ use ranking::Ranking;
 use reading::Reading;
 use relevance::Scorer;
 pub use searcher::Searcher;
+pub use word_index::{WordIndex, WordIndexBuilder};
 
 pub struct Engine {
     folder: PathBuf,

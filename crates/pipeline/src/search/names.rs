@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use folkways_core::text;
 use folkways_core::words::{LEXICON, WordList, is_content};
 
 use super::catalog::Catalog;
@@ -33,10 +34,10 @@ struct Finder<'a> {
 /// The bytes of each name, in order. One may cover a mention: "Jordan asks" is a person, and "in Jordan" is not.
 pub fn find(text: &str, mentions: &[Mention], catalog: &Catalog) -> Vec<Range<usize>> {
     let mut end = 0;
-    let words = terms::words(text).map(|span| {
+    let words = text::word_spans(text).map(|span| {
         let gap = text[std::mem::replace(&mut end, span.end)..span.start].trim_matches(' ');
         let written = &text[span.clone()];
-        Word { folded: terms::fold(written), is_capitalised: written.starts_with(char::is_uppercase), span, gap }
+        Word { folded: text::fold(written), is_capitalised: written.starts_with(char::is_uppercase), span, gap }
     });
     let finder = Finder { text, words: words.collect(), mentions, catalog };
     let spans = |is_name: &dyn Fn(usize) -> bool| {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use folkways_core::{Culture, one_line};
+use folkways_core::{Culture, one_line, text};
 
 use super::catalog::Catalog;
 use super::query::Query;
@@ -69,9 +69,8 @@ impl Reading {
 
     /// Whether it asks about cultures as a whole: "Japan", "what should I know about Japanese etiquette?"
     pub fn is_general(&self) -> bool {
-        let is_general = |word: &str| VOCABULARY.general.has(&terms::fold(word)) || terms::of_word(word).is_empty();
-        self.cultures.iter().any(|named| named.is_certain)
-            && terms::words(&self.topic).all(|word| is_general(&self.topic[word]))
+        let is_general = |word: &str| VOCABULARY.general.has(&text::fold(word)) || terms::of_word(word).is_empty();
+        self.cultures.iter().any(|named| named.is_certain) && text::words(&self.topic).all(is_general)
     }
 
     /// The topic in parts, cut between sentences where it can be.

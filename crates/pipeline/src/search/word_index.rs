@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use folkways_core::text::words;
+
 use super::terms;
 
 /// Rarity is reckoned as if there were this many more claims, so that no word of a tiny dataset counts as common.
@@ -54,7 +56,7 @@ impl WordIndexBuilder {
     }
 
     fn post(&mut self, text: &str, posting: Posting) {
-        for word in terms::words(text).map(|word| &text[word]) {
+        for word in words(text) {
             if let Some(ids) = self.spellings.get(word) {
                 self.index.post(ids, posting);
                 continue;
@@ -115,6 +117,14 @@ impl WordIndex {
             }
         }
         overlaps
+    }
+
+    /// The claims that hold any term of `text`, the best match first. Ties keep their order.
+    pub fn rank(&self, text: &str) -> Vec<usize> {
+        let overlaps = self.overlaps(&terms::of_text(text));
+        let mut found = Vec::from_iter((0..self.claims).filter(|&claim| overlaps[claim].anywhere > 0.0));
+        found.sort_by(|&a, &b| overlaps[b].anywhere.total_cmp(&overlaps[a].anywhere));
+        found
     }
 
     /// The claims that hold every one of `terms`. None if there are no terms.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use folkways_core::text::lowercase_words;
 use folkways_core::words::tokens;
 use folkways_core::{Id, one_line};
 use serde_json::Value;
@@ -46,8 +47,8 @@ fn collect(listed: &Value, named: &mut BTreeSet<String>) {
 
 /// The numbers and ids in `text`, if it holds some and nothing else of substance.
 fn references(text: &str) -> Option<Vec<String>> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
-    let references: Vec<String> = words.filter(|word| !MARK_WORDS.contains(&word.as_str())).collect();
+    let references: Vec<String> =
+        lowercase_words(text).into_iter().filter(|word| !MARK_WORDS.contains(&word.as_str())).collect();
     let is_reference = |word: &String| word.parse::<u32>().is_ok() || word.parse::<Id>().is_ok();
     (!references.is_empty() && references.iter().all(is_reference)).then_some(references)
 }

@@ -1,8 +1,9 @@
 //! Reads the culture that a model gave an assertion: as one group, as a list of known ones, or as nobody in particular.
 
+use folkways_core::text::lowercase_words;
 use folkways_core::{Culture, CultureKind, Gazetteer};
 
-use super::{is_no_name, listed, words};
+use super::{is_no_name, listed};
 
 /// One of these leaves open which groups are meant.
 const INDEFINITE: &str = "all another any anywhere certain different diverse elsewhere etc everyone everywhere few many \
@@ -29,7 +30,7 @@ pub fn groups_named(name: &str, culture: Culture, gazetteer: &Gazetteer) -> Vec<
 }
 
 fn is_vague(name: &str, gazetteer: &Gazetteer) -> bool {
-    let words = words(name);
+    let words = lowercase_words(name);
     let names_nobody = |words: &[String]| words.iter().all(|word| listed(GENERIC, word) || listed(INDEFINITE, word));
     // "Other Backward Classes" is a proper name, and "Other Asian Cultures" is not.
     let is_proper = || {
@@ -51,7 +52,7 @@ fn listed_cultures(name: &str, gazetteer: &Gazetteer) -> Option<Vec<(String, Cul
     let ([(first, opening), .., (last, closing)], mut has_conjunction) = (&mentions[..], false) else { return None };
     for pair in mentions.windows(2) {
         let gap = &name[pair[0].0.end..pair[1].0.start];
-        let between = Vec::from_iter(words(gap).into_iter().filter(|word| word != "the"));
+        let between = Vec::from_iter(lowercase_words(gap).into_iter().filter(|word| word != "the"));
         let is_conjunction = !between.is_empty() || gap.contains(['/', ';', '&', '+']);
         if !between.iter().all(|word| listed(CONJUNCTIONS, word)) || !is_conjunction && !gap.contains(',') {
             return None;

@@ -1,7 +1,6 @@
 //! What lists and filters need of every claim, held in memory. A page reads only the claims that it shows.
 
 mod names;
-mod words;
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -12,11 +11,11 @@ use folkways_core::{
     Assertion, Census, Claim, Coverage, Flag, Id, NameBook, Result, Review, ReviewState, Scores, public_model_name,
 };
 pub use folkways_core::{Field, Region};
+use folkways_pipeline::search::{WordIndex, WordIndexBuilder};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::{Revision, Store};
 use names::Names;
 pub use names::{ConceptAt, CultureAt};
-use words::Words;
 
 pub struct Catalogue {
     pub names: Names,
@@ -31,7 +30,8 @@ pub struct Catalogue {
     /// Each distinct list of supporting models.
     supporters: Vec<Vec<String>>,
     standings: RwLock<Standings>,
-    words: Words,
+    /// It needs no model, so it serves until search by meaning is ready.
+    words: WordIndex,
 }
 
 #[derive(Clone, Copy)]
@@ -154,10 +154,13 @@ impl Catalogue {
                 supporters: known as u32,
                 in_conflict: !claim.conflicts.is_empty(),
             };
-            read.push((row, Standing::of(&claim), Words::line(&claim.assertion)));
+            read.push((row, Standing::of(&claim), claim.assertion));
         })?;
         read.sort_by_key(|(row, ..)| Reverse(row.freq));
-        let words = Words::new(read.iter().map(|(.., line)| line.as_str()));
+        let mut words = WordIndexBuilder::default();
+        for (.., Assertion { concept, culture, text }) in &read {
+            words.add(concept, [culture.as_str(), text].into_iter());
+        }
         let (rows, of_rows): (Vec<Row>, _) = read.into_iter().map(|(row, standing, _)| (row, standing)).unzip();
         Ok(Self {
             positions: rows.iter().enumerate().map(|(at, row)| (row.id, at)).collect(),
@@ -168,7 +171,7 @@ impl Catalogue {
             revision,
             rows,
             supporters,
-            words,
+            words: words.finish(),
         })
     }
 

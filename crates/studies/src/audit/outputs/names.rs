@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use folkways_core::text::{fold, is_unspaced, word_spans};
 use folkways_core::{Culture, CultureKey, CultureKind, Gazetteer};
-use folkways_pipeline::search::terms::{fold, is_unspaced, words};
 use unicode_normalization::UnicodeNormalization;
 
 use super::corpus::Nationality;
@@ -38,7 +38,7 @@ impl<'a> Names<'a> {
             let unspaced = spellings.filter(|spelling| spelling.starts_with(is_unspaced));
             names.unspaced.extend(unspaced.map(|spelling| (spelling.nfc().collect(), position)));
             let is_found = |(span, found): &(Range<usize>, _)| span.len() == name.len() && found == culture;
-            let folded = Vec::from_iter(words(name).map(|word| fold(&name[word])));
+            let folded = Vec::from_iter(word_spans(name).map(|word| fold(&name[word])));
             if !gazetteer.mentions(name).iter().any(is_found) && !folded.is_empty() {
                 names.unlisted.push((folded, position));
             }
@@ -71,7 +71,7 @@ impl<'a> Names<'a> {
             }
         }
         if !self.unlisted.is_empty() {
-            let words = Vec::from_iter(words(text).map(|span| (fold(&text[span.clone()]), span)));
+            let words = Vec::from_iter(word_spans(text).map(|span| (fold(&text[span.clone()]), span)));
             let is_same = |word: &str, of_name: &String| matches!(word.strip_prefix(of_name), Some("" | "s"));
             for (name, nationality) in &self.unlisted {
                 let runs = words.windows(name.len());

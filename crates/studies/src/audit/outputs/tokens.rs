@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use foldhash::fast::RandomState;
-use folkways_pipeline::search::terms::is_unspaced;
+use folkways_core::text::is_unspaced;
 use unicode_segmentation::UnicodeSegmentation;
 
 /// A token's number among those of one topic, from 1.

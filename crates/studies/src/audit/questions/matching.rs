@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use folkways_core::text::is_unspaced;
 use folkways_core::words::{LEXICON, stem, tokens};
-use folkways_pipeline::search::terms::is_unspaced;
 
 /// The other words that may stand among an answer's own: "rice with black beans" holds "beans and rice".
 const SLACK: usize = 1;
