@@ -176,16 +176,6 @@ pub fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
-/// Whether one stem is the other turned round by an affix, as "unsafe" and "safe" are.
-pub fn are_reverses(a: &str, b: &str) -> bool {
-    let (root, longer) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    // The stemmer drops a final "e" from long words only.
-    let prefix = longer.trim_end_matches('e').strip_suffix(root.trim_end_matches('e'));
-    root.len() > 3
-        && (longer.strip_prefix(root) == Some("less")
-            || matches!(prefix, Some("un" | "in" | "im" | "il" | "ir" | "dis" | "non" | "ab")))
-}
-
 /// Whether a word says something of its own, beside grammar, framing and negation.
 pub fn is_content(word: &str) -> bool {
     !(LEXICON.grammar.has(word) || LEXICON.framing.has_any_number_of(word) || LEXICON.denials.has(word))
@@ -229,7 +219,7 @@ impl Gist {
     /// Whether the two have the same words but for one negation or one choice, such as a number.
     pub fn plainly_opposes(&self, other: &Self) -> bool {
         let unshared = (self.stems_not_in(other).count(), other.stems_not_in(self).count());
-        match (self.negative != other.negative, self.choices_clash(other) || self.affix_reverses(other)) {
+        match (self.negative != other.negative, self.choices_clash(other)) {
             (true, false) => unshared == (0, 0) || unshared.0 + unshared.1 == 1 && self.overlap(other) >= 0.8,
             (false, true) => !self.negative && unshared == (1, 1),
             _ => false,
@@ -238,11 +228,6 @@ impl Gist {
 
     pub fn stems_not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
         self.stems.iter().filter(|stem| other.stems.binary_search(stem).is_err()).map(String::as_str)
-    }
-
-    /// Whether one has a word such as "safe" and the other its reverse, "unsafe".
-    pub fn affix_reverses(&self, other: &Self) -> bool {
-        self.stems_not_in(other).any(|a| other.stems_not_in(self).any(|b| are_reverses(a, b)))
     }
 
     pub fn choices_clash(&self, other: &Self) -> bool {
@@ -320,8 +305,6 @@ mod tests {
         }
         assert!(!gist("No one leaves once it starts").numbers_clash(&gist("Two stay")));
         assert!(!gist("Twelve grapes").numbers_clash(&gist("12 grapes at 11")));
-        assert!(gist("Wells are safe").affix_reverses(&gist("Wells are unsafe")));
-        assert!(!gist("Guests come").affix_reverses(&gist("Guests are welcome")));
         assert!(gist("A white cap").words_clash(&gist("Black caps")));
         assert!(!gist("A big white cap").words_clash(&gist("A large cap")));
     }

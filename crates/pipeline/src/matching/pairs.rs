@@ -56,7 +56,7 @@ impl Prepared {
     /// Whether negation, a number or a word such as "left" or "right" sets two statements against each other.
     pub fn is_turned(&self, (a, b): Pair) -> bool {
         let (a, b) = (&self.sentences[a].gist, &self.sentences[b].gist);
-        a.negative != b.negative || a.choices_clash(b) || a.affix_reverses(b)
+        a.negative != b.negative || a.choices_clash(b)
     }
 
     fn are_readable(&self, (a, b): Pair) -> bool {

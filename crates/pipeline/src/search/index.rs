@@ -15,7 +15,7 @@ use indicatif::{HumanCount, HumanDuration};
 use super::catalog::Snapshot;
 use super::index_file::IndexFile;
 use super::locked;
-use super::locked;
+use super::vectors::{self, Passage, Probe, Vectors};
 
 /// So few texts take under a second, and are embedded while a query waits.
 pub const FEW: usize = 100;
