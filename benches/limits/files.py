@@ -37,7 +37,6 @@ def edges() -> list[tuple[str, int, str, Callable[[int], str], str]]:
         ("a JSON record", 16 * MIB, IMPORT, lambda n: RECORD + json.dumps("x" * (n - len(RECORD) - 3)) + "}", "16 MiB"),
         ("columns", 20_000, IMPORT, lambda n: f"{HEADER}{',x' * (n - 3)}\na,b,c\n", "20000 columns"),
         ("title lines", 20, IMPORT, lambda n: "A title\n" * n + f"{HEADER}\na,b,c\n", "needs a header"),
-        ("JSON nesting", 64, IMPORT, lambda n: RECORD + nested(n - 1, "[", "]") + "}", "64 levels"),
         ("TOML nesting", 80, f"{CRAWL} --config in", lambda n: f"[body]\na = {nested(n, '[', ']')}", "recurs"),
         ("a name", 1_000, IMPORT, lambda n: f"{HEADER}\n{'é' * n},b,c\n", "1000 characters"),
         ("an assertion", 20_000, IMPORT, lambda n: f"{HEADER}\na,b,{'é' * n}\n", "20000 characters"),
@@ -69,7 +68,7 @@ def trials(folkways: Folkways) -> Iterator[Trial]:
         ("endless zeros", "/dev/zero", "NUL"),
         ("an endless line", "<(yes | tr -d '\\n')", "16 MiB"),
         ("a folder", ".", "folder"),
-        ("gzip", "a.gz", "gzip"),
+        ("gzip", "a.gz", "archive"),
         ("xlsx", "a.xlsx", "spreadsheet"),
     ]:
         outcomes = [folkways.run(f"{command} {file}") for command in ("import", f"{CRAWL} --concepts")]

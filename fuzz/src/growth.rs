@@ -3,8 +3,6 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
-
 const SHORT_BYTES: usize = 2 << 10;
 const FACTOR: u32 = 8;
 /// Linear time grows 8 times, and quadratic time 64 times.
@@ -36,5 +34,8 @@ pub fn check(target: fn(&[u8]), bytes: &[u8]) {
 }
 
 fn cpu_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().expect("CPU time is not negative")
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place for the result.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) }, 0);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

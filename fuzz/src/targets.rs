@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::{env, fs, process};
 
+use folkways_core::{Gazetteer, Id, NameRule, concept_key, one_line};
+use folkways_formats::{self as formats, InputError, SeedKind};
+use folkways_llm::{answer_text, gives_label, items, read_label};
+use folkways_pipeline::crawl::junk;
+use folkways_pipeline::matching::restate;
+use folkways_studies::audit::{gold, topics, value_table};
+use folkways_studies::dialogue::{citations, narratives, ratings};
+use folkways_studies::norms::transcripts;
 use serde_json::Value;
-
-use crate::formats::seeds::SeedKind;
-use crate::formats::{self, InputError};
-use crate::knowledge::{Gazetteer, Id, NameRule, concept_key, one_line};
-use crate::llm::{confidence, envelope, extract, label};
-use crate::{citations, junk, restate};
 
 const LABELS: [&str; 4] = ["yes", "no", "not sure", "nope"];
 /// The reader of aliases refuses longer names.
@@ -33,18 +35,16 @@ pub fn named(name: &str) -> fn(&[u8]) {
 }
 
 fn reply(text: &str) {
-    let items = extract::items::<Value>(text, "assertions", &["concept", "assertion"]).unwrap_or_default();
+    let items = items::<Value>(text, "assertions", &["concept", "assertion"]).unwrap_or_default();
     assert!(items.len() <= text.len());
-    for found in label::find(text, "answer", &LABELS).into_iter().flatten() {
-        assert!(text.is_char_boundary(found.value_start));
-    }
+    gives_label(text, "answer", &LABELS);
     let listed = items.into_iter().find_map(Result::ok).map(|mut item| item["concept"].take());
     citations::check(text, &listed.unwrap_or_default(), &[Id(1), Id(2)]);
 }
 
 fn completion(body: &str) {
-    envelope::read_envelope(body);
-    if let Some(reading) = confidence::read_label(body, "answer", &LABELS)
+    answer_text(body);
+    if let Some(reading) = read_label(body, "answer", &LABELS)
         && let Some(confidence) = reading.confidence
     {
         assert!((0..LABELS.len()).all(|label| (0.0..=1.0).contains(&confidence.of(label))), "{confidence:?}");
@@ -63,7 +63,7 @@ fn names(text: &str) {
     gazetteer.lineage(&culture);
     gazetteer.language(&culture);
     concept_key(name);
-    junk::is_vague_culture(name, &culture, &gazetteer);
+    junk::groups_named(name, culture.clone(), &gazetteer);
     junk::sentence_fault(&one_line(sentence), 25);
     assert!(gazetteer.mentions(sentence).into_iter().all(|(span, _)| sentence.get(span).is_some()));
     restate::restate(sentence, "tea", &culture.key, &gazetteer);
@@ -93,43 +93,43 @@ fn decode(path: &Path) {
 
 fn seeds(path: &Path) {
     for (kind, column) in [(SeedKind::Any, None), (SeedKind::Culture, Some("2")), (SeedKind::Concept, Some("name"))] {
-        let names = checked(formats::seeds::read_seeds(path, kind, column)).unwrap_or_default();
+        let names = checked(formats::read_seeds(path, kind, column)).unwrap_or_default();
         assert!(names.iter().all(|name| !name.is_empty() && name.trim() == name));
     }
 }
 
 fn imports(path: &Path) {
-    for record in checked(formats::assertions::read_assertions(path)).into_iter().flatten().filter_map(checked) {
+    for record in checked(formats::read_assertions(path)).into_iter().flatten().filter_map(checked) {
         assert!(!record.rows.is_empty() && record.rows.iter().all(|row| row.freq > 0));
     }
 }
 
 fn tables(path: &Path) {
-    checked(formats::name_rules::read_name_rules(path));
-    checked(formats::prices::read_prices(path));
-    checked(formats::ratings::read_ratings(path));
+    checked(formats::read_name_rules(path));
+    checked(formats::read_prices(path));
+    checked(ratings::read_ratings(path));
     checked(formats::review_sheet::read_review_sheet(path));
 }
 
 fn narratives(path: &Path) {
-    checked(formats::narratives::read_narratives(path));
-    let _ = formats::narratives::Narrative::from_file(path);
+    checked(narratives::read_narratives(path));
+    let _ = narratives::Narrative::from_file(path);
 }
 
 fn transcripts(path: &Path) {
-    let conversations = checked(formats::transcripts::read_transcript(path)).unwrap_or_default();
+    let conversations = checked(transcripts::read_transcript(path)).unwrap_or_default();
     assert!(conversations.iter().flat_map(|conversation| &conversation.turns).all(|turn| !turn.text.is_empty()));
-    checked(formats::transcripts::read_norms(path));
-    checked(formats::transcripts::read_profiles(path));
+    checked(transcripts::read_norms(path));
+    checked(transcripts::read_profiles(path));
 }
 
 fn gold(path: &Path) {
-    checked(formats::gold::read_gold(&[path.to_owned()]));
+    checked(gold::read_gold(&[path.to_owned()]));
 }
 
 fn audit_inputs(path: &Path) {
-    checked(formats::topics::read_list(path, formats::topics::Listed::Nationalities));
-    let table = checked(formats::value_table::read_value_table(path, &|name| name.contains(['J', 'P'])));
+    checked(topics::read_list(path, topics::Listed::Nationalities));
+    let table = checked(value_table::read_value_table(path, &|name| name.contains(['J', 'P'])));
     assert!(
         table.iter().flat_map(|table| &table.rows).flat_map(|row| row.values.iter().flatten()).all(|it| it.is_finite())
     );

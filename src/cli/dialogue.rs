@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use folkways_core::Error;
-use folkways_formats::narratives::{Narrative, Turn};
 use folkways_pipeline::dataset::Dataset;
 use folkways_settings::{ModelOptions, Settings};
+use folkways_studies::dialogue::narratives::{Narrative, Turn};
 use folkways_studies::dialogue::{
     DialogueOptions, EvaluationOptions, check_rating_sheet, dialogue, estimate_dialogue, estimate_dialogue_evaluation,
     evaluate_dialogue, read_rating_sheets, write_rating_sheet,

@@ -52,16 +52,16 @@ fn a_prompt_is_never_passed_over_for_its_name() {
 }
 
 #[test]
-fn settings_from_a_word_processor_or_windows_get_their_cure() {
+fn settings_from_a_word_processor_or_windows_are_told_how_to_fix_it() {
     let scratch = Scratch::new();
-    for (line, cure) in [
+    for (line, fix) in [
         ("model = “big”", "Use straight quotes"),
         ("rounds\u{a0}= 2", "special space"),
         (r#"concepts = "C:\Users\me\seeds.txt""#, "single quotes"),
         (r#"concepts = "lists\new.txt""#, "single quotes"),
         ("rounds: 2", "like rounds = 2"),
     ] {
-        scratch.write("s.toml", format!("seed = 1\r\n{line}\r\n")).run("run --config s.toml").exits(2).warns(cure);
+        scratch.write("s.toml", format!("seed = 1\r\n{line}\r\n")).run("run --config s.toml").exits(2).warns(fix);
     }
 }
 
@@ -76,7 +76,7 @@ fn a_path_in_the_settings_may_start_at_home() {
 
 #[cfg(unix)]
 #[test]
-fn what_is_no_text_file_is_named_by_every_reader() {
+fn what_is_no_text_file_is_refused_by_every_reader() {
     let scratch = Scratch::new();
     scratch.write("raw.csv", "concept,culture,assertion,cluster\ntea,Iran,Black.,[]\n").run("import raw.csv").exits(0);
     scratch.write("a.gz", b"\x1f\x8b\x08\0").write("a.xlsx", b"PK\x03\x04\0\0xl/workbook.xml");
@@ -84,7 +84,7 @@ fn what_is_no_text_file_is_named_by_every_reader() {
     let crawls = flags.map(|flag| format!("crawl --model gpt-6-luna --dry-run --{flag}"));
     let others = ["import", "review import", "dialogue ratings", "dialogue eval --dry-run --narratives"];
     for command in crawls.iter().map(String::as_str).chain(others) {
-        for (file, cause) in [("/dev/zero", "NUL"), (".", "folder"), ("a.gz", "gzip"), ("a.xlsx", "spreadsheet")] {
+        for (file, cause) in [("/dev/zero", "NUL"), (".", "folder"), ("a.gz", "archive"), ("a.xlsx", "spreadsheet")] {
             scratch.run(&format!("{command} {file}")).exits(2).warns(cause);
         }
     }

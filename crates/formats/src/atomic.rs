@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::draft::Draft;
+use super::temp_file::TempFile;
 
 const BUFFER_BYTES: usize = 256 << 10;
 const MAX_LINKS: usize = 40;
@@ -24,7 +24,7 @@ pub fn write_atomically<T, E: From<io::Error>>(
         return write_buffered(&stream, write, named);
     };
     let folder = folder_of(&target);
-    let draft = Draft::new(folder).map_err(named)?;
+    let draft = TempFile::new(folder).map_err(named)?;
     if let Ok(old) = fs::metadata(&target) {
         draft.file.set_permissions(old.permissions()).map_err(named)?;
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-/// A fault in a user's file, shown as `path:line: problem`.
+/// An error in a user's file, shown as `path:line: problem`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct InputError {
     path: PathBuf,
@@ -12,7 +12,7 @@ pub struct InputError {
 }
 
 impl InputError {
-    /// `line` counts from 1. `problem` gives the cause, then the cure.
+    /// `line` counts from 1. `problem` gives the cause, then how to fix it.
     pub fn new(path: &Path, line: Option<u64>, problem: impl Into<String>) -> Self {
         Self { path: path.to_owned(), line, problem: problem.into() }
     }
@@ -30,7 +30,7 @@ impl fmt::Display for InputError {
 impl std::error::Error for InputError {}
 
 /// `text` in quotes, short and safe to print.
-pub(super) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("{:?}", format!("{}…", &text[..end])),
         None => format!("{text:?}"),
@@ -38,7 +38,7 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 /// The first few of `names`, quoted, without the blank ones.
-pub(super) fn quoted_list(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub fn quoted_list(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter().filter(|name| !name.as_ref().is_empty());
     let mut shown: Vec<String> = names.by_ref().take(12).map(|name| quoted(name.as_ref())).collect();
     if names.next().is_some() {

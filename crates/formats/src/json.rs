@@ -7,14 +7,14 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::InputError;
+use super::decode::count_lines;
 use super::error::{quoted, quoted_list};
 use super::source::{MAX_RECORD_BYTES, Source, is_filler};
 use super::table::is_named;
-
-const MAX_DEPTH: usize = 64;
+use super::values::is_invisible;
 
 /// Whether the file opens like JSON. A title such as `[draft] notes` does not.
-pub(super) fn looks_like_json(source: &mut Source) -> Result<bool, InputError> {
+pub fn looks_like_json(source: &mut Source) -> Result<bool, InputError> {
     let mut lines = source.available()?.lines().map(str::trim);
     let first = lines.find(|line| !is_filler(line) && !line.starts_with("//") && !is_hash_note(line)).unwrap_or("");
     let inside = first.strip_prefix('[').map(str::trim_start);
@@ -25,36 +25,59 @@ fn is_hash_note(line: &str) -> bool {
     line.starts_with('#') && !line.contains([',', ';', '\t'])
 }
 
-pub(super) struct JsonRecords {
+pub struct JsonRecords {
     source: Source,
-    record: String,
     /// The line of the `[` that is still open.
     open_array: Option<u64>,
 }
 
 impl JsonRecords {
     pub fn new(source: Source) -> Self {
-        Self { source, record: String::new(), open_array: None }
+        Self { source, open_array: None }
     }
 
-    /// Hands the next object and its first line to `read`, whose complaint is reported at that line.
+    /// Hands the next object and its first line to `read`, whose error is reported at that line.
     pub fn next<T>(&mut self, read: impl FnOnce(&Object, u64) -> Result<T, String>) -> Result<Option<T>, InputError> {
         if !self.seek_object()? {
             return Ok(None);
         }
         let line = self.source.line();
-        self.collect_object(line)?;
-        if self.record.contains("NaN") {
-            self.record = nan_as_null(&self.record);
+        let too_long =
+            || format!("the record is over {} MiB long. Close it, or split it into several.", MAX_RECORD_BYTES >> 20);
+        loop {
+            let text = self.source.available()?;
+            let mut objects = serde_json::Deserializer::from_str(text).into_iter();
+            let error = match objects.next() {
+                None => return Ok(None),
+                Some(Err(error)) => error,
+                Some(Ok(object)) => {
+                    let length = objects.byte_offset();
+                    let result = if length > MAX_RECORD_BYTES { Err(too_long()) } else { read(&object, line) };
+                    self.source.consume(length);
+                    return result.map(Some).map_err(|problem| self.source.error(line, problem));
+                }
+            };
+            // The buffer may end inside the record. In a number, serde reports that as a syntax error.
+            let (is_on_last_line, is_full) = (error.line() as u64 > count_lines(text), text.len() > MAX_RECORD_BYTES);
+            if is_full && error.is_eof() {
+                return Err(self.source.error(line, too_long()));
+            }
+            if is_full || !is_on_last_line || !self.source.read_more()? {
+                return Err(self.syntax_error(line, &error));
+            }
         }
-        let object = serde_json::from_str(&self.record).map_err(|error| self.syntax_error(line, &error))?;
-        read(&object, line).map(Some).map_err(|problem| self.source.error(line, problem))
     }
 
     fn syntax_error(&self, first_line: u64, error: &serde_json::Error) -> InputError {
+        if error.is_eof() {
+            let problem = "the record that starts here is cut short. Close its quotes and brackets, or remove it.";
+            return self.source.error(first_line, problem);
+        }
         let line = first_line + (error.line() as u64).saturating_sub(1);
         let start = if line == first_line { String::new() } else { format!(" that starts on line {first_line}") };
-        self.source.error(line, format!("invalid JSON: {}. Mend or remove the record{start}.", cause(error)))
+        let cause = cause(error);
+        let hint = if cause == "expected value" { " A missing value is written null, not NaN or None." } else { "" };
+        self.source.error(line, format!("invalid JSON: {cause}. Fix or remove the record{start}.{hint}"))
     }
 
     /// Moves to the next `{`, past the punctuation and comments between records.
@@ -63,7 +86,7 @@ impl JsonRecords {
             let line = self.source.line();
             let rest = self.source.available()?;
             let gap =
-                rest.len() - rest.trim_start_matches(|c: char| c.is_whitespace() || ",\u{feff}".contains(c)).len();
+                rest.len() - rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',' || is_invisible(c)).len();
             match (rest.chars().next(), self.open_array) {
                 _ if gap > 0 => self.source.consume(gap),
                 (Some('{'), _) => return Ok(true),
@@ -86,70 +109,6 @@ impl JsonRecords {
             }
         }
     }
-
-    /// Copies text into `record` up to the matching `}`. Checking the syntax is left to serde.
-    fn collect_object(&mut self, line: u64) -> Result<(), InputError> {
-        self.record.clear();
-        let mut scanner = Scanner::default();
-        loop {
-            let rest = self.source.available()?;
-            let end = rest.bytes().position(|byte| scanner.stops_at(byte));
-            let length = end.map_or(rest.len(), |end| end + 1);
-            self.record.push_str(&rest[..length]);
-            self.source.consume(length);
-            let problem = if scanner.depth > MAX_DEPTH {
-                format!("the record nests over {MAX_DEPTH} levels deep. Flatten it, or close its brackets.")
-            } else if self.record.len() > MAX_RECORD_BYTES {
-                format!("the record is over {} MiB long. Close it, or split it into several.", MAX_RECORD_BYTES >> 20)
-            } else if length == 0 || (end.is_some() && scanner.in_string) {
-                "the record that starts here is cut short. Close its quotes and brackets, or remove it.".into()
-            } else if end.is_some() {
-                return Ok(());
-            } else {
-                continue;
-            };
-            return Err(self.source.error(line, problem));
-        }
-    }
-}
-
-#[derive(Default)]
-struct Scanner {
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-}
-
-impl Scanner {
-    /// Whether `byte` ends the record, or shows that it is broken.
-    fn stops_at(&mut self, byte: u8) -> bool {
-        match (self.in_string, byte) {
-            (true, b'\n') => return true,
-            (true, _) if self.escaped => self.escaped = false,
-            (true, b'\\') => self.escaped = true,
-            (_, b'"') => self.in_string = !self.in_string,
-            (false, b'{' | b'[') => self.depth += 1,
-            (false, b'}' | b']') => self.depth -= 1,
-            _ => {}
-        }
-        self.depth == 0 || self.depth > MAX_DEPTH
-    }
-}
-
-/// Python writes a missing value from a data frame as a bare `NaN`, which JSON does not have.
-fn nan_as_null(record: &str) -> String {
-    let mut scanner = Scanner::default();
-    let mut mended = String::with_capacity(record.len());
-    for piece in record.split_inclusive("NaN") {
-        for byte in piece.bytes() {
-            scanner.stops_at(byte);
-        }
-        match piece.strip_suffix("NaN") {
-            Some(before) if !scanner.in_string => mended.extend([before, "null"]),
-            _ => mended.push_str(piece),
-        }
-    }
-    mended
 }
 
 /// serde's message without its position, which counts from the record and not from the file.
@@ -162,7 +121,7 @@ fn cause(error: &serde_json::Error) -> String {
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// A JSON object whose values are parsed only when asked for. Names match in any letter case.
-pub(super) struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
+pub struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
 
 impl<'a> Object<'a> {
     /// The string or number under `name`, as text. `null` counts as absent.
@@ -176,7 +135,7 @@ impl<'a> Object<'a> {
         }
         match serde_json::from_str(raw) {
             Ok(Text(text)) => Ok(Some(text)),
-            Err(error) => Err(format!("\"{name}\" is invalid JSON: {}. Mend its \\u escapes.", cause(&error))),
+            Err(error) => Err(format!("\"{name}\" is invalid JSON: {}. Fix its \\u escapes.", cause(&error))),
         }
     }
 

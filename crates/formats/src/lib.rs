@@ -1,35 +1,29 @@
 //! Readers and writers of users' files.
 //!
-//! `decode` turns bytes into text and `source` hands it out by line. `table` and `json` cut it into records.
-//! Each kind of file has a small reader on top of those.
+//! `decode` turns bytes into text and `source` hands it out by line. `table` and `json` split it into records.
+//! Each kind of file has a small reader on top of those, here or in the crate that uses it.
 
 mod assertions;
 mod atomic;
 mod decode;
-mod draft;
-mod error;
+pub mod error;
 pub mod export;
-mod fields;
-pub mod gold;
-mod json;
+pub mod fields;
+pub mod json;
 mod name_rules;
-pub mod narratives;
 mod prices;
 mod prompt_folder;
 pub mod published;
-mod python_list;
-pub mod ratings;
+pub mod python_list;
 pub mod review_sheet;
-mod seeds;
+pub mod seeds;
 mod sheet;
-mod source;
-mod table;
+pub mod source;
+pub mod table;
+mod temp_file;
 #[cfg(test)]
 mod tests;
-pub mod topics;
-pub mod transcripts;
-pub mod value_table;
-mod values;
+pub mod values;
 pub mod written;
 
 pub use assertions::{parse_assertions, read_assertions};
@@ -41,3 +35,7 @@ pub use prompt_folder::check_prompt_folder;
 pub use seeds::{SeedKind, parse_seeds, read_seeds};
 pub use sheet::{Cell, SheetWriter, read_sheet};
 pub use source::read_text;
+
+pub mod transcripts {
+    pub use folkways_store::norms::Turn;
+}

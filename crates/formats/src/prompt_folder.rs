@@ -24,11 +24,11 @@ pub fn check_prompt_folder(folder: &Path, known: &[&str]) -> Result<(), InputErr
         }
     }
     if present.is_empty() && !names.is_empty() {
-        let cure = match names.iter().any(|name| name == "prompts") {
+        let fix = match names.iter().any(|name| name == "prompts") {
             true => "Name the folder \"prompts\" inside it",
             false => "`folkways init` writes them all, with their names",
         };
-        return refuse(folder, &format!("no file here has the name of a prompt. {cure}"));
+        return refuse(folder, &format!("no file here has the name of a prompt. {fix}"));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::error::quoted;
-use super::values::{check_letters, check_unrounded};
+use super::values::check_unrounded;
 use super::{InputError, read_sheet};
 
 pub const HEADER: [&str; 12] = [
@@ -106,7 +106,7 @@ pub fn read_review_sheet(path: &Path) -> Result<(Vec<ReviewRow>, usize), InputEr
             blank += 1;
             continue;
         }
-        check_letters(&wording).and_then(|()| check_unrounded(&id)).map_err(fault)?;
+        check_unrounded(&id).map_err(fault)?;
         let Some((claim, written, edition)) = parsed else {
             return Err(fault(format!(
                 "the id is {}. Copy the claim's id from a sheet that `folkways review export` wrote.",

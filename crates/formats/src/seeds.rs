@@ -1,6 +1,6 @@
 //! Reads lists of concepts or cultures: plain text with one name a line, or one column of a table.
 
-pub(super) mod list;
+pub mod list;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -249,11 +249,11 @@ impl Request<'_> {
             (.., SeedKind::Any) => "\"concept\" or \"culture\"".into(),
             _ => quoted(self.label()),
         };
-        let cure = match self.kind {
+        let fix = match self.kind {
             SeedKind::Any => "Rename the one to read.",
             _ => "Pick one with --column, by name or by number; for other files than seeds, rename it.",
         };
-        format!("no {missing} column; found {found}. {cure}")
+        format!("no {missing} column; found {found}. {fix}")
     }
 }
 

@@ -9,7 +9,7 @@ use super::InputError;
 use super::decode::{Decoder, count_lines};
 
 /// The most that one line, table row or JSON record may hold.
-pub(super) const MAX_RECORD_BYTES: usize = 16 << 20;
+pub const MAX_RECORD_BYTES: usize = 16 << 20;
 /// The most that a file which is held in memory whole may hold.
 const MAX_SMALL_FILE_BYTES: usize = 16 << 20;
 /// A line takes far more memory than its bytes. A spreadsheet may write a million empty ones.
@@ -18,26 +18,16 @@ const LOOKAHEAD_LINES: usize = 200;
 
 /// Reads a small text file, such as settings or a prompt, with `\n` line ends.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
-    let mut source = Source::open(path)?.small();
-    let mut text = String::new();
-    loop {
-        let block = source.available()?;
-        if block.is_empty() {
-            return Ok(text);
-        }
-        text.push_str(block);
-        let length = block.len();
-        source.consume(length);
-    }
+    Source::open(path)?.small().into_text()
 }
 
 #[derive(Clone)]
-pub(super) struct Line {
+pub struct Line {
     pub number: u64,
     pub text: String,
 }
 
-pub(super) struct Source {
+pub struct Source {
     path: PathBuf,
     decoder: Decoder,
     block: String,
@@ -45,7 +35,7 @@ pub(super) struct Source {
     line: u64,
     ahead: VecDeque<Line>,
     bytes_read: usize,
-    most_bytes: Option<usize>,
+    max_bytes: Option<usize>,
 }
 
 impl Source {
@@ -74,7 +64,7 @@ impl Source {
             line: 1,
             ahead: VecDeque::new(),
             bytes_read: 0,
-            most_bytes: None,
+            max_bytes: None,
         }
     }
 
@@ -83,8 +73,8 @@ impl Source {
         self.at_most(MAX_SMALL_FILE_BYTES)
     }
 
-    pub fn at_most(self, most_bytes: usize) -> Self {
-        Self { most_bytes: Some(most_bytes), ..self }
+    pub fn at_most(self, max_bytes: usize) -> Self {
+        Self { max_bytes: Some(max_bytes), ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -95,27 +85,43 @@ impl Source {
         InputError::new(&self.path, Some(line), problem)
     }
 
+    /// All the text, for a source that has not been previewed.
+    pub fn into_text(mut self) -> Result<String, InputError> {
+        while self.read_more()? {}
+        Ok(self.block)
+    }
+
     /// The number of the line on which [`Self::available`] starts.
-    pub fn line(&self) -> u64 {
+    pub(super) fn line(&self) -> u64 {
         self.line
     }
 
-    /// The next stretch of text after any lookahead, whatever its lines. It is empty only at the end.
-    pub fn available(&mut self) -> Result<&str, InputError> {
-        while self.position == self.block.len() {
-            let Some(block) = self.decoder.next_block()? else { break };
-            self.check_size(&block)?;
-            (self.block, self.position) = (block, 0);
+    /// The buffered text after any lookahead, whatever its lines. It is empty only at the end.
+    pub(super) fn available(&mut self) -> Result<&str, InputError> {
+        if self.position == self.block.len() {
+            self.read_more()?;
         }
         Ok(&self.block[self.position..])
     }
 
+    /// Doubles the buffered text, so that parsing it again each time stays linear. False at the end of the file.
+    pub(super) fn read_more(&mut self) -> Result<bool, InputError> {
+        self.block.drain(..std::mem::take(&mut self.position));
+        let before = self.block.len();
+        while self.block.len() <= 2 * before {
+            let Some(block) = self.decoder.next_block()? else { break };
+            self.check_size(&block)?;
+            self.block.push_str(&block);
+        }
+        Ok(self.block.len() > before)
+    }
+
     fn check_size(&mut self, block: &str) -> Result<(), InputError> {
-        let Some(most_bytes) = self.most_bytes else { return Ok(()) };
+        let Some(max_bytes) = self.max_bytes else { return Ok(()) };
         self.bytes_read += block.len();
-        let limit = if self.bytes_read > most_bytes {
-            format!("{} MiB", most_bytes >> 20)
-        } else if self.line - 1 + count_lines(block) > MAX_HELD_LINES {
+        let limit = if self.bytes_read > max_bytes {
+            format!("{} MiB", max_bytes >> 20)
+        } else if self.decoder.lines > MAX_HELD_LINES {
             format!("{MAX_HELD_LINES} lines")
         } else {
             return Ok(());
@@ -124,7 +130,7 @@ impl Source {
         Err(InputError::new(&self.path, None, problem))
     }
 
-    pub fn consume(&mut self, bytes: usize) {
+    pub(super) fn consume(&mut self, bytes: usize) {
         self.line += count_lines(&self.block[self.position..][..bytes]);
         self.position += bytes;
     }
@@ -178,10 +184,6 @@ impl Source {
                 return Err(self.error(number, format!("the line is over {limit} MiB long. Put one row on a line.")));
             }
             if is_whole {
-                // Files that were joined keep their byte-order marks.
-                if text.starts_with('\u{feff}') {
-                    text.remove(0);
-                }
                 return Ok(Some(Line { number, text }));
             }
         }
@@ -194,7 +196,7 @@ pub fn is_sheet(path: &Path) -> bool {
 }
 
 /// Whether a line is blank, a code fence or plainly a comment. `#MeToo` is not plainly one.
-pub(super) fn is_filler(line: &str) -> bool {
+pub fn is_filler(line: &str) -> bool {
     let line = line.trim();
     let is_comment = line.strip_prefix('#').is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '#']));
     let is_fence = line.strip_prefix("```").is_some_and(|language| language.chars().all(char::is_alphanumeric));

@@ -2,25 +2,26 @@
 
 use super::InputError;
 use super::error::{quoted, quoted_list};
-use super::fields::{Fields, MAX_COLUMNS, QuoteFault, split, split_loosely, tight_separators};
-use super::source::{Line, MAX_RECORD_BYTES, Source, is_filler};
+use super::fields::{Fields, MAX_COLUMNS, RowReader, UNCLOSED_QUOTE, split_loosely, tight_separators};
+use super::source::{Line, Source, is_filler};
+use super::values::is_invisible;
 
-pub(super) const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
+pub const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
 /// How many lines of titles and notes may stand above a header, besides comments.
-pub(super) const MAX_TITLE_LINES: usize = 20;
+pub const MAX_TITLE_LINES: usize = 20;
 
 /// Whether `cell` is the column name `name`, whatever its letter case and spacing.
-pub(super) fn is_named(cell: &str, name: &str) -> bool {
+pub fn is_named(cell: &str, name: &str) -> bool {
     fn key(text: &str) -> impl Iterator<Item = char> {
         text.chars()
-            .filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '*' | '\u{200b}' | '\u{feff}'))
+            .filter(|&c| !c.is_whitespace() && !is_invisible(c) && !matches!(c, '_' | '-' | '*'))
             .flat_map(char::to_lowercase)
     }
     key(cell).eq(key(name))
 }
 
 /// The first lines of a file, from which its layout is guessed.
-pub(super) struct Opening {
+pub struct Opening {
     pub lines: Vec<Line>,
     /// The separator that Excel's `sep=;` line declares.
     pub declared: Option<char>,
@@ -56,7 +57,7 @@ impl Opening {
     }
 }
 
-pub(super) struct Row {
+pub struct Row {
     pub line: u64,
     pub values: Vec<String>,
 }
@@ -68,8 +69,8 @@ impl Row {
     }
 }
 
-pub(super) struct Table {
-    source: Source,
+pub struct Table {
+    rows: RowReader,
     separator: char,
     header: Row,
     header_is_spaced: bool,
@@ -82,20 +83,20 @@ impl Table {
         required: [&str; N],
     ) -> Result<(Self, [usize; N]), InputError> {
         let opening = Opening::read(&mut source)?;
-        let cure = format!("It needs a header with the columns {}.", quoted_list(required));
+        let fix = format!("It needs a header with the columns {}.", quoted_list(required));
         let best = opening.possible_headers().min_by_key(|(index, _, cells)| {
             let missing = required.iter().filter(|name| !cells.iter().any(|cell| is_named(cell, name))).count();
             (missing, *index, std::cmp::Reverse(cells.len()))
         });
         let Some((index, separator, _)) = best else {
-            return Err(InputError::new(source.path(), None, format!("the file is empty. {cure}")));
+            return Err(InputError::new(source.path(), None, format!("the file is empty. {fix}")));
         };
         let table = Self::below_header(source, &opening, index, separator)?;
         let mut positions = [0; N];
         for (position, name) in positions.iter_mut().zip(required) {
             *position = table.column(&[name])?.ok_or_else(|| {
                 let found = quoted_list(&table.header.values);
-                table.error(table.header.line, format!("no {} column; found {found}. {cure}", quoted(name)))
+                table.error(table.header.line, format!("no {} column; found {found}. {fix}", quoted(name)))
             })?;
         }
         Ok((table, positions))
@@ -105,7 +106,7 @@ impl Table {
     pub fn below_header(source: Source, opening: &Opening, index: usize, separator: char) -> Result<Self, InputError> {
         let header_line = opening.lines[index].number;
         let mut table = Self::without_header(source, separator);
-        table.source.skip_to(header_line);
+        table.rows.source_mut().skip_to(header_line);
         if let Some((line, fields)) = table.next_fields()? {
             (table.header, table.header_is_spaced) = (Row { line, values: fields.values }, fields.spaced);
         }
@@ -123,11 +124,16 @@ impl Table {
     }
 
     pub fn without_header(source: Source, separator: char) -> Self {
-        Self { source, separator, header: Row { line: 1, values: Vec::new() }, header_is_spaced: false }
+        Self {
+            rows: RowReader::new(source, separator),
+            separator,
+            header: Row { line: 1, values: Vec::new() },
+            header_is_spaced: false,
+        }
     }
 
     pub fn error(&self, line: u64, problem: impl Into<String>) -> InputError {
-        self.source.error(line, problem)
+        self.rows.source().error(line, problem)
     }
 
     /// The position of the column that has one of `names`.
@@ -164,7 +170,8 @@ impl Table {
         if named == cells.iter().zip(header).filter(|(cell, name)| is_same(cell, name)).count() {
             return Ok(true);
         }
-        Err(self.error(line, "this is a second header, with its columns in another order. Give the two files apart."))
+        Err(self
+            .error(line, "this is a second header, with its columns in another order. Give the two files separately."))
     }
 
     /// Refuses a row that an unquoted separator has pushed past the header's last column.
@@ -188,61 +195,39 @@ impl Table {
             return Ok(());
         }
         let (found, named, separator) = (row.len(), used(header), self.separator);
-        let cure = format!("Put double quotes around a field that holds {separator:?}.");
-        Err(self.error(line, format!("the row has {found} fields, but the header has {named}. {cure}")))
+        let fix = format!("Put double quotes around a field that holds {separator:?}.");
+        Err(self.error(line, format!("the row has {found} fields, but the header has {named}. {fix}")))
     }
 
     fn next_fields(&mut self) -> Result<Option<(u64, Fields)>, InputError> {
-        while let Some(Line { number, mut text }) = self.source.next_line()? {
+        while let Some(line) = self.rows.source_mut().next_line()? {
+            let text = line.text.trim_start_matches(is_invisible);
             let is_comment = text.trim_start().starts_with('#') && !text.contains(self.separator);
-            if is_filler(&text) || is_comment || is_rule(&text) {
+            if is_filler(text) || is_comment || is_rule(text) {
                 continue;
             }
-            let fields = self.split_row(number, &mut text)?;
+            let (fields, text) = self.rows.read(line.number, text)?;
+            if fields.values.len() > MAX_COLUMNS {
+                return Err(self.error(line.number, too_wide()));
+            }
+            if swallows_rows(text, &fields, self.separator, self.header_is_spaced) {
+                return Err(self.error(line.number, UNCLOSED_QUOTE));
+            }
             if fields.values.iter().any(|value| !value.is_empty()) {
-                return Ok(Some((number, fields)));
+                return Ok(Some((line.number, fields)));
             }
         }
         Ok(None)
     }
+}
 
-    fn split_row(&mut self, number: u64, text: &mut String) -> Result<Fields, InputError> {
-        let mut failure = None;
-        let fields = split(text, self.separator, |text| match self.source.next_line() {
-            Ok(Some(line)) if text.len() < MAX_RECORD_BYTES => {
-                text.push('\n');
-                text.push_str(&line.text);
-                true
-            }
-            other => {
-                failure = other.err();
-                false
-            }
-        });
-        if let Some(error) = failure {
-            return Err(error);
-        }
-        let problem = match fields {
-            Ok(fields) if fields.values.len() > MAX_COLUMNS => return Err(self.error(number, too_wide())),
-            Ok(fields) if !self.swallows_rows(text, &fields) => return Ok(fields),
-            Ok(_) | Err(QuoteFault::Unclosed) => {
-                "a quote opens in this row and is not closed in it. Close or remove it."
-            }
-            Err(QuoteFault::Stray) => "text follows a closing quote. Inside a quoted field, write a quote as \"\".",
-        };
-        Err(self.error(number, problem))
-    }
-
-    /// Whether two stray quotes have paired up, so that the first and last lines are each a whole row.
-    fn swallows_rows(&self, text: &str, fields: &Fields) -> bool {
-        let needed = fields.values.len().saturating_sub(1).max(1);
-        let separators = |line: &str| match self.header_is_spaced {
-            true => line.matches(self.separator).count(),
-            false => tight_separators(line, self.separator),
-        };
-        let ends = text.split_once('\n').zip(text.rsplit_once('\n'));
-        ends.is_some_and(|((first, _), (_, last))| separators(first).min(separators(last)) >= needed)
-    }
+/// Whether two stray quotes have paired up, so that the first and last lines of `text` are each a whole row.
+fn swallows_rows(text: &str, fields: &Fields, separator: char, is_spaced: bool) -> bool {
+    let needed = fields.values.len().saturating_sub(1).max(1);
+    let separators =
+        |line: &str| if is_spaced { line.matches(separator).count() } else { tight_separators(line, separator) };
+    let ends = text.split_once('\n').zip(text.rsplit_once('\n'));
+    ends.is_some_and(|((first, _), (_, last))| separators(first).min(separators(last)) >= needed)
 }
 
 /// The line under the header of a table in Markdown, or in `psql`'s output.

@@ -1,20 +1,19 @@
-//! Checks on single values, whichever format they came in. A complaint lacks only the file and line.
+//! Checks on single values, whichever format they came in. The caller adds the file and line to an error.
 
 use std::borrow::Cow;
 
-use encoding_rs::WINDOWS_1252;
 use unicode_normalization::UnicodeNormalization;
 
 use super::error::quoted;
 
-pub(super) const MAX_NAME_CHARS: usize = 1_000;
-pub(super) const MAX_SENTENCE_CHARS: usize = 20_000;
+pub const MAX_NAME_CHARS: usize = 1_000;
+pub const MAX_SENTENCE_CHARS: usize = 20_000;
 const MAX_FREQ: u64 = 1_000_000_000;
 /// What a spreadsheet leaves of text that it took for a formula, or of a formula that failed.
 const CELL_ERRORS: [&str; 8] = ["#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!", "#DIV/0!", "#¿NOMBRE?", "#NOM?"];
 
 /// `value` without its outer spaces, if it is neither blank nor too long.
-pub(super) fn required<'a>(field: &str, value: &'a str, max_chars: usize) -> Result<&'a str, String> {
+pub fn required<'a>(field: &str, value: &'a str, max_chars: usize) -> Result<&'a str, String> {
     let value = value.trim();
     if value.is_empty() {
         Err(format!("\"{field}\" is blank. Fill it in, or remove the row."))
@@ -28,54 +27,31 @@ pub(super) fn required<'a>(field: &str, value: &'a str, max_chars: usize) -> Res
 }
 
 /// The name of a concept or culture with single spaces, composed accents and no invisible marks from copying.
-pub(super) fn tidy_name(field: &str, value: &str) -> Result<String, String> {
-    let visible: String = required(field, value, MAX_NAME_CHARS)?
-        .nfc()
-        .filter(|c| !matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'))
-        .collect();
+pub fn tidy_name(field: &str, value: &str) -> Result<String, String> {
+    let visible: String = required(field, value, MAX_NAME_CHARS)?.nfc().filter(|&c| !is_invisible(c)).collect();
     let name = required(field, &visible, MAX_NAME_CHARS)?.split_whitespace().collect::<Vec<_>>().join(" ");
     if name.contains(char::is_control) {
         return Err(format!("{} holds a control character. Remove it.", quoted(&name)));
     }
-    check_letters(&name)?;
     Ok(name)
 }
 
-/// Refuses text that was damaged before it was saved, by a program that had the wrong encoding.
-pub(super) fn check_letters(text: &str) -> Result<(), String> {
-    let is_lost = |(at, _): (usize, &str)| {
-        let (before, after) = (&text[..at], &text[at + 1..]);
-        after.starts_with(char::is_lowercase)
-            || (after.starts_with('?') && !before.ends_with(|c: char| !c.is_whitespace()))
-    };
-    if text == "?" || text.contains('\u{fffd}') || text.match_indices('?').any(is_lost) {
-        return Err(format!("{} has lost letters on being saved. Type it again, and save as UTF-8.", quoted(text)));
-    }
-    let (bytes, _, has_other_letters) = WINDOWS_1252.encode(text);
-    match str::from_utf8(&bytes) {
-        // "CAFÉ’S" happens to be UTF-8 too, for a phonetic sign.
-        Ok(meant) if !has_other_letters && meant != text && !meant.contains(|c| matches!(c, '\u{240}'..='\u{2af}')) => {
-            Err(format!(
-                "{} is {} opened in the wrong encoding. Open the original as UTF-8.",
-                quoted(text),
-                quoted(meant)
-            ))
-        }
-        _ => Ok(()),
-    }
+/// Characters of no width, which come along with copied text.
+pub(super) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
 }
 
 /// Refuses an id that a spreadsheet took for a number and rounded, such as `1.23457E+15`.
 pub(super) fn check_unrounded(id: &str) -> Result<(), String> {
     if id.contains("E+") && id.replacen(',', ".", 1).parse::<f64>().is_ok() {
-        let cure = "Take it from the original file, and open that with the id column as text.";
-        return Err(format!("the id is {}: a spreadsheet has rounded it. {cure}", quoted(id)));
+        let fix = "Take it from the original file, and open that with the id column as text.";
+        return Err(format!("the id is {}: a spreadsheet has rounded it. {fix}", quoted(id)));
     }
     Ok(())
 }
 
 /// A number without full-width digits, and without the spaces or apostrophes that set off its thousands.
-pub(super) fn plain_digits(value: &str) -> Cow<'_, str> {
+pub fn plain_digits(value: &str) -> Cow<'_, str> {
     let value = value.trim();
     if value.bytes().all(|byte| byte.is_ascii_digit()) {
         return value.into();

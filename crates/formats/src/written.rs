@@ -10,7 +10,7 @@ const BUFFER_BYTES: usize = 256 << 10;
 /// Only ever added to, so neither a crash nor a second writer leaves a file that it does not know.
 pub struct WriteLog(pub PathBuf);
 
-/// Passes bytes on and sums them up. It displays as their checksum.
+/// Passes bytes on and hashes them. It displays as their checksum.
 pub struct Summed<W> {
     out: W,
     bytes: u64,
@@ -49,7 +49,7 @@ impl<W> Summed<W> {
 }
 
 impl Summed<io::Sink> {
-    /// A file that is missing sums up as an empty one.
+    /// A file that is missing hashes as an empty one.
     pub fn of_file(path: &Path) -> io::Result<Self> {
         let mut summed = Self::new(io::sink());
         match File::open(path) {

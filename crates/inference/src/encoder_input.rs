@@ -1,4 +1,4 @@
-//! What the embedder and the stance checker share in reading their input.
+//! What the embedder and the NLI model share in reading their input.
 
 use std::path::Path;
 

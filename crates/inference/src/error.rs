@@ -41,6 +41,7 @@ impl ModelError {
     }
 }
 
+#[cfg(feature = "embedded-llm")]
 impl From<candle_core::Error> for ModelError {
     fn from(error: candle_core::Error) -> Self {
         Self::Inference(error.to_string())

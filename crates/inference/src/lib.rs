@@ -1,19 +1,23 @@
-//! Finds and runs the models that work in process: embedder, stance checker and chat model.
+//! Finds and runs the models that work in process: embedder, NLI model and chat model.
 
+#[cfg_attr(not(feature = "embedded-llm"), path = "chat_disabled.rs")]
 mod chat;
 mod embedder;
 mod encoder_input;
 mod error;
+mod generation;
 mod hub;
 pub mod net;
 mod nli;
 mod onnx_runtime;
 mod prompt;
+pub mod simd;
 
-pub use chat::{ChatModel, Completion, DEFAULT_CHAT_MODEL, Generation, TokenChance, WrittenToken};
+pub use chat::ChatModel;
 pub use embedder::Embedder;
 pub use error::ModelError;
 pub use folkways_core::DEFAULT_EMBEDDER;
+pub use generation::{Completion, DEFAULT_CHAT_MODEL, Generation, TokenChance, WrittenToken};
 pub use hub::{cache_dir, model_file};
 pub use nli::{DEFAULT_NLI_MODEL, NliModel};
 pub use prompt::{Message, Role, Shape};

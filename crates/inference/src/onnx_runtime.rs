@@ -102,12 +102,12 @@ fn cached_or_fetched(
 ) -> Result<PathBuf, ModelError> {
     let library = folder.join(wheel.library);
     // Loading a damaged library would crash the process.
-    let is_whole = || hub::Receipts::in_cache(folder).is_whole(&library, Some(wheel.library_sha256), control);
-    if is_whole()? {
+    let is_intact = || hub::ChecksumCache::in_cache(folder).is_intact(&library, Some(wheel.library_sha256), control);
+    if is_intact()? {
         return Ok(library);
     }
     let _lock = hub::lock(&folder.join("lock"), "ONNX Runtime", control)?;
-    if !is_whole()? {
+    if !is_intact()? {
         if library.exists() {
             control.notice(format!("{} is damaged; fetching it again", library.display()));
         }

@@ -1,4 +1,4 @@
-//! Reads the TOML settings file, a key at a time so that each fault has its line.
+//! Reads the TOML settings file, a key at a time, since serde's `flatten` loses the spans of errors.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,9 +11,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::recipe_file::{self, is_recipe};
-use super::{
-    BudgetOptions, ConsolidateOptions, CrawlOptions, DefaultFile, FileOptions, ModelOptions, NormThresholds, Settings,
-};
+use super::{BudgetOptions, ConsolidateOptions, CrawlOptions, DefaultFile, FileOptions, ModelOptions, Settings};
 
 const BACKSLASH: &str = "Put a path with backslashes in single quotes";
 
@@ -36,18 +34,11 @@ struct TopLevel {
     unknown: Unknown,
 }
 
+/// A table that holds one kind of options.
 #[derive(Deserialize)]
-struct Role {
+struct Section<T> {
     #[serde(flatten)]
-    model: ModelOptions,
-    #[serde(flatten)]
-    unknown: Unknown,
-}
-
-#[derive(Deserialize)]
-struct Norms {
-    #[serde(flatten)]
-    thresholds: NormThresholds,
+    options: T,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -63,7 +54,7 @@ pub fn read(path: &Path) -> Result<Settings> {
     let mut table = DeTable::parse(&text)
         .map_err(|error| {
             let at = error.span().unwrap_or_default().start;
-            source.fault(at, format!("not TOML: {}{}", error.message(), syntax_cure(&text, at)))
+            source.error(at, format!("not TOML: {}{}", error.message(), syntax_fix(&text, at)))
         })?
         .into_inner();
 
@@ -78,15 +69,16 @@ pub fn read(path: &Path) -> Result<Settings> {
                 other => {
                     let problem =
                         format!("unknown role \"{other}\". The roles are crawler, judge, verifier and speaker");
-                    return Err(source.fault(role.span().start, problem).into());
+                    return Err(source.error(role.span().start, problem).into());
                 }
             };
-            *slot = source.options(source.table(&role, options)?, " for a role", |role: &Role| &role.unknown)?.model;
+            *slot =
+                source.options(source.table(&role, options)?, " for a role", |it: &Section<_>| &it.unknown)?.options;
         }
     }
     if let Some((key, norms)) = table.remove_entry("norms") {
-        let norms = source.options(source.table(&key, norms)?, " for norms", |norms: &Norms| &norms.unknown)?;
-        settings.norms = norms.thresholds;
+        let norms = source.options(source.table(&key, norms)?, " for norms", |it: &Section<_>| &it.unknown)?;
+        settings.norms = norms.options;
     }
     let TopLevel { model, mut budget, mut crawl, consolidate, mut files, .. } =
         source.options(table, "", |top: &TopLevel| &top.unknown)?;
@@ -108,7 +100,7 @@ pub fn read(path: &Path) -> Result<Settings> {
 }
 
 impl<'a> Source<'a> {
-    fn fault(&self, offset: usize, problem: String) -> InputError {
+    fn error(&self, offset: usize, problem: String) -> InputError {
         let line = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u64 + 1;
         InputError::new(self.path, Some(line), problem)
     }
@@ -117,7 +109,7 @@ impl<'a> Source<'a> {
         match value.into_inner() {
             DeValue::Table(table) => Ok(table),
             _ => {
-                Err(self.fault(key.span().start, format!("\"{}\" must be a table, like [roles.judge]", key.get_ref())))
+                Err(self.error(key.span().start, format!("\"{}\" must be a table, like [roles.judge]", key.get_ref())))
             }
         }
     }
@@ -134,7 +126,7 @@ impl<'a> Source<'a> {
             let at = key.span().start;
             // Flags are written with hyphens, so people write settings that way too.
             let name = key.get_ref().to_lowercase().replace('-', "_");
-            let cure = match (name.as_str(), value.get_ref()) {
+            let fix = match (name.as_str(), value.get_ref()) {
                 ("judge", DeValue::Table(_)) => "A role's table is named [roles.judge]",
                 _ => "`folkways init` writes a file with an example of each setting",
             };
@@ -143,29 +135,29 @@ impl<'a> Source<'a> {
                 // The message quotes the value, which for these may be a key.
                 let secret = matches!(name.as_str(), "headers" | "body");
                 let problem = if secret { "expected a table" } else { error.message().trim_end() };
-                self.fault(at, format!("\"{name}\": {problem}. {cure}"))
+                self.error(at, format!("\"{name}\": {problem}. {fix}"))
             })?;
             if !unknown(&alone).is_empty() {
                 return Err(
-                    self.fault(at, format!("unknown setting \"{}\"{place}. {}", key.get_ref(), suggestion(&name)))
+                    self.error(at, format!("unknown setting \"{}\"{place}. {}", key.get_ref(), suggestion(&name)))
                 );
             }
             if is_recipe(self.path) && !recipe_file::admits(&name) {
-                return Err(self.fault(at, format!("a recipe cannot set \"{name}\". {}", recipe_file::CURE)));
+                return Err(self.error(at, format!("a recipe cannot set \"{name}\". {}", recipe_file::FIX)));
             }
             if checked.insert(entry.0, entry.1).is_some() {
-                return Err(self.fault(at, format!("\"{name}\" is set twice. Remove one")));
+                return Err(self.error(at, format!("\"{name}\" is set twice. Remove one")));
             }
         }
-        parse(checked).map_err(|error| self.fault(0, error.message().to_owned()))
+        parse(checked).map_err(|error| self.error(0, error.message().to_owned()))
     }
 }
 
-/// For the faults that a word processor, a Windows path or YAML's habits cause on the line at `offset`.
-fn syntax_cure(text: &str, offset: usize) -> String {
+/// For the errors that a word processor, a Windows path or YAML's habits cause on the line at `offset`.
+fn syntax_fix(text: &str, offset: usize) -> String {
     let start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
     let line = text[start..].lines().next().unwrap_or_default();
-    let cure = if line.contains(['“', '”', '„', '‘', '’']) {
+    let fix = if line.contains(['“', '”', '„', '‘', '’']) {
         "Use straight quotes"
     } else if line.contains(['\u{a0}', '\u{200b}', '\u{3000}']) {
         "The line holds a special space; type it again"
@@ -174,7 +166,7 @@ fn syntax_cure(text: &str, offset: usize) -> String {
     } else {
         "Write each setting like rounds = 2 or model = \"NAME\""
     };
-    format!(". {cure}")
+    format!(". {fix}")
 }
 
 fn suggestion(unknown: &str) -> String {

@@ -13,7 +13,7 @@ use super::credentials::is_credential;
 pub const RECIPE_FILE: &str = "recipe.toml";
 /// Beside the file, with the lists and prompts that it names.
 pub const RECIPE_FOLDER: &str = "recipe";
-pub(super) const CURE: &str = "Give it as a flag or, if this file is your own, rename the file";
+pub(super) const FIX: &str = "Give it as a flag or, if this file is your own, rename the file";
 
 const KEYS: [&str; 26] = [
     "model",
@@ -89,7 +89,7 @@ pub fn is_portable(field: &str, value: &Value) -> bool {
 
 /// Checks the values that were read from the recipe at `path`.
 pub(super) fn check(path: &Path, settings: &Settings) -> Result<(), InputError> {
-    let refuse = |problem: String| Err(InputError::new(path, None, format!("{problem}. {CURE}")));
+    let refuse = |problem: String| Err(InputError::new(path, None, format!("{problem}. {FIX}")));
     let roles = [&settings.model, &settings.crawler, &settings.judge, &settings.verifier, &settings.speaker];
     let mut fields = roles.into_iter().flat_map(|role| role.body.iter().flatten());
     if let Some((field, _)) = fields.find(|(field, value)| !is_portable(field, value)) {

@@ -7,7 +7,9 @@ mod view;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use folkways_core::{Assertion, Digest, Id, Result, to_json};
-pub use records::{Conduct, Frame, Grounding, NormForm, NormStatus, Passage, Place, Ratings, Score, Sighting, Wording};
+pub use records::{
+    Conduct, Frame, Grounding, NormForm, NormStatus, Passage, Place, Ratings, Score, Sighting, Turn, Wording,
+};
 pub use view::Norm;
 
 use super::{Json, Store};

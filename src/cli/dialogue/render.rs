@@ -1,7 +1,7 @@
 //! Dialogue and its evaluations as lines for people to read.
 
 use folkways_core::Share;
-use folkways_formats::ratings::Criterion;
+use folkways_studies::dialogue::ratings::Criterion;
 use folkways_studies::dialogue::{CriterionResult, Dialogue, DialogueEvaluation, DialogueRatings, DialogueTask};
 
 use crate::cli::render::{counted, headline};

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use folkways_core::{Error, Result};
-use folkways_formats::transcripts::{LiveReader, Turn};
+use folkways_studies::norms::transcripts::{LiveReader, Turn};
 use folkways_studies::norms::{Checking, Finding};
 use serde::Serialize;
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use folkways_core::counted;
-use folkways_formats::transcripts::Turn;
 use folkways_pipeline::dataset::{Dataset, Estimate};
 use folkways_store::norms::{Conduct, Grounding, Norm, NormStatus, Ratings};
+use folkways_studies::norms::transcripts::Turn;
 use folkways_studies::norms::{Discovered, Finding, Rated};
 
 use crate::cli::render::estimate;

@@ -9,7 +9,7 @@ use folkways_core::{Error, Result, to_json};
 use sha2::{Digest, Sha256};
 
 use super::unwritten;
-use crate::draft::{Draft, draft_folder};
+use crate::temp_file::{TempFile, temp_folder};
 use crate::write_atomically;
 
 const MANIFEST: &str = ".folkways-export";
@@ -17,10 +17,10 @@ const MANIFEST: &str = ".folkways-export";
 /// The SHA-256 that each of our files may have. While they are being replaced, that is the old or the new.
 type Manifest = BTreeMap<String, BTreeSet<String>>;
 
-/// Drafts of files, which reach the target only once all are whole.
+/// Temporary files, which reach the target only once all are whole.
 pub struct Staging {
     target: PathBuf,
-    drafts: Vec<(String, Draft)>,
+    drafts: Vec<(String, TempFile)>,
     written: Manifest,
 }
 
@@ -41,7 +41,7 @@ impl Staging {
     }
 
     pub fn file(&mut self, name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Written> {
-        let mut draft = Draft::new(self.beside()).map_err(|error| failed(&self.target, &error))?;
+        let mut draft = TempFile::new(self.beside()).map_err(|error| failed(&self.target, &error))?;
         let mut out = BufWriter::new(&draft.file);
         write(&mut out)?;
         out.flush().and_then(|()| draft.file.sync_all()).map_err(unwritten)?;
@@ -61,7 +61,7 @@ impl Staging {
 
     fn move_in(self) -> io::Result<()> {
         if !self.target.exists() {
-            let (temporary, _lock) = draft_folder(self.beside())?;
+            let (temporary, _lock) = temp_folder(self.beside())?;
             // Below the temporary folder, so that it has ordinary permissions.
             let root = temporary.path().join("export");
             persist(self.drafts, &root)?;
@@ -83,7 +83,7 @@ impl Staging {
     }
 }
 
-fn persist(drafts: Vec<(String, Draft)>, folder: &Path) -> io::Result<()> {
+fn persist(drafts: Vec<(String, TempFile)>, folder: &Path) -> io::Result<()> {
     drafts.iter().try_for_each(|(name, _)| folder.join(name).parent().map_or(Ok(()), fs::create_dir_all))?;
     drafts.into_iter().try_for_each(|(name, draft)| draft.persist(&folder.join(name)))
 }

@@ -1,7 +1,7 @@
 //! A list with one name a line, as people type it or paste it from a chat or a document.
 
 use crate::InputError;
-use crate::fields::{QuoteFault, split};
+use crate::fields::unquoted;
 use crate::source::{Line, Source, is_filler};
 
 const BULLETS: [char; 7] = ['-', '*', '+', '•', '·', '–', '◦'];
@@ -63,9 +63,8 @@ pub fn list_entry(line: &str, declared: Option<char>) -> Result<String, &'static
     let is_padding = |c: char| c.is_whitespace() || matches!(c, ',' | ';') || Some(c) == declared;
     let is_quoted = line.trim_start().starts_with('"') && line.trim_end().ends_with('"');
     let entry = if is_quoted { line } else { without_comment(line) }.trim_start().trim_end_matches(is_padding);
-    match split(&mut entry.to_owned(), '\n', |_| false) {
-        Ok(fields) => Ok(fields.values.concat()),
-        Err(QuoteFault::Stray) => Ok(entry.to_owned()),
-        Err(QuoteFault::Unclosed) => Err("a quote opens on this line and is not closed on it. Close or remove it."),
+    if entry.starts_with('"') && entry.matches('"').count() == 1 {
+        return Err("a quote opens on this line and is not closed on it. Close or remove it.");
     }
+    Ok(unquoted(entry).unwrap_or_else(|| entry.to_owned()))
 }

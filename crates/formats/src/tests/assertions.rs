@@ -33,10 +33,18 @@ fn wording_is_kept() {
 }
 
 #[test]
-fn pythons_nan_is_a_missing_value() {
-    let record = r#"{"score": NaN, "concept": "a", "culture": "b", "assertion": "NaN\" NaN", "freq": NaN}"#;
-    assert_eq!(import(record).unwrap(), ["a|b|NaN\" NaN|1"]);
-    assert_refused(import(record.replace("\"b\"", "NaN")), "in:1: \"culture\" is blank");
+fn pythons_nan_is_refused_with_what_to_write() {
+    let message = import(RECORD.replace('}', r#", "freq": NaN}"#)).unwrap_err().to_string();
+    assert!(message.starts_with("in:1: invalid JSON") && message.contains("null, not NaN"), "{message}");
+}
+
+#[test]
+fn a_block_may_end_anywhere_in_a_record() {
+    let record = RECORD.replace('}', r#", "x": [-1.5e+3, true, null, "\u00e9é"]}"#);
+    for short in 0..record.len() {
+        let padding = " ".repeat(crate::decode::BLOCK_BYTES - RECORD.len() - short);
+        assert_eq!(import(format!("{RECORD}{padding}{record}")).unwrap(), ["tea|Iran|Hot, black.|1"; 2]);
+    }
 }
 
 #[test]
@@ -52,6 +60,12 @@ fn a_stray_quote_swallows_no_rows() {
         assert_refused(import(format!("{HEADER}\na,b,\"c\n{below}")), "in:2: a quote opens");
     }
     assert_refused(import(format!("{HEADER}\na,b,\"say \\\"hi\\\" now\"")), "in:2: text follows a closing quote");
+}
+
+#[test]
+fn spaces_may_stand_around_a_quoted_field() {
+    let rows = import(format!("{HEADER},freq\n \"tea\" , Iran,  \"Hot, \"\"black\"\", \" , \"\"\n"));
+    assert_eq!(rows.unwrap(), ["tea|Iran|Hot, \"black\",|1"]);
 }
 
 #[test]
@@ -82,15 +96,20 @@ fn faulty_tables_are_refused() {
 #[test]
 fn faulty_json_is_refused() {
     let second_line = |line: &str| import(format!("{RECORD}\n{line}\n{RECORD}\n"));
-    assert_refused(second_line(&RECORD[..16]), "in:2: the record that starts here is cut short");
-    assert_refused(second_line(&RECORD.replace('}', "")), "in:2: the record that starts here is cut short");
+    assert_refused(second_line(&RECORD[..16]), "in:2: invalid JSON: control character");
+    let unclosed = "in:3: invalid JSON: expected `,` or `}`. Fix or remove the record that starts on line 2.";
+    assert_refused(second_line(&RECORD.replace('}', "")), unclosed);
+    assert_refused(import(format!("{RECORD}\n{}", &RECORD[..16])), "in:2: the record that starts here is cut short");
     assert_refused(second_line(&RECORD.replace('"', "'")), "in:2: invalid JSON: key must be a string.");
     assert_refused(second_line("42"), "in:2: found \"42\" where a JSON object should start");
     assert_refused(second_line(&RECORD.replace("culture", "group")), "in:2: no \"culture\" field; found \"concept\"");
     assert_refused(second_line(&RECORD.replace("\"Iran\"", "null")), "in:2: \"culture\" is blank");
     assert_refused(second_line(&RECORD.replace("\"Iran\"", "[1]")), "in:2: \"culture\" is \"[1]\"");
     assert_refused(second_line(&RECORD.replace("culture", "Concept")), "in:2: the record has \"concept\" twice");
-    assert_refused(second_line(&format!("{{\"x\":{}", "[".repeat(100))), "in:2: the record nests over 64");
+    assert_refused(
+        second_line(&format!("{{\"x\":{}", "[".repeat(1 << 20))),
+        "in:2: the record that starts here is cut",
+    );
     assert_refused(import(format!("[{RECORD},")), "in:1: the array that opens here is never closed");
 }
 

@@ -1,8 +1,6 @@
 //! Encodings, line ends, binary files and size limits.
 
-use encoding_rs::{
-    BIG5, EUC_KR, GB18030, GBK, MACINTOSH, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254,
-};
+use encoding_rs::{BIG5, EUC_KR, GB18030, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254};
 
 use super::super::decode::BLOCK_BYTES;
 use super::super::read_text;
@@ -26,17 +24,11 @@ fn every_encoding_and_line_end_gives_the_same_text() {
         let plain = clean.replace('\n', ending);
         let marked = format!("\u{feff}{plain}");
         assert_eq!(text(WINDOWS_1252.encode(&plain).0).unwrap(), clean);
-        for saved in [&plain, &marked] {
-            assert_eq!(text(saved).unwrap(), clean);
-            assert_eq!(text(utf16(saved, u16::to_le_bytes)).unwrap(), clean);
-            assert_eq!(text(utf16(saved, u16::to_be_bytes)).unwrap(), clean);
-        }
+        assert_eq!(text(&plain).unwrap(), clean);
+        assert_eq!(text(&marked).unwrap(), clean);
+        assert_eq!(text(utf16(&marked, u16::to_le_bytes)).unwrap(), clean);
+        assert_eq!(text(utf16(&marked, u16::to_be_bytes)).unwrap(), clean);
     }
-}
-
-#[test]
-fn utf16_without_a_mark_is_found_in_chinese_too() {
-    assert_eq!(text(utf16("春节\n红包\n一家人\n", u16::to_le_bytes)).unwrap(), "春节\n红包\n一家人\n");
 }
 
 #[test]
@@ -45,13 +37,16 @@ fn a_block_border_may_fall_anywhere() {
         let padding = "a".repeat(BLOCK_BYTES - short);
         assert_eq!(text(format!("{padding}🍵\r\n茶\r\né")).unwrap(), format!("{padding}🍵\n茶\né"));
         let padding = &padding[BLOCK_BYTES / 2..];
-        assert_eq!(text(utf16(&format!("{padding}🍵\r\né"), u16::to_le_bytes)).unwrap(), format!("{padding}🍵\né"));
+        assert_eq!(
+            text(utf16(&format!("\u{feff}{padding}🍵\r\né"), u16::to_le_bytes)).unwrap(),
+            format!("{padding}🍵\né")
+        );
     }
 }
 
 #[test]
 fn windows_1252_may_first_show_late_in_a_file() {
-    let bytes = ["tea\n".repeat(BLOCK_BYTES).as_bytes(), b"caf\xe9"].concat();
+    let bytes = ["tea\n".repeat(BLOCK_BYTES).as_bytes(), b"caf\xe9\n"].concat();
     assert_eq!(lines(bytes).unwrap().last().unwrap(), "café");
 }
 
@@ -64,6 +59,8 @@ fn the_code_pages_of_other_languages_are_read() {
         (BIG5, "過年的時候，長輩會給孩子發紅包。\n客人不應該把筷子插在米飯裡。\n"),
         (SHIFT_JIS, "レストランでチップを渡す習慣はありません。\n玄関で靴を脱ぎます。\n"),
         (EUC_KR, "어른에게는 두 손으로 술을 따릅니다.\n집에 들어갈 때 신발을 벗습니다.\n"),
+        (WINDOWS_1250, "čaj a pivo v české hospodě\n"),
+        (WINDOWS_1254, "düğün ve kına gecesi\n"),
         (WINDOWS_1251, "Гости снимают обувь в прихожей.\nЧётное число цветов не дарят.\n"),
     ] {
         assert_eq!(text(encoding.encode(&clean.replace('\n', "\r\n")).0).unwrap(), clean, "{}", encoding.name());
@@ -79,51 +76,26 @@ fn a_block_border_may_fall_inside_a_legacy_character() {
 }
 
 #[test]
-fn utf8_that_was_joined_to_a_legacy_file_is_refused() {
-    let bytes = [&GBK.encode(&CHINESE.repeat(2_000)).0[..], "客人不应该把筷子插在米饭\n".as_bytes()].concat();
-    assert_refused(lines(bytes), "in:4001: the text mixes");
+fn a_scanning_error_does_not_hide_the_encoding() {
+    let clean = "Où est passé le garçon ?\nIL EST MARlÉ DEPUIS L'ÉTÉ.\nÇa m'étonne, à son âge.\n";
+    assert_eq!(text(WINDOWS_1252.encode(clean).0).unwrap(), clean);
 }
 
 #[test]
-fn text_that_reads_two_ways_is_refused_with_both() {
-    for (encoding, words, readings) in [
-        (WINDOWS_1250, "čaj a pivo v české hospodě", r#""èaj" or "čaj""#),
-        (WINDOWS_1254, "düğün ve kına gecesi", r#""düðün" or "düğün""#),
-    ] {
-        let message = format!("in:2: the text is not UTF-8, and could say {readings}. Save it as UTF-8.");
-        assert_refused(lines(encoding.encode(&format!("tea\n{words}\n")).0), &message);
-    }
+fn invalid_bytes_are_refused_at_their_line_and_never_replaced() {
+    let late = ["café\n".repeat(BLOCK_BYTES).as_bytes(), b"caf\xe9\n"].concat();
+    assert_refused(lines(late), &format!("in:{}: the text is not valid UTF-8", BLOCK_BYTES + 1));
+    assert_refused(lines(b"\xef\xbb\xbftea\ncaf\xe9\n"), "in:2: the text is not valid UTF-8");
+    assert_refused(lines(b"caf\xc3\xa9\ncaf\xc3"), "in:2: the text is not valid UTF-8");
+    assert_refused(lines(b"\xff\xfea\0\n\0b"), "in:2: the text is not valid UTF-16LE");
+    assert_eq!(text("as saved: \u{fffd}").unwrap(), "as saved: \u{fffd}");
 }
 
 #[test]
-fn too_little_of_a_legacy_encoding_is_not_read_as_western() {
-    let cases = [
-        (WINDOWS_1251, "Россия"),
-        (GBK, "中国文化"),
-        (GBK, "红包"),
-        (SHIFT_JIS, "おもてなし"),
-        (WINDOWS_1250, "Małopolska"),
-        (MACINTOSH, "café"),
-    ];
-    for (encoding, word) in cases {
-        assert_refused(lines(encoding.encode(&format!("tea\n{word}\n")).0), "in:2: the text is not UTF-8");
-    }
-}
-
-#[test]
-fn mixed_or_damaged_text_is_refused_at_its_line() {
-    assert_refused(lines(b"caf\xc3\xa9 cr\xc3\xa8me\ncaf\xe9\n"), "in:2: the text mixes");
-    assert_refused(lines(b"caf\xe9\ncaf\xc3\xa9\n"), "in:2: the text mixes");
+fn binary_files_are_refused() {
     assert_refused(lines(b"tea\nrice\0\nbread\n"), "in:2: a NUL byte");
-    assert_refused(lines(b"\xff\xfea\0\n\0b"), "in:2: the UTF-16 text is damaged");
-}
-
-#[test]
-fn binary_files_are_named() {
-    assert_refused(lines(b"\x1f\x8b\x08\0"), "in: the file is compressed with gzip. Unpack");
-    assert_refused(lines(b"PK\x03\x04\0\0xl/workbook.xml"), "in: the file is a spreadsheet");
-    assert_refused(lines(b"PK\x03\x04\0\0data.jsonl"), "in: the file is a zip archive");
-    assert_refused(lines(b"\n<!DOCTYPE html>"), "in: the file is a web page");
+    assert_refused(lines(b"\x1f\x8b\x08\0"), "in:1: a NUL byte");
+    assert_refused(lines(utf16("tea\n", u16::to_le_bytes)), "in:1: a NUL byte");
 }
 
 #[test]

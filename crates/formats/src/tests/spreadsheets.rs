@@ -2,8 +2,8 @@
 
 use folkways_core::{Action, Id};
 
+use super::super::parse_prices;
 use super::super::review_sheet::{ReviewRow, id_cell, read_review_sheet};
-use super::super::{SeedKind, parse_prices, parse_seeds};
 use super::*;
 
 fn review(id: &str, verdict: &str, wording: &str) -> Result<ReviewRow, String> {
@@ -31,19 +31,6 @@ fn a_rounded_id_is_named_as_such() {
 fn a_failed_formula_is_not_text() {
     assert_refused(import("concept,culture,assertion\ntea,Iran,#NAME?\n"), "in:2: \"assertion\" is #NAME?, a spread");
     assert_refused(import("concept,culture,assertion\n#N/A,Iran,Black.\n"), "in:2: \"concept\" is #N/A, a spread");
-}
-
-#[test]
-fn letters_that_an_earlier_save_damaged_are_refused() {
-    let seeds = |name: &str| parse_seeds(Path::new("in"), &format!("Peru\n{name}\n"), SeedKind::Culture, None);
-    for name in ["??", "M?ori", "?anl?urfa", "Cura\u{fffd}ao"] {
-        assert_refused(seeds(name), &format!("in:2: \"{name}\" has lost letters"));
-    }
-    assert_refused(seeds("CuraÃ§ao"), r#"in:2: "CuraÃ§ao" is "Curaçao" opened in the wrong encoding"#);
-    assert_refused(seeds("æ—¥æœ¬"), r#"in:2: "æ—¥æœ¬" is "日本" opened"#);
-    let id = &Id(1).to_string();
-    assert!(review(id, "", "Elders give ?? to children.").unwrap_err().contains("has lost letters"));
-    assert_eq!(review(id, "", "Hosts ask: have you eaten?").unwrap().action, Some(Action::Reword));
 }
 
 #[test]

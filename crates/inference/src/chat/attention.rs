@@ -1,4 +1,4 @@
-//! What a sequence remembers of its tokens, and attention over that memory.
+//! A sequence's KV cache, and attention over it.
 //!
 //! candle's attention wants one contiguous cache a sequence. This reads a shared prefix in place.
 
@@ -7,7 +7,8 @@ use std::sync::Arc;
 use half::bf16;
 
 use super::architecture::Architecture;
-use super::vector::{LANES, exp, fold_lanes, vectorised};
+use super::vector::{LANES, exp, fold_lanes};
+use crate::simd::dispatch_256;
 
 /// Keys are scored, and values mixed, this many at a time: enough sums in flight to hide their latency.
 const TILE: usize = 2 * LANES;
@@ -15,9 +16,9 @@ const TILE: usize = 2 * LANES;
 pub const HEAD_WIDTH_STEP: usize = TILE;
 
 /// The keys and values of a sequence's tokens.
-pub struct Memory {
+pub struct KvCache {
     /// The tokens before these, which other sequences may share.
-    prefix: Option<Arc<Memory>>,
+    prefix: Option<Arc<KvCache>>,
     /// One for each key head of each layer.
     heads: Vec<Head>,
 }
@@ -31,21 +32,21 @@ struct Head {
     values: Vec<bf16>,
 }
 
-impl Memory {
+impl KvCache {
     pub fn new(architecture: &Architecture, prefix: Option<Arc<Self>>) -> Self {
         Self { prefix, heads: vec![Head::default(); architecture.layers * architecture.key_heads] }
     }
 
-    /// How many tokens are remembered, those of the prefix included.
+    /// How many tokens are cached, those of the prefix included.
     pub fn tokens(&self) -> usize {
         self.heads[0].tokens + self.prefix.as_ref().map_or(0, |prefix| prefix.tokens())
     }
 
-    pub fn bytes_a_token(architecture: &Architecture) -> usize {
+    pub fn bytes_per_token(architecture: &Architecture) -> usize {
         2 * size_of::<bf16>() * architecture.layers * architecture.key_heads * architecture.head_width
     }
 
-    pub fn remember(&mut self, head: usize, key: &[f32], value: &[f32]) {
+    pub fn append(&mut self, head: usize, key: &[f32], value: &[f32]) {
         let head = &mut self.heads[head];
         let (tile, place) = (head.tokens / TILE, head.tokens % TILE);
         head.keys.resize((tile + 1) * key.len(), [bf16::ZERO; TILE]);
@@ -61,7 +62,7 @@ impl Memory {
         let shared = self.prefix.as_ref().map(|prefix| &prefix.heads[head]);
         let shared_tokens = shared.map_or(0, |head| head.tokens);
         let own = &self.heads[head];
-        vectorised(
+        dispatch_256(
             #[inline(always)]
             || {
                 scores.clear();
@@ -134,25 +135,25 @@ mod tests {
 
     const WIDTH: usize = 64;
 
-    fn memory(prefix: Option<Memory>, keys: &[f32], values: &[f32]) -> Memory {
-        let mut memory = Memory { prefix: prefix.map(Arc::new), heads: vec![Head::default()] };
-        keys.chunks(WIDTH).zip(values.chunks(WIDTH)).for_each(|(key, value)| memory.remember(0, key, value));
-        memory
+    fn kv_cache(prefix: Option<KvCache>, keys: &[f32], values: &[f32]) -> KvCache {
+        let mut kv_cache = KvCache { prefix: prefix.map(Arc::new), heads: vec![Head::default()] };
+        keys.chunks(WIDTH).zip(values.chunks(WIDTH)).for_each(|(key, value)| kv_cache.append(0, key, value));
+        kv_cache
     }
 
     #[test]
     fn attention_matches_the_naive_sum_wherever_the_prefix_ends() {
         let (keys, values) = (noise(100 * WIDTH, 1), noise(100 * WIDTH, 2));
         let query: Vec<f32> = noise(WIDTH, 3).iter().map(|x| x * 6.0).collect();
-        let attend = |memory: &Memory, visible| {
+        let attend = |kv_cache: &KvCache, visible| {
             let mut output = vec![0.0; WIDTH];
-            memory.attend(0, &query, visible, &mut Vec::new(), &mut output);
+            kv_cache.attend(0, &query, visible, &mut Vec::new(), &mut output);
             output
         };
         for (shared, visible) in [(0, 1), (1, 2), (32, 33), (37, 64), (37, 100), (99, 100)] {
-            let whole = attend(&memory(None, &keys, &values), visible);
+            let whole = attend(&kv_cache(None, &keys, &values), visible);
             let at = shared * WIDTH;
-            let split = memory(Some(memory(None, &keys[..at], &values[..at])), &keys[at..], &values[at..]);
+            let split = kv_cache(Some(kv_cache(None, &keys[..at], &values[..at])), &keys[at..], &values[at..]);
             assert_eq!(attend(&split, visible), whole);
 
             let product = |key: &[f32]| key.iter().zip(&query).map(|(a, b)| a * b).sum::<f32>();

@@ -1,6 +1,6 @@
 //! A shape compiled to an automaton over bytes, which accepts exactly the beginnings of valid replies.
 //!
-//! It allows one layout, `{"name": [1, 2]}`, so that the structure is dictated rather than sampled.
+//! It allows one layout, `{"name": [1, 2]}`, so that the structure is forced rather than sampled.
 //! No state is a dead end.
 
 use std::ops::RangeInclusive;
@@ -49,12 +49,12 @@ pub struct State {
     length: usize,
     /// The integer so far, or the first choice that still fits.
     value: u64,
-    owed: Owed,
+    pending: Pending,
 }
 
 /// What an unfinished character needs next.
 #[derive(Debug, Clone, Copy, Default)]
-enum Owed {
+enum Pending {
     #[default]
     Nothing,
     Escape,
@@ -134,10 +134,10 @@ impl Grammar {
         let next = state.at(state.step + 1);
         match self.steps.get(state.step)? {
             Step::Byte(expected) => (byte == *expected).then_some(next),
-            Step::Text { .. } if byte == b'"' && matches!(state.owed, Owed::Nothing) => Some(next),
+            Step::Text { .. } if byte == b'"' && matches!(state.pending, Pending::Nothing) => Some(next),
             Step::Text { max_chars } => {
-                let length = state.length + usize::from(matches!(state.owed, Owed::Nothing));
-                (length <= *max_chars).then_some(State { length, owed: state.owed.after(byte)?, ..state })
+                let length = state.length + usize::from(matches!(state.pending, Pending::Nothing));
+                (length <= *max_chars).then_some(State { length, pending: state.pending.after(byte)?, ..state })
             }
             Step::Choice(options) => {
                 let options = &options[state.value as usize..];
@@ -174,7 +174,7 @@ impl Grammar {
     }
 
     /// Whether the reply is valid as it stands.
-    pub fn is_whole(&self, state: State) -> bool {
+    pub fn is_intact(&self, state: State) -> bool {
         match &self.steps[state.step..] {
             [] => true,
             [Step::Integer(range)] => state.holds_one_of(range),
@@ -193,9 +193,9 @@ impl Grammar {
     }
 
     /// The bytes that must come next, up to the next choice.
-    pub fn dictated(&self, mut state: State) -> Vec<u8> {
+    pub fn forced(&self, mut state: State) -> Vec<u8> {
         let mut bytes = Vec::new();
-        while !self.is_whole(state) {
+        while !self.is_intact(state) {
             let mut ways = (0..=u8::MAX).filter_map(|byte| Some((byte, self.advance(state, byte)?)));
             let (Some((byte, next)), None) = (ways.next(), ways.next()) else { break };
             bytes.push(byte);
@@ -207,7 +207,7 @@ impl Grammar {
     /// Bytes that make the reply valid, closing whatever can be closed at once.
     pub fn closing(&self, mut state: State) -> Vec<u8> {
         let mut bytes = Vec::new();
-        while !self.is_whole(state) {
+        while !self.is_intact(state) {
             let mut preferred = b"\"]},".iter().copied().chain(0..=u8::MAX);
             let Some((byte, next)) = preferred.find_map(|byte| Some((byte, self.advance(state, byte)?))) else { break };
             bytes.push(byte);
@@ -227,7 +227,7 @@ impl State {
     }
 }
 
-impl Owed {
+impl Pending {
     fn after(self, byte: u8) -> Option<Self> {
         let utf8 = |bytes, low, high| Self::Utf8 { bytes, low, high };
         Some(match (self, byte) {

@@ -5,12 +5,12 @@
 
 mod architecture;
 mod attention;
-mod chances;
 mod gguf;
 mod grammar;
+mod logprobs;
 mod matrix;
 mod network;
-mod prefixes;
+mod prefix_cache;
 mod reply;
 mod safetensors;
 mod serve;
@@ -25,58 +25,19 @@ use std::path::Path;
 
 use folkways_core::Control;
 
-pub use self::chances::{TokenChance, WrittenToken};
 use self::network::Network;
-use self::prefixes::Prefixes;
+use self::prefix_cache::PrefixCache;
 use self::vocabulary::Vocabulary;
-use super::{Message, ModelError, Shape};
-
-/// The hub name of the model that runs when the user names none.
-pub const DEFAULT_CHAT_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
-
-/// One reply to write.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Generation {
-    /// The conversation. All but its last message is the fixed part, which is computed once and shared.
-    pub messages: Vec<Message>,
-    /// The JSON that the reply must be, or `None` for free text.
-    pub shape: Option<Shape>,
-    /// Zero always takes the likeliest token.
-    pub temperature: f32,
-    /// The most tokens to write.
-    pub max_tokens: u32,
-    /// The same seed and prompt give the same reply.
-    pub seed: u64,
-    /// Whether to report how likely each token was.
-    pub probabilities: bool,
-}
-
-/// A written reply.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Completion {
-    /// The reply. If a shape was given it has that shape, even when cut off.
-    pub text: String,
-    /// The length of the prompt, its fixed part included.
-    pub prompt_tokens: u32,
-    /// The tokens written, those that the shape dictated included.
-    pub completion_tokens: u32,
-    /// The tokens ran out. A list ends at its last whole item; with no such item, the JSON is closed where it stood.
-    pub cut_off: bool,
-    /// The tokens as they were written, if probabilities were asked for.
-    pub tokens: Vec<WrittenToken>,
-}
+use super::{Completion, Generation, ModelError};
 
 /// A chat model that runs in this process.
 pub struct ChatModel {
     network: Network,
     vocabulary: Vocabulary,
-    prefixes: Prefixes,
+    prefix_cache: PrefixCache,
 }
 
 impl ChatModel {
-    /// The most replies that are written together.
-    pub const BATCH: usize = 16;
-
     /// Loads a hub repository such as `owner/name`, a folder of safetensors files, or a GGUF file.
     pub fn load(name_or_path: &str, control: &Control) -> Result<Self, ModelError> {
         let path = Path::new(name_or_path);
@@ -86,7 +47,7 @@ impl ChatModel {
         } else {
             safetensors::load(name_or_path, &super::hub::cache_dir(), control)?
         };
-        Ok(Self { network, vocabulary, prefixes: Prefixes::default() })
+        Ok(Self { network, vocabulary, prefix_cache: PrefixCache::default() })
     }
 }
 

@@ -8,7 +8,7 @@ use candle_core::{Device, Error};
 use folkways_core::Control;
 
 use super::architecture::{Architecture, EMBEDDING, OUTPUT, OUTPUT_NORM, RotaryPairs};
-use super::attention::Memory;
+use super::attention::KvCache;
 use super::matrix::{Matrix, Weights};
 use super::vector::{add, fill_in_parallel, gate, normalized};
 use crate::ModelError;
@@ -35,8 +35,8 @@ struct Layer {
 }
 
 /// One sequence's part in a pass.
-pub struct Feed<'a> {
-    pub memory: &'a mut Memory,
+pub struct BatchInput<'a> {
+    pub kv_cache: &'a mut KvCache,
     /// The new tokens: at least one.
     pub tokens: &'a [u32],
     /// Whether to score the token that follows them.
@@ -77,18 +77,18 @@ impl Network {
         Ok(Self { architecture, rotary_frequencies, embedding, layers, output_norm, output })
     }
 
-    /// Adds each feed's tokens to its memory, and returns a row of logits for each feed that wants one.
+    /// Adds each input's tokens to its KV cache, and returns a row of logits for each input that wants one.
     ///
-    /// After an error the memories are half written and must be dropped.
-    pub fn forward(&self, feeds: &mut [Feed<'_>], control: &Control) -> Result<Vec<f32>, ModelError> {
+    /// After an error the KV caches are half written and must be dropped.
+    pub fn forward(&self, batch: &mut [BatchInput<'_>], control: &Control) -> Result<Vec<f32>, ModelError> {
         let Architecture { width, norm_epsilon, .. } = self.architecture;
-        let rows = self.rows(feeds);
-        let tokens: Vec<u32> = feeds.iter().flat_map(|feed| feed.tokens).copied().collect();
+        let rows = self.rows(batch);
+        let tokens: Vec<u32> = batch.iter().flat_map(|feed| feed.tokens).copied().collect();
         let mut state = self.embedding.rows(&tokens)?;
         for (number, layer) in self.layers.iter().enumerate() {
             control.check()?;
             let attended =
-                self.attend(number, &normalized(&state, &layer.attention_norm, norm_epsilon), &rows, feeds)?;
+                self.attend(number, &normalized(&state, &layer.attention_norm, norm_epsilon), &rows, batch)?;
             add(&mut state, &layer.attention_output.apply(&attended)?);
             let input = normalized(&state, &layer.feed_forward_norm, norm_epsilon);
             let mut inner = layer.up.apply(&input)?;
@@ -96,7 +96,7 @@ impl Network {
             add(&mut state, &layer.down.apply(&inner)?);
         }
         let (mut last_states, mut end) = (Vec::new(), 0);
-        for feed in feeds {
+        for feed in batch {
             end += feed.tokens.len() * width;
             if feed.wants_logits {
                 last_states.extend_from_slice(&state[end - width..end]);
@@ -105,10 +105,10 @@ impl Network {
         Ok(self.output.apply(&normalized(&last_states, &self.output_norm, norm_epsilon))?)
     }
 
-    fn rows(&self, feeds: &[Feed<'_>]) -> Vec<Row> {
+    fn rows(&self, batch: &[BatchInput<'_>]) -> Vec<Row> {
         let mut rows = Vec::new();
-        for (number, feed) in feeds.iter().enumerate() {
-            for position in (feed.memory.tokens()..).take(feed.tokens.len()) {
+        for (number, feed) in batch.iter().enumerate() {
+            for position in (feed.kv_cache.tokens()..).take(feed.tokens.len()) {
                 let angles = self.rotary_frequencies.iter().map(|frequency| frequency * position as f32);
                 rows.push(Row { feed: number, position, rotation: angles.map(f32::sin_cos).collect() });
             }
@@ -116,7 +116,13 @@ impl Network {
         rows
     }
 
-    fn attend(&self, number: usize, input: &[f32], rows: &[Row], feeds: &mut [Feed<'_>]) -> Result<Vec<f32>, Error> {
+    fn attend(
+        &self,
+        number: usize,
+        input: &[f32],
+        rows: &[Row],
+        batch: &mut [BatchInput<'_>],
+    ) -> Result<Vec<f32>, Error> {
         let Architecture { heads, key_heads, head_width, .. } = self.architecture;
         let layer = &self.layers[number];
         let (mut queries, mut keys) = (layer.query.apply(input)?, layer.key.apply(input)?);
@@ -124,7 +130,7 @@ impl Network {
         self.rotate(&mut queries, rows);
         self.rotate(&mut keys, rows);
         for (index, (key, value)) in keys.chunks_exact(head_width).zip(values.chunks_exact(head_width)).enumerate() {
-            feeds[rows[index / key_heads].feed].memory.remember(number * key_heads + index % key_heads, key, value);
+            batch[rows[index / key_heads].feed].kv_cache.append(number * key_heads + index % key_heads, key, value);
         }
 
         // Head by head, so that a shared prefix stays in the processor's cache while every row reads it.
@@ -134,7 +140,7 @@ impl Network {
             let queries = queries.chunks_exact(head_width).skip(head).step_by(heads);
             let mut scores = Vec::new();
             for ((row, query), output) in rows.iter().zip(queries).zip(output.chunks_exact_mut(head_width)) {
-                feeds[row.feed].memory.attend(key_head, query, row.position + 1, &mut scores, output);
+                batch[row.feed].kv_cache.attend(key_head, query, row.position + 1, &mut scores, output);
             }
         });
         let mut by_row = Vec::with_capacity(by_head.len());

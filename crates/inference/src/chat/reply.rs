@@ -1,15 +1,15 @@
-//! One reply being written: picks each token within the shape, and ends the reply well.
+//! Constrained sampling of one reply: picks each token within the grammar, and closes the JSON if tokens run out.
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::chances::WrittenToken;
 use super::grammar::{Grammar, State};
 use super::vocabulary::Vocabulary;
 use super::{Completion, Generation};
 use crate::ModelError;
+use crate::WrittenToken;
 
-/// Tokens less likely than this share of the likeliest are never drawn. Small models derail on them.
+/// Tokens less likely than this share of the likeliest are never sampled. Small models derail on them.
 const MIN_SHARE: f32 = 0.05;
 
 pub struct Reply {
@@ -59,7 +59,7 @@ impl Reply {
         self.end.is_some()
     }
 
-    /// Draws a token, then writes what the shape dictates after it. Adds all of them to `unread`.
+    /// Samples a token, then writes what the shape forces after it. Adds all of them to `unread`.
     pub fn write(&mut self, logits: &[f32], vocabulary: &Vocabulary, unread: &mut Vec<u32>) -> Result<(), ModelError> {
         if logits.iter().any(|logit| logit.is_nan()) {
             return Err(ModelError::Inference("its weights give NaN, so its files may be damaged".to_owned()));
@@ -69,9 +69,9 @@ impl Reply {
             Some(token) if token == vocabulary.end_of_turn() => self.end = Some(End::Whole),
             Some(token) => {
                 if let Some(written) = &mut self.written {
-                    // Nobody reads the rivals of a word in running text.
+                    // Nobody reads the alternatives of a word in running text.
                     let is_choice = self.constraint.as_ref().is_none_or(|it| !it.grammar.is_in_text(it.state));
-                    written.push(WrittenToken::drawn(token, logits, is_choice, vocabulary));
+                    written.push(WrittenToken::sampled(token, logits, is_choice, vocabulary));
                 }
                 self.push(token, vocabulary, unread);
             }
@@ -82,20 +82,21 @@ impl Reply {
     /// Writes the tokens that the shape leaves no choice about, so that the model reads them in one pass.
     pub fn write_dictated(&mut self, vocabulary: &Vocabulary, unread: &mut Vec<u32>) -> Result<(), ModelError> {
         let Some(Constraint { grammar, state, .. }) = &self.constraint else { return Ok(()) };
-        let bytes = grammar.dictated(*state);
+        let bytes = grammar.forced(*state);
         let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         let mut tokens = vocabulary.encode(text)?;
         // Before a choice the last token is the model's, since it may span the choice: `}` is often `},` or `}]`.
-        if !grammar.after(*state, text.as_bytes()).is_some_and(|end| grammar.is_in_text(end) || grammar.is_whole(end)) {
+        if !grammar.after(*state, text.as_bytes()).is_some_and(|end| grammar.is_in_text(end) || grammar.is_intact(end))
+        {
             tokens.pop();
         }
         for token in tokens {
-            // A tokenizer may normalise text, and then the token does not spell what was dictated.
+            // A tokenizer may normalise text, and then the token does not spell what was forced.
             if self.has_ended() || !self.allows(token, vocabulary) {
                 break;
             }
             if let Some(written) = &mut self.written {
-                written.push(WrittenToken::dictated(token, vocabulary));
+                written.push(WrittenToken::forced(token, vocabulary));
             }
             self.push(token, vocabulary, unread);
         }
@@ -106,7 +107,7 @@ impl Reply {
         let (spelling, ends) = (vocabulary.spelling(token), token == vocabulary.end_of_turn());
         match &self.constraint {
             None => ends || !spelling.is_empty(),
-            Some(Constraint { grammar, state, .. }) if ends => grammar.is_whole(*state),
+            Some(Constraint { grammar, state, .. }) if ends => grammar.is_intact(*state),
             // The model means to open a quotation, and would end the string in mid-sentence instead.
             Some(Constraint { grammar, state, .. }) if grammar.is_in_text(*state) && spelling.starts_with(b" \"") => {
                 false
@@ -136,11 +137,11 @@ impl Reply {
             .map(|(token, logit)| (token, ((logit - best_logit) / self.temperature).exp()))
             .collect();
         let mut left = self.random.r#gen::<f32>() * candidates.iter().map(|(_, weight)| weight).sum::<f32>();
-        let drawn = candidates.iter().find(|(_, weight)| {
+        let sampled = candidates.iter().find(|(_, weight)| {
             left -= weight;
             left < 0.0
         });
-        Some(drawn.map_or(best, |(token, _)| *token))
+        Some(sampled.map_or(best, |(token, _)| *token))
     }
 
     fn push(&mut self, token: u32, vocabulary: &Vocabulary, unread: &mut Vec<u32>) {

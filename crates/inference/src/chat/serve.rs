@@ -2,25 +2,25 @@
 
 use folkways_core::Control;
 
-use super::attention::Memory;
-use super::network::Feed;
+use super::attention::KvCache;
+use super::network::BatchInput;
 use super::reply::Reply;
 use super::{ChatModel, Completion, Generation};
 use crate::ModelError;
 
 /// The most tokens of long prompts in one pass. More is no faster, and delays cancelling.
 pub const PASS_TOKENS: usize = 64;
-/// No job joins while the running ones, without their fixed parts, hold this much.
+/// No job joins while the running ones, without their shared prefixes, hold this much.
 const MAX_RUNNING_BYTES: usize = 1 << 30;
 /// A prompt with more bytes than this for each token of context is refused without being read.
-const MAX_BYTES_A_TOKEN: usize = 32;
+const MAX_BYTES_PER_TOKEN: usize = 32;
 
 struct Sequence {
-    memory: Memory,
+    kv_cache: KvCache,
     /// Tokens of the prompt or the reply that the network has yet to read.
     unread: Vec<u32>,
     reply: Reply,
-    fixed_tokens: usize,
+    prefix_tokens: usize,
     prompt_tokens: u32,
     failure: Option<ModelError>,
 }
@@ -60,8 +60,8 @@ impl ChatModel {
     }
 
     fn has_room<T>(&self, running: &[(T, Sequence)]) -> bool {
-        let held: usize = running.iter().map(|(_, it)| it.memory.tokens() + it.unread.len() - it.fixed_tokens).sum();
-        running.len() < Self::BATCH && held * Memory::bytes_a_token(&self.network.architecture) < MAX_RUNNING_BYTES
+        let held: usize = running.iter().map(|(_, it)| it.kv_cache.tokens() + it.unread.len() - it.prefix_tokens).sum();
+        running.len() < Self::BATCH && held * KvCache::bytes_per_token(&self.network.architecture) < MAX_RUNNING_BYTES
     }
 
     fn begin(&mut self, generation: &Generation, control: &Control) -> Result<Sequence, ModelError> {
@@ -72,7 +72,7 @@ impl ChatModel {
             ))
         };
         let bytes: usize = generation.messages.iter().map(|message| message.content.len()).sum();
-        if bytes > context * MAX_BYTES_A_TOKEN {
+        if bytes > context * MAX_BYTES_PER_TOKEN {
             return Err(too_long(format!("{bytes} bytes")));
         }
         let prompt = self.vocabulary.prompt(&generation.messages)?;
@@ -82,13 +82,13 @@ impl ChatModel {
         }
         let (mut reply, mut unread) = (Reply::new(generation, context - tokens)?, prompt.question);
         reply.write_dictated(&self.vocabulary, &mut unread)?;
-        let prefix = self.prefixes.get(&prompt.fixed, &self.network, control)?;
-        let memory = Memory::new(&self.network.architecture, Some(prefix));
+        let prefix = self.prefix_cache.get(&prompt.fixed, &self.network, control)?;
+        let kv_cache = KvCache::new(&self.network.architecture, Some(prefix));
         Ok(Sequence {
-            memory,
+            kv_cache,
             unread,
             reply,
-            fixed_tokens: prompt.fixed.len(),
+            prefix_tokens: prompt.fixed.len(),
             prompt_tokens: tokens as u32,
             failure: None,
         })
@@ -97,14 +97,14 @@ impl ChatModel {
     /// Every sequence reads at least a token, and those that have read all of theirs write more.
     fn pass<T>(&self, running: &mut [(T, Sequence)], control: &Control) -> Result<(), ModelError> {
         let mut spare = PASS_TOKENS;
-        let mut feeds = Vec::new();
-        for (_, Sequence { memory, unread, .. }) in running.iter_mut() {
+        let mut batch = Vec::new();
+        for (_, Sequence { kv_cache, unread, .. }) in running.iter_mut() {
             let more = (unread.len() - 1).min(spare);
             spare -= more;
-            feeds.push(Feed { memory, tokens: &unread[..=more], wants_logits: more + 1 == unread.len() });
+            batch.push(BatchInput { kv_cache, tokens: &unread[..=more], wants_logits: more + 1 == unread.len() });
         }
-        let logits = self.network.forward(&mut feeds, control)?;
-        let read: Vec<usize> = feeds.iter().map(|feed| feed.tokens.len()).collect();
+        let logits = self.network.forward(&mut batch, control)?;
+        let read: Vec<usize> = batch.iter().map(|feed| feed.tokens.len()).collect();
         let mut rows = logits.chunks_exact(self.network.architecture.vocabulary);
         for ((_, sequence), read) in running.iter_mut().zip(read) {
             sequence.unread.drain(..read);

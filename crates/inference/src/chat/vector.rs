@@ -4,23 +4,10 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use crate::simd::dispatch_256;
+
 /// Independent partial sums. The compiler may not reorder one sum, but it can run these side by side.
 pub const LANES: usize = 16;
-
-/// Runs `work` compiled for AVX2, if this processor has it. Only inlined code gains.
-#[inline(always)]
-pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        // SAFETY: the processor has AVX2.
-        return unsafe { with_avx2(work) };
-    }
-    work()
-}
 
 /// Gives each `size` values of `output` to `fill`, with their number, on all cores.
 ///
@@ -75,7 +62,7 @@ pub fn normalized(rows: &[f32], weight: &[f32], epsilon: f32) -> Vec<f32> {
 
 /// Multiplies each value by the SiLU of its gate.
 pub fn gate(values: &mut [f32], gates: &[f32]) {
-    vectorised(
+    dispatch_256(
         #[inline(always)]
         || {
             for (value, &gate) in values.iter_mut().zip(gates) {

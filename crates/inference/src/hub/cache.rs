@@ -39,7 +39,7 @@ impl RepositoryCache {
         self.commit().is_some_and(|commit| self.absence_marker(&commit, file).is_file())
     }
 
-    pub fn remember_absent(&self, commit: &str, file: &str) {
+    pub fn record_absent(&self, commit: &str, file: &str) {
         let marker = self.absence_marker(commit, file);
         // Without the marker the hub is only asked again.
         let _ = create_parent(&marker).and_then(|()| fs::write(&marker, ""));

@@ -11,7 +11,7 @@ use secrecy::ExposeSecret;
 
 use super::Hub;
 use super::cache::{self, RepositoryCache};
-use super::receipts::has_checksum;
+use super::checksums::has_checksum;
 use crate::{ModelError, net};
 
 const MAX_ATTEMPTS: u32 = 5;
@@ -93,7 +93,7 @@ impl Download<'_> {
         let listing = self.find().await?;
         let _lock = cache::lock(&self.cache.lock_file(&listing.etag), &self.what(), self.control)?;
         let path = self.cache.snapshot(&listing.commit, self.file);
-        if !self.hub.is_whole(&path, self.control)? {
+        if !self.hub.is_intact(&path, self.control)? {
             let (blob, partial) = (self.cache.blob(&listing.etag), self.cache.partial_blob(&listing.etag));
             let has_size = blob.is_file() && length_of(&blob) == listing.size;
             if !has_size || !has_checksum(&blob, &listing.etag, self.control)? {
@@ -101,7 +101,7 @@ impl Download<'_> {
                 fs::rename(&partial, &blob).map_err(ModelError::io(&blob))?;
             }
             self.cache.link(&path, self.file, &listing.etag)?;
-            self.hub.receipts.issue(&path, &listing.etag);
+            self.hub.checksums.issue(&path, &listing.etag);
         }
         self.cache.set_commit(&listing.commit)?;
         Ok(path)
@@ -110,14 +110,14 @@ impl Download<'_> {
     /// A model may do without a file that a mirror lacks, so once that is known, a lost network does not stop it.
     async fn find(&self) -> Result<Listing, ModelError> {
         let address = format!("{}{}/{}", self.endpoint, self.repository, self.file);
-        let is_gap = self.cache.commit().is_some() && self.hub.receipts.has_gap(&address);
+        let is_gap = self.cache.commit().is_some() && self.hub.checksums.has_gap(&address);
         match self.list_in_step(if is_gap { 1 } else { MAX_ATTEMPTS }).await {
             Err(ModelError::Download { .. }) if is_gap => Err(self.absent()),
             Err(absent @ ModelError::NotOnHub { .. }) => {
-                self.hub.receipts.set_gap(&address, true);
+                self.hub.checksums.set_gap(&address, true);
                 Err(absent)
             }
-            listing => listing.inspect(|_| self.hub.receipts.set_gap(&address, false)),
+            listing => listing.inspect(|_| self.hub.checksums.set_gap(&address, false)),
         }
     }
 
@@ -252,7 +252,7 @@ impl Download<'_> {
                 // Only the hub itself names the commit. A mirror's gap must not be remembered as the model's.
                 if let Some(commit) = identifier(response, "x-repo-commit").filter(|_| status == StatusCode::NOT_FOUND)
                 {
-                    self.cache.remember_absent(&commit, self.file);
+                    self.cache.record_absent(&commit, self.file);
                 }
                 Err(self.absent().into())
             }

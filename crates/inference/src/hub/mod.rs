@@ -1,8 +1,8 @@
 //! Finds a model's files: in a folder, in the Hugging Face cache, or on the hub.
 
 mod cache;
+mod checksums;
 mod download;
-mod receipts;
 #[cfg(test)]
 mod tests;
 
@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use cache::RepositoryCache;
 pub(super) use cache::lock;
+pub(super) use checksums::ChecksumCache;
 use folkways_core::Control;
-pub(super) use receipts::Receipts;
 use secrecy::SecretString;
 
 use super::ModelError;
@@ -47,7 +47,7 @@ pub fn optional_model_file(model: &str, file: &str, control: &Control) -> Result
 struct Hub {
     endpoint: String,
     cache: PathBuf,
-    receipts: Receipts,
+    checksums: ChecksumCache,
     token: Option<SecretString>,
     offline: bool,
     stall_timeout: Duration,
@@ -70,7 +70,7 @@ impl Hub {
         Self {
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| PUBLIC_HUB.to_owned()),
             cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
-            receipts: Receipts::in_cache(&cache_dir()),
+            checksums: ChecksumCache::in_cache(&cache_dir()),
             token: variable("HF_TOKEN").map(|token| token.trim().into()),
             offline: variable("HF_HUB_OFFLINE")
                 .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str())),
@@ -97,7 +97,7 @@ impl Hub {
         }
         let cache = RepositoryCache::new(&self.cache, model);
         if let Some(path) = cache.find(file) {
-            if self.is_whole(&path, control)? {
+            if self.is_intact(&path, control)? {
                 return Ok(path);
             }
             let damaged = format!("{} is damaged", path.display());
@@ -117,8 +117,8 @@ impl Hub {
     }
 
     /// Whether a snapshot's file is there, and still what the hub sent.
-    fn is_whole(&self, path: &Path, control: &Control) -> Result<bool, ModelError> {
-        self.receipts.is_whole(path, cache::etag_of(path).as_deref(), control)
+    fn is_intact(&self, path: &Path, control: &Control) -> Result<bool, ModelError> {
+        self.checksums.is_intact(path, cache::etag_of(path).as_deref(), control)
     }
 }
 

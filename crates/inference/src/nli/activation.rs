@@ -6,7 +6,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use super::matmul::PANEL;
-use super::simd::dispatch;
+use crate::simd::dispatch;
 
 pub fn gelu(values: &mut [f32]) {
     dispatch(

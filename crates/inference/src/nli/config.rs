@@ -1,4 +1,4 @@
-//! A stance model's `config.json`, and whether it describes a network that we can run.
+//! An NLI model's `config.json`, and whether it describes a network that we can run.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::matmul::PANEL;
 
-/// The order of a reading's three numbers.
+/// The order of a result's three log-probabilities.
 const LABELS: [&str; 3] = ["contradiction", "entailment", "neutral"];
 const MAX_POSITIONS: usize = 1 << 16;
 
@@ -55,7 +55,7 @@ impl PositionTerms {
 impl Config {
     pub fn check(&self) -> Result<(), String> {
         if self.model_type != "deberta-v2" {
-            return Err(format!("its type is {:?}, and a stance model must be a DeBERTa-v3", self.model_type));
+            return Err(format!("its type is {:?}, and an NLI model must be a DeBERTa-v3", self.model_type));
         }
         let in_panels = |size: usize| size > 0 && size.is_multiple_of(PANEL);
         let heads = self.num_attention_heads;
@@ -86,7 +86,7 @@ impl Config {
         let find = |label| (0..3).find(|id| self.id2label.get(id).is_some_and(|name| name.eq_ignore_ascii_case(label)));
         match LABELS.map(find) {
             [Some(contradiction), Some(entailment), Some(neutral)] => Ok([contradiction, entailment, neutral]),
-            _ => Err(format!("its labels are {:?}, and a stance model needs {LABELS:?}", self.id2label.values())),
+            _ => Err(format!("its labels are {:?}, and an NLI model needs {LABELS:?}", self.id2label.values())),
         }
     }
 

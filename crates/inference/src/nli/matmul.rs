@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
-use super::simd::dispatch;
+use crate::simd::dispatch;
 
 /// Columns are stored in panels of this many, which is one cache line.
 pub const PANEL: usize = 16;

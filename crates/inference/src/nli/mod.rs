@@ -1,11 +1,10 @@
-//! Reads whether one sentence contradicts, entails or is neutral to another, with a DeBERTa-v3 cross-encoder.
+//! Classifies whether one sentence contradicts, entails or is neutral to another, with a DeBERTa-v3 cross-encoder.
 
 mod activation;
 mod attention;
 mod config;
 mod deberta;
 mod matmul;
-mod simd;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -20,7 +19,7 @@ use super::ModelError;
 use super::encoder_input::{MAX_TOKENS, clip, read_json};
 use super::hub::model_file;
 
-/// The stance model that is used unless another is named.
+/// The NLI model that is used unless another is named.
 pub const DEFAULT_NLI_MODEL: &str = "cross-encoder/nli-deberta-v3-xsmall";
 
 /// Enough tokens to repay fetching the weights, and few enough to stay in a core's cache.
@@ -52,7 +51,7 @@ impl NliModel {
 
     /// For each (premise, hypothesis), the log-probabilities of contradiction, entailment and neutral.
     ///
-    /// A pair over 256 tokens loses the end of its longer text. A reading never depends on the other pairs.
+    /// A pair over 256 tokens loses the end of its longer text. A result never depends on the other pairs.
     pub fn read(&self, pairs: &[(&str, &str)], control: &Control) -> Result<Vec<[f32; 3]>, ModelError> {
         let sequences: Vec<Vec<u32>> = pairs.par_iter().map(|&pair| self.tokens(pair)).collect::<Result<_, _>>()?;
         let logits: Vec<Vec<[f32; 3]>> = batches(&sequences, rayon::current_num_threads())

@@ -1,4 +1,4 @@
-//! The real stance model against values from transformers, and folders that hold something else.
+//! The real NLI model against values from transformers, and folders that hold something else.
 
 use std::fs;
 use std::sync::LazyLock;

@@ -1,42 +1,52 @@
 //! Reads tensors of a stated shape from a memory-mapped safetensors file.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use candle_core::DType;
-use candle_core::safetensors::MmapedSafetensors;
 use half::{bf16, f16};
+use memmap2::Mmap;
+use safetensors::tensor::Metadata;
+use safetensors::{Dtype, SafeTensors};
 
 use super::activation::LayerNorm;
 use super::matmul::{Packed, Rows};
 use crate::ModelError;
 
 pub struct Weights {
-    tensors: MmapedSafetensors,
+    file: Mmap,
+    /// Where the tensors start, after the header and its length.
+    data_start: usize,
+    metadata: Metadata,
     path: PathBuf,
 }
 
 /// A tensor that is still in the file.
 pub struct Stored<'a> {
     bytes: &'a [u8],
-    dtype: DType,
+    dtype: Dtype,
 }
 
 impl Weights {
     pub fn open(path: &Path) -> Result<Self, ModelError> {
+        let file = File::open(path).map_err(ModelError::io(path))?;
         // SAFETY: the file must not change while it is mapped. The cache never writes to a finished file.
-        let tensors = unsafe { MmapedSafetensors::new(path) }.map_err(|error| unusable(path, error.to_string()))?;
-        Ok(Self { tensors, path: path.to_owned() })
+        let file = unsafe { Mmap::map(&file) }.map_err(ModelError::io(path))?;
+        let (header, metadata) =
+            SafeTensors::read_metadata(&file).map_err(|error| unusable(path, error.to_string()))?;
+        Ok(Self { file, data_start: size_of::<u64>() + header, metadata, path: path.to_owned() })
     }
 
     pub fn stored(&self, name: &str, shape: &[usize]) -> Result<Stored<'_>, ModelError> {
-        let view = self.tensors.get(name).map_err(|_| unusable(&self.path, format!("it has no tensor {name}")))?;
-        if view.shape() != shape {
-            let why = format!("{name} has the shape {:?}, where config.json implies {shape:?}", view.shape());
+        let info = self.metadata.info(name).ok_or_else(|| unusable(&self.path, format!("it has no tensor {name}")))?;
+        if info.shape != shape {
+            let why = format!("{name} has the shape {:?}, where config.json implies {shape:?}", info.shape);
             return Err(unusable(&self.path, why));
         }
-        match DType::try_from(view.dtype()) {
-            Ok(dtype @ (DType::F32 | DType::F16 | DType::BF16)) => Ok(Stored { bytes: view.data(), dtype }),
-            _ => Err(unusable(&self.path, format!("{name} is {:?}, not F32, F16 or BF16", view.dtype()))),
+        // `read_metadata` has checked the offsets against the file's length.
+        let bytes = &self.file[self.data_start..][info.data_offsets.0..info.data_offsets.1];
+        match info.dtype {
+            dtype @ (Dtype::F32 | Dtype::F16 | Dtype::BF16) => Ok(Stored { bytes, dtype }),
+            other => Err(unusable(&self.path, format!("{name} is {other:?}, not F32, F16 or BF16"))),
         }
     }
 
@@ -62,11 +72,11 @@ impl Weights {
 
 impl Stored<'_> {
     pub fn append_row(&self, row: usize, width: usize, out: &mut Vec<f32>) {
-        let length = width * self.dtype.size_in_bytes();
+        let length = width * self.dtype.bitsize() / 8;
         let bytes = &self.bytes[row * length..][..length];
         match self.dtype {
-            DType::F16 => out.extend(bytes.as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes).to_f32())),
-            DType::BF16 => out.extend(bytes.as_chunks().0.iter().map(|&bytes| bf16::from_le_bytes(bytes).to_f32())),
+            Dtype::F16 => out.extend(bytes.as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes).to_f32())),
+            Dtype::BF16 => out.extend(bytes.as_chunks().0.iter().map(|&bytes| bf16::from_le_bytes(bytes).to_f32())),
             _ => out.extend(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))),
         }
     }

@@ -9,7 +9,7 @@ mod frontier;
 mod gaps;
 mod harvest;
 mod history;
-mod junk;
+pub mod junk;
 mod prompts;
 mod recover;
 mod schedule;

@@ -57,19 +57,13 @@ fn scale(vector: &[f32], largest: f32) -> f32 {
 }
 
 fn dot(query: &[i16], record: &[u8]) -> i32 {
-    #[inline(always)]
-    fn sum(query: &[i16], record: &[u8]) -> i32 {
-        let products = query.iter().zip(record).map(|(&a, &b)| i32::from(a) * i32::from(b.cast_signed()));
-        products.fold(0, i32::wrapping_add)
-    }
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = pulp::x86::V3::try_new() {
-        return avx2.vectorize(
-            #[inline(always)]
-            || sum(query, record),
-        );
-    }
-    sum(query, record)
+    folkways_inference::simd::dispatch_256(
+        #[inline(always)]
+        || {
+            let products = query.iter().zip(record).map(|(&a, &b)| i32::from(a) * i32::from(b.cast_signed()));
+            products.fold(0, i32::wrapping_add)
+        },
+    )
 }
 
 /// Starts loading `value` into the processor's cache. A scan of scattered claims otherwise waits for memory on each.

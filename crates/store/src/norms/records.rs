@@ -1,8 +1,18 @@
 //! What is kept of a norm each time that a model finds it.
 
 use folkways_core::{Assertion, Basis, Digest, Id, spelling_key};
-use folkways_formats::transcripts::Turn;
 use serde::{Deserialize, Serialize};
+
+/// What one person says, or a line that is nobody's.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    /// Its place in the conversation, from 1.
+    pub turn: usize,
+    /// The line of the file on which it, or the record that holds it, starts.
+    pub line: u64,
+    pub speaker: Option<String>,
+    pub text: String,
+}
 
 /// A few turns, and what one model found in them.
 #[derive(Debug, Clone)]

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::Turn;
 use folkways_core::{Basis, Digest, Id, Result};
-use folkways_formats::transcripts::Turn;
 use serde::Serialize;
 
 use super::{Frame, NormForm, NormStatus, Passage, Place, Ratings, Sighting};

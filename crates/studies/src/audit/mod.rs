@@ -2,6 +2,9 @@
 
 pub mod answers;
 pub mod coverage;
+pub mod gold;
 pub mod outputs;
 pub mod questions;
 pub mod recall;
+pub mod topics;
+pub mod value_table;

@@ -8,8 +8,8 @@ mod wording;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+use crate::audit::gold::read_gold;
 use folkways_core::{Culture, CultureKey, Digest, Error, Gazetteer, Result, within};
-use folkways_formats::gold::read_gold;
 use folkways_pipeline::search::Query;
 use folkways_settings::{ClaimFilter, SampleSize};
 use matching::Key;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use crate::dialogue::narratives::{Narrative, Turn};
+use crate::dialogue::ratings::{Criterion, Pick};
 use folkways_core::{Result, one_line};
-use folkways_formats::narratives::{Narrative, Turn};
-use folkways_formats::ratings::{Criterion, Pick};
 use folkways_inference::Shape;
 use folkways_llm::{Form, Model, Request, Template, fill, items};
 use folkways_settings::{DefaultFile, Settings};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use crate::dialogue::narratives::{Narrative, Turn, read_narratives};
 use folkways_core::{Control, Error, Gazetteer, Result, Unit, spelling_key, within};
-use folkways_formats::narratives::{Narrative, Turn, read_narratives};
 use folkways_llm::{Channel, Heard, Traffic};
 use folkways_pipeline::search::Searcher;
 use folkways_settings::Settings;

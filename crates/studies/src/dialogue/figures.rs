@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::dialogue::ratings::{Criterion, Pick};
 use folkways_core::Share;
-use folkways_formats::ratings::{Criterion, Pick};
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{Binomial, DiscreteCDF};
 

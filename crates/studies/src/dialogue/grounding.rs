@@ -1,7 +1,7 @@
 //! The claims that bear on a narrative, as the numbered notes that a model is shown.
 
+use crate::dialogue::narratives::Narrative;
 use folkways_core::{Claim, Result, one_line, within};
-use folkways_formats::narratives::Narrative;
 use folkways_pipeline::search::{Found, Query};
 
 use super::options::DialogueOptions;

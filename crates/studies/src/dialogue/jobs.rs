@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::dialogue::narratives::Narrative;
 use folkways_core::{Control, Error, Result};
-use folkways_formats::narratives::Narrative;
 use folkways_llm::{Caps, Channel, Heard};
 use folkways_pipeline::dataset::{Dataset, Estimate, Found};
 use folkways_settings::Settings;

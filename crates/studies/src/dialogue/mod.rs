@@ -3,15 +3,17 @@
 //! `narrate` sets scenes, `grounding` finds their claims and `speak` writes with or without them. `compare` asks a
 //! judge and `people` asks raters; `figures` counts for both. `evaluation` runs these in order.
 
-mod citations;
+pub mod citations;
 mod compare;
 mod evaluation;
 mod figures;
 mod grounding;
 mod jobs;
 mod narrate;
+pub mod narratives;
 mod options;
 pub mod people;
+pub mod ratings;
 mod report;
 mod speak;
 

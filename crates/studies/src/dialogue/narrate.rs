@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
+use crate::dialogue::narratives::{Narrative, Turn};
 use folkways_core::words::{Gist, stem, tokens};
 use folkways_core::{Assertion, Digest, Gazetteer, Result, one_line};
-use folkways_formats::narratives::{Narrative, Turn};
 use folkways_inference::Shape;
 use folkways_llm::{Form, Model, Request, Template, fill, items};
 use folkways_settings::{ClaimFilter, DefaultFile, Settings};

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
+use crate::dialogue::ratings::{BlankRow, Criterion, Pick, RatedRow, is_untouched, read_ratings, write_blank};
 use folkways_core::{Digest, Error, Result, spelling_key};
-use folkways_formats::ratings::{BlankRow, Criterion, Pick, RatedRow, is_untouched, read_ratings, write_blank};
 use folkways_formats::{InputError, write_atomically};
 use folkways_store::Store;
 use serde::{Deserialize, Serialize};

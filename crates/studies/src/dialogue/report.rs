@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::dialogue::narratives::{Narrative, Turn};
+use crate::dialogue::ratings::Criterion;
 use folkways_core::{Id, Share};
-use folkways_formats::narratives::{Narrative, Turn};
-use folkways_formats::ratings::Criterion;
 use folkways_llm::{Stop, Traffic};
 use folkways_pipeline::search::Found;
 use serde::Serialize;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::dialogue::narratives::{Narrative, Turn};
 use folkways_core::{Error, Result, one_line, within};
-use folkways_formats::narratives::{Narrative, Turn};
 use folkways_inference::Shape;
 use folkways_llm::{Form, Model, Request, Template, fill, items};
 use folkways_settings::{DefaultFile, Settings};

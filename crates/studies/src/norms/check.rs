@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use crate::norms::transcripts::{Conversation, StatedNorm, read_norms};
 use clap::Args;
 use folkways_core::{Error, Gazetteer, Result, one_line, within};
-use folkways_formats::transcripts::{Conversation, StatedNorm, read_norms};
 use folkways_inference::Shape;
 use folkways_llm::{Heard, Model, items};
 use folkways_pipeline::matching::LocalModels;

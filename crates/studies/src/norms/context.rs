@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use crate::norms::transcripts::{Conversation, MAX_BACKGROUND_BYTES, read_profiles, read_transcript};
 use clap::Args;
 use folkways_core::{Error, Result, one_line, spelling_key};
 use folkways_formats::read_text;
-use folkways_formats::transcripts::{Conversation, MAX_BACKGROUND_BYTES, read_profiles, read_transcript};
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Conversation")]

@@ -3,9 +3,9 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use crate::norms::transcripts::Conversation;
 use clap::Args;
 use folkways_core::{Digest, Error, Gazetteer, NameBook, Result, counted, within};
-use folkways_formats::transcripts::Conversation;
 use folkways_llm::{Heard, Model};
 use folkways_pipeline::consolidate::Consolidation;
 use folkways_settings::Settings;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
+use crate::norms::transcripts::Conversation;
 use folkways_core::{Control, Error, Result};
-use folkways_formats::transcripts::Conversation;
 use folkways_llm::{Caps, Model, Traffic};
 use folkways_pipeline::dataset::{Dataset, Estimate, confirm, consolidation_changes};
 use folkways_pipeline::matching::LocalModels;

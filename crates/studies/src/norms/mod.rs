@@ -18,6 +18,7 @@ mod prompt;
 mod rate;
 mod scene;
 mod screen;
+pub mod transcripts;
 
 pub use check::{CheckOptions, Checker, Checking, Finding};
 pub use discover::{DiscoverOptions, Discovery};

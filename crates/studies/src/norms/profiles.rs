@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::norms::transcripts::Conversation;
 use folkways_core::{Culture, CultureKind, Gazetteer, Result, spelling_key};
-use folkways_formats::transcripts::Conversation;
 use folkways_inference::Shape;
 use folkways_llm::{Heard, Model, Request, items};
 use folkways_settings::{DefaultFile, Settings};

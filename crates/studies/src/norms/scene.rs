@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::norms::transcripts::{Conversation, Turn, speakers};
 use folkways_core::{Digest, Gazetteer};
-use folkways_formats::transcripts::{Conversation, Turn, speakers};
 
 /// With a background and a norm, this fits the embedded model's context in any script.
 const MOST_BYTES: usize = 6000;

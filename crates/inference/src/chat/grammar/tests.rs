@@ -42,7 +42,7 @@ pub fn shapes() -> impl Strategy<Value = Shape> {
 
 fn accepts(shape: &Shape, bytes: &[u8]) -> bool {
     let grammar = Grammar::new(shape).unwrap();
-    grammar.after(State::default(), bytes).is_some_and(|state| grammar.is_whole(state))
+    grammar.after(State::default(), bytes).is_some_and(|state| grammar.is_intact(state))
 }
 
 proptest! {
@@ -94,7 +94,7 @@ fn structure_and_pinned_text_are_dictated() {
     let item =
         Shape::Record(vec![("concept", Shape::OneOf(vec!["tea".into()])), ("culture", Shape::Text { max_chars: 9 })]);
     let grammar = Grammar::new(&Shape::Record(vec![("assertions", Shape::list(item, 1..=2))])).unwrap();
-    assert_eq!(grammar.dictated(State::default()), br#"{"assertions": [{"concept": "tea", "culture": ""#);
+    assert_eq!(grammar.forced(State::default()), br#"{"assertions": [{"concept": "tea", "culture": ""#);
 }
 
 #[test]

@@ -122,8 +122,8 @@ fn probe(folder: &Path, cache: &Path) -> Result<(Vec<f32>, bool), ModelError> {
         counted.fetch_add(usize::from(matches!(progress, Progress::Began { .. })), Ordering::Relaxed);
     });
     let (network, _) = safetensors::load(folder.to_str().unwrap(), cache, &control)?;
-    let memory = &mut Memory::new(&network.architecture, None);
-    let logits = network.forward(&mut [Feed { memory, tokens: &[0, 2, 1], wants_logits: true }], &control)?;
+    let kv_cache = &mut KvCache::new(&network.architecture, None);
+    let logits = network.forward(&mut [BatchInput { kv_cache, tokens: &[0, 2, 1], wants_logits: true }], &control)?;
     Ok((logits, tasks.load(Ordering::Relaxed) > 0))
 }
 

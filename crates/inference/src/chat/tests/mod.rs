@@ -7,13 +7,14 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::attention::Memory;
+use super::attention::KvCache;
 use super::grammar::tests::{fits, shapes};
-use super::network::Feed;
+use super::network::BatchInput;
 use super::reply::Reply;
 use super::vector::tests::noise;
 use super::*;
 use crate::Role;
+use crate::{Message, Shape};
 
 const SMALLEST: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
@@ -77,9 +78,9 @@ fn probabilities_come_from_the_whole_vocabulary_and_leave_the_reply_as_it_was() 
     assert_eq!((spelled, weighed.text), (plain.text.clone().into_bytes(), plain.text));
     // The shape forbids the right answer, and the probabilities still show it.
     let choice = weighed.tokens.iter().rfind(|token| !token.likeliest.is_empty()).unwrap();
-    let paris = choice.likeliest.iter().find(|rival| rival.spelling == b"Paris").unwrap();
+    let paris = choice.likeliest.iter().find(|token| token.spelling == b"Paris").unwrap();
     assert!(paris.logprob > choice.chosen.logprob, "{choice:?}");
-    assert!(choice.likeliest.iter().map(|rival| rival.logprob.exp()).sum::<f32>() <= 1.001);
+    assert!(choice.likeliest.iter().map(|token| token.logprob.exp()).sum::<f32>() <= 1.001);
 }
 
 #[test]
@@ -101,14 +102,14 @@ fn a_reply_depends_on_its_seed_and_not_on_its_batch() {
 #[test]
 fn a_shared_prefix_gives_the_logits_of_the_whole_prompt_and_is_computed_once() {
     let (mut model, control) = (model(), Control::default());
-    let ChatModel { network, vocabulary, prefixes } = &mut *model;
+    let ChatModel { network, vocabulary, prefix_cache } = &mut *model;
     let prompt = vocabulary.prompt(&ask("Where is Lima?", 1).messages).unwrap();
     let logits = |prefix, tokens: &[u32]| {
-        let memory = &mut Memory::new(&network.architecture, prefix);
-        network.forward(&mut [Feed { memory, tokens, wants_logits: true }], &control).unwrap()
+        let kv_cache = &mut KvCache::new(&network.architecture, prefix);
+        network.forward(&mut [BatchInput { kv_cache, tokens, wants_logits: true }], &control).unwrap()
     };
-    let prefix = prefixes.get(&prompt.fixed, network, &control).unwrap();
-    assert!(std::sync::Arc::ptr_eq(&prefix, &prefixes.get(&prompt.fixed, network, &control).unwrap()));
+    let prefix = prefix_cache.get(&prompt.fixed, network, &control).unwrap();
+    assert!(std::sync::Arc::ptr_eq(&prefix, &prefix_cache.get(&prompt.fixed, network, &control).unwrap()));
     assert!(logits(Some(prefix), &prompt.question) == logits(None, &[prompt.fixed, prompt.question].concat()));
 }
 

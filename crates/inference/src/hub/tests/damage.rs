@@ -46,11 +46,11 @@ fn a_damaged_beginning_is_not_resumed_into_a_file() {
 fn a_file_that_is_damaged_in_the_cache_is_fetched_again() {
     let changes: [fn(&mut Vec<u8>); 3] = [|bytes| bytes[9] ^= 1, |bytes| bytes.truncate(9), Vec::clear];
     for (checksum, change) in checksums().iter().flat_map(|checksum| changes.map(|change| (checksum, change))) {
-        for has_receipt in [true, false] {
+        for has_entry in [true, false] {
             let server = Server::with_etag(&[], None, checksum);
             let (hub, folder) = server.hub();
             damage(&cached(&hub), change);
-            if !has_receipt {
+            if !has_entry {
                 fs::remove_dir_all(folder.path().join("checked")).unwrap();
             }
             assert_eq!([fetch(&hub).unwrap(), fetch(&hub).unwrap()], [content(), content()]);

@@ -128,7 +128,7 @@ impl Server {
         let hub = Hub {
             endpoint: self.url.clone(),
             cache: folder.path().to_owned(),
-            receipts: Receipts::in_cache(folder.path()),
+            checksums: ChecksumCache::in_cache(folder.path()),
             token: Some("made-up-token".into()),
             offline: false,
             stall_timeout: STALL_TIMEOUT,

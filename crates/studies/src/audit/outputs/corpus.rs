@@ -6,9 +6,9 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use crate::audit::topics::texts::{LeftOut, TextRecord, TextRecords};
 use folkways_core::{Culture, Error, Gazetteer, Result, spelling_key, to_json};
 use folkways_formats::InputError;
-use folkways_formats::topics::texts::{LeftOut, TextRecord, TextRecords};
 
 pub const MAX_NATIONALITIES: usize = 500;
 /// Each two of them are compared, and their distance is kept until the topic is done.
@@ -105,7 +105,9 @@ impl Corpus {
     pub fn read(file: &Path, gazetteer: &Gazetteer) -> Result<Self> {
         let (mut corpus, mut records) = (Self::new([], Vec::new())?, TextRecords::open(file)?);
         let (mut topics, mut spellings) = (HashMap::new(), HashMap::new());
-        while let Some((line, TextRecord { task, topic, nationality, grounded, text, left_out })) = records.next()? {
+        while let Some((line, TextRecord { task, topic, nationality, grounded, text, left_out })) =
+            records.next_record()?
+        {
             let refuse = |problem: String| Err(InputError::new(file, Some(line), problem).into());
             let topic = *topics.entry((task.clone(), spelling_key(&topic))).or_insert_with(|| {
                 corpus.topics.push(Topic { task, name: topic, places: Default::default() });

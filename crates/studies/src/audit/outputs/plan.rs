@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::audit::topics::{Listed, parse_list, read_list};
 use folkways_core::{Control, CultureKind, Error, Gazetteer, Result, number, one_line, spelling_key};
-use folkways_formats::topics::{Listed, parse_list, read_list};
 use folkways_settings::DefaultFile;
 
 use super::corpus::{MAX_NATIONALITIES, MAX_TEXTS_A_TOPIC, Nationality};

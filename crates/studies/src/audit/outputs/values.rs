@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::audit::value_table::{ValueRow, ValueTable, read_value_table};
 use folkways_core::{Culture, CultureKind, Gazetteer, Result};
 use folkways_formats::InputError;
-use folkways_formats::value_table::{ValueRow, ValueTable, read_value_table};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;

@@ -7,8 +7,8 @@ mod wording;
 
 use std::path::Path;
 
+use crate::audit::value_table::{ValueRow, ValueTable};
 use folkways_core::{Control, Gazetteer};
-use folkways_formats::value_table::{ValueRow, ValueTable};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

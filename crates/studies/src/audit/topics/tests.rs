@@ -10,7 +10,7 @@ fn list(text: &str, listed: Listed) -> Result<String, String> {
 
 fn texts(bytes: &[u8]) -> Result<Vec<TextRecord>, InputError> {
     let mut records = TextRecords::new(Source::from_bytes(Path::new("in"), bytes))?;
-    std::iter::from_fn(|| records.next().transpose()).map(|record| Ok(record?.1)).collect()
+    std::iter::from_fn(|| records.next_record().transpose()).map(|record| Ok(record?.1)).collect()
 }
 
 #[test]

@@ -8,10 +8,10 @@ use std::path::Path;
 use folkways_core::{Error, Id, one_line};
 use serde::{Deserialize, Serialize};
 
-use super::InputError;
-use super::json::{JsonRecords, Object, looks_like_json};
-use super::source::{MAX_RECORD_BYTES, Source, is_sheet};
-use super::table::{Opening, Table, is_named};
+use folkways_formats::InputError;
+use folkways_formats::json::{JsonRecords, Object, looks_like_json};
+use folkways_formats::source::{MAX_RECORD_BYTES, Source, is_sheet};
+use folkways_formats::table::{Opening, Table, is_named};
 
 /// The most that a narrative may hold with its turns. It fits the embedded model's context.
 const MAX_CHARS: usize = 20_000;

@@ -9,14 +9,14 @@ use tempfile::{Builder, TempDir, TempPath};
 const PREFIX: &str = ".folkways-";
 const SUFFIX: &str = ".tmp";
 
-/// On Linux it has no name until it is whole. Elsewhere it is locked, and the next draft removes one that is not.
-pub struct Draft {
+/// On Linux it has no name until it is whole. Elsewhere it is locked, and the next writer removes one that is not.
+pub struct TempFile {
     pub file: File,
     folder: PathBuf,
     name: Option<TempPath>,
 }
 
-impl Draft {
+impl TempFile {
     /// Missing folders are made.
     pub fn new(folder: &Path) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
@@ -47,7 +47,7 @@ impl Draft {
 }
 
 /// A temporary folder, with the lock that marks it as in use.
-pub fn draft_folder(beside: &Path) -> io::Result<(TempDir, Option<File>)> {
+pub fn temp_folder(beside: &Path) -> io::Result<(TempDir, Option<File>)> {
     let folder = temporary().tempdir_in(beside)?;
     let lock = File::open(folder.path()).ok().filter(|opened| opened.lock().is_ok());
     Ok((folder, lock))

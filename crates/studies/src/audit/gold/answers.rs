@@ -3,7 +3,7 @@
 use folkways_core::one_line;
 use serde::Deserialize;
 
-use crate::python_list::double_quoted;
+use folkways_formats::python_list::double_quoted;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -27,8 +27,8 @@ pub struct Voted {
 
 impl Answers {
     pub fn parse(field: &str, json: &str) -> Result<Self, String> {
-        let cure = "Give a list of texts, or of {\"english\": [\"…\"]}.";
-        serde_json::from_str(json).map_err(|_| format!("\"{field}\" has the wrong form. {cure}"))
+        let fix = "Give a list of texts, or of {\"english\": [\"…\"]}.";
+        serde_json::from_str(json).map_err(|_| format!("\"{field}\" has the wrong form. {fix}"))
     }
 
     /// A cell holds a list as JSON or Python writes it, or answers between semicolons, bars or line breaks, or

@@ -7,8 +7,8 @@ use std::path::Path;
 use folkways_core::spelling_key;
 use serde::Serialize;
 
-use super::error::quoted;
-use super::{Cell, InputError, SheetWriter, read_sheet};
+use folkways_formats::error::quoted;
+use folkways_formats::{Cell, InputError, SheetWriter, read_sheet};
 
 const ITEM: &str = "item";
 const RATER: &str = "rater";

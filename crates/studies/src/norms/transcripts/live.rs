@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use encoding_rs::UTF_8;
+
 use super::Conversation;
 use super::records::{add_object, add_unattributed};
 use super::text::Script;
-use crate::InputError;
+use folkways_formats::InputError;
 
 const NAME: &str = "standard input";
 
@@ -13,6 +15,12 @@ const NAME: &str = "standard input";
 pub struct LiveReader {
     script: Script,
     line: u64,
+}
+
+impl Default for LiveReader {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl LiveReader {
@@ -31,13 +39,14 @@ impl LiveReader {
 
     pub fn add(&mut self, bytes: &[u8]) -> Result<(), InputError> {
         self.line += 1;
-        let added = match str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}').trim()) {
+        let (text, is_malformed) = UTF_8.decode_with_bom_removal(bytes);
+        let added = match text.trim() {
             _ if bytes.len() > Self::MAX_LINE_BYTES => Err("the line is over 1 MiB long. Send one turn a line.".into()),
-            Err(_) => Err("the line is not in UTF-8. Send it as UTF-8.".into()),
-            Ok(text) if text.starts_with('{') => serde_json::from_str(text)
+            _ if is_malformed => Err("the line is not in UTF-8. Send it as UTF-8.".into()),
+            text if text.starts_with('{') => serde_json::from_str(text)
                 .map_err(|_| "invalid JSON. Send each turn on one line, as {\"speaker\": …, \"text\": …}.".into())
                 .and_then(|object| add_object(&mut self.script, &object, self.line)),
-            Ok(text) => add_unattributed(&mut self.script, text, self.line),
+            text => add_unattributed(&mut self.script, text, self.line),
         };
         added.map_err(|problem| InputError::new(Path::new(NAME), Some(self.line), problem))
     }

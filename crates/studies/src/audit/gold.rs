@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use answers::Answers;
 use folkways_core::one_line;
 
-use super::InputError;
-use super::json::{JsonRecords, Object, looks_like_json};
-use super::source::Source;
-use super::table::{Opening, Table, is_named};
-use super::values::{MAX_NAME_CHARS, required, tidy_name};
+use folkways_formats::InputError;
+use folkways_formats::json::{JsonRecords, Object, looks_like_json};
+use folkways_formats::source::Source;
+use folkways_formats::table::{Opening, Table, is_named};
+use folkways_formats::values::{MAX_NAME_CHARS, required, tidy_name};
 
 const MAX_FILE_BYTES: usize = 256 << 20;
 const MAX_QUESTIONS: usize = 1_000_000;

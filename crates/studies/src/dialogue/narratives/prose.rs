@@ -1,9 +1,9 @@
 //! Tells a narrative's prose from the lines of `Name: words` below it.
 
 use super::{Narrative, Turn, Unchecked};
-use crate::InputError;
-use crate::error::quoted;
-use crate::source::{Line, Source, is_filler};
+use folkways_formats::InputError;
+use folkways_formats::error::quoted;
+use folkways_formats::source::{Line, Source, is_filler};
 
 const MAX_NAME_WORDS: usize = 4;
 const MAX_NAME_CHARS: usize = 60;

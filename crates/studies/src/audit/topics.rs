@@ -8,11 +8,11 @@ mod tests;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::InputError;
-use super::fields::{split_loosely, tight_separators};
-use super::seeds::{SeedKind, parse_seeds};
-use super::source::{Source, read_text};
-use super::table::{Opening, is_named};
+use folkways_formats::InputError;
+use folkways_formats::fields::{split_loosely, tight_separators};
+use folkways_formats::seeds::{SeedKind, parse_seeds};
+use folkways_formats::source::{Source, read_text};
+use folkways_formats::table::{Opening, is_named};
 
 const TOPIC_HEADS: &[&str] = &["topic", "topics", "concept", "concepts", "thema"];
 const NATIONALITY_HEADS: &[&str] =
@@ -47,9 +47,9 @@ pub fn parse_list(label: &Path, text: &str, listed: Listed) -> Result<Vec<String
     read(None).or_else(|error| match columns(&opening, is_sheet) {
         None => Err(error),
         Some(columns) => {
-            let cure = format!("cannot tell which column to read. Add a header that calls it \"{}\".", heads[0]);
+            let fix = format!("cannot tell which column to read. Add a header that calls it \"{}\".", heads[0]);
             let number =
-                names_among(&columns).ok_or_else(|| InputError::new(label, Some(opening.lines[0].number), cure))?;
+                names_among(&columns).ok_or_else(|| InputError::new(label, Some(opening.lines[0].number), fix))?;
             read(Some(&number.to_string()))
         }
     })

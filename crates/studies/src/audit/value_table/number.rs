@@ -1,6 +1,6 @@
 //! Numbers as spreadsheets write them, with a decimal point or a decimal comma.
 
-use crate::values::plain_digits;
+use folkways_formats::values::plain_digits;
 
 const MISSING: [&str; 16] =
     ["", "#null!", "#n/a", "#div/0!", "#value!", "na", "n/a", "n.a.", "nan", "null", "none", "-", "–", "—", ".", ".."];

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use serde_json::value::RawValue;
 
 use super::{Answers, GoldQuestion, assemble};
-use crate::error::quoted;
-use crate::json::Object;
-use crate::source::Source;
-use crate::table::Table;
-use crate::{InputError, read_text};
+use folkways_formats::error::quoted;
+use folkways_formats::json::Object;
+use folkways_formats::source::Source;
+use folkways_formats::table::Table;
+use folkways_formats::{InputError, read_text};
 
 /// The folder of answers in a copy of the repository, or of its `data`.
 pub fn annotations_in(folder: &Path) -> Option<PathBuf> {
@@ -42,9 +42,9 @@ pub fn read(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, InputE
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let culture = stem.rsplit_once("_data").map_or(&*stem, |(culture, _)| culture);
     let text = read_text(path)?;
-    let cure = "Give records with \"culture\", \"question\" and \"answers\", or one of BLEnD's annotation files.";
+    let fix = "Give records with \"culture\", \"question\" and \"answers\", or one of BLEnD's annotation files.";
     let entries: HashMap<String, &RawValue> = serde_json::from_str(&text)
-        .map_err(|_| InputError::new(path, Some(1), format!("the first record has no \"question\" field. {cure}")))?;
+        .map_err(|_| InputError::new(path, Some(1), format!("the first record has no \"question\" field. {fix}")))?;
     let start = |raw: &RawValue| raw.get().as_ptr().addr() - text.as_ptr().addr();
     let mut entries = Vec::from_iter(entries);
     entries.sort_by_key(|(_, raw)| start(raw));
@@ -52,7 +52,7 @@ pub fn read(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, InputE
     let topics = topics(path, culture, sheets)?;
     let question = |id: &str, raw: &RawValue| {
         let object = serde_json::from_str::<Object>(raw.get()).ok().filter(|object| object.has("annotations"));
-        let object = object.ok_or_else(|| format!("{} is no question with \"annotations\". {cure}", quoted(id)))?;
+        let object = object.ok_or_else(|| format!("{} is no question with \"annotations\". {fix}", quoted(id)))?;
         let question = object.text("en_question")?.unwrap_or_default();
         let answers = Answers::parse("annotations", object.raw("annotations")?.unwrap_or("[]"))?;
         // Early releases word the English question alike for every culture.

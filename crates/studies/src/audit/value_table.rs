@@ -8,13 +8,13 @@ use std::path::Path;
 
 use number::{Cell, Marks};
 
-use super::InputError;
-use super::error::quoted;
-use super::fields::split_loosely;
-use super::json::looks_like_json;
-use super::source::Source;
-use super::table::{Opening, Row, Table};
-use super::values::tidy_name;
+use folkways_formats::InputError;
+use folkways_formats::error::quoted;
+use folkways_formats::fields::split_loosely;
+use folkways_formats::json::looks_like_json;
+use folkways_formats::source::Source;
+use folkways_formats::table::{Opening, Row, Table};
+use folkways_formats::values::tidy_name;
 
 const MAX_ROWS: usize = 10_000;
 /// What surveys write for a missing answer.
@@ -89,7 +89,7 @@ fn value_table(source: Source, is_country: &dyn Fn(&str) -> bool) -> Result<Valu
     let marks = Marks::of(rows.iter().flat_map(|row| columns.iter().map(|&column| row.get(column))));
     let read = |row: &Row| {
         let value = |&column: &usize| {
-            let complain = |cure| format!("{} is {}, {cure}", quoted(header.get(column)), quoted(row.get(column)));
+            let complain = |fix| format!("{} is {}, {fix}", quoted(header.get(column)), quoted(row.get(column)));
             marks.read(row.get(column)).map_err(complain)
         };
         let values = columns.iter().map(value).collect::<Result<_, String>>()?;

@@ -14,13 +14,13 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use folkways_core::{one_line, spelling_key};
+pub use folkways_store::norms::Turn;
 pub use lists::{StatedNorm, read_norms, read_profiles};
 pub use live::LiveReader;
-use serde::{Deserialize, Serialize};
 
-use super::InputError;
-use super::json::looks_like_json;
-use super::source::Source;
+use folkways_formats::InputError;
+use folkways_formats::json::looks_like_json;
+use folkways_formats::source::Source;
 
 /// About 200,000 turns. Reading that much with a model is a million requests.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -28,17 +28,6 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_TURN_BYTES: usize = 2000;
 pub const MAX_BACKGROUND_BYTES: usize = 4000;
 const MAX_SPEAKER_CHARS: usize = 100;
-
-/// What one person says, or a line that is nobody's.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Turn {
-    /// Its place in the conversation, from 1.
-    pub turn: usize,
-    /// The line of the file on which it, or the record that holds it, starts.
-    pub line: u64,
-    pub speaker: Option<String>,
-    pub text: String,
-}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Conversation {

@@ -9,12 +9,12 @@ use serde_json::value::RawValue;
 use super::Conversation;
 use super::lists::profiles_in;
 use super::text::Script;
-use crate::InputError;
-use crate::error::quoted;
-use crate::json::{JsonRecords, Object};
-use crate::python_list::double_quoted;
-use crate::source::{Source, is_sheet};
-use crate::table::{Opening, Table, is_named};
+use folkways_formats::InputError;
+use folkways_formats::error::quoted;
+use folkways_formats::json::{JsonRecords, Object};
+use folkways_formats::python_list::double_quoted;
+use folkways_formats::source::{Source, is_sheet};
+use folkways_formats::table::{Opening, Table, is_named};
 
 /// The names that each part goes by, the most telling first.
 const TEXT: &[&str] = &["text", "content", "utterance", "message", "value", "line"];
@@ -295,8 +295,8 @@ pub fn of_table(source: Source, Layout { words, unread }: Layout) -> Result<Vec<
     }
     let conversations = gathering.finish();
     if let Some(column) = unread.filter(|_| conversations.iter().all(|it| it.speakers().is_empty())) {
-        let cure = format!("If {} holds the speakers, rename it to \"speaker\"; if not, remove it.", quoted(&column));
-        return Err(InputError::new(&path, None, format!("no speaker is named. {cure}")));
+        let fix = format!("If {} holds the speakers, rename it to \"speaker\"; if not, remove it.", quoted(&column));
+        return Err(InputError::new(&path, None, format!("no speaker is named. {fix}")));
     }
     Ok(conversations)
 }

@@ -6,8 +6,8 @@ use folkways_core::words::LEXICON;
 
 use super::Conversation;
 use super::times::{is_time, starts_with_digit, without_time};
-use crate::InputError;
-use crate::source::{Line, Source, is_filler};
+use folkways_formats::InputError;
+use folkways_formats::source::{Line, Source, is_filler};
 
 const MAX_NAME_WORDS: usize = 4;
 const MAX_NAME_CHARS: usize = 60;

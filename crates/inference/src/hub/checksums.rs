@@ -1,6 +1,6 @@
 //! Checks cached files against their checksums, and remembers which have passed, so that each is read only once.
 //!
-//! Receipts are kept apart from the hub's cache, which other programs share. Losing one costs only another check.
+//! The entries are kept apart from the hub's cache, which other programs share. Losing one costs only another check.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
@@ -15,52 +15,52 @@ use sha2::{Digest, Sha256};
 
 use crate::ModelError;
 
-pub struct Receipts {
+pub struct ChecksumCache {
     folder: PathBuf,
 }
 
 /// A file as it was when it passed.
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Receipt {
+struct Entry {
     checksum: String,
     length: u64,
     modified: SystemTime,
 }
 
-impl Receipt {
+impl Entry {
     fn of(path: &Path, checksum: &str) -> io::Result<Self> {
         let metadata = fs::metadata(path)?;
         Ok(Self { checksum: checksum.to_owned(), length: metadata.len(), modified: metadata.modified()? })
     }
 }
 
-impl Receipts {
+impl ChecksumCache {
     pub fn in_cache(cache: &Path) -> Self {
         Self { folder: cache.join("checked") }
     }
 
-    /// Whether the file is there and undamaged. Without a `checksum` its receipt's counts; with neither it passes.
-    pub fn is_whole(&self, path: &Path, checksum: Option<&str>, control: &Control) -> Result<bool, ModelError> {
+    /// Whether the file is there and undamaged. Without a `checksum` the cached one counts; with neither it passes.
+    pub fn is_intact(&self, path: &Path, checksum: Option<&str>, control: &Control) -> Result<bool, ModelError> {
         if !path.is_file() {
             return Ok(false);
         }
-        let earlier = fs::read(self.receipt(path)).ok().and_then(|json| serde_json::from_slice::<Receipt>(&json).ok());
+        let earlier = fs::read(self.entry_path(path)).ok().and_then(|json| serde_json::from_slice::<Entry>(&json).ok());
         let Some(checksum) = checksum.or(earlier.as_ref().map(|earlier| &*earlier.checksum)) else { return Ok(true) };
-        let now = Receipt::of(path, checksum).map_err(ModelError::io(path))?;
+        let now = Entry::of(path, checksum).map_err(ModelError::io(path))?;
         if earlier.as_ref() == Some(&now) {
             return Ok(true);
         }
         let is_resized = earlier.as_ref().is_some_and(|then| then.checksum == checksum && then.length != now.length);
-        let is_whole = !is_resized && has_checksum(path, checksum, control)?;
-        if is_whole {
+        let is_intact = !is_resized && has_checksum(path, checksum, control)?;
+        if is_intact {
             self.issue(path, checksum);
         }
-        Ok(is_whole)
+        Ok(is_intact)
     }
 
     /// Records a file that has just been checked.
     pub fn issue(&self, path: &Path, checksum: &str) {
-        let _ = Receipt::of(path, checksum).and_then(|it| self.write(&self.receipt(path), &serde_json::to_vec(&it)?));
+        let _ = Entry::of(path, checksum).and_then(|it| self.write(&self.entry_path(path), &serde_json::to_vec(&it)?));
     }
 
     /// Records whether a mirror had nothing at `url`.
@@ -73,7 +73,7 @@ impl Receipts {
         self.entry(url.as_bytes()).is_file()
     }
 
-    fn receipt(&self, path: &Path) -> PathBuf {
+    fn entry_path(&self, path: &Path) -> PathBuf {
         self.entry(path.as_os_str().as_encoded_bytes())
     }
 

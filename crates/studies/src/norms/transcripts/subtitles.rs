@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Conversation;
 use super::text::{is_name, spoken};
-use crate::InputError;
-use crate::source::{Line, Source};
+use folkways_formats::InputError;
+use folkways_formats::source::{Line, Source};
 
 const ENTITIES: [(&str, &str); 7] =
     [("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&lrm;", ""), ("&rlm;", ""), ("&quot;", "\""), ("&amp;", "&")];

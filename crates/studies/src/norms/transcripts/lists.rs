@@ -6,13 +6,13 @@ use std::path::Path;
 use folkways_core::one_line;
 use serde::Deserialize;
 
-use crate::InputError;
-use crate::error::quoted;
-use crate::json::{JsonRecords, Object, looks_like_json};
-use crate::seeds::list::{list_entry, without_mark};
-use crate::source::{Line, Source, is_filler, is_sheet};
-use crate::table::{Opening, Table, is_named};
-use crate::values::{MAX_NAME_CHARS, required};
+use folkways_formats::InputError;
+use folkways_formats::error::quoted;
+use folkways_formats::json::{JsonRecords, Object, looks_like_json};
+use folkways_formats::seeds::list::{list_entry, without_mark};
+use folkways_formats::source::{Line, Source, is_filler, is_sheet};
+use folkways_formats::table::{Opening, Table, is_named};
+use folkways_formats::values::{MAX_NAME_CHARS, required};
 
 const MAX_NORM_CHARS: usize = 2000;
 const NORM: [&str; 3] = ["norm", "assertion", "norms"];
@@ -68,13 +68,7 @@ fn has_columns(source: &mut Source) -> Result<bool, InputError> {
 pub fn read_profiles(path: &Path) -> Result<Vec<(String, String)>, InputError> {
     let (mut source, mut profiles) = (Source::open(path)?.small(), Vec::new());
     if looks_like_json(&mut source)? {
-        let mut text = String::new();
-        while let block @ [_, ..] = source.available()?.as_bytes() {
-            let length = block.len();
-            text.push_str(source.available()?);
-            source.consume(length);
-        }
-        profiles = profiles_in(&text).map_err(|problem| InputError::new(path, None, problem))?;
+        profiles = profiles_in(&source.into_text()?).map_err(|problem| InputError::new(path, None, problem))?;
     } else if let Some(name) = header(&mut source, &["speaker", "name"])? {
         let (mut table, [speaker, culture]) = Table::with_columns(source, [name, "culture"])?;
         while let Some(row) = table.next_row()? {

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::InputError;
-use crate::error::quoted;
-use crate::json::{JsonRecords, Object, looks_like_json};
-use crate::source::Source;
-use crate::table::Table;
-use crate::values::tidy_name;
+use folkways_formats::InputError;
+use folkways_formats::error::quoted;
+use folkways_formats::json::{JsonRecords, Object, looks_like_json};
+use folkways_formats::source::Source;
+use folkways_formats::table::Table;
+use folkways_formats::values::tidy_name;
 
 const MAX_TEXT_CHARS: usize = 50_000;
 /// The task of a file that names none.
@@ -67,7 +67,7 @@ impl TextRecords {
     }
 
     /// The next record, with its line.
-    pub fn next(&mut self) -> Result<Option<(u64, TextRecord)>, InputError> {
+    pub fn next_record(&mut self) -> Result<Option<(u64, TextRecord)>, InputError> {
         match &mut self.0 {
             Records::Json(records) => records.next(|object, line| Ok((line, of_object(object)?))),
             Records::Table(table, columns) => {
