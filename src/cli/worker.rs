@@ -1,11 +1,14 @@
 //! `folkways worker`.
 
+// A build without the queue keeps the flags, so that the command can say what is missing.
+#![cfg_attr(not(feature = "queue"), allow(dead_code, unused_imports))]
+
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
 use folkways_core::{Error, counted};
-use folkways_llm::{ChatLane, Model};
-use folkways_queue::{Address, Bell, InferenceLane, Lane, Task};
+use folkways_llm::Model;
+use folkways_queue::{Address, Task};
 use folkways_settings::{ModelOptions, Settings};
 
 use super::{Cli, Exit, ended, job_control, show};
@@ -57,7 +60,16 @@ pub struct Args {
     timeout: Option<f64>,
 }
 
+#[cfg(not(feature = "queue"))]
+pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
+    Err(folkways_queue::not_in_this_build())
+}
+
+#[cfg(feature = "queue")]
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+    use folkways_llm::ChatHandler;
+    use folkways_queue::{InferenceHandler, TaskHandler, Wakeup};
+
     settings.share(ModelOptions { base_url: args.base_url.clone(), ..ModelOptions::default() });
     let options = args.over(&settings);
     let address = Address::check(options.queue.as_deref().or(settings.model.queue.as_deref()))?.ok_or_else(|| {
@@ -70,20 +82,20 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
         return Err(Error::input("--base-url needs --model, since a service is used only when its model is named"));
     }
 
-    let (control, bell) = (job_control(), Bell::default());
+    let (control, wakeup) = (job_control(), Wakeup::default());
     let embedder = settings.embedder();
-    let mut chat = model.map(|model| ChatLane::start(model, &bell, &control)).transpose()?;
+    let mut chat = model.map(|model| ChatHandler::start(model, &wakeup, &control)).transpose()?;
     let local = [Task::Embed, Task::Judge].into_iter().filter(|&task| does(task));
-    let mut local = Vec::from_iter(local.map(|task| InferenceLane::start(task, embedder, &bell, &control)));
-    let mut lanes = Vec::from_iter(chat.iter_mut().map(|lane| lane as &mut dyn Lane));
-    lanes.extend(local.iter_mut().map(|lane| lane as &mut dyn Lane));
+    let mut local = Vec::from_iter(local.map(|task| InferenceHandler::start(task, embedder, &wakeup, &control)));
+    let mut handlers = Vec::from_iter(chat.iter_mut().map(|handler| handler as &mut dyn TaskHandler));
+    handlers.extend(local.iter_mut().map(|handler| handler as &mut dyn TaskHandler));
     let max_idle = args.max_idle.map(|seconds| Duration::from_secs(seconds.get()));
-    let shift = folkways_queue::serve(&address, lanes, &bell, max_idle, &control)?;
+    let summary = folkways_queue::serve(&address, handlers, &wakeup, max_idle, &control)?;
 
-    show(cli, &shift, || vec![format!("Worker {} answered {}", shift.name, counted(shift.answered, "request"))]);
+    show(cli, &summary, || vec![format!("Worker {} answered {}", summary.name, counted(summary.answered, "request"))]);
     match chat {
         Some(chat) => Ok(ended(chat.ending.transpose()?.as_ref())),
-        None => match local.into_iter().map(|lane| lane.failure).collect::<Option<Vec<_>>>() {
+        None => match local.into_iter().map(|handler| handler.failure).collect::<Option<Vec<_>>>() {
             Some(mut failures) => Err(failures.remove(0)),
             None => Ok(Exit::Done),
         },

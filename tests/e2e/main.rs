@@ -24,6 +24,7 @@ mod obliging;
 mod output_fields;
 mod prices;
 mod published;
+#[cfg(feature = "queue")]
 mod queue;
 mod recipe;
 mod refresh;

@@ -1,4 +1,4 @@
-//! The way to one model: through the gate, or in a dry run only as far as the store.
+//! Asks one model through the client or, in a dry run, only looks in the cache.
 
 use folkways_core::{Control, Error, Result};
 use folkways_store::Store;
@@ -47,19 +47,19 @@ impl<T> Heard<T> {
 
 pub struct Channel<'a> {
     store: &'a Store,
-    gate: Option<LlmClient<'a>>,
+    client: Option<LlmClient<'a>>,
     /// What a dry run would have had to buy.
     unbought: Workload,
 }
 
 impl<'a> Channel<'a> {
-    /// A gate counts spend from when it opens, so close one channel before opening the next.
+    /// A client counts spend from when it opens, so close one channel before opening the next.
     pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
-        Ok(Self { gate: Some(LlmClient::open(store, model, caps, control)?), ..Self::dry(store) })
+        Ok(Self { client: Some(LlmClient::open(store, model, caps, control)?), ..Self::dry(store) })
     }
 
     pub fn dry(store: &'a Store) -> Self {
-        Self { store, gate: None, unbought: Workload::default() }
+        Self { store, client: None, unbought: Workload::default() }
     }
 
     /// The text of each reply, in order.
@@ -74,15 +74,15 @@ impl<'a> Channel<'a> {
         requests: Vec<Request>,
         is_readable: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Heard<String>>> {
-        let Some(gate) = &mut self.gate else { return self.look_up(&requests) };
+        let Some(client) = &mut self.client else { return self.look_up(&requests) };
         let heard = |outcome| match outcome {
             Some(Outcome::Answered { text, .. }) => Heard::Usable(text),
             Some(Outcome::Refused) => Heard::Unusable,
             Some(Outcome::SetAside) => Heard::SetAside,
             None => Heard::Pending,
         };
-        let outcomes = gate.ask_while_legible(label, requests.into_iter(), is_readable)?;
-        if gate.has_given_up() {
+        let outcomes = client.ask_while_legible(label, requests.into_iter(), is_readable)?;
+        if client.has_given_up() {
             return Err(Error::service(
                 "the replies are not in the form that was asked for. Change the model or the prompt",
             ));
@@ -109,7 +109,7 @@ impl<'a> Channel<'a> {
     pub fn foresee(&mut self, count: u64, request: &Request, more_bytes: usize) {
         self.unbought.requests += count;
         self.unbought.input_tokens += count * estimate_tokens(request.bytes() + more_bytes);
-        // An allowance is about twice the usual reply.
+        // An output token limit is about twice the usual reply.
         self.unbought.output_tokens += count * u64::from(request.allowance / 2);
     }
 
@@ -118,6 +118,6 @@ impl<'a> Channel<'a> {
     }
 
     pub fn close(self) -> (Traffic, Option<Stop>) {
-        self.gate.map(LlmClient::close).unwrap_or_default()
+        self.client.map(LlmClient::close).unwrap_or_default()
     }
 }

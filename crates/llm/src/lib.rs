@@ -1,50 +1,34 @@
-//! The one gate to the chat model: cache, budget, rate limit, backend, store, and only then the caller's parser.
+//! The client of the chat model: cache, budget, rate limit, backend, store, and only then the caller's parser.
+//!
+//! Stages call [`LlmClient`]. What misses the cache goes to the `scheduler`, which pays for it through the ledger in
+//! `cost` and sends it through a `backend`.
 
-mod attempt;
-mod batch;
-mod batch_api;
-mod books;
-mod budget;
+// The ledger and the model have a few methods that only the queue's backend calls.
+#![cfg_attr(not(feature = "queue"), allow(dead_code))]
+
+mod backend;
 mod channel;
-mod confidence;
-mod dialect;
-mod direct;
-mod embedded;
-mod envelope;
-mod extract;
-mod fault;
-mod feed;
-mod flight;
-mod forecast;
-mod gate;
-mod health;
-mod http;
-mod label;
-mod legibility;
+mod client;
+mod cost;
 mod model;
-mod pace;
-mod price;
+mod rate_limit;
+mod reply;
 mod request;
-mod room;
-mod tariff;
-mod template;
-mod throttle;
-mod tries;
-mod window;
-mod workers;
+mod scheduler;
 
-pub use budget::{Caps, Stop};
+pub use backend::http::{OPENAI_URL, names_secret, service_address};
+#[cfg(feature = "queue")]
+pub use backend::queue::ChatHandler;
 pub use channel::{Channel, Heard};
-pub use confidence::{Confidence, Reading, read_label, read_synonym};
-pub use extract::{is_thinking, items, past_thinking};
-pub use feed::{Asker, Outcome};
-pub use forecast::{Forecast, Workload};
-pub use gate::{LlmClient, Traffic};
-pub use http::{OPENAI_URL, names_secret, service_address};
-pub use label::gives_label;
-pub use legibility::ParseFailureBreaker;
+pub use client::{LlmClient, Traffic};
+pub use cost::budget::{Caps, Stop};
+pub use cost::forecast::{Forecast, Workload};
+pub use cost::stored_price::uncounted_spend;
 pub use model::{Model, is_local, sampling_fields};
+pub use reply::confidence::{Confidence, Reading, read_label};
+pub use reply::json_items::{is_thinking, items, past_thinking};
+pub use reply::parse_breaker::ParseFailureBreaker;
+pub use reply::voting::{Labels, Poll, Sample, Verdict, Voting};
+pub use request::template::{Template, fill};
 pub use request::{Form, Request, answer_text, estimate_tokens};
-pub use tariff::uncounted_spend;
-pub use template::{Template, fill};
-pub use workers::ChatLane;
+pub use scheduler::source::{Asker, Outcome};

@@ -12,17 +12,17 @@ use folkways_settings::{ModelOptions, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::dialect::Dialect;
-use super::fault::BAD_KEY;
-use super::http::Endpoint;
-use super::pace::Limits;
-use super::price::Price;
+use crate::backend::http::Endpoint;
+use crate::cost::price::Price;
+use crate::rate_limit::limiter::Limits;
+use crate::reply::fault::BAD_KEY;
+use crate::request::params::ApiParams;
 
 const LOCAL_PREFIX: &str = "local:";
 const DEFAULT_TIMEOUT: f64 = 180.0;
 const MAX_TIMEOUT: f64 = 86_400.0;
 const MAX_PRICE: f64 = 1e6;
-/// The gate sets these itself, and its books depend on them.
+/// The client sets these itself, and its accounting depends on them.
 const RESERVED_FIELDS: [&str; 11] = [
     "model",
     "messages",
@@ -55,21 +55,21 @@ pub struct Model {
     pub name: String,
     /// The user chose it; it is not the embedded default.
     pub named: bool,
-    pub(super) place: Place,
+    pub(crate) location: Location,
     /// From the user's settings or table. The dataset remembers it.
-    pub(super) price: Option<Price>,
-    pub(super) limits: Limits,
-    pub(super) concurrency: Option<usize>,
-    pub(super) timeout: Duration,
-    pub(super) max_output_tokens: Option<u32>,
-    pub(super) batch: bool,
-    pub(super) body: BTreeMap<String, Value>,
+    pub(crate) price: Option<Price>,
+    pub(crate) limits: Limits,
+    pub(crate) concurrency: Option<usize>,
+    pub(crate) timeout: Duration,
+    pub(crate) max_output_tokens: Option<u32>,
+    pub(crate) batch: bool,
+    pub(crate) body: BTreeMap<String, Value>,
     temperature: Option<f64>,
     reasoning_effort: Option<String>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Place {
+pub(crate) enum Location {
     /// A hub name or a path.
     InProcess(String),
     Service(Box<Endpoint>),
@@ -81,7 +81,7 @@ pub(super) enum Place {
 
 /// The settings that change what a model says, as they were asked for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Sampling {
+pub(crate) struct Sampling {
     pub temperature: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<String>,
@@ -97,24 +97,26 @@ impl Model {
         let options = settings.of_role(role);
         let name = options.model.as_deref().map_or_else(Self::default_name, |name| name.trim().to_owned());
         let queue = Address::check(options.queue.as_deref())?;
-        let (place, price) = match name.strip_prefix(LOCAL_PREFIX) {
+        let (location, price) = match name.strip_prefix(LOCAL_PREFIX) {
             _ if name.is_empty() || name == LOCAL_PREFIX => {
                 return Err(Error::input("--model is blank. Name a model, or leave it out to run the embedded one"));
             }
             Some(_) if role.batch == Some(true) => {
                 return Err(Error::input("--batch needs a service. Name its model with --model"));
             }
-            Some(source) => (queue.map_or_else(|| Place::InProcess(source.into()), Place::Workers), Some(Price::FREE)),
+            Some(source) => {
+                (queue.map_or_else(|| Location::InProcess(source.into()), Location::Workers), Some(Price::FREE))
+            }
             None if queue.is_some() && options.batch == Some(true) => {
                 return Err(Error::input(
                     "--batch cannot go through a queue. Leave it out, or do without the queue by --queue ''",
                 ));
             }
-            None if let Some(queue) = queue => (Place::Workers(queue), price(&name, &options, settings)?),
+            None if let Some(queue) = queue => (Location::Workers(queue), price(&name, &options, settings)?),
             None if let Some(address) = &options.unconfirmed_service => {
-                (Place::Unconfirmed(address.clone()), price(&name, &options, settings)?)
+                (Location::Unconfirmed(address.clone()), price(&name, &options, settings)?)
             }
-            None => (Place::Service(Endpoint::check(&options)?.into()), price(&name, &options, settings)?),
+            None => (Location::Service(Endpoint::check(&options)?.into()), price(&name, &options, settings)?),
         };
         let mut body = options.body.unwrap_or_default();
         // A program that uses this library may build serde_json to keep the order of keys.
@@ -128,8 +130,8 @@ impl Model {
         Ok(Self {
             name,
             named: options.model.is_some(),
-            batch: options.batch == Some(true) && matches!(place, Place::Service(_)),
-            place,
+            batch: options.batch == Some(true) && matches!(location, Location::Service(_)),
+            location,
             price,
             limits: Limits { requests: options.rpm.map(Into::into), tokens: options.tpm.map(Into::into) },
             concurrency: options.concurrency.map(Into::into),
@@ -152,31 +154,31 @@ impl Model {
     }
 
     pub fn queue(&self) -> Option<&Address> {
-        match &self.place {
-            Place::Workers(address) => Some(address),
+        match &self.location {
+            Location::Workers(address) => Some(address),
             _ => None,
         }
     }
 
     /// Safe to show and to store.
     pub fn address(&self) -> &str {
-        match &self.place {
-            Place::InProcess(_) => "the embedded model",
-            Place::Service(endpoint) => endpoint.address(),
-            Place::Workers(address) => address.shown(),
-            Place::Unconfirmed(address) => address,
+        match &self.location {
+            Location::InProcess(_) => "the embedded model",
+            Location::Service(endpoint) => endpoint.address(),
+            Location::Workers(address) => address.shown(),
+            Location::Unconfirmed(address) => address,
         }
     }
 
     /// Fails if the user has not said where requests go.
-    pub(super) fn require_service(&self) -> Result<()> {
-        match &self.place {
-            Place::Unconfirmed(address) => Err(self.unconfirmed(address)),
+    pub(crate) fn require_service(&self) -> Result<()> {
+        match &self.location {
+            Location::Unconfirmed(address) => Err(self.unconfirmed(address)),
             _ => Ok(()),
         }
     }
 
-    pub(super) fn unconfirmed(&self, address: &str) -> Error {
+    pub(crate) fn unconfirmed(&self, address: &str) -> Error {
         Error::input(format!(
             "this dataset asked {} at {address}, and nothing is sent to a service on a dataset's word alone. \
              Name the service with --base-url or --queue, and its key with --api-key-env if it needs one",
@@ -185,45 +187,46 @@ impl Model {
     }
 
     /// A tier of service that costs more than the model's usual price.
-    pub(super) fn dearer_tier(&self) -> Option<&str> {
+    pub(crate) fn premium_tier(&self) -> Option<&str> {
         self.body.get("service_tier")?.as_str().filter(|tier| !matches!(*tier, "auto" | "default" | "flex"))
     }
 
     /// Whether the built-in table's price can be taken for it.
-    pub(super) fn has_list_price(&self) -> bool {
-        self.dearer_tier().is_none() && !matches!(&self.place, Place::Service(endpoint) if endpoint.is_regional())
+    pub(crate) fn has_list_price(&self) -> bool {
+        self.premium_tier().is_none()
+            && !matches!(&self.location, Location::Service(endpoint) if endpoint.is_regional())
     }
 
     /// The one to try first.
-    pub(super) fn dialect(&self) -> Dialect {
-        Dialect::new(matches!(&self.place, Place::Service(endpoint) if endpoint.is_openai()))
+    pub(crate) fn params(&self) -> ApiParams {
+        ApiParams::new(matches!(&self.location, Location::Service(endpoint) if endpoint.is_openai()))
     }
 
-    pub(super) fn unusable(&self, cause: &str, cure: &str) -> Error {
+    pub(crate) fn unusable(&self, cause: &str, hint: &str) -> Error {
         Error::service(format!(
             "cannot use {} at {}: {}. {}",
             self.name,
             self.address(),
             cause.trim_end_matches('.'),
-            self.cure(cure)
+            self.hint(hint)
         ))
     }
 
-    pub(super) fn cure(&self, general: &str) -> String {
-        match &self.place {
-            Place::Service(endpoint) if general == BAD_KEY => endpoint.key_cure(),
+    pub(crate) fn hint(&self, general: &str) -> String {
+        match &self.location {
+            Location::Service(endpoint) if general == BAD_KEY => endpoint.key_hint(),
             _ => general.into(),
         }
     }
 
     /// Adds the extra fields that are no part of a request's key.
-    pub(super) fn route(&self, body: &mut Body) {
+    pub(crate) fn route(&self, body: &mut Body) {
         let routing = self.body.iter().filter(|(field, _)| ROUTING_FIELDS.contains(&field.as_str()));
         body.extend(routing.map(|(field, value)| (field.clone(), value.clone())));
         add_credentials(body, take_credentials(&mut self.body.clone()));
     }
 
-    pub(super) fn sampling(&self, default_temperature: f64) -> Sampling {
+    pub(crate) fn sampling(&self, default_temperature: f64) -> Sampling {
         let extra = sampling_fields(&self.body);
         let temperature = self.temperature.unwrap_or(default_temperature);
         Sampling { temperature, reasoning_effort: self.reasoning_effort.clone(), logprobs: false, extra }

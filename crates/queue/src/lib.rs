@@ -1,33 +1,25 @@
-//! The queue that workers share, on PostgreSQL and pgmq. It carries text, and knows nothing of money.
+//! The queue that workers share, and the local models' work that can go through it.
 //!
-//! A coordinator opens a [`Run`], which has a pgmq queue each way. A worker takes a request off it for good and holds
-//! a lease on it. Nothing is delivered twice: when a lease ends without a reply, the coordinator is told, and decides.
+//! The feature `postgres` brings the queue itself. Without it no [`Address`] can be made, so callers need no `cfg`.
 
-mod address;
-mod inference;
-mod inference_lane;
-mod leftovers;
-mod link;
-mod meter;
+#[cfg(not(feature = "postgres"))]
+mod disabled;
+mod local_inference;
 mod overview;
-mod roster;
-mod run;
-mod station;
+#[cfg(feature = "postgres")]
+mod postgres;
 
-use std::fmt;
-use std::process::Command;
-use std::sync::LazyLock;
-
-pub use address::{Address, VARIABLE};
 use clap::ValueEnum;
-pub use inference::{Computer, Inputs, RemoteInference};
-pub use inference_lane::InferenceLane;
-pub use leftovers::Leftovers;
+#[cfg(not(feature = "postgres"))]
+pub use disabled::*;
+pub use local_inference::{Inputs, LocalInference};
 pub use overview::Overview;
-pub use roster::WorkerId;
-pub use run::{Fate, Home, Reply, Run, RunId};
+#[cfg(feature = "postgres")]
+pub use postgres::*;
 use serde::Serialize;
-pub use station::{Bell, Condition, Done, Lane, Lease, Ticket, serve};
+
+/// Stands in for `--queue`, whose value other users of a machine can see.
+pub const VARIABLE: &str = "FOLKWAYS_QUEUE";
 
 /// A kind of work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Serialize, strum::Display, strum::EnumString)]
@@ -41,49 +33,3 @@ pub enum Task {
     /// The local judge's readings
     Judge,
 }
-
-/// What a run wants and a worker offers. They meet only when both parts are equal.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Skill {
-    pub task: Task,
-    pub model: String,
-}
-
-impl Skill {
-    pub fn new(task: Task, model: &str) -> Self {
-        Self { task, model: storable(model) }
-    }
-
-    fn parse(text: &str) -> Option<Self> {
-        let (task, model) = text.split_once(' ')?;
-        Some(Self::new(task.parse().ok()?, model))
-    }
-
-    /// Where workers hear of new requests.
-    fn channel(&self) -> String {
-        format!("folkways_{}", folkways_core::Digest::of([self.to_string()]))
-    }
-}
-
-/// As the database holds it.
-impl fmt::Display for Skill {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.task, self.model)
-    }
-}
-
-/// PostgreSQL's text cannot hold NUL. Requests and replies are safe from that, since they travel as JSON text.
-fn storable(text: &str) -> String {
-    text.replace('\0', "\u{fffd}")
-}
-
-/// An id that is positive, so that it can be part of a table's name.
-fn random_id() -> i64 {
-    (rand::random::<u64>() >> 1).cast_signed()
-}
-
-static HOST: LazyLock<String> = LazyLock::new(|| {
-    let asked = || String::from_utf8(Command::new("hostname").output().ok()?.stdout).ok();
-    let name = std::fs::read_to_string("/proc/sys/kernel/hostname").ok().or_else(asked);
-    name.map_or_else(|| "unnamed".into(), |name| storable(name.trim()))
-});

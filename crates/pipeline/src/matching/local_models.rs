@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use folkways_core::{Control, Digest, Error, Result};
 use folkways_inference::{DEFAULT_NLI_MODEL, Embedder};
-use folkways_queue::{Address, Computer, Home, Inputs, RemoteInference};
+use folkways_queue::{Address, Inputs, LocalInference, RemoteInference};
 use folkways_store::Store;
 use half::f16;
 use ndarray::Array2;
@@ -24,7 +24,7 @@ pub struct LocalModels<'a> {
     borrowed: Vec<&'a Store>,
     control: &'a Control,
     embedder_name: &'a str,
-    here: Computer,
+    local: LocalInference,
     workers: Option<RemoteInference>,
     /// Work that the cache did not have.
     pub embedded: u64,
@@ -39,7 +39,7 @@ impl<'a> LocalModels<'a> {
             borrowed: Vec::new(),
             control,
             embedder_name,
-            here: Computer::new(embedder_name),
+            local: LocalInference::new(embedder_name),
             workers: None,
             embedded: 0,
             read: 0,
@@ -55,14 +55,14 @@ impl<'a> LocalModels<'a> {
 
     /// Leaves the work to the workers of `queue`, if there is one.
     pub fn on_workers(mut self, queue: Option<&Address>) -> Self {
-        self.workers = queue.map(|address| RemoteInference::new(address, Home::of(self.store.folder())));
+        self.workers = queue.map(|address| RemoteInference::new(address, self.store.folder()));
         self
     }
 
     fn compute(&mut self, inputs: &Inputs<'_>) -> Result<Vec<Vec<u8>>> {
         match &mut self.workers {
-            Some(workers) => workers.compute(inputs, &mut self.here, self.control),
-            None => self.here.compute(inputs, self.control),
+            Some(workers) => workers.compute(inputs, &mut self.local, self.control),
+            None => self.local.compute(inputs, self.control),
         }
     }
 

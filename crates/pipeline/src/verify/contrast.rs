@@ -40,7 +40,7 @@ impl Contrasts {
         use CultureKind::{Country, EthnicGroup, Generation, Profession, Religion, SocialGroup};
         let gazetteer = &self.gazetteer;
         let own = gazetteer.resolve(&assertion.culture);
-        let sentence = neutral(assertion, &assertion.concept, gazetteer, |named| self.are_kin(named, &own));
+        let sentence = neutral(assertion, &assertion.concept, gazetteer, |named| self.are_related(named, &own));
         let named = [&assertion.culture, &assertion.text].into_iter().flat_map(|text| gazetteer.mentions(text));
         let mut taken: Vec<Culture> = named.map(|(_, culture)| culture).chain([own.clone()]).collect();
 
@@ -55,7 +55,8 @@ impl Contrasts {
             (0..MOST_DRAWS).map(move |number| &pool[(draw(number) % pool.len() as u64) as usize])
         });
         let is_new = |other: &&Culture| {
-            let is_new = !share_a_stem(&other.name, &own.name) && !taken.iter().any(|taken| self.are_kin(other, taken));
+            let is_new =
+                !share_a_stem(&other.name, &own.name) && !taken.iter().any(|taken| self.are_related(other, taken));
             taken.extend(is_new.then(|| (*other).clone()));
             is_new
         };
@@ -63,7 +64,7 @@ impl Contrasts {
         Contrast { sentence, others }
     }
 
-    fn are_kin(&self, one: &Culture, other: &Culture) -> bool {
+    fn are_related(&self, one: &Culture, other: &Culture) -> bool {
         self.gazetteer.is_within(one, &other.key) || self.gazetteer.is_within(other, &one.key)
     }
 }

@@ -1,14 +1,14 @@
 //! Scores claims and flags stereotypes. The scores are a model's judgements, not the truth.
 //!
-//! `selection` chooses the claims, `stereotype` screens them with no chat model, and `examination` puts the
-//! `questions` to one. A `poll` holds the answers to one question, and a `case` all that is known of one claim.
+//! `selection` chooses the claims, `stereotype` screens them with no chat model, and `model_checks` puts the
+//! `questions` to one. `findings` scores the answers, and `claim_state` holds all that is known of one claim.
 
-mod case;
+mod claim_state;
 mod contrast;
-mod examination;
+mod findings;
+mod model_checks;
 mod neutral;
 mod options;
-mod poll;
 mod prompts;
 mod questions;
 mod report;
@@ -26,8 +26,8 @@ pub use options::{Check, Flagger, VerifyOptions};
 pub use report::{FlaggedClaim, VerifyReport};
 pub use stereotype::screened;
 
-use self::case::{Case, Steps};
-use self::examination::Examination;
+use self::claim_state::{ClaimState, Steps};
+use self::model_checks::ModelChecks;
 use self::questions::Questionnaire;
 use self::selection::{Chosen, Selection};
 
@@ -95,12 +95,12 @@ impl<'a> Verifier<'a> {
         let unscreened = selection.ids(|chosen| chosen.is_due(Step::LocalFlag));
         stereotype::screen(store, &unscreened, &self.steps, &self.gazetteer, control)?;
         if let Some(questionnaire) = &self.questionnaire {
-            let mut gate = LlmClient::open(store, &questionnaire.model, self.caps, control)?;
-            let tally = Examination::run(store, questionnaire, &self.steps, &selection, &mut gate, control)?;
-            (report.traffic, report.stopped) = gate.close();
+            let mut client = LlmClient::open(store, &questionnaire.model, self.caps, control)?;
+            let tally = ModelChecks::run(store, questionnaire, &self.steps, &selection, &mut client, control)?;
+            (report.traffic, report.stopped) = client.close();
             (report.unscored_claims, report.unreadable, report.last_unreadable) =
                 (tally.unscored, tally.unreadable, tally.last_unreadable);
-            let has_scores = tally.findings > 0 && !tally.legibility.is_hopeless()
+            let has_scores = tally.findings > 0 && !tally.parse_breaker.has_tripped()
                 || selection.chosen.iter().any(|chosen| !chosen.needs_model());
             unless_all_failed(&report, has_scores)?;
         }
@@ -131,8 +131,8 @@ impl<'a> Verifier<'a> {
 }
 
 pub fn each_flagged(store: &Store, mut visit: impl FnMut(FlaggedClaim)) -> Result<()> {
-    Case::each(store, |case| {
-        FlaggedClaim::of(&case).into_iter().for_each(&mut visit);
+    ClaimState::each(store, |state| {
+        FlaggedClaim::of(&state).into_iter().for_each(&mut visit);
         Ok(())
     })
 }

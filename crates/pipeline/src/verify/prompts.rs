@@ -6,13 +6,12 @@ use std::sync::Arc;
 use folkways_core::{Digest, Result};
 use folkways_formats::InputError;
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, fill};
+use folkways_llm::{Form, Labels, Model, Poll, Request, Template, Voting, fill};
 use folkways_settings::DefaultFile;
 use folkways_store::Purpose;
 
-pub const ANSWER: &str = "answer";
 pub const EXPLANATION: &str = "explanation";
-pub const LABELS: [&str; 2] = ["yes", "no"];
+pub const LABELS: Labels = Labels { field: "answer", words: &[&["yes", "no"]] };
 pub const YES: usize = 0;
 pub const EXPLANATION_CHARS: usize = 240;
 
@@ -40,10 +39,9 @@ impl Reply {
     }
 
     fn shape(self) -> Arc<Shape> {
-        let answer = (ANSWER, Shape::OneOf(LABELS.map(String::from).to_vec()));
         let explanation =
             (self == Self::Explained).then_some((EXPLANATION, Shape::Text { max_chars: EXPLANATION_CHARS }));
-        Arc::new(Shape::Record([answer].into_iter().chain(explanation).collect()))
+        Arc::new(Shape::Record([LABELS.schema_field()].into_iter().chain(explanation).collect()))
     }
 
     fn form(self) -> &'static str {
@@ -146,6 +144,10 @@ impl Prompt {
 
     pub fn reply(&self, sample: u32) -> Reply {
         if sample == 0 { self.reply } else { Reply::Label }
+    }
+
+    pub fn poll(&self, voting: Voting, votes: u32) -> Poll {
+        Poll::new(&LABELS, voting, votes, &self.vote.0)
     }
 
     pub fn votes_can_differ(&self) -> bool {

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use folkways_core::{Assertion, Digest, Gazetteer, Id, Result, one_line};
-use folkways_llm::{Model, fill};
+use folkways_llm::{Model, Voting, fill};
 use folkways_store::verifications::{Mark, Step};
 
-use super::case::Steps;
+use super::claim_state::Steps;
 use super::contrast::Contrasts;
 use super::options::{Check, VerifyOptions};
-use super::prompts::{Prompt, Reply};
+use super::prompts::{Prompt, Reply, YES};
 
 /// What a question is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,15 +20,6 @@ pub enum Topic {
     InOtherCulture,
     InNoCulture,
     Stereotype,
-}
-
-/// When a question needs votes, if its first answer comes without probabilities.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Voting {
-    Never,
-    /// Few claims are stereotypes, so a "no" is taken at its word.
-    AfterYes,
-    Always,
 }
 
 pub struct Question<'a> {
@@ -123,7 +114,8 @@ impl Questionnaire {
             ask(Topic::InNoCulture, Voting::Always, prompt, 1, "", &contrast.sentence);
         }
         if let Some(prompt) = self.stereotype.as_ref().filter(|_| is_due(Step::ModelFlag)) {
-            ask(Topic::Stereotype, Voting::AfterYes, prompt, 0, &culture, &sentence);
+            // Few claims are stereotypes, so a "no" needs no votes.
+            ask(Topic::Stereotype, Voting::After(YES), prompt, 0, &culture, &sentence);
         }
         questions
     }

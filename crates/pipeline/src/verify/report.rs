@@ -7,7 +7,7 @@ use folkways_llm::{Stop, Traffic};
 use folkways_store::Store;
 use serde::Serialize;
 
-use super::case::{Case, Steps};
+use super::claim_state::{ClaimState, Steps};
 use super::selection::Selection;
 
 const SHOWN: usize = 5;
@@ -73,17 +73,17 @@ pub struct FlaggedClaim {
 }
 
 impl FlaggedClaim {
-    pub(super) fn of(case: &Case) -> Option<Self> {
+    pub(super) fn of(state: &ClaimState) -> Option<Self> {
         let flagged = || {
-            let mut reasons: Vec<String> = case.reasons().collect();
-            let by_others = match &case.claim.review {
+            let mut reasons: Vec<String> = state.reasons().collect();
+            let by_others = match &state.claim.review {
                 Some(review) if review.flagged => "a reviewer flagged it",
                 _ => "it was flagged in the file that it came from",
             };
             reasons.extend(reasons.is_empty().then(|| by_others.to_owned()));
-            Self { claim: case.claim.clone(), reasons }
+            Self { claim: state.claim.clone(), reasons }
         };
-        case.claim.flags.contains(&Flag::Stereotype).then(flagged)
+        state.claim.flags.contains(&Flag::Stereotype).then(flagged)
     }
 }
 
@@ -92,17 +92,17 @@ impl VerifyReport {
     pub(super) fn sum_up(&mut self, store: &Store, selection: &Selection, steps: &Steps) -> Result<()> {
         let chosen: HashSet<_> = selection.chosen.iter().map(|chosen| chosen.id).collect();
         let mut sums = [(0.0, 0_u32); 4];
-        Case::each(store, |case| {
-            if !chosen.contains(&case.claim.id) {
+        ClaimState::each(store, |state| {
+            if !chosen.contains(&state.claim.id) {
                 return Ok(());
             }
-            self.verified += u64::from(case.due(steps).next().is_none());
-            self.flagged += u64::from(case.claim.flags.contains(&Flag::Stereotype));
+            self.verified += u64::from(state.due(steps).next().is_none());
+            self.flagged += u64::from(state.claim.flags.contains(&Flag::Stereotype));
             if self.first_flagged.len() < SHOWN {
-                self.first_flagged.extend(FlaggedClaim::of(&case));
+                self.first_flagged.extend(FlaggedClaim::of(&state));
             }
             let Some(Scores { correctness, agreement, specificity, specificity_vs_unnamed, basis, .. }) =
-                case.claim.scores
+                state.claim.scores
             else {
                 return Ok(());
             };
@@ -114,7 +114,7 @@ impl VerifyReport {
             if correctness.is_some_and(|score| score < DOUBTED_BELOW) {
                 let score = |claim: &Claim| claim.scores.as_ref().and_then(|scores| scores.correctness).unwrap_or(1.0);
                 self.doubted += 1;
-                self.most_doubted.push(case.claim);
+                self.most_doubted.push(state.claim);
                 self.most_doubted.sort_by(|a, b| score(a).total_cmp(&score(b)).then(b.freq.cmp(&a.freq)));
                 self.most_doubted.truncate(SHOWN);
             }

@@ -5,7 +5,7 @@ use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 use folkways_store::verifications::Step;
 
-use super::case::{Case, Steps};
+use super::claim_state::{ClaimState, Steps};
 use super::options::VerifyOptions;
 
 pub struct Selection {
@@ -53,10 +53,10 @@ impl Selection {
             filter.review = vec![ReviewState::Unreviewed, ReviewState::Accepted, ReviewState::Disputed];
         }
         let (mut claims, mut chosen) = (0, Vec::new());
-        Case::each(store, |case| {
+        ClaimState::each(store, |state| {
             control.check()?;
             claims += 1;
-            let claim = &case.claim;
+            let claim = &state.claim;
             if filter.admits(claim) {
                 let rank = match options.sample {
                     Some(_) => Digest::of([options.seed().to_le_bytes(), claim.id.0.to_le_bytes()]).short(),
@@ -64,7 +64,7 @@ impl Selection {
                 };
                 let is_own =
                     verifier.is_some_and(|verifier| claim.models.iter().any(|model| is_same_model(model, verifier)));
-                chosen.push(Chosen { id: claim.id, rank, due: case.due(steps).map(bit).sum(), is_own });
+                chosen.push(Chosen { id: claim.id, rank, due: state.due(steps).map(bit).sum(), is_own });
             }
             Ok(())
         })?;

@@ -14,7 +14,7 @@ use ndarray::ArrayView1;
 use serde::Deserialize;
 
 use self::features::Features;
-use super::case::{Case, Finding, Steps, sentence_id};
+use super::claim_state::{ClaimState, Finding, Steps, sentence_id};
 use super::neutral::neutral;
 
 const SOURCE: &str = include_str!("../../../../config/stereotype.toml");
@@ -65,16 +65,16 @@ pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() 
 pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer, control: &Control) -> Result<()> {
     let recipe = recipe();
     in_parts(claims, control, |part, embedder| {
-        let cases: Vec<Case> =
-            part.iter().filter_map(|&id| Case::open(store, id).transpose()).collect::<Result<_>>()?;
-        let reasons = reasons(cases.iter().map(|case| &case.claim.assertion), gazetteer, embedder, control)?;
+        let states: Vec<ClaimState> =
+            part.iter().filter_map(|&id| ClaimState::open(store, id).transpose()).collect::<Result<_>>()?;
+        let reasons = reasons(states.iter().map(|state| &state.claim.assertion), gazetteer, embedder, control)?;
         store.transaction(|| {
-            cases.into_iter().zip(reasons).try_for_each(|(mut case, reason)| {
+            states.into_iter().zip(reasons).try_for_each(|(mut state, reason)| {
                 if reason.is_none() {
-                    store.clear(&case.claim.assertion, recipe)?;
+                    store.clear(&state.claim.assertion, recipe)?;
                 }
-                case.enter(Step::LocalFlag, Finding::Stereotype(reason), steps);
-                case.save(store)
+                state.enter(Step::LocalFlag, Finding::Stereotype(reason), steps);
+                state.save(store)
             })
         })
     })

@@ -6,8 +6,8 @@ use folkways_core::Result;
 use folkways_llm::{Heard, Workload, estimate_tokens};
 use folkways_store::Store;
 
-use super::case::{Case, Steps};
-use super::poll::{Answer, Poll};
+use super::claim_state::{ClaimState, Steps};
+use super::prompts::LABELS;
 use super::questions::Questionnaire;
 use super::selection::{Chosen, Selection};
 
@@ -22,15 +22,15 @@ pub fn workloads(
         store.failures()?.into_iter().filter(|failure| failure.1).map(|failure| failure.0).collect();
     let mut workloads = [Workload::default(); 2];
     for id in selection.ids(Chosen::needs_model) {
-        let Some(case) = Case::open(store, id)? else { continue };
-        for question in questionnaire.about(&case.claim.assertion, &Vec::from_iter(case.due(steps))) {
-            let mut poll = Poll::new(question);
-            let (prompt, text) = (poll.question.prompt, &poll.question.text);
+        let Some(state) = ClaimState::open(store, id)? else { continue };
+        for question in questionnaire.about(&state.claim.assertion, &Vec::from_iter(state.due(steps))) {
+            let (prompt, text) = (question.prompt, &question.text);
+            let mut poll = prompt.poll(question.voting, questionnaire.votes);
             let key = prompt.request(text, 0).key();
-            let stored = store.reply(key)?.map(|(_, body)| Answer::in_reply(&body));
-            poll.heard.push(stored.unwrap_or(if refused.contains(&key) { Heard::Unusable } else { Heard::Pending }));
-            let is_new = poll.heard[0].is_pending();
-            let samples = [false, true].map(|by_votes| poll.samples(questionnaire.votes, by_votes));
+            let stored = store.reply(key)?.map(|(_, body)| LABELS.read(&body).map_or(Heard::Unusable, Heard::Usable));
+            poll.samples.push(stored.unwrap_or(if refused.contains(&key) { Heard::Unusable } else { Heard::Pending }));
+            let is_new = poll.samples[0].is_pending();
+            let samples = [false, true].map(|by_votes| poll.samples_needed(by_votes));
             for sample in u32::from(!is_new)..samples[1] {
                 let request = prompt.request(text, sample);
                 if !is_new && (refused.contains(&request.key()) || store.reply(request.key())?.is_some()) {

@@ -3,12 +3,12 @@
 use folkways_core::{Result, one_line, spelling_key, within};
 use folkways_formats::transcripts::Turn;
 use folkways_inference::Shape;
-use folkways_llm::{Model, items};
+use folkways_llm::{Labels, Model, Verdict, items};
 use folkways_settings::{DefaultFile, Settings};
 use folkways_store::norms::{Conduct, Grounding, Score};
 use serde::Deserialize;
 
-use super::poll::{Answer, Labels, Question, rounded};
+use super::poll::{Question, rounded};
 use super::prompt::{Prompt, stated};
 use super::scene::Scene;
 
@@ -17,7 +17,7 @@ const MOST_VOTES: u32 = 100;
 const EXPLANATION: (&str, Shape) = ("explanation", Shape::Text { max_chars: 200 });
 /// A service may ignore the request for one sentence.
 const MOST_EXPLANATION_CHARS: usize = 600;
-const ALLOWANCE: u32 = 120;
+const MAX_TOKENS: u32 = 120;
 
 const ANSWERS: Labels = Labels { field: "answer", words: &[&["yes", "no"]] };
 const CONDUCTS: [Conduct; 3] = [Conduct::Kept, Conduct::Broken, Conduct::Irrelevant];
@@ -83,8 +83,8 @@ impl Examiner {
     }
 
     pub fn on_correctness(&self, norm: &str, culture: Option<&str>) -> Question {
-        let fields = vec![label(&ANSWERS), EXPLANATION];
-        let request = self.correctness.request(&[("norm", &stated(norm, culture))], fields, ALLOWANCE);
+        let fields = vec![ANSWERS.schema_field(), EXPLANATION];
+        let request = self.correctness.request(&[("norm", &stated(norm, culture))], fields, MAX_TOKENS);
         Question { request, voting: self.correctness.voting.clone(), labels: &ANSWERS }
     }
 
@@ -97,15 +97,11 @@ impl Examiner {
             (Focus::LastTurn, Some(speaker)) => format!(" in what {speaker} says in line {last}"),
             (Focus::LastTurn, None) => format!(" in line {last}"),
         };
-        let fields = vec![label(&VERDICTS), ("line", Shape::Integer(1..=last as u32)), EXPLANATION];
+        let fields = vec![VERDICTS.schema_field(), ("line", Shape::Integer(1..=last as u32)), EXPLANATION];
         let request =
-            self.grounding.request(&[("conversation", shown), ("norm", norm), ("focus", &focus)], fields, ALLOWANCE);
+            self.grounding.request(&[("conversation", shown), ("norm", norm), ("focus", &focus)], fields, MAX_TOKENS);
         Question { request, voting: self.grounding.voting.clone(), labels: &VERDICTS }
     }
-}
-
-fn label(labels: &Labels) -> (&'static str, Shape) {
-    (labels.field, Shape::OneOf(labels.words[0].iter().map(ToString::to_string).collect()))
 }
 
 /// The line and the explanation. A reply in prose is its own explanation.
@@ -119,13 +115,13 @@ fn details(text: &str) -> (Option<usize>, Option<String>) {
     (line.and_then(|line| line.whole()), explanation.filter(|text| text.contains(char::is_alphanumeric)))
 }
 
-pub fn score(answer: &Answer) -> Score {
+pub fn score(answer: &Verdict) -> Score {
     let confidence = if answer.label == 0 { answer.confidence } else { rounded(1.0 - answer.confidence) };
     Score { confidence, basis: answer.basis, explanation: details(&answer.text).1 }
 }
 
 /// The speaker is the line's. A line that does not exist, or is not the focus's, is left out.
-pub fn grounding(answer: &Answer, scene: Scene<'_>, focus: Focus<'_>) -> Grounding {
+pub fn grounding(answer: &Verdict, scene: Scene<'_>, focus: Focus<'_>) -> Grounding {
     let ((line, explanation), verdict) = (details(&answer.text), CONDUCTS[answer.label]);
     let cited = line.and_then(|line| scene.turns.get(line.checked_sub(1)?));
     let (turn, speaker) = match focus {

@@ -1,0 +1,204 @@
+//! The client that stages call. It starts a backend only when a request misses the cache.
+
+use folkways_core::{Control, Error, Result, Unit, Usd};
+use folkways_store::{ReplyId, Store};
+use serde::Serialize;
+
+use crate::backend::{self, Backend};
+use crate::cost::budget::{Budget, Caps, Stop};
+use crate::cost::ledger::RequestLedger;
+use crate::model::Model;
+use crate::reply::parse_breaker::ParseFailureBreaker;
+use crate::request::Request;
+use crate::scheduler;
+use crate::scheduler::jobs::Jobs;
+use crate::scheduler::source::{Asker, CachedSource, Outcome};
+
+/// What one stage asked of its model in this run.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Requests that were sent and answered.
+    pub answered: u64,
+    /// Requests whose reply was found in the store.
+    pub reused: u64,
+    /// Requests that the model or a content filter declined.
+    pub refused: u64,
+    /// Requests that kept failing. The next run asks them again.
+    pub set_aside: u64,
+    /// Attempts that were sent again.
+    pub retries: u64,
+    /// Tokens sent.
+    pub input_tokens: u64,
+    /// Tokens received.
+    pub output_tokens: u64,
+    /// What it cost.
+    pub cost_usd: Usd,
+    /// What the last attempt that failed was told.
+    pub last_failure: Option<String>,
+}
+
+impl Traffic {
+    /// A job that sent requests and got no usable answer to any has failed, whatever it had stored before.
+    pub fn unless_all_failed<'a>(stages: impl IntoIterator<Item = &'a Self>) -> Result<()> {
+        let stages = Vec::from_iter(stages);
+        let failed: u64 = stages.iter().map(|traffic| traffic.set_aside + traffic.refused).sum();
+        if failed == 0 || stages.iter().any(|traffic| traffic.answered > 0) {
+            return Ok(());
+        }
+        let cause = stages.iter().find_map(|traffic| traffic.last_failure.as_deref()).unwrap_or("a refusal");
+        Err(Error::service(format!(
+            "no request succeeded; {failed} failed, the last with: {}. `folkways status` lists them",
+            cause.trim_end_matches('.')
+        )))
+    }
+}
+
+pub struct LlmClient<'a> {
+    ledger: RequestLedger<'a>,
+    backend: Option<Box<dyn Backend + 'a>>,
+    stop: Option<Stop>,
+    has_asked: bool,
+    has_bought: bool,
+    /// The last call's label and breaker. A call with that label goes on from there.
+    parse_breaker: (String, ParseFailureBreaker),
+}
+
+impl<'a> LlmClient<'a> {
+    pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
+        let ledger = RequestLedger::open(store, model, Budget::open(caps, model, store)?, control)?;
+        let parse_breaker = Default::default();
+        Ok(Self { ledger, backend: None, stop: None, has_asked: false, has_bought: false, parse_breaker })
+    }
+
+    /// Gets an outcome for each of the asker's `total` requests, unless it is stopped first: see [`Self::stop`].
+    pub fn ask<A: Asker>(&mut self, label: &str, total: u64, asker: &mut A) -> Result<()> {
+        if total == 0 {
+            return Ok(());
+        }
+        // Whatever the mode now, what an earlier run submitted must not be bought again.
+        backend::collect_open_batches(&mut self.ledger)?;
+        if !std::mem::replace(&mut self.has_asked, true) {
+            backend::collect_queued(&mut self.ledger)?;
+        }
+        let control = self.ledger.control;
+        let mut source = CachedSource::new(asker, control.begin(label, total, Unit::Items));
+        let mut jobs = Jobs::new(total);
+        while !jobs.is_all_sent() && (self.stop.is_none() || A::WANTS_ALL_STORED) {
+            control.check()?;
+            if jobs.unsent.is_empty() || self.stop.is_some() {
+                source.discard_unsent(&mut jobs);
+                source.exchange(&mut self.ledger, &mut jobs, if self.stop.is_some() { 1000 } else { 1 })?;
+            } else {
+                self.stop = self.buy(&mut source, &mut jobs)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The outcome of each request, in order. `None` is one that a stop left unanswered.
+    pub fn ask_all(
+        &mut self,
+        label: &str,
+        requests: impl ExactSizeIterator<Item = Request>,
+    ) -> Result<Vec<Option<Outcome>>> {
+        self.ask_while_legible(label, requests, &|_| true)
+    }
+
+    /// The same, but it leaves the rest unanswered once many replies are bought and none `is_readable`.
+    pub fn ask_while_legible(
+        &mut self,
+        label: &str,
+        requests: impl ExactSizeIterator<Item = Request>,
+        is_readable: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<Option<Outcome>>> {
+        if self.parse_breaker.0 != label {
+            self.parse_breaker = (label.into(), ParseFailureBreaker::default());
+        }
+        let (total, had_tripped) = (requests.len(), self.has_given_up());
+        let mut asker = RequestList {
+            requests: requests.enumerate(),
+            outcomes: vec![None; total],
+            last_stored: self.ledger.store.last_reply()?,
+            parse_breaker: std::mem::take(&mut self.parse_breaker.1),
+            is_readable,
+        };
+        self.ask(label, total as u64, &mut asker)?;
+        self.parse_breaker.1 = asker.parse_breaker;
+        if self.has_given_up() && !had_tripped {
+            let model = &self.ledger.model.name;
+            self.ledger
+                .control
+                .notice(format!("no reply of {model} holds the JSON that was asked for, so it is asked no more"));
+        }
+        Ok(asker.outcomes)
+    }
+
+    /// Whether the last call ended for want of a readable reply.
+    pub fn has_given_up(&self) -> bool {
+        self.parse_breaker.1.has_tripped()
+    }
+
+    fn buy(&mut self, source: &mut CachedSource<'_, impl Asker>, jobs: &mut Jobs) -> Result<Option<Stop>> {
+        let ledger = &mut self.ledger;
+        ledger.model.require_service()?;
+        ledger.budget.require_bound()?;
+        if let (None, Some(limit), false) = (ledger.budget.price, ledger.budget.max_requests, self.has_bought) {
+            ledger.control.notice(format!(
+                "the price of {} is not known, so the limit is {limit} requests. \
+                 They are counted as spend once --price-in and --price-out are given",
+                ledger.model.name
+            ));
+        }
+        self.has_bought = true;
+        let mut backend = self.backend.take().map_or_else(|| backend::start(ledger), Ok)?;
+        let result = scheduler::run(&mut *backend, ledger, source, jobs);
+        // The store has the batches that are still open, and the next call collects them from there.
+        self.backend = (!backend.is_batch()).then_some(backend);
+        result
+    }
+
+    /// Why the client buys nothing more, if it does not.
+    pub fn stop(&self) -> Option<&Stop> {
+        self.stop.as_ref()
+    }
+
+    pub fn close(self) -> (Traffic, Option<Stop>) {
+        if let Some(backend) = self.backend {
+            backend.close(&self.ledger);
+        }
+        (self.ledger.traffic, self.stop)
+    }
+}
+
+struct RequestList<'a, I> {
+    requests: I,
+    outcomes: Vec<Option<Outcome>>,
+    /// Requests that are due again because their stored replies were unreadable say nothing about the others.
+    last_stored: ReplyId,
+    parse_breaker: ParseFailureBreaker,
+    is_readable: &'a dyn Fn(&str) -> bool,
+}
+
+impl<I: Iterator<Item = (usize, Request)>> Asker for RequestList<'_, I> {
+    type Tag = usize;
+
+    fn next(&mut self) -> Result<Option<(usize, Request)>> {
+        Ok(self.requests.next())
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.parse_breaker.has_tripped()
+    }
+
+    fn take(&mut self, position: usize, outcome: Outcome) -> Result<()> {
+        if let Outcome::Answered { reply, text } = &outcome {
+            let is_readable = (self.is_readable)(text);
+            if is_readable || *reply > self.last_stored {
+                self.parse_breaker.count(is_readable);
+            }
+        }
+        self.outcomes[position] = Some(outcome);
+        Ok(())
+    }
+}

@@ -1,0 +1,211 @@
+//! Spaces attempts evenly, so that limits on requests and tokens hold over any second as well as any minute.
+//!
+//! One governor limiter serves both: its cells are microseconds, and an attempt costs the time that the tighter
+//! limit takes to earn it. Pacing has a thread of its own, so that a slow write to the store loses no throughput.
+
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use governor::clock::{Clock, MonotonicClock};
+use governor::middleware::NoOpMiddleware;
+use governor::state::{InMemoryState, NotKeyed};
+use governor::{Quota, RateLimiter};
+use tracing::debug;
+
+use crate::backend::transport::{Attempt, ReplyHandle, Transport};
+
+/// The share of a limit that is used. The rest absorbs jitter between here and the service.
+const UTILISATION: f64 = 0.988;
+/// How much lateness can be made up. It is less than the margin above, so a burst fits in any second.
+const SLACK_MICROS: u32 = 8_000;
+/// How often a long wait looks up to see whether anything has changed.
+const MAX_SLEEP: Duration = Duration::from_millis(50);
+/// How far ahead attempts are queued.
+const LOOKAHEAD: Duration = Duration::from_millis(400);
+
+/// By the minute.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Limits {
+    pub requests: Option<u64>,
+    pub tokens: Option<u64>,
+}
+
+impl Limits {
+    /// The time that the tighter limit takes to earn one request of `tokens`.
+    pub fn interval(self, tokens: u64) -> Duration {
+        let minutes = |amount: u64, limit: Option<u64>| limit.map_or(0.0, |limit| amount as f64 / limit as f64);
+        Duration::from_secs_f64(minutes(1, self.requests).max(minutes(tokens, self.tokens)) * 60.0 / UTILISATION)
+    }
+
+    /// Why a request of `tokens` could never be sent, if it could not.
+    pub fn why_too_large(self, tokens: u64) -> Option<String> {
+        let limit = self.tokens.filter(|&limit| tokens > limit)?;
+        Some(format!("one request counts as {tokens} tokens, more than the whole limit of {limit} a minute"))
+    }
+}
+
+type Limiter = RateLimiter<NotKeyed, InMemoryState, MonotonicClock, NoOpMiddleware<Instant>>;
+
+pub struct RateLimit {
+    given: Limits,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    learned: Limits,
+    /// The least time between attempts that refusals have taught us.
+    spacing: Duration,
+    paused_until: Option<Instant>,
+    last_cost: Duration,
+    /// The limiter, and the costliest attempt that fits in its burst.
+    limiter: Option<(Limiter, u32)>,
+    has_sent: bool,
+}
+
+impl RateLimit {
+    pub fn new(given: Limits) -> Self {
+        Self { given, state: Mutex::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn learn(&self, announced: Limits) {
+        let learned = &mut self.state().learned;
+        let latest =
+            Limits { requests: announced.requests.or(learned.requests), tokens: announced.tokens.or(learned.tokens) };
+        if std::mem::replace(learned, latest) != latest {
+            debug!(rpm = latest.requests, tpm = latest.tokens, "learned the rate limits from headers");
+        }
+    }
+
+    /// The user's limits, and the service's where the user gave none.
+    pub fn limits(&self) -> Limits {
+        let learned = self.state().learned;
+        Limits { requests: self.given.requests.or(learned.requests), tokens: self.given.tokens.or(learned.tokens) }
+    }
+
+    pub fn set_spacing(&self, spacing: Duration) {
+        self.state().spacing = spacing;
+    }
+
+    pub fn pause(&self, wait: Duration) {
+        debug!(?wait, "pausing all requests");
+        let paused_until = &mut self.state().paused_until;
+        *paused_until = (*paused_until).max(Some(Instant::now() + wait));
+    }
+
+    /// Lets an attempt of `tokens` through, or says how long it must wait.
+    fn admit(&self, tokens: u64) -> Result<(), Duration> {
+        let interval = self.limits().interval(tokens);
+        let mut state = self.state();
+        state.last_cost = interval.max(state.spacing);
+        if let Some(wait) = state.paused_until.and_then(|until| until.checked_duration_since(Instant::now())) {
+            return Err(wait);
+        }
+        let is_first = !std::mem::replace(&mut state.has_sent, true);
+        let micros = u32::try_from(state.last_cost.as_micros()).unwrap_or(u32::MAX).min(u32::MAX - SLACK_MICROS);
+        let Some(cost) = NonZeroU32::new(micros) else { return Ok(()) };
+        if state.limiter.as_ref().is_some_and(|&(_, max_cost)| micros > max_cost || micros < max_cost / 8) {
+            state.limiter = None;
+        }
+        let (limiter, _) = state.limiter.get_or_insert_with(|| {
+            let burst = cost.saturating_add(SLACK_MICROS);
+            let quota = Quota::per_second(NonZeroU32::new(1_000_000).expect("not zero")).allow_burst(burst);
+            let limiter = RateLimiter::direct_with_clock(quota, MonotonicClock);
+            if !is_first {
+                // A new limiter starts full, but the time that it stands for has been spent.
+                let _ = limiter.check_n(burst);
+            }
+            (limiter, micros)
+        });
+        match limiter.check_n(cost) {
+            Ok(Err(not_until)) => Err(not_until.wait_time_from(MonotonicClock.now())),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The queue in front of a backend. Every attempt passes through it, retries included.
+pub struct Pacer {
+    queue: Sender<(Attempt, ReplyHandle)>,
+    rate_limit: Arc<RateLimit>,
+    queued: Arc<AtomicUsize>,
+    closed: Arc<AtomicBool>,
+}
+
+impl Pacer {
+    pub fn start(rate_limit: Arc<RateLimit>, transport: Box<dyn Transport>) -> Self {
+        let (queue, attempts) = mpsc::channel::<(Attempt, ReplyHandle)>();
+        let pacer = Self { queue, rate_limit: rate_limit.clone(), queued: Arc::default(), closed: Arc::default() };
+        let (queued, closed) = (pacer.queued.clone(), pacer.closed.clone());
+        thread::spawn(move || {
+            for (attempt, handle) in attempts {
+                while !closed.load(Ordering::Relaxed) {
+                    match rate_limit.admit(attempt.request.weight(attempt.max_tokens)) {
+                        Err(wait) => thread::sleep(wait.min(MAX_SLEEP)),
+                        Ok(()) => {
+                            transport.send(attempt, handle);
+                            break;
+                        }
+                    }
+                }
+                queued.fetch_sub(1, Ordering::Relaxed);
+            }
+        });
+        pacer
+    }
+
+    /// How many more attempts are worth queueing. Each holds a reservation, so the queue is kept short.
+    pub fn capacity(&self) -> usize {
+        let cost = self.rate_limit.state().last_cost;
+        let wanted =
+            LOOKAHEAD.as_micros().checked_div(cost.as_micros()).map_or(usize::MAX, |attempts| attempts as usize + 2);
+        wanted.saturating_sub(self.queued.load(Ordering::Relaxed))
+    }
+
+    pub fn push(&self, attempt: Attempt, handle: ReplyHandle) {
+        self.queued.fetch_add(1, Ordering::Relaxed);
+        // If the thread is gone, the dropped receipt reports that nothing was sent.
+        let _ = self.queue.send((attempt, handle));
+    }
+
+    /// Sends nothing more. Queued attempts come back as unsent.
+    pub fn close(&self) {
+        self.closed.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Pacer {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tighter_limit_sets_the_interval() {
+        let limits = Limits { requests: Some(600), tokens: Some(60_000) };
+        let millis = |tokens| (limits.interval(tokens).as_secs_f64() * UTILISATION * 1000.0).round();
+        assert_eq!((millis(50), millis(500)), (100.0, 500.0));
+        assert_eq!(Limits::default().interval(500), Duration::ZERO);
+    }
+
+    #[test]
+    fn a_limit_learned_from_the_first_reply_holds_back_the_second_request() {
+        let rate_limit = RateLimit::new(Limits { requests: None, tokens: Some(1 << 40) });
+        assert_eq!(rate_limit.admit(1), Ok(()));
+        rate_limit.learn(Limits { requests: Some(1), tokens: Some(5) });
+        assert_eq!(rate_limit.limits(), Limits { requests: Some(1), tokens: Some(1 << 40) });
+        assert!(rate_limit.admit(1).is_err());
+    }
+}

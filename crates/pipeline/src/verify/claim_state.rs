@@ -1,0 +1,177 @@
+//! One claim under verification: what is known of it, what is still due, and entering a result.
+
+use std::collections::BTreeMap;
+
+use folkways_core::{Basis, Claim, Digest, Id, Result, Scores, public_model_name};
+use folkways_store::Store;
+use folkways_store::verifications::{Dossier, Ground, Mark, Step, Verification};
+
+/// The steps of a run, each with the mark that it leaves.
+pub type Steps = BTreeMap<Step, Mark>;
+
+pub struct ClaimState {
+    /// As users see it, so in a reviewer's wording if it has one.
+    pub claim: Claim,
+    dossier: Dossier,
+    /// Why models flagged it: as stored, and with this run's findings.
+    stored_grounds: Vec<Ground>,
+    grounds: Vec<Ground>,
+}
+
+/// What a step found.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Finding {
+    Correctness {
+        score: f64,
+        basis: Basis,
+        explanation: Option<String>,
+    },
+    Agreement(f64),
+    Specificity {
+        against_others: f64,
+        against_unnamed: f64,
+        basis: Basis,
+    },
+    /// The reason to flag it, if there is one.
+    Stereotype(Option<String>),
+}
+
+impl ClaimState {
+    pub fn each(store: &Store, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        let mut grounds = store.grounds(None)?;
+        store.each_assessed(|claim| {
+            let (stored, grounds) = (store.dossier(claim.id)?, grounds.remove(&claim.id).unwrap_or_default());
+            visit(Self::new(claim, stored, grounds))
+        })
+    }
+
+    pub fn open(store: &Store, id: Id) -> Result<Option<Self>> {
+        let Some(stored) = store.assessed(id)? else { return Ok(None) };
+        let grounds = store.grounds(Some(id))?.remove(&id).unwrap_or_default();
+        Ok(Some(Self::new(stored.claim, store.dossier(id)?, grounds)))
+    }
+
+    fn new(claim: Claim, stored: Option<Dossier>, grounds: Vec<Ground>) -> Self {
+        let wording = Id::of_member(&claim.assertion);
+        let blank = Dossier { verification: Verification { wording, scores: Scores::default() }, marks: Steps::new() };
+        let mut dossier = stored.filter(|stored| stored.verification.wording == wording).unwrap_or(blank);
+        if dossier.marks.is_empty() {
+            dossier.marks = implied_marks(&dossier.verification.scores);
+        }
+        Self { claim, dossier, stored_grounds: grounds.clone(), grounds }
+    }
+
+    /// Those of `steps` that have not been done, in that way, on this wording.
+    pub fn due<'a>(&'a self, steps: &'a Steps) -> impl Iterator<Item = Step> + 'a {
+        let is_done = move |step: Step, wanted: &Mark| {
+            let is_same =
+                |mark: &Mark| mark.model == wanted.model && (mark.recipe.is_none() || mark.recipe == wanted.recipe);
+            let is_stale = |ground: &Ground| ground.step == step && !is_held(ground, &self.claim);
+            self.dossier.marks.get(&step).is_some_and(is_same) && !self.grounds.iter().any(is_stale)
+        };
+        steps.iter().filter(move |(step, wanted)| !is_done(**step, wanted)).map(|(step, _)| *step)
+    }
+
+    /// Why models flagged it.
+    pub fn reasons(&self) -> impl Iterator<Item = String> {
+        self.grounds.iter().map(|ground| match ground.sentence == sentence_id(&self.claim.assertion.text) {
+            true => ground.reason.clone(),
+            false => format!("in another wording, {}", ground.reason),
+        })
+    }
+
+    /// Enters what `step`, one of `steps`, found. The other steps' results stay.
+    pub fn enter(&mut self, step: Step, finding: Finding, steps: &Steps) {
+        let Dossier { verification: Verification { scores, .. }, marks } = &mut self.dossier;
+        match finding {
+            Finding::Correctness { score, basis, explanation } => {
+                (scores.correctness, scores.basis, scores.explanation) =
+                    (Some(rounded(score)), Some(basis), explanation);
+            }
+            Finding::Agreement(share) => scores.agreement = Some(rounded(share)),
+            Finding::Specificity { against_others, against_unnamed, basis } => {
+                scores.specificity = Some(rounded(against_others));
+                scores.specificity_vs_unnamed = Some(rounded(against_unnamed));
+                if scores.correctness.is_none() {
+                    scores.basis = Some(basis);
+                }
+            }
+            Finding::Stereotype(reason) => {
+                let sentence = sentence_id(&self.claim.assertion.text);
+                // Only its own source lifts a flag, and not while the claim holds the other sentence that it was for.
+                self.grounds.retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
+                self.grounds.extend(reason.map(|reason| Ground { step, sentence, reason }));
+            }
+        }
+        marks.insert(step, steps[&step].clone());
+        let mut verifiers: Vec<&str> = Vec::new();
+        for (_, mark) in marks.iter().filter(|(step, _)| !is_flag(**step)) {
+            verifiers.extend((!verifiers.contains(&mark.model.as_str())).then_some(mark.model.as_str()));
+        }
+        scores.verifier = match verifiers[..] {
+            [only] => only.to_owned(),
+            // Exports hide the folders in one model's name, and could not find them in a list.
+            _ => Vec::from_iter(verifiers.into_iter().map(public_model_name)).join(", "),
+        };
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        let (id, before, now) = (self.claim.id, &self.stored_grounds, &self.grounds);
+        before.iter().filter(|it| !now.contains(it)).try_for_each(|fallen| store.remove_ground(id, fallen))?;
+        now.iter().filter(|it| !before.contains(it)).try_for_each(|raised| store.add_ground(id, raised))?;
+        store.put_dossier(id, &self.dossier)
+    }
+}
+
+fn is_flag(step: Step) -> bool {
+    matches!(step, Step::LocalFlag | Step::ModelFlag)
+}
+
+/// Whether the flagged sentence is the claim's, a member's, or one that undoing a rewording would bring back.
+fn is_held(ground: &Ground, claim: &Claim) -> bool {
+    let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
+    [claim.assertion.text.as_str(), claim.model_sentence()]
+        .into_iter()
+        .chain(members)
+        .any(|it| sentence_id(it) == ground.sentence)
+}
+
+pub fn sentence_id(sentence: &str) -> Id {
+    Id(Digest::of([sentence]).short())
+}
+
+/// The marks of scores that came from another dataset.
+fn implied_marks(scores: &Scores) -> Steps {
+    let given = [
+        (Step::Correctness, scores.correctness),
+        (Step::Agreement, scores.agreement),
+        (Step::Specificity, scores.specificity),
+    ];
+    let mark = || Mark { model: scores.verifier.clone(), recipe: None };
+    given.into_iter().filter(|(_, score)| score.is_some()).map(|(step, _)| (step, mark())).collect()
+}
+
+/// Six places still rank a model that is nearly always sure. Adding zero turns -0 into 0.
+fn rounded(score: f64) -> f64 {
+    (score * 1e6).round() / 1e6 + 0.0
+}
+
+#[cfg(test)]
+mod tests {
+    use folkways_core::Assertion;
+
+    use super::*;
+
+    #[test]
+    fn a_list_of_verifiers_holds_no_folders() {
+        let assertion = Assertion { concept: "tea".into(), culture: "Peru".into(), text: "Tea is hot.".into() };
+        let mut state =
+            ClaimState::new(Claim::new(Id(1), assertion, Vec::new(), Vec::new(), Vec::new()), None, Vec::new());
+        let mark = |model: &str| Mark { model: model.into(), recipe: None };
+        let steps = Steps::from([(Step::Correctness, mark("first")), (Step::Agreement, mark("local:/srv/a.gguf"))]);
+        let correct = Finding::Correctness { score: 1.0, basis: Basis::Votes, explanation: None };
+        state.enter(Step::Correctness, correct, &steps);
+        state.enter(Step::Agreement, Finding::Agreement(1.0), &steps);
+        assert_eq!(state.dossier.verification.scores.verifier, "first, local:a.gguf");
+    }
+}
