@@ -2,6 +2,7 @@
 
 pub mod batches;
 pub mod crawling;
+#[cfg_attr(not(feature = "queue"), allow(dead_code))]
 pub mod postgres;
 pub mod python;
 mod service;
