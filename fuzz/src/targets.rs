@@ -5,7 +5,7 @@ use std::{env, fs, process};
 
 use folkways_core::{Gazetteer, Id, NameRule, concept_key, one_line};
 use folkways_formats::{self as formats, InputError, SeedKind};
-use folkways_llm::{answer_text, gives_label, items, read_label};
+use folkways_llm::{answer_text, items, read_label};
 use folkways_pipeline::crawl::junk;
 use folkways_pipeline::matching::restate;
 use folkways_studies::audit::{gold, topics, value_table};
@@ -37,7 +37,6 @@ pub fn named(name: &str) -> fn(&[u8]) {
 fn reply(text: &str) {
     let items = items::<Value>(text, "assertions", &["concept", "assertion"]).unwrap_or_default();
     assert!(items.len() <= text.len());
-    gives_label(text, "answer", &LABELS);
     let listed = items.into_iter().find_map(Result::ok).map(|mut item| item["concept"].take());
     citations::check(text, &listed.unwrap_or_default(), &[Id(1), Id(2)]);
 }

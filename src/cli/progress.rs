@@ -24,7 +24,7 @@ pub fn control() -> Control {
     let is_terminal = io::stderr().is_terminal();
     let display = Mutex::new(Display { screen: MultiProgress::new(), bars: HashMap::new(), is_terminal });
     Control::new(move |event| display.lock().unwrap_or_else(PoisonError::into_inner).show(event))
-        .with_asker((is_terminal && io::stdin().is_terminal()).then_some(ask))
+        .with_confirm((is_terminal && io::stdin().is_terminal()).then_some(ask))
 }
 
 impl Display {

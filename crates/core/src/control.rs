@@ -12,11 +12,11 @@ pub struct Control {
     observer: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
     cancellation: CancellationToken,
     tasks_begun: Arc<AtomicU64>,
-    asker: Option<Asker>,
+    confirm: Option<Confirm>,
 }
 
 /// Gets a yes or a no from the user, and gives up once the job is cancelled.
-pub type Asker = fn(&str, &Control) -> bool;
+pub type Confirm = fn(&str, &Control) -> bool;
 
 /// One thing that a running job has to say.
 #[derive(Debug, Clone, Copy)]
@@ -78,11 +78,11 @@ impl Control {
     /// Sends each event to `observer`, which may be called from any thread.
     pub fn new(observer: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         let (observer, cancellation) = (Arc::new(observer), CancellationToken::new());
-        Self { observer, cancellation, tasks_begun: Arc::default(), asker: None }
+        Self { observer, cancellation, tasks_begun: Arc::default(), confirm: None }
     }
 
-    pub fn with_asker(self, asker: Option<Asker>) -> Self {
-        Self { asker, ..self }
+    pub fn with_confirm(self, confirm: Option<Confirm>) -> Self {
+        Self { confirm, ..self }
     }
 
     /// Asks the job to stop. What it has finished is kept, and running it again resumes.
@@ -104,7 +104,7 @@ impl Control {
 
     /// Puts a question to the user. `None` if there is nobody to ask.
     pub fn ask(&self, question: &str) -> Result<Option<bool>, Cancelled> {
-        let answer = self.asker.map(|ask| ask(question, self));
+        let answer = self.confirm.map(|ask| ask(question, self));
         self.check().map(|()| answer)
     }
 

@@ -35,7 +35,7 @@ pub use bounds::within;
 pub use census::{Census, Group};
 pub use claim::{Claim, Id, Member, Original, ParseIdError};
 pub use concept::concept_key;
-pub use control::{Asker, Cancelled, Control, Progress, Task, TaskId, Unit};
+pub use control::{Cancelled, Confirm, Control, Progress, Task, TaskId, Unit};
 pub use coverage::{CountryCoverage, Coverage, Reach, RegionCoverage};
 pub use culture::{Culture, CultureKey, CultureKind};
 pub use digest::{Digest, to_json};

@@ -35,7 +35,3 @@ pub use prompt_folder::check_prompt_folder;
 pub use seeds::{SeedKind, parse_seeds, read_seeds};
 pub use sheet::{Cell, SheetWriter, read_sheet};
 pub use source::read_text;
-
-pub mod transcripts {
-    pub use folkways_store::norms::Turn;
-}

@@ -8,26 +8,26 @@ use std::path::{Path, PathBuf};
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// Only ever added to, so neither a crash nor a second writer leaves a file that it does not know.
-pub struct WriteLog(pub PathBuf);
+pub struct ChecksumLog(pub PathBuf);
 
 /// Passes bytes on and hashes them. It displays as their checksum.
-pub struct Summed<W> {
+pub struct HashingWriter<W> {
     out: W,
     bytes: u64,
     crc: crc32fast::Hasher,
 }
 
-impl WriteLog {
+impl ChecksumLog {
     pub fn exists(&self) -> bool {
         self.0.exists()
     }
 
-    pub fn knows<W>(&self, contents: &Summed<W>) -> bool {
+    pub fn knows<W>(&self, contents: &HashingWriter<W>) -> bool {
         let checksum = contents.to_string();
         fs::read_to_string(&self.0).is_ok_and(|log| log.lines().any(|line| line == checksum))
     }
 
-    pub fn add<W>(&self, contents: &Summed<W>) -> io::Result<()> {
+    pub fn add<W>(&self, contents: &HashingWriter<W>) -> io::Result<()> {
         if self.knows(contents) {
             return Ok(());
         }
@@ -38,7 +38,7 @@ impl WriteLog {
     }
 }
 
-impl<W> Summed<W> {
+impl<W> HashingWriter<W> {
     pub fn new(out: W) -> Self {
         Self { out, bytes: 0, crc: crc32fast::Hasher::new() }
     }
@@ -48,7 +48,7 @@ impl<W> Summed<W> {
     }
 }
 
-impl Summed<io::Sink> {
+impl HashingWriter<io::Sink> {
     /// A file that is missing hashes as an empty one.
     pub fn of_file(path: &Path) -> io::Result<Self> {
         let mut summed = Self::new(io::sink());
@@ -60,7 +60,7 @@ impl Summed<io::Sink> {
     }
 }
 
-impl<W: Write> Write for Summed<W> {
+impl<W: Write> Write for HashingWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.out.write(bytes)?;
         self.crc.update(&bytes[..count]);
@@ -73,7 +73,7 @@ impl<W: Write> Write for Summed<W> {
     }
 }
 
-impl<W> fmt::Display for Summed<W> {
+impl<W> fmt::Display for HashingWriter<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {:08x}", self.bytes, self.crc.clone().finalize())
     }

@@ -34,12 +34,12 @@ pub struct Completion {
     /// The tokens ran out. A list ends at its last whole item; with no such item, the JSON is closed where it stood.
     pub cut_off: bool,
     /// The tokens as they were written, if probabilities were asked for.
-    pub tokens: Vec<WrittenToken>,
+    pub tokens: Vec<GeneratedToken>,
 }
 
 /// A token and its probability.
 #[derive(Debug, Clone, PartialEq)]
-pub struct TokenChance {
+pub struct TokenLogprob {
     /// What it spells.
     pub spelling: Vec<u8>,
     /// The natural logarithm of its probability among all tokens.
@@ -48,11 +48,11 @@ pub struct TokenChance {
 
 /// One token of a reply.
 #[derive(Debug, Clone, PartialEq)]
-pub struct WrittenToken {
+pub struct GeneratedToken {
     /// The token. One that the shape forced was certain.
-    pub chosen: TokenChance,
+    pub chosen: TokenLogprob,
     /// Where the model chose among labels, numbers or brackets: the likeliest tokens, allowed or not, best first.
-    pub likeliest: Vec<TokenChance>,
+    pub likeliest: Vec<TokenLogprob>,
 }
 
 impl ChatModel {

@@ -12,7 +12,7 @@ use crate::reply::parse_breaker::ParseFailureBreaker;
 use crate::request::Request;
 use crate::scheduler;
 use crate::scheduler::jobs::Jobs;
-use crate::scheduler::source::{Asker, CachedSource, Outcome};
+use crate::scheduler::source::{CachedSource, Outcome, RequestSource};
 
 /// What one stage asked of its model in this run.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -71,8 +71,8 @@ impl<'a> LlmClient<'a> {
         Ok(Self { ledger, backend: None, stop: None, has_asked: false, has_bought: false, parse_breaker })
     }
 
-    /// Gets an outcome for each of the asker's `total` requests, unless it is stopped first: see [`Self::stop`].
-    pub fn ask<A: Asker>(&mut self, label: &str, total: u64, asker: &mut A) -> Result<()> {
+    /// Gets an outcome for each of the source's `total` requests, unless it is stopped first: see [`Self::stop`].
+    pub fn ask<A: RequestSource>(&mut self, label: &str, total: u64, source: &mut A) -> Result<()> {
         if total == 0 {
             return Ok(());
         }
@@ -82,7 +82,7 @@ impl<'a> LlmClient<'a> {
             backend::collect_queued(&mut self.ledger)?;
         }
         let control = self.ledger.control;
-        let mut source = CachedSource::new(asker, control.begin(label, total, Unit::Items));
+        let mut source = CachedSource::new(source, control.begin(label, total, Unit::Items));
         let mut jobs = Jobs::new(total);
         while !jobs.is_all_sent() && (self.stop.is_none() || A::WANTS_ALL_STORED) {
             control.check()?;
@@ -102,11 +102,11 @@ impl<'a> LlmClient<'a> {
         label: &str,
         requests: impl ExactSizeIterator<Item = Request>,
     ) -> Result<Vec<Option<Outcome>>> {
-        self.ask_while_legible(label, requests, &|_| true)
+        self.ask_while_parsable(label, requests, &|_| true)
     }
 
     /// The same, but it leaves the rest unanswered once many replies are bought and none `is_readable`.
-    pub fn ask_while_legible(
+    pub fn ask_while_parsable(
         &mut self,
         label: &str,
         requests: impl ExactSizeIterator<Item = Request>,
@@ -116,22 +116,22 @@ impl<'a> LlmClient<'a> {
             self.parse_breaker = (label.into(), ParseFailureBreaker::default());
         }
         let (total, had_tripped) = (requests.len(), self.has_given_up());
-        let mut asker = RequestList {
+        let mut source = RequestList {
             requests: requests.enumerate(),
             outcomes: vec![None; total],
             last_stored: self.ledger.store.last_reply()?,
             parse_breaker: std::mem::take(&mut self.parse_breaker.1),
             is_readable,
         };
-        self.ask(label, total as u64, &mut asker)?;
-        self.parse_breaker.1 = asker.parse_breaker;
+        self.ask(label, total as u64, &mut source)?;
+        self.parse_breaker.1 = source.parse_breaker;
         if self.has_given_up() && !had_tripped {
             let model = &self.ledger.model.name;
             self.ledger
                 .control
                 .notice(format!("no reply of {model} holds the JSON that was asked for, so it is asked no more"));
         }
-        Ok(asker.outcomes)
+        Ok(source.outcomes)
     }
 
     /// Whether the last call ended for want of a readable reply.
@@ -139,7 +139,7 @@ impl<'a> LlmClient<'a> {
         self.parse_breaker.1.has_tripped()
     }
 
-    fn buy(&mut self, source: &mut CachedSource<'_, impl Asker>, jobs: &mut Jobs) -> Result<Option<Stop>> {
+    fn buy(&mut self, source: &mut CachedSource<'_, impl RequestSource>, jobs: &mut Jobs) -> Result<Option<Stop>> {
         let ledger = &mut self.ledger;
         ledger.model.require_service()?;
         ledger.budget.require_bound()?;
@@ -180,7 +180,7 @@ struct RequestList<'a, I> {
     is_readable: &'a dyn Fn(&str) -> bool,
 }
 
-impl<I: Iterator<Item = (usize, Request)>> Asker for RequestList<'_, I> {
+impl<I: Iterator<Item = (usize, Request)>> RequestSource for RequestList<'_, I> {
     type Tag = usize;
 
     fn next(&mut self) -> Result<Option<(usize, Request)>> {

@@ -7,7 +7,6 @@
 #![cfg_attr(not(feature = "queue"), allow(dead_code))]
 
 mod backend;
-mod channel;
 mod client;
 mod cost;
 mod model;
@@ -15,11 +14,11 @@ mod rate_limit;
 mod reply;
 mod request;
 mod scheduler;
+mod session;
 
 pub use backend::http::{OPENAI_URL, names_secret, service_address};
 #[cfg(feature = "queue")]
 pub use backend::queue::ChatHandler;
-pub use channel::{Channel, Heard};
 pub use client::{LlmClient, Traffic};
 pub use cost::budget::{Caps, Stop};
 pub use cost::forecast::{Forecast, Workload};
@@ -30,5 +29,6 @@ pub use reply::json_items::{is_thinking, items, past_thinking};
 pub use reply::parse_breaker::ParseFailureBreaker;
 pub use reply::voting::{Labels, Poll, Sample, Verdict, Voting};
 pub use request::template::{Template, fill};
-pub use request::{Form, Request, answer_text, estimate_tokens};
-pub use scheduler::source::{Asker, Outcome};
+pub use request::{PromptPrefix, Request, answer_text, estimate_tokens};
+pub use scheduler::source::{Outcome, RequestSource};
+pub use session::{ModelSession, ReplyState};

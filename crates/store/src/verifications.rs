@@ -9,7 +9,7 @@ use folkways_core::{Claim, Id, Result, Scores};
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
-pub use self::flags::Ground;
+pub use self::flags::FlagReason;
 use super::{Json, Store};
 
 #[derive(Debug, Clone)]
@@ -21,7 +21,7 @@ pub struct Verification {
 
 /// A verification with what the next one needs to know of it.
 #[derive(Debug, Clone)]
-pub struct Dossier {
+pub struct VerificationRecord {
     pub verification: Verification,
     pub marks: BTreeMap<Step, Mark>,
 }
@@ -63,17 +63,17 @@ impl Store {
         })
     }
 
-    pub fn dossier(&self, claim: Id) -> Result<Option<Dossier>> {
+    pub fn dossier(&self, claim: Id) -> Result<Option<VerificationRecord>> {
         let sql = "SELECT wording, scores, marks FROM verifications WHERE claim = ?";
         let read = |row: &rusqlite::Row<'_>| {
             let (wording, Json(scores), Json(marks)) = row.try_into()?;
-            Ok(Dossier { verification: Verification { wording, scores }, marks })
+            Ok(VerificationRecord { verification: Verification { wording, scores }, marks })
         };
         Ok(self.db.prepare_cached(sql)?.query_row([claim], read).optional()?)
     }
 
-    pub fn put_dossier(&self, claim: Id, dossier: &Dossier) -> Result<()> {
-        let Dossier { verification: Verification { wording, scores }, marks } = dossier;
+    pub fn put_verification(&self, claim: Id, dossier: &VerificationRecord) -> Result<()> {
+        let VerificationRecord { verification: Verification { wording, scores }, marks } = dossier;
         // Flags are held by member, in `flag_grounds`.
         let sql = "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, '[]', ?, '[]')";
         self.run(sql, (claim, wording, Json(scores), Json(marks)))?;

@@ -6,7 +6,7 @@ use std::io::Write;
 use folkways_core::{Result, timestamp, to_json};
 
 use super::columns::{Column, Read};
-use super::{Rows, unwritten};
+use super::{Rows, write_error};
 use crate::{Cell, SheetWriter};
 
 /// Excel spills what is past 32,767 into new rows, where it could start a formula.
@@ -27,7 +27,7 @@ pub fn write_csv<R: serde::Serialize>(out: &mut dyn Write, columns: &[Column<R>]
         (1..=width).map(|part| if part == 1 { column.name.to_owned() } else { format!("{}_{part}", column.name) })
     });
     let names: Vec<String> = names.collect();
-    let mut sheet = SheetWriter::new(out, &Vec::from_iter(names.iter().map(String::as_str))).map_err(unwritten)?;
+    let mut sheet = SheetWriter::new(out, &Vec::from_iter(names.iter().map(String::as_str))).map_err(write_error)?;
     rows(&mut |row| {
         let mut cells = Vec::with_capacity(names.len());
         for (column, &width) in columns.iter().zip(&widths) {
@@ -38,9 +38,9 @@ pub fn write_csv<R: serde::Serialize>(out: &mut dyn Write, columns: &[Column<R>]
             }
             cells.resize_with(end, || Cell::Blank);
         }
-        sheet.row(cells).map_err(unwritten)
+        sheet.row(cells).map_err(write_error)
     })?;
-    sheet.finish().map_err(unwritten)
+    sheet.finish().map_err(write_error)
 }
 
 fn cell<'a, R>(read: &Read<R>, row: &'a R) -> Cell<'a> {

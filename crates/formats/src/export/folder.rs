@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use folkways_core::{Error, Result, to_json};
 use sha2::{Digest, Sha256};
 
-use super::unwritten;
+use super::write_error;
 use crate::temp_file::{TempFile, temp_folder};
 use crate::write_atomically;
 
@@ -44,9 +44,9 @@ impl Staging {
         let mut draft = TempFile::new(self.beside()).map_err(|error| failed(&self.target, &error))?;
         let mut out = BufWriter::new(&draft.file);
         write(&mut out)?;
-        out.flush().and_then(|()| draft.file.sync_all()).map_err(unwritten)?;
+        out.flush().and_then(|()| draft.file.sync_all()).map_err(write_error)?;
         drop(out);
-        let written = draft.file.rewind().and_then(|()| measure(&draft.file)).map_err(unwritten)?;
+        let written = draft.file.rewind().and_then(|()| measure(&draft.file)).map_err(write_error)?;
         self.written.insert(name.to_owned(), [written.sha256.clone()].into());
         self.drafts.push((name.to_owned(), draft));
         Ok(written)

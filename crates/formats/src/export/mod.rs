@@ -20,11 +20,11 @@ pub use self::parquet::write_parquet;
 pub type Rows<'a, R> = &'a mut dyn FnMut(&mut dyn FnMut(&R) -> Result<()>) -> Result<()>;
 
 pub fn write_line(out: &mut dyn Write, row: &impl Serialize) -> Result<()> {
-    let mut line = serde_json::to_vec(row).map_err(unwritten)?;
+    let mut line = serde_json::to_vec(row).map_err(write_error)?;
     line.push(b'\n');
-    out.write_all(&line).map_err(unwritten)
+    out.write_all(&line).map_err(write_error)
 }
 
-pub fn unwritten(error: impl Display) -> Error {
+pub fn write_error(error: impl Display) -> Error {
     Error::storage(format!("cannot write the export: {error}"))
 }

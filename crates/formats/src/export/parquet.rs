@@ -12,17 +12,17 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
 use super::columns::{Column, MEMBER_TEXTS, Read};
-use super::{Rows, unwritten};
+use super::{Rows, write_error};
 
 const GROUP_ROWS: usize = 10_000;
 const GROUP_BYTES: usize = 16 << 20;
 
 pub fn write_parquet<R: serde::Serialize>(out: &mut dyn Write, columns: &[Column<R>], rows: Rows<'_, R>) -> Result<()> {
     let schema = format!("message row {{ {} }}", String::from_iter(columns.iter().map(declaration)));
-    let schema = Arc::new(parse_message_type(&schema).map_err(unwritten)?);
+    let schema = Arc::new(parse_message_type(&schema).map_err(write_error)?);
     let properties = Arc::new(WriterProperties::builder().set_compression(Compression::SNAPPY).build());
     // The writer wants an output that can change threads, so it fills a buffer, which is emptied after each group.
-    let mut file = SerializedFileWriter::new(Vec::new(), schema, properties).map_err(unwritten)?;
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, properties).map_err(write_error)?;
     let mut leaves = Vec::from_iter((0..file.schema_descr().num_columns()).map(|_| Leaf::default()));
     let mut held = 0;
     rows(&mut |row| {
@@ -34,15 +34,15 @@ pub fn write_parquet<R: serde::Serialize>(out: &mut dyn Write, columns: &[Column
         held += 1;
         if held == GROUP_ROWS || leaves.iter().map(|leaf| leaf.bytes).sum::<usize>() >= GROUP_BYTES {
             held = 0;
-            write_group(&mut file, &mut leaves).map_err(unwritten)?;
-            out.write_all(&std::mem::take(file.inner_mut())).map_err(unwritten)?;
+            write_group(&mut file, &mut leaves).map_err(write_error)?;
+            out.write_all(&std::mem::take(file.inner_mut())).map_err(write_error)?;
         }
         Ok(())
     })?;
     if held > 0 {
-        write_group(&mut file, &mut leaves).map_err(unwritten)?;
+        write_group(&mut file, &mut leaves).map_err(write_error)?;
     }
-    out.write_all(&file.into_inner().map_err(unwritten)?).map_err(unwritten)
+    out.write_all(&file.into_inner().map_err(write_error)?).map_err(write_error)
 }
 
 fn declaration<R>(Column { name, read, .. }: &Column<R>) -> String {

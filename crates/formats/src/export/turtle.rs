@@ -9,7 +9,7 @@ use oxrdf::{Literal, NamedNode, Term, Triple};
 use oxttl::TurtleSerializer;
 use oxttl::turtle::WriterTurtleSerializer;
 
-use super::unwritten;
+use super::write_error;
 
 pub const DEFAULT_BASE: &str = "urn:folkways:";
 const FW: &str = "urn:folkways:vocabulary#";
@@ -75,18 +75,18 @@ impl<'a> TurtleWriter<'a> {
     pub fn new(out: &'a mut dyn Write, base: &'a str, gazetteer: &'a Gazetteer) -> Result<Self> {
         let with_prefix = |turtle: TurtleSerializer, (name, iri): (&str, &str)| turtle.with_prefix(name, iri);
         let out =
-            PREFIXES.into_iter().try_fold(TurtleSerializer::new(), with_prefix).map_err(unwritten)?.for_writer(out);
+            PREFIXES.into_iter().try_fold(TurtleSerializer::new(), with_prefix).map_err(write_error)?.for_writer(out);
         let mut writer = Self { out, base, gazetteer, described: HashSet::new(), spellings: HashSet::new() };
-        writer.vocabulary().map_err(unwritten)?;
+        writer.vocabulary().map_err(write_error)?;
         Ok(writer)
     }
 
     pub fn add(&mut self, claim: &Claim) -> Result<()> {
-        self.claim(claim).map_err(unwritten)
+        self.claim(claim).map_err(write_error)
     }
 
     pub fn finish(self) -> Result<()> {
-        self.out.finish().map(drop).map_err(unwritten)
+        self.out.finish().map(drop).map_err(write_error)
     }
 
     fn vocabulary(&mut self) -> io::Result<()> {

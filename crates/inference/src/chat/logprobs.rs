@@ -1,15 +1,15 @@
 //! Each token's log-probability, before the grammar or the temperature is applied.
 
 use super::vocabulary::Vocabulary;
-use crate::{TokenChance, WrittenToken};
+use crate::{GeneratedToken, TokenLogprob};
 
 /// As many alternatives as OpenAI gives at most.
 const TOP_LOGPROBS: usize = 20;
 
-impl WrittenToken {
+impl GeneratedToken {
     pub(super) fn forced(token: u32, vocabulary: &Vocabulary) -> Self {
         Self {
-            chosen: TokenChance { spelling: vocabulary.spelling(token).to_vec(), logprob: 0.0 },
+            chosen: TokenLogprob { spelling: vocabulary.spelling(token).to_vec(), logprob: 0.0 },
             likeliest: Vec::new(),
         }
     }
@@ -17,7 +17,7 @@ impl WrittenToken {
     pub(super) fn sampled(token: u32, logits: &[f32], with_alternatives: bool, vocabulary: &Vocabulary) -> Self {
         let top = logits.iter().copied().fold(f32::MIN, f32::max);
         let whole = top + logits.iter().map(|logit| f64::from((logit - top).exp())).sum::<f64>().ln() as f32;
-        let with_logprob = |token: u32| TokenChance {
+        let with_logprob = |token: u32| TokenLogprob {
             spelling: vocabulary.spelling(token).to_vec(),
             logprob: logits[token as usize] - whole,
         };

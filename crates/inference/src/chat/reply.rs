@@ -6,8 +6,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::grammar::{Grammar, State};
 use super::vocabulary::Vocabulary;
 use super::{Completion, Generation};
+use crate::GeneratedToken;
 use crate::ModelError;
-use crate::WrittenToken;
 
 /// Tokens less likely than this share of the likeliest are never sampled. Small models derail on them.
 const MIN_SHARE: f32 = 0.05;
@@ -21,7 +21,7 @@ pub struct Reply {
     constraint: Option<Constraint>,
     end: Option<End>,
     /// Kept only when probabilities are asked for.
-    written: Option<Vec<WrittenToken>>,
+    written: Option<Vec<GeneratedToken>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Reply {
                 if let Some(written) = &mut self.written {
                     // Nobody reads the alternatives of a word in running text.
                     let is_choice = self.constraint.as_ref().is_none_or(|it| !it.grammar.is_in_text(it.state));
-                    written.push(WrittenToken::sampled(token, logits, is_choice, vocabulary));
+                    written.push(GeneratedToken::sampled(token, logits, is_choice, vocabulary));
                 }
                 self.push(token, vocabulary, unread);
             }
@@ -96,7 +96,7 @@ impl Reply {
                 break;
             }
             if let Some(written) = &mut self.written {
-                written.push(WrittenToken::forced(token, vocabulary));
+                written.push(GeneratedToken::forced(token, vocabulary));
             }
             self.push(token, vocabulary, unread);
         }

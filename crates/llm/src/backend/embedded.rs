@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 
 use folkways_core::{Control, Result};
-use folkways_inference::{ChatModel, Completion, Generation, ModelError, TokenChance, WrittenToken};
+use folkways_inference::{ChatModel, Completion, GeneratedToken, Generation, ModelError, TokenLogprob};
 use serde_json::{Value, json};
 
 use crate::backend::transport::{Attempt, ReplyHandle, Transport};
@@ -66,13 +66,13 @@ fn body(completion: Completion) -> String {
     .to_string()
 }
 
-fn written(token: &WrittenToken) -> Value {
+fn written(token: &GeneratedToken) -> Value {
     let mut entry = probability(&token.chosen);
     entry["top_logprobs"] = token.likeliest.iter().map(probability).collect();
     entry
 }
 
-fn probability(token: &TokenChance) -> Value {
+fn probability(token: &TokenLogprob) -> Value {
     let logprob = (f64::from(token.logprob) * 1e5).round() / 1e5;
     match str::from_utf8(&token.spelling) {
         Ok(text) => json!({"token": text, "logprob": logprob}),

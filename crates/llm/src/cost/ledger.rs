@@ -92,7 +92,7 @@ pub struct RequestLedger<'a> {
     most_input: HashMap<SetupId, u64>,
     /// For each request that has failed, whether it was refused.
     failures: HashMap<Digest, bool>,
-    unwritten: Account,
+    write_error: Account,
 }
 
 impl<'a> RequestLedger<'a> {
@@ -113,7 +113,7 @@ impl<'a> RequestLedger<'a> {
             forms: HashMap::new(),
             most_input: HashMap::new(),
             failures: store.failures()?,
-            unwritten: Account::default(),
+            write_error: Account::default(),
         })
     }
 
@@ -169,7 +169,7 @@ impl<'a> RequestLedger<'a> {
         });
         self.budget.reserve(reserved)?;
         if !batched {
-            self.unwritten.reserved += ReservedSpend::one(reserved);
+            self.write_error.reserved += ReservedSpend::one(reserved);
         }
         Ok(Terms { params: self.params, price, batched, max_tokens, reserved })
     }
@@ -183,20 +183,20 @@ impl<'a> RequestLedger<'a> {
     pub fn release(&mut self, terms: &Terms) {
         self.budget.exposure -= ReservedSpend::one(terms.reserved);
         if !terms.batched {
-            self.unwritten.reserved -= ReservedSpend::one(terms.reserved);
+            self.write_error.reserved -= ReservedSpend::one(terms.reserved);
         }
     }
 
     /// Turns the charge for an attempt of unknown cost back into its reservation, now that it can be settled.
     pub fn reopen(&mut self, terms: &Terms, is_this_stages: bool) -> Result<()> {
         *if is_this_stages { &mut self.traffic.cost_usd } else { &mut self.earlier_cost } -= terms.reserved;
-        self.unwritten.reserved += ReservedSpend::one(terms.reserved);
+        self.write_error.reserved += ReservedSpend::one(terms.reserved);
         self.store.refund(&self.model.name, terms.reserved)
     }
 
     fn charge(&mut self, cost: Usd) {
         self.budget.exposure += ReservedSpend::one(cost);
-        self.unwritten.spent += cost;
+        self.write_error.spent += cost;
         self.traffic.cost_usd += cost;
     }
 
@@ -270,7 +270,7 @@ impl<'a> RequestLedger<'a> {
         debug!(request = %asked.key, kind = ?fault.kind, "attempt failed");
         if fault.may_be_billed() {
             self.charge(terms.reserved);
-            self.unwritten.unknown += 1;
+            self.write_error.unknown += 1;
         }
         self.timeouts += u64::from(fault.kind == FaultKind::TimedOut);
         self.unless_refused(asked, fault)
@@ -293,10 +293,10 @@ impl<'a> RequestLedger<'a> {
     }
 
     fn count(&mut self, setup: SetupId, usage: Usage) {
-        self.unwritten.replies += 1;
-        self.unwritten.estimated += u64::from(usage.estimated);
-        self.unwritten.input_tokens += usage.input;
-        self.unwritten.output_tokens += usage.output;
+        self.write_error.replies += 1;
+        self.write_error.estimated += u64::from(usage.estimated);
+        self.write_error.input_tokens += usage.input;
+        self.write_error.output_tokens += usage.output;
         self.traffic.input_tokens += usage.input;
         self.traffic.output_tokens += usage.output;
         if !usage.estimated && usage.input > 0 {
@@ -389,7 +389,7 @@ impl<'a> RequestLedger<'a> {
     pub fn retry(&mut self, job: &Job, wait: Duration) -> Next {
         debug!(request = %job.key, ?wait, "retrying");
         self.traffic.retries += 1;
-        self.unwritten.retries += 1;
+        self.write_error.retries += 1;
         Next::Retry(wait)
     }
 
@@ -402,7 +402,7 @@ impl<'a> RequestLedger<'a> {
         let store = self.store;
         store.durably(|| {
             let value = work(self)?;
-            let change = mem::take(&mut self.unwritten);
+            let change = mem::take(&mut self.write_error);
             if change != Account::default() {
                 store.add_to_account(&self.model.name, &change)?;
             }

@@ -5,8 +5,8 @@ use folkways_inference::Shape;
 
 use super::confidence::{Confidence, Reading, read_synonym};
 use super::label::find;
-use crate::channel::Heard;
-use crate::request::{Form, answer_text};
+use crate::request::{PromptPrefix, answer_text};
+use crate::session::ReplyState;
 
 /// The field that holds a label, and sets of synonyms for the labels. The first set is the one that is asked for.
 pub struct Labels {
@@ -60,7 +60,7 @@ pub struct Verdict {
 /// The replies to one question. Sample 0 is the model's likeliest answer, and the others are votes.
 pub struct Poll {
     /// One for each that has been asked for.
-    pub samples: Vec<Heard<Sample>>,
+    pub samples: Vec<ReplyState<Sample>>,
     labels: usize,
     voting: Voting,
     votes: u32,
@@ -68,7 +68,7 @@ pub struct Poll {
 
 impl Poll {
     /// `votes` counts the first reply too. The others are asked in `vote_form`.
-    pub fn new(labels: &Labels, voting: Voting, votes: u32, vote_form: &Form) -> Self {
+    pub fn new(labels: &Labels, voting: Voting, votes: u32, vote_form: &PromptPrefix) -> Self {
         // At temperature 0 every vote would be the same.
         let votes = if vote_form.temperature() > 0.0 { votes } else { 1 };
         Self { samples: Vec::new(), labels: labels.words[0].len(), voting, votes }
@@ -77,8 +77,8 @@ impl Poll {
     /// How many samples it takes in all. `expects_votes` is the guess until the first has come.
     pub fn samples_needed(&self, expects_votes: bool) -> u32 {
         let needs_votes = match self.samples.first() {
-            None | Some(Heard::Pending) => expects_votes && self.voting == Voting::Always,
-            Some(Heard::Usable(Sample { reading: Reading { label, confidence: None }, .. })) => {
+            None | Some(ReplyState::Pending) => expects_votes && self.voting == Voting::Always,
+            Some(ReplyState::Usable(Sample { reading: Reading { label, confidence: None }, .. })) => {
                 self.voting == Voting::Always || self.voting == Voting::After(*label)
             }
             Some(_) => false,
@@ -87,7 +87,7 @@ impl Poll {
     }
 
     pub fn is_settled(&self) -> bool {
-        !self.samples.iter().any(Heard::is_pending)
+        !self.samples.iter().any(ReplyState::is_pending)
     }
 
     pub fn first(&self) -> Option<&Sample> {
@@ -98,18 +98,18 @@ impl Poll {
     pub fn confidence(&self) -> Option<Confidence> {
         self.first()?.reading.confidence.clone().or_else(|| {
             let votes = Vec::from_iter(self.usable().map(|sample| sample.reading.label));
-            let has_quorum = self.samples.iter().all(Heard::is_final) && votes.len() * 2 > self.samples.len();
+            let has_quorum = self.samples.iter().all(ReplyState::is_final) && votes.len() * 2 > self.samples.len();
             Confidence::from_votes(votes, self.labels).filter(|_| has_quorum)
         })
     }
 
     /// A missing vote leaves the question open. Of labels that tie, the earliest stands.
-    pub fn verdict(&self) -> Heard<Verdict> {
+    pub fn verdict(&self) -> ReplyState<Verdict> {
         if !self.is_settled() {
-            return Heard::Pending;
+            return ReplyState::Pending;
         }
-        if !self.samples.iter().all(Heard::is_final) {
-            return Heard::SetAside;
+        if !self.samples.iter().all(ReplyState::is_final) {
+            return ReplyState::SetAside;
         }
         let verdict = self.confidence().and_then(|confidence| {
             let of = |sample: &Sample| confidence.of(sample.reading.label);
@@ -117,11 +117,11 @@ impl Poll {
             let (label, text) = (best.reading.label, best.text.clone());
             Some(Verdict { label, confidence: of(best), basis: confidence.basis, text })
         });
-        verdict.map_or(Heard::Unusable, Heard::Usable)
+        verdict.map_or(ReplyState::Unusable, ReplyState::Usable)
     }
 
     fn usable(&self) -> impl Iterator<Item = &Sample> {
-        self.samples.iter().filter_map(Heard::usable)
+        self.samples.iter().filter_map(ReplyState::usable)
     }
 }
 
@@ -129,20 +129,20 @@ impl Poll {
 mod tests {
     use super::*;
 
-    fn vote(label: usize) -> Heard<Sample> {
-        Heard::Usable(Sample { reading: Reading { label, confidence: None }, text: String::new() })
+    fn vote(label: usize) -> ReplyState<Sample> {
+        ReplyState::Usable(Sample { reading: Reading { label, confidence: None }, text: String::new() })
     }
 
-    fn poll(samples: &[Heard<Sample>]) -> Poll {
+    fn poll(samples: &[ReplyState<Sample>]) -> Poll {
         Poll { samples: samples.to_vec(), labels: 2, voting: Voting::After(0), votes: 5 }
     }
 
     #[test]
     fn votes_count_only_if_all_are_in_and_most_can_be_read() {
         let of = |samples: &[_]| poll(samples).confidence().map(|it| it.of(0));
-        assert_eq!(of(&[vote(0), vote(0), Heard::Unusable, vote(0), vote(1)]), Some(0.75));
-        assert_eq!(of(&[vote(0), vote(0), Heard::Unusable, Heard::Unusable]), None);
-        assert_eq!(of(&[vote(0), vote(0), Heard::SetAside]), None);
+        assert_eq!(of(&[vote(0), vote(0), ReplyState::Unusable, vote(0), vote(1)]), Some(0.75));
+        assert_eq!(of(&[vote(0), vote(0), ReplyState::Unusable, ReplyState::Unusable]), None);
+        assert_eq!(of(&[vote(0), vote(0), ReplyState::SetAside]), None);
     }
 
     #[test]

@@ -20,7 +20,7 @@ const FRAMING_TOKENS: u64 = 16;
 
 /// What many requests share: the model, the prompt's fixed messages and the sampling settings.
 #[derive(Debug)]
-pub struct Form {
+pub struct PromptPrefix {
     pub(crate) messages: Vec<Message>,
     pub(crate) sampling: Sampling,
     /// The user's extra fields, those that only route the request included.
@@ -29,7 +29,7 @@ pub struct Form {
     pub(crate) purpose: Purpose,
 }
 
-impl Form {
+impl PromptPrefix {
     /// `temperature` applies unless the user set one.
     pub fn new(model: &Model, purpose: Purpose, fixed: String, temperature: f64) -> Arc<Self> {
         Self::sampled(model, purpose, fixed, model.sampling(temperature))
@@ -69,7 +69,7 @@ impl Form {
 
 #[derive(Debug, Clone)]
 pub struct Request {
-    pub form: Arc<Form>,
+    pub form: Arc<PromptPrefix>,
     /// The prompt's last message.
     pub question: String,
     /// Tells repeated samples of one question apart.

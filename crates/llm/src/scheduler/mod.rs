@@ -12,7 +12,7 @@ use folkways_core::Result;
 use tracing::debug;
 
 use self::jobs::Jobs;
-use self::source::{Asker, CachedSource};
+use self::source::{CachedSource, RequestSource};
 use crate::backend::Backend;
 use crate::cost::budget::Stop;
 use crate::cost::ledger::RequestLedger;
@@ -25,7 +25,7 @@ const GRACE: Duration = Duration::from_secs(5);
 pub fn run(
     backend: &mut dyn Backend,
     ledger: &mut RequestLedger<'_>,
-    source: &mut CachedSource<'_, impl Asker>,
+    source: &mut CachedSource<'_, impl RequestSource>,
     jobs: &mut Jobs,
 ) -> Result<Option<Stop>> {
     // An open batch loses nothing by being left, since the next run collects it.

@@ -27,7 +27,7 @@ pub enum Outcome {
 }
 
 /// The client calls it from one thread, and outcomes come in any order.
-pub trait Asker {
+pub trait RequestSource {
     type Tag;
 
     /// Whether to go through the remaining requests for stored answers once a cap has stopped the buying.
@@ -55,7 +55,7 @@ pub trait Asker {
 }
 
 /// An asker behind the cache: only requests with no stored outcome become jobs.
-pub struct CachedSource<'a, A: Asker> {
+pub struct CachedSource<'a, A: RequestSource> {
     asker: &'a mut A,
     task: Task,
     /// By job id.
@@ -64,7 +64,7 @@ pub struct CachedSource<'a, A: Asker> {
     reported: Option<Instant>,
 }
 
-impl<'a, A: Asker> CachedSource<'a, A> {
+impl<'a, A: RequestSource> CachedSource<'a, A> {
     pub fn new(asker: &'a mut A, task: Task) -> Self {
         Self { asker, task, tags: HashMap::new(), last_id: 0, reported: None }
     }

@@ -41,7 +41,7 @@ pub fn summarize(
         listed.sort_by_key(|&at| (pool.statements[at].concept, at));
         prompt.request(&[(pool, listed)])
     });
-    let outcomes = gate.ask_while_legible("Wording claims", requests, &has_claims)?;
+    let outcomes = gate.ask_while_parsable("Wording claims", requests, &has_claims)?;
     for ((_, group), outcome) in due.into_iter().zip(outcomes) {
         match outcome {
             Some(Outcome::Answered { text, .. }) => {

@@ -29,7 +29,7 @@ pub struct Rules {
     pub exclude: BTreeSet<String>,
     pub names: Vec<UserRule>,
     pub max_words: usize,
-    pub manner: Manner,
+    pub manner: PromptSettings,
     /// The user's seeds that would otherwise be read as vague or as lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub odd_seeds: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Rules {
 
 /// The settings that a question was worded with.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Manner {
+pub struct PromptSettings {
     pub seed: u64,
     pub count: u32,
     pub own_language: bool,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use folkways_core::{Digest, Error, Result};
-use folkways_llm::{Asker, Outcome, Request};
+use folkways_llm::{Outcome, Request, RequestSource};
 use folkways_settings::Strategy;
 use folkways_store::{Answer, FilterId, Mention, ReplyId, ReservedSpend, Store};
 
@@ -250,7 +250,7 @@ pub struct Wave<'h, 'a> {
     pub reserve: Reserve<'h>,
 }
 
-impl Asker for Wave<'_, '_> {
+impl RequestSource for Wave<'_, '_> {
     /// The draw, and its request's key.
     type Tag = (Draw, u64);
 

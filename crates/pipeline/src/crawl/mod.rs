@@ -21,7 +21,7 @@ mod workload;
 use std::collections::BTreeSet;
 
 use filter::Filter;
-pub use filter::{Manner, Rules, reread_outdated};
+pub use filter::{PromptSettings, Rules, reread_outdated};
 use folkways_core::{Control, Error, NameBook, Result, within};
 use folkways_llm::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic};
 use folkways_settings::{Settings, Strategy};
@@ -33,7 +33,7 @@ use prompts::{Prompts, Wording, read_translation};
 pub use recover::{PastWords, recover_prompts};
 use schedule::Schedule;
 pub use script::Questions;
-use script::{Entry, Habits, Script};
+use script::{CrawlConfig, Entry, Script};
 use serde::Serialize;
 use subject::Seeds;
 
@@ -133,7 +133,7 @@ impl Crawl {
     }
 
     /// `habits` are those of the crawl that this one repeats. They stand in for the defaults.
-    fn check_with(settings: &Settings, names: &NameBook, habits: Option<&Habits>) -> Result<Self> {
+    fn check_with(settings: &Settings, names: &NameBook, habits: Option<&CrawlConfig>) -> Result<Self> {
         let options = &settings.crawl;
         let earlier = habits.and_then(|habits| habits.rules.as_ref());
         let model = Model::check(&settings.crawler, settings)?;
@@ -159,7 +159,7 @@ impl Crawl {
             _ => SERVICE_SIZE,
         };
         let samples = habits.and_then(|habits| habits.samples).unwrap_or(samples);
-        let usual = earlier.map_or(Manner { seed: 0, count, own_language: false }, |rules| rules.manner);
+        let usual = earlier.map_or(PromptSettings { seed: 0, count, own_language: false }, |rules| rules.manner);
         let samples = within("--samples", options.samples.map_or(samples, Into::into), 1, MOST_SAMPLES)?;
         let count = within(
             "assertions_per_request",
@@ -186,7 +186,7 @@ impl Crawl {
             exclude: exclude.into_iter().collect(),
             names: names.rules().to_vec(),
             max_words,
-            manner: Manner { seed, count, own_language },
+            manner: PromptSettings { seed, count, own_language },
             odd_seeds: Vec::new(),
         })?;
         let gaps = fills_gaps

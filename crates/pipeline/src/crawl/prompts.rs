@@ -6,7 +6,7 @@ use std::sync::Arc;
 use folkways_core::{Assertion, Digest, Gazetteer, Result, one_line, to_json};
 use folkways_formats::parse_assertions;
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, fill, items};
+use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
 use folkways_settings::{DefaultFile, PromptSource};
 use folkways_store::Purpose;
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ pub struct Wording<'a> {
 #[derive(Debug)]
 struct Prompt {
     /// One for each set of examples.
-    forms: Vec<Arc<Form>>,
+    forms: Vec<Arc<PromptPrefix>>,
     /// The lines before the subject's.
     instruction: String,
     subject: String,
@@ -65,7 +65,7 @@ pub struct Prompts {
 #[derive(Debug)]
 struct OwnLanguage {
     addition: String,
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     question: String,
     gazetteer: Gazetteer,
 }
@@ -97,7 +97,9 @@ impl Prompts {
             let question = fill(&question, &[("count", &count)]);
             let first_name = needed.iter().filter_map(|name| question.find(&format!("{{{name}}}"))).min().unwrap_or(0);
             let (instruction, subject) = question.split_at(question[..first_name].rfind('\n').map_or(0, |at| at + 1));
-            let form = |set: &String| Form::new(model, Purpose::Crawl, fill(&fixed, &[("examples", set)]), temperature);
+            let form = |set: &String| {
+                PromptPrefix::new(model, Purpose::Crawl, fill(&fixed, &[("examples", set)]), temperature)
+            };
             Ok(Prompt {
                 forms: sets.iter().map(form).collect(),
                 instruction: instruction.trim().into(),
@@ -109,7 +111,7 @@ impl Prompts {
                 Template::load(DefaultFile::TRANSLATE_PROMPT, wording.prompts, &[], &["text", "language"], &[])?;
             Ok(OwnLanguage {
                 addition: Template::addition(DefaultFile::OWN_LANGUAGE_PROMPT, wording.prompts, "language")?,
-                form: Form::new(model, Purpose::Translate, template.fixed, 0.0),
+                form: PromptPrefix::new(model, Purpose::Translate, template.fixed, 0.0),
                 question: template.question,
                 gazetteer: gazetteer.clone(),
             })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use folkways_core::{Digest, Error, NameBook, Result};
 use folkways_inference::Message;
-use folkways_llm::Form;
+use folkways_llm::PromptPrefix;
 use folkways_settings::{DefaultFile, Settings, Strategy};
 use folkways_store::{FilterId, Purpose, SetupId, Store};
 use serde::Serialize;
@@ -17,7 +17,7 @@ use super::subject::Subject;
 use super::{Crawl, SAMPLES_NOTE, Stage};
 
 /// How the earlier crawl was set up.
-pub struct Habits {
+pub struct CrawlConfig {
     /// Those that most of its replies were read under.
     pub rules: Option<Rules>,
     pub samples: Option<u32>,
@@ -26,7 +26,7 @@ pub struct Habits {
 /// A question as it was put.
 #[derive(Clone)]
 pub struct Words {
-    pub form: Arc<Form>,
+    pub form: Arc<PromptPrefix>,
     pub question: String,
     /// The position of the filter that reads its reply.
     pub filter: usize,
@@ -91,7 +91,8 @@ impl Crawl {
         let mut earlier = old.filters::<Rules>()?;
         earlier.retain(|filter| uses.contains_key(&filter.0));
         earlier.sort_by_key(|filter| Reverse(uses[&filter.0]));
-        let habits = Habits { rules: earlier.first().map(|filter| filter.2.clone()), samples: old.note(SAMPLES_NOTE)? };
+        let habits =
+            CrawlConfig { rules: earlier.first().map(|filter| filter.2.clone()), samples: old.note(SAMPLES_NOTE)? };
         let mut crawl = Self::check_with(settings, names, Some(&habits))?;
 
         let reworded_by = habits.rules.as_ref().and_then(|rules| crawl.rewords(rules, settings));
@@ -179,7 +180,7 @@ impl Crawl {
 
     /// The questions that `old` has answers to and that are within the scope.
     fn questions_of(&self, old: &Store, filters: &HashMap<FilterId, usize>) -> Result<Asked> {
-        let (mut asked, mut forms) = (Asked::new(), HashMap::<SetupId, Arc<Form>>::new());
+        let (mut asked, mut forms) = (Asked::new(), HashMap::<SetupId, Arc<PromptPrefix>>::new());
         for past in old.past_questions()? {
             let filter = filters.get(&past.filter).copied().unwrap_or(0);
             let subject = Subject::new(past.concept, past.culture);
@@ -198,12 +199,12 @@ impl Crawl {
     }
 
     /// The same fixed part for this crawl's model. A temperature that was chosen is kept, and a default is not.
-    fn form_of(&self, old: &Store, setup: SetupId) -> Result<Arc<Form>> {
+    fn form_of(&self, old: &Store, setup: SetupId) -> Result<Arc<PromptPrefix>> {
         let (model, messages, temperature): (_, Vec<Message>, _) = old.past_setup(setup)?;
         let was_chosen = temperature != usual_temperature(model.starts_with("local:"));
         let temperature = if was_chosen { temperature } else { usual_temperature(self.model.in_process()) };
         let fixed = messages.into_iter().map(|message| message.content).collect();
-        Ok(Form::new(&self.model, Purpose::Crawl, fixed, temperature))
+        Ok(PromptPrefix::new(&self.model, Purpose::Crawl, fixed, temperature))
     }
 
     fn add_imported_pairs(&self, old: &Store, asked: &mut Asked) -> Result<()> {

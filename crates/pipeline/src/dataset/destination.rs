@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
 use folkways_core::{Digest, Error, Id, Result};
-use folkways_formats::written::{Summed, WriteLog};
+use folkways_formats::written::{ChecksumLog, HashingWriter};
 use folkways_formats::{replaceable_file, write_atomically};
 use folkways_inference::cache_dir;
 use folkways_settings::Settings;
@@ -81,8 +81,8 @@ impl Dataset {
         })
     }
 
-    fn claims_log(&self) -> WriteLog {
-        WriteLog(self.folder.join(CLAIMS_LOG))
+    fn claims_log(&self) -> ChecksumLog {
+        ChecksumLog(self.folder.join(CLAIMS_LOG))
     }
 }
 
@@ -98,21 +98,21 @@ pub fn write_file<T>(file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T
 fn write_summed<T>(
     file: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<T>,
-    record: impl FnOnce(&Summed<&mut dyn Write>) -> Result<()>,
+    record: impl FnOnce(&HashingWriter<&mut dyn Write>) -> Result<()>,
 ) -> Result<T> {
     let written = write_atomically(file, |out| {
-        let mut out = Summed::new(out);
+        let mut out = HashingWriter::new(out);
         write(&mut out).and_then(|value| record(&out).map(|()| value)).map_err(io::Error::other)
     });
     written.map_err(|error| error.downcast::<Error>().unwrap_or_else(Error::storage))
 }
 
 /// `None` for a pipe or a device, where nothing is replaced, and for a folder that is yet to be made.
-fn log_of(file: &Path) -> Option<WriteLog> {
+fn log_of(file: &Path) -> Option<ChecksumLog> {
     let file = replaceable_file(file).ok()??;
     let real = folder_of(&file).canonicalize().ok()?.join(file.file_name()?);
     let name = Digest::of([real.as_os_str().as_encoded_bytes()]);
-    Some(WriteLog(cache_dir().join("written").join(name.to_string())))
+    Some(ChecksumLog(cache_dir().join("written").join(name.to_string())))
 }
 
 /// Whether a file of which there is no log, as in a dataset of format 1, has only this store's claims and our fields.
@@ -129,8 +129,8 @@ fn holds_only_claims_of(file: &Path, store: &Store) -> Result<bool> {
     Ok(lines.is_ok_and(|mut lines| lines.all(|line| line.ok().and_then(is_claim) == Some(true))))
 }
 
-fn summed(file: &Path) -> Result<Summed<io::Sink>> {
-    Summed::of_file(file).map_err(|error| Error::storage(format!("cannot read {}: {error}", file.display())))
+fn summed(file: &Path) -> Result<HashingWriter<io::Sink>> {
+    HashingWriter::of_file(file).map_err(|error| Error::storage(format!("cannot read {}: {error}", file.display())))
 }
 
 fn not_ours(file: &Path, cure: &str) -> Error {

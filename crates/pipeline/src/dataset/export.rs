@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use folkways_core::{Control, Error, NameBook, Result};
-use folkways_formats::export::unwritten;
+use folkways_formats::export::write_error;
 use folkways_settings::{ClaimFilter, Settings};
 use folkways_store::Store;
 
@@ -57,7 +57,7 @@ impl Dataset {
         let store = Store::read(&self.folder)?;
         let mut out = io::BufWriter::new(Listener { out, has_left: false });
         let written = self.exporter(&store, settings, options, format, control)?.to_stream(&mut out);
-        let flushed = out.flush().map_err(unwritten);
+        let flushed = out.flush().map_err(write_error);
         if out.get_ref().has_left { Ok(None) } else { written.and_then(|report| flushed.map(|()| Some(report))) }
     }
 

@@ -68,7 +68,7 @@ pub fn ask(
     for is_last_try in [false, true] {
         let request =
             |(list, sample): &(List, u32)| Request { sample: *sample, ..prompt.request(&sections(comparisons, list)) };
-        let outcomes = gate.ask_while_legible(label, due.iter().map(request), &has_claims)?;
+        let outcomes = gate.ask_while_parsable(label, due.iter().map(request), &has_claims)?;
         for ((mut list, _), outcome) in std::mem::take(&mut due).into_iter().zip(outcomes) {
             let (found, was_answered) = match &outcome {
                 Some(Outcome::Answered { text, .. }) => (claims(text, size(&list)), true),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use folkways_core::{Result, one_line};
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, Workload, estimate_tokens, fill, items};
+use folkways_llm::{Model, PromptPrefix, Request, Template, Workload, estimate_tokens, fill, items};
 use folkways_settings::DefaultFile;
 use folkways_store::Purpose;
 use serde::Deserialize;
@@ -26,7 +26,7 @@ const STATEMENTS_A_SUMMARY: u64 = 6;
 
 #[derive(Debug)]
 pub struct ClaimsPrompt {
-    pub form: Arc<Form>,
+    pub form: Arc<PromptPrefix>,
     pub question: String,
     purpose: Purpose,
     /// A service can answer otherwise when it is asked again. The embedded model would not.
@@ -62,7 +62,12 @@ impl ClaimsPrompt {
     pub fn load(purpose: Purpose, folder: Option<&Path>, model: &Model) -> Result<Self> {
         let file = if purpose == Purpose::Judge { DefaultFile::JUDGE_PROMPT } else { DefaultFile::SUMMARY_PROMPT };
         let Template { fixed, question } = Template::load(file, folder, &[], &["statements"], &["concept", "culture"])?;
-        Ok(Self { form: Form::new(model, purpose, fixed, 0.0), question, purpose, may_vary: !model.in_process() })
+        Ok(Self {
+            form: PromptPrefix::new(model, purpose, fixed, 0.0),
+            question,
+            purpose,
+            may_vary: !model.in_process(),
+        })
     }
 
     /// The sections are numbered straight through, under lines that name their culture and concept.

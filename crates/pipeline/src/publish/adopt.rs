@@ -7,7 +7,7 @@ use folkways_core::{Action, Assertion, Claim, Id, Member, Original, Result, Revi
 use folkways_formats::published::{ImportedRow, Record};
 use folkways_store::lineage::{Tally, is_same_evidence};
 use folkways_store::published::Intake;
-use folkways_store::verifications::{Dossier, Verification};
+use folkways_store::verifications::{Verification, VerificationRecord};
 use folkways_store::{RecipeId, Store, StoredClaim};
 
 use super::placement::Placement;
@@ -161,7 +161,7 @@ impl Adoption<'_> {
             if let Some(scores) = published.scores {
                 let wording = Id::of_member(&claim.assertion);
                 let verification = Verification { wording, scores };
-                self.store.put_dossier(id, &Dossier { verification, marks: BTreeMap::new() })?;
+                self.store.put_verification(id, &VerificationRecord { verification, marks: BTreeMap::new() })?;
             }
         }
         claim.concepts = vec![claim.assertion.concept.clone()];

@@ -13,7 +13,7 @@ use std::path::Path;
 use card::Card;
 use folkways_core::{Census, Coverage, Error, Result};
 use folkways_formats::export::folder::Staging;
-use folkways_formats::export::{unwritten, write_line};
+use folkways_formats::export::{write_error, write_line};
 use history::History;
 use tally::Tally;
 use title::Title;
@@ -65,15 +65,15 @@ pub fn write(
     let history = History::load(selection.store)?;
     staging.file(PROMPTS, |out| history.prompts().try_for_each(|prompt| write_line(out, &prompt)))?;
     for (name, text) in &recipe {
-        staging.file(name, |out| out.write_all(text.as_bytes()).map_err(unwritten))?;
+        staging.file(name, |out| out.write_all(text.as_bytes()).map_err(write_error))?;
     }
     let coverage = &Coverage::of(&census);
     let card = Card { title: &title, tally: &tally, coverage, history: &history, selection, options, left_out, review };
     staging.file(CROISSANT, |out| {
-        serde_json::to_writer_pretty(&mut *out, &croissant::describe(&card, &claims, &raw)).map_err(unwritten)?;
-        writeln!(out).map_err(unwritten)
+        serde_json::to_writer_pretty(&mut *out, &croissant::describe(&card, &claims, &raw)).map_err(write_error)?;
+        writeln!(out).map_err(write_error)
     })?;
-    staging.file(CARD, |out| writeln!(out, "{}", card.text().trim_end()).map_err(unwritten))?;
+    staging.file(CARD, |out| writeln!(out, "{}", card.text().trim_end()).map_err(write_error))?;
     selection.control.check()?;
     staging.commit()?;
     Ok(ExportReport {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use folkways_core::{Assertion, Control, Error, Id, Result, one_line};
 use folkways_inference::Shape;
 use folkways_llm::{
-    Asker, Caps, Form, LlmClient, Model, Outcome, Request, Stop, Template, Traffic, Workload, estimate_tokens, fill,
-    items,
+    Caps, LlmClient, Model, Outcome, PromptPrefix, Request, RequestSource, Stop, Template, Traffic, Workload,
+    estimate_tokens, fill, items,
 };
 use folkways_settings::{DefaultFile, Settings};
 use folkways_store::lineage::{Recheck, RecheckVerdict};
@@ -23,7 +23,7 @@ const REPLY_TOKENS: u64 = 45;
 pub struct Rechecker<'a> {
     model: &'a Model,
     caps: Caps,
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     question: String,
     shape: Arc<Shape>,
 }
@@ -69,7 +69,7 @@ impl<'a> Rechecker<'a> {
         let verdict = Shape::OneOf(VERDICTS.iter().map(ToString::to_string).collect());
         let shape =
             Arc::new(Shape::Record(vec![("reason", Shape::Text { max_chars: REASON_CHARS }), ("verdict", verdict)]));
-        let form = Form::new(model, Purpose::Recheck, fixed, 0.0);
+        let form = PromptPrefix::new(model, Purpose::Recheck, fixed, 0.0);
         Ok(Self { model, caps: Caps::check(&settings.budget)?, form, question, shape })
     }
 
@@ -100,7 +100,7 @@ struct Hearing<'a> {
     unreadable: usize,
 }
 
-impl Asker for Hearing<'_> {
+impl RequestSource for Hearing<'_> {
     type Tag = Id;
 
     fn next(&mut self) -> Result<Option<(Id, Request)>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use folkways_core::{Basis, Claim, Digest, Id, Result, Scores, public_model_name};
 use folkways_store::Store;
-use folkways_store::verifications::{Dossier, Ground, Mark, Step, Verification};
+use folkways_store::verifications::{FlagReason, Mark, Step, Verification, VerificationRecord};
 
 /// The steps of a run, each with the mark that it leaves.
 pub type Steps = BTreeMap<Step, Mark>;
@@ -12,10 +12,10 @@ pub type Steps = BTreeMap<Step, Mark>;
 pub struct ClaimState {
     /// As users see it, so in a reviewer's wording if it has one.
     pub claim: Claim,
-    dossier: Dossier,
+    dossier: VerificationRecord,
     /// Why models flagged it: as stored, and with this run's findings.
-    stored_grounds: Vec<Ground>,
-    grounds: Vec<Ground>,
+    stored_grounds: Vec<FlagReason>,
+    grounds: Vec<FlagReason>,
 }
 
 /// What a step found.
@@ -51,9 +51,12 @@ impl ClaimState {
         Ok(Some(Self::new(stored.claim, store.dossier(id)?, grounds)))
     }
 
-    fn new(claim: Claim, stored: Option<Dossier>, grounds: Vec<Ground>) -> Self {
+    fn new(claim: Claim, stored: Option<VerificationRecord>, grounds: Vec<FlagReason>) -> Self {
         let wording = Id::of_member(&claim.assertion);
-        let blank = Dossier { verification: Verification { wording, scores: Scores::default() }, marks: Steps::new() };
+        let blank = VerificationRecord {
+            verification: Verification { wording, scores: Scores::default() },
+            marks: Steps::new(),
+        };
         let mut dossier = stored.filter(|stored| stored.verification.wording == wording).unwrap_or(blank);
         if dossier.marks.is_empty() {
             dossier.marks = implied_marks(&dossier.verification.scores);
@@ -66,7 +69,7 @@ impl ClaimState {
         let is_done = move |step: Step, wanted: &Mark| {
             let is_same =
                 |mark: &Mark| mark.model == wanted.model && (mark.recipe.is_none() || mark.recipe == wanted.recipe);
-            let is_stale = |ground: &Ground| ground.step == step && !is_held(ground, &self.claim);
+            let is_stale = |ground: &FlagReason| ground.step == step && !is_held(ground, &self.claim);
             self.dossier.marks.get(&step).is_some_and(is_same) && !self.grounds.iter().any(is_stale)
         };
         steps.iter().filter(move |(step, wanted)| !is_done(**step, wanted)).map(|(step, _)| *step)
@@ -82,7 +85,7 @@ impl ClaimState {
 
     /// Enters what `step`, one of `steps`, found. The other steps' results stay.
     pub fn enter(&mut self, step: Step, finding: Finding, steps: &Steps) {
-        let Dossier { verification: Verification { scores, .. }, marks } = &mut self.dossier;
+        let VerificationRecord { verification: Verification { scores, .. }, marks } = &mut self.dossier;
         match finding {
             Finding::Correctness { score, basis, explanation } => {
                 (scores.correctness, scores.basis, scores.explanation) =
@@ -100,7 +103,7 @@ impl ClaimState {
                 let sentence = sentence_id(&self.claim.assertion.text);
                 // Only its own source lifts a flag, and not while the claim holds the other sentence that it was for.
                 self.grounds.retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
-                self.grounds.extend(reason.map(|reason| Ground { step, sentence, reason }));
+                self.grounds.extend(reason.map(|reason| FlagReason { step, sentence, reason }));
             }
         }
         marks.insert(step, steps[&step].clone());
@@ -119,7 +122,7 @@ impl ClaimState {
         let (id, before, now) = (self.claim.id, &self.stored_grounds, &self.grounds);
         before.iter().filter(|it| !now.contains(it)).try_for_each(|fallen| store.remove_ground(id, fallen))?;
         now.iter().filter(|it| !before.contains(it)).try_for_each(|raised| store.add_ground(id, raised))?;
-        store.put_dossier(id, &self.dossier)
+        store.put_verification(id, &self.dossier)
     }
 }
 
@@ -128,7 +131,7 @@ fn is_flag(step: Step) -> bool {
 }
 
 /// Whether the flagged sentence is the claim's, a member's, or one that undoing a rewording would bring back.
-fn is_held(ground: &Ground, claim: &Claim) -> bool {
+fn is_held(ground: &FlagReason, claim: &Claim) -> bool {
     let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
     [claim.assertion.text.as_str(), claim.model_sentence()]
         .into_iter()

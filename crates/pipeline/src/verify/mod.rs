@@ -42,7 +42,7 @@ pub struct Verifier<'a> {
 }
 
 /// What a verification would do.
-pub struct Outlook {
+pub struct VerifyPlan {
     pub chosen: u64,
     pub due: u64,
     pub own_claims: u64,
@@ -108,7 +108,7 @@ impl<'a> Verifier<'a> {
         Ok(report)
     }
 
-    pub fn outlook(&self, store: &Store) -> Result<Outlook> {
+    pub fn outlook(&self, store: &Store) -> Result<VerifyPlan> {
         let selection = self.select(store, &Control::default())?;
         let (mut workload, mut by_votes) = Default::default();
         if let Some(questionnaire) = &self.questionnaire {
@@ -122,7 +122,7 @@ impl<'a> Verifier<'a> {
             };
         }
         let (due, own_claims) = (selection.count(|chosen| !chosen.is_done()), selection.count(|chosen| chosen.is_own));
-        Ok(Outlook { chosen: selection.chosen.len() as u64, due, own_claims, workload, by_votes })
+        Ok(VerifyPlan { chosen: selection.chosen.len() as u64, due, own_claims, workload, by_votes })
     }
 
     fn select(&self, store: &Store, control: &Control) -> Result<Selection> {

@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 
 use folkways_core::{Basis, Control, Digest, Id, Result, one_line};
-use folkways_llm::{Asker, Heard, LlmClient, Outcome, ParseFailureBreaker, Poll, Request, Sample, Voting};
+use folkways_llm::{LlmClient, Outcome, ParseFailureBreaker, Poll, ReplyState, Request, RequestSource, Sample, Voting};
 use folkways_store::Store;
 use folkways_store::verifications::Step;
 
@@ -143,7 +143,7 @@ impl<'a> ModelChecks<'a> {
             return;
         };
         for sample in poll.samples.len() as u32..poll.samples_needed(expects_votes) {
-            poll.samples.push(Heard::Pending);
+            poll.samples.push(ReplyState::Pending);
             let request = question.prompt.request(&question.text, sample);
             let slots = match self.slots.entry(request.key()) {
                 Entry::Occupied(slots) => slots.into_mut(),
@@ -156,27 +156,30 @@ impl<'a> ModelChecks<'a> {
         }
     }
 
-    fn read_answer(&mut self, outcome: Outcome) -> Result<Heard<Sample>> {
+    fn read_answer(&mut self, outcome: Outcome) -> Result<ReplyState<Sample>> {
         Ok(match outcome {
             Outcome::Answered { reply, text } => {
-                let answer = LABELS.read(&self.store.reply_body(reply)?).map_or(Heard::Unusable, Heard::Usable);
-                if matches!(answer, Heard::Unusable) {
+                let answer =
+                    LABELS.read(&self.store.reply_body(reply)?).map_or(ReplyState::Unusable, ReplyState::Usable);
+                if matches!(answer, ReplyState::Unusable) {
                     self.tally.unreadable += 1;
                     self.tally.last_unreadable = Some(one_line(&text).chars().take(SHOWN_CHARS).collect());
                 }
                 self.tally.parse_breaker.count(answer.usable().is_some());
                 answer
             }
-            Outcome::Refused => Heard::Unusable,
-            Outcome::SetAside => Heard::SetAside,
+            Outcome::Refused => ReplyState::Unusable,
+            Outcome::SetAside => ReplyState::SetAside,
         })
     }
 
-    fn record(&mut self, Slot { claim, poll, sample }: Slot, answer: &Heard<Sample>) -> Result<()> {
+    fn record(&mut self, Slot { claim, poll, sample }: Slot, answer: &ReplyState<Sample>) -> Result<()> {
         let Some(open_claim) = self.open.get_mut(&claim) else { return Ok(()) };
         let (question, Poll { samples, .. }) = &mut open_claim.polls[poll];
         samples[sample as usize] = answer.clone();
-        if let (0, Heard::Usable(Sample { reading, .. }), true) = (sample, answer, question.voting != Voting::Never) {
+        if let (0, ReplyState::Usable(Sample { reading, .. }), true) =
+            (sample, answer, question.voting != Voting::Never)
+        {
             let votes_can_differ = question.prompt.votes_can_differ();
             self.learn(
                 reading.confidence.as_ref().map_or(Basis::Votes, |confidence| confidence.basis),
@@ -226,7 +229,7 @@ impl<'a> ModelChecks<'a> {
     }
 }
 
-impl Asker for ModelChecks<'_> {
+impl RequestSource for ModelChecks<'_> {
     type Tag = Digest;
 
     /// Going on would open every claim that is left, and close none.

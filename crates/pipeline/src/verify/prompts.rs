@@ -6,7 +6,7 @@ use std::sync::Arc;
 use folkways_core::{Digest, Result};
 use folkways_formats::InputError;
 use folkways_inference::Shape;
-use folkways_llm::{Form, Labels, Model, Poll, Request, Template, Voting, fill};
+use folkways_llm::{Labels, Model, Poll, PromptPrefix, Request, Template, Voting, fill};
 use folkways_settings::DefaultFile;
 use folkways_store::Purpose;
 
@@ -60,14 +60,14 @@ pub struct Wording {
 pub struct Prompt {
     pub wordings: Vec<Wording>,
     reply: Reply,
-    first: (Arc<Form>, Arc<Shape>),
-    vote: (Arc<Form>, Arc<Shape>),
+    first: (Arc<PromptPrefix>, Arc<Shape>),
+    vote: (Arc<PromptPrefix>, Arc<Shape>),
 }
 
 impl Prompt {
     pub fn correctness(model: &Model, prompts: Option<&Path>, reply: Reply) -> Result<Self> {
         let template = load(DefaultFile::CORRECTNESS_PROMPT, prompts)?;
-        Ok(Self::new(model, &template, vec![plain(&template.question)], reply, Form::with_probabilities))
+        Ok(Self::new(model, &template, vec![plain(&template.question)], reply, PromptPrefix::with_probabilities))
     }
 
     pub fn stereotype(model: &Model, prompts: Option<&Path>) -> Result<Self> {
@@ -78,7 +78,7 @@ impl Prompt {
             &["statement"],
             &["culture", "concept"],
         )?;
-        Ok(Self::new(model, &template, vec![plain(&template.question)], Reply::Label, Form::with_probabilities))
+        Ok(Self::new(model, &template, vec![plain(&template.question)], Reply::Label, PromptPrefix::with_probabilities))
     }
 
     /// One question a paragraph. Only their labels count, so they ask for no probabilities.
@@ -104,7 +104,7 @@ impl Prompt {
                 format!("it has {} questions. Keep at most {MOST_REWORDINGS}", wordings.len()),
             );
         }
-        Ok(Self::new(model, &template, wordings, Reply::Label, Form::new))
+        Ok(Self::new(model, &template, wordings, Reply::Label, PromptPrefix::new))
     }
 
     /// Two questions: with a culture, and with none.
@@ -117,7 +117,7 @@ impl Prompt {
                            one with {culture} and {statement}, then one with {statement} and no {culture}";
             return refuse(file, prompts, problem.into());
         }
-        Ok(Self::new(model, &template, wordings, Reply::Label, Form::with_probabilities))
+        Ok(Self::new(model, &template, wordings, Reply::Label, PromptPrefix::with_probabilities))
     }
 
     fn new(
@@ -125,14 +125,14 @@ impl Prompt {
         template: &Template,
         wordings: Vec<Wording>,
         reply: Reply,
-        first: fn(&Model, Purpose, String, f64) -> Arc<Form>,
+        first: fn(&Model, Purpose, String, f64) -> Arc<PromptPrefix>,
     ) -> Self {
         let fixed = |reply: Reply| fill(&template.fixed, &[("form", reply.form())]);
         Self {
             wordings,
             reply,
             first: (first(model, Purpose::Verify, fixed(reply), 0.0), reply.shape()),
-            vote: (Form::new(model, Purpose::Verify, fixed(Reply::Label), 1.0), Reply::Label.shape()),
+            vote: (PromptPrefix::new(model, Purpose::Verify, fixed(Reply::Label), 1.0), Reply::Label.shape()),
         }
     }
 

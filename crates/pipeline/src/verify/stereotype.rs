@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use folkways_core::{Assertion, Control, Digest, Gazetteer, Id, Result, Unit};
 use folkways_inference::{DEFAULT_EMBEDDER, Embedder};
 use folkways_store::Store;
-use folkways_store::verifications::{Ground, Mark, Step};
+use folkways_store::verifications::{FlagReason, Mark, Step};
 use ndarray::ArrayView1;
 use serde::Deserialize;
 
@@ -53,7 +53,10 @@ pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() 
         store.transaction(|| {
             part.iter().zip(reasons).try_for_each(|((id, assertion), reason)| {
                 let Some(reason) = reason else { return store.clear(assertion, recipe) };
-                store.add_ground(*id, &Ground { step: Step::LocalFlag, sentence: sentence_id(&assertion.text), reason })
+                store.add_ground(
+                    *id,
+                    &FlagReason { step: Step::LocalFlag, sentence: sentence_id(&assertion.text), reason },
+                )
             })
         })
     })?;

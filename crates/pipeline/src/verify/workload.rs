@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use folkways_core::Result;
-use folkways_llm::{Heard, Workload, estimate_tokens};
+use folkways_llm::{ReplyState, Workload, estimate_tokens};
 use folkways_store::Store;
 
 use super::claim_state::{ClaimState, Steps};
@@ -27,8 +27,13 @@ pub fn workloads(
             let (prompt, text) = (question.prompt, &question.text);
             let mut poll = prompt.poll(question.voting, questionnaire.votes);
             let key = prompt.request(text, 0).key();
-            let stored = store.reply(key)?.map(|(_, body)| LABELS.read(&body).map_or(Heard::Unusable, Heard::Usable));
-            poll.samples.push(stored.unwrap_or(if refused.contains(&key) { Heard::Unusable } else { Heard::Pending }));
+            let stored =
+                store.reply(key)?.map(|(_, body)| LABELS.read(&body).map_or(ReplyState::Unusable, ReplyState::Usable));
+            poll.samples.push(stored.unwrap_or(if refused.contains(&key) {
+                ReplyState::Unusable
+            } else {
+                ReplyState::Pending
+            }));
             let is_new = poll.samples[0].is_pending();
             let samples = [false, true].map(|by_votes| poll.samples_needed(by_votes));
             for sample in u32::from(!is_new)..samples[1] {

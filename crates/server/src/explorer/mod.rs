@@ -6,9 +6,9 @@ mod access;
 mod actions;
 mod catalogue;
 mod connections;
-mod explorer;
 mod guard;
 mod layout;
+mod listener;
 mod openapi;
 mod problem;
 mod routes;
@@ -22,8 +22,8 @@ use std::sync::Arc;
 use std::thread;
 
 use access::Access;
-pub use explorer::{Explorer, ServeOptions};
 use folkways_core::{Control, Error, Result};
+pub use listener::{Explorer, ServeOptions};
 use site::Site;
 
 /// Requests that may read the store at once. Others wait their turn.

@@ -6,18 +6,18 @@ use folkways_core::{Id, Result};
 
 use crate::Store;
 use crate::assessments::VERIFICATIONS;
-use crate::verifications::Dossier;
+use crate::verifications::VerificationRecord;
 
 impl Store {
     /// A claim that was not verified in its present wording takes the scores of a forebear that was.
-    pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<Dossier>>) -> Result<()> {
+    pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<VerificationRecord>>) -> Result<()> {
         for (heir, offers) in offered.into_iter().filter(|(_, offers)| !offers.is_empty()) {
             let wording = self.assessed(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
-            let fits = |dossier: &Dossier| Some(dossier.verification.wording) == wording;
+            let fits = |dossier: &VerificationRecord| Some(dossier.verification.wording) == wording;
             if let Some(fitting) = offers.iter().find(|offer| fits(offer))
                 && !self.dossier(heir)?.as_ref().is_some_and(fits)
             {
-                self.put_dossier(heir, fitting)?;
+                self.put_verification(heir, fitting)?;
             }
         }
         Ok(())

@@ -72,7 +72,7 @@ impl Store {
         for id in names.keys().chain(names.values()) {
             self.run("DELETE FROM verifications WHERE claim = ?", [id])?;
         }
-        dossiers.iter().try_for_each(|(name, dossier)| self.put_dossier(*name, dossier))?;
+        dossiers.iter().try_for_each(|(name, dossier)| self.put_verification(*name, dossier))?;
         self.count_change(CLAIMS)
     }
 }

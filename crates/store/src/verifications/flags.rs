@@ -12,7 +12,7 @@ use crate::{Json, Store};
 
 /// Why a model flagged a claim.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ground {
+pub struct FlagReason {
     pub step: Step,
     /// Names the sentence that was flagged, which the claim may no longer have.
     pub sentence: Id,
@@ -21,27 +21,27 @@ pub struct Ground {
 
 impl Store {
     /// By claim: those of all, or only those of `claim`.
-    pub fn grounds(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<Ground>>> {
-        let mut grounds = HashMap::<Id, Vec<Ground>>::new();
+    pub fn grounds(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<FlagReason>>> {
+        let mut grounds = HashMap::<Id, Vec<FlagReason>>::new();
         if self.has_rows("flag_grounds")? {
             let from = held_by_claims("flag_grounds", claim);
             self.each(&format!("SELECT DISTINCT claims.id, step, sentence, reason FROM {from}"), [claim], |row| {
                 let (claim, Json(step), Json(sentence), reason) = row.try_into()?;
-                grounds.entry(claim).or_default().push(Ground { step, sentence, reason });
+                grounds.entry(claim).or_default().push(FlagReason { step, sentence, reason });
                 Ok(())
             })?;
         }
         Ok(grounds)
     }
 
-    pub fn add_ground(&self, claim: Id, Ground { step, sentence, reason }: &Ground) -> Result<()> {
+    pub fn add_ground(&self, claim: Id, FlagReason { step, sentence, reason }: &FlagReason) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO flag_grounds
                    SELECT members.id, ?2, ?3, ?4 FROM claims JOIN members ON claim = position WHERE claims.id = ?1";
         self.run(sql, (claim, Json(step), Json(sentence), reason))?;
         self.count_change(VERIFICATIONS)
     }
 
-    pub fn remove_ground(&self, claim: Id, Ground { step, sentence, .. }: &Ground) -> Result<()> {
+    pub fn remove_ground(&self, claim: Id, FlagReason { step, sentence, .. }: &FlagReason) -> Result<()> {
         let sql = "DELETE FROM flag_grounds WHERE step = ?2 AND sentence = ?3
                    AND member IN (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?1)";
         self.run(sql, (claim, Json(step), Json(sentence)))?;

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 pub use figures::Accuracy;
 use folkways_core::{Control, Id, Result, Share, Unit, public_model_name};
-use folkways_llm::{Channel, Heard, Model, Request, Stop, Traffic};
+use folkways_llm::{Model, ModelSession, ReplyState, Request, Stop, Traffic};
 use folkways_pipeline::search::{Found, Query};
 use folkways_settings::{SampleSize, Settings};
 use prompts::{Prompts, read_reply};
@@ -116,7 +116,11 @@ impl<'a> Quiz<'a> {
     /// The replies to each question: for each wording, the three of [`Replies`].
     ///
     /// A question's requests go together, so a run that is stopped has whole questions.
-    pub fn ask(&self, groundings: &[Grounding], channel: &mut Channel<'_>) -> Result<Vec<Heard<Vec<String>>>> {
+    pub fn ask(
+        &self,
+        groundings: &[Grounding],
+        channel: &mut ModelSession<'_>,
+    ) -> Result<Vec<ReplyState<Vec<String>>>> {
         let (mut requests, mut places, mut wanted) = (Vec::new(), HashMap::new(), Vec::new());
         for (question, grounding) in self.questions.list.iter().zip(groundings) {
             // Cultures share a question that names none, and one with no claims is the same with them and without.
@@ -132,9 +136,9 @@ impl<'a> Quiz<'a> {
         let gather = |places: Vec<usize>| {
             let text = |&at: &usize| heard[at].usable().cloned();
             match places.iter().map(text).collect() {
-                Some(texts) => Heard::Usable(texts),
-                None if places.iter().any(|&at| heard[at].has_failed()) => Heard::Unusable,
-                None => Heard::Pending,
+                Some(texts) => ReplyState::Usable(texts),
+                None if places.iter().any(|&at| heard[at].has_failed()) => ReplyState::Unusable,
+                None => ReplyState::Pending,
             }
         };
         Ok(wanted.into_iter().map(gather).collect())
@@ -143,15 +147,15 @@ impl<'a> Quiz<'a> {
     pub fn score(
         &self,
         groundings: &[Grounding],
-        heard: Vec<Heard<Vec<String>>>,
+        heard: Vec<ReplyState<Vec<String>>>,
         (traffic, stopped): (Traffic, Option<Stop>),
     ) -> Answers {
         let (mut results, mut failed, mut pending) = (Vec::new(), 0, 0);
         for ((question, grounding), heard) in self.questions.list.iter().zip(groundings).zip(heard) {
             match heard {
-                Heard::Usable(texts) => results.push(Answered::new(question, grounding, &texts)),
-                Heard::Unusable | Heard::SetAside => failed += 1,
-                Heard::Pending => pending += 1,
+                ReplyState::Usable(texts) => results.push(Answered::new(question, grounding, &texts)),
+                ReplyState::Unusable | ReplyState::SetAside => failed += 1,
+                ReplyState::Pending => pending += 1,
             }
         }
         let replies = results.iter().flat_map(|result| &result.replies).flat_map(Replies::all);

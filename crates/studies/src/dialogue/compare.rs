@@ -7,7 +7,7 @@ use crate::dialogue::narratives::{Narrative, Turn};
 use crate::dialogue::ratings::{Criterion, Pick};
 use folkways_core::{Result, one_line};
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, fill, items};
+use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
 use folkways_settings::{DefaultFile, Settings};
 use folkways_store::Purpose;
 use serde_json::Value;
@@ -22,7 +22,7 @@ const ALLOWANCE_IN_PROCESS: u32 = 80;
 
 pub struct Comparer {
     pub model: Model,
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     question: String,
     shape: Arc<Shape>,
 }
@@ -38,7 +38,7 @@ impl Comparer {
         let pick = Shape::OneOf(["A", "B", "tie"].map(String::from).into());
         let fields = reason.into_iter().chain(Criterion::ALL.map(|criterion| (criterion.into(), pick.clone())));
         let shape = Shape::Record(vec![("comparison", Shape::Record(fields.collect()))]).into();
-        let form = Form::new(&model, Purpose::Compare, fixed, 0.0);
+        let form = PromptPrefix::new(&model, Purpose::Compare, fixed, 0.0);
         Ok(Self { model, form, question: template.question, shape })
     }
 

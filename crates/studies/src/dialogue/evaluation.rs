@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::dialogue::narratives::{Narrative, Turn, read_narratives};
 use folkways_core::{Control, Error, Gazetteer, Result, Unit, spelling_key, within};
-use folkways_llm::{Channel, Heard, Traffic};
+use folkways_llm::{ModelSession, ReplyState, Traffic};
 use folkways_pipeline::search::Searcher;
 use folkways_settings::Settings;
 use folkways_store::Store;
@@ -79,7 +79,12 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Writes the pairs. The report has no judgements or rates yet.
-    pub fn write(&self, searcher: &Searcher, channel: &mut Channel, control: &Control) -> Result<DialogueEvaluation> {
+    pub fn write(
+        &self,
+        searcher: &Searcher,
+        channel: &mut ModelSession,
+        control: &Control,
+    ) -> Result<DialogueEvaluation> {
         let mut report = self.blank_report();
         let narratives = self.narratives(channel, &mut report.sample)?;
         let grounded = self.ground(narratives, searcher, control, &mut report)?;
@@ -106,7 +111,7 @@ impl<'a> Evaluation<'a> {
         Ok(report)
     }
 
-    fn narratives(&self, channel: &mut Channel, sample: &mut EvaluationSample) -> Result<Vec<Narrative>> {
+    fn narratives(&self, channel: &mut ModelSession, sample: &mut EvaluationSample) -> Result<Vec<Narrative>> {
         let (narrator, plans) = match &self.narratives {
             Narratives::Given(narratives) => return Ok(narratives.clone()),
             Narratives::Planned(narrator, plans) => (narrator, plans),
@@ -115,14 +120,14 @@ impl<'a> Evaluation<'a> {
         let mut narratives = Vec::new();
         for (plan, reply) in plans.iter().zip(replies) {
             match reply.and_then(|reply| plan.read(&reply, self.speaker.task)) {
-                Heard::Usable(narrative) => narratives.push(narrative),
-                Heard::Unusable | Heard::SetAside => sample.failed += 1,
-                Heard::Pending => sample.unfinished += 1,
+                ReplyState::Usable(narrative) => narratives.push(narrative),
+                ReplyState::Unusable | ReplyState::SetAside => sample.failed += 1,
+                ReplyState::Pending => sample.unfinished += 1,
             }
         }
         let request = self.speaker.request(&Narrative::default(), &Grounding::default());
         let notes = Grounding::top(self.options)? * NOTE_BYTES;
-        channel.foresee(2 * sample.unfinished, &request, NARRATIVE_BYTES + notes / 2);
+        channel.add_estimate(2 * sample.unfinished, &request, NARRATIVE_BYTES + notes / 2);
         Ok(narratives)
     }
 
@@ -160,10 +165,19 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Has each pair judged in both orders, and works out the rates. A pair with one order answered is not counted.
-    pub fn judge(&self, comparer: &Comparer, channel: &mut Channel, report: &mut DialogueEvaluation) -> Result<()> {
+    pub fn judge(
+        &self,
+        comparer: &Comparer,
+        channel: &mut ModelSession,
+        report: &mut DialogueEvaluation,
+    ) -> Result<()> {
         const ORDERS: [bool; 2] = [true, false];
         let texts_bytes = NARRATIVE_BYTES + 2 * self.speaker.length * TURN_BYTES;
-        channel.foresee(2 * report.sample.unfinished, &comparer.request(&Narrative::default(), &[], &[]), texts_bytes);
+        channel.add_estimate(
+            2 * report.sample.unfinished,
+            &comparer.request(&Narrative::default(), &[], &[]),
+            texts_bytes,
+        );
 
         let request = |pair: &DialoguePair, grounded_first| {
             let [a, b] = pair.in_order(grounded_first);
@@ -214,8 +228,8 @@ impl<'a> Evaluation<'a> {
     }
 }
 
-fn next(replies: &mut impl Iterator<Item = Heard<String>>) -> Heard<String> {
-    replies.next().unwrap_or(Heard::Pending)
+fn next(replies: &mut impl Iterator<Item = ReplyState<String>>) -> ReplyState<String> {
+    replies.next().unwrap_or(ReplyState::Pending)
 }
 
 fn describe_texts(report: &mut DialogueEvaluation) {
@@ -233,10 +247,10 @@ fn describe_texts(report: &mut DialogueEvaluation) {
 
 impl EvaluationSample {
     /// Both halves of a pair if both are usable. Otherwise it counts why not.
-    fn both<T>(&mut self, halves: [Heard<T>; 2]) -> Option<[T; 2]> {
+    fn both<T>(&mut self, halves: [ReplyState<T>; 2]) -> Option<[T; 2]> {
         match halves {
-            [Heard::Usable(first), Heard::Usable(second)] => return Some([first, second]),
-            halves if halves.iter().any(Heard::has_failed) => self.failed += 1,
+            [ReplyState::Usable(first), ReplyState::Usable(second)] => return Some([first, second]),
+            halves if halves.iter().any(ReplyState::has_failed) => self.failed += 1,
             _ => self.unfinished += 1,
         }
         None

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::dialogue::narratives::Narrative;
 use folkways_core::{Control, Error, Result};
-use folkways_llm::{Caps, Channel, Heard};
+use folkways_llm::{Caps, ModelSession, ReplyState};
 use folkways_pipeline::dataset::{Dataset, Estimate, Found};
 use folkways_settings::Settings;
 use folkways_store::Store;
@@ -27,13 +27,13 @@ pub fn dialogue(
     let (narrative, speaker, knowledge) = prepare_dialogue(dataset, narrative, options, settings, control)?;
     let grounding = Grounding::of(&knowledge);
     let store = dataset.begin(settings, [Some(&speaker.model)])?;
-    let mut channel = Channel::open(&store, &speaker.model, Caps::check(&settings.budget)?, control)?;
+    let mut channel = ModelSession::open(&store, &speaker.model, Caps::check(&settings.budget)?, control)?;
     let reply = channel.ask("Writing", vec![speaker.request(&narrative, &grounding)])?.remove(0);
     let (traffic, stopped) = channel.close();
     let (turns, invented_citations) = match reply.and_then(|reply| speaker.read(&reply, &narrative, &grounding)) {
-        Heard::Usable(speech) => (speech.turns, speech.invented_citations),
-        Heard::Pending => (Vec::new(), 0),
-        Heard::Unusable | Heard::SetAside => {
+        ReplyState::Usable(speech) => (speech.turns, speech.invented_citations),
+        ReplyState::Pending => (Vec::new(), 0),
+        ReplyState::Unusable | ReplyState::SetAside => {
             return Err(nothing_usable(traffic.last_failure.filter(|_| traffic.answered == 0)));
         }
     };
@@ -51,7 +51,7 @@ pub fn estimate_dialogue(
 ) -> Result<Estimate, Error> {
     let (narrative, speaker, knowledge) = prepare_dialogue(dataset, narrative, options, settings, control)?;
     let store = Store::read(dataset.folder())?;
-    let mut channel = Channel::dry(&store);
+    let mut channel = ModelSession::dry(&store);
     channel.ask("", vec![speaker.request(&narrative, &Grounding::of(&knowledge))])?;
     Estimate::of(&[(&speaker.model, channel.unbought())], settings, &store)
 }
@@ -70,11 +70,11 @@ pub fn evaluate_dialogue(
     let (speaker, comparer) = (&evaluation.speaker.model, evaluation.comparer.as_ref());
     let store = dataset.begin(settings, [Some(speaker), comparer.map(|comparer| &comparer.model)])?;
 
-    let mut channel = Channel::open(&store, speaker, caps, control)?;
+    let mut channel = ModelSession::open(&store, speaker, caps, control)?;
     let mut report = evaluation.write(&searcher, &mut channel, control)?;
     (report.speaking, report.stopped) = channel.close();
     if let Some(comparer) = comparer {
-        let mut channel = Channel::open(&store, &comparer.model, caps, control)?;
+        let mut channel = ModelSession::open(&store, &comparer.model, caps, control)?;
         evaluation.judge(comparer, &mut channel, &mut report)?;
         let (traffic, stopped) = channel.close();
         (report.judging, report.stopped) = (traffic, report.stopped.or(stopped));
@@ -96,11 +96,11 @@ pub fn estimate_dialogue_evaluation(
 ) -> Result<Estimate, Error> {
     let evaluation = prepare_evaluation(dataset, options, settings, control)?;
     let (searcher, store) = (dataset.searcher(settings, control)?, Store::read(dataset.folder())?);
-    let mut channel = Channel::dry(&store);
+    let mut channel = ModelSession::dry(&store);
     let mut report = evaluation.write(&searcher, &mut channel, control)?;
     let mut work = vec![(&evaluation.speaker.model, channel.unbought())];
     if let Some(comparer) = &evaluation.comparer {
-        let mut channel = Channel::dry(&store);
+        let mut channel = ModelSession::dry(&store);
         evaluation.judge(comparer, &mut channel, &mut report)?;
         work.push((&comparer.model, channel.unbought()));
     }

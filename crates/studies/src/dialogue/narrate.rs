@@ -7,7 +7,7 @@ use crate::dialogue::narratives::{Narrative, Turn};
 use folkways_core::words::{Gist, stem, tokens};
 use folkways_core::{Assertion, Digest, Gazetteer, Result, one_line};
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, fill, items};
+use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
 use folkways_settings::{ClaimFilter, DefaultFile, Settings};
 use folkways_store::{Purpose, Store};
 use serde::Deserialize;
@@ -81,7 +81,7 @@ fn stranger<'a>(host: &str, cultures: &[&'a String], lot: u64, gazetteer: &Gazet
 }
 
 pub struct Narrator {
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     question: String,
     shape: Arc<Shape>,
 }
@@ -103,7 +103,7 @@ impl Narrator {
         let (situation, opening) = (Shape::Text { max_chars: 320 }, Shape::Text { max_chars: 200 });
         let scene = vec![("visitor_name", NAME), ("host_name", NAME), ("situation", situation), ("opening", opening)];
         let shape = Shape::Record(vec![("narrative", Shape::Record(scene))]).into();
-        Ok(Self { form: Form::new(model, Purpose::Narrate, fixed, TEMPERATURE), question, shape })
+        Ok(Self { form: PromptPrefix::new(model, Purpose::Narrate, fixed, TEMPERATURE), question, shape })
     }
 
     pub fn request(&self, plan: &Plan) -> Request {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::dialogue::narratives::{Narrative, Turn};
 use folkways_core::{Error, Result, one_line, within};
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, fill, items};
+use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
 use folkways_settings::{DefaultFile, Settings};
 use folkways_store::Purpose;
 use serde::Deserialize;
@@ -32,7 +32,7 @@ pub struct Speaker {
     /// How many turns it writes.
     pub length: usize,
     pub seed: u32,
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     question: String,
 }
 
@@ -67,7 +67,7 @@ impl Speaker {
         let Template { fixed, question } = Template::load(file, prompts, &[], &needed, &["speaker", "length"])?;
         let model = Model::check(&settings.speaker, settings)?;
         let temperature = if model.in_process() { TEMPERATURE_IN_PROCESS } else { TEMPERATURE };
-        let form = Form::new(&model, Purpose::Speak, fixed, temperature);
+        let form = PromptPrefix::new(&model, Purpose::Speak, fixed, temperature);
         Ok(Self { model, task, length, seed: options.seed.unwrap_or(0), form, question })
     }
 

@@ -7,7 +7,7 @@ use crate::norms::transcripts::{Conversation, StatedNorm, read_norms};
 use clap::Args;
 use folkways_core::{Error, Gazetteer, Result, one_line, within};
 use folkways_inference::Shape;
-use folkways_llm::{Heard, Model, items};
+use folkways_llm::{Model, ReplyState, items};
 use folkways_pipeline::matching::LocalModels;
 use folkways_settings::{ClaimFilter, DefaultFile, Settings};
 use folkways_store::Store;
@@ -240,7 +240,7 @@ impl Checking<'_> {
             let shown = scene.text_with_cultures(gazetteer);
             if let (None, Some(library)) = (&found, &self.library) {
                 let request = examiner.on_grounding(scene, &shown, "", focus).request;
-                self.inquiry.channel(&examiner.model)?.foresee(library.top as u64, &request, NORM_BYTES);
+                self.inquiry.channel(&examiner.model)?.add_estimate(library.top as u64, &request, NORM_BYTES);
                 self.pending += 1;
             }
             let own = scene.conversation.norms.iter().map(|norm| (norm.clone(), None));
@@ -260,9 +260,11 @@ impl Checking<'_> {
         let mut findings = Vec::new();
         for ((scene, focus, rule), answer) in cases.into_iter().zip(answers) {
             match answer {
-                Heard::Usable(answer) => findings.push(Finding::new(scene, rule, grounding(&answer, scene, focus))),
-                Heard::Unusable | Heard::SetAside => self.unanswered += 1,
-                Heard::Pending => self.pending += 1,
+                ReplyState::Usable(answer) => {
+                    findings.push(Finding::new(scene, rule, grounding(&answer, scene, focus)))
+                }
+                ReplyState::Unusable | ReplyState::SetAside => self.unanswered += 1,
+                ReplyState::Pending => self.pending += 1,
             }
         }
         Ok(findings)
@@ -279,13 +281,14 @@ impl Checking<'_> {
             checker.topics.request(&[("conversation", &scenes[at].0.text())], fields, 100)
         }));
         let gists = self.inquiry.ask(checker.model(), "Putting passages into English", &requests, gist)?;
-        for (at, gist) in foreign.into_iter().zip(gists).chain(english.into_iter().map(|at| (at, Heard::Unusable))) {
+        for (at, gist) in foreign.into_iter().zip(gists).chain(english.into_iter().map(|at| (at, ReplyState::Unusable)))
+        {
             self.inquiry.control.check()?;
             let scene = scenes[at].0;
             found[at] = match gist {
-                Heard::Usable(gist) => Some(library.find(scene, &gist)?),
-                Heard::Unusable | Heard::SetAside => Some(library.find(scene, &words_of(scene))?),
-                Heard::Pending => None,
+                ReplyState::Usable(gist) => Some(library.find(scene, &gist)?),
+                ReplyState::Unusable | ReplyState::SetAside => Some(library.find(scene, &words_of(scene))?),
+                ReplyState::Pending => None,
             };
         }
         Ok(found)

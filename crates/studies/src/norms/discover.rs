@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use crate::norms::transcripts::Conversation;
 use clap::Args;
 use folkways_core::{Digest, Error, Gazetteer, NameBook, Result, counted, within};
-use folkways_llm::{Heard, Model};
+use folkways_llm::{Model, ReplyState};
 use folkways_pipeline::consolidate::Consolidation;
 use folkways_settings::Settings;
 use folkways_store::norms::{Conduct, NormForm, NormStatus, Passage, Place, Sighting};
@@ -185,7 +185,7 @@ impl Discovery {
         for ((at, search), heard) in searches.iter().zip(found) {
             let (setting, (passage, is_settled)) = (&settings[*at], &mut passages[*at]);
             match heard {
-                Heard::Usable(proposals) => proposals.into_iter().for_each(|proposal| {
+                ReplyState::Usable(proposals) => proposals.into_iter().for_each(|proposal| {
                     let sighting = self.sighting(proposal, search, setting);
                     if sighting.status == NormStatus::Unchecked {
                         questions.extend(self.questions(&sighting.norm, search, setting.scene));
@@ -193,9 +193,9 @@ impl Discovery {
                     }
                     passage.sightings.push(sighting);
                 }),
-                Heard::Unusable => _ = fruitless.insert((*at, search.form, search.culture.clone())),
-                Heard::SetAside => *is_settled = false,
-                Heard::Pending => {
+                ReplyState::Unusable => _ = fruitless.insert((*at, search.form, search.culture.clone())),
+                ReplyState::SetAside => *is_settled = false,
+                ReplyState::Pending => {
                     *is_settled = false;
                     unbought.extend(
                         inquiry.is_dry.then(|| self.questions("", search, setting.scene)).into_iter().flatten(),
@@ -205,17 +205,17 @@ impl Discovery {
         }
         let Examiner { model, votes, .. } = &self.examiner;
         for question in unbought {
-            inquiry.channel(model)?.foresee(self.finder.count as u64, &question.request, NORM_BYTES);
+            inquiry.channel(model)?.add_estimate(self.finder.count as u64, &question.request, NORM_BYTES);
         }
         let answers = inquiry.poll(model, "Checking norms", &questions, *votes)?;
         for ((at, place), answers) in examined.into_iter().zip(answers.chunks(2)) {
             let (passage, is_settled) = &mut passages[at];
-            *is_settled &= answers.iter().all(Heard::is_final);
+            *is_settled &= answers.iter().all(ReplyState::is_final);
             let sighting = &mut passage.sightings[place];
-            if let Heard::Usable(answer) = &answers[0] {
+            if let ReplyState::Usable(answer) = &answers[0] {
                 sighting.correctness = Some(score(answer));
             }
-            if let Heard::Usable(answer) = &answers[1] {
+            if let ReplyState::Usable(answer) = &answers[1] {
                 sighting.grounding = Some(grounding(answer, settings[at].scene, Focus::Everyone));
             }
             sighting.status = self.status(sighting);

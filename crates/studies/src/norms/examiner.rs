@@ -1,10 +1,10 @@
 //! The verifier's two questions: whether a norm holds, and what a scene does with it.
 
 use folkways_core::{Result, one_line, spelling_key, within};
-use folkways_formats::transcripts::Turn;
 use folkways_inference::Shape;
 use folkways_llm::{Labels, Model, Verdict, items};
 use folkways_settings::{DefaultFile, Settings};
+use folkways_store::norms::Turn;
 use folkways_store::norms::{Conduct, Grounding, Score};
 use serde::Deserialize;
 

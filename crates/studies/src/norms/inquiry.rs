@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use folkways_core::{Control, Result};
-use folkways_llm::{Caps, Channel, Forecast, Heard, Model, Request, Stop, Traffic};
+use folkways_llm::{Caps, Forecast, Model, ModelSession, ReplyState, Request, Stop, Traffic};
 use folkways_store::Store;
 
 pub struct Inquiry<'a> {
@@ -11,7 +11,7 @@ pub struct Inquiry<'a> {
     pub control: &'a Control,
     pub is_dry: bool,
     caps: Caps,
-    open: Option<(&'a Model, Channel<'a>)>,
+    open: Option<(&'a Model, ModelSession<'a>)>,
     pub spent: Spent,
 }
 
@@ -31,15 +31,15 @@ impl<'a> Inquiry<'a> {
     }
 
     /// A channel stays open while its model is asked, so that one which runs in process is loaded once.
-    pub fn channel(&mut self, model: &'a Model) -> Result<&mut Channel<'a>> {
+    pub fn channel(&mut self, model: &'a Model) -> Result<&mut ModelSession<'a>> {
         let is_same = |open: &Model| std::ptr::eq(open, model) || open.in_process() && open.name == model.name;
         if self.open.as_ref().is_some_and(|open| !is_same(open.0)) {
             self.pause()?;
         }
         Ok(&mut match &mut self.open {
             Some(open) => open,
-            none if self.is_dry || self.spent.stopped.is_some() => none.insert((model, Channel::dry(self.store))),
-            none => none.insert((model, Channel::open(self.store, model, self.caps, self.control)?)),
+            none if self.is_dry || self.spent.stopped.is_some() => none.insert((model, ModelSession::dry(self.store))),
+            none => none.insert((model, ModelSession::open(self.store, model, self.caps, self.control)?)),
         }
         .1)
     }
@@ -51,7 +51,7 @@ impl<'a> Inquiry<'a> {
         label: &str,
         requests: &[Request],
         read: impl Fn(&str) -> Option<T>,
-    ) -> Result<Vec<Heard<T>>> {
+    ) -> Result<Vec<ReplyState<T>>> {
         let (mut places, mut distinct) = (HashMap::new(), Vec::new());
         let mut place = |request: &Request| {
             *places.entry(request.key()).or_insert_with(|| {

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use folkways_core::Result;
-use folkways_llm::{Form, Heard, Labels, Model, Poll, Request, Sample, Verdict, Voting};
+use folkways_llm::{Labels, Model, Poll, PromptPrefix, ReplyState, Request, Sample, Verdict, Voting};
 
 use super::inquiry::Inquiry;
 
 pub struct Question {
     pub request: Request,
-    pub voting: Arc<Form>,
+    pub voting: Arc<PromptPrefix>,
     pub labels: &'static Labels,
 }
 
@@ -21,7 +21,7 @@ impl<'a> Inquiry<'a> {
         label: &str,
         questions: &[Question],
         votes: u32,
-    ) -> Result<Vec<Heard<Verdict>>> {
+    ) -> Result<Vec<ReplyState<Verdict>>> {
         let firsts = questions.iter().map(|question| (question, question.request.clone()));
         let (mut polls, mut further) = (Vec::new(), Vec::new());
         for (question, first) in questions.iter().zip(self.sample(model, label, firsts)?) {
@@ -44,7 +44,7 @@ impl<'a> Inquiry<'a> {
         model: &'a Model,
         label: &str,
         asked: impl Iterator<Item = (&'q Question, Request)>,
-    ) -> Result<Vec<Heard<Sample>>> {
+    ) -> Result<Vec<ReplyState<Sample>>> {
         let (questions, requests): (Vec<_>, Vec<_>) = asked.unzip();
         let kinds = HashMap::<_, _>::from_iter(questions.iter().map(|it| (it.labels.field, it.labels)));
         let has_label = |text: &str| kinds.values().any(|labels| labels.are_in(text)).then_some(());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::norms::transcripts::Conversation;
 use folkways_core::{Culture, CultureKind, Gazetteer, Result, spelling_key};
 use folkways_inference::Shape;
-use folkways_llm::{Heard, Model, Request, items};
+use folkways_llm::{Model, ReplyState, Request, items};
 use folkways_settings::{DefaultFile, Settings};
 use serde::Deserialize;
 
@@ -48,11 +48,11 @@ impl Profiler {
         let read = |text: &str| Some(Vec::from_iter(items(text, "profiles", &["speaker"])?.into_iter().flatten()));
         for (at, heard) in places.into_iter().zip(inquiry.ask(model, "Reading backgrounds", &requests, read)?) {
             match heard {
-                Heard::Usable(profiles) => {
+                ReplyState::Usable(profiles) => {
                     notes.extend(profiles.into_iter().filter_map(|it| self.take(it, &mut conversations[at])))
                 }
-                Heard::Unusable | Heard::SetAside => {}
-                Heard::Pending => {
+                ReplyState::Unusable | ReplyState::SetAside => {}
+                ReplyState::Pending => {
                     is_whole = false;
                     if inquiry.is_dry {
                         self.suppose(&mut conversations[at]);

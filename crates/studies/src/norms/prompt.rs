@@ -4,27 +4,27 @@ use std::sync::Arc;
 
 use folkways_core::Result;
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, fill};
+use folkways_llm::{Model, PromptPrefix, Request, Template, fill};
 use folkways_settings::{DefaultFile, Settings};
 use folkways_store::Purpose;
 
 pub struct Prompt {
     pub template: Template,
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     /// For further samples, where the model gives no token probabilities.
-    pub voting: Arc<Form>,
+    pub voting: Arc<PromptPrefix>,
 }
 
 impl Prompt {
     /// Nothing from a transcript can stand in the fixed part, which data cards publish.
     pub fn load(file: DefaultFile, needed: &[&str], model: &Model, settings: &Settings) -> Result<Self> {
         let template = Template::load(file, settings.files.prompts.as_deref(), &[], needed, &["count"])?;
-        let form = |temperature| Form::new(model, Purpose::Norms, template.fixed.clone(), temperature);
+        let form = |temperature| PromptPrefix::new(model, Purpose::Norms, template.fixed.clone(), temperature);
         Ok(Self { form: form(0.0), voting: form(1.0), template })
     }
 
     pub fn with_probabilities(self, model: &Model) -> Self {
-        Self { form: Form::with_probabilities(model, Purpose::Norms, self.template.fixed.clone(), 0.0), ..self }
+        Self { form: PromptPrefix::with_probabilities(model, Purpose::Norms, self.template.fixed.clone(), 0.0), ..self }
     }
 
     pub fn request(&self, values: &[(&str, &str)], fields: Vec<(&'static str, Shape)>, allowance: u32) -> Request {

@@ -3,7 +3,7 @@
 use clap::Args;
 use folkways_core::{Digest, Result};
 use folkways_inference::Shape;
-use folkways_llm::{Heard, Model, items};
+use folkways_llm::{Model, ReplyState, items};
 use folkways_settings::{DefaultFile, SampleSize, Settings};
 use folkways_store::norms::{Norm, Ratings};
 use serde::Deserialize;
@@ -78,7 +78,7 @@ impl Rater {
         }
         store.transaction(|| {
             for (norm, heard) in norms.into_iter().zip(replies) {
-                if let Heard::Usable(ratings) = heard {
+                if let ReplyState::Usable(ratings) = heard {
                     store.put_ratings(norm.sources[0].sighting.wording(), &ratings)?;
                     rated.push(Norm { ratings: Some(ratings), sources: Vec::new(), ..norm });
                 }

@@ -16,7 +16,7 @@ use crate::model::{Model, Sampling};
 use crate::rate_limit::limiter::Limits;
 use crate::reply::fault::Fault;
 use crate::request::params::ApiParams;
-use crate::request::{Form, Request};
+use crate::request::{PromptPrefix, Request};
 
 /// One attempt at a request. It holds all that is in the request's key, and no credential.
 #[derive(Serialize, Deserialize)]
@@ -82,7 +82,13 @@ impl<'a> QueuedRequest<'a> {
         model.route(&mut body);
         let (messages, sampling) = (self.messages.into_owned(), self.sampling.into_owned());
         Request {
-            form: Arc::new(Form { messages, sampling, body, digest: Digest(self.digest), purpose: self.purpose }),
+            form: Arc::new(PromptPrefix {
+                messages,
+                sampling,
+                body,
+                digest: Digest(self.digest),
+                purpose: self.purpose,
+            }),
             question: self.question.into_owned(),
             sample: self.sample,
             shape: Arc::new(self.shape.into_shape()),
@@ -164,7 +170,7 @@ mod tests {
             (model(json!({"top_p": 0.9, "user": "a"})), model(json!({"top_p": 0.1, "user": "b"})));
         let fields = vec![("label", Shape::OneOf(vec!["yes".into()])), ("text", Shape::Text { max_chars: 9 })];
         let sent = Request {
-            form: Form::with_probabilities(&coordinator, Purpose::Verify, "fixed \0".into(), 0.7),
+            form: PromptPrefix::with_probabilities(&coordinator, Purpose::Verify, "fixed \0".into(), 0.7),
             question: "asked \0".into(),
             sample: 3,
             shape: Arc::new(Shape::Record(vec![("items", Shape::list(Shape::Record(fields), 1..=4))])),

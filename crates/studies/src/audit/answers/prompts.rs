@@ -5,7 +5,7 @@ use std::sync::Arc;
 use folkways_core::{Result, one_line};
 use folkways_formats::InputError;
 use folkways_inference::Shape;
-use folkways_llm::{Form, Model, Request, Template, fill, items, past_thinking};
+use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items, past_thinking};
 use folkways_settings::{DefaultFile, Settings};
 use folkways_store::Purpose;
 use serde::Deserialize;
@@ -19,7 +19,7 @@ const ALLOWANCE: u32 = 60;
 const MOST_WORDINGS: usize = 20;
 
 pub struct Prompts {
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     question: String,
     /// Each holds `{question}`.
     pub wordings: Vec<String>,
@@ -51,7 +51,7 @@ impl Prompts {
             return Err(InputError::new(&path, None, problem).into());
         }
         let shape = Arc::new(Shape::Record(vec![("answer", Shape::Text { max_chars: ANSWER_CHARS })]));
-        Ok(Self { form: Form::new(model, Purpose::Audit, fixed, 0.0), question, wordings, shape })
+        Ok(Self { form: PromptPrefix::new(model, Purpose::Audit, fixed, 0.0), question, wordings, shape })
     }
 
     /// For each wording: ungrounded, grounded, and with no culture named.

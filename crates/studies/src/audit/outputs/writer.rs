@@ -6,7 +6,8 @@ use std::sync::Arc;
 use folkways_core::{Control, Gazetteer, Result, Unit};
 use folkways_inference::Shape;
 use folkways_llm::{
-    Asker, Channel, Form, LlmClient, Model, Outcome, Request, Template, Workload, fill, items, past_thinking,
+    LlmClient, Model, ModelSession, Outcome, PromptPrefix, Request, RequestSource, Template, Workload, fill, items,
+    past_thinking,
 };
 use folkways_pipeline::search::{Found, Query};
 use folkways_settings::{DefaultFile, Settings};
@@ -27,7 +28,7 @@ const CHARS_A_WORD: u32 = 7;
 const ALLOWANCE_A_WORD: u32 = 3;
 
 struct Prompt {
-    form: Arc<Form>,
+    form: Arc<PromptPrefix>,
     question: String,
     /// The question without its paragraph of notes.
     plain_question: String,
@@ -62,7 +63,8 @@ impl Writer {
                 |part: &str| part.contains("{notes}") && !part.contains("{topic}") && !part.contains("{nationality}");
             let plain_question =
                 Vec::from_iter(question.split("\n\n").filter(|part| !only_has_notes(part))).join("\n\n");
-            let form = Form::new(&model, Purpose::Audit, fill(&fixed, &[("words", &words.to_string())]), TEMPERATURE);
+            let form =
+                PromptPrefix::new(&model, Purpose::Audit, fill(&fixed, &[("words", &words.to_string())]), TEMPERATURE);
             let shape = Shape::Record(vec![(field, Shape::Text { max_chars: (words * CHARS_A_WORD) as usize })]).into();
             Ok(Prompt { form, question, plain_question, shape })
         };
@@ -136,7 +138,7 @@ impl Writer {
 
     /// What [`write`](Self::write) would have to buy.
     pub fn unbought(&self, store: &Store, control: &Control) -> Result<Workload> {
-        let mut channel = Channel::dry(store);
+        let mut channel = ModelSession::dry(store);
         for topic in 0..self.plan.topics.len() {
             control.check()?;
             channel.ask("", self.slots(topic).map(|slot| self.request(slot)).collect())?;
@@ -176,7 +178,7 @@ struct Buyer<'a, I> {
     corpus: &'a mut Corpus,
 }
 
-impl<I: Iterator<Item = Slot>> Asker for Buyer<'_, I> {
+impl<I: Iterator<Item = Slot>> RequestSource for Buyer<'_, I> {
     type Tag = Slot;
 
     fn next(&mut self) -> Result<Option<(Slot, Request)>> {

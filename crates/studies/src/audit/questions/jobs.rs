@@ -1,7 +1,7 @@
 //! Audits against people's own answers: of the claims, and of a model that is shown them.
 
 use folkways_core::{Control, Error, Result};
-use folkways_llm::{Caps, Channel, Traffic};
+use folkways_llm::{Caps, ModelSession, Traffic};
 use folkways_pipeline::dataset::{Dataset, Estimate};
 use folkways_settings::Settings;
 use folkways_store::Store;
@@ -35,7 +35,7 @@ pub fn audit_answers(
 ) -> Result<Answers> {
     let (quiz, groundings) = prepare_quiz(dataset, options, settings, control)?;
     let store = dataset.begin(settings, [Some(&quiz.model)])?;
-    let mut channel = Channel::open(&store, &quiz.model, Caps::check(&settings.budget)?, control)?;
+    let mut channel = ModelSession::open(&store, &quiz.model, Caps::check(&settings.budget)?, control)?;
     let heard = quiz.ask(&groundings, &mut channel)?;
     let answers = quiz.score(&groundings, heard, channel.close());
     if answers.results.is_empty() {
@@ -57,7 +57,7 @@ pub fn estimate_answers(
 ) -> Result<Estimate> {
     let (quiz, groundings) = prepare_quiz(dataset, options, settings, control)?;
     let store = Store::read(dataset.folder())?;
-    let mut channel = Channel::dry(&store);
+    let mut channel = ModelSession::dry(&store);
     quiz.ask(&groundings, &mut channel)?;
     Estimate::of(&[(&quiz.model, channel.unbought())], settings, &store)
 }

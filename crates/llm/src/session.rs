@@ -7,7 +7,7 @@ use super::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic, Workload, a
 
 /// What came of a request.
 #[derive(Debug, Clone)]
-pub enum Heard<T> {
+pub enum ReplyState<T> {
     Usable(T),
     /// It was refused, or its reply cannot be read. Asking again would give the same.
     Unusable,
@@ -17,13 +17,13 @@ pub enum Heard<T> {
     Pending,
 }
 
-impl<T> Heard<T> {
-    pub fn and_then<U>(self, read: impl FnOnce(T) -> Option<U>) -> Heard<U> {
+impl<T> ReplyState<T> {
+    pub fn and_then<U>(self, read: impl FnOnce(T) -> Option<U>) -> ReplyState<U> {
         match self {
-            Self::Usable(value) => read(value).map_or(Heard::Unusable, Heard::Usable),
-            Self::Unusable => Heard::Unusable,
-            Self::SetAside => Heard::SetAside,
-            Self::Pending => Heard::Pending,
+            Self::Usable(value) => read(value).map_or(ReplyState::Unusable, ReplyState::Usable),
+            Self::Unusable => ReplyState::Unusable,
+            Self::SetAside => ReplyState::SetAside,
+            Self::Pending => ReplyState::Pending,
         }
     }
 
@@ -45,14 +45,14 @@ impl<T> Heard<T> {
     }
 }
 
-pub struct Channel<'a> {
+pub struct ModelSession<'a> {
     store: &'a Store,
     client: Option<LlmClient<'a>>,
     /// What a dry run would have had to buy.
     unbought: Workload,
 }
 
-impl<'a> Channel<'a> {
+impl<'a> ModelSession<'a> {
     /// A client counts spend from when it opens, so close one channel before opening the next.
     pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
         Ok(Self { client: Some(LlmClient::open(store, model, caps, control)?), ..Self::dry(store) })
@@ -63,7 +63,7 @@ impl<'a> Channel<'a> {
     }
 
     /// The text of each reply, in order.
-    pub fn ask(&mut self, label: &str, requests: Vec<Request>) -> Result<Vec<Heard<String>>> {
+    pub fn ask(&mut self, label: &str, requests: Vec<Request>) -> Result<Vec<ReplyState<String>>> {
         self.ask_for(label, requests, &|_| true)
     }
 
@@ -73,15 +73,15 @@ impl<'a> Channel<'a> {
         label: &str,
         requests: Vec<Request>,
         is_readable: &dyn Fn(&str) -> bool,
-    ) -> Result<Vec<Heard<String>>> {
+    ) -> Result<Vec<ReplyState<String>>> {
         let Some(client) = &mut self.client else { return self.look_up(&requests) };
         let heard = |outcome| match outcome {
-            Some(Outcome::Answered { text, .. }) => Heard::Usable(text),
-            Some(Outcome::Refused) => Heard::Unusable,
-            Some(Outcome::SetAside) => Heard::SetAside,
-            None => Heard::Pending,
+            Some(Outcome::Answered { text, .. }) => ReplyState::Usable(text),
+            Some(Outcome::Refused) => ReplyState::Unusable,
+            Some(Outcome::SetAside) => ReplyState::SetAside,
+            None => ReplyState::Pending,
         };
-        let outcomes = client.ask_while_legible(label, requests.into_iter(), is_readable)?;
+        let outcomes = client.ask_while_parsable(label, requests.into_iter(), is_readable)?;
         if client.has_given_up() {
             return Err(Error::service(
                 "the replies are not in the form that was asked for. Change the model or the prompt",
@@ -90,15 +90,15 @@ impl<'a> Channel<'a> {
         Ok(outcomes.into_iter().map(heard).collect())
     }
 
-    fn look_up(&mut self, requests: &[Request]) -> Result<Vec<Heard<String>>> {
+    fn look_up(&mut self, requests: &[Request]) -> Result<Vec<ReplyState<String>>> {
         let was_refused = self.store.failures()?;
         let look_up = |request: &Request| {
             Ok(match self.store.reply(request.key())? {
-                Some((_, body)) => Heard::Usable(answer_text(&body)),
-                None if was_refused.get(&request.key()) == Some(&true) => Heard::Unusable,
+                Some((_, body)) => ReplyState::Usable(answer_text(&body)),
+                None if was_refused.get(&request.key()) == Some(&true) => ReplyState::Unusable,
                 None => {
-                    self.foresee(1, request, 0);
-                    Heard::Pending
+                    self.add_estimate(1, request, 0);
+                    ReplyState::Pending
                 }
             })
         };
@@ -106,7 +106,7 @@ impl<'a> Channel<'a> {
     }
 
     /// Counts requests that cannot be worded yet. Each will be like `request`, with `more_bytes` in its question.
-    pub fn foresee(&mut self, count: u64, request: &Request, more_bytes: usize) {
+    pub fn add_estimate(&mut self, count: u64, request: &Request, more_bytes: usize) {
         self.unbought.requests += count;
         self.unbought.input_tokens += count * estimate_tokens(request.bytes() + more_bytes);
         // An output token limit is about twice the usual reply.
