@@ -1,4 +1,4 @@
-"""Tries each limit in docs/limits.md, at it and one step past it, under a cap on memory and time. Linux only."""
+"""Tries each limit in docs/files.md, at it and one step past it, under a cap on memory and time. Linux only."""
 
 import argparse
 import sys
