@@ -37,7 +37,7 @@ impl Labelled {
 /// A pool for each culture of each file.
 pub fn cultures() -> Vec<Labelled> {
     let mut all = Vec::new();
-    for file in [include_str!("crawl.txt"), include_str!("statements.txt")] {
+    for file in [include_str!("crawl.txt"), include_str!("statements.txt"), include_str!("wordy.txt")] {
         let (mut pools, mut concept, mut culture) = (BTreeMap::new(), None, "");
         for (claim, line) in lines(file).enumerate() {
             if let Some(header) = line.strip_prefix("# ") {
