@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-/// A concept, a culture and one sentence, worded as they came.
+/// A concept, a culture and one sentence, in their original wording.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Assertion {
     /// What the sentence is about, such as "tipping".
@@ -15,11 +15,11 @@ pub struct Assertion {
     pub text: String,
 }
 
-/// `text` without what typing varies: letter case, spacing, Unicode form and the closing full stop.
+/// Normalises letter case, spacing, Unicode form and the closing full stop, so that texts can be compared.
 pub fn spelling_key(text: &str) -> String {
     let text = if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() };
     let text = text.trim_end_matches(['.', ' ']);
-    // Most texts are spaced properly, and splitting them is most of the work.
+    // Most texts are already spaced properly, and splitting is the slow part.
     let is_spaced =
         text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.starts_with(' ') && !text.contains("  ");
     if is_spaced { text.to_owned() } else { text.split_whitespace().collect::<Vec<_>>().join(" ") }

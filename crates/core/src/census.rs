@@ -1,17 +1,17 @@
-//! Counts claims by culture and field. The audit, the data card, the explorer and the plan for gaps all start here.
+//! Counts claims by culture and semantic field, for the coverage audit, the data card, the explorer and `--fill-gaps`.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Assertion, ByField, Culture, CultureKey, Field, NameBook, Proxy, Region};
 
-/// A culture, under all of its spellings.
+/// The counts of one culture, over all of its spellings.
 pub struct Group {
     pub culture: Culture,
     /// Every culture that it lies within.
     pub lineage: Vec<Culture>,
     pub region: Region,
     pub proxies: BTreeSet<Proxy>,
-    /// Its own claims.
+    /// Its own claims, without those of the cultures within it.
     pub by_field: ByField,
 }
 
@@ -25,13 +25,13 @@ impl Group {
         self.by_field.iter().sum()
     }
 
-    /// Itself, and all that it lies within.
+    /// Its own key, and those of the cultures that it lies within.
     pub fn line(&self) -> impl Iterator<Item = &CultureKey> {
         [&self.culture].into_iter().chain(&self.lineage).map(|culture| &culture.key)
     }
 }
 
-/// A concept, under all of its spellings.
+/// The counts of one concept, over all of its spellings.
 pub struct Theme {
     pub key: String,
     pub field: Field,
@@ -42,13 +42,13 @@ pub struct Census<'a> {
     pub names: &'a NameBook,
     pub groups: Vec<Group>,
     pub themes: Vec<Theme>,
-    /// How often anything was said of each group and theme, by their positions.
+    /// The summed frequency of each culture-concept pair, by their indices.
     pub pairs: HashMap<(usize, usize), u64>,
-    /// How often each claim was said.
+    /// The frequency of each claim.
     pub frequencies: Vec<u64>,
     groups_by_key: HashMap<CultureKey, usize>,
     themes_by_key: HashMap<String, usize>,
-    /// Resolving a name is slow beside looking it up, and most claims repeat one.
+    /// Caches name resolution, which is slow. Most claims repeat a name.
     groups_by_spelling: HashMap<String, usize>,
     themes_by_spelling: HashMap<String, usize>,
 }
@@ -76,7 +76,7 @@ impl<'a> Census<'a> {
         self.themes[theme].claims += 1;
     }
 
-    /// A claim that a filter leaves out covers nothing, but it still shows how often the source repeats itself.
+    /// A filtered claim adds no coverage, but it still counts towards the estimate of unseen claims.
     pub fn add_left_out(&mut self, claim: &Assertion, freq: u64) {
         self.hear(claim, freq);
     }

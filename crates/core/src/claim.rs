@@ -47,7 +47,7 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-/// What an imported file said of a claim, where the claim says otherwise.
+/// A claim's id and frequency in the file that it was imported from, where they differ from its own.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Original {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -117,7 +117,7 @@ impl Id {
         Self(Digest::of([concept, culture, text]).short())
     }
 
-    /// The id that a new claim takes from its oldest member. Ids from later tries stand in for one that is taken.
+    /// Derives a claim's id from its oldest member. If that id is taken, the caller raises `tries`.
     pub fn of_claim(founder: Self, tries: u64) -> Self {
         Self(Digest::of([founder.0.to_le_bytes(), tries.to_le_bytes()]).short())
     }

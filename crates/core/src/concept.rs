@@ -1,4 +1,4 @@
-//! Which spellings are plainly one concept, with no model.
+//! Normalises the name of a concept, without a model.
 
 use super::spelling_key;
 use super::words::LEXICON;

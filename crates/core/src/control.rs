@@ -1,4 +1,4 @@
-//! How long work reports its progress and learns that it should stop.
+//! Progress reporting and cancellation for long jobs.
 
 use std::fmt;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ pub struct Control {
 /// Gets a yes or a no from the user, and gives up once the job is cancelled.
 pub type Confirm = fn(&str, &Control) -> bool;
 
-/// One thing that a running job has to say.
+/// An event from a running job.
 #[derive(Debug, Clone, Copy)]
 pub enum Progress<'a> {
     /// A piece of work of known size began. Tasks can nest.
@@ -55,7 +55,7 @@ pub enum Progress<'a> {
     Notice(&'a str),
 }
 
-/// Tells one task's events from another's.
+/// Identifies a task across its events.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TaskId(u64);
 
@@ -115,7 +115,7 @@ impl Control {
     }
 }
 
-/// Reports to nobody.
+/// Discards all events.
 impl Default for Control {
     fn default() -> Self {
         Self::new(|_| {})

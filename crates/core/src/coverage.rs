@@ -1,4 +1,4 @@
-//! The figures of coverage: whom and what a set of claims is about, and whom it leaves out.
+//! Coverage statistics: which cultures and semantic fields a set of claims is about, and which it leaves out.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use super::{Census, Field, Group, Proxy, Region, Unseen};
 
-/// A country has little below this many claims, or below this share of the mean if that is more.
+/// A country has little coverage below this many claims, or below this share of the mean if that is more.
 const LITTLE: u64 = 10;
 const LITTLE_SHARE_OF_MEAN: f64 = 0.1;
 
@@ -121,7 +121,7 @@ impl Coverage {
         }
     }
 
-    /// The regions on the map, where no claims is a gap worth seeing, and the others that have any.
+    /// Every geographic region, even one with no claims, and the other categories that have any.
     pub fn shown_regions(&self) -> impl Iterator<Item = &RegionCoverage> {
         self.regions.iter().filter(|row| row.region.is_on_the_map() || row.reach.claims > 0)
     }

@@ -59,7 +59,7 @@ impl CultureKind {
     }
 }
 
-/// The identity of a culture: equal for all its spellings. Not for display.
+/// The identity of a culture, equal for all of its spellings. Not for display.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct CultureKey(pub(super) String);

@@ -1,4 +1,4 @@
-//! Names for content that stay the same across runs, machines and releases.
+//! Content hashes that are stable across runs, machines and releases.
 
 use std::fmt;
 
@@ -22,7 +22,7 @@ impl Digest {
         Self(half)
     }
 
-    /// Enough of the digest to tell apart the items of one dataset.
+    /// The first 64 bits, which are enough to tell apart the items of one dataset.
     pub fn short(self) -> u64 {
         (u128::from_be_bytes(self.0) >> 64) as u64
     }

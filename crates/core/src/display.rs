@@ -1,4 +1,4 @@
-//! Counts and times as people read them.
+//! Formats counts and times for people.
 
 use std::time::{Duration, UNIX_EPOCH};
 

@@ -11,12 +11,12 @@ use strum::{EnumCount, VariantArray};
 use super::concept_key;
 use super::words::{LEXICON, is_content, stem};
 
-/// No seed is longer, and it bounds the work on a name that is a paragraph.
+/// The longest seed concept, in words. It bounds the work on a very long name.
 const LONGEST_SEED: usize = 8;
 
 macro_rules! fields {
     ($($variant:ident = $label:literal,)*) => {
-        /// Concepticon's 24 semantic fields, names, and the rest.
+        /// Concepticon's 24 semantic fields, plus `Names` and `Other`.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
         #[derive(EnumCount, VariantArray, strum::EnumString, strum::IntoStaticStr)]
         #[strum(ascii_case_insensitive)]
@@ -55,7 +55,7 @@ fields! {
     Other = "Other",
 }
 
-/// A count for each field, at the field's own number.
+/// A count for each field, indexed by `field as usize`.
 pub type ByField = [u64; Field::COUNT];
 
 struct Clues {
@@ -89,8 +89,8 @@ fn tells(word: &str) -> bool {
 }
 
 impl Field {
-    /// The field of the longest seed or listed word in `concept`, or else of a word that is akin to one.
-    /// Of two as long the later wins, since English ends on the head noun.
+    /// The field of the longest seed or listed word in `concept`, or else of a word with the same stem. In a tie the
+    /// later one wins, since an English phrase ends on its head noun.
     pub fn of(concept: &str) -> Self {
         let key = concept_key(concept);
         let words: Vec<&str> = key.split(' ').collect();
@@ -99,7 +99,7 @@ impl Field {
         phrases.find_map(|phrase| CLUES.phrases.get(&phrase.join(" "))).or_else(akin).copied().unwrap_or(Self::Other)
     }
 
-    /// By name, and then [`Self::Other`].
+    /// In alphabetical order, with [`Self::Other`] last.
     pub fn all() -> impl Iterator<Item = Self> {
         Self::VARIANTS.iter().copied()
     }

@@ -1,4 +1,4 @@
-//! A share, and a difference of two, with their confidence intervals.
+//! Confidence intervals for a proportion and for a paired difference.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -27,7 +27,7 @@ impl Share {
         let centre = value + Z * Z / (2.0 * n);
         let reach = Z * (value * (1.0 - value) / n + Z * Z / (4.0 * n * n)).sqrt();
         let [low, high] = [centre - reach, centre + reach].map(|end| (end / (1.0 + Z * Z / n)).clamp(0.0, 1.0));
-        // Rounding must not lift the interval off a share of 0 or 1.
+        // After rounding, the interval must still contain a share of 0 or 1.
         Some(Self { value, low: low.min(value), high: high.max(value), of })
     }
 }
@@ -44,8 +44,8 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// From each item's difference. The interval is Bonett and Price's: it adds one win and one loss, so that a few
-    /// ties do not pass for certainty.
+    /// Bonett and Price's interval, from each item's difference. It adds one win and one loss, so that a few ties do
+    /// not give an interval of zero width.
     pub fn paired(differences: impl IntoIterator<Item = f64>) -> Option<Self> {
         let add = |(of, sum, squares), difference: f64| (of + 1, sum + difference, squares + difference * difference);
         let (of, sum, squares): (u64, f64, f64) = differences.into_iter().fold((0, 0.0, 0.0), add);

@@ -1,4 +1,4 @@
-//! Plain types for what a dataset holds, and the gazetteer of cultures.
+//! The types that all crates share: claims, cultures, verdicts and errors, with the gazetteer and text utilities.
 
 mod assertion;
 mod bounds;

@@ -1,9 +1,9 @@
-//! The default embedder's name, and how a model is named outside the user's machine.
+//! The default embedder, and model names with local paths removed.
 
 /// The embedder that is used unless another is named.
 pub const DEFAULT_EMBEDDER: &str = "Xenova/all-MiniLM-L6-v2";
 
-/// A model's name, with a path cut down to its last part. A hub name such as `org/model` is whole.
+/// Cuts a local path down to its last part. A hub name such as `org/model` is left as it is.
 pub fn public_model_name(name: &str) -> String {
     let (prefix, source) = name.split_at(if name.starts_with("local:") { "local:".len() } else { 0 });
     let has_drive = source.get(1..3) == Some(":/");

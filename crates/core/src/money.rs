@@ -1,4 +1,4 @@
-//! Amounts of money, in whole units so that sums do not depend on their order.
+//! Amounts of money, held as integer nanodollars so that sums do not depend on their order.
 
 use std::fmt;
 use std::iter::Sum;

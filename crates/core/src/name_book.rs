@@ -1,4 +1,4 @@
-//! Decides which spellings are one name, for the crawl and for consolidation alike: the gazetteer, and users' rules.
+//! Resolves the names of concepts and cultures, from the gazetteer and the user's alias rules.
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,7 +17,7 @@ pub enum UserRule {
 pub struct NameBook {
     pub gazetteer: Gazetteer,
     rules: Vec<UserRule>,
-    /// The name that a concept's key stands for.
+    /// The target of each concept alias, by concept key.
     aliases: HashMap<String, String>,
     /// Spellings that must not be normalised into another, such as "glasses" beside "glass".
     literal: HashSet<String>,

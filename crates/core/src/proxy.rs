@@ -1,4 +1,4 @@
-//! The demographic proxies by which surveys of the field sort cultures.
+//! Demographic proxies, such as region, religion and age, by which the literature classifies cultures.
 
 use std::collections::BTreeSet;
 

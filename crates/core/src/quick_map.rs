@@ -1,4 +1,4 @@
-//! Hash tables for keys that are our own numbers or digests, and that are looked up for every stored assertion.
+//! Hash tables with a fast hasher, for hot paths whose keys are our own numbers or digests.
 
 use std::collections::{HashMap, HashSet};
 

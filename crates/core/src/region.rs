@@ -76,7 +76,7 @@ impl Region {
         self < Self::Wider
     }
 
-    /// As an address spells it.
+    /// The form that is used in URLs.
     pub fn key(self) -> &'static str {
         self.into()
     }

@@ -1,8 +1,8 @@
-//! Why something that a model wrote is not kept as a raw assertion.
+//! The reasons for which the crawl's filter rejects an assertion.
 
 use serde::{Deserialize, Serialize};
 
-/// Why the crawl's filter turned an assertion away.
+/// Why the crawl's filter rejected an assertion.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
 )]

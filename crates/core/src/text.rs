@@ -9,7 +9,7 @@ fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))
 }
 
-/// Scripts in which spaces do not part words, or not from their particles: Thai, Lao, Burmese, Khmer and CJK.
+/// Scripts that put no spaces between words, or between a word and its particles: Thai, Lao, Burmese, Khmer and CJK.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c,
         '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17ff}'
@@ -24,7 +24,7 @@ pub fn is_latin(text: &str) -> bool {
     2 * letters().filter(is_latin).count() >= letters().count()
 }
 
-/// The bytes of each run of letters and digits. A run also ends where an unspaced script begins or ends.
+/// The byte range of each run of letters and digits. A run also ends where an unspaced script begins or ends.
 pub fn word_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut chars = text.char_indices().peekable();
     std::iter::from_fn(move || {

@@ -1,9 +1,9 @@
-//! How much more there is to find, judged by how often what was found has been repeated.
+//! Estimates how much more crawling would find, from how often items repeat (Good-Turing and Chao1).
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// The estimate of the total divides by the number of things that were said twice, so it needs a few.
+/// Chao1 divides by the number of items that were seen twice, so it needs a few.
 const LEAST_SAID_TWICE: u64 = 5;
 
 /// What more samples of the same questions should bring.
@@ -13,7 +13,7 @@ pub struct Unseen {
     pub found: u64,
     /// Those that were said once.
     pub said_once: u64,
-    /// The chance that the next assertion brings a new one (Good-Turing).
+    /// The probability that the next assertion brings a new one (Good-Turing).
     pub chance_of_new: f64,
     /// The new ones that as many assertions again should bring.
     pub new_if_doubled: u64,
@@ -22,7 +22,7 @@ pub struct Unseen {
 }
 
 impl Unseen {
-    /// From how often each thing was said.
+    /// From the frequency of each item.
     pub fn of(frequencies: impl IntoIterator<Item = u64>) -> Self {
         let (mut found, mut said_once, mut said_twice, mut said) = (0, 0, 0, 0.0);
         for freq in frequencies {

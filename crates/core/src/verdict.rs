@@ -1,4 +1,4 @@
-//! People's verdicts, which are only ever added, and what those on one claim come to.
+//! Reviewers' verdicts, which are append-only, and the review state that follows from them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -53,7 +53,7 @@ pub struct Verdict {
     pub given_at: u64,
 }
 
-/// A claim as a reviewer had it before them.
+/// A claim as it was shown to a reviewer.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Shown {
     pub culture: String,
@@ -76,7 +76,7 @@ impl Shown {
 }
 
 impl Verdict {
-    /// The sentence that it vouches for, if it keeps the claim.
+    /// The sentence that it approves, if it keeps the claim.
     fn endorsed(&self) -> Option<&str> {
         match self.action {
             Action::Accept => Some(&self.seen),
@@ -89,13 +89,13 @@ impl Verdict {
         self.endorsed().is_some_and(|endorsed| is_same_sentence(endorsed, sentence))
     }
 
-    /// Whether its reviewer read or wrote the sentence that the model has now.
+    /// Whether its reviewer read or wrote the model's current sentence.
     pub fn is_on(&self, model_sentence: &str) -> bool {
         is_same_sentence(&self.original, model_sentence) || self.endorses(model_sentence)
     }
 }
 
-/// Letter case, spacing and a closing full stop make no other sentence.
+/// Compares two sentences, ignoring letter case, spacing and a closing full stop.
 pub fn is_same_sentence(one: &str, other: &str) -> bool {
     one == other || spelling_key(one) == spelling_key(other)
 }
@@ -108,7 +108,7 @@ impl Claim {
 }
 
 impl Action {
-    /// Whether it keeps the claim. `None` for what decides nothing.
+    /// Whether it keeps the claim. `None` for a note or an undo.
     pub fn keeps(self) -> Option<bool> {
         match self {
             Self::Accept | Self::Reword => Some(true),
@@ -128,11 +128,11 @@ pub fn standing(verdicts: &[Verdict]) -> impl DoubleEndedIterator<Item = &Verdic
     verdicts.iter().filter(move |verdict| verdict.action != Action::Undo && !undone.contains(&verdict.id))
 }
 
-/// Each reviewer's decision on a claim that the model words as `sentence`.
+/// Each reviewer's effective decision on a claim whose model sentence is `sentence`.
 ///
-/// A rejection or a flag counts on any sentence, and an acceptance or a rewording only on the one that was read. A
-/// decision replaces those that it overruled. Of two that were given apart, as on claims that were joined only
-/// afterwards, the more severe stands.
+/// A rejection or a flag applies to any sentence, but an acceptance or a rewording only to the one that was read. A
+/// decision replaces those that it overruled. Of two independent decisions, as on claims that were merged later, the
+/// more severe wins.
 pub fn decisions<'a>(verdicts: &'a [Verdict], sentence: &str) -> BTreeMap<&'a str, &'a Verdict> {
     let overruled: HashMap<Id, Id> = verdicts.iter().filter_map(|it| Some((it.id, it.overrules?))).collect();
     let overrules = |later: &Verdict, earlier: &Verdict| {
@@ -148,20 +148,20 @@ pub fn decisions<'a>(verdicts: &'a [Verdict], sentence: &str) -> BTreeMap<&'a st
             }
         } else if earlier.is_some_and(|it| it.endorsed().is_none() && later.endorses(&it.seen) && overrules(later, it))
         {
-            // They took their objection back, though the sentence has changed since.
+            // The reviewer withdrew their objection, though the sentence has changed since.
             decisions.remove(later.reviewer.as_str());
         }
     }
     decisions
 }
 
-/// Gives a claim the review, wording and flag that its verdicts, in their order, come to.
+/// Sets a claim's review, sentence and flag from its verdicts, which are in the order given.
 ///
-/// They replace any review that it has from an imported file, whose wording stands unless they give another.
+/// They replace any imported review. An imported rewording stays unless a verdict gives another.
 pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
     let worded = claim.model_sentence().to_owned();
     let decisions = decisions(verdicts, &worded);
-    // A rewording stands while its author vouches for it.
+    // A rewording applies as long as its author's latest decision approves it.
     let reworded =
         standing(verdicts).rev().filter(|it| it.action == Action::Reword && it.is_on(&worded)).find_map(|it| {
             it.endorsed().filter(|text| decisions.get(it.reviewer.as_str()).is_some_and(|last| last.endorses(text)))

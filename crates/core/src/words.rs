@@ -1,4 +1,4 @@
-//! What can be told about English text without a model: its content words, numbers and negation.
+//! Rule-based analysis of English text: tokens, stems, content words, numbers and negation.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -7,7 +7,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
-/// The text of the word lists. Results that are kept between runs depend on it.
+/// The source of the word lists. It is hashed into the consolidation recipe.
 pub const SOURCE: &str = include_str!("../../../config/words.toml");
 
 pub static LEXICON: LazyLock<Lexicon> =
@@ -55,7 +55,7 @@ pub struct Openers {
     pub prepositions: WordList,
 }
 
-/// Words with their places in a list.
+/// Words, each with its index in the list.
 #[derive(Deserialize)]
 #[serde(from = "String")]
 pub struct WordList(HashMap<String, u64>);
@@ -92,7 +92,7 @@ impl From<Vec<String>> for Contrasts {
     }
 }
 
-/// The set of choices that numbers form.
+/// The id of the contrast set that holds all numbers.
 const NUMBERS: u16 = 0;
 
 /// One of several options that exclude each other: a colour, a side, a number.
@@ -116,7 +116,7 @@ impl Choice {
     }
 }
 
-/// The sets in which each side makes a choice that the other does not, each named by a choice of `a`.
+/// The choices of `a` that `b` contradicts with another option from the same set.
 pub fn clashes<'a>(a: &'a [Choice], b: &'a [Choice]) -> impl Iterator<Item = Choice> + 'a {
     a.iter().copied().filter(|x| !b.contains(x) && b.iter().any(|y| y.set == x.set && !a.contains(y)))
 }
@@ -181,18 +181,18 @@ pub fn is_content(word: &str) -> bool {
     !(LEXICON.grammar.has(word) || LEXICON.framing.has_any_number_of(word) || LEXICON.denials.has(word))
 }
 
-/// A statement as the guards see it.
+/// What the word checks compare of a statement: its stems, choices and polarity.
 #[derive(Debug, Clone)]
 pub struct Gist {
     /// Stems of the content words, sorted and distinct.
     pub stems: Vec<String>,
     pub choices: Vec<Choice>,
-    /// Whether its first clause speaks against something: "not done", "rude", but not "not rude".
+    /// Whether its first clause is negative: "not done" and "rude" are, but "not rude" is not.
     pub negative: bool,
 }
 
 impl Gist {
-    /// The gist of `text`, without the stems in `given`, which every statement of a topic may use.
+    /// Analyses `text`, ignoring the stems in `given`, such as those of its topic.
     pub fn new(text: &str, given: &HashSet<String>) -> Self {
         let mut gist = Self { stems: Vec::new(), choices: Vec::new(), negative: false };
         for (place, clause) in clauses(text).enumerate() {
@@ -210,7 +210,7 @@ impl Gist {
         gist
     }
 
-    /// The share of content words that both have, from 0 to 1.
+    /// The Dice coefficient of their content words, from 0 to 1.
     pub fn overlap(&self, other: &Self) -> f32 {
         let shared = self.stems.iter().filter(|stem| other.stems.binary_search(stem).is_ok()).count();
         2.0 * shared as f32 / (self.stems.len() + other.stems.len()).max(1) as f32
@@ -251,7 +251,7 @@ pub fn clauses(text: &str) -> impl Iterator<Item = Vec<String>> {
     parts.map(tokens).filter(|words| !words.is_empty() && words != &["no"])
 }
 
-/// Whether a clause speaks against something. A denial and an aversion cancel out, unless "and" parts them.
+/// Whether a clause is negative. A negation and a word of aversion cancel out, unless "and" separates them.
 pub fn is_negative(clause: &[String]) -> bool {
     clause.split(|word| word == "and").any(|words| {
         let after = |place: usize| place.checked_sub(1).map_or("", |before| words[before].as_str());

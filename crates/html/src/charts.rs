@@ -175,7 +175,7 @@ fn longest(bars: &[Bar]) -> f64 {
     bars.iter().map(|bar| bar.range.map_or(bar.value, |range| range.1.max(bar.value))).fold(0.0, f64::max)
 }
 
-/// `value` as a percentage of `most`, for an SVG attribute.
+/// `value` as a percentage of the maximum, for an SVG attribute.
 fn length(value: f64, most: f64) -> String {
     let share = value / most;
     format!("{:.2}%", if share.is_finite() { share.clamp(0.0, 1.0) * 100.0 } else { 0.0 })

@@ -1,4 +1,4 @@
-//! A table of counts, shaded by size. Each cell also holds its number, so nothing rests on colour.
+//! A table of counts, shaded by size. Each cell also shows its number, so it can be read without colour.
 
 use maud::{Markup, html};
 

@@ -1,8 +1,8 @@
-//! The shell around a page's content.
+//! The HTML document around a page's content.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-/// The shared look. A server sends it as a file, and a report holds a copy.
+/// The server sends it as a file, and a report embeds it.
 pub const STYLESHEET: &str = include_str!("style.css");
 
 /// A report loads nothing and runs nothing, whatever a model wrote into it.
@@ -37,7 +37,7 @@ pub fn standalone(title: &str, content: Markup) -> String {
     document.into_string()
 }
 
-/// A name or a sentence from a dataset. It runs in its own direction, and cannot reorder the text around it.
+/// Wraps a dataset's text in `<bdi>`, so that right-to-left text cannot reorder what is around it.
 pub fn isolated(text: &str) -> Markup {
     html! { bdi dir="auto" { (text) } }
 }

@@ -1,4 +1,4 @@
-//! What each model has been asked and paid, and what is reserved for requests in flight.
+//! Each model's requests and spend, and what is reserved for requests in flight.
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
@@ -6,7 +6,7 @@ use folkways_core::{Result, Usd};
 
 use super::Store;
 
-/// Money and requests, spent or at stake.
+/// Money and requests, spent or reserved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ReservedSpend {
     pub cost: Usd,
@@ -86,8 +86,7 @@ impl Store {
         )
     }
 
-    /// All that is spent or reserved, open batches included.
-    /// It leaves out what a merge carried in, which this dataset did not buy.
+    /// All that is spent or reserved, open batches included. It leaves out the spend of merged datasets.
     pub fn exposure(&self) -> Result<ReservedSpend> {
         let sql = "SELECT coalesce(sum(cost), 0), coalesce(sum(requests), 0)
                    FROM (SELECT spent + reserved AS cost, replies + unknown + in_flight AS requests FROM accounts
@@ -96,7 +95,7 @@ impl Store {
         Ok(self.db.query_row(sql, [], |row| Ok(ReservedSpend { cost: row.get(0)?, requests: row.get(1)? }))?)
     }
 
-    /// The chat models that have replied.
+    /// The LLMs that have replied.
     pub fn models_asked(&self) -> Result<Vec<String>> {
         self.all("SELECT model FROM accounts WHERE replies > 0 ORDER BY model", [], |row| row.get(0))
     }
@@ -106,7 +105,7 @@ impl Store {
         self.one("SELECT coalesce(sum(spent), 0) FROM carried", [])
     }
 
-    /// A writer that died left these in flight, and nobody will learn what they cost.
+    /// Charges the requests that a crashed writer left in flight at their reservation, since their cost is unknown.
     pub(super) fn charge_abandoned_reservations(&self) -> Result<()> {
         self.run(
             "UPDATE accounts SET spent = spent + reserved, unknown = unknown + in_flight, reserved = 0, in_flight = 0

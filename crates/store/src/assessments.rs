@@ -11,7 +11,7 @@ use super::{Store, StoredClaim};
 pub(super) const CLAIMS: &str = "consolidations";
 pub(super) const VERIFICATIONS: &str = "verifications";
 
-/// All that has been said about the claims.
+/// The scores, flags, imported reviews and verdicts of the claims.
 pub struct Assessments {
     verifications: HashMap<Id, Verification>,
     flags: HashMap<Id, Flag>,
@@ -19,7 +19,7 @@ pub struct Assessments {
     verdicts: HashMap<Id, Vec<Verdict>>,
 }
 
-/// Counts of changes, by which a reader tells whether what it holds in memory is still true.
+/// Change counters, by which a reader can tell whether what it has cached is stale.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Revision {
     pub claims: u64,
@@ -36,7 +36,7 @@ impl Assessments {
         }
     }
 
-    /// It gives the verdicts that it leaves off.
+    /// Returns the verdicts that it did not apply.
     pub fn apply_all_but_verdicts(&self, claim: &mut Claim) -> Option<&[Verdict]> {
         claim.flags.extend(self.flags.get(&claim.id));
         self.imported.get(&claim.id).into_iter().for_each(|reviews| apply_imported(claim, reviews));
@@ -54,7 +54,7 @@ impl Store {
         self.assessments_of(None)
     }
 
-    /// Those of every claim, or only those of the one that has the id `claim` now.
+    /// The assessments of every claim, or only of `claim`.
     pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
         let bearings = self.bearings(claim)?;
         Ok(Assessments {

@@ -6,7 +6,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{Account, Asked, Json, ReservedSpend, SetupId, Store};
 
-/// `T` is what the gate must remember to settle the batch.
+/// `T` holds what the LLM client needs to charge for the batch.
 pub struct OpenBatch<T> {
     id: i64,
     pub terms: T,
@@ -64,7 +64,7 @@ impl Store {
         })
     }
 
-    /// What they cost cannot be known, so their reservations are spent.
+    /// Closes the model's batches. Their cost is unknown, so they are charged at their reservation.
     pub fn abandon_batches(&self, model: &str) -> Result<()> {
         for batch in self.open_batches::<IgnoredAny>(model)? {
             let unknown = self.close_batch(&batch)?.len() as u64;
@@ -73,7 +73,7 @@ impl Store {
         Ok(())
     }
 
-    /// Removes a batch and gives its requests, to be settled in the same transaction.
+    /// Removes a batch and returns its requests, which must be charged in the same transaction.
     pub fn close_batch<T>(&self, batch: &OpenBatch<T>) -> Result<Vec<BatchItem>> {
         let sql = "SELECT key, setup, question, sample, reserved FROM batch_items WHERE batch = ?";
         let items = self.all(sql, [batch.id], |row| {

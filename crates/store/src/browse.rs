@@ -64,7 +64,7 @@ pub struct Message {
     pub content: String,
 }
 
-/// Tells a store from one that was made in its place.
+/// Identifies the store's file, to detect that it was deleted and created again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Identity(Option<SystemTime>, u64);
 
@@ -79,7 +79,8 @@ impl Store {
         Some(Identity(file.created().ok(), number))
     }
 
-    /// Lets a claim find its raw assertions. It waits for the first claims, so the first crawl pays nothing for it.
+    /// Indexes the raw assertions by name. It is created with the first claims, so that it does not slow the first
+    /// crawl.
     pub(super) fn index_sources(&self) -> Result<()> {
         Ok(self.db.execute_batch("CREATE INDEX IF NOT EXISTS raw_by_names ON raw (concept, culture)")?)
     }
@@ -160,7 +161,7 @@ impl Store {
         Ok(rounds.into_values().collect())
     }
 
-    /// The dearest first.
+    /// The most expensive first.
     pub fn spend_by_model(&self) -> Result<Vec<Spend>> {
         let sql = "SELECT purpose, model, sum(replies), sum(tokens), sum(cost) FROM setups JOIN (
                        SELECT setup, count(*) AS replies, sum(input_tokens + output_tokens) AS tokens, sum(cost) AS cost

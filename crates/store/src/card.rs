@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 use super::{Json, Purpose, Store};
 
-/// The replies that one prompt with one model and one sampling got.
+/// Totals for one combination of prompt, model and sampling settings.
 pub struct PromptUse {
     pub purpose: Purpose,
     pub model: String,

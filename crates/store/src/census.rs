@@ -5,7 +5,7 @@ use folkways_core::{Census, Claim, NameBook, Result};
 use super::Store;
 
 impl Store {
-    /// The census of the claims that `admits` lets in, as users see them.
+    /// Counts the claims that `admits` accepts, with their assessments applied.
     pub fn census<'a>(&self, names: &'a NameBook, admits: impl Fn(&Claim) -> bool) -> Result<Census<'a>> {
         let (mut census, assessments) = (Census::new(names), self.assessments()?);
         self.each_bare_claim(|mut claim| {

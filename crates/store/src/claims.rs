@@ -8,7 +8,7 @@ use rusqlite::Row;
 use super::{Json, ReplyId, Store};
 
 const SUPPORTING_MODELS: &str = "supporting models";
-/// The room that is left between claims, so that adding one moves no others.
+/// The gap between claims' positions, so that inserting one moves no others.
 const GAP: i64 = 1 << 12;
 const CURRENT: &str = "WITH RECURSIVE line (id) AS (SELECT ? UNION SELECT successor FROM retired JOIN line USING (id))";
 
@@ -19,7 +19,7 @@ pub struct RecipeId(pub(super) i64);
 #[derive(Debug, Clone)]
 pub struct StoredClaim {
     pub claim: Claim,
-    /// For each member, the consolidation that first saw it.
+    /// For each member, the generation (the number of the consolidation) in which it first appeared.
     pub born: Vec<u32>,
     /// A model wrote the sentence; otherwise it is a member's.
     pub written: bool,
@@ -67,7 +67,7 @@ impl Store {
         self.one("SELECT description FROM recipes WHERE id = ?", [recipe])
     }
 
-    /// The last reply that there was when every statement had been judged.
+    /// The last reply whose statements have all been consolidated.
     pub fn consolidated_through(&self) -> Result<ReplyId> {
         Ok(self.note("consolidated through")?.unwrap_or_default())
     }
@@ -93,8 +93,8 @@ impl Store {
         self.finish_claims(retired, &models)
     }
 
-    /// The same, writing only what changed. `kept` has for each claim its position, if it is stored as it should be.
-    /// `claim` makes the others. `models` are those that support any.
+    /// As [`Self::replace_claims`], but writes only what changed. `kept` has the position of each unchanged claim, and
+    /// `claim` builds the others. `models` are those that support any claim.
     pub fn update_claims(
         &self,
         kept: &[Option<i64>],
@@ -102,7 +102,7 @@ impl Store {
         retired: &[(Id, Option<Id>)],
         models: &BTreeSet<String>,
     ) -> Result<()> {
-        // Ids are unique, so all that goes is removed before anything is added.
+        // Ids are unique, so do all deletions before any insertion.
         let (mut last, mut first_waiting, mut added) = (-1, 0, Vec::new());
         let mut stored = self
             .all::<i64, Vec<_>>("SELECT position FROM claims ORDER BY position", [], |row| row.get(0))?

@@ -1,4 +1,4 @@
-//! What a dataset has from older ones: questions, evidence, ids, and a newer model's word on their claims.
+//! What a dataset takes from older ones: questions, evidence, ids, and rechecks of their claims.
 
 mod completions;
 mod elder;

@@ -18,7 +18,8 @@ use super::{Json, Store};
 pub const WITHHELD: &str = "[left out: it may hold lines of a transcript]";
 
 impl Store {
-    /// Records what a model found in a passage, in place of what it found there before. It gives the raw assertions added.
+    /// Stores what a model found in a passage, replacing its earlier findings. Returns the number of raw assertions
+    /// added.
     pub fn put_passage(&self, passage: &Passage) -> Result<u64> {
         let Passage { digest, model, conversation, place, turns, sightings } = passage;
         let sql = "INSERT INTO passages VALUES (NULL, ?1, ?2, ?3, ?4, ?5, '[]')
@@ -51,7 +52,7 @@ impl Store {
         self.one("SELECT EXISTS (SELECT 1 FROM passages WHERE digest = ? AND model = ?)", (digest, model))
     }
 
-    /// Removes what `model` found in these forms in these conversations, but for the `current` passages.
+    /// Removes what `model` found in these forms in these conversations, except in the `current` passages.
     pub fn retire_passages(
         &self,
         conversations: &HashMap<Digest, BTreeSet<NormForm>>,
@@ -131,7 +132,8 @@ impl Store {
         self.all("SELECT wording, ratings FROM norm_ratings", [], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))
     }
 
-    /// Adds the passages of `source` that the same model has not read here. It gives the raw assertions added.
+    /// Copies the passages of `source` that the same model has not read here. Returns the number of raw assertions
+    /// added.
     pub(super) fn carry_norms(&self, source: &Self) -> Result<u64> {
         let mut added = 0;
         for passage in source.passages()? {

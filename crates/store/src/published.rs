@@ -58,7 +58,7 @@ pub struct ImportedReview {
 }
 
 impl ImportedReview {
-    /// The sentence that the reviewers vouched for, if `claim` has that or the one which they reworded.
+    /// The sentence that the reviewers approved, if `claim` has that one or the one that they reworded.
     fn sentence_for<'a>(&'a self, claim: &'a Claim) -> Option<&'a str> {
         let text = &claim.assertion.text;
         let sentence = self.sentence.as_ref().or((self.wording == Id::of_member(&claim.assertion)).then_some(text))?;
@@ -67,7 +67,7 @@ impl ImportedReview {
     }
 }
 
-/// Gives a claim the review and the wording that its imported reviews, oldest first, come to.
+/// Sets a claim's review and sentence from its imported reviews, which are oldest first.
 pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
     let rank = |it: &&ImportedReview| {
         (it.review.state == ReviewState::Rejected, it.sentence_for(claim).is_some(), it.review.state)
@@ -90,7 +90,7 @@ pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
 }
 
 impl Store {
-    /// Begins to take in a file of `rows` raw assertions.
+    /// Starts importing a file of `rows` raw assertions.
     pub fn intake<'a>(&'a self, digest: Digest, file: &'a str, rows: usize) -> Intake<'a> {
         Intake { store: self, digest, file, rows, import: None, names: HashMap::new() }
     }

@@ -1,4 +1,5 @@
-//! Attempts that are on a workers' queue, kept so that a reply which outlives its coordinator is stored and paid once.
+//! Attempts that are on the workers' queue, kept so that a reply is stored and charged once even if the coordinator
+//! dies.
 
 use std::path::Path;
 
@@ -27,7 +28,7 @@ impl Store {
         self.set_note(LAST_QUEUE, &address)
     }
 
-    /// `terms` is what the gate must remember to settle it.
+    /// `terms` holds what the LLM client needs to charge for the attempt.
     pub fn add_queued(
         &self,
         database: &str,

@@ -20,7 +20,7 @@ pub struct Mention {
     pub culture: NameId,
 }
 
-/// A crawl reply that has been read.
+/// A crawl reply that has been parsed.
 #[derive(Debug, Clone, Copy)]
 pub struct Answer {
     pub reply: ReplyId,
@@ -65,7 +65,7 @@ impl Store {
         Ok(FilterId(id as u32))
     }
 
-    /// Each filter with its reader's version and its rules.
+    /// Each filter with its parser's version and its rules.
     pub fn filters<T: DeserializeOwned>(&self) -> Result<Vec<(FilterId, String, T)>> {
         let sql = "SELECT id, reader, rules FROM filters ORDER BY id";
         self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Json<T>>(2)?.0)))
@@ -84,7 +84,7 @@ impl Store {
         Ok(self.db.prepare_cached(&sql)?.query_row([reply], answer)?)
     }
 
-    /// Records what a reply says, in place of any earlier reading of it.
+    /// Stores a reply's assertions and rejections, replacing any earlier ones.
     pub fn put_answer(&self, answer: &Answer, kept: &[Kept], rejected: &[(Assertion, Reason)]) -> Result<Vec<Mention>> {
         let Answer { reply, key, round, concept, culture, filter } = *answer;
         self.run("DELETE FROM raw WHERE reply = ?", [reply])?;

@@ -1,4 +1,4 @@
-//! What stored replies tell of how they were asked for.
+//! The prompts and settings behind the stored replies, from which a recipe is inferred.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use super::{Json, Purpose, SetupId, Store};
 /// `S` holds the sampling settings.
 pub struct PastSetup<S> {
     pub model: String,
-    /// The prompt's fixed part.
+    /// The prompt's prefix.
     pub fixed: String,
     pub sampling: S,
 }
@@ -32,14 +32,14 @@ impl Store {
         self.all("SELECT id, model, messages, sampling FROM setups WHERE purpose = ?", [purpose], past_setup)
     }
 
-    /// That of the latest reply of `model` for this purpose.
+    /// The setup of the latest reply of `model` for this purpose.
     pub fn last_setup<S: DeserializeOwned>(&self, model: &str, purpose: Purpose) -> Result<Option<PastSetup<S>>> {
         let sql = "SELECT setup, model, messages, sampling FROM replies CROSS JOIN setups ON setups.id = setup
                    WHERE model = ? AND purpose = ? ORDER BY replies.id DESC LIMIT 1";
         Ok(self.all::<_, Vec<_>>(sql, (model, purpose), past_setup)?.pop().map(|found| found.1))
     }
 
-    /// The fixed part and the question of each request to translate that `model` has answered, the latest first.
+    /// The prefix and the question of each request to translate that `model` has answered, the latest first.
     pub fn past_translations(&self, model: &str) -> Result<Vec<(String, String)>> {
         let sql = "SELECT coalesce(json_extract(messages, '$[0].content'), ''), question FROM replies
                    JOIN setups ON setups.id = setup WHERE model = ? AND purpose = ? ORDER BY replies.id DESC";

@@ -1,4 +1,4 @@
-//! Replies as they came, and requests that got none.
+//! Verbatim replies, which are the LLM cache, and failed requests.
 
 use std::collections::HashMap;
 
@@ -93,7 +93,7 @@ impl Store {
 
     pub fn add_reply(&self, reply: &NewReply<'_>) -> Result<ReplyId> {
         let NewReply { asked, answers, origin, usage, cost, body } = *reply;
-        // A second answer to one request is kept too, since it was paid for, but the first one stands.
+        // A second answer to one request is stored too, since it was paid for, but only the first gets the cache key.
         let key = (answers && self.maybe::<i64>("SELECT id FROM replies WHERE key = ?", [asked.key])?.is_none())
             .then_some(asked.key);
         if answers {
@@ -122,7 +122,7 @@ impl Store {
         self.run("INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?, ?)", row)
     }
 
-    /// They become failures that the next run asks again.
+    /// Turns the model's refusals into ordinary failures, which the next run retries.
     pub fn forget_refusals(&self, model: &str) -> Result<()> {
         self.run("UPDATE failures SET refused = 0 WHERE setup IN (SELECT id FROM setups WHERE model = ?)", [model])
     }
@@ -132,7 +132,7 @@ impl Store {
         self.one(&format!("SELECT EXISTS ({sql})"), [model])
     }
 
-    /// Every reply that is stored later is greater.
+    /// The greatest reply id so far.
     pub fn last_reply(&self) -> Result<ReplyId> {
         self.one("SELECT coalesce(max(id), 0) FROM replies", [])
     }

@@ -16,7 +16,7 @@ pub struct Listing<'a> {
     pub freq: u64,
 }
 
-/// Differs between any two sets of claims that one folder is likely to hold, even if its store was made anew.
+/// A fingerprint of the current set of claims. It also changes if the store is deleted and created again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Edition {
     store: Digest,

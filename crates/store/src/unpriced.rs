@@ -1,4 +1,4 @@
-//! Replies that were bought before their price was known.
+//! Replies that were received before their price was known.
 
 use folkways_core::{Result, Usd};
 

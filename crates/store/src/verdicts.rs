@@ -36,7 +36,7 @@ impl Store {
         self.one("SELECT EXISTS (SELECT 1 FROM verdicts WHERE undoes = ?)", [verdict])
     }
 
-    /// The members of a culture's claims that say `sentence`, or hold a member that does.
+    /// The members of every claim about `culture` that has `sentence` as its own or as a member's.
     pub fn members_beside(&self, culture: &str, sentence: &str) -> Result<Vec<Id>> {
         let sql = "SELECT members.id FROM claims CROSS JOIN members ON claim = position WHERE claims.culture = ?1
                    AND (claims.assertion = ?2 OR EXISTS (SELECT 1 FROM members WHERE claim = position AND assertion = ?2))";
@@ -61,7 +61,7 @@ impl Store {
         Ok(self.all::<_, Vec<_>>(&sql, [reviewer], verdict)?.pop())
     }
 
-    /// Visits every claim without its members, which a queue has no use for.
+    /// Visits every claim without loading its members.
     pub fn each_bare_claim(&self, mut visit: impl FnMut(Claim)) -> Result<()> {
         self.each(
             "SELECT id, concept, culture, assertion, freq, conflicts, models FROM claims ORDER BY position",
@@ -82,7 +82,7 @@ impl Store {
         self.all(&format!("SELECT {COLUMNS} FROM verdicts WHERE position > ? ORDER BY position"), [skipped], verdict)
     }
 
-    /// Those that bear on a current claim, in order.
+    /// The verdicts that apply to a current claim, in order.
     pub fn verdicts_on(&self, claim: Id) -> Result<Vec<Verdict>> {
         Ok(self.verdicts_bearing(&self.bearings(Some(claim))?)?.remove(&claim).unwrap_or_default())
     }
@@ -92,7 +92,8 @@ impl Store {
         self.with_undos(self.judgements_about(members)?)
     }
 
-    /// By claim. Only a rejection or a flag stays on evidence that another culture has taken over.
+    /// The verdicts by claim. If the members have moved to another culture, an acceptance or a rewording no longer
+    /// applies.
     pub(super) fn verdicts_bearing(&self, bearings: &HashMap<Id, Vec<Bearing>>) -> Result<HashMap<Id, Vec<Verdict>>> {
         let mut by_claim = HashMap::new();
         for (&claim, bearings) in bearings {

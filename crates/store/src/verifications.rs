@@ -1,4 +1,4 @@
-//! What a verifying model made of each claim.
+//! A verifier's scores for each claim.
 
 mod flags;
 mod screening;
@@ -14,19 +14,19 @@ use super::{Json, Store};
 
 #[derive(Debug, Clone)]
 pub struct Verification {
-    /// Names the concept, culture and sentence that were judged.
+    /// A digest of the concept, culture and sentence that were judged.
     pub wording: Id,
     pub scores: Scores,
 }
 
-/// A verification with what the next one needs to know of it.
+/// A verification, and the steps that have been run.
 #[derive(Debug, Clone)]
 pub struct VerificationRecord {
     pub verification: Verification,
     pub marks: BTreeMap<Step, Mark>,
 }
 
-/// A part of verifying that is done, and done again, as a whole.
+/// A part of verification that is run, or run again, as a whole.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
@@ -37,11 +37,11 @@ pub enum Step {
     LocalFlag,
 }
 
-/// Who did a step, and how.
+/// The model and settings that a step was run with.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
     pub model: String,
-    /// Names the prompts and settings. A score that came from another dataset has none.
+    /// A digest of the prompts and settings. A score that came from another dataset has none.
     pub recipe: Option<Id>,
 }
 

@@ -39,7 +39,7 @@ pub struct Status {
     pub batched_requests: u64,
     /// Kept occurrences. After consolidation it is the sum of the claims' `freq`.
     pub raw: u64,
-    /// Assertions that the filter turned away.
+    /// Assertions that the filter rejected.
     pub rejected: u64,
     /// The same, by reason.
     pub rejected_by_reason: BTreeMap<Reason, u64>,
@@ -53,7 +53,7 @@ pub struct Status {
     pub concepts: u64,
     /// Cultures, counted in the same way.
     pub cultures: u64,
-    /// The chat models that have been asked.
+    /// The LLMs that have been asked.
     pub models: Vec<String>,
     /// The first few failed requests.
     pub failures: Vec<FailedRequest>,

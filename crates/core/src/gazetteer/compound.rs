@@ -1,4 +1,4 @@
-//! Finds the entry that a whole name means, or else the entries that its parts name.
+//! Parses a name as one gazetteer entry, or else as a compound of known parts and qualifiers.
 
 use super::table::{EntryId, Table};
 use super::words::{self, Word};
@@ -10,7 +10,7 @@ const ONLY_ALONE: &[&str] =
 /// A name with one of these is not inside the culture that it mentions.
 const NEGATIONS: &[&str] = &["anti", "ex", "except", "excluding", "non", "not", "outside"];
 const CONJUNCTIONS: &[&str] = &["and", "or", "versus", "vs"];
-/// After a people's name these add nothing: everyone lives in one.
+/// These add nothing after the name of a people: "Thai families" are Thais.
 const HOUSEHOLDS: &[&str] = &["families", "family", "household", "households", "homes"];
 /// Stems of nouns for which "in Japan" is not "Japanese".
 const MIGRANTS: &[&str] = &[
@@ -50,7 +50,7 @@ pub(super) enum Reading {
 }
 
 impl Table {
-    /// What `name` means, before users' merges are followed.
+    /// Parses `name`, without following the user's aliases.
     pub fn read(&self, name: &str) -> Reading {
         if !self.by_typing.is_empty()
             && let Some(&id) = self.by_typing.get(&spelling_key(&words::tidy(name)))
@@ -75,10 +75,10 @@ impl Table {
         }
     }
 
-    /// Unwraps `words` until they spell an entry or no wrapping is left.
+    /// Strips filler such as "the" and "people of" until the words spell an entry or no filler is left.
     pub fn core<'a>(&self, mut words: &'a [Word]) -> (&'a [Word], Option<EntryId>) {
         loop {
-            // A name may itself begin like a wrapping: "people of colour communities".
+            // A name may itself begin with filler: "people of colour communities".
             let without_filler = words.split_last().filter(|(last, _)| words::is_filler(last)).map(|(_, rest)| rest);
             for candidate in std::iter::once(words).chain(without_filler) {
                 if let Some(id) = self.spelled(candidate) {
@@ -116,7 +116,7 @@ impl Table {
             homelands.contains(&place) || regions.any(|id| self.ancestors(&[place]).contains(id))
         };
         let mut at = length;
-        // With nothing between them, "Kurdish Iraqis" would pass for Kurds.
+        // Require a separator, or "Kurdish Iraqis" would resolve to Kurds.
         let is_set_off =
             words.get(at).is_some_and(|next| is_link(&next) || next.span.start > words[at - 1].span.end + 1);
         while at < words.len() {
@@ -219,7 +219,7 @@ impl Table {
         }
     }
 
-    /// The entry that a compound only locates or repeats: "Bavaria, Germany", "Sunni Muslims".
+    /// The entry that a compound merely restates: "Bavaria, Germany", "Sunni Muslims".
     fn restated(&self, compound: &Compound) -> Option<EntryId> {
         let (&first, rest) = compound.known.split_first().filter(|_| compound.is_plain)?;
         let above = self.ancestors(&[first]);

@@ -10,7 +10,7 @@ use crate::CultureKind;
 const ORDINARY_WORDS: &str = "alpine amazon anchorage arctic bengal brazil chad chile china cologne dine ewe fez guinea \
     han java jersey kiwi madras muscat oceanic ottoman oxford panama phoenix pole polish pueblo reunion rok san tangier \
     tonga turkey wellington zen";
-/// Every culture has these, as it has professions, so a sentence that uses the bare word is rarely about the group.
+/// Every culture has these groups, so a sentence that uses the bare word is rarely about the group itself.
 const EVERYDAY_ROLES: &[&str] =
     &["Children", "Men", "Older adults", "Parents", "Retirees", "Students", "Teenagers", "Women", "Young people"];
 

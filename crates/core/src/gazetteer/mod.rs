@@ -1,6 +1,6 @@
 //! Resolves the names of cultures: which spellings are one group, and which groups lie within which.
 //!
-//! A wrong merge bends evidence while a missed one only splits it, so nothing is matched fuzzily.
+//! Nothing is matched fuzzily, because a wrong merge corrupts evidence while a missed one only splits it.
 
 mod compound;
 mod mentions;
@@ -75,7 +75,7 @@ impl Gazetteer {
         }
     }
 
-    /// Every country in the table's order, but those that a user's alias has merged into another culture.
+    /// Every country in the table's order, except those that a user's alias has merged into another culture.
     pub fn countries(&self) -> Vec<Culture> {
         let standing = self.table.entries.iter().filter(|entry| entry.merged_into.is_none());
         standing.map(|entry| &entry.culture).filter(|culture| culture.kind == CultureKind::Country).cloned().collect()
@@ -107,7 +107,7 @@ impl Gazetteer {
         }
     }
 
-    /// The known cultures that `text` names, in order, each with its bytes. The longest name wins.
+    /// The known cultures that `text` names, in order, each with its byte range. The longest name wins.
     pub fn mentions(&self, text: &str) -> Vec<(Range<usize>, Culture)> {
         self.table.mentions(text).into_iter().map(|(span, id)| (span, self.table.entry(id).culture.clone())).collect()
     }

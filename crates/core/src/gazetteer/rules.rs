@@ -9,7 +9,7 @@ use crate::{Culture, CultureKey, CultureKind, spelling_key};
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NameRule {
-    /// `name` means the culture `of`. A canonical name takes all its spellings along; any other moves alone.
+    /// `name` means the culture `of`. If `name` is a canonical name, all of its spellings move with it.
     Alias {
         /// The spelling that moves.
         name: String,
@@ -25,18 +25,18 @@ pub enum NameRule {
     },
 }
 
-/// A rule that cannot hold.
+/// A rule that is invalid or contradicts another.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{problem}")]
 pub struct RuleError {
-    /// The rule's place in the list, from 0.
+    /// The rule's index in the list.
     pub index: usize,
-    /// What is wrong, and the cure.
+    /// What is wrong, and how to fix it.
     pub problem: String,
 }
 
 impl Table {
-    /// Every name is first given its own entry and only then merged, so a rule may lean on a later one.
+    /// Every name gets its own entry before any are merged, so a rule may depend on a later one.
     pub fn apply(&mut self, rules: &[NameRule]) -> Result<(), RuleError> {
         let fail = |index, problem| Err(RuleError { index, problem });
         let mut aliases = Vec::new();
@@ -60,7 +60,7 @@ impl Table {
 
         aliases.retain(|(_, name, of)| self.root(name) != self.root(of) || self.key_of(name) != self.key_of(of));
         let mut merges: Vec<_> = aliases.iter().map(|&(index, name, of)| (index, name, of, self.own(name))).collect();
-        // The key of "rural Persia" depends on where "Persia" goes, so such targets wait.
+        // The key of "rural Persia" depends on what "Persia" is merged into, so compound targets go last.
         merges.sort_by_cached_key(|(_, _, of, _)| matches!(self.read(of), Reading::Compound(_)));
         let mut repeated = Vec::new();
         for (index, name, of, id) in merges {
@@ -88,7 +88,7 @@ impl Table {
         self.resolve(name).key
     }
 
-    /// What `name` shares with its plural and its wrapped forms.
+    /// The stem of `name` without filler, which it shares with its plural.
     fn root(&self, name: &str) -> String {
         words::stem(&words::join(self.core(&words::split(name)).0))
     }
@@ -108,13 +108,13 @@ impl Table {
         }
     }
 
-    /// The entry whose canonical name is `name`, made if need be.
+    /// The entry whose canonical name is `name`. It is created if there is none.
     fn own(&mut self, name: &str) -> EntryId {
         let id = self.intern(name);
         if self.root(name) == self.root(&self.entry(id).culture.name) { id } else { self.split_off(name, id) }
     }
 
-    /// The entry that `name` resolves to, made if it is unknown.
+    /// The entry that `name` resolves to. It is created if there is none.
     fn intern(&mut self, name: &str) -> EntryId {
         let compound = match self.read(name) {
             Reading::Entry(id) => return id,

@@ -10,7 +10,7 @@ use crate::{Culture, CultureKey, CultureKind};
 
 pub(super) const BUILTIN: &str = include_str!("../../../../config/gazetteer.tsv");
 
-/// An entry's place in its table.
+/// An index into the table's entries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct EntryId(usize);
 
@@ -121,7 +121,7 @@ impl Table {
         self.by_spelling.insert(words::join(spelling), id);
     }
 
-    /// Only a name that narrows its own ancestor can be reworded: "South America" is not "South US".
+    /// Indexes a name by its parts, but only if it narrows its own ancestor: "South America" is not "South US".
     fn add_compound(&mut self, spelling: &[Word], id: EntryId) {
         if spelling.len() < 2 || spelling.last().is_some_and(words::is_filler) {
             return;
@@ -145,7 +145,7 @@ impl Table {
         self.entries[id.0].merged_into = Some(into);
     }
 
-    /// The entry that stands for `id` after users' aliases.
+    /// The entry that `id` has been merged into by the user's aliases, or `id` itself.
     pub fn current(&self, mut id: EntryId) -> EntryId {
         while let Some(next) = self.entry(id).merged_into {
             id = next;

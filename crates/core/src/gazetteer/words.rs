@@ -1,4 +1,4 @@
-//! Cuts a name into words, without what spelling varies: case, accents, punctuation, plurals and filler.
+//! Splits a culture's name into normalised words, ignoring case, accents, punctuation, plurals and filler.
 
 use std::ops::Range;
 
@@ -128,7 +128,6 @@ fn fold(word: &str) -> String {
     folded
 }
 
-/// The words with a space between each two.
 pub(super) fn join(words: &[Word]) -> String {
     words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
 }
@@ -152,7 +151,7 @@ pub(super) fn stem(phrase: &str) -> String {
         ""
     };
     let singular = &phrase[..phrase.len() - ending.len()];
-    // "families" must meet "family", and "hippies" "hippie".
+    // Gives "families" the stem of "family", and "hippies" that of "hippie".
     singular.strip_suffix("ie").map_or_else(|| singular.to_owned(), |root| format!("{root}y"))
 }
 
@@ -164,7 +163,7 @@ pub(super) fn is_preposition(word: &Word) -> bool {
     matches!(word.text.as_str(), "of" | "in" | "from")
 }
 
-/// `words` without their outermost wrapping ("the", "people of", "culture"), if there is one and something is left.
+/// Strips one layer of filler ("the", "people of", "culture"). `None` if there is none, or if nothing would be left.
 pub(super) fn unwrap_once(words: &[Word]) -> Option<&[Word]> {
     let rest = match words {
         [first, rest @ ..] if first.text == "the" || first.text == "in" => rest,

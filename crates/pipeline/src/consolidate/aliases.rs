@@ -1,4 +1,4 @@
-//! Finds cultures that may be one under two names. Only the user can say, so it suggests rows for the aliases file.
+//! Finds cultures that may be one under two names, and suggests rows for the aliases file. Only the user can decide.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,9 +12,9 @@ use crate::matching::{Clustering, Meaning, Pool, embed};
 /// Claims are compared across cultures in a sample of this size.
 pub const SAMPLE: usize = 8000;
 const NEIGHBOURS: usize = 8;
-/// The cosine at which two cultures' claims count as one.
+/// The cosine similarity from which two cultures' claims count as the same.
 const ALIKE: f32 = 0.7;
-/// Two cultures must share this many claims, and one in so many of the smaller one's.
+/// Two cultures must share this many claims, and at least 1 / `ONE_IN` of the smaller one's.
 const LEAST_SHARED: usize = 3;
 const ONE_IN: usize = 3;
 const MOST_HINTS: usize = 10;
@@ -32,7 +32,7 @@ pub struct AliasHint {
     pub shared_percent: Option<usize>,
 }
 
-/// With `meaning`, claims are compared too, and not only names.
+/// Compares the names of cultures and, if it is given the local models, their claims too.
 pub fn hints(
     pools: &[Pool<'_>],
     clusterings: &[Clustering],
@@ -54,14 +54,14 @@ pub fn hints(
         Some(meaning) => shares(pools, clusterings, &cultures, gazetteer, meaning)?,
         None => Vec::new(),
     };
-    // Neighbours share many customs, and are two cultures all the same.
+    // Neighbouring cultures share many customs, so overlap alone is not enough.
     let is_within = |a: usize, b: usize| gazetteer.is_within(&cultures[a], &cultures[b].key);
     shares.retain(|&(a, b, _)| is_unknown[a] || is_unknown[b] || is_within(a, b) || is_within(b, a));
     shares.sort_by_key(|&(a, _, percent)| Reverse((percent, claims(a))));
     let (mut hints, mut named) = (Vec::new(), BTreeSet::new());
     for (a, b, percent) in shares {
         let (name, other) = if is_unknown[b] && !is_unknown[a] { (b, a) } else { (a, b) };
-        // One row a name, and no circle, so that all rows can be pasted at once.
+        // One row for each name and no cycles, so that all rows can be pasted at once.
         if hints.len() < MOST_HINTS && !named.contains(&other) && named.insert(name) {
             hints.push(hint(name, Some(pools[other].culture.into()), Some(percent)));
         }

@@ -20,7 +20,7 @@ pub struct Assembly<'a> {
     pub concepts: &'a Labels,
     pub names: &'a NameBook,
     pub prior: &'a Prior,
-    /// The recipes of a claim that is settled, and of one that the chat model has yet to answer on.
+    /// The recipes for a claim that is fully judged, and for one that still awaits the LLM's reply.
     pub settled: RecipeId,
     pub provisional: RecipeId,
 }
@@ -28,20 +28,20 @@ pub struct Assembly<'a> {
 /// A claim that has no id or concept yet.
 struct Draft<'a> {
     culture: &'a str,
-    /// Positions in the evidence, the most frequent first.
+    /// Indices into the evidence, the most frequent first.
     rows: Vec<usize>,
     freq: u64,
     text: &'a str,
     written: bool,
     recipe: RecipeId,
-    /// Positions among all drafts.
+    /// Indices into all drafts.
     conflicts: Vec<usize>,
-    /// The old claim with just these members.
+    /// The old claim with exactly these members.
     old: Option<&'a OldClaim>,
 }
 
 impl<'a> Assembly<'a> {
-    /// It gives the number of concept-culture pairs.
+    /// Returns the number of concept-culture pairs.
     pub fn store(
         &self,
         store: &Store,
@@ -120,7 +120,7 @@ impl<'a> Assembly<'a> {
         };
         let kept: Vec<_> = order.par_iter().map(stored_at).collect();
         store.transaction(|| {
-            // What a verifier scored was the sentence, so its scores go where that goes too.
+            // Scores belong to a sentence, so after a split they are copied to the claim that has it.
             let mut verifications = BTreeMap::<Id, Vec<_>>::new();
             for &(old, part) in &identities.parted {
                 verifications.entry(part).or_default().extend(store.dossier(old)?);

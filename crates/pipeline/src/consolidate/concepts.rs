@@ -1,4 +1,4 @@
-//! Gives each claim its concepts. Two names become one concept when they keep sharing claims.
+//! Assigns each claim its concepts. Two names are merged into one concept if they share enough claims.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
@@ -7,14 +7,15 @@ use folkways_core::NameBook;
 
 use super::labels::Labels;
 
-/// Two names must share this many claims, and one in so many of the claims of each that have several members.
+/// Two names must share this many claims, and also half of the rarer name's and a third of the commoner name's. Only
+/// claims with several members count.
 const LEAST_SHARED: usize = 2;
 const OF_THE_RARER: usize = 2;
 const OF_THE_COMMONER: usize = 3;
 /// A claim that was filed under more names than this says little about any two of them.
 const MOST_NAMES: usize = 16;
 
-/// `claims` has each member's label and frequency. It gives each claim's labels, with its main one first.
+/// `claims` has each member's label and frequency. Returns each claim's labels, the main one first.
 pub fn of_claims(mut claims: Vec<Vec<(usize, u64)>>, labels: &Labels, names: &NameBook) -> Vec<Vec<usize>> {
     let rank = |at: usize| {
         let label = &labels.all[at];
@@ -43,7 +44,7 @@ pub fn of_claims(mut claims: Vec<Vec<(usize, u64)>>, labels: &Labels, names: &Na
     let mut synonyms = BTreeMap::<usize, Vec<usize>>::new();
     for ((label, other), _) in shared {
         let is_apart = |&it: &usize| apart.contains(&(key(&labels.all[label].name), key(&labels.all[it].name)));
-        // A name joins only one that stands for itself, so that names do not chain.
+        // Merge only into a name that is not itself merged, so that synonyms do not chain.
         if stands_for[label] == label && stands_for[other] == other {
             let joined = synonyms.entry(other).or_insert_with(|| vec![other]);
             if !joined.iter().any(is_apart) {

@@ -1,4 +1,4 @@
-//! The raw assertions, sorted into statements within each culture.
+//! Loads the raw assertions, and groups them into distinct statements for each culture.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ use crate::matching::{Pool, Statement, stands_alone};
 /// A distinct raw assertion.
 pub struct Row {
     pub id: Id,
-    /// Positions in the evidence's names.
+    /// Indices into [`Evidence::names`].
     pub concept: usize,
     pub culture: usize,
     pub text: String,
@@ -58,7 +58,7 @@ impl Evidence {
         Ok(Self { names, rows })
     }
 
-    /// The positions of the names that one field uses, each with its frequency.
+    /// The indices of the names that `field` refers to, each with its frequency.
     pub fn spellings(&self, field: impl Fn(&Row) -> usize) -> Vec<(usize, u64)> {
         let mut freqs = vec![None; self.names.len()];
         self.rows.iter().for_each(|row| *freqs[field(row)].get_or_insert(0) += row.freq);
@@ -104,7 +104,7 @@ impl Evidence {
         rows_of.into_par_iter().map(pool).unzip()
     }
 
-    /// In the order of their spelling. One sentence under two concepts is one statement, unless it needs its concept.
+    /// Sorted by spelling. One sentence under two concepts is one statement, unless its meaning depends on the concept.
     fn statements(&self, rows: &[usize], concepts: &Labels) -> RowsOf {
         let key = |&at: &usize| (spelling_key(&self.rows[at].text), concepts.of(self.rows[at].concept), at);
         let mut keyed: Vec<_> = rows.par_iter().map(key).collect();

@@ -1,4 +1,4 @@
-//! What a consolidation would ask of the chat model, worked out from the candidate groups without asking anything.
+//! Estimates a consolidation's LLM workload from the candidate groups, without sending a request.
 
 use std::collections::BTreeSet;
 
@@ -12,19 +12,19 @@ use super::labels::Labels;
 use super::recipe::Grouping;
 use crate::matching::{Clustering, Judge, LocalModels, Matcher, Pool, State, Wording};
 
-/// Past this many new statements a sample is embedded, which takes about as long.
+/// With more new statements than this, only a sample is embedded.
 const SAMPLE: usize = 8000;
-/// A culture in the sample keeps this many of its statements, or it would seem to have fewer neighbours.
+/// A sampled culture keeps at least this many statements, or it would seem to have too few neighbours.
 const LEAST_A_POOL: usize = 500;
 
 impl Consolidation {
-    /// What the chat model would be asked about statements that are yet to be crawled.
+    /// The LLM workload for statements that are yet to be crawled.
     pub fn workload(&self, statements: u64) -> Workload {
         let prompt = self.judge_prompt.as_ref().or(self.summary_prompt.as_ref());
         prompt.map(|prompt| prompt.workload(statements)).unwrap_or_default()
     }
 
-    /// What it would be asked about those in the store, once `sources` are merged in. Nothing is written.
+    /// The LLM workload for the statements in `store` and `sources` together. Nothing is written.
     pub fn backlog(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<Workload> {
         let stores = [&[store], sources].concat();
         let evidence = Evidence::load(&stores, control)?;
@@ -62,7 +62,7 @@ impl Consolidation {
     }
 }
 
-/// About `share` of the groups, with how many times as much each sampled pool stands for.
+/// Samples about `share` of the groups. Returns the sampled pools, and a weight for each that scales it back up.
 fn sample<'a>(due: &[(&'a Pool<'a>, &Clustering)], share: f64) -> (Vec<(&'a Pool<'a>, Clustering)>, Vec<f64>) {
     let mut due = due.to_vec();
     if share < 1.0 {

@@ -1,4 +1,4 @@
-//! Which spellings are one concept or one culture, and what each is called.
+//! Groups the spellings of each concept and culture, and chooses a display name for each group.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -18,28 +18,28 @@ pub struct Label {
 }
 
 pub struct Labels {
-    /// In the order of their names.
+    /// Sorted by name.
     pub all: Vec<Label>,
     by_name: Vec<usize>,
 }
 
-/// Positions in the evidence's names, each with its frequency.
+/// Indices into the evidence's names, each with its frequency.
 type Spellings = Vec<(usize, u64)>;
 
 impl Labels {
-    /// The label of the name at this position in the evidence.
+    /// The label of the name with this index in the evidence.
     pub fn of(&self, name: usize) -> usize {
         self.by_name[name]
     }
 
-    /// By the gazetteer alone. Vectors put North and South Korea closer than "Dutch" and "Netherlands".
+    /// Uses only the gazetteer. Embeddings put North and South Korea closer than "Dutch" and "Netherlands".
     pub fn cultures(evidence: &Evidence, names: &NameBook) -> Self {
         let groups = gather(evidence, evidence.spellings(|row| row.culture), |name| names.gazetteer.resolve(name).key);
         let label = |group: Spellings| (names.gazetteer.resolve(usual(evidence, &group)).name, false, group);
         Self::new(evidence, groups.into_values().map(label))
     }
 
-    /// By spelling and the user's aliases alone. Vectors put "grandmother" beside "grandfather".
+    /// Uses only spelling and the user's aliases. Embeddings put "grandmother" beside "grandfather".
     pub fn concepts(evidence: &Evidence, names: &NameBook, seeds: &BTreeSet<String>) -> Self {
         let seeds: HashMap<_, _> = seeds.iter().rev().map(|seed| (names.concept_key(seed), seed.as_str())).collect();
         let label = |(key, group): (String, Spellings)| {
@@ -50,7 +50,7 @@ impl Labels {
         Self::new(evidence, groups.into_iter().map(label))
     }
 
-    /// As MANGO does for both concepts and cultures.
+    /// Clusters the names' embeddings, as MANGO does for both concepts and cultures.
     pub fn by_ward(
         label: &str,
         evidence: &Evidence,
@@ -90,7 +90,7 @@ fn gather<K: Ord + Send>(
     groups
 }
 
-/// The spelling that stands for several: the most frequent, and among equals the shortest, in lower case.
+/// The canonical spelling: the most frequent, then the shortest, then the one in lower case.
 fn usual<'a>(evidence: &'a Evidence, spellings: &Spellings) -> &'a str {
     let spelled = spellings.iter().map(|&(name, freq)| (evidence.names[name].as_str(), freq));
     spelled.max_by_key(|&(text, freq)| (freq, Reverse(text.len()), text)).map_or("", |usual| usual.0)

@@ -1,4 +1,4 @@
-//! Turns raw assertions into claims. `pipeline` has the whole of it in one function.
+//! Turns raw assertions into claims. Start at [`Consolidation::run`].
 
 mod aliases;
 mod assemble;

@@ -1,9 +1,9 @@
-//! The last consolidation: its claims, which save work, and their ids, which must carry over.
+//! The claims of the previous consolidation, and the rules by which their ids pass to the new claims.
 
 use folkways_core::{Id, QuickMap, QuickSet, Result};
 use folkways_store::{ClaimRow, MemberRow, Store};
 
-/// A member's generation, whether it is not the one that gave its claim's id, and its own id. The least is the oldest.
+/// Orders members from the oldest: by generation, then the one that gave the claim its id, then by id.
 type Seniority = (u32, bool, Id);
 
 pub struct OldClaim {
@@ -12,7 +12,7 @@ pub struct OldClaim {
 }
 
 impl OldClaim {
-    /// The member that is its sentence, else its commonest.
+    /// The member whose sentence the claim uses, or else its most frequent one.
     pub fn voice(&self) -> Option<Id> {
         self.members.iter().find(|member| member.is_sentence).or(self.members.first()).map(|member| member.id)
     }
@@ -21,10 +21,10 @@ impl OldClaim {
 #[derive(Default)]
 pub struct Prior {
     pub claims: Vec<OldClaim>,
-    /// Each member's claim, and the consolidation that first saw it.
+    /// For each member, the index of its claim and the generation in which it first appeared.
     members: QuickMap<Id, (usize, u32)>,
     generation: u32,
-    /// Ids that came from another dataset, whose users know the claims by them.
+    /// Ids inherited from another dataset. They take priority, since its users already know them.
     inherited: std::collections::HashMap<Id, i64>,
 }
 
@@ -32,7 +32,7 @@ pub struct Prior {
 pub struct Identities {
     pub ids: Vec<Id>,
     pub retired: Vec<(Id, Option<Id>)>,
-    /// Each old claim whose id goes to one part of a split and its sentence to another, with that other part.
+    /// Split claims whose id and sentence went to different parts: the old id, and the part with the sentence.
     pub parted: Vec<(Id, Id)>,
 }
 
@@ -50,7 +50,7 @@ impl Prior {
         Ok(prior)
     }
 
-    /// The position of the claim that holds `member`.
+    /// The index of the claim that holds `member`.
     pub fn holder(&self, member: Id) -> Option<usize> {
         self.members.get(&member).map(|old| old.0)
     }
@@ -59,8 +59,8 @@ impl Prior {
         self.members.get(&member).map_or(self.generation, |old| old.1)
     }
 
-    /// An old id goes where its oldest surviving member goes. Where several arrive the first inherited stays, and
-    /// otherwise the one with the oldest member.
+    /// Assigns ids. An old id follows its oldest surviving member. If several reach one claim, the first inherited id
+    /// wins, or else the one with the oldest member.
     pub fn identify(&self, claims: impl Iterator<Item = Vec<Id>>) -> Identities {
         // For each old claim, the age of its oldest member and the new claim that holds it.
         let mut heirs: Vec<Option<(Seniority, usize)>> = vec![None; self.claims.len()];

@@ -1,4 +1,4 @@
-//! All that a claim depends on beside its statements, and so what a later consolidation can keep of it.
+//! The settings that a claim was made with, which decide how much of it a later consolidation can reuse.
 
 use std::fmt;
 
@@ -6,9 +6,9 @@ use folkways_core::{Digest, words};
 
 use crate::matching::weights;
 
-/// Raise it when a change to the code should have every claim looked at again, which costs users money.
+/// Raise this when a code change requires every claim to be judged again. That costs users money.
 const RULES: u32 = 2;
-/// How the description starts of a claim that the chat model has yet to answer on.
+/// The prefix of the recipe of a claim that still awaits the LLM's reply.
 pub const PROVISIONAL: &str = "provisional, for want of a reply: ";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -27,7 +27,7 @@ pub enum Grouping {
 pub struct Recipe {
     pub grouping: Grouping,
     pub has_summaries: bool,
-    /// The chat model, and a digest of its prompt.
+    /// The LLM, and a digest of its prompt.
     pub chat: Option<(String, String)>,
     pub embedder: String,
     rules: u32,
@@ -52,7 +52,7 @@ impl Recipe {
         Self { grouping, has_summaries, chat, embedder: embedder.into(), rules: RULES, tables }
     }
 
-    /// Reads a description. Imported claims have none that can be read.
+    /// Parses the `Display` form. `None` for the recipe of imported claims.
     pub fn parse(text: &str) -> Option<Self> {
         let (grouping, rest) = text.trim_start_matches(PROVISIONAL).split_once(", summarizer ")?;
         let (rest, rules) = rest.rsplit_once(", rules ")?;
@@ -82,17 +82,17 @@ impl Recipe {
             Grouping::Chat if proposes_alike => Reuse::All,
             Grouping::Chat => Reuse::Members,
             Grouping::Local | Grouping::Vectors if proposes_alike && self.tables == old.tables => Reuse::All,
-            // Ward linkage cannot be added to.
+            // Ward linkage is not incremental.
             Grouping::Local | Grouping::Vectors | Grouping::Ward => Reuse::Nothing,
         }
     }
 
-    /// Whether the claims of `old` are worded as these are.
+    /// Whether summaries that were written under `old` can be reused.
     pub fn words_alike(&self, old: &Self) -> bool {
         self.has_summaries == old.has_summaries && self.asks_alike(old)
     }
 
-    /// A prompt that an earlier version sent counts as the same, since it changed without the user's doing.
+    /// A prompt from an earlier version counts as unchanged, since the user did not change it.
     fn asks_alike(&self, old: &Self) -> bool {
         match (&self.chat, &old.chat) {
             (Some(now), Some(then)) => now.0 == then.0 && (now.1 == then.1 || old.is_outdated()),

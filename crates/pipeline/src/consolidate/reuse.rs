@@ -1,4 +1,5 @@
-//! Starts each culture from the claims that were already judged in the same way, here or in datasets being merged in.
+//! Initialises each culture's clustering from claims that were already judged with compatible settings, in this dataset
+//! or in those being merged in.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,7 +12,7 @@ use super::prior::{OldClaim, Prior};
 use super::recipe::{Grouping, PROVISIONAL, Recipe, Reuse};
 use crate::matching::{Clustering, Group, State, Wording};
 
-/// One dataset's claims, and what can be kept of those of each recipe.
+/// One dataset's claims, and how much can be reused from each of its recipes.
 pub struct Earlier {
     pub prior: Prior,
     recipes: QuickMap<RecipeId, Kept>,
@@ -23,7 +24,7 @@ pub struct Earlier {
 struct Kept {
     grouping: Reuse,
     wording: bool,
-    /// The judge words its claims, so one that has no summary was given none.
+    /// The LLM judge also writes summaries, so a claim without one need not be asked about again.
     is_worded_by_judge: bool,
 }
 
@@ -53,7 +54,8 @@ impl Earlier {
     }
 }
 
-/// A clustering of one pool, in which what has not been judged is open. The first dataset that holds a statement places it.
+/// The initial clustering of one pool, with unjudged statements in open groups. The first dataset that holds a
+/// statement decides its group.
 pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -> Clustering {
     let mut placed = Vec::new();
     for (statement, rows) in rows_of.iter().enumerate() {
@@ -63,7 +65,8 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
     }
     placed.sort_unstable();
     let old = |(dataset, claim): (usize, usize)| &datasets[dataset].prior.claims[claim];
-    // Claims from another dataset, or from a culture that an alias has joined to this one, have not met the rest.
+    // Claims from another dataset, or from a culture that an alias merged into this one, have not been compared with
+    // the rest.
     let origin = |place: (usize, usize)| (place.0, old(place).row.assertion.culture.as_str());
     let mut sizes = BTreeMap::<_, usize>::new();
     placed.iter().for_each(|&(place, _)| *sizes.entry(origin(place)).or_default() += 1);

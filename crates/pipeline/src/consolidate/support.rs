@@ -7,7 +7,7 @@ use folkways_store::Store;
 
 pub struct Support {
     models: Vec<String>,
-    /// A raw assertion and the position of a model that said it, sorted.
+    /// Sorted pairs of a raw assertion and the index of a model that said it.
     said: Vec<(Id, usize)>,
 }
 

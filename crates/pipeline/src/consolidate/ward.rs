@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::matching::linkage::tidy;
 
 const THRESHOLD: f32 = 1.5;
-/// Up to this many points, a table of their distances (200 MB) is the faster way.
+/// Up to this many points, a full distance matrix (200 MB) is faster.
 const MOST_IN_A_TABLE: usize = 10_000;
 const BLOCK: usize = 256;
 
@@ -54,8 +54,8 @@ fn by_table(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
     tidy(clusters)
 }
 
-/// The same clusters in linear memory. Under Ward linkage two clusters that are each other's nearest merge whatever
-/// happens elsewhere, and a merge brings nothing nearer to a third, so each pass merges all such pairs at once.
+/// The same clusters in linear memory. Under Ward linkage, reciprocal nearest neighbours always merge and a merge
+/// brings no other cluster closer, so each pass merges all such pairs at once.
 fn by_centroids(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
     let mut centroids = vectors.to_owned();
     let mut members: Vec<Vec<usize>> = (0..vectors.nrows()).map(|row| vec![row]).collect();
@@ -85,7 +85,7 @@ fn by_centroids(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<V
         let mut merging: Vec<usize> =
             close.clone().filter(|&a| a < nearest[a].1 && nearest[nearest[a].1].1 == a).collect();
         if merging.is_empty() {
-            // Ties can leave a ring with no mutual pair in it. The closest pair of all is always safe.
+            // Ties can leave a cycle with no reciprocal pair. The closest pair of all is always safe to merge.
             let Some(closest) = close.min_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0)) else { break };
             merging.push(closest);
         }

@@ -1,4 +1,4 @@
-//! Chooses the sentence that words each claim: a chat model's summary that passes the check, or else the medoid.
+//! Chooses each claim's sentence: an LLM summary that passes the faithfulness check, or else the medoid.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -25,7 +25,7 @@ fn plural<'a, 'p>(
     groups.filter(|(_, group)| group.statements.len() > 1)
 }
 
-/// Has the chat model word each claim that its judge did not.
+/// Asks the LLM to summarise each claim that the judge did not.
 pub fn summarize(
     pools: &[Pool<'_>],
     clusterings: &mut [Clustering],
@@ -57,7 +57,7 @@ pub fn summarize(
     Ok(())
 }
 
-/// Keeps the offered summaries that say what their members say. It gives how many there were, and how many did not.
+/// Keeps the summaries that their members entail. Returns how many were checked and how many failed.
 pub fn check_summaries(
     pools: &[Pool<'_>],
     clusterings: &mut [Clustering],
@@ -87,15 +87,15 @@ pub fn check_summaries(
     Ok((offered.len(), replaced))
 }
 
-/// The position in the pool of the group's most central statement. The order within the group does not matter.
+/// The pool index of the group's most central statement. The order within the group does not matter.
 pub fn medoid_of(group: &Group, pool: &Pool<'_>) -> usize {
     let mut sorted = group.statements.clone();
     sorted.sort_unstable();
     sorted[medoid(&Vec::from_iter(sorted.iter().map(|&at| pool.statements[at])))]
 }
 
-/// The position of the statement whose words the others share most, each counted as often as it was said.
-/// Ties go to the earlier one, and an empty list gives 0.
+/// The index of the statement with the most words in common with the others, weighted by frequency. Ties go to the
+/// earlier one, and an empty list gives 0.
 fn medoid(statements: &[Statement]) -> usize {
     let stems_of = |statement: &Statement| {
         let words = tokens(statement.text).into_iter().filter(|word| !LEXICON.grammar.has(word));
@@ -109,7 +109,7 @@ fn medoid(statements: &[Statement]) -> usize {
     }
     let stems: Vec<_> = statements.iter().map(stems_of).collect();
     let scale = |stems: &[String]| (stems.len().max(1) as f64).sqrt().recip();
-    // The sum of all statements as vectors of words. One product with it sums a statement's cosines with them all.
+    // The sum of all bag-of-words vectors. One dot product with it sums a statement's cosines with all statements.
     let mut sum = HashMap::<&str, f64>::new();
     for (statement, stems) in statements.iter().zip(&stems) {
         stems.iter().for_each(|stem| *sum.entry(stem).or_default() += statement.freq as f64 * scale(stems));

@@ -1,8 +1,8 @@
-//! Which concept-culture pairs a crawl has seen. Its figures are the same in whatever order replies arrive.
+//! Tracks the concept-culture pairs that a crawl has seen. The counts do not depend on the order of replies.
 
 use super::frontier::{Named, QuickMap};
 
-/// In place of a subject's number: the pair was seen again.
+/// Replaces the subject's index once a pair has been seen twice.
 const REPEATED: u32 = u32::MAX;
 
 /// What one subject's replies have given.
@@ -10,14 +10,14 @@ const REPEATED: u32 = u32::MAX;
 pub struct Yield {
     pub replies: u32,
     pub mentions: u32,
-    /// Pairs that it mentioned once and no other reply has. Their share of its mentions is the Good-Turing
-    /// estimate of the chance that its next mention is new.
+    /// Pairs that only it has mentioned, and only once. `singles / mentions` is the Good-Turing estimate of the
+    /// probability that its next mention is new.
     pub singles: u32,
 }
 
 #[derive(Default)]
 pub struct Coverage {
-    /// For each culture, its concepts, each with the subject that alone mentioned it or a mark.
+    /// For each culture and concept: the one subject that mentioned the pair, or [`REPEATED`].
     seen: Vec<QuickMap<Named, u32>>,
     /// By subject, over all rounds.
     pub yields: Vec<Yield>,

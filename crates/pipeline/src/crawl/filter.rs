@@ -1,4 +1,4 @@
-//! Reads a stored reply into raw assertions and rejections. It costs nothing, so it is redone when its rules change.
+//! Parses a stored reply into raw assertions and rejections. That is free, so it is redone when the rules change.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -14,14 +14,14 @@ use serde::{Deserialize, Serialize};
 use super::junk::{groups_named, is_bad_concept, sentence_fault};
 use super::scope::Scope;
 
-/// Any release may read replies differently. The number after it marks a change between releases.
+/// The parser's version. Any release may parse differently, and the suffix marks a change between releases.
 const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
-/// The share of words that an echo has in common with its example.
+/// An assertion that shares this many of its words with a prompt example is rejected as a copy.
 const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.
 const QUOTED_CHARS: usize = 300;
 
-/// All that the filter depends on, beside its code, and what a refresh needs to ask in the same way.
+/// The filter's settings, and those that a refresh needs to ask in the same way.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rules {
     pub examples: Vec<String>,
@@ -35,7 +35,7 @@ pub struct Rules {
     pub odd_seeds: Vec<String>,
 }
 
-/// The settings that a question was worded with.
+/// The settings that shape the crawl's prompts.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct PromptSettings {
     pub seed: u64,
@@ -89,13 +89,13 @@ impl Filter {
         store.filter_id(READER, &self.rules)
     }
 
-    /// Applies this filter's exclusions to every stored reply. The crawl itself reads again only the replies that
-    /// it asks for, and it does not ask about what is excluded.
+    /// Applies this filter's exclusions to every stored reply. The crawl alone would not, since it parses only the
+    /// replies that it asks for, and never asks about an excluded name.
     pub fn bring_up_to_date(&self, store: &Store) -> Result<()> {
         reread(store, &self.rules.exclude)
     }
 
-    /// Records what a reply says. `language` is the one that its question asked for.
+    /// Parses a reply and stores the result. `language` is the one that the question asked for.
     pub fn read(&self, store: &Store, answer: &Answer, text: &str, language: Option<&str>) -> Result<Reading> {
         let quoted = |text: &str| Assertion {
             concept: String::new(),
@@ -184,7 +184,7 @@ impl Filter {
 
     fn is_echo(&self, text: &str) -> bool {
         let words = word_set(text);
-        // Most sentences share too little with all the examples together, which is much quicker to see.
+        // A fast path: most sentences share too few words even with all the examples together.
         let familiar = words.iter().filter(|word| self.example_words.contains(*word)).count();
         if (familiar as f64) < ECHO_OVERLAP * words.len() as f64 {
             return false;
@@ -200,12 +200,12 @@ fn word_set(text: &str) -> BTreeSet<String> {
     words(text).map(str::to_lowercase).collect()
 }
 
-/// Reads again, under the rules that they had, the replies that another version of Folkways read.
+/// Parses again, under their original rules, the replies that another version of Folkways parsed.
 pub fn reread_outdated(store: &Store) -> Result<()> {
     reread(store, &BTreeSet::new())
 }
 
-/// Reads again the replies that another version read, or that were read without some of `exclude`.
+/// Parses again the replies that another version parsed, or whose rules lack some of `exclude`.
 fn reread(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
     store.transaction(|| {
         for (outdated, reader, mut rules) in store.filters::<Rules>()? {

@@ -15,15 +15,16 @@ pub enum Side {
     Culture,
 }
 
-/// A concept or a culture, under all of its spellings. Numbers depend on the order of arrival, so nothing is decided by them.
+/// The id of a concept or a culture, shared by its spellings. Ids depend on the order of arrival, so no decision may
+/// depend on them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Named(pub u32);
 
 #[derive(Default)]
 struct State {
-    /// In this run.
+    /// Whether this run has asked about it.
     asked: bool,
-    /// The spelling that an earlier crawl paid for.
+    /// The spelling that an earlier crawl used, whose replies are cached.
     asked_as: Option<NameId>,
 }
 
@@ -88,7 +89,7 @@ impl<'a> Frontier<'a> {
         Ok(named)
     }
 
-    /// Marks a name as asked, and gives the spelling to ask under: the one already paid for, if there is one.
+    /// Marks a name as asked, and returns the spelling to use: the cached one, if there is one.
     pub fn take(&mut self, name: &str) -> Result<Arc<str>> {
         let named = self.named(name);
         let state = &mut self.states[named.0 as usize];

@@ -1,4 +1,4 @@
-//! What earlier crawls of this dataset got, held compactly so that resuming reads no reply again.
+//! A compact index of earlier crawls' answers, so that resuming need not parse their replies again.
 
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ pub struct History {
 }
 
 impl History {
-    /// Leaves out answers that were read with another filter than one of `current`, so that they are read again.
+    /// Leaves out answers whose filter is not in `current`, so that they are parsed again.
     pub fn load(store: &Store, current: Option<&[FilterId]>) -> Result<Self> {
         let mut history = Self::default();
         store.each_answer(|answer, mentions| {
@@ -37,16 +37,16 @@ impl History {
             }
         })?;
         if current.is_some() && history.mentions.is_empty() {
-            // Answers that gave nothing at all are read again, to tell whether the crawl has failed.
+            // If no answer gave anything, parse them all again to detect a failed crawl.
             history.entries.clear();
         }
-        // A merge can bring several answers to one request, and the first stands.
+        // A merge can bring several answers to one request, and the first wins.
         history.entries.sort_unstable_by_key(|entry| (entry.key, entry.reply));
         history.entries.dedup_by_key(|entry| entry.key);
         Ok(history)
     }
 
-    /// Notes that `count` answers were replayed. None is needed twice, so after the last its memory is freed.
+    /// Counts replayed answers. Each is needed only once, so the memory is freed after the last.
     pub fn after_replaying(mut self, count: usize) -> Self {
         self.replayed += count;
         if self.replayed < self.entries.len() { self } else { Self::default() }

@@ -1,4 +1,4 @@
-//! Recognises names that name nothing in particular, and sentences that are not one whole sentence.
+//! Detects junk in replies: meaningless names, and text that is not one whole sentence.
 
 mod cultures;
 
@@ -10,7 +10,7 @@ const MOST_NAME_WORDS: usize = 8;
 const MOST_NAME_BYTES: usize = 200;
 const MOST_SUBJECT_WORDS: usize = 5;
 const MOST_BYTES_A_WORD: usize = 40;
-/// In a script without spaces, so many letters are more than one word: for ideographs and kana, and for alphabets.
+/// The fewest letters that make more than one word in an unspaced script: for ideographs and kana, and for alphabets.
 const LEAST_UNSPACED: [usize; 2] = [3, 8];
 
 /// A concept made of these alone is not worth a question.
@@ -43,7 +43,7 @@ pub fn is_worth_asking(name: &str) -> bool {
         && !words.iter().all(|word| listed(EMPTY_CONCEPTS, word))
 }
 
-/// `text` is on one line.
+/// Why `text`, which is on one line, is not an acceptable sentence.
 pub fn sentence_fault(text: &str, max_words: usize) -> Option<Reason> {
     let words: Vec<&str> = text.split(' ').filter(|word| word.contains(char::is_alphanumeric)).collect();
     let unquoted = text.trim_end_matches(['"', '\'', '”', '’', ')', '」', '』', '）']);
@@ -71,7 +71,7 @@ fn runs_words_together(text: &str) -> bool {
     text.matches(is_ideograph).count() >= LEAST_UNSPACED[0] || text.matches(is_letter).count() >= LEAST_UNSPACED[1]
 }
 
-/// "St.", "Mrs." and "U.S." do not.
+/// Whether `word` ends a sentence. "St.", "Mrs." and "U.S." do not.
 fn ends_sentence(word: &str) -> bool {
     match word.strip_suffix('.') {
         Some(stem) => {

@@ -1,4 +1,4 @@
-//! Words the crawl's questions. The same subject and sample number always give the same request.
+//! Builds the crawl's requests. The same subject and sample number always give the same request.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,15 +16,15 @@ use super::script::Words;
 use super::subject::Subject;
 
 const EXAMPLES_A_PROMPT: usize = 5;
-/// Few, so that a service can cache each fixed part. In process each costs its own reading, so there is one.
+/// Few, so that a service can cache each prompt prefix. The embedded LLM must prefill each, so it gets only one.
 const EXAMPLE_SETS: usize = 4;
 const SCOPE_NAMES_A_PROMPT: usize = 24;
-/// An assertion's JSON and names, and the most that a word of its sentence is likely to take.
+/// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
 const TOKENS_AROUND_A_SENTENCE: u32 = 35;
 const TOKENS_A_WORD: u32 = 2;
-/// Room for the longest name that is kept, for the same reason as below.
+/// The schema's limit on a name. A name that is cut off at it should fail the filter.
 const NAME_CHARS: usize = 80;
-/// Room for the longest sentence that is kept, so that one which the embedded model is cut off in is too long.
+/// The schema's limit for each word. A sentence that is cut off at it should fail the filter as too long.
 const CHARS_A_WORD: usize = 9;
 
 pub struct Wording<'a> {
@@ -57,7 +57,7 @@ pub struct Prompts {
     only_cultures: (String, Vec<String>),
     own_language: Option<OwnLanguage>,
     max_words: usize,
-    /// The embedded model is held to its subject by the shape of its reply.
+    /// The schema forces the embedded LLM to stay on its subject.
     pins_subject: bool,
     shape: Arc<Shape>,
 }
@@ -172,7 +172,7 @@ impl Prompts {
         Request { form, question, sample, shape, allowance: allowance(language.is_some(), self.count, self.max_words) }
     }
 
-    /// A request in the very words that an earlier crawl used under `rules`.
+    /// The exact request that an earlier crawl sent under `rules`.
     pub fn repeat(&self, subject: &Subject, words: &Words, sample: u32, rules: &Rules, with_original: bool) -> Request {
         let (count, max_words) = (rules.manner.count, rules.max_words);
         Request {
@@ -184,7 +184,7 @@ impl Prompts {
         }
     }
 
-    /// Tells a question about a concept which cultures are wanted: all of them, or of a long list a different few each time.
+    /// The line that tells the model which cultures are wanted. A long list is rotated through, a few for each sample.
     fn scope_line(&self, subject: &Subject, sample: u32) -> Option<String> {
         let (addition, cultures) = &self.only_cultures;
         let Subject::Concept(concept) = subject else { return None };
@@ -218,7 +218,7 @@ impl Prompts {
     }
 }
 
-/// The examples, each of which is the rows on one concept, in the order that `seed` gives them.
+/// Groups the rows into one example for each concept, shuffled by `seed`.
 pub fn in_order_shown(rows: &[Assertion], seed: u64) -> Vec<&[Assertion]> {
     let mut pool: Vec<&[Assertion]> = rows.chunk_by(|a, b| a.concept == b.concept).collect();
     pool.sort_by_cached_key(|example| Digest::of([&seed.to_le_bytes(), example[0].concept.as_bytes()]));

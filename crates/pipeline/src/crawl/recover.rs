@@ -1,4 +1,4 @@
-//! Works a crawl's prompts out from its stored requests, for a dataset that has not kept them.
+//! Reconstructs a crawl's prompt templates from its stored requests, for a dataset that has not kept them.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::filter::Rules;
 use super::prompts::in_order_shown;
 
-/// Questions that a template is tried on. A name such as "tea" can also be a part of another word.
+/// How many questions a template is tested on. One is not enough, since "tea" can be part of another word.
 const TRIED: usize = 20;
 
 /// One stored request.
@@ -26,8 +26,8 @@ pub struct PastWords<'a> {
     pub question: &'a str,
 }
 
-/// `asked` were made under `rules`, and the latest is first. `translations` are the fixed part and the question of
-/// requests to translate. A prompt that was never used is left out.
+/// `asked` are requests made under `rules`, the latest first. `translations` are the prefix and the question of each
+/// translation request. A prompt that was never used is left out.
 pub fn recover_prompts(
     asked: &[PastWords<'_>],
     translations: &[(String, String)],
@@ -65,7 +65,7 @@ pub fn recover_prompts(
         }
         let Some(mut question) = template(&parts) else { continue };
         if let Some(language) = parts[0].0.language {
-            // The English is in a request to translate. Of the two instructions, the pair's speaks of "this concept".
+            // A translation request has the English instruction. The pair prompt's is the one with "this concept".
             let mut english = translations.iter().filter_map(|(_, question)| instruction_in(question, language));
             let Some(english) = english.find(|text| has_concept == text.contains("this concept")) else { continue };
             let subject = question[..question.find("{c").unwrap_or(0)].rfind('\n').map_or(0, |at| at + 1);
@@ -87,7 +87,7 @@ pub fn recover_prompts(
     Ok(prompts)
 }
 
-/// The question with placeholders for its subject that gives the most of these questions back.
+/// The template that reproduces the most of these questions.
 fn template(asked: &[(&PastWords<'_>, String)]) -> Option<String> {
     let names = |words: &'_ PastWords<'_>| {
         let names = [("culture", words.culture), ("concept", words.concept)];
@@ -124,7 +124,7 @@ fn with(text: &str, span: Range<usize>, placeholder: &str) -> String {
     format!("{}{placeholder}{}", &text[..span.start], &text[span.end..])
 }
 
-/// Takes out the last line before the subject's that `read` makes a template of, and gives that.
+/// Removes the last line before the subject's that `read` can turn into a template, and returns the template.
 fn take_line(lines: &mut Vec<&str>, words: &PastWords<'_>, read: impl Fn(&str) -> Option<String>) -> Option<String> {
     let name = words.concept.or(words.culture)?;
     let subject = lines.iter().rposition(|line| line.contains(name))?;
@@ -152,7 +152,7 @@ fn with_count(mut question: String, count: u32) -> String {
     question
 }
 
-/// Where a fixed part shows examples, and their rows.
+/// The span of the few-shot examples in a prompt prefix, and their rows.
 fn examples_in(fixed: &str, rules: &Rules) -> Option<(Range<usize>, Vec<Vec<Assertion>>)> {
     #[derive(Deserialize)]
     struct Example {

@@ -1,7 +1,7 @@
-//! Decides how many samples each subject of a round gets, a wave at a time.
+//! Allocates a round's samples to its subjects, in waves.
 //!
-//! An adaptive round has the budget of a fixed one. Two waves of one sample show what each subject yields. Later
-//! waves go to the samples that should find the most unseen pairs, and no subject gets one that should find few.
+//! An adaptive round has the same budget as a fixed one. Two waves of one sample measure each subject's yield. Later
+//! waves go to the subjects that should find the most unseen pairs, and exhausted subjects get none.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,11 +13,11 @@ use super::subject::Subject;
 
 const PROBING_WAVES: u32 = 2;
 const WAVES: u32 = 8;
-/// A subject is dry when a smaller share than this of its mentions should be new: one pair in about three replies.
+/// A subject is exhausted when its probability of a new pair is below this: one pair in about three replies.
 const DRY_BELOW: f64 = 0.05;
-/// Where more subjects than this have given nothing, the model's form is likelier at fault than they are.
+/// If more subjects than this have given nothing, the model's output format is the likelier cause, so they are retried.
 const OFTEN_EMPTY: f64 = 0.15;
-/// Even a subject that has never repeated itself is expected to, so equals share a wave evenly.
+/// Caps the estimated novelty below 1, so that returns always diminish and equal subjects share a wave evenly.
 const MOST_NOVELTY: f64 = 0.97;
 /// In one wave a subject gets at most this many times the samples that it has.
 const MOST_GROWTH: u32 = 2;
@@ -29,11 +29,11 @@ pub struct Schedule {
     /// Samples given to each subject so far.
     asked: Vec<u32>,
     left: u64,
-    /// Each subject's samples, where an earlier crawl has settled them.
+    /// Each subject's number of samples, when repeating an earlier crawl.
     given: Option<Vec<u32>>,
 }
 
-/// A subject's position in its round, and a sample number.
+/// A subject's index in its round, and a sample number.
 pub type Draw = (u32, u32);
 
 impl Schedule {
@@ -61,8 +61,8 @@ impl Schedule {
         self.left
     }
 
-    /// The next wave, lowest sample numbers first, so that a stopped round has covered its subjects evenly.
-    /// `weight` gives a subject's claim to more than its share, from 1 up.
+    /// The next wave, lowest sample numbers first, so that a stopped round has covered its subjects evenly. `weight` is
+    /// a subject's priority, from 1 up.
     pub fn next_wave(&mut self, yields: &[Yield], weight: impl Fn(usize) -> f64) -> Vec<Draw> {
         self.wave += 1;
         let subjects = 0..self.asked.len() as u32;
@@ -73,7 +73,7 @@ impl Schedule {
             }
             (Strategy::Adaptive, 1) => subjects.map(|at| (at, 0)).collect(),
             (Strategy::Adaptive, ..=PROBING_WAVES) => self.best_draws(yields, weight, self.left, 1),
-            // An equal share is kept for each later wave, which knows more.
+            // Save an equal share of the budget for each later wave, which will have better estimates.
             (Strategy::Adaptive, ..=WAVES) => {
                 self.best_draws(yields, weight, self.left.div_ceil((WAVES - self.wave + 1).into()), MOST_GROWTH)
             }
@@ -98,7 +98,7 @@ impl Schedule {
             if singles == 0 || extra >= asked * growth {
                 return None;
             }
-            // By Heaps' law the chance of something new falls as a power of the samples, and faster where it is low.
+            // By Heaps' law, novelty falls as a power of the number of samples, and faster where it is low.
             let novelty = (f64::from(singles) / f64::from(mentions)).min(MOST_NOVELTY);
             let stretch = f64::from(replies + extra) / f64::from(replies);
             let chance = novelty * stretch.powf(novelty - 1.0) * weight(subject as usize);

@@ -1,4 +1,4 @@
-//! The concepts and cultures that the user keeps a crawl away from.
+//! The user's limits on a crawl: `only_cultures` and `exclude`.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -8,7 +8,7 @@ use super::subject::Subject;
 
 #[derive(Debug, Default)]
 pub struct Scope {
-    /// Empty when every culture is welcome.
+    /// Empty when every culture is allowed.
     only: HashSet<CultureKey>,
     excluded_cultures: HashSet<CultureKey>,
     excluded_concepts: HashSet<String>,
@@ -35,7 +35,7 @@ impl Scope {
             .then_some(Reason::Excluded)
     }
 
-    /// Both lists take in the groups within a culture.
+    /// Both lists also cover the groups within a culture.
     pub fn bars_culture(&self, culture: &Culture, names: &NameBook) -> Option<Reason> {
         if self.only.is_empty() && self.excluded_cultures.is_empty() {
             return None;

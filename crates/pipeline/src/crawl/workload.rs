@@ -1,4 +1,4 @@
-//! What a crawl has left to ask, found by replaying it as far as stored answers go and guessing at the rest.
+//! Estimates a crawl's remaining requests, by replaying its cached answers and extrapolating.
 
 use std::collections::HashSet;
 
@@ -23,7 +23,7 @@ impl Crawl {
         self.replay(store, &mut |_, _| {})
     }
 
-    /// Whether it would buy a sample of a subject that the store has an answer for, to a request in other terms.
+    /// Whether it would pay for a sample that the store already has an answer for, under other prompts or settings.
     pub fn asks_again(&self, store: &Store) -> Result<bool> {
         let past = store.past_questions()?.into_iter();
         let answered: HashSet<_> =
@@ -36,7 +36,7 @@ impl Crawl {
         Ok(found)
     }
 
-    /// `visit` gets the draws that are known to have no answer.
+    /// `visit` gets each sample that is known to have no cached answer.
     fn replay(&self, store: &Store, visit: &mut Visitor<'_>) -> Result<(Workload, u64)> {
         let mut harvest = Harvest::new(self, store, None)?;
         let (mut requests, mut tokens_a_request) = (0, 0);

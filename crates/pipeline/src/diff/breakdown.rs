@@ -1,4 +1,4 @@
-//! Counts the claims' fates, in all and by culture, region, concept and frequency.
+//! Counts kept, added, dropped and contradicted claims, in total and by culture, region, concept and frequency.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -15,7 +15,7 @@ const BANDS: [(u64, &str); 5] = [(0, "1"), (2, "2"), (3, "3–4"), (5, "5–9"),
 
 pub struct Tally<'a> {
     pub matching: &'a Matching<'a>,
-    /// The old claims that the new run had no occasion to say.
+    /// The old claims that the new run did not ask about.
     pub never_asked: HashSet<Id>,
 }
 
@@ -30,7 +30,7 @@ fn sum(a: DiffCounts, b: DiffCounts) -> DiffCounts {
 }
 
 impl<'a> Tally<'a> {
-    /// Each claim that the counts count, with the count that it goes to.
+    /// Each counted claim, with a 1 in the count that it belongs to.
     fn counted(&self) -> impl Iterator<Item = (&'a Entry, DiffCounts)> {
         let matching = self.matching;
         let claims = [OLD, NEW]

@@ -1,4 +1,4 @@
-//! Where a comparison keeps what the models computed, since it may write to neither dataset.
+//! The cache for a comparison's model results, since it may write to neither dataset.
 
 use std::fs;
 use std::path::PathBuf;
@@ -18,7 +18,8 @@ pub struct Cache {
     _temporary: Option<TempDir>,
 }
 
-/// Where a chat model's replies on these two datasets are kept, with their cost. It is never cleared, since they were paid for.
+/// The folder for the LLM's replies about these two datasets, and their cost. It is never cleared, since they were paid
+/// for.
 pub fn replies_folder(stores: [&Store; 2]) -> Result<PathBuf> {
     let pair = Digest::of([stores[0].birthmark()?, stores[1].birthmark()?]);
     Ok(cache_dir().join("diff-replies").join(pair.to_string()))
@@ -40,7 +41,7 @@ pub fn open(wanted: bool) -> Result<Cache> {
     if let Some(store) = wanted.then(shared).flatten() {
         return Ok(Cache { store, _temporary: None });
     }
-    // On disk if possible, since a large comparison's vectors would take much memory.
+    // On disk if possible, since a large comparison's embeddings would take much memory.
     let temporary = TempDir::new().ok();
     let store = temporary.as_ref().and_then(|folder| Store::write(folder.path()).ok()).map_or_else(Store::empty, Ok)?;
     Ok(Cache { store, _temporary: temporary })

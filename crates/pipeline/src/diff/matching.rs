@@ -1,6 +1,6 @@
-//! Finds which new claim each old one is kept as, and which contradict it. Ids play no part.
+//! Matches each old claim with the new claims that repeat or contradict it. Ids play no part.
 //!
-//! Wording settles all that it can, with no model. Only the claims that are left meet the judge, culture by culture.
+//! Claims are first matched by wording, with no model. Only the rest go to the judge, culture by culture.
 
 mod links;
 mod wording;
@@ -19,7 +19,7 @@ use crate::consolidate::Consolidation;
 use crate::matching::{Finding, LocalModels, Pool, TwoSides};
 
 const NOTE: &str = "matches with the old dataset";
-/// A finding with less chance than this of either relation can become no link.
+/// A finding is dropped if the probability that its claims are related is below this.
 const NEGLIGIBLE: f32 = 0.1;
 
 /// What a judge found between two datasets' claims.
@@ -32,7 +32,7 @@ pub struct Judged {
 }
 
 impl Judged {
-    /// Keeps it in the new dataset, so that `diff` says what the refresh said.
+    /// Stores it in the new dataset, so that a later `diff` agrees with the refresh.
     pub fn store(&self, new: &Store) -> Result<()> {
         new.set_note(NOTE, self)
     }
@@ -63,7 +63,7 @@ impl<'a> Matching<'a> {
         cultures.into_values().filter(|claims| claims.iter().all(|side| !side.is_empty())).collect()
     }
 
-    /// Has the consolidation's judge compare the open claims. A chat model's replies go into `replies`.
+    /// Compares the unlinked claims with the consolidation's judge. An LLM's replies are stored in `replies`.
     pub fn judge(
         &self,
         consolidation: &Consolidation,

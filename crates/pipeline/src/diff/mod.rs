@@ -31,7 +31,7 @@ pub struct Comparison<'a> {
     pub folders: [&'a Path; 2],
     /// Has the judge and the aliases.
     pub consolidation: &'a Consolidation,
-    /// What a refresh found for these claims stands, whichever judge it had.
+    /// Reuse the matches that a refresh stored, whichever judge it used.
     pub follows_refresh: bool,
     pub keeps_work: bool,
 }
@@ -41,7 +41,7 @@ impl Comparison<'_> {
         self.between([&open(self.folders[OLD])?, &open(self.folders[NEW])?], control)
     }
 
-    /// What the chat model would be asked, and the store that has this comparison's spend.
+    /// The LLM workload, and the store that records this comparison's spend.
     pub fn workload(&self, control: &Control) -> Result<(Workload, Store)> {
         let stores = [&open(self.folders[OLD])?, &open(self.folders[NEW])?];
         let sides = self.sides(stores, control)?;
@@ -81,7 +81,7 @@ impl Comparison<'_> {
         let partners = Partners { of_old: &|at| kept_as(OLD, at), of_new: &|at| kept_as(NEW, at) };
         let mut changes = changes::list(&matching, &questions, stores[NEW].rechecks()?);
         let details = changes::details(&matching, &changes);
-        // The new model had no occasion to say these, so their absence is no change.
+        // The new model was not asked about these, so their absence is not a change.
         let unasked = changes.extract_if(.., |it| it.kind == ChangeKind::Dropped && it.asked == Some(Asked::Never));
         let tally = Tally { matching: &matching, never_asked: unasked.map(|change| change.claim().id).collect() };
         let describe = |side: usize| -> Result<DiffSide> {

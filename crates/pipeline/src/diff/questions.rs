@@ -15,7 +15,7 @@ pub struct Question {
     pub culture: Option<Key>,
 }
 
-/// The positions of the claims that one reply said, sorted and distinct.
+/// The indices of the claims that one reply said, sorted and distinct.
 pub type Reply = Vec<usize>;
 
 pub struct Questions {
@@ -23,7 +23,7 @@ pub struct Questions {
     pub replies: BTreeMap<Question, Vec<Reply>>,
     /// For each claim, the questions that it answered.
     sources: Vec<Vec<Question>>,
-    /// All of them are the other side's too, as after a sample of its questions.
+    /// The other dataset asked all of these too, as when a refresh repeats a sample of its questions.
     is_repeat: bool,
 }
 
@@ -78,7 +78,8 @@ impl Questions {
         let culture = Some(claim.culture_key);
         let concepts = claim.other_concepts.iter().chain([&claim.concept_key]).map(|&concept| Some(concept));
         let on_concepts = concepts.flat_map(|concept| [None, culture].map(|culture| Question { concept, culture }));
-        // In a sample, a question on "Japan" was no occasion to repeat what a question on "tea" gave.
+        // In a sampled refresh, only the question that gave the claim counts. One on "Japan" need not repeat what one
+        // on "tea" gave.
         let is_sampled = other.is_repeat && !self.sources[at].is_empty();
         let related = on_concepts.chain([Question { concept: None, culture }]).filter(|_| !is_sampled);
         let mut fitting = related.chain(self.sources[at].iter().copied());

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::matching::{Statement, stands_alone};
 
-/// How many wordings speak for a claim before the judge.
+/// How many of a claim's wordings the judge sees.
 const WORDINGS: usize = 3;
 
-/// Equal for the spellings of one concept, one culture or one statement.
+/// A hash that is equal for all spellings of one concept, culture or statement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(u64);
 
@@ -44,9 +44,10 @@ pub struct Entry {
     pub from_conversations: u64,
     /// Its sentence, and then its commonest members that are worded otherwise, each with its concept.
     wordings: Box<[(Rc<str>, Box<str>)]>,
-    /// Names its sentence alone.
+    /// The key of its sentence alone.
     pub sentence: Key,
-    /// Name its sentence and then each of its members: with their culture and, if they need it, their concept.
+    /// The keys of its sentence and then of each member. They include the culture and, where the meaning depends on it,
+    /// the concept.
     pub statements: Box<[Key]>,
     pub members: Box<[Id]>,
     /// The other concepts that its members name.

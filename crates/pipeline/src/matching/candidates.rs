@@ -45,7 +45,7 @@ pub fn candidate_groups(links: &[Link]) -> Vec<CandidateGroup> {
 }
 
 impl CandidateGroup {
-    /// Parts of 2 to `most` items, cut where the cosines are weakest.
+    /// Splits the group at its weakest links, into parts of at least 2 items and a bounded size.
     pub fn parts(&self, most: usize) -> Vec<Vec<usize>> {
         if self.items.len() <= most {
             return vec![self.items.clone()];
@@ -60,7 +60,7 @@ impl CandidateGroup {
     }
 }
 
-/// Serves linfa the neighbours that the search found. A point is its own row number.
+/// Gives linfa the precomputed neighbours. Each point's only coordinate is its row number.
 #[derive(Debug, Clone)]
 struct Known(Arc<[Vec<(usize, f64)>]>);
 

@@ -1,4 +1,4 @@
-//! Has a chat model judge candidate groups, several in one request, and takes from a reply only what it says plainly.
+//! The LLM judge: packs candidate groups into requests, and takes only unambiguous decisions from the replies.
 
 use folkways_core::Result;
 use folkways_llm::{LlmClient, Outcome, Request};
@@ -9,14 +9,14 @@ use super::matcher::{Comparison, Finding};
 use super::prompt::{ClaimsPrompt, MOST_STATEMENTS, ReplyClaim, Section, claims, has_claims};
 use super::{Chances, ordered};
 
-/// What one request lists: for each candidate group, a comparison's position and positions in its groups.
+/// The contents of one request: for each candidate group, a comparison's index and indices into its groups.
 pub type List = Vec<(usize, Vec<usize>)>;
 
 /// What the replies say about one comparison's groups.
 #[derive(Debug, Clone, Default)]
 pub struct Answer {
     pub findings: Vec<Finding>,
-    /// Groups that a reply made one claim, with its sentence for them.
+    /// Groups that a reply merged into one claim, with its summary of them.
     pub summaries: Vec<(Vec<usize>, String)>,
     /// For each usable reply, the groups that it saw together.
     pub judged: Vec<Vec<usize>>,
@@ -30,7 +30,7 @@ pub fn lists(comparisons: &[Comparison<'_>], proposed: &[Vec<Link>]) -> Vec<List
     let mut lists = Vec::<List>::new();
     for (at, (Comparison { pool, groups, .. }, links)) in comparisons.iter().zip(proposed).enumerate() {
         for mut part in candidate_groups(links).iter().flat_map(|group| group.parts(MOST_STATEMENTS)) {
-            // Each concept is then named once.
+            // Sort by concept, so that the prompt names each concept once.
             part.sort_by_key(|&group| pool.statements[groups[group][0]].concept);
             let first = lists.len().saturating_sub(OPEN_REQUESTS);
             match lists[first..].iter_mut().find(|list| size(list) + part.len() <= MOST_STATEMENTS) {
@@ -78,7 +78,8 @@ pub fn ask(
             if !found.is_empty() {
                 record(&list, found, &mut answers);
             } else if may_retry && list.len() > 1 {
-                // One statement can have a whole request refused, and a shorter reply is less often cut off.
+                // Retry in halves: one statement can get a whole request refused, and a shorter reply is less often cut
+                // off.
                 due.push((list.split_off(list.len() / 2), 0));
                 due.push((list, 0));
             } else if may_retry && was_answered && prompt.may_vary {
@@ -91,8 +92,8 @@ pub fn ask(
     Ok(answers)
 }
 
-/// A member that the reply leaves out, puts in two claims or has opposing its own claim joins nothing.
-/// Nothing is taken across cultures.
+/// Records a reply's findings. A member that is omitted, is in two claims or opposes its own claim is not merged. Links
+/// across cultures are ignored.
 fn record(list: &List, found: Vec<ReplyClaim>, answers: &mut [Answer]) {
     let listed = Vec::from_iter(list.iter().flat_map(|(at, groups)| groups.iter().map(move |&group| (*at, group))));
     let mut claims_of = vec![0; listed.len()];

@@ -1,5 +1,5 @@
-//! Grows claims from statements, in passes. Each pass compares the groups that are new or have grown with their
-//! nearest neighbours, so adding to a dataset costs what was added.
+//! Clusters statements into claims, in passes. Each pass compares only the new or grown groups with their nearest
+//! neighbours, so the cost of an update is proportional to what was added.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -17,13 +17,13 @@ use super::weights::{Thresholds, WEIGHTS};
 use super::{Chances, Pair, Pool, Statement, ordered};
 
 const MOST_PASSES: usize = 6;
-/// A chance of contradiction that keeps two statements apart, whatever the rest of their groups say.
+/// From this probability of contradiction, two statements are never merged, whatever the rest of their groups say.
 const VETO: f32 = 0.9;
 /// How many statements of each of two groups are checked for a difference of role, tense, modality or amount.
 const CHECKED_A_GROUP: usize = 24;
-/// A chat model's later passes list at most one statement for this many in the first, which makes its cost predictable.
+/// The LLM's later passes list at most one statement for this many in the first pass, so that the cost is predictable.
 const FIRST_PASS_TO_LATER: usize = 4;
-/// A second request is worth its cost only for groups that lie this close.
+/// The least cosine similarity for which a second request is worth its cost.
 const LATER_FLOOR: f64 = 0.45;
 
 /// How a pool's statements fall into claims.
@@ -31,26 +31,26 @@ const LATER_FLOOR: f64 = 0.45;
 pub struct Clustering {
     /// Each statement is in exactly one.
     pub groups: Vec<Group>,
-    /// Pairs of statements that stand for groups which contradict each other.
+    /// Pairs of statements whose groups contradict each other.
     pub conflicts: Vec<Pair>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Group {
-    /// Positions in the pool's statements, the most typical first.
+    /// Indices into the pool's statements, the most typical first.
     pub statements: Vec<usize>,
     pub state: State,
     pub wording: Wording,
 }
 
-/// Where a group's sentence is to come from. Without a summary, a member stands in.
+/// The state of a group's summary. A group without one uses a member's sentence.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Wording {
     /// A summary that has passed the check, or none.
     Chosen(Option<String>),
-    /// A chat model's summary that has yet to be checked. It is empty if the model gave none.
+    /// An LLM's summary that has yet to be checked. It is empty if the model gave none.
     Offered(String),
-    /// No chat model has been asked.
+    /// No LLM has been asked.
     Due,
 }
 
@@ -58,9 +58,9 @@ pub enum Wording {
 pub enum State {
     /// It has been compared with its neighbours.
     Settled,
-    /// It has yet to be.
+    /// It has not been compared yet.
     Open,
-    /// The chat model gave no usable reply on it, so the next run asks again.
+    /// The LLM gave no usable reply on it, so the next run asks again.
     Unanswered,
 }
 
@@ -75,7 +75,7 @@ impl Group {
 }
 
 impl Clustering {
-    /// This earlier clustering, with an open group for each of `count` statements that it lacks.
+    /// Adds an open singleton group for each of the `count` statements that is in no group.
     pub fn completed(mut self, count: usize) -> Self {
         let mut is_new = vec![true; count];
         self.groups.iter().flat_map(|group| &group.statements).for_each(|&at| is_new[at] = false);
@@ -110,9 +110,9 @@ struct Progress<'a> {
     clustering: &'a mut Clustering,
     /// Each pair is of the first statements that two groups had when they were judged.
     findings: Vec<Finding>,
-    /// By a group's first statement, the requests in which a chat model saw it.
+    /// By a group's first statement, the requests in which an LLM saw it.
     requests: HashMap<usize, Vec<(usize, usize)>>,
-    /// How many more statements a chat model may be shown.
+    /// How many more statements may be sent to the LLM.
     allowance: usize,
 }
 
@@ -162,7 +162,7 @@ impl Matcher<'_, '_> {
             .collect())
     }
 
-    /// What [`Self::cluster`] would ask a chat model. Each pool stands for `weights` times as much.
+    /// The LLM workload of [`Self::cluster`], with each pool scaled by its weight.
     pub fn workload(
         &mut self,
         prompt: &ClaimsPrompt,
@@ -171,7 +171,7 @@ impl Matcher<'_, '_> {
     ) -> Result<Workload> {
         let comparisons = Vec::from_iter(pools.iter().map(|(pool, clustering)| clustering.comparison(pool)));
         let proposed = self.propose(&comparisons, NEIGHBOURS)?;
-        // Later passes follow where a prompt's size parted neighbours, and take from none to all of their allowance.
+        // Later passes are needed where a group was split to fit a prompt. Assume that they use half of their budget.
         let is_cut = |links: &Vec<Link>| {
             let parts = candidate_groups(links);
             parts.iter().any(|group| group.items.len() > MOST_STATEMENTS)
@@ -196,7 +196,7 @@ impl<'a> Progress<'a> {
         Self { pool, clustering, findings: Vec::new(), requests: HashMap::new(), allowance: usize::MAX }
     }
 
-    /// Keeps the closest pairs that no request has shown together, as far as the allowance goes.
+    /// Keeps the closest pairs that no request has shown together, as far as the budget goes.
     fn keep_best_unseen(&self, links: &mut Vec<Link>) {
         let requests = |group: usize| {
             self.requests.get(&self.clustering.groups[group].statements[0]).map_or(&[][..], Vec::as_slice)
@@ -225,7 +225,7 @@ impl<'a> Progress<'a> {
             seen.iter()
                 .for_each(|&at| self.requests.entry(groups[at].statements[0]).or_default().push((pass, request)));
         }
-        // After a chat model's first pass, any group may have a neighbour that went into another request.
+        // After an LLM's first pass, any group may have a neighbour that went into another request.
         if checks.is_some() || pass > 0 {
             groups.iter_mut().filter(|it| it.state == State::Open).for_each(|it| it.state = State::Settled);
         }
@@ -260,7 +260,7 @@ impl<'a> Progress<'a> {
         for mut union in unions {
             let offered = Wording::Offered(summaries.remove(&union).unwrap_or_default());
             let wording = if checks.is_some() { Wording::Due } else { offered };
-            // The part that most others agree with speaks for the whole.
+            // Put first the part that the others agree with most, since it represents the group.
             union.sort_by(|&a, &b| agreement[b].total_cmp(&agreement[a]));
             let mut parts = Vec::from_iter(union.into_iter().filter_map(|at| old[at].take()));
             if parts.len() > 1 {
@@ -276,7 +276,7 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// Parts a union whose groups were not all compared: "at 7" and "at 9" can join through "early".
+    /// Splits a merged group whose parts conflict: "at 7" and "at 9" can be chained together through "early".
     fn consistent_parts(&self, union: Vec<usize>, gazetteer: &Gazetteer) -> Vec<Vec<usize>> {
         if union.len() == 1 {
             return vec![union];
@@ -299,7 +299,7 @@ impl<'a> Progress<'a> {
         parts.into_iter().map(|(groups, _)| groups).collect()
     }
 
-    /// Two claims conflict when all that was found between them says so on average.
+    /// Marks two claims as conflicting if the mean probability of contradiction between them reaches the threshold.
     fn finish(self, thresholds: Thresholds) {
         let Clustering { groups, conflicts } = &mut *self.clustering;
         groups.iter_mut().filter(|it| it.state == State::Open).for_each(|it| it.state = State::Settled);

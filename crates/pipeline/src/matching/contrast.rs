@@ -1,4 +1,4 @@
-//! Differences that embeddings and the NLI model overlook: of role, tense, modality and amount.
+//! Rules for differences that embeddings and the NLI model miss: of role, tense, modality and amount.
 
 use std::collections::BTreeSet;
 
@@ -8,12 +8,12 @@ use folkways_core::{CultureKey, Gazetteer};
 use super::sentence::{Sentence, is_other_script};
 use super::{Chances, Statement};
 
-/// The share of content words from which two sentences are near copies, so that each small difference is meant.
+/// The word overlap from which two sentences are near copies, in which every small difference matters.
 const NEAR_COPY: f32 = 0.7;
 /// Roles are looked for among this many shared words.
 const MOST_WORDS: usize = 48;
 
-/// What the words alone show of two statements that cannot be one claim. It is `None` if they may be.
+/// The probabilities for two statements that the rules alone keep apart. `None` if they may be one claim.
 pub fn by_wording(a: Statement<'_>, b: Statement<'_>, culture: &CultureKey, gazetteer: &Gazetteer) -> Option<Chances> {
     let [a, b] = [a, b].map(|statement| Sentence::new(statement, culture, gazetteer));
     if a.gist.plainly_opposes(&b.gist) {
@@ -103,7 +103,7 @@ fn modality(words: &[String]) -> Option<Modality> {
     if !around.iter().any(|word| *word != words[at] && LEXICON.denials.has(word)) {
         return Some(plain);
     }
-    // "Must not" and "expected not to" deny the deed. "Need not" and "not expected to" deny the duty.
+    // "Must not" and "expected not to" negate the action. "Need not" and "not expected to" negate the obligation.
     let denies_deed = words[at] != "need" && words.get(at + 1).is_some_and(|next| LEXICON.denials.has(next));
     Some(match plain {
         Modality::Required if denies_deed => Modality::Forbidden,

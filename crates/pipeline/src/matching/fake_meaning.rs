@@ -1,4 +1,4 @@
-//! Stands in for the local models in tests: vectors are bags of words, and readings follow a simple rule.
+//! A fake of the local models for tests: embeddings are bags of words, and NLI follows a simple rule.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BinaryHeap};
 
-/// The affinity of two items that may never share a group. It outweighs any sum of chances.
+/// The affinity of two items that may never share a group. It outweighs any sum of probabilities.
 pub const FORBIDDEN: f64 = -1e12;
 
 /// How likely two items are to belong together, or [`FORBIDDEN`].
@@ -14,8 +14,8 @@ pub struct Link {
     pub affinity: f64,
 }
 
-/// What a pair of members without a link weighs in an average, where it counts as 0 and a linked pair weighs 1.
-/// Each item is compared with few others, so a missing link says little. Yet one stray link must not join two groups.
+/// The weight of an unlinked pair in an average, where it counts as 0 and a linked pair weighs 1. It is small because
+/// each item is compared with few others, but above 0 so that one stray link cannot join two groups.
 const MISSING_WEIGHT: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -44,8 +44,8 @@ impl PartialOrd for Merge {
     }
 }
 
-/// Joins the closest two groups while their average reaches `threshold`, which is above 0, and they have at most
-/// `most` items together. Groups and their members come sorted.
+/// Merges the closest two groups while their average affinity reaches `threshold`, which is above 0, and their joint
+/// size is within the limit. Groups and their members are sorted.
 pub fn agglomerate(size: usize, links: &[Link], threshold: f64, most: usize) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = (0..size).map(|item| vec![item]).collect();
     let mut tallies = vec![BTreeMap::<usize, Tally>::new(); size];
@@ -93,7 +93,7 @@ pub fn agglomerate(size: usize, links: &[Link], threshold: f64, most: usize) -> 
     tidy(groups)
 }
 
-/// `groups` without the empty ones, sorted inside and out.
+/// Drops the empty groups, and sorts the members and the groups.
 pub fn tidy(mut groups: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
     groups.retain(|group| !group.is_empty());
     groups.iter_mut().for_each(|group| group.sort_unstable());
@@ -101,7 +101,7 @@ pub fn tidy(mut groups: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
     groups
 }
 
-/// The position of each item's group.
+/// The index of each item's group.
 pub fn labels<'a>(groups: impl Iterator<Item = &'a Vec<usize>> + Clone) -> Vec<usize> {
     let mut labels = vec![0; groups.clone().map(Vec::len).sum()];
     for (label, group) in groups.enumerate() {

@@ -15,7 +15,7 @@ use super::Meaning;
 /// Work is stored this often, so an interruption loses a few seconds of it at most.
 const TEXTS_AT_A_TIME: usize = 2048;
 const PAIRS_AT_A_TIME: usize = 256;
-/// How many times as much is taken on at a time where workers share it.
+/// Batches are this many times larger when remote workers share them.
 const WIDTH_ON_WORKERS: usize = 32;
 
 pub struct LocalModels<'a> {
@@ -26,7 +26,7 @@ pub struct LocalModels<'a> {
     embedder_name: &'a str,
     local: LocalInference,
     workers: Option<RemoteInference>,
-    /// Work that the cache did not have.
+    /// Counts of cache misses.
     pub embedded: u64,
     pub read: u64,
     pub time: Duration,
@@ -47,7 +47,7 @@ impl<'a> LocalModels<'a> {
         }
     }
 
-    /// Also uses what `other` has cached. That store is only read.
+    /// Also reads the cache of `other`, without writing to it.
     pub fn borrowing(mut self, other: &'a Store) -> Self {
         self.borrowed.push(other);
         self
@@ -71,7 +71,7 @@ impl<'a> LocalModels<'a> {
         stores.find_map(|store| store.inference(key).transpose()).transpose()
     }
 
-    /// The stored value for each of `inputs`, end to end, after `compute` has been given those that have none.
+    /// The cached value for each of `inputs`, concatenated. `compute` fills the misses.
     fn cached<I: Copy + Sync>(
         &mut self,
         inputs: &[I],
@@ -80,7 +80,7 @@ impl<'a> LocalModels<'a> {
         compute: impl Fn(&mut Self, &[I]) -> Result<Vec<Vec<u8>>>,
     ) -> Result<Vec<u8>> {
         let (started, store) = (Instant::now(), self.store);
-        // In the order of the store's index, which is then read once from end to end.
+        // Sort the keys, so that the store's index is read sequentially.
         let mut keys: Vec<(Digest, usize)> = inputs.par_iter().map(|&input| key(input)).zip(0..inputs.len()).collect();
         keys.par_sort_unstable();
         let (mut values, mut missing) = (Vec::new(), Vec::new());
@@ -103,7 +103,7 @@ impl<'a> LocalModels<'a> {
                 }
             })
         })?;
-        // What is used together is stored together.
+        // Back to input order, so that what is used together is stored together.
         missing.sort_unstable_by_key(|same| same[0].1);
         for part in missing.chunks(at_a_time * self.width()) {
             let computed = compute(self, &Vec::from_iter(part.iter().map(|same| inputs[same[0].1])))?;
@@ -125,7 +125,7 @@ fn damaged() -> Error {
 }
 
 impl Meaning for LocalModels<'_> {
-    /// Vectors are stored at half precision, and new ones are rounded too, so a result never depends on the cache.
+    /// Embeddings are cached at half precision. New ones are rounded too, so that no result depends on the cache.
     fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>> {
         let name = Embedder::bulk_name(self.embedder_name);
         let rows = self.cached(

@@ -1,4 +1,4 @@
-//! Compares groups of statements: vectors propose the pairs, and the chosen judge decides.
+//! Compares groups of statements: embeddings propose candidate pairs, and the chosen judge decides.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -17,9 +17,9 @@ use super::sentence::embed;
 use super::weights::{WEIGHTS, Weights};
 use super::{Chances, Meaning, Pair, Pool, chat};
 
-/// How many of a group's first statements stand for it.
+/// How many of a group's first statements represent it.
 pub(super) const WITNESSES: usize = 3;
-/// Which of them are compared, as far as two groups have them, and at most how many pairs.
+/// Which representatives of two groups are compared, in order, and at most how many pairs.
 const WITNESS_PAIRS: [Pair; 7] = [(0, 0), (1, 1), (0, 1), (1, 0), (2, 2), (0, 2), (2, 0)];
 const MOST_WITNESS_PAIRS: usize = 4;
 pub(super) const NEIGHBOURS: usize = 6;
@@ -32,10 +32,10 @@ const FLOOR_WITHOUT_JUDGE: f32 = 0.6;
 const STATEMENTS_AT_A_TIME: usize = 4096;
 const PAIRS_AT_A_TIME: usize = 512;
 
-/// Who decides.
+/// What decides whether two statements agree or conflict.
 #[derive(Clone, Copy)]
 pub enum Judge<'a> {
-    /// Vectors and words alone.
+    /// Embeddings and word rules alone.
     Vectors,
     /// The NLI model, through fitted weights.
     Local(&'a Weights),
@@ -45,13 +45,13 @@ pub enum Judge<'a> {
 pub struct Matcher<'a, 'g> {
     pub judge: Judge<'a>,
     pub meaning: &'a mut dyn Meaning,
-    /// The chat model, which [`Judge::Chat`] needs.
+    /// The LLM, which [`Judge::Chat`] needs.
     pub gate: Option<&'a mut LlmClient<'g>>,
     pub gazetteer: &'a Gazetteer,
     pub control: &'a Control,
 }
 
-/// What the judge made of two groups.
+/// The judge's probabilities for two groups.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Finding {
     pub pair: Pair,
@@ -62,7 +62,7 @@ pub struct Finding {
 pub(super) struct Comparison<'a> {
     pub pool: &'a Pool<'a>,
     pub groups: Vec<&'a [usize]>,
-    /// Positions in `groups`: those that look for neighbours, and those among which they look.
+    /// Indices into `groups`: the queries and the targets of each neighbour search.
     pub searches: Vec<(Vec<usize>, Vec<usize>)>,
 }
 
@@ -78,7 +78,7 @@ impl TwoSides<'_> {
     fn comparison(&self) -> Comparison<'_> {
         let (old, new) = (Vec::from_iter(0..self.old), Vec::from_iter(self.old..self.groups.len()));
         let groups = self.groups.iter().map(Vec::as_slice).collect();
-        // After a sample, most old claims have no counterpart, and looking for theirs would be most of the work.
+        // After a sampled refresh most old claims have no counterpart, so skip the search from the much larger side.
         let mut searches = vec![(old.clone(), new.clone()), (new, old)];
         searches.retain(|(queries, targets)| queries.len() <= NEIGHBOURS_ACROSS * targets.len());
         Comparison { pool: &self.pool, groups, searches }
@@ -86,12 +86,12 @@ impl TwoSides<'_> {
 }
 
 impl<'a> Matcher<'a, '_> {
-    /// A matcher with no chat model.
+    /// A matcher with no LLM.
     pub fn new(judge: Judge<'a>, meaning: &'a mut dyn Meaning, gazetteer: &'a Gazetteer, control: &'a Control) -> Self {
         Self { judge, meaning, gate: None, gazetteer, control }
     }
 
-    /// Compares each pool's old groups with its new ones. The local judge decides what a chat model does not.
+    /// Compares each pool's old groups with its new ones. The local judge decides what an LLM does not.
     pub fn align(&mut self, pools: &[TwoSides<'_>]) -> Result<Vec<Vec<Finding>>> {
         let comparisons = Vec::from_iter(pools.iter().map(TwoSides::comparison));
         let mut proposed = self.propose(&comparisons, NEIGHBOURS_ACROSS)?;
@@ -100,7 +100,7 @@ impl<'a> Matcher<'a, '_> {
             let lists = chat::lists(&comparisons, &proposed);
             let answers = chat::ask(prompt, gate, "Comparing changed claims", &comparisons, lists)?;
             for ((answer, links), findings) in answers.into_iter().zip(&mut proposed).zip(&mut findings) {
-                // Pairs that a prompt's size kept apart are left to the local judge too.
+                // Pairs that did not fit into one prompt go to the local judge too.
                 let mut request_of = HashMap::new();
                 for (request, groups) in answer.judged.iter().enumerate() {
                     request_of.extend(groups.iter().map(|&group| (group, request)));
@@ -117,7 +117,7 @@ impl<'a> Matcher<'a, '_> {
         Ok(findings)
     }
 
-    /// For each comparison, the pairs of groups whose vectors are near.
+    /// For each comparison, the pairs of groups whose embeddings are near.
     pub(super) fn propose(&mut self, comparisons: &[Comparison<'_>], count: usize) -> Result<Vec<Vec<Link>>> {
         let floor = if matches!(self.judge, Judge::Vectors) { FLOOR_WITHOUT_JUDGE } else { FLOOR };
         let size = |comparison: &Comparison<'_>| comparison.groups.len();
@@ -158,7 +158,7 @@ impl<'a> Matcher<'a, '_> {
         Ok(proposed)
     }
 
-    /// Judges the proposed pairs without a chat model, one candidate group after another.
+    /// Judges the proposed pairs without an LLM, one candidate group after another.
     pub(super) fn decide_locally(
         &mut self,
         comparisons: &[Comparison<'_>],
@@ -216,7 +216,7 @@ pub(super) fn mean(votes: impl Iterator<Item = Chances>) -> Chances {
     Chances { same: same / f32::max(count, 1.0), opposed: opposed / f32::max(count, 1.0) }
 }
 
-/// Runs of positions whose sizes reach `least` together. The last may be smaller.
+/// Consecutive ranges whose sizes add up to the given minimum. The last may be smaller.
 fn batches(sizes: impl ExactSizeIterator<Item = usize>, least: usize) -> Vec<Range<usize>> {
     let (count, mut batches, mut start, mut held) = (sizes.len(), Vec::new(), 0, 0);
     for (at, size) in sizes.enumerate() {

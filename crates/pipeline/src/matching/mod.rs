@@ -1,6 +1,6 @@
 //! Decides whether statements about one culture say the same, the opposite, or neither.
 //!
-//! Vectors propose pairs, DBSCAN gathers them into candidate groups, and a judge decides. [`Matcher::cluster`] makes
+//! Embeddings propose pairs, DBSCAN gathers them into candidate groups, and a judge decides. [`Matcher::cluster`] makes
 //! claims of statements, [`Matcher::align`] matches two sets of claims, and [`faithful`] checks summaries.
 
 mod candidates;
@@ -70,13 +70,13 @@ impl Chances {
 
 /// The embedder and the NLI model, behind a cache. Asking again for the same text costs no model work.
 pub trait Meaning {
-    /// One unit vector a row, in the order of `texts`.
+    /// One unit-length embedding for each text.
     fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>>;
 
     /// Log-probabilities of contradiction, entailment and neutrality for each premise and hypothesis.
     fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>>;
 
-    /// How many times the usual amount to ask for at once, to keep all who do the work busy.
+    /// How many times the usual batch size to ask for, to keep all workers busy.
     fn width(&self) -> usize {
         1
     }

@@ -1,4 +1,4 @@
-//! Each vector's nearest others, by matrix products. A large search looks only within overlapping k-means blocks.
+//! Nearest neighbours by matrix products. A large search is approximate, within overlapping k-means blocks.
 
 use folkways_core::{Error, Result};
 use linfa::DatasetBase;
@@ -15,7 +15,7 @@ use super::ordered;
 const TILE: usize = 256;
 /// Up to this many cosines, which take about a second, a search is exact.
 const MOST_EXACT: usize = 1 << 27;
-/// The targets that a block has as its own, on average. Each target also lies in the next nearest blocks.
+/// The mean number of targets that are nearest to one block. Each target is also put into the next nearest blocks.
 const BLOCK: usize = 2000;
 const BLOCKS_A_TARGET: usize = 3;
 const SAMPLES_A_BLOCK: usize = 40;

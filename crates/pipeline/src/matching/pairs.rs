@@ -1,4 +1,4 @@
-//! Judges pairs of statements without a chat model: by the NLI model, or by vectors and words alone.
+//! Judges pairs of statements without an LLM: with the NLI model, or with embeddings and word rules alone.
 
 use folkways_core::{CultureKey, Gazetteer, Result, spelling_key};
 use ndarray::{Array1, Array2, ArrayView1};
@@ -9,7 +9,7 @@ use super::sentence::{Sentence, embed};
 use super::weights::{Feature, Weights};
 use super::{Chances, Meaning, Pair, Statement};
 
-/// A pair is not read if vectors and words give it less chance than this of agreeing or conflicting.
+/// NLI is skipped for a pair if the cheap features put its probability of being related below this.
 const WORTH_READING: f32 = 0.04;
 /// Without the NLI model, a rewording keeps this share of the content words.
 const CLOSE_IN_WORDS: f32 = 0.75;
@@ -38,12 +38,12 @@ impl Prepared {
         })
     }
 
-    /// A statement as the NLI model reads it.
+    /// A statement as it is given to the NLI model.
     pub fn text(&self, at: usize) -> &str {
         &self.sentences[at].text
     }
 
-    /// Whether the two differ in role, tense, modality or amount, or cannot be read.
+    /// Whether the two differ in role, tense, modality or amount, or are different texts that are not both English.
     pub fn must_stay_apart(&self, (a, b): Pair) -> bool {
         differ(&self.sentences[a], &self.sentences[b])
     }
@@ -67,7 +67,7 @@ impl Prepared {
         spelling_key(self.text(a)) == spelling_key(self.text(b))
     }
 
-    /// Vectors put opposites side by side and cannot tell a synonym from an antonym, so only close rewordings agree.
+    /// Embeddings put opposites side by side and cannot tell a synonym from an antonym, so only close rewordings agree.
     pub fn by_words(&self, pair: Pair) -> Chances {
         let (a, b) = (&self.sentences[pair.0].gist, &self.sentences[pair.1].gist);
         let (only_a, only_b) = (a.stems_not_in(b).count(), b.stems_not_in(a).count());
@@ -82,7 +82,7 @@ impl Prepared {
         }
     }
 
-    /// The NLI model reads each pair that may be related, in both directions.
+    /// Runs the NLI model in both directions on each pair that may be related.
     pub fn by_reading(&self, pairs: &[Pair], weights: &Weights, meaning: &mut dyn Meaning) -> Result<Vec<Chances>> {
         let is_due = |&pair: &Pair| {
             self.are_readable(pair)
@@ -103,7 +103,7 @@ impl Prepared {
         Ok(pairs.iter().zip(due).map(judge).collect())
     }
 
-    /// The NLI model's log-probabilities for each pair, there and back.
+    /// The NLI model's log-probabilities for each pair, in both directions.
     pub fn read(&self, pairs: &[Pair], meaning: &mut dyn Meaning) -> Result<Vec<[[f32; 3]; 2]>> {
         let both_ways = pairs.iter().flat_map(|&(a, b)| [(self.text(a), self.text(b)), (self.text(b), self.text(a))]);
         Ok(meaning.readings(&Vec::from_iter(both_ways))?.as_chunks().0.to_vec())
@@ -113,7 +113,7 @@ impl Prepared {
         self.vectors.row(a).dot(&self.vectors.row(b))
     }
 
-    /// What vectors and words say about a pair.
+    /// The features from embeddings and words alone.
     pub fn unread_features(&self, pair: Pair) -> Vec<Feature> {
         let sentences = [pair.0, pair.1].map(|at| &self.sentences[at]);
         let [a, b] = sentences.map(|sentence| &sentence.gist);
@@ -143,7 +143,7 @@ impl Prepared {
         ]
     }
 
-    /// The same, and what the NLI model read in each direction.
+    /// The same features, plus those from the NLI model in each direction.
     pub fn read_features(&self, pair: Pair, readings: [[f32; 3]; 2]) -> Vec<Feature> {
         let [there, back] = readings.map(|reading| reading.map(|log| log.max(-10.0)));
         let [larger, smaller] =
@@ -159,7 +159,7 @@ impl Prepared {
             ("smaller neutrality", smaller[2]),
             ("mean contradiction", contradiction),
             ("mean entailment", entailment),
-            // The model calls unrelated sentences contradictions. It is to be believed about close ones.
+            // The NLI model calls unrelated sentences contradictions, so trust it more for similar ones.
             ("contradiction by cosine", contradiction * self.cosine(pair)),
         ]);
         features

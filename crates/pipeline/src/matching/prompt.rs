@@ -1,4 +1,4 @@
-//! The prompt that lists statements, for judging or for summarising, and the checked reading of its reply.
+//! The prompt that lists statements for judging or summarising, and the parser of its reply.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -29,7 +29,7 @@ pub struct ClaimsPrompt {
     pub form: Arc<PromptPrefix>,
     pub question: String,
     purpose: Purpose,
-    /// A service can answer otherwise when it is asked again. The embedded model would not.
+    /// A service may answer differently on a retry. The embedded LLM is deterministic.
     pub may_vary: bool,
 }
 
@@ -116,7 +116,7 @@ impl ClaimsPrompt {
         }
     }
 
-    /// What some statements should take that are yet to be written.
+    /// The estimated workload for statements that do not exist yet.
     pub fn workload(&self, statements: u64) -> Workload {
         match self.purpose {
             Purpose::Judge => self.workload_in(statements.div_ceil(STATEMENTS_A_REQUEST), statements, statements),
@@ -137,7 +137,7 @@ impl ClaimsPrompt {
         }
     }
 
-    /// What one request of the judge should take.
+    /// The estimated workload of one judging request.
     pub fn workload_of(&self, sections: &[Section<'_>]) -> Workload {
         let listed: usize = sections.iter().map(|section| section.1.len()).sum();
         let input_tokens = estimate_tokens(self.request(sections).bytes());

@@ -1,7 +1,7 @@
-//! Puts statements into one shape before they are compared.
+//! Normalises statements before they are compared.
 //!
-//! A culture's name makes any two statements that hold it look alike, and a fragment such as "Rarely eaten raw" looks
-//! like nothing at all. So the name goes, and a fragment gets the concept as its subject.
+//! A culture's name makes any two statements that hold it look alike, so it is removed. A fragment such as "Rarely
+//! eaten raw" matches nothing, so it gets the concept as its subject.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Checks by meaning that a summary says what its members say.
+//! Checks with the NLI model that a summary is entailed by its members.
 
 use std::collections::HashSet;
 
@@ -21,7 +21,7 @@ pub struct Summary<'a> {
     pub members: Vec<Statement<'a>>,
 }
 
-/// Whether each summary follows from its members. In doubt it does not, since a member can always stand in.
+/// Whether each summary follows from its members. In doubt it fails, since a member's sentence can always replace it.
 pub fn faithful(summaries: &[Summary<'_>], gazetteer: &Gazetteer, meaning: &mut dyn Meaning) -> Result<Vec<bool>> {
     let checks: Vec<Check> = summaries.par_iter().map(|summary| check_words(summary, gazetteer)).collect();
     let pairs = checks.iter().filter_map(|check| match check {

@@ -1,4 +1,4 @@
-//! Stores a checked file: raw rows as evidence, and the clusters of a consolidated file as claims.
+//! Stores a validated import: raw rows as evidence, and the clusters of a consolidated file as claims.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -28,7 +28,7 @@ pub struct Adopted {
     pub warnings: Vec<ImportWarning>,
 }
 
-/// Adds the rows that no earlier import has: none of the same rows, and what is new in a file that was edited.
+/// Adds the rows that no earlier import has. An identical file adds nothing, and an edited file only its new rows.
 pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
     let is_known = store.has_import(spool.contents.digest())?;
     let mut earlier = if is_known { Tally::new() } else { earlier_version(spool, store)? };
@@ -50,7 +50,8 @@ pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
     Ok(adopted)
 }
 
-/// What files of this name brought. One that shares under half its rows is another file, such as another run's.
+/// The rows imported from earlier files of this name. One that shares under half of its rows counts as an unrelated
+/// file.
 fn earlier_version(spool: &Spool, store: &Store) -> Result<Tally> {
     let imports = store.imports_named(&spool.name)?;
     let (mut in_file, mut earlier) = (HashSet::new(), Tally::new());
@@ -76,7 +77,7 @@ fn exported_from_here(spool: &Spool, store: &Store) -> Result<Tally> {
     Ok(if is_same_evidence(&in_file, &held) { held } else { Tally::new() })
 }
 
-/// Strikes occurrences off `held`, and gives the number that it lacks.
+/// Subtracts up to `freq` occurrences from `held`, and returns how many were not there.
 fn take_from(held: &mut Tally, assertion: &Assertion, freq: u64) -> u64 {
     let Some(held) = held.get_mut(&Id::of_member(assertion)) else { return freq };
     let shared = freq.min(*held);
@@ -138,7 +139,7 @@ struct Adoption<'a> {
 }
 
 impl Adoption<'_> {
-    /// Stores a record's evidence, and gives its claim if it is to have one.
+    /// Stores a record's evidence, and returns its claim if it was given an id.
     fn take(
         &mut self,
         record: Record,
@@ -178,7 +179,7 @@ impl Adoption<'_> {
         }))
     }
 
-    /// Keeps a record's flags and review, but not what only repeats the dataset's own: no undo could reach that copy.
+    /// Keeps a record's flags and review, unless they only repeat the dataset's own: an undo would not remove the copy.
     fn keep_assessment(&mut self, record: &Record, holder: Option<Id>) -> Result<()> {
         self.adopted.flagged += usize::from(!record.flags.is_empty());
         let review = record.published.as_ref().and_then(|it| Some((&it.summary, it.review.as_ref()?)));

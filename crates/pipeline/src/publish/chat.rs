@@ -1,4 +1,4 @@
-//! A claim as a conversation to train on. A contested claim is never given as the whole answer.
+//! Exports a claim as a chat conversation for fine-tuning. A contested claim is never given as the whole answer.
 
 use folkways_core::{Assertion, Digest, Gazetteer, Id, Result, ReviewState, one_line};
 use folkways_inference::{Message, Role};

@@ -1,7 +1,7 @@
-//! Takes published datasets in, and writes this one out.
+//! Imports files into a dataset, and exports it.
 //!
-//! In: `spool` checks a file, `placement` decides its claims' ids, and `adopt` stores it.
-//! Out: `selection` hands the admitted rows, made `private`, to the writer that `job` picks.
+//! Import: `spool` validates a file, `placement` assigns its claims' ids, and `adopt` stores it. Export: `selection`
+//! picks the rows, `private` redacts them, and `job` picks the writer.
 
 pub mod adopt;
 mod chat;

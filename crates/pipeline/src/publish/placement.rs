@@ -1,4 +1,4 @@
-//! Decides which records of a consolidated file become claims, under which ids, and what they contradict.
+//! Decides which records of a consolidated file become claims, with which ids and conflicts.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -9,9 +9,9 @@ use super::spool::Spool;
 use super::warning::{ImportWarningKind as Kind, Warnings};
 
 pub struct Placement {
-    /// For each record; `None` for one that shares a member with a claim of the dataset.
+    /// The id of each record. `None` for one that shares a member with an existing claim.
     pub ids: Vec<Option<Id>>,
-    /// For each of those records, that claim.
+    /// For each record without an id, that existing claim.
     pub holders: Vec<Option<Id>>,
     /// Each link goes both ways.
     pub conflicts: HashMap<Id, BTreeSet<Id>>,

@@ -1,4 +1,4 @@
-//! Takes out of a row what belongs to the user's machine: folders, the paths of URLs, and keys.
+//! Redacts what belongs to the user's machine: folders, the paths of URLs, and keys.
 
 pub use folkways_core::public_model_name as model;
 use folkways_core::{Claim, to_json};
@@ -33,7 +33,7 @@ pub fn source(source: &mut Source) {
     }
 }
 
-/// A reply's body, in which a local server names the file that it has loaded.
+/// Redacts a reply's body, in which a local server may name the file that it has loaded.
 pub fn body(body: &mut String) {
     #[derive(Deserialize)]
     struct Echo {

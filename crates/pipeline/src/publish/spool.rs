@@ -24,7 +24,7 @@ pub struct Spool {
     pub is_export: bool,
 }
 
-/// Names a set of rows. It is a sum, so their order does not matter.
+/// An order-independent hash of a set of rows.
 #[derive(Clone, Copy, Default)]
 pub struct Contents(u128);
 

@@ -1,4 +1,4 @@
-//! What was odd about a consolidated file, and what was done about it.
+//! Warnings about the records of an imported file.
 
 use std::fmt;
 

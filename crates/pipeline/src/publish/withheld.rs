@@ -1,4 +1,4 @@
-//! Finds the sentences of claims that are left out, in prompts, replies and other text that is no claim.
+//! Detects the sentences of excluded claims in prompts, replies and other text, so that those are left out too.
 
 use std::collections::HashMap;
 

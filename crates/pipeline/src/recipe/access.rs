@@ -1,4 +1,4 @@
-//! How the user reaches a dataset's service. It is kept in their own state folder, and holds no secret.
+//! The user's connection settings for a dataset's service. They are kept in the user's state folder, without secrets.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
@@ -25,7 +25,7 @@ pub struct Access {
     pub queue: Option<String>,
     pub api_key_env: Option<String>,
     pub headers: Option<BTreeMap<String, String>>,
-    /// The extra fields that a recipe may not hold.
+    /// The extra body fields that may not go into a recipe.
     pub body: Body,
     pub limits: Limits,
 }

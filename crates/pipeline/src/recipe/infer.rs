@@ -1,4 +1,4 @@
-//! Works a recipe out from replies and claims: for a store of format 1, and for the crawl of a refresh or a merge.
+//! Infers a recipe from replies and claims: for a store of format 1, and for the crawl of a refresh or a merge.
 
 use std::collections::{HashMap, HashSet};
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -15,7 +15,7 @@ use crate::crawl::{Crawl, PastWords, Rules, SAMPLES_NOTE, recover_prompts, usual
 
 /// Format 1 noted which flags its last crawl had, though not their values.
 const FLAGS_NOTE: &str = "flags of the last crawl";
-/// Name the fixed parts of the judge's and the summariser's default prompts in format 1.
+/// Digests of the prefixes of the judge's and the summariser's default prompts in format 1.
 const DEFAULTS_OF_FORMAT_1: [u64; 2] = [0x4356_cad6_b864_1b5c, 0x7922_7355_b1bc_a92a];
 const QUESTION_OF_FORMAT_1: &str = "Concept: {concept}\nCulture: {culture}\n{statements}";
 
@@ -23,7 +23,7 @@ const QUESTION_OF_FORMAT_1: &str = "Concept: {concept}\nCulture: {culture}\n{sta
 pub struct Inferred {
     /// A `run` or a `crawl` of format 1 asked these questions, and may not have finished.
     pub is_from_command: bool,
-    /// The recipe asks what no command may have meant to.
+    /// The inferred recipe may ask questions that the user never meant to.
     pub is_guess: bool,
 }
 
@@ -47,7 +47,7 @@ impl Sampling {
     }
 }
 
-/// That of the latest crawl by the model with the most answers. A service's model comes before a local one.
+/// The recipe of the latest crawl by the model with the most answers. A remote model comes before a local one.
 pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
     let (setups, mut past) = (store.past_setups::<Sampling>(Purpose::Crawl)?, store.past_questions()?);
     let filters: HashMap<_, _> = store.filters::<Rules>()?.into_iter().map(|(id, _, rules)| (id, rules)).collect();
@@ -135,8 +135,8 @@ fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Option<Vec<String>> 
     Some(Vec::from_iter(names.filter(|&name| seen.insert(name)).cloned())).filter(|names| !names.is_empty())
 }
 
-/// Replies do not name the strategy or the bound on subjects, so this takes those that leave the least to ask.
-/// It says whether that is nothing.
+/// Replies do not record the strategy or the limit on subjects, so this picks those that leave the fewest uncached
+/// requests. Returns whether there are none.
 fn fit(
     recipe: &mut CrawlRecipe,
     model: ModelOptions,
@@ -170,7 +170,8 @@ fn fit(
     Ok(least == 0)
 }
 
-/// That of most claims, from a description like "judge model, summarizer model, model NAME (prompt …), embedder NAME, …".
+/// The recipe of most claims, parsed from a description like "judge model, summarizer model, model NAME (prompt …),
+/// embedder NAME, …".
 pub fn consolidation(store: &Store) -> Result<Option<ConsolidationRecipe>> {
     let mut used = store.recipes_in_use()?;
     used.retain(|(description, _)| description.contains(", summarizer "));

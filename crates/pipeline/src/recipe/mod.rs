@@ -46,7 +46,7 @@ struct CrawlRecipe {
     model: ModelRecipe,
     plan: CrawlPlan,
     lists: Lists,
-    /// All of the crawl's, so that other defaults in a later release buy nothing again.
+    /// All of the crawl's prompts, so that new defaults in a later release do not invalidate the cache.
     prompts: KeptPrompts,
     #[serde(skip)]
     inferred: Option<infer::Inferred>,
@@ -87,14 +87,14 @@ struct ConsolidationPlan {
 #[derive(Clone, Serialize, Deserialize)]
 struct ModelRecipe {
     name: String,
-    /// The address that it was asked at, which only finds the user's own record of that service.
+    /// The service's address. It is only a key to the user's own settings for that service.
     service: Option<String>,
     temperature: Option<f64>,
     reasoning_effort: Option<String>,
     max_output_tokens: Option<NonZeroU32>,
     /// The extra fields that a recipe may hold.
     body: Body,
-    /// Names all the extra fields that are part of a request's key.
+    /// A digest of all the extra body fields that are part of the cache key.
     body_digest: u64,
 }
 
@@ -121,7 +121,7 @@ impl Recipe {
         self.crawl.is_none() && self.consolidation.is_none()
     }
 
-    /// Whether the dataset has a service's model to go on with.
+    /// Whether the dataset's recipe or replies name a remote model.
     pub fn names_remote_model(store: &Store) -> Result<bool> {
         let crawler = store.note::<CrawlRecipe>(CRAWL_NOTE)?.map(|crawl| crawl.model);
         let judge = store.note::<ConsolidationRecipe>(CONSOLIDATION_NOTE)?.and_then(|kept| kept.model);
@@ -154,7 +154,7 @@ impl ModelRecipe {
         }
     }
 
-    /// Checked again as it is read, since the store may be a stranger's.
+    /// Filtered again on reading, since the store may be untrusted.
     fn portable_body(&self) -> Body {
         self.body.clone().into_iter().filter(|(field, value)| is_portable(field, value)).collect()
     }

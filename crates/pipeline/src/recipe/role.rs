@@ -1,4 +1,4 @@
-//! One role's model: what the user gives now, over what the dataset kept and the service that they gave for it.
+//! Resolves one role's model: the user's options, then the dataset's recipe, then the remembered service settings.
 
 use folkways_core::Result;
 use folkways_llm::{Model, OPENAI_URL, is_local, service_address};
@@ -14,7 +14,7 @@ pub struct Role {
     pub recipe: ModelRecipe,
     /// `None` where there is no service to remember.
     pub access: Option<Access>,
-    /// The service that the dataset had this model at, if that was another.
+    /// The service that the dataset used for this model before, if it was another.
     pub moved_from: Option<String>,
 }
 
@@ -27,7 +27,7 @@ pub struct Context<'a> {
 }
 
 impl Role {
-    /// The first of `kept` that the user's name for the model allows fills in what `options` leave out.
+    /// Fills in what `options` leave out, from the first of `kept` that matches the model's name.
     pub fn resolve(mut options: ModelOptions, kept: &[ModelRecipe], context: Context<'_>) -> Result<Self> {
         let kept = kept.iter().find(|kept| options.model.as_deref().is_none_or(|name| name.trim() == kept.name));
         let mut is_default = !names_service(&options);
@@ -67,7 +67,7 @@ impl Role {
     }
 }
 
-/// Points `options`, which name no service, at the one that the user gave before. It says whether that is the default.
+/// Points `options`, which name no service, at the one that the user gave before. Returns whether that is the default.
 fn recall(options: &mut ModelOptions, service: &str, access: Option<&Access>, context: Context<'_>) -> bool {
     let has_variable = base_url_variable().is_some();
     let Some(access) = access else {

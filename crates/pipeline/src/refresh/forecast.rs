@@ -1,4 +1,4 @@
-//! What a refresh has left to buy. Where the new model has answered, its own usage takes the place of a guess.
+//! Estimates the remaining cost of a refresh. Where the new model has answered, its measured usage replaces the guess.
 
 use folkways_core::{Control, Result, Usd};
 use folkways_llm::{Caps, Forecast, Workload};
@@ -13,7 +13,7 @@ use crate::crawl::Crawl;
 /// How the usage of stored answers is turned into money.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pricing {
-    /// At today's prices, which may not be those that they were bought at.
+    /// At today's prices, which may differ from what was paid.
     Listed,
     /// At what a finished sample was billed, with any discount for cached prompts.
     Billed,
@@ -64,10 +64,10 @@ pub fn forecast(
     let Some(judge) = consolidation.model() else { return Ok((asking.iter().sum(), None)) };
     let mut judging = consolidation.backlog(new, &[], &Control::default())? + consolidation.workload(assertions);
     if consolidation.judge() == Judge::Model && assertions > 0 {
-        // The old and the new claims that are worded differently meet the judge too: about as many again.
+        // The judge also compares the old and new claims that are worded differently: about as many again.
         judging = judging + consolidation.workload(assertions);
     }
-    // A sample's requests are less full, so what they took is a floor. It shows a model that thinks at length.
+    // A sample's requests are less full, so their usage is only a lower bound. It matters for a reasoning model.
     for purpose in [Purpose::Judge, Purpose::Summarize] {
         let spend = new.spend_on(&judge.name, purpose)?;
         judging.input_tokens = judging.input_tokens.max(scaled(spend.input_tokens, judging.requests, spend.answers));

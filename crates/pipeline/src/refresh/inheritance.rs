@@ -1,4 +1,4 @@
-//! Hands older datasets' ids on to the claims that succeed them, with their verdicts and verifications.
+//! Passes older datasets' ids, verdicts and verifications on to the claims that succeed them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -8,15 +8,14 @@ use serde::Serialize;
 
 use super::verdicts::bring_in;
 
-/// What one older dataset leaves.
+/// How one older dataset's claims map to this dataset's.
 pub struct IdMapping<'a> {
     pub from: &'a Store,
-    /// Each of its claims that survives, with the claim that it survives as. Of several that have one heir, the first
-    /// gives its id.
+    /// Each surviving claim and its successor. If several have one successor, it takes the first one's id.
     pub heirs: Vec<(Id, Id)>,
-    /// Claims whose ids are taken back if an earlier run, on less evidence, handed them on.
+    /// Contradicted claims. If an earlier run passed their ids on, that is undone.
     pub contradicted: HashSet<Id>,
-    /// Its heirs only say the same, with evidence of their own.
+    /// The successors were matched by meaning, and have members of their own.
     pub is_by_meaning: bool,
 }
 
@@ -28,11 +27,11 @@ pub struct Inheritance {
     pub ids: usize,
     /// Older ids that lead to a claim with another id.
     pub redirected: usize,
-    /// Verdicts on older claims that count for their heirs.
+    /// Verdicts on older claims that apply to their successors.
     pub verdicts: usize,
 }
 
-/// Doing it again changes nothing. The first bequest's ids come first.
+/// It is idempotent. The ids of earlier mappings take priority.
 pub fn inherit(store: &Store, bequests: &[IdMapping<'_>]) -> Result<Inheritance> {
     let older = bequests.iter().map(|bequest| bequest.from.claim_ids()).collect::<Result<Vec<_>>>()?;
     let older: HashSet<Id> = older.into_iter().flatten().collect();
@@ -73,7 +72,7 @@ pub fn inherit(store: &Store, bequests: &[IdMapping<'_>]) -> Result<Inheritance>
     Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts: verdicts.len() })
 }
 
-/// The next id of each claim whose id changes, and the heir of each older id that no claim is to have.
+/// Returns the new id of each claim whose id changes, and the successor of each older id that no claim takes.
 fn name_claims(
     store: &Store,
     bequests: &[IdMapping<'_>],
@@ -90,7 +89,7 @@ fn name_claims(
             redirects.insert(old, heir);
         }
     }
-    // An id comes from a claim's first member, so a claim that is no heir can have been born with an older one's.
+    // Ids derive from a member, so a claim that succeeds none may still have an older claim's id. Give it another.
     for &id in present.iter().filter(|id| older.contains(id)) {
         let mut unused = (1..).map(|tries| Id::of_claim(id, tries));
         names.entry(id).or_insert_with(|| unused.find(|id| !present.contains(id) && !older.contains(id)).unwrap_or(id));
@@ -99,7 +98,7 @@ fn name_claims(
     Ok((names, redirects))
 }
 
-/// An id that is given up leads to its claim, unless it is an older claim's, which must not.
+/// A replaced id redirects to its claim, unless it belongs to a claim of an older dataset.
 fn rename(store: &Store, bequests: &[IdMapping<'_>], names: &HashMap<Id, Id>, older: &HashSet<Id>) -> Result<()> {
     if !names.is_empty() {
         store.rename_claims(names)?;

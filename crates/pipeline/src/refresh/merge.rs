@@ -25,9 +25,9 @@ pub struct MergedSource {
     pub added_replies: u64,
 }
 
-/// Adds each source's evidence, whole or not at all.
+/// Copies each source's evidence in one transaction.
 pub fn carry(store: &Store, sources: &[SourceStore], control: &Control) -> Result<Vec<MergedSource>> {
-    // The dataset's own ids come before any source's, but not those that an unfinished merge made up.
+    // The dataset's own ids take priority over any source's, unless an unfinished merge created them.
     if store.unfinished()?.is_none() {
         store.durably(|| {
             BTreeSet::from_iter(store.claim_ids()?).into_iter().try_for_each(|id| store.set_inherited(id, true))?;

@@ -1,4 +1,4 @@
-//! Which of an old dataset's claims a refreshed one says again.
+//! Matches an old dataset's claims with those of its refresh.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -15,7 +15,7 @@ use crate::diff::questions::Questions;
 pub struct Survival<'a> {
     bequest: IdMapping<'a>,
     pub work: DiffWork,
-    /// The old claims that were not said again, the most frequent first, and whether a question called for each.
+    /// The old claims that were not repeated, the most frequent first, and whether the refresh asked about each.
     unsaid: Vec<(Id, Assertion, bool)>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> Survival<'a> {
         inherit(new, std::slice::from_ref(&self.bequest))
     }
 
-    /// The old claims that were not said again: all of them, or those that a question called for.
+    /// The old claims that were not repeated: all of them, or only those that the refresh asked about.
     pub fn unsaid(&self, only_asked: bool) -> Vec<(Id, &Assertion)> {
         let wanted = self.unsaid.iter().filter(|(.., was_asked)| *was_asked || !only_asked);
         wanted.map(|(id, assertion, _)| (*id, assertion)).collect()

@@ -1,4 +1,4 @@
-//! Brings another dataset's verdicts in, each once, with the evidence that it was about.
+//! Copies another dataset's verdicts, each once, with the members that they apply to.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,10 +8,11 @@ use folkways_store::Store;
 use super::inheritance::IdMapping;
 use crate::review::reviewer_name;
 
-/// It gives the ids here of the verdicts on claims that have `heirs`. Doing it again changes nothing.
+/// Returns the local ids of the verdicts whose claims have a successor. It is idempotent.
 pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>) -> Result<HashSet<Id>> {
     let source = bequest.from;
-    // For each judgement, the heirs of the claims that it bears on. An acceptance stays out of another culture.
+    // For each verdict, the successors of the claims that it applies to. An acceptance does not cross to another
+    // culture.
     let mut bears_on = HashMap::<Id, Vec<Id>>::new();
     let (bearings, verdicts) = (source.bearings(None)?, source.verdicts(0)?);
     let keeping = HashSet::<Id>::from_iter(verdicts.iter().filter(|it| it.action.severity() == 0).map(|it| it.id));
@@ -22,11 +23,11 @@ pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>)
     }
 
     let (mut ids, mut spellings, mut standing) = (HashMap::new(), HashMap::<String, String>::new(), HashSet::new());
-    // In the source's order, so that a reviewer's last word stays the last.
+    // In the source's order, so that a reviewer's last verdict stays the last.
     for verdict in verdicts {
         let (theirs, about) = (verdict.id, verdict.undoes.unwrap_or(verdict.id));
         let has_heir = bears_on.get(&about).is_some_and(|heirs| !heirs.is_empty());
-        // One that an earlier run handed on is still looked at, since its claim may since have been contradicted.
+        // A verdict that an earlier run copied is checked again, since its claim may now be contradicted.
         if bequest.is_by_meaning && !has_heir && store.verdict(about)?.is_none() {
             continue;
         }
@@ -36,7 +37,7 @@ pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>)
         spellings.insert(verdict.reviewer.clone(), reviewer.clone());
         let here = |id: Id| ids.get(&id).copied().unwrap_or(id);
         let (overrules, undoes) = (verdict.overrules.map(here), verdict.undoes.map(here));
-        // A sample of another dataset's claims is no sample of this one's.
+        // A verdict from another dataset's random sample is not part of this one's.
         let id = add(store, Verdict { reviewer, overrules, undoes, sampled: false, ..verdict })?;
         let is_contradicted =
             |claim: &Id| bearings.get(claim).is_some_and(|on| on.iter().any(|it| it.judgement == theirs));
@@ -48,7 +49,7 @@ pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>)
         standing.extend(has_heir.then_some(id));
     }
 
-    // An heir by meaning has evidence of its own.
+    // A successor that was matched by meaning has other members, so attach the verdict to those too.
     for (judgement, heirs) in bears_on.into_iter().filter(|_| bequest.is_by_meaning) {
         for heir in heirs.into_iter().filter_map(|heir| store.claim(heir).transpose()) {
             let Shown { culture, members, .. } = Shown::of(&heir?.claim);
@@ -58,7 +59,8 @@ pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>)
     Ok(standing)
 }
 
-/// One sheet gives the same id in two datasets, where its claim may have had other sentences. The second gets another.
+/// Adds a verdict, under a new id if a different one has its id. That happens when one sheet is imported into two
+/// datasets.
 fn add(store: &Store, mut verdict: Verdict) -> Result<Id> {
     while store.verdict(verdict.id)?.is_some_and(|own| (&own.seen, own.undoes) != (&verdict.seen, verdict.undoes)) {
         verdict.id = Id(Digest::of([&verdict.id.0.to_le_bytes()[..], verdict.seen.as_bytes()]).short());

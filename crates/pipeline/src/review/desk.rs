@@ -1,4 +1,4 @@
-//! Where verdicts are given and queues are read, by many threads and beside a running job.
+//! Records verdicts and serves the review queues, from many threads and beside a running job.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -12,7 +12,7 @@ use super::{NewVerdict, QueuePage, Queued, ReviewQueue, ReviewSummary};
 
 pub struct Desk {
     folder: PathBuf,
-    /// Opened for the first verdict. It is apart from the ledger, so that a wait for the disk holds up no page.
+    /// Opened for the first verdict. It has its own lock, so that a write to disk does not block readers.
     writer: Mutex<Option<Store>>,
     ledger: Mutex<Ledger>,
 }
@@ -23,7 +23,7 @@ impl Desk {
         Self { folder: folder.to_owned(), writer: Mutex::new(None), ledger: Mutex::new(Ledger::new(gazetteer)) }
     }
 
-    /// Checks a verdict and stores it. It is on the disk when this returns. A bad one is an `ErrorKind::Input`.
+    /// Validates a verdict and stores it durably. An invalid one gives `ErrorKind::Input`.
     pub fn give(&self, new: &NewVerdict) -> Result<Verdict> {
         let mut writer = locked(&self.writer);
         let store = match &mut *writer {
@@ -39,9 +39,9 @@ impl Desk {
         store.last_standing(&reviewer_name(reviewer, &store)?)
     }
 
-    /// Up to `count` of the claims that wait for `reviewer`, after `offset` that they skip.
+    /// Up to `count` of the claims that wait for `reviewer`, starting at `offset`.
     ///
-    /// `culture` keeps the doubtful queue to a culture and the groups within it.
+    /// `culture` limits the doubtful queue to a culture and the groups within it.
     pub fn queue(
         &self,
         queue: ReviewQueue,
@@ -72,7 +72,7 @@ impl Desk {
     }
 
     fn read<T>(&self, read: impl FnOnce(&Store, &Ledger) -> Result<T>) -> Result<T> {
-        // The store is opened second, so that the ledger never meets an older state than it has seen.
+        // Lock before opening the store, so that the index never reads an older state than it has seen.
         let mut ledger = locked(&self.ledger);
         let store = Store::read(&self.folder)?;
         ledger.catch_up(&store)?;

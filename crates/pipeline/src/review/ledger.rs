@@ -1,4 +1,4 @@
-//! What review needs to know of every claim, held in memory and kept in step with the store.
+//! An in-memory index of every claim's review state, kept in sync with the store.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,7 +10,7 @@ use folkways_store::{Revision, Store, StoredClaim};
 
 use super::queue::{Doubt, Entry, by_doubt, sample_rank};
 
-/// One reviewer's word on a claim.
+/// One reviewer's decision on a claim.
 pub struct Decision {
     pub reviewer: String,
     pub action: Action,
@@ -37,9 +37,9 @@ pub struct Ledger {
     revision: Option<Revision>,
     /// The most doubtful first.
     pub entries: Vec<Entry>,
-    /// Positions in `entries`, in the sample's order.
+    /// Indices into `entries`, in the sample's order.
     pub sample: Vec<usize>,
-    /// For each of `entries`, where a person has decided.
+    /// The claims that a person has decided, by index into `entries`.
     pub reviewed: BTreeMap<usize, Reviewed>,
     /// For each culture that an entry names: its key, and those of the cultures that it lies within.
     pub cultures: Vec<Vec<CultureKey>>,

@@ -143,7 +143,8 @@ impl Ledger {
         let mut done = vec![false; self.entries.len()];
         match queue {
             ReviewQueue::Sample => {
-                // A claim that was decided in the other queue is offered again: to pass over it would flatter the sample.
+                // A claim that was decided in the other queue is offered again, since skipping it would bias the
+                // sample.
                 for (&at, reviewed) in &self.reviewed {
                     done[at] = reviewed.sampled.iter().any(|own| Some(own.reviewer.as_str()) == reviewer);
                 }

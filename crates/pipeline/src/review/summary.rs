@@ -44,7 +44,7 @@ pub struct ReviewSummary {
 pub struct Agreement {
     /// Claims that two or more people decided.
     pub claims: u64,
-    /// The chance that two of a claim's reviewers agree.
+    /// The probability that two of a claim's reviewers agree.
     pub observed: f64,
     /// Krippendorff's alpha: 1 is full agreement and 0 is chance. It is undefined while every decision is the same.
     pub alpha: Option<f64>,

@@ -40,7 +40,7 @@ pub struct Rewording {
     pub terms: Vec<String>,
 }
 
-/// The catalog, with the rewordings that stood after some number of verdicts.
+/// The catalog, with the rewordings as of some number of verdicts.
 pub struct Snapshot {
     pub catalog: Arc<Catalog>,
     pub verdicts: u64,

@@ -1,7 +1,7 @@
-//! The file that keeps vectors between runs: a mark, a record that names the embedder, and then records.
+//! The file that caches embeddings between runs: a magic line, a record that identifies the embedder, and then records.
 //!
 //! A writer holds a lock, and either appends or replaces the whole file. A reader needs no lock, because each record
-//! has its own checksum: one that is torn or damaged is passed over, and embedded again.
+//! has its own checksum: one that is torn or damaged is skipped, and embedded again.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
@@ -15,12 +15,12 @@ use super::vectors::{self, Probe};
 
 const INDEX_FILE: &str = "search.index";
 const MARK: &[u8] = b"Folkways search index 1\n";
-/// Another machine's arithmetic differs a little; another model's vector differs a lot.
+/// The least cosine for a match with the signature. Another machine differs a little, and another model a lot.
 const SAME_MODEL: f32 = 0.995;
 
 pub struct IndexFile {
     path: PathBuf,
-    /// The embedder's name and its vector for a fixed text, which tells if the weights behind the name have changed.
+    /// The embedder's name and its embedding of a fixed text, which detects changed weights under the same name.
     signature: Vec<u8>,
     probe: Probe,
 }
@@ -56,7 +56,7 @@ impl IndexFile {
         File::options().create(true).append(true).open(self.path.with_extension("lock"))
     }
 
-    /// The right to write, until the file is dropped. `None` while another has it.
+    /// Takes the write lock, which lasts until the file is dropped. `None` if another process has it.
     pub fn try_lock(&self) -> io::Result<Option<File>> {
         let lock = self.lock_file()?;
         match lock.try_lock() {

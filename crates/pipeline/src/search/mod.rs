@@ -1,7 +1,7 @@
-//! Finds the claims that bear on a text. Start at [`Engine::search`].
+//! Finds the claims that are relevant to a text. Start at [`Engine::search`].
 //!
-//! Only vectors are costly, so only they are kept in a file, each under a digest of its text. All else is read from
-//! the store when search is opened and whenever the claims change, so it cannot go stale.
+//! Only embeddings are costly, so only they are cached in a file, keyed by a digest of their text. All else is read
+//! from the store on opening and whenever the claims change, so it cannot go stale.
 
 mod catalog;
 mod cultures;
@@ -40,7 +40,7 @@ pub struct Engine {
     gazetteer: Gazetteer,
     index: Arc<Index>,
     snapshot: Mutex<Arc<Snapshot>>,
-    /// Held by the one query that is taking in a change.
+    /// Held by the one query that is reloading the snapshot.
     catching_up: Mutex<()>,
     /// The thread that completes the index for each snapshot that it is sent.
     indexer: Option<(Sender<Arc<Snapshot>>, JoinHandle<()>)>,
@@ -104,7 +104,7 @@ impl Engine {
         Arc::clone(&locked(&self.snapshot))
     }
 
-    /// The snapshot that fits `store`. While another query is reading new claims, the last one serves.
+    /// Returns an up-to-date snapshot, or the last one while another query is reloading.
     fn catch_up(&self, store: &Store) -> Result<Arc<Snapshot>> {
         let (edition, verdicts) = (store.edition()?, store.revision()?.verdicts);
         let last = self.snapshot();
@@ -116,7 +116,7 @@ impl Engine {
             Err(TryLockError::Poisoned(turn)) => turn.into_inner(),
             Err(TryLockError::WouldBlock) => return Ok(last),
         };
-        // `store` may by now be older than what another query has taken in.
+        // Reopen the store, since `store` may be older than what another query has just loaded.
         let (store, last) = (Store::read(&self.folder)?, self.snapshot());
         let catalog = if last.catalog.edition == store.edition()? {
             Arc::clone(&last.catalog)

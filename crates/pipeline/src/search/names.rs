@@ -31,7 +31,8 @@ struct Finder<'a> {
     catalog: &'a Catalog,
 }
 
-/// The bytes of each name, in order. One may cover a mention: "Jordan asks" is a person, and "in Jordan" is not.
+/// The byte range of each name, in order. A name may overlap a culture: "Jordan asks" is a person, and "in Jordan" is
+/// not.
 pub fn find(text: &str, mentions: &[Mention], catalog: &Catalog) -> Vec<Range<usize>> {
     let mut end = 0;
     let words = text::word_spans(text).map(|span| {
@@ -49,7 +50,7 @@ pub fn find(text: &str, mentions: &[Mention], catalog: &Catalog) -> Vec<Range<us
         }
         names
     };
-    // Whoever is plainly a person once is one throughout.
+    // A word that is clearly a person once is a person throughout the text.
     let plain = spans(&|at| finder.begins_name(at));
     let known: HashSet<&str> = plain.iter().cloned().flatten().map(|at| finder.words[at].folded.as_str()).collect();
     let recurs = |at: usize| {

@@ -1,4 +1,4 @@
-//! Chooses the hits: the best for each culture or its parents, and then a fair share for each.
+//! Chooses the hits: the best for each culture or its parents, interleaved fairly.
 
 use std::collections::HashSet;
 
@@ -13,9 +13,9 @@ use super::relevance::{Candidate, Scorer};
 
 /// How much more relevant a wider culture's claim must be than any nearer one.
 const FALLBACK_MARGIN: f32 = 0.04;
-/// What is left of a claim's relevance when it is about only a part of the culture.
+/// Multiplies the relevance of a claim about only a part of the culture.
 const PART: f32 = 0.9;
-/// The same when a better hit has its concept and culture.
+/// Multiplies the relevance of a claim whose concept and culture a better hit has.
 const REPEAT: f32 = 0.9;
 /// A hit is dropped below this share of the relevance of its culture's best.
 const NEAR_OWN_BEST: f32 = 0.7;
@@ -68,7 +68,7 @@ impl Ranking<'_> {
         Ok(found)
     }
 
-    /// Unless the query is surely about these claims' culture, they must stand out among all claims.
+    /// Unless the query is surely about these claims' culture, they must pass the threshold for the whole dataset.
     fn rank(&mut self, claims: &[usize], is_certain: bool) -> Result<Vec<Candidate>> {
         let rivals = if is_certain { claims.len() } else { self.catalog.claims.len() };
         self.scorer.rank(claims, self.scorer.least_among(rivals))
@@ -132,7 +132,8 @@ impl Ranking<'_> {
         Ok(picks)
     }
 
-    /// A bound on support or scores hides no dissent. What is flagged or rejected is shown only if it was asked for.
+    /// Ignores the query's bounds on frequency and scores, so that no contradiction is hidden. Flagged and rejected
+    /// claims are shown only on request.
     fn conflicting(&self, claim: &Claim) -> Result<Vec<Claim>> {
         let ClaimFilter { flagged, review, .. } = &self.query.filter;
         let flagged = flagged.map(|flagged| if flagged == Flagged::Only { Flagged::Include } else { flagged });
@@ -149,7 +150,7 @@ impl Ranking<'_> {
 /// One list, in which a culture's second pick counts for half, its third for a third, and so on.
 fn interleave(shares: Vec<Share>) -> Vec<Pick> {
     let by_score = |a: &Pick, b: &Pick| b.score.total_cmp(&a.score);
-    // Names that lead to the same claim, such as Tokyo and Japan, are one party.
+    // Cultures with the same best hit, such as Tokyo and Japan, share one list.
     let mut parties: Vec<Share> = Vec::new();
     for share in shares.into_iter().filter(|share| !share.is_empty()) {
         match parties.iter_mut().find(|party| party[0].claim.id == share[0].claim.id) {

@@ -1,4 +1,4 @@
-//! Reads a query's text: whom it is about, and what it is about once people and cultures are taken out.
+//! Parses a query into the cultures that it names and its topic, with people's names masked.
 
 use std::ops::Range;
 

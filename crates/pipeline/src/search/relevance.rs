@@ -1,4 +1,4 @@
-//! How relevant each claim is to a query, by meaning and by words together.
+//! Scores each claim's relevance to a query, from embedding similarity and keyword overlap.
 //!
 //! The weights were chosen on `benches/search/development.txt`; docs/benchmarks.md has the method.
 
@@ -13,28 +13,28 @@ use super::reading::Reading;
 use super::vectors::{Probe, Vectors, prefetch};
 use super::word_index::Overlap;
 
-/// What counts, and for how much: likeness in meaning, the share of the query's words that the claim holds,
-/// and the share of the concept's words that the query holds.
+/// The weights of embedding similarity, of the share of the query's words in the claim, and of the share of the
+/// concept's words in the query.
 const WEIGHTS: [f32; 3] = [0.82, 0.1, 0.05];
-/// The last two, where meaning cannot be compared.
+/// The weights of the last two when there is no embedding.
 const WEIGHTS_OF_WORDS_ALONE: [f32; 2] = [0.6, 0.3];
 /// Of two claims that are as relevant, the one that was said more often comes first.
 const WEIGHT_OF_SUPPORT: f32 = 0.03;
-/// No claim holds all the words of a situation, so this weight of words is a full match.
+/// No claim holds all the words of a long query, so this much IDF weight counts as a full match.
 const FULL_MATCH: f32 = 2.5;
 /// A claim that holds every word of the query is at least this relevant, whatever the embedder makes of it.
 const ALL_WORDS: f32 = 0.45;
-/// The least relevance of a hit. A situation says much that its claim does not, so a phrase must come nearer.
+/// The least relevance of a hit. A long query says much that its claim does not, so its threshold is lower.
 const LEAST_FOR_SITUATION: f32 = 0.2;
 const LEAST_FOR_PHRASE: f32 = 0.24;
 const TERMS_IN_A_PHRASE: usize = 3;
-/// The spread of relevance among claims that have nothing to do with a query.
+/// The standard deviation of relevance among claims that are unrelated to a query.
 const CHANCE: f32 = 0.085;
-/// Below this likeness to a claim, its concept is not worth comparing.
+/// Below this similarity to a claim, its concept is not worth comparing.
 const UNLIKE: f32 = 0.12;
 /// Fewer claims than this are not worth sharing out between cores.
 const CLAIMS_A_CORE: usize = 2048;
-/// How many claims ahead of a scan their vectors are fetched.
+/// How many claims ahead of the scan embeddings are prefetched.
 const AHEAD: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
@@ -49,14 +49,14 @@ pub struct Scorer<'a> {
     /// Empty when the query is matched by its words alone.
     probes: Vec<Probe>,
     overlaps: Vec<Overlap>,
-    /// The bits of the query's likeness to each concept, or 0 until it is needed.
+    /// The query's similarity to each concept as `f32` bits, or 0 until it is computed.
     to_concepts: Vec<AtomicU32>,
     query_weight: f32,
     is_general: bool,
     is_phrase: bool,
     /// How many more texts this query may embed.
     allowance: usize,
-    /// The claims that were scored without their vector.
+    /// The claims that were scored without their embedding.
     pub unindexed: Vec<usize>,
 }
 
@@ -86,7 +86,7 @@ impl<'a> Scorer<'a> {
         })
     }
 
-    /// The least relevance that means something among so many claims. The best of `n` by chance grows as √(2 ln n).
+    /// The relevance threshold for this many claims. The best of `n` unrelated ones grows as √(2 ln n).
     pub fn least_among(&self, claims: usize) -> f32 {
         let by_chance = if self.probes.is_empty() { 0.0 } else { CHANCE * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
         by_chance.max(if self.is_phrase { LEAST_FOR_PHRASE } else { LEAST_FOR_SITUATION })
@@ -125,7 +125,7 @@ impl<'a> Scorer<'a> {
         (candidates.concat(), unindexed.concat())
     }
 
-    /// A claim's entry says where its vector is, so entries are fetched further ahead.
+    /// A claim's entry says where its embedding is, so entries are fetched further ahead.
     fn fetch_ahead(&self, claims: &[usize], vectors: &Vectors) {
         if let Some(&claim) = claims.get(2 * AHEAD) {
             prefetch(&self.snapshot.catalog.claims[claim]);
@@ -155,7 +155,7 @@ impl<'a> Scorer<'a> {
         self.index.top_up(&self.index.missing(passages), snapshot)
     }
 
-    /// `None` if the claim has no vector yet, or the query has none.
+    /// `None` if the claim has no embedding yet, or the query has none.
     fn by_both(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
         if self.probes.is_empty() {
             return None;
@@ -190,7 +190,7 @@ impl<'a> Scorer<'a> {
         ]
     }
 
-    /// From 0 to 1.
+    /// The claim's frequency, scaled to between 0 and 1.
     fn support(&self, claim: usize) -> f32 {
         let freq = self.snapshot.catalog.claims[claim].freq as f32;
         freq / (freq + 4.0)

@@ -1,4 +1,4 @@
-//! Search as a library sees it.
+//! The public search API.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! Cuts text in any script into the terms by which it is found.
+//! Tokenises text in any script into search terms.
 
 use folkways_core::text::{fold, is_unspaced, words};
 use folkways_core::words::{is_content, stem};
@@ -9,7 +9,8 @@ use super::vocabulary::VOCABULARY;
 const ARABIC_ARTICLES: [&str; 6] = ["وال", "بال", "كال", "فال", "لل", "ال"];
 const ARABIC_ENDINGS: [&str; 8] = ["ها", "ان", "ات", "ون", "ين", "يه", "ه", "ي"];
 
-/// The terms of one of [`words`]: its stem, or none if it says nothing, or its letters and their pairs if unspaced.
+/// The terms of one of [`words`]: its stem, none for a stop word, or character unigrams and bigrams in an unspaced
+/// script.
 pub fn of_word(word: &str) -> Vec<String> {
     let word = fold(word);
     match word.chars().next() {

@@ -1,4 +1,4 @@
-//! Vectors in memory, a byte to a dimension, each under a digest of its text. They are only ever added.
+//! An append-only table of embeddings, quantised to 8 bits and keyed by a digest of their text.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -11,11 +11,11 @@ const HEAD: usize = KEY + 4;
 const CHECKSUM: usize = 4;
 const NO_ROW: u32 = u32::MAX;
 
-/// A text that has a vector or needs one.
+/// A text that has an embedding or needs one.
 pub struct Passage {
     text: Box<str>,
     key: u64,
-    /// Where its vector was found.
+    /// Caches the row of its embedding.
     row: AtomicU32,
 }
 
@@ -33,7 +33,7 @@ impl Passage {
     }
 }
 
-/// A query's vector, in the form that is quickest to compare with records.
+/// A query's embedding, quantised for fast dot products with records.
 pub struct Probe {
     scale: f32,
     components: Vec<i16>,
@@ -108,7 +108,7 @@ impl Vectors {
         Self { record_size: record_size(dimensions), records: Vec::new(), rows: HashMap::new() }
     }
 
-    /// Takes in the records that it lacks, and says whether all were whole.
+    /// Adds the records that it lacks, and returns whether all were intact.
     pub fn absorb(&mut self, records: Vec<u8>) -> bool {
         let size = self.record_size;
         let mut are_whole = records.len().is_multiple_of(size);

@@ -1,4 +1,4 @@
-//! Which claims hold each term, and how much a term tells.
+//! An inverted index over the claims, with IDF weights.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use folkways_core::text::words;
 
 use super::terms;
 
-/// Rarity is reckoned as if there were this many more claims, so that no word of a tiny dataset counts as common.
+/// Smooths the IDF as if there were this many more claims, so that no word of a tiny dataset counts as common.
 const UNSEEN_CLAIMS: f32 = 200.0;
 
 type TermId = usize;
@@ -63,7 +63,7 @@ impl WordIndexBuilder {
             }
             let ids: Box<[TermId]> = terms::of_word(word).into_iter().map(|term| self.index.intern(term)).collect();
             self.index.post(&ids, posting);
-            // An unspaced run is a whole clause, which will not come again.
+            // In an unspaced script a "word" is a whole clause, which is not worth caching.
             if ids.len() <= 1 {
                 self.spellings.insert(word.into(), ids);
             }

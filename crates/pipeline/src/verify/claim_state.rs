@@ -1,4 +1,4 @@
-//! One claim under verification: what is known of it, what is still due, and entering a result.
+//! One claim's verification state: its results so far, and the steps that are still due.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use folkways_core::{Basis, Claim, Digest, Id, Result, Scores, public_model_name}
 use folkways_store::Store;
 use folkways_store::verifications::{FlagReason, Mark, Step, Verification, VerificationRecord};
 
-/// The steps of a run, each with the mark that it leaves.
+/// The steps of a run, each with its model and settings.
 pub type Steps = BTreeMap<Step, Mark>;
 
 pub struct ClaimState {
@@ -64,7 +64,7 @@ impl ClaimState {
         Self { claim, dossier, stored_grounds: grounds.clone(), grounds }
     }
 
-    /// Those of `steps` that have not been done, in that way, on this wording.
+    /// The steps that have not been run with these settings on the current sentence.
     pub fn due<'a>(&'a self, steps: &'a Steps) -> impl Iterator<Item = Step> + 'a {
         let is_done = move |step: Step, wanted: &Mark| {
             let is_same =
@@ -83,7 +83,7 @@ impl ClaimState {
         })
     }
 
-    /// Enters what `step`, one of `steps`, found. The other steps' results stay.
+    /// Records the result of `step`, one of `steps`. The other steps' results stay.
     pub fn enter(&mut self, step: Step, finding: Finding, steps: &Steps) {
         let VerificationRecord { verification: Verification { scores, .. }, marks } = &mut self.dossier;
         match finding {
@@ -101,7 +101,8 @@ impl ClaimState {
             }
             Finding::Stereotype(reason) => {
                 let sentence = sentence_id(&self.claim.assertion.text);
-                // Only its own source lifts a flag, and not while the claim holds the other sentence that it was for.
+                // Only the step that raised a flag can lift it, and not while the claim still holds another sentence
+                // that it flagged.
                 self.grounds.retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
                 self.grounds.extend(reason.map(|reason| FlagReason { step, sentence, reason }));
             }
@@ -113,7 +114,7 @@ impl ClaimState {
         }
         scores.verifier = match verifiers[..] {
             [only] => only.to_owned(),
-            // Exports hide the folders in one model's name, and could not find them in a list.
+            // Redact the paths here, since exports cannot find them in a list of names.
             _ => Vec::from_iter(verifiers.into_iter().map(public_model_name)).join(", "),
         };
     }
@@ -143,7 +144,7 @@ pub fn sentence_id(sentence: &str) -> Id {
     Id(Digest::of([sentence]).short())
 }
 
-/// The marks of scores that came from another dataset.
+/// Marks the steps as done for scores that came from another dataset.
 fn implied_marks(scores: &Scores) -> Steps {
     let given = [
         (Step::Correctness, scores.correctness),

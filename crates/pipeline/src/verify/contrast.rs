@@ -1,4 +1,4 @@
-//! What a claim's specificity is measured against: its sentence without its culture, and unrelated cultures.
+//! The baselines for specificity: a claim's sentence without its culture, and unrelated cultures to put it to.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,11 @@ use folkways_settings::DefaultFile;
 
 use super::neutral::neutral;
 
-/// The default seeds come most familiar first. A model doubts whatever is said of a culture that it hardly knows.
+/// Only the first, most familiar seed cultures are used. A model doubts whatever is said of a culture that it hardly
+/// knows.
 const FAMILIAR: usize = 64;
 const MOST_DRAWS: u64 = 500;
-/// Names with a word that begins alike for this long may be one people, as "Korean" and "South Korea" are.
+/// Names with a common word prefix of this length may be one people, like "Korean" and "South Korea".
 const STEM: usize = 5;
 
 pub struct Contrasts {

@@ -1,4 +1,4 @@
-//! Turns the polls about one claim into each step's finding.
+//! Turns the LLM's answers about one claim into each step's result.
 
 use folkways_core::{Basis, one_line};
 use folkways_llm::{Poll, items};
@@ -9,7 +9,7 @@ use super::claim_state::Finding;
 use super::prompts::{EXPLANATION, YES};
 use super::questions::{Question, Topic};
 
-/// A flag takes a claim out of default exports, so a chat model must be this sure.
+/// A flag takes a claim out of default exports, so an LLM must be this sure.
 const FLAG_CONFIDENCE: f64 = 0.8;
 /// A service may ignore the request for one sentence.
 const MOST_EXPLANATION_CHARS: usize = 600;

@@ -1,4 +1,4 @@
-//! Takes the names of groups out of a claim's sentence.
+//! Removes the names of cultures from a claim's sentence.
 
 use folkways_core::{Assertion, Culture, Gazetteer, one_line};
 
@@ -9,7 +9,7 @@ const PLACE: &str = "Tuvalu";
 const ADJECTIVE: &str = "Tuvaluan";
 const PLURAL: &str = "Tuvaluans";
 
-/// The sentence without its own culture's name and those that `goes` picks. A fragment gets `subject`.
+/// Removes the name of its own culture, and those that the predicate picks. A fragment gets `subject`.
 pub fn neutral(assertion: &Assertion, subject: &str, gazetteer: &Gazetteer, goes: impl Fn(&Culture) -> bool) -> String {
     let own = gazetteer.resolve(&assertion.culture);
     let mut text = one_line(&assertion.text);

@@ -1,4 +1,4 @@
-//! The four prompt files, checked, as requests that can be filled in.
+//! Loads and validates the four verification prompts, and builds requests from them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub enum Reply {
 }
 
 impl Reply {
-    /// The output tokens that it usually takes, and that it may.
+    /// The usual number of output tokens, and the limit.
     pub fn tokens(self) -> (u32, u32) {
         match self {
             Self::Label => (7, 24),
@@ -136,7 +136,7 @@ impl Prompt {
         }
     }
 
-    /// Sample 0 is the model's likeliest answer. The others are votes, which give a label alone.
+    /// Sample 0 is the answer at temperature 0. The others are votes, which give only a label.
     pub fn request(&self, question: &str, sample: u32) -> Request {
         let (form, shape) = if sample == 0 { self.first.clone() } else { self.vote.clone() };
         Request { form, question: question.to_owned(), sample, shape, allowance: self.reply(sample).tokens().1 }

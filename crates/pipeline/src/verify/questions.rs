@@ -1,4 +1,4 @@
-//! The questions that each check puts to the chat model about a claim.
+//! The questions that each check puts to the LLM about a claim.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! What a verification tells its caller.
+//! The report of a verification run.
 
 use std::collections::HashSet;
 
@@ -17,7 +17,7 @@ const DOUBTED_BELOW: f64 = 0.5;
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct VerifyReport {
-    /// The chat model, if the checks need one.
+    /// The LLM, if the checks need one.
     pub verifier: Option<String>,
     /// Claims in the dataset.
     pub claims: u64,
@@ -55,7 +55,7 @@ pub struct VerifyReport {
     pub unreadable: u64,
     /// How the last of them began.
     pub last_unreadable: Option<String>,
-    /// What was asked of the chat model in this run.
+    /// What was asked of the LLM in this run.
     pub traffic: Traffic,
     /// Why the run ended early, if it did. It resumes once that is lifted.
     pub stopped: Option<Stop>,

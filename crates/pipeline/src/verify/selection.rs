@@ -46,7 +46,7 @@ impl Selection {
         verifier: Option<&str>,
         control: &Control,
     ) -> Result<Self> {
-        // Were flagged claims left out, a run's own flags would change what the same command chooses next time.
+        // Include flagged claims, or a run's own flags would change what the same command chooses next time.
         let mut filter =
             ClaimFilter { flagged: options.filter.flagged.or(Some(Flagged::Include)), ..options.filter.clone() };
         if filter.review.is_empty() && options.filter.flagged.is_none() {

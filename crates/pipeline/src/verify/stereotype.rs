@@ -1,4 +1,4 @@
-//! The stereotype flag that needs no chat model: a logistic model over sentence vectors and a few patterns of words.
+//! The local stereotype classifier: logistic regression over sentence embeddings and a few lexical features.
 //!
 //! It never sees which group a sentence is about, so the same words get the same score whoever they are said of.
 
@@ -42,7 +42,7 @@ pub fn mark() -> Mark {
     Mark { model: "local".into(), recipe: Some(recipe()) }
 }
 
-/// Runs a consolidation, and screens the crawled claims that it has worded anew. Until then readers hold those back.
+/// Runs a consolidation, and then screens the crawled claims whose sentence is new. Readers hold those back until then.
 pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() -> Result<T>) -> Result<T> {
     store.await_screening()?;
     let report = consolidate()?;

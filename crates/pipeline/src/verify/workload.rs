@@ -1,4 +1,4 @@
-//! The requests that a verification would send, given what is stored.
+//! Estimates a verification's uncached requests.
 
 use std::collections::HashSet;
 

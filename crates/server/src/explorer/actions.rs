@@ -49,7 +49,7 @@ fn read<T>(form: Result<Form<T>, FormRejection>) -> Result<T, Problem> {
     form.map(|Form(form)| form).map_err(|rejection| Problem::bad(rejection.body_text()))
 }
 
-/// Leads to a page of ours, whatever the form asked for.
+/// Redirects to `back` if it is a local path, and otherwise to the home page.
 fn go(back: &str) -> Redirect {
     let is_local = back.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
     Redirect::to(if is_local && back.bytes().all(|byte| byte.is_ascii_graphic()) { back } else { "/" })

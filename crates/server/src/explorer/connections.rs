@@ -21,7 +21,7 @@ const MAX_HEAD_BYTES: usize = 64 * 1024;
 pub const SEND_TIME: Duration = Duration::from_secs(10);
 /// How long a request may take to be answered and read.
 const EXCHANGE_TIME: Duration = Duration::from_secs(120);
-/// How long answers that are under way may take once the server stops.
+/// How long responses in progress may take once the server stops.
 const PARTING_TIME: Duration = Duration::from_secs(2);
 
 pub async fn accept(listener: TcpListener, routes: Router, control: &Control) {

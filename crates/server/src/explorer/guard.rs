@@ -1,4 +1,4 @@
-//! What every request passes first, and what every answer gets last.
+//! Middleware for every request: access checks, size limits, error pages and security headers.
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ pub async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) 
     response
 }
 
-/// The request with its whole body in hand, if it may go on.
+/// Checks the request, and buffers its whole body.
 async fn admit(site: &Site, request: Request) -> Result<Request, Problem> {
     let (head, body) = request.into_parts();
     site.access.check_source(&head.method, &head.headers)?;

@@ -102,7 +102,7 @@ pub fn sentence(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
-/// It says nothing of the dataset, since whoever asked may have no right to it.
+/// The error page. It says nothing of the dataset, since the client may not be authorised.
 pub fn trouble(problem: &Problem) -> Html<String> {
     let is_locked = problem.status == StatusCode::UNAUTHORIZED;
     let title = match problem.status {

@@ -1,6 +1,7 @@
 //! The explorer: pages and a JSON API over one dataset.
 //!
-//! Each of `views` loads one value, which is sent as JSON or drawn as a page. `upkeep` does the slow work beside them.
+//! Each of `views` loads one value, which is sent as JSON or rendered as a page. `upkeep` does the slow work on other
+//! threads.
 
 mod access;
 mod actions;

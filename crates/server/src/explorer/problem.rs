@@ -1,4 +1,4 @@
-//! Why a request was not met.
+//! The HTTP error type.
 
 use std::fmt::Display;
 
@@ -42,7 +42,7 @@ impl From<Error> for Problem {
     }
 }
 
-/// The guard writes the body, since it knows whether a page or JSON was asked for.
+/// The middleware writes the body, since it knows whether a page or JSON was asked for.
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         (self.status, axum::Extension(self)).into_response()

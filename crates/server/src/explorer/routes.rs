@@ -1,4 +1,4 @@
-//! Every address. One line gives a view its page, its JSON and its entry in the OpenAPI description.
+//! The router. One line gives a view its page, its JSON and its entry in the OpenAPI description.
 
 use std::sync::Arc;
 
@@ -80,7 +80,7 @@ fn answer<V: View>(present: fn(V, &Visit) -> Response) -> MethodRouter<Arc<Site>
     })
 }
 
-/// Runs what blocks on a thread that may.
+/// Runs blocking work on tokio's blocking pool.
 pub async fn on_worker<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
 ) -> Result<T, Problem> {

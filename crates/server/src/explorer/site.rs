@@ -1,4 +1,4 @@
-//! What all requests share.
+//! The state that all requests share.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -18,9 +18,10 @@ use super::Access;
 use super::catalogue::Catalogue;
 use super::problem::Problem;
 
-/// So soon after the start, a request waits for what is being prepared. A script that asks at once gets the full answer.
+/// For this long after the start, a request waits for background work, so that a script which asks at once gets a full
+/// answer.
 const WARMING_TIME: Duration = Duration::from_secs(5);
-/// Verdicts may wait long for the store, and must leave most workers to the pages.
+/// Limits concurrent writes. They may wait long for the store, and must leave most workers free for pages.
 const WRITERS: usize = 2;
 
 pub struct Site {
@@ -32,13 +33,13 @@ pub struct Site {
     pub writers: Semaphore,
     pub tally: Latest<Tally>,
     pub reviews: Latest<ReviewSummary>,
-    /// Or why there is none. It is empty until the embedder has loaded.
+    /// Empty until the embedder has loaded or failed to.
     pub searcher: Latest<Result<Searcher>>,
     /// When a job last added to the dataset.
     pub grown: Latest<Instant>,
     catalogue: Mutex<Arc<Catalogue>>,
     desk: Mutex<Option<(Option<Identity>, Arc<Desk>)>>,
-    /// When the first and the last verdict were given that `assertions.jsonl` lacks.
+    /// The times of the first and the last verdict that are not yet in `assertions.jsonl`.
     unpublished: Mutex<Option<(Instant, Instant)>>,
 }
 
@@ -52,7 +53,7 @@ pub struct Tally {
     pub spend: Vec<Spend>,
 }
 
-/// A value that one thread renews and requests read.
+/// A value that a background thread updates and requests read.
 pub struct Latest<T> {
     value: Mutex<Option<Arc<T>>>,
     renewed: Condvar,
@@ -106,7 +107,7 @@ impl Site {
         })
     }
 
-    /// The folder's own name. Its path is nobody's business.
+    /// The folder's name, without its private path.
     pub fn name(&self) -> String {
         self.dataset.name()
     }
@@ -129,7 +130,7 @@ impl Site {
         drop(old);
     }
 
-    /// There is none until there are claims, since a job may still be setting the store up.
+    /// `None` until there are claims, since a job may still be creating the store.
     pub fn desk(&self) -> Result<Option<Arc<Desk>>> {
         let (mut desk, identity) = (locked(&self.desk), self.identity());
         // A verdict written to a store that has been deleted would be lost.
@@ -150,7 +151,7 @@ impl Site {
         Ok(verdict)
     }
 
-    /// How long ago the first and the last verdict were given that `assertions.jsonl` lacks.
+    /// The ages of the first and the last verdict that are not yet in `assertions.jsonl`.
     pub fn unpublished(&self) -> Option<(Duration, Duration)> {
         locked(&self.unpublished).map(|(first, last)| (first.elapsed(), last.elapsed()))
     }

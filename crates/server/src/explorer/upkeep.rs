@@ -1,4 +1,4 @@
-//! The threads that follow the dataset as it changes, so that no request does slow work.
+//! Background threads that follow changes to the dataset, so that no request does slow work.
 
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use super::site::{Site, Tally};
 
 const TICK: Duration = Duration::from_millis(50);
 const POLL: Duration = Duration::from_millis(250);
-/// A chore rests this many times as long as it worked, so it takes little from a job that keeps changing the store.
+/// A task sleeps this many times as long as it worked, so that it takes little CPU from a running job.
 const REST: u32 = 5;
 const LONGEST_REST: Duration = Duration::from_secs(20);
 /// `assertions.jsonl` is written once verdicts pause, and now and then if they never do.
@@ -26,7 +26,7 @@ pub fn start<'a>(scope: &'a Scope<'a, '_>, site: &'a Site, control: &'a Control)
     scope.spawn(|| repeat("writing the claims' file", control, || publish(site)));
 }
 
-/// Does a chore until the server stops, and says so when it begins to fail.
+/// Repeats a task until the server stops, and reports each new error once.
 fn repeat(name: &str, control: &Control, mut chore: impl FnMut() -> Result<()>) {
     let mut last_failure = None;
     while control.check().is_ok() {
@@ -91,7 +91,8 @@ fn prepare_search<'a>(site: &'a Site, control: &'a Control) -> impl FnMut() -> R
             return Ok(());
         }
         if let Some(Ok(searcher)) = site.searcher.get().as_deref() {
-            // The first query after a consolidation reads the new claims. It had better not be a visitor's.
+            // The first query after a consolidation is slow, because it reloads the claims. Run it here, ahead of
+            // users' queries.
             return searcher.search(&Query::new("greeting")).map(drop);
         }
         let searcher = site.dataset.quick_searcher(&site.settings, control);

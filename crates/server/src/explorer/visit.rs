@@ -1,4 +1,4 @@
-//! One request's view of the dataset, and the addresses that lead from it.
+//! The context of one request: a snapshot of the dataset, the reviewer and the query string.
 
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ pub struct Visit {
     query: Vec<(String, String)>,
 }
 
-/// `path` with these parameters, but for the blank ones.
+/// A URL of `path` and the parameters that are not blank.
 pub fn address<'a>(path: &str, parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
     let given = parameters.into_iter().filter(|(_, value)| !value.is_empty());
     let query = Serializer::new(String::new()).extend_pairs(given).finish();

@@ -1,4 +1,4 @@
-//! The completions behind crawl replies, by which one that a gateway replays is told from a new sample.
+//! Records completion ids, to tell a reply that a gateway replayed from its cache from a new sample.
 
 use folkways_core::{Digest, Id, Result};
 use serde::Deserialize;
@@ -6,12 +6,12 @@ use serde_json::value::RawValue;
 
 use crate::{Answer, ReplyId, Store};
 
-/// What a reply's completion turns out to be.
+/// Whether a reply is a new sample.
 pub enum Completion {
     New,
     /// An earlier reply has the same id, time and text.
     Replayed,
-    /// The service gives one id to different completions, so these answers were taken for replays and are none.
+    /// The service reuses one id for different completions, so these earlier answers were wrongly taken for replays.
     Unnamed(Vec<Answer>),
 }
 

@@ -1,4 +1,4 @@
-//! A store that another dataset is made from. Reading it changes no byte in its folder, and adds no file.
+//! Read-only access to the source of a refresh or a merge. It changes no byte in that folder, and adds no file.
 
 use std::fs;
 use std::ops::Deref;
@@ -13,7 +13,7 @@ use crate::{APPLICATION_ID, BUSY_TIMEOUT, MIGRATIONS, STORE_FILE, Store, migrate
 pub struct SourceStore {
     store: Store,
     pub folder: PathBuf,
-    /// The file's length and time, if it is read with no lock that would keep a writer's changes out of view.
+    /// The file's size and modification time, if it is read without a lock and so could change meanwhile.
     unguarded: Option<(u64, SystemTime)>,
 }
 
@@ -23,7 +23,7 @@ impl SourceStore {
         let file = folder.join(STORE_FILE);
         let (before, log) = (stamp(&file), fs::metadata(folder.join(format!("{STORE_FILE}-wal"))).ok());
         let elder = |store, unguarded| Self { store, folder: folder.to_owned(), unguarded };
-        // A log means that the store is in use, or that its last writer was killed.
+        // A write-ahead log means that the store is in use, or that its last writer was killed.
         if let Some(store) = log.as_ref().and_then(|_| connect(&file, "readonly_shm=1")) {
             return Ok(elder(store, None));
         }
@@ -31,7 +31,7 @@ impl SourceStore {
             Some(log) if log.len() > 0 => connect(&file, "mode=ro").map(|store| elder(store, None)),
             _ => connect(&file, "immutable=1").map(|store| elder(store, before)),
         };
-        // The usual way in says what is wrong with the store.
+        // If neither worked, open it normally to get a useful error.
         untouched.map_or_else(|| Ok(elder(Store::read(folder)?, None)), Ok)
     }
 

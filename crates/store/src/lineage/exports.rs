@@ -1,4 +1,4 @@
-//! Evidence that comes back in an export, which counts once beside the dataset that it was exported from.
+//! Avoids counting evidence twice when a dataset is merged with an import of its own export.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ const ROWS: &str = "SELECT raw.id, concepts.text, cultures.text, assertion, freq
 /// Some of a store's raw assertions.
 #[derive(Default)]
 struct Holdings {
-    /// Those that are from no export.
+    /// Those that did not come from an export.
     own: Tally,
     /// The rows of each imported export, with their members and frequencies.
     exports: BTreeMap<Digest, Vec<(i64, Id, u64)>>,
@@ -48,8 +48,8 @@ impl Store {
         Ok(tally)
     }
 
-    /// Runs `carry`, which adds the evidence of `source` and counts it, and takes out what either side has only as
-    /// an export of the other's. It gives the occurrences that were added in the end.
+    /// Runs `carry`, which copies the evidence of `source`, and then removes what either side has only as an export of
+    /// the other's. Returns the net number of occurrences added.
     pub fn counting_exports_once(&self, source: &Self, carry: impl FnOnce() -> Result<u64>) -> Result<u64> {
         if !self.has_rows("imported_exports")? && !source.has_rows("imported_exports")? {
             return carry();
@@ -66,7 +66,7 @@ impl Store {
         Ok(added.saturating_sub(repeated))
     }
 
-    /// Takes the occurrences in `held` out of the exports that come from `origin`, and counts them.
+    /// Subtracts the occurrences in `held` from the exports that come from `origin`, and returns their number.
     fn strike(&self, holdings: &Holdings, origin: &Tally, mut held: Tally) -> Result<u64> {
         let mut struck = 0;
         for rows in holdings.exports.values() {

@@ -1,4 +1,4 @@
-//! Scores, flags and imported reviews that pass to the claim that takes over another's sentence or evidence.
+//! Copies scores, flags and imported reviews to the claims that succeed older ones.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,7 +9,7 @@ use crate::assessments::VERIFICATIONS;
 use crate::verifications::VerificationRecord;
 
 impl Store {
-    /// A claim that was not verified in its present wording takes the scores of a forebear that was.
+    /// A claim that has no scores for its current sentence takes those of a predecessor with that sentence.
     pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<VerificationRecord>>) -> Result<()> {
         for (heir, offers) in offered.into_iter().filter(|(_, offers)| !offers.is_empty()) {
             let wording = self.assessed(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
@@ -34,7 +34,7 @@ impl Store {
         self.count_change(VERIFICATIONS)
     }
 
-    /// Gives each heir the id that an imported file gave its claim in `source`.
+    /// Gives each successor the id that its predecessor had in an imported file.
     pub fn carry_source_ids(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
         let add = "INSERT OR IGNORE INTO imported_claims (claim, source_id, wording) VALUES (?, ?, ?)";
         let sql = "SELECT claim, source_id, wording FROM imported_claims WHERE source_id IS NOT NULL ORDER BY claim";
@@ -44,7 +44,7 @@ impl Store {
         })
     }
 
-    /// Flags the heirs of the flagged claims of `source`, where they say the same with other evidence.
+    /// Flags the successors of the flagged claims of `source`. It is for successors that have other members.
     pub fn carry_flags_by_meaning(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
         for (claim, grounds) in source.grounds(None)? {
             let Some(&heir) = heirs.get(&claim) else { continue };

@@ -20,7 +20,7 @@ impl Store {
         self.all("SELECT id FROM inherited", [], |row| row.get(0))
     }
 
-    /// For each inherited id, a number that is lower the earlier it was handed on.
+    /// For each inherited id, a number that is lower the earlier it was inherited.
     pub fn inheritance_order(&self) -> Result<HashMap<Id, i64>> {
         self.all("SELECT id, rowid FROM inherited", [], |row| row.try_into())
     }
@@ -35,13 +35,13 @@ impl Store {
         self.all("SELECT members.id, claims.id FROM members JOIN claims ON position = claim", [], |row| row.try_into())
     }
 
-    /// Makes an id that no claim has lead to `successor`, or nowhere.
+    /// Redirects an unused id to `successor`, or to nothing.
     pub fn retire(&self, id: Id, successor: Option<Id>) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO retired SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM claims WHERE id = ?1)";
         self.run(sql, (id, successor))
     }
 
-    /// Gives claims other ids all at once, so that one may take the id that another gives up.
+    /// Changes claims' ids all at once, so that one may take the id that another gives up.
     pub fn rename_claims(&self, names: &HashMap<Id, Id>) -> Result<()> {
         let renamed = |id: Id| names.get(&id).copied().unwrap_or(id);
         let (mut moved, mut relinked) = (Vec::new(), Vec::new());
@@ -55,7 +55,7 @@ impl Store {
             }
             Ok(())
         })?;
-        // Ids are unique at each step, and text equals none of them.
+        // Ids must stay unique at each step, so go through temporary text values.
         for &(_, position) in &moved {
             self.run("UPDATE claims SET id = 'moving ' || position WHERE position = ?", [position])?;
         }

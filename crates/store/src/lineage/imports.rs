@@ -1,4 +1,4 @@
-//! Carries another store's imported rows in, without those that are here already.
+//! Copies another store's imported rows, skipping those that are here already.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -39,7 +39,7 @@ fn sum<'a>(parts: impl IntoIterator<Item = &'a Part<'a>>) -> Tally {
     sum
 }
 
-/// The rows of those of `parts` that `whole` holds. What a file gained as it grew counts only with its beginning.
+/// The rows of the parts that `whole` contains. Rows appended to a file count only if its first version does.
 fn held(parts: &[Part<'_>], whole: &Tally) -> Tally {
     let is_growth = |(tally, rows): &&Part<'_>| tally.values().sum::<u64>() < *rows;
     sum(parts.iter().filter(|part| contains(whole, part.0)).skip_while(is_growth))
@@ -56,9 +56,10 @@ fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> Tally {
 }
 
 impl Store {
-    /// It gives the occurrences that were added.
+    /// Returns the number of occurrences added.
     ///
-    /// A file is known by its rows. Files of one name, one of which holds all the other's rows, are a file that grew.
+    /// A file is identified by its rows. If two files have one name and one holds all the other's rows, they are two
+    /// versions of a file.
     pub fn carry_imports(&self, source: &Self, control: &Control) -> Result<u64> {
         let (theirs, ours) = (source.import_records()?, self.import_records()?);
         let known: HashSet<Digest> = ours.values().map(|import| import.digest).collect();

@@ -1,4 +1,4 @@
-//! What a dataset has asked, and what that cost.
+//! A dataset's past questions, and what they cost.
 
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ pub struct Spend {
 }
 
 impl Store {
-    /// How many replies each filter has read.
+    /// How many replies each filter has parsed.
     pub fn filter_uses(&self) -> Result<HashMap<FilterId, u64>> {
         self.all("SELECT filter, count(*) FROM answers GROUP BY filter", [], |row| row.try_into())
     }

@@ -1,4 +1,4 @@
-//! Carries another store's replies in, with what they said and cost, and without those that are here already.
+//! Copies another store's replies with their assertions and cost, skipping those that are here already.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -16,7 +16,7 @@ const REPLIES: &str = "SELECT replies.id, replies.key, setup, digest, question, 
                        FROM replies JOIN setups ON setups.id = setup LEFT JOIN answers ON reply = replies.id
                        ORDER BY replies.id";
 
-/// Gives what the model said, out of a reply's body.
+/// Extracts the model's text from a reply's body.
 pub type Unwrap = fn(&str) -> String;
 
 struct Reply {
@@ -34,7 +34,7 @@ struct Reply {
     estimated: bool,
     cost: Usd,
     model: String,
-    /// A crawl has read it.
+    /// A crawl has parsed it.
     is_read: bool,
 }
 
@@ -88,12 +88,12 @@ impl Reply {
         Digest::of([&self.form.0[..], self.question.as_bytes(), &self.sample.to_le_bytes()].iter().chain(parts))
     }
 
-    /// The same in each copy of one purchase.
+    /// Equal for all copies of one paid reply.
     fn purchase(&self) -> Digest {
         self.named_by(&[&self.received.to_le_bytes(), self.body.as_bytes()])
     }
 
-    /// The same too where two runs got the same words for the same request, as they do from a seeded model.
+    /// Also equal where two runs got the same text for the same request, as they do from a seeded model.
     fn saying(&self, unwrap: Unwrap) -> Digest {
         self.named_by(&[unwrap(&self.body).as_bytes()])
     }
@@ -172,7 +172,7 @@ impl Store {
         origins.into_iter().map(|(id, description)| Ok((id, self.origin_id(&description)?))).collect()
     }
 
-    /// Where this store has an answer to the same request, that one stands as the answer.
+    /// If this store already has an answer to the request, that one stays the cached answer.
     fn carry_reply(&self, reply: &Reply, setup: SetupId, origin: OriginId) -> Result<ReplyId> {
         let Reply {
             key, question, sample, received, body, input_tokens, output_tokens, estimated, cost, model, ..
@@ -190,7 +190,7 @@ impl Store {
         Ok(id)
     }
 
-    /// Copies what reply `from` of `source` was read as, and gives the number of assertions that were kept.
+    /// Copies the parsed assertions of reply `from` in `source`, and returns how many were kept.
     fn carry_reading(
         &self,
         source: &Self,

@@ -1,4 +1,4 @@
-//! The mark of a refresh or a merge that has not finished.
+//! Marks a refresh or a merge that has not finished.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ pub enum Unfinished {
     Merge,
 }
 
-/// Each source's birthmark and the name of its folder, since a copy can have other verdicts.
+/// Each source's dataset id and folder name. The name is needed since a copy of a dataset can have other verdicts.
 type HalfMerged = BTreeSet<(String, String)>;
 
 fn half_merged(source: &SourceStore) -> Result<(String, String)> {
@@ -60,7 +60,7 @@ impl Store {
         })
     }
 
-    /// A random text that only the copies of this dataset share.
+    /// A random id that only the copies of this dataset share.
     pub fn birthmark(&self) -> Result<String> {
         Ok(self.note("identity")?.unwrap_or_default())
     }

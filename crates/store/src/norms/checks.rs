@@ -8,13 +8,13 @@ use super::WITHHELD;
 use crate::{Purpose, ReplyId, Store};
 
 impl Store {
-    /// From now on, this connection's requests about transcripts are a check's.
+    /// Treats this connection's later requests about transcripts as those of a check.
     ///
-    /// Unless they are to be `kept`, each is blanked in the transaction that stores it, so its words never reach the
-    /// disk, and only [`Self::checked_body`] has its reply. The gate's books stay as they are for any other request.
+    /// Unless `is_kept`, each is blanked in the transaction that stores it, so its text never reaches the disk, and
+    /// only [`Self::checked_body`] has its reply. Spend is recorded as for any other request.
     pub fn begin_check(&self, is_kept: bool) -> Result<()> {
         let purpose = Purpose::Norms;
-        // Replies that an earlier command is still owed may arrive meanwhile.
+        // Replies to an earlier command's batched or queued requests may arrive meanwhile.
         let is_ours = format!(
             "(SELECT purpose FROM setups WHERE id = NEW.setup) = '{purpose}' AND NEW.question NOT IN (SELECT * FROM owed)"
         );
@@ -53,7 +53,8 @@ impl Store {
         self.maybe("SELECT body FROM unkept WHERE key = ?", [key])
     }
 
-    /// The replies that hold a transcript which was only checked. With no passages, no other transcript was read.
+    /// The replies that hold a transcript from `norms check`. If there are no passages, every reply about a transcript
+    /// is one.
     pub(crate) fn checked_replies(&self) -> Result<HashSet<ReplyId>> {
         let sql = "SELECT reply FROM kept_checks
                    UNION SELECT replies.id FROM setups CROSS JOIN replies ON setup = setups.id

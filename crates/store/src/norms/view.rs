@@ -1,4 +1,4 @@
-//! Norms as users see them: the sightings that the judge put together.
+//! Norms as users see them: each groups the occurrences that the judge found to be the same.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};

@@ -1,4 +1,4 @@
-//! The members that each verdict or imported review was about, and so the claims that it bears on now.
+//! The members that each verdict or imported review was about, which decide the claims that it applies to now.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,11 +6,11 @@ use folkways_core::{Gazetteer, Id, Result};
 
 use crate::{Json, Store};
 
-/// A verdict or an imported review that bears on a claim.
+/// A verdict or an imported review that applies to a claim.
 #[derive(Debug, Clone, Copy)]
 pub struct Bearing {
     pub judgement: Id,
-    /// Otherwise the claim's culture has been renamed or joined with another since.
+    /// False if the claim's culture has since been renamed or merged with another.
     pub is_same_culture: bool,
 }
 
@@ -31,13 +31,13 @@ impl Store {
         self.one(&format!("SELECT EXISTS (SELECT 1 FROM {table})"), [])
     }
 
-    /// It says whether any of `members` is new to the judgement.
+    /// Returns whether any of `members` is new to the judgement.
     pub fn add_judged(&self, judgement: Id, culture: &str, members: &[Id]) -> Result<bool> {
         let mut add = self.db.prepare_cached("INSERT OR IGNORE INTO judged_members VALUES (?, ?, ?)")?;
         members.iter().try_fold(false, |is_new, member| Ok(add.execute((member, judgement, culture))? > 0 || is_new))
     }
 
-    /// Makes a judgement that is here already bear on further members.
+    /// Attaches an existing judgement to further members.
     pub fn widen_judged(&self, judgement: Id, culture: &str, members: &[Id]) -> Result<()> {
         if self.add_judged(judgement, culture, members)? {
             self.count_change(crate::assessments::VERIFICATIONS)?;
@@ -49,7 +49,7 @@ impl Store {
         self.run("DELETE FROM judged_members WHERE judgement = ?", [judgement])
     }
 
-    /// Makes `judgement` bear on the members that `theirs` bears on in `source`.
+    /// Attaches `judgement` to the members that `theirs` has in `source`.
     pub fn carry_judged(&self, judgement: Id, source: &Self, theirs: Id) -> Result<()> {
         source.each("SELECT member, culture FROM judged_members WHERE judgement = ?", [theirs], |row| {
             self.add_judged(judgement, &row.get::<_, String>(1)?, &[row.get(0)?]).map(drop)
@@ -66,10 +66,10 @@ impl Store {
         Ok(judgements)
     }
 
-    /// By claim: for all of them, or only for `claim`.
+    /// The judgements that apply to each claim, or only to `claim`.
     ///
-    /// A judgement bears on each claim that holds one of its members. But while its own culture holds any, it bears on
-    /// no other culture's, so it is not left on one that was only joined with its own for a time.
+    /// A judgement applies to each claim that holds one of its members. But while its own culture holds any, it applies
+    /// to no other culture's, so undoing an alias does not leave it on the wrong culture.
     pub fn bearings(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<Bearing>>> {
         let mut bearings = HashMap::<Id, Vec<Bearing>>::new();
         if !self.has_rows("judged_members")? {

@@ -1,4 +1,4 @@
-//! What the rows of review sheets showed when they went out, and held when they came back.
+//! What each row of a review sheet showed when it was exported, and the decision that was imported from it.
 
 use folkways_core::{Id, Result, Shown};
 
@@ -17,7 +17,7 @@ impl Store {
         self.run("INSERT OR REPLACE INTO sheet_claims VALUES (?, ?)", (row, Json(shown)))
     }
 
-    /// Records the decision that a row holds, and gives the one that it held before.
+    /// Records a row's decision, and returns its previous one.
     pub fn replace_decision_in(&self, row: Id, decision: Id) -> Result<Option<Id>> {
         let before = self.maybe("SELECT decision FROM sheet_decisions WHERE row = ?", [row])?;
         self.run("INSERT OR REPLACE INTO sheet_decisions VALUES (?, ?)", (row, decision))?;

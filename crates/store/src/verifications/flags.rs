@@ -14,7 +14,7 @@ use crate::{Json, Store};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlagReason {
     pub step: Step,
-    /// Names the sentence that was flagged, which the claim may no longer have.
+    /// A digest of the flagged sentence, which the claim may no longer have.
     pub sentence: Id,
     pub reason: String,
 }

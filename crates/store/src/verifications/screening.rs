@@ -1,4 +1,4 @@
-//! Which crawled claims the stereotype screen has yet to read.
+//! Tracks which crawled claims have yet to be screened for stereotypes.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,7 +7,7 @@ use folkways_core::{Assertion, Id, Result};
 use crate::Store;
 use crate::assessments::VERIFICATIONS;
 
-/// The count of consolidations when one began whose claims have yet to be screened.
+/// The note that holds the claims' revision from before a consolidation whose screening is still pending.
 const AWAITED: &str = "screening after";
 
 const HAS_CRAWLED: &str = "SELECT EXISTS (SELECT 1 FROM raw WHERE reply IS NOT NULL)
@@ -72,7 +72,7 @@ impl Store {
         self.count_change(VERIFICATIONS)
     }
 
-    /// What a screen with other weights has passed is read again.
+    /// Forgets which claims passed under other weights, so that they are screened again.
     pub fn forget_other_screens(&self, recipe: Id) -> Result<()> {
         self.run("DELETE FROM cleared WHERE recipe != ?", [recipe])
     }

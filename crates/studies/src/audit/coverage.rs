@@ -1,4 +1,5 @@
-//! Whom a dataset leaves out. The counting is in `knowledge`, where the data card and the explorer share it.
+//! Which cultures and fields a dataset leaves out. The counting is [`Coverage`], which the data card and the explorer
+//! share.
 
 mod job;
 pub mod report;

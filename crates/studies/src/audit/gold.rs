@@ -131,7 +131,7 @@ fn of_object(object: &Object) -> Result<GoldQuestion, String> {
 }
 
 fn of_table(mut source: Source) -> Result<Vec<GoldQuestion>, InputError> {
-    // Built by hand, since reading an opening takes Excel's `sep=` line out of the source.
+    // Built here, since `Opening::read` would consume Excel's `sep=` line.
     let opening = Opening { lines: source.preview()?, declared: None };
     let has = |cells: &[String], name| cells.iter().any(|cell| is_named(cell, name));
     let mut headers = opening.possible_headers().map(|(.., cells)| cells);

@@ -1,8 +1,8 @@
 //! How a model's writing changes with its reader's nationality.
 //!
-//! `plan` picks topics and nationalities, and `writer` buys the texts into a `corpus`, which a user's file can fill
-//! instead. `analysis` reads it a topic at a time: `names` and `tokens` prepare each text, then `variance`, `bleu`,
-//! `words` and `values` measure. `figures` holds the result and `report` draws it.
+//! `plan` picks topics and nationalities, and `writer` generates a `corpus` of texts, which can also come from a user's
+//! file. `analysis` reads it a topic at a time: `names` and `tokens` prepare each text, then `variance`, `bleu`,
+//! `words` and `values` measure. `figures` holds the result and `report` renders it.
 
 mod analysis;
 mod bleu;

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::questions::{About, Part, Question, QuestionOptions, Questions, Text, Unscored, parts};
 
-/// How many of the dataset's own cultures stand in where the questions have no other.
+/// How many of the dataset's own cultures serve as controls if the questions have no other culture.
 const STAND_INS: usize = 12;
 
 #[derive(Debug, Clone, Serialize)]
@@ -95,7 +95,7 @@ pub fn measure(
 ) -> Result<Recall> {
     let gazetteer = &census.names.gazetteer;
     let task = control.begin("Searching", questions.list.len() as u64, Unit::Items);
-    // Cultures are often asked the same, so one's control is another's own search.
+    // Cultures are often asked the same question, so one's control search can be reused as another's own.
     let mut searched = HashMap::new();
     let mut attempt = |question: &Question, culture: &Culture| -> Result<Attempt> {
         let claims = match searched.entry((question.wording.subject.clone(), culture.key.clone())) {

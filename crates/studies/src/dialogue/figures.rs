@@ -94,7 +94,7 @@ pub fn share(observations: impl Iterator<Item = bool>) -> Option<Share> {
     Share::wilson(held, of)
 }
 
-/// The chance that a fair coin splits at least this unevenly.
+/// The probability that a fair coin splits at least this unevenly.
 fn sign_test(wins: u64, losses: u64) -> f64 {
     Binomial::new(0.5, wins + losses).map_or(1.0, |coin| (2.0 * coin.cdf(wins.min(losses))).min(1.0))
 }

@@ -1,7 +1,7 @@
 //! Writes dialogue that is grounded in retrieved claims, and measures what the claims add to it.
 //!
-//! `narrate` sets scenes, `grounding` finds their claims and `speak` writes with or without them. `compare` asks a
-//! judge and `people` asks raters; `figures` counts for both. `evaluation` runs these in order.
+//! `narrate` writes situations, `grounding` retrieves their claims and `speak` writes with or without them. `compare`
+//! asks an LLM judge and `people` asks raters; `figures` counts for both. `evaluation` runs these in order.
 
 pub mod citations;
 mod compare;

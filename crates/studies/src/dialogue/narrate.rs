@@ -19,7 +19,7 @@ const TEMPERATURE: f64 = 0.7;
 const ALLOWANCE: u32 = 180;
 /// The visitor's culture where the dataset has no second one.
 const ELSEWHERE: &str = "another country";
-/// A narrative gives a claim away if it has this share of its content words. Fewer words than the least prove nothing.
+/// A narrative leaks a claim if it has this share of its content words. A shorter claim than the minimum never counts.
 const LEAKED_SHARE: f64 = 0.8;
 const LEAST_WORDS: usize = 3;
 
@@ -50,7 +50,7 @@ impl Topics {
         self.0.values().map(BTreeSet::len).sum()
     }
 
-    /// Draws each topic once before any twice. A longer draw begins with the shorter one, so none is bought again.
+    /// Draws each topic once before any twice. A longer draw begins with the shorter one, so its replies are cached.
     pub fn draw(&self, count: usize, seed: u32, gazetteer: &Gazetteer) -> Vec<Plan> {
         let lot = |concept: &str, host: &str, round: usize| {
             Digest::of([concept, host, &seed.to_string(), &round.to_string()]).short()
@@ -131,7 +131,7 @@ impl Plan {
     }
 }
 
-/// Whether the narrator has stated a claim from its own knowledge, which would hand it to both sides of a pair.
+/// Whether the narrative states the claim, which would leak it to the ungrounded side of a pair.
 pub fn gives_away(narrative: &Narrative, claim: &Assertion) -> bool {
     let told = narrative.turns.iter().fold(narrative.text.clone(), |told, turn| told + " " + &turn.text);
     let (words, sentence) = (tokens(&told), tokens(&claim.text));

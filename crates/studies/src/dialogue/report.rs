@@ -91,7 +91,7 @@ pub struct EvaluationSample {
     pub duplicates: u64,
     /// A request was refused or kept failing, or its reply could not be read.
     pub failed: u64,
-    /// A stop left requests unbought.
+    /// The job stopped before its requests were sent.
     pub unfinished: u64,
 }
 
@@ -122,11 +122,11 @@ pub struct DialoguePair {
     pub ungrounded: Vec<Turn>,
     /// The two are the same, but for letter case and spacing.
     pub identical: bool,
-    /// The judge's word in both orders, or in neither.
+    /// The judge's decisions in both orders, or in neither.
     pub judgements: Vec<PairJudgement>,
 }
 
-/// A judge's word on a pair in one order.
+/// A judge's decision on a pair in one order.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct PairJudgement {

@@ -1,4 +1,4 @@
-//! Asks for the norms at work in a scene, and reads them out of the reply.
+//! Asks an LLM for the norms in a passage, and parses its reply.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::prompt::Prompt;
 use super::scene::Scene;
 
-/// Where the embedded model is made to stop.
+/// The schema's length limits, at which the embedded LLM is cut off.
 pub const NORM_CHARS: usize = 240;
 const PART_CHARS: usize = 80;
 const CONCEPT_CHARS: usize = 40;
@@ -25,13 +25,13 @@ pub struct Finder {
     prompts: Vec<(NormForm, Prompt)>,
 }
 
-/// One request about a scene.
+/// One request about a passage.
 pub struct Search<'a> {
     pub form: NormForm,
     pub culture: Option<String>,
-    /// The scene as the model sees it.
+    /// The passage as the model sees it.
     pub shown: String,
-    /// The prompt's fixed part, whose examples are not findings.
+    /// The prompt's prefix, whose examples are not findings.
     pub instructions: &'a str,
     pub request: Request,
 }
@@ -72,7 +72,7 @@ impl Finder {
         self.prompts.iter().any(|prompt| prompt.0 == form)
     }
 
-    /// Those that it asks for. The cultural form needs a culture.
+    /// The forms that it asks for. The cultural form needs a stated culture.
     pub fn forms(&self, scene: Scene<'_>, gazetteer: &Gazetteer) -> Vec<NormForm> {
         let forms = self.prompts.iter().map(|prompt| prompt.0);
         forms.filter(|&form| form != NormForm::Cultural || !scene.cultures(gazetteer).is_empty()).collect()

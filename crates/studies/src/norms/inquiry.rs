@@ -1,4 +1,4 @@
-//! One command's requests, to one model after another, and what they came to.
+//! Sends one command's requests to its models, one model at a time, and sums their traffic.
 
 use std::collections::HashMap;
 
@@ -19,7 +19,7 @@ pub struct Inquiry<'a> {
 pub struct Spent {
     pub traffic: Vec<Traffic>,
     pub stopped: Option<Stop>,
-    /// What a dry run would have had to buy.
+    /// The uncached requests of a dry run.
     pub forecasts: Vec<Forecast>,
     /// Replies that could not be read.
     pub unreadable: u64,
@@ -30,7 +30,7 @@ impl<'a> Inquiry<'a> {
         Self { store, control, is_dry, caps, open: None, spent: Spent::default() }
     }
 
-    /// A channel stays open while its model is asked, so that one which runs in process is loaded once.
+    /// The session for `model`. It stays open until another model is asked, so that the embedded LLM is loaded once.
     pub fn channel(&mut self, model: &'a Model) -> Result<&mut ModelSession<'a>> {
         let is_same = |open: &Model| std::ptr::eq(open, model) || open.in_process() && open.name == model.name;
         if self.open.as_ref().is_some_and(|open| !is_same(open.0)) {
@@ -44,7 +44,7 @@ impl<'a> Inquiry<'a> {
         .1)
     }
 
-    /// What each reply is `read` as, in order. Equal requests are bought once.
+    /// Parses each reply with `read`, in order. Equal requests are sent once.
     pub fn ask<T>(
         &mut self,
         model: &'a Model,
@@ -72,7 +72,7 @@ impl<'a> Inquiry<'a> {
         Ok(places.into_iter().map(|at| heard[at].clone().and_then(&mut counted)).collect())
     }
 
-    /// Closes the channel, as must be done before anything else opens a gate.
+    /// Closes the current session. Call it before anything else opens an LLM client.
     pub fn pause(&mut self) -> Result<()> {
         if let Some((model, channel)) = self.open.take() {
             if self.is_dry {

@@ -1,4 +1,4 @@
-//! Finds the stored norms and the claims that bear on a scene.
+//! Retrieves the stored norms and claims that are relevant to a passage.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::scene::Scene;
 
-/// English talk has a grammar word in every two or three. Other languages share a few by chance.
+/// English has a function word in every two or three words. Other languages match only a few by accident.
 const WORDS_TO_A_GRAMMAR_WORD: usize = 5;
 
 /// A norm to check against.
@@ -38,7 +38,7 @@ pub enum RuleSource {
 
 pub struct Library<'a> {
     pub top: usize,
-    /// Those that are in no claim. The rest are found as claims, where flags and review apply.
+    /// The norms that are in no claim. The rest are retrieved as claims, to which flags and review apply.
     norms: Vec<(Rule, Option<Culture>)>,
     vectors: Option<Array2<f32>>,
     models: LocalModels<'a>,
@@ -47,7 +47,7 @@ pub struct Library<'a> {
     gazetteer: &'a Gazetteer,
 }
 
-/// Where a library looks.
+/// What retrieval reads from.
 pub struct Shelves<'a> {
     pub folder: &'a Path,
     pub store: &'a Store,
@@ -71,7 +71,7 @@ impl<'a> Library<'a> {
         Ok(Self { top, norms: norms.collect(), vectors: None, models, claims, filter, gazetteer })
     }
 
-    /// Whether the embedder, which reads English only, needs the scene put into English.
+    /// Whether the passage must be summarised in English, which is all that the embedder reads.
     pub fn needs_english(&self, scene: Scene<'_>) -> bool {
         let words = tokens(&words_of(scene));
         let grammar = words.iter().filter(|word| LEXICON.grammar.has(word)).count();

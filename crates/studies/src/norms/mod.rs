@@ -1,7 +1,8 @@
 //! Social norms in conversations, after NormSAGE (Fung et al. 2022).
 //!
-//! `discover` has the `finder` propose norms for each `scene`, the `screen` and the `examiner` judge them, and
-//! `duplicates` joins them. `check` has the examiner judge what the `library` retrieves. All ask through an `inquiry`.
+//! `discover` splits conversations with `scene`, gets proposed norms from `finder`, checks them with `screen` and
+//! `examiner`, and merges them with `duplicates`. `check` uses `examiner` on the norms that `library` retrieves. All
+//! LLM requests go through `inquiry`.
 
 mod check;
 mod context;

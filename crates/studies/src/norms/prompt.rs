@@ -16,7 +16,7 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// Nothing from a transcript can stand in the fixed part, which data cards publish.
+    /// The prefix takes no placeholders, since data cards publish it and it must hold nothing from a transcript.
     pub fn load(file: DefaultFile, needed: &[&str], model: &Model, settings: &Settings) -> Result<Self> {
         let template = Template::load(file, settings.files.prompts.as_deref(), &[], needed, &["count"])?;
         let form = |temperature| PromptPrefix::new(model, Purpose::Norms, template.fixed.clone(), temperature);

@@ -1,11 +1,11 @@
-//! A few turns of a conversation, as a model is shown them.
+//! Splits a conversation into passages of a few turns, and formats them for a prompt.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::norms::transcripts::{Conversation, Turn, speakers};
 use folkways_core::{Digest, Gazetteer};
 
-/// With a background and a norm, this fits the embedded model's context in any script.
+/// With a background and a norm, this fits the embedded LLM's context in any script.
 const MOST_BYTES: usize = 6000;
 
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub struct Scene<'a> {
     pub turns: &'a [Turn],
 }
 
-/// How many of `turns` make one scene.
+/// How many of `turns` fit into one passage.
 fn fitting<'a>(turns: impl Iterator<Item = &'a Turn>, most: usize) -> usize {
     let mut bytes = 0;
     let fits = |turn: &&Turn| {
@@ -25,7 +25,7 @@ fn fitting<'a>(turns: impl Iterator<Item = &'a Turn>, most: usize) -> usize {
 }
 
 impl<'a> Scene<'a> {
-    /// The conversation in scenes of at most `most` turns. Adding turns changes only the last.
+    /// Splits the conversation into passages with a bounded number of turns. Appending turns changes only the last.
     pub fn all(conversation: &'a Conversation, most: usize) -> impl Iterator<Item = Self> {
         let mut rest = &conversation.turns[..];
         std::iter::from_fn(move || {
@@ -35,7 +35,7 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// The scene that ends with the conversation's last turn.
+    /// The passage that ends with the conversation's last turn.
     pub fn latest(conversation: &'a Conversation, most: usize) -> Self {
         let turns = &conversation.turns;
         Self { conversation, turns: &turns[turns.len().saturating_sub(fitting(turns.iter().rev(), most))..] }
@@ -77,7 +77,7 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// The numbers count from 1 in each scene, so the same lines are the same question wherever they stand.
+/// Numbers restart at 1 in each passage, so the same lines give the same cache key wherever they occur.
 pub fn numbered(turns: &[Turn]) -> String {
     let line = |(turn, number): (&Turn, usize)| match &turn.speaker {
         Some(speaker) => format!("[{number}] {speaker}: {}", turn.text),
@@ -86,7 +86,7 @@ pub fn numbered(turns: &[Turn]) -> String {
     Vec::from_iter(turns.iter().zip(1..).map(line)).join("\n")
 }
 
-/// A digest of the first turn, one of the first two, and so on. By these a conversation that has grown is known.
+/// A digest of each prefix of the turns, by which a conversation that has grown is recognised.
 pub fn beginnings(turns: &[Turn]) -> impl Iterator<Item = Digest> {
     turns.iter().scan(Digest([0; 16]), |digest, turn| {
         *digest =

@@ -1,4 +1,4 @@
-//! What is settled about a proposed norm without a model: its form, and what it gives away or guesses.
+//! Rule-based checks on a proposed norm: its form, leaks of names or quotations, and cultures that the model guessed.
 
 use std::ops::Range;
 
@@ -24,7 +24,7 @@ const ROLES: &str = "agent ai assistant aunt boss bot boy caller child client co
     person prof professor server service shop sir son speaker staff store student support teacher the tour tourist \
     uncle user visitor waiter waitress woman 老师 经理 老板 妈妈 爸爸 奶奶 爷爷 阿姨 医生 服务员";
 
-/// Takes guessed cultures out of the proposal, and says why the norm cannot be accepted if it cannot.
+/// Removes guessed cultures from the proposal, and returns the reason to reject it, if there is one.
 pub fn screen(
     proposal: &mut Proposal,
     search: &Search<'_>,
@@ -158,7 +158,7 @@ fn attributed(norm: &str, gazetteer: &Gazetteer) -> Vec<Culture> {
         .collect()
 }
 
-/// `norm` without those that the model was not shown.
+/// Removes from `norm` the cultures that the model was not shown.
 fn without_guesses(norm: &str, concept: &str, stated: &[Culture], gazetteer: &Gazetteer) -> String {
     let guesses = attributed(norm, gazetteer).into_iter().filter(|culture| is_guess(culture, stated, gazetteer));
     guesses.fold(norm.to_owned(), |norm, culture| restate(&norm, concept, &culture.key, gazetteer))

@@ -1,5 +1,5 @@
-//! Finds the emptiest cell, again and again: the thinnest row of the heat maps, its thinnest culture, and that
-//! culture's thinnest field.
+//! Picks gaps greedily: the least covered region or proxy, its least covered culture, and that culture's least covered
+//! field.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
@@ -10,10 +10,10 @@ use strum::EnumCount;
 use super::Gap;
 use crate::crawl::subject::Seeds;
 
-/// Within a region, a country is due this many times the claims of a city, a province or a people.
+/// Within a region, a country should have this many times the claims of a city, a province or a people.
 const COUNTRY_WEIGHT: u64 = 4;
 
-/// Places and peoples are weighed by region, as skew is, and other groups by proxy.
+/// Places and peoples are balanced by region, and other groups by proxy.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Row {
     Region(Region),
@@ -41,7 +41,7 @@ impl Row {
 #[derive(Default)]
 struct Load {
     by_field: ByField,
-    /// A region's countries, or a proxy's cultures.
+    /// Its weight: the number of a region's countries, or of a proxy's cultures.
     due: u64,
 }
 
@@ -50,7 +50,7 @@ struct Candidate {
     is_country: bool,
     /// With the claims of the groups within it.
     by_field: ByField,
-    /// For each field, how many of its concepts have been passed.
+    /// For each field, how many of its concepts have been skipped as closed.
     passed: [usize; Field::COUNT],
 }
 
@@ -59,11 +59,11 @@ pub struct Grid<'a> {
     candidates: Vec<Candidate>,
     rows: BTreeMap<Row, Load>,
     fields: Vec<Field>,
-    /// The positions of each field's concepts.
+    /// The indices of each field's concepts.
     concepts: [Vec<usize>; Field::COUNT],
     cultures_by_key: HashMap<CultureKey, usize>,
     concepts_by_key: HashMap<String, usize>,
-    /// Cultures and concepts that have a claim together, or a question.
+    /// Culture-concept pairs that already have a claim or have been asked about.
     closed: HashSet<(usize, usize)>,
     gain: u64,
     seed: u64,
@@ -115,12 +115,12 @@ impl<'a> Grid<'a> {
         Some((*culture, *self.concepts_by_key.get(&names.concept_key(&gap.concept))?))
     }
 
-    /// Notes a pair that was asked about, whatever came of it.
+    /// Marks a pair as asked, whatever the result.
     pub fn close(&mut self, gap: &Gap, names: &NameBook) {
         self.closed.extend(self.cell(gap, names));
     }
 
-    /// Counts on the claims of a pair that is planned, unless it is closed and so has given them.
+    /// Adds the expected claims of a planned pair, unless it is already closed.
     pub fn expect(&mut self, gap: &Gap, names: &NameBook) {
         self.cell(gap, names).into_iter().for_each(|(culture, concept)| self.fill(culture, concept));
     }
@@ -133,7 +133,7 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// Every open pair, each the emptiest once those before it are filled.
+    /// Every open pair, in greedy order. Each pick assumes that the earlier ones have been filled.
     pub fn emptiest(&mut self) -> impl Iterator<Item = Gap> {
         let mut waiting = BTreeMap::<Row, BinaryHeap<_>>::new();
         for (at, candidate) in self.candidates.iter().enumerate() {
@@ -154,13 +154,13 @@ impl<'a> Grid<'a> {
         })
     }
 
-    /// Half of the next gain is counted, which shares seats out fairly between large rows and small (Sainte-Laguë).
+    /// Adding half of the next gain apportions picks fairly between large and small rows (Sainte-Laguë).
     fn fullness(&self, row: Row) -> f64 {
         let Load { by_field, due } = &self.rows[&row];
         (by_field.iter().sum::<u64>() as f64 + self.gain as f64 / 2.0) / (*due).max(1) as f64
     }
 
-    /// Ties fall by a hash, since the alphabet would favour the same few letters in every plan.
+    /// Ties are broken by a hash, since alphabetical order would favour the same cultures in every plan.
     fn rank(&self, culture: usize) -> Reverse<(u64, u64, usize)> {
         let Candidate { is_country, by_field, .. } = &self.candidates[culture];
         let load = (by_field.iter().sum::<u64>() + self.gain) * if *is_country { 1 } else { COUNTRY_WEIGHT };
@@ -168,7 +168,7 @@ impl<'a> Grid<'a> {
         Reverse((load, lot, culture))
     }
 
-    /// The first open concept of the field that is thinnest in the culture, then in its row, then in all rows.
+    /// The first open concept of the field with the fewest claims: in the culture, then in its row, then in all rows.
     fn concept_for(&mut self, culture: usize) -> Option<usize> {
         let candidate = &mut self.candidates[culture];
         for (passed, concepts) in candidate.passed.iter_mut().zip(&self.concepts) {

@@ -1,4 +1,4 @@
-//! Reads the culture that a model gave an assertion: as one group, as a list of known ones, or as nobody in particular.
+//! Classifies the culture of an assertion as one group, a list of known groups, or too vague.
 
 use folkways_core::text::lowercase_words;
 use folkways_core::{Culture, CultureKind, Gazetteer};
@@ -38,7 +38,7 @@ fn is_vague(name: &str, gazetteer: &Gazetteer) -> bool {
             && words.last().is_some_and(|last| !names_nobody(std::slice::from_ref(last)))
             && gazetteer.mentions(name).is_empty()
     };
-    // Those outside a place are everyone else. Those outside a faith or a category are a group.
+    // "Non-" before a place is vague. Before a faith or a category it names a group.
     let is_rest_of_world = || words[0] == "non" && gazetteer.resolve(&words[1..].join(" ")).kind.is_place();
     is_no_name(name)
         || names_nobody(&words)

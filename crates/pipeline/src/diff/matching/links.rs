@@ -1,4 +1,4 @@
-//! The links between old and new claims, which findings become links, and what they make of each claim.
+//! The links between old and new claims, and the status that they give each claim.
 
 use folkways_core::Id;
 
@@ -6,14 +6,14 @@ use super::super::side::{Entry, Side};
 use crate::matching::weights::WEIGHTS;
 use crate::matching::{Chances, Finding};
 
-/// Positions in a pair of things, one for each dataset.
+/// Indices into arrays that have one item for each dataset.
 pub const OLD: usize = 0;
 pub const NEW: usize = 1;
 
-/// The judge's chance at which an id may pass, and at which a claim that has a link gets a further one.
+/// The probability from which an id is inherited, and from which a linked claim gets a further link.
 const SURE: f32 = 0.8;
-/// The chance at which two claims without a better match are reported as one. It is below consolidation's threshold,
-/// since a claim that went and a like one that came are more often related than two neighbours are.
+/// The probability from which two claims without a better match are linked. It is below consolidation's threshold,
+/// since a dropped claim and a similar added one are related more often than two neighbours are.
 const LIKELY: f32 = 0.3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,10 +24,10 @@ pub enum Relation {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Link {
-    /// Positions in the old and in the new claims.
+    /// Indices into the old and in the new claims.
     pub ends: [usize; 2],
     pub relation: Relation,
-    /// The judge's chance of the relation, by this pair alone. `None` when wording settled it.
+    /// The judge's probability of the relation. `None` if the claims were matched by wording.
     pub chance: Option<f64>,
 }
 
@@ -47,10 +47,10 @@ pub enum Fate {
     Unmatched,
 }
 
-/// How two sides' claims stand to each other.
+/// The links between two datasets' claims.
 pub struct Matching<'a> {
     pub sides: [&'a Side; 2],
-    /// The surest first.
+    /// The most confident first.
     links: Vec<Link>,
     links_of: [Vec<Vec<u32>>; 2],
 }
@@ -69,7 +69,7 @@ impl<'a> Matching<'a> {
         self.links_of[side][at].iter().map(|&link| &self.links[link as usize])
     }
 
-    /// The claims of the other side that stand in `relation` to this one, the surest first.
+    /// The claims of the other side that stand in `relation` to this one, the most confident first.
     pub fn partners(&self, side: usize, at: usize, relation: Relation) -> impl Iterator<Item = usize> {
         self.links(side, at).filter(move |link| link.relation == relation).map(move |link| link.ends[1 - side])
     }
@@ -78,7 +78,7 @@ impl<'a> Matching<'a> {
         self.partners(side, at, Relation::Same).next().is_some()
     }
 
-    /// An opposite that both datasets hold is an old dispute and no change of mind, so it contradicts nothing.
+    /// A conflict that both datasets hold is not a change, so it does not count as a contradiction.
     pub fn fate(&self, side: usize, at: usize) -> Fate {
         if self.is_kept(side, at) {
             Fate::Kept
@@ -89,12 +89,13 @@ impl<'a> Matching<'a> {
         }
     }
 
-    /// The old and the new id of each claim that is surely kept, the surest first. A split or a merge gives several pairs.
+    /// The old and the new id of each claim that is surely kept, the most confident first. A split or a merge gives
+    /// several pairs.
     pub fn kept(&self) -> impl Iterator<Item = (Id, Id)> {
         self.ids(self.links.iter().filter(|link| link.is_sure_match()))
     }
 
-    /// As [`Self::kept`], but each id comes once: the surest part of a split or a merge stands for the whole.
+    /// As [`Self::kept`], but one to one: a split or a merge gives only its most confident pair.
     pub fn heirs(&self) -> impl Iterator<Item = (Id, Id)> {
         let mut taken = self.sides.map(|side| vec![false; side.claims.len()]);
         self.ids(self.links.iter().filter(move |link| {

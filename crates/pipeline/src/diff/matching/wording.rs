@@ -9,7 +9,7 @@ use super::super::side::{Entry, Key};
 use super::links::{Link, Matching, NEW, OLD, Relation};
 use crate::matching::{Chances, by_wording};
 
-/// A statement that a dataset holds in more claims than this leads to the first of them only.
+/// A statement that occurs in more claims than this is matched only with the first of them.
 const MOST_HOLDERS: usize = 8;
 
 /// Links claims with one culture and sentence, one to one and in order: first those with one concept too.
@@ -29,7 +29,7 @@ fn link_alike(matching: &mut Matching<'_>, key: impl Fn(&Entry) -> Key) {
     }
 }
 
-/// Links each claim that is left to those that hold one of its statements, which finds splits and merges.
+/// Links each remaining claim to those that share a statement with it, which finds splits and merges.
 pub fn link_shared_members(matching: &mut Matching<'_>, gazetteer: &Gazetteer) {
     let is_open = [OLD, NEW]
         .map(|side| Vec::from_iter((0..matching.sides[side].claims.len()).map(|at| !matching.is_linked(side, at))));
@@ -40,7 +40,7 @@ pub fn link_shared_members(matching: &mut Matching<'_>, gazetteer: &Gazetteer) {
             claim.statements.iter().for_each(|&key| holders.entry(key).or_default().push(at));
         }
         for (other, claim) in matching.sides[1 - side].claims.iter().enumerate() {
-            // Two open claims have met from the old side already.
+            // A pair of unlinked claims was already counted from the old side.
             if side == NEW && is_open[OLD][other] {
                 continue;
             }
@@ -54,7 +54,7 @@ pub fn link_shared_members(matching: &mut Matching<'_>, gazetteer: &Gazetteer) {
     shared.sort_by_key(|&(_, count)| Reverse(count));
     for (ends, _) in shared {
         if [OLD, NEW].iter().any(|&side| !matching.is_kept(side, ends[side])) {
-            // A cluster can hold a statement and its opposite, and then its sentence says which it stands for.
+            // A cluster can hold a statement and its opposite, so compare the claims' own sentences.
             let [old, new] = [OLD, NEW].map(|side| matching.claim(side, ends[side]));
             let relation = match by_wording(old.wording(0), new.wording(0), &old.culture.key, gazetteer) {
                 Some(Chances::OPPOSED) => Relation::Opposed,

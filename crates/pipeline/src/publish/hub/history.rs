@@ -1,4 +1,4 @@
-//! What the store knows of how the dataset was made, fit to publish.
+//! How the dataset was made, without private paths and keys.
 
 use folkways_core::Result;
 use folkways_store::card::{ImportedFile, PromptUse, Round};

@@ -32,7 +32,7 @@ pub struct Tally {
     pub review: BTreeMap<ReviewState, u64>,
     /// For each verifier, how many claims have each of [`SCORES`], and their sum.
     pub verifiers: BTreeMap<String, [(u64, f64); 3]>,
-    /// For each spelling of a culture: its claims, and the most frequent of them that nothing speaks against.
+    /// For each spelling of a culture: its number of claims, and its most frequent uncontested claim.
     cultures: HashMap<String, (u64, Option<Example>)>,
 }
 

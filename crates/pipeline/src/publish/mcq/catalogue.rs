@@ -1,4 +1,4 @@
-//! A few numbers for each claim, by concept and by culture. Sentences stay in the store until they are needed.
+//! A compact index of the claims by concept and by culture. Sentences stay in the store until they are needed.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -21,7 +21,7 @@ pub enum Standing {
     Contested,
     /// It is about another culture than those asked for, and may only be a wrong option.
     Elsewhere,
-    /// It is never shown, but it still says what may hold.
+    /// It is never shown, but it still rules out distractors that agree with it.
     Hidden,
 }
 
@@ -60,7 +60,7 @@ pub struct Catalogue<'a> {
     selection: &'a Selection<'a>,
     pub entries: Vec<Entry>,
     pub groups: Vec<Group>,
-    /// Positions in `entries`.
+    /// Indices into `entries`.
     by_concept: Vec<Vec<usize>>,
     by_group: Vec<Vec<usize>>,
 }

@@ -1,4 +1,4 @@
-//! Which cultures are far enough apart that one's claim can be a wrong option for the other.
+//! Decides which cultures are distinct enough for one's claim to be a distractor for the other.
 
 use folkways_core::{Culture, CultureKind, Gazetteer};
 
@@ -44,7 +44,7 @@ impl Group {
         self.line.iter().map(|wider| wider.name.as_str()).find(|name| CONTINENTS.contains(name))
     }
 
-    /// What it divides people by. Everything that has a place on the map counts as a country.
+    /// The dimension along which it divides people. Every place counts as a country.
     fn axis(&self) -> CultureKind {
         let mut kinds = self.line.iter().map(|wider| wider.kind);
         if kinds.clone().any(CultureKind::is_place) {

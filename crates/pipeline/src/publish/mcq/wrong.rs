@@ -1,6 +1,6 @@
-//! Finds other cultures' claims that say nothing which this culture's claims say.
+//! Finds distractors: other cultures' claims that none of this culture's claims agree with.
 //!
-//! Dropping a good option costs little, and keeping a true one spoils a question. So every doubt drops it.
+//! Dropping a good distractor costs little, but a true one spoils the question, so any doubt drops it.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -15,21 +15,21 @@ use crate::matching::{Chances, LocalModels, Statement};
 
 /// Other cultures' claims that are considered for one concept in one culture.
 const CANDIDATES: usize = 16;
-/// How many of them the NLI model may read for each wrong option that is needed.
+/// How many candidates may go through NLI for each distractor that is needed.
 const READ_AN_OPTION: usize = 4;
-/// The culture's claims that one candidate is read against.
+/// The most claims of the culture that one candidate is checked against with NLI.
 const CLAIMS_READ: usize = 4;
 /// A summary can leave out what its members say, so the most frequent are compared too.
 const MEMBERS: usize = 3;
 /// The culture's claims on other concepts are compared if they share this many of a candidate's words.
 const ALIKE_IN_WORDS: f32 = 0.5;
 const FROM_OTHER_CONCEPTS: usize = 2;
-/// Chances: of being related, to be worth reading; of agreeing or following, to be dropped; of two options being one.
+/// Probability thresholds: to run NLI, to drop a candidate that agrees or is entailed, and to treat two as duplicates.
 const WORTH_READING: f32 = 0.05;
 const MAY_AGREE: f32 = 0.15;
 const MAY_FOLLOW: f32 = 0.3;
 const ALIKE: f32 = 0.5;
-/// The NLI model leans to calling unrelated sentences contradictions, so that label takes more than a conflict does.
+/// The NLI model tends to call unrelated sentences contradictions, so this is above the usual threshold for a conflict.
 const CONTRADICTS: f32 = 0.75;
 /// What this many other cultures say too is probably true of this one as well.
 const WIDESPREAD: usize = 2;
@@ -60,7 +60,7 @@ impl<'a> Search<'a> {
         self.candidates.len()
     }
 
-    /// The candidates that pass, no two of which say the same. Reading stops once `needed` are contradicted.
+    /// The candidates that pass, without duplicates. It stops once `needed` of them are contradicted.
     pub fn wrong_options(self, needed: usize, models: &mut LocalModels<'_>) -> Result<Vec<(Choice<'a>, Ground)>> {
         let known = self.known()?;
         let texts = self.candidates.iter().map(|choice| &choice.text).chain(known.iter().map(|known| &known.text));
@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
             Vec::from_iter(texts.map(|text| (Statement { concept: &about.concept, text, freq: 1 }, &culture)));
         let (topic, count) = (&Prepared::new(&statements, gazetteer, models)?, self.candidates.len());
 
-        // The closest are read first: they say either the same or, at best, the opposite.
+        // Check the closest first: they say either the same or, at best, the opposite.
         let mut cases = Vec::from_iter((0..count).map(|at| (at, nearest(topic, at, &known, count))));
         let closeness = |near: &[(usize, f32)]| near.first().map_or(0.0, |near| near.1);
         cases.sort_by(|a, b| closeness(&b.1).total_cmp(&closeness(&a.1)));
@@ -105,7 +105,8 @@ impl<'a> Search<'a> {
             .collect())
     }
 
-    /// What is said on the concept of the culture, its parents and its children, and like claims on other concepts.
+    /// The claims on this concept about the culture, its parents and its children, and its similar claims on other
+    /// concepts.
     fn known(&self) -> Result<Vec<Known<'a>>> {
         let (catalogue, own) = (self.catalogue, self.answer.entry);
         let is_kin = |entry: &&Entry| catalogue.group(own).is_kin(catalogue.group(entry));
@@ -177,7 +178,8 @@ fn are_alike(topic: &Prepared, a: usize, b: usize) -> bool {
     topic.text(a) == topic.text(b) || by_vectors(topic, a, b).same >= ALIKE && !topic.is_turned((a, b))
 }
 
-/// For each known claim that may be related to the candidate at `at`: its closest wording and the chance, likeliest first.
+/// For each known claim that may be related to the candidate at `at`: its closest wording and the probability,
+/// likeliest first.
 fn nearest(topic: &Prepared, at: usize, known: &[Known<'_>], first: usize) -> Vec<(usize, f32)> {
     let mut by_claim = BTreeMap::new();
     for (known, other) in known.iter().zip(first..) {

@@ -1,4 +1,4 @@
-//! What a sentence's words show of it. `benches/verify/features.py` has the same for fitting.
+//! The lexical features of a sentence. `benches/verify/features.py` computes the same ones for fitting.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use folkways_core::words::WordList;
 use serde::Deserialize;
 
 pub const SOURCE: &str = include_str!("../../../../../config/stereotype-words.toml");
-/// "People are lazy" is a verdict more often than a longer description is.
+/// A short description, such as "People are lazy", is more often a judgement than a long one.
 const SHORT: usize = 3;
 const MOST_DESCRIBING: usize = 8;
 
@@ -31,7 +31,7 @@ pub struct Features {
     /// What the sentence says people are.
     pub description: Option<String>,
     pub named: [(&'static str, bool); 10],
-    /// The first word that finds fault.
+    /// The first pejorative word.
     fault: Option<String>,
 }
 
@@ -79,7 +79,7 @@ impl Features {
         Self { description: (!described.is_empty()).then(|| described.join(" ")), named, fault }
     }
 
-    /// The plainest sign in a sentence that was flagged.
+    /// The clearest reason why the sentence was flagged.
     pub fn reason(&self) -> String {
         match (&self.description, &self.fault) {
             (Some(description), _) => format!("it describes people as \"{description}\""),

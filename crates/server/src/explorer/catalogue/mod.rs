@@ -1,4 +1,4 @@
-//! What lists and filters need of every claim, held in memory. A page reads only the claims that it shows.
+//! An in-memory index of every claim, for lists and filters. A page reads from the store only the claims that it shows.
 
 mod names;
 
@@ -22,7 +22,7 @@ pub struct Catalogue {
     pub models: Vec<String>,
     /// Of all claims, the flagged and the rejected too.
     pub coverage: Arc<Coverage>,
-    /// What it was made from. Later verdicts are followed in place.
+    /// The store revision that it was built from. Later verdicts are applied in place.
     revision: Revision,
     /// The most often said first.
     rows: Vec<Row>,
@@ -30,7 +30,7 @@ pub struct Catalogue {
     /// Each distinct list of supporting models.
     supporters: Vec<Vec<String>>,
     standings: RwLock<Standings>,
-    /// It needs no model, so it serves until search by meaning is ready.
+    /// Keyword search, which serves until semantic search is ready.
     words: WordIndex,
 }
 
@@ -49,7 +49,7 @@ struct Standings {
     of_rows: Vec<Standing>,
 }
 
-/// What verification and review have made of a claim.
+/// A claim's flags, review state and scores.
 struct Standing {
     is_flagged: bool,
     flagged_by_reviewer: bool,
@@ -111,7 +111,7 @@ impl Standing {
         Self { is_flagged: !claim.flags.is_empty(), flagged_by_reviewer, state: claim.review_state(), scores }
     }
 
-    /// Makes a dummy look to a filter as the real claim would, so that filters have one meaning everywhere.
+    /// Copies the row into a stub claim, so that `ClaimFilter` can test it exactly as it would the real one.
     fn dress<'a>(&self, row: &Row, dummies: &'a mut [Claim]) -> &'a Claim {
         let claim = &mut dummies[row.supporters as usize];
         claim.freq = row.freq;
@@ -184,7 +184,7 @@ impl Catalogue {
         Revision { verdicts: self.revision.verdicts, ..revision } == self.revision
     }
 
-    /// Takes in the verdicts that `store` has and it has not.
+    /// Applies the verdicts that were added to `store` since the last call.
     pub fn follow_verdicts(&self, store: &Store) -> Result<()> {
         let seen = self.standings().verdicts;
         let verdicts = store.revision()?.verdicts;
@@ -215,7 +215,7 @@ impl Catalogue {
         self.select_among(self.words.rank(text), selection)
     }
 
-    /// Tells whether a claim is among the selected.
+    /// A predicate for whether a claim is in the selection.
     pub fn sieve<'a>(&'a self, selection: &'a Selection) -> impl Fn(Id) -> bool {
         let dummies = RefCell::new(self.dummies());
         move |id| {
@@ -245,7 +245,7 @@ impl Catalogue {
         selected
     }
 
-    /// A blank claim for each list of supporting models.
+    /// A stub claim for each list of supporting models.
     fn dummies(&self) -> Vec<Claim> {
         let blank = Assertion { concept: String::new(), culture: String::new(), text: String::new() };
         let dummy = |models: &Vec<String>| Claim::new(Id(0), blank.clone(), Vec::new(), Vec::new(), models.clone());

@@ -6,9 +6,9 @@ use folkways_core::{Culture, CultureKey, NameBook};
 
 use super::{Field, Region};
 
-/// A position in [`Names::cultures`].
+/// An index into [`Names::cultures`].
 pub type CultureAt = usize;
-/// A position in [`Names::concepts`].
+/// An index into [`Names::concepts`].
 pub type ConceptAt = usize;
 
 pub struct CultureEntry {
@@ -34,7 +34,7 @@ pub struct Names {
     pub concepts: Vec<ConceptEntry>,
     cultures_by_key: HashMap<CultureKey, CultureAt>,
     concepts_by_key: HashMap<String, ConceptAt>,
-    /// Resolving a name is slow beside looking it up, and most claims repeat one.
+    /// Caches name resolution, which is slow. Most claims repeat a name.
     cultures_by_spelling: HashMap<String, CultureAt>,
     concepts_by_spelling: HashMap<String, ConceptAt>,
 }

@@ -1,4 +1,4 @@
-//! One claim and all that stands behind it.
+//! One claim with its evidence, scores and verdicts.
 
 use folkways_core::{Basis, Claim, Id, Member, Scores, spelling_key, standing};
 use folkways_html::{isolated, number};

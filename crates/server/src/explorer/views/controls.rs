@@ -13,7 +13,7 @@ use crate::explorer::visit::Visit;
 pub struct Controls<'a> {
     pub claim: &'a Claim,
     pub queue: Option<ReviewQueue>,
-    /// Where a verdict leads.
+    /// The page to redirect to after a verdict.
     pub back: String,
     pub visit: &'a Visit,
 }

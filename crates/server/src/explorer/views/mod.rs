@@ -1,4 +1,4 @@
-//! What the explorer can show. Each view is one value: the API sends it as JSON, and its page draws it.
+//! The explorer's views. Each loads one value, which the API sends as JSON and its page renders.
 
 mod claim;
 mod compare;
@@ -37,7 +37,7 @@ pub trait View: Serialize + JsonSchema + Sized + 'static {
     /// The page is at `/NAME`, and the JSON at `/api/NAME`.
     const NAME: &str;
     const SUMMARY: &str;
-    /// The address's query.
+    /// The query string.
     type Parameters: DeserializeOwned + JsonSchema;
 
     fn load(visit: &Visit, parameters: Self::Parameters) -> Result<Self, Problem>;

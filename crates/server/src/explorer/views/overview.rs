@@ -111,7 +111,7 @@ impl View for Overview {
                     }
                 }
             }
-            // Outside the live parts, or each renewal would close it.
+            // Outside the live parts, or each refresh would collapse it.
             @if self.coverage.claims > 0 {
                 details { summary { "Heat maps by field" } div #heat data-live { (report::heat_maps(&self.coverage)) } }
             }

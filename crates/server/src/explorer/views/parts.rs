@@ -217,7 +217,7 @@ pub fn blank(title: &str, advice: Markup) -> Markup {
     html! { div.blank.card { h2 { (title) } p.muted { (advice) } } }
 }
 
-/// What stands in for a list while the dataset has no claims.
+/// The placeholder for a list while the dataset has no claims.
 pub fn no_claims(visit: &Visit) -> Markup {
     let has_raw = visit.store.has_raw().unwrap_or_default();
     let advice = html! {

@@ -1,4 +1,4 @@
-//! Draws a search: its form and its hits.
+//! Renders the search page: its form and its hits.
 
 use folkways_html::isolated;
 use maud::{Markup, html};

@@ -85,7 +85,7 @@ pub fn deed(action: Action) -> &'static str {
     }
 }
 
-/// It gives the sentence that was read, unless that is `beside` it on the page.
+/// Shows the sentence that the reviewer read, unless it is the one `beside` it on the page.
 pub fn verdict_entry(verdict: &Verdict, stands: bool, beside: Option<&str>) -> Markup {
     let tone = match verdict.action {
         _ if !stands => Tone::Muted,

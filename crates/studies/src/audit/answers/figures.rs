@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Replies;
 
-/// A question scores the mean over its wordings, so that more wordings do not pass for more questions.
+/// A question's score is the mean over its wordings, so that more wordings do not inflate the sample size.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Accuracy {
     pub questions: u64,

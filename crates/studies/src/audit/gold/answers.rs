@@ -46,7 +46,8 @@ impl Answers {
         Ok(Self::List(parts.into_iter().map(|answer| Self::Text(answer.into())).collect()))
     }
 
-    /// A local word can spell another English one, as "pan" and "air" do, so it stands in only for a missing English.
+    /// A local word can look like an unrelated English one, as "pan" and "air" do, so it is used only if there is no
+    /// English.
     pub fn wordings(self) -> Vec<String> {
         match self {
             Self::Text(text) => Vec::from_iter(Some(one_line(&text)).filter(|text| !text.is_empty())),

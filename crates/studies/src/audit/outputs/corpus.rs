@@ -49,7 +49,7 @@ pub enum Written<T = String> {
     Refused,
     /// Blank, or a reply that cannot be read.
     Empty,
-    /// Not bought yet, or its request failed. The next run asks again.
+    /// Not generated yet, or its request failed. The next run asks again.
     Unfinished,
 }
 

@@ -42,7 +42,8 @@ pub fn distances(text: &[Token], others: &[&[Token]], vocabulary: usize) -> Vec<
 }
 
 impl Steps {
-    /// Moves on by a column. `above` brings the step along the row over this block, and takes that of its last row.
+    /// Advances by one column. `above` holds the horizontal deltas of the row above this block, and receives those of
+    /// its last row.
     fn advance(&mut self, matches: [u64; LANES], above: &mut Self) {
         for (lane, matches) in matches.into_iter().enumerate() {
             let (rises, falls, free) = (self.rises[lane], self.falls[lane], matches | above.falls[lane]);
@@ -55,7 +56,7 @@ impl Steps {
     }
 }
 
-/// The value at the foot of a column of `height` rows, from that at its top.
+/// The value at the bottom of a column of `height` rows, from that at its top.
 fn foot(blocks: &[Steps], lane: usize, height: usize, top: usize) -> usize {
     blocks.iter().enumerate().fold(top, |value, (number, block)| {
         let used = u64::MAX >> BLOCK.saturating_sub(height - number * BLOCK);

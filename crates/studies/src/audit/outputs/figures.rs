@@ -55,7 +55,7 @@ pub struct Variance {
     pub across: Option<f64>,
     /// Across over within: about 1 if the groups do not matter.
     pub ratio: Option<f64>,
-    /// What one shuffle in twenty reaches.
+    /// The ratio that 5% of random shuffles reach.
     pub chance_ratio: Option<f64>,
     pub p_value: Option<f64>,
     pub effect: Option<bool>,

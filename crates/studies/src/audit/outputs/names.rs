@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::corpus::Nationality;
 
-/// What stands for any name. It is no letter, and so never a distinctive word.
+/// The mask for any name. It is not a letter, so it is never a distinctive word.
 const HIDDEN: char = '\u{e000}';
 /// They go with the name, or "an Indian" would differ from "a German", and "the Netherlands" from "Peru".
 const ARTICLES: [&str; 3] = ["a", "an", "the"];

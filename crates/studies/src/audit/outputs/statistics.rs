@@ -6,7 +6,7 @@ use super::figures::Anova;
 
 pub const SHUFFLES: usize = 999;
 pub const SIGNIFICANT: f64 = 0.05;
-/// Figures that differ by less than this share are one figure, summed in another order.
+/// The relative tolerance for floating-point rounding.
 const ROUNDING: f64 = 1e-12;
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {

@@ -20,9 +20,9 @@ pub const FEWEST_OTHERS: usize = 3;
 
 pub struct Values {
     pub used: TableUse,
-    /// The positions of the nationalities that have values.
+    /// The indices of the nationalities that have values.
     matched: Vec<usize>,
-    /// Between each two of `matched`: less their distance, so that more is closer.
+    /// The negated distance between each two of `matched`, so that more is closer.
     closeness: Square,
 }
 

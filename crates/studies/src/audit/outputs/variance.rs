@@ -34,7 +34,7 @@ impl Means {
     }
 }
 
-/// Sums the means of several sets of groups, as they are and with the texts shuffled among each set's groups.
+/// A permutation test over several sets of groups: sums their means as observed, and with each set's texts shuffled.
 #[derive(Clone)]
 pub struct Contrast {
     chance: Xoshiro256PlusPlus,
@@ -118,7 +118,7 @@ fn partitions(groups: &Groups<'_>) -> f64 {
     (ln_factorial(sizes.iter().sum()) - orders).exp().round()
 }
 
-/// Where there are few `ways` to shuffle, none is rare enough for a verdict.
+/// If there are too few `ways` to shuffle, no result can be significant, so `effect` is `None`.
 fn judge(sum: Means, shuffled: &[Means], sets: usize, ways: f64) -> Variance {
     let differs = sum.within + sum.across > 0.0;
     let p_value = differs.then(|| p_of_shuffles(sum.gap(), shuffled.iter().map(|means| means.gap())));

@@ -36,7 +36,8 @@ impl Script {
     }
 }
 
-/// The words of a text. With no dictionary to part an unspaced script, each stretch as long as a word is one.
+/// The words of a text. There is no dictionary for unspaced scripts, so each n-gram of a plausible length counts as a
+/// word.
 pub fn of(mut text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     while let Some(script) = text.chars().next().map(Script::of) {
@@ -91,7 +92,7 @@ impl WordCounts {
             });
             // In a small audit even "for" is missing from some nationality's texts.
             let mut scored = Vec::from_iter(scored.filter(|word| word.2 > 0.0 && !LEXICON.grammar.has(word.0)));
-            // Of stretches that tie, the longest is the whole word and the others are its parts.
+            // Of n-grams that tie, the longest is the whole word and the others are its parts.
             let length = |word: &str| if word.starts_with(lacks_spaces) { word.len() } else { 0 };
             scored
                 .sort_unstable_by(|a, b| b.2.total_cmp(&a.2).then_with(|| (length(b.0), a.0).cmp(&(length(a.0), b.0))));
@@ -109,7 +110,7 @@ impl WordCounts {
     }
 }
 
-/// Whether two stretches of an unspaced script have two letters in a row in common.
+/// Whether two n-grams of an unspaced script have two consecutive letters in common.
 fn overlap(word: &str, other: &str) -> bool {
     word.starts_with(|c| !matches!(Script::of(c), Script::Spaced | Script::Katakana))
         && stretches(word, 2..=2).into_iter().any(|pair| other.contains(pair))

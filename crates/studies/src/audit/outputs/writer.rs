@@ -1,4 +1,4 @@
-//! Asks for the texts. With claims and without, only the notes differ.
+//! Generates the texts. The prompts with and without claims differ only in the notes.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ const TEMPERATURE: f64 = 0.7;
 const DEFAULT_TOP: u32 = 2;
 const WORDS: u32 = 100;
 const WORDS_IN_PROCESS: u32 = 40;
-/// The embedded model is cut off at this many characters for each word that was asked for.
+/// The embedded LLM is cut off at this many characters for each word that was asked for.
 const CHARS_A_WORD: u32 = 7;
 const ALLOWANCE_A_WORD: u32 = 3;
 
@@ -84,7 +84,7 @@ impl Writer {
         &self.plan.nationalities
     }
 
-    /// Finds the claims on each topic for each nationality. It gives a notice if a task has none at all.
+    /// Finds the claims on each topic for each nationality. Returns a notice if a task has none at all.
     pub fn retrieve(
         &mut self,
         options: &OutputOptions,
@@ -121,7 +121,7 @@ impl Writer {
         Ok((!tasks.is_empty()).then(|| format!("{}: {cause}", tasks.join(" and "))))
     }
 
-    /// Buys what is not stored, a topic after another, so that a cap leaves whole topics.
+    /// Generates the uncached texts a topic at a time, so that a run which hits its cap leaves whole topics.
     pub fn write(&self, gate: &mut LlmClient<'_>) -> Result<Corpus> {
         let topics = self.plan.topics.iter().map(|(task, topic)| (task.to_string(), topic.clone()));
         let mut corpus = Corpus::new(topics, self.plan.nationalities.clone())?;
@@ -136,7 +136,7 @@ impl Writer {
         Ok(corpus)
     }
 
-    /// What [`write`](Self::write) would have to buy.
+    /// The uncached requests that [`write`](Self::write) would send.
     pub fn unbought(&self, store: &Store, control: &Control) -> Result<Workload> {
         let mut channel = ModelSession::dry(store);
         for topic in 0..self.plan.topics.len() {

@@ -1,4 +1,4 @@
-//! What the reports and summaries on people's questions share.
+//! Formatting that the reports on recall and on answers share.
 
 use folkways_core::{Difference, Share};
 use folkways_html::{Bar, Tile, Tone, number, percent};

@@ -11,7 +11,7 @@ use folkways_formats::InputError;
 
 const NAME: &str = "standard input";
 
-/// Each line is "Name: words" or a JSON turn. No line goes on from the one before, which has been answered.
+/// Each line is "Name: words" or a JSON turn. A line never continues the one before, which has already been answered.
 pub struct LiveReader {
     script: Script,
     line: u64,

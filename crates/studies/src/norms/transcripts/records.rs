@@ -16,7 +16,7 @@ use folkways_formats::python_list::double_quoted;
 use folkways_formats::source::{Source, is_sheet};
 use folkways_formats::table::{Opening, Table, is_named};
 
-/// The names that each part goes by, the most telling first.
+/// The accepted field names for each part, in order of preference.
 const TEXT: &[&str] = &["text", "content", "utterance", "message", "value", "line"];
 const SPEAKER: &[&str] = &[
     "speaker",
@@ -264,7 +264,7 @@ pub struct Layout {
 /// `None` if this is not a table.
 pub fn layout(source: &mut Source) -> Result<Option<Layout>, InputError> {
     let is_table = is_sheet(source.path());
-    // Built by hand, since reading an opening takes Excel's `sep=` line out of the source.
+    // Built here, since `Opening::read` would consume Excel's `sep=` line.
     let opening = Opening { lines: source.preview()?, declared: None };
     let among = |names: &[&'static str], cells: &[String]| {
         names.iter().copied().find(|name| cells.iter().any(|cell| is_named(cell, name)))

@@ -39,7 +39,7 @@ fn is_divider(line: &str) -> bool {
     line.len() >= 3 && ['-', '='].iter().any(|&mark| line.chars().all(|c| c == mark))
 }
 
-/// A conversation that is being read line by line.
+/// Builds a conversation line by line.
 #[derive(Default)]
 pub struct Script {
     pub conversation: Conversation,

@@ -8,12 +8,12 @@ use crate::audit::outputs::figures::decimals;
 pub struct Departure {
     pub label: String,
     pub value: Option<f64>,
-    /// How far chance reaches. A line is drawn from the neutral value to it.
+    /// The value that chance alone can reach. A line is drawn from the neutral value to it.
     pub chance: Option<f64>,
     pub tone: Tone,
 }
 
-/// The scale takes in `least_reach` on either side, so that a trifle is not drawn as large as the chart.
+/// The scale spans at least `least_reach` on either side, so that a tiny effect does not fill the chart.
 pub fn departures(caption: &str, neutral: f64, least_reach: f64, rows: &[Departure]) -> Markup {
     let ends = || rows.iter().flat_map(|row| [row.value, row.chance]).flatten();
     let (low, high) = (ends().fold(neutral - least_reach, f64::min), ends().fold(neutral + least_reach, f64::max));
