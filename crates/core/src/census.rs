@@ -71,17 +71,17 @@ impl<'a> Census<'a> {
     }
 
     pub fn add(&mut self, claim: &Assertion, freq: u64) {
-        let (group, theme) = self.hear(claim, freq);
+        let (group, theme) = self.record(claim, freq);
         self.groups[group].by_field[self.themes[theme].field as usize] += 1;
         self.themes[theme].claims += 1;
     }
 
     /// A filtered claim adds no coverage, but it still counts towards the estimate of unseen claims.
     pub fn add_left_out(&mut self, claim: &Assertion, freq: u64) {
-        self.hear(claim, freq);
+        self.record(claim, freq);
     }
 
-    fn hear(&mut self, claim: &Assertion, freq: u64) -> (usize, usize) {
+    fn record(&mut self, claim: &Assertion, freq: u64) -> (usize, usize) {
         let pair = (self.group(&claim.culture), self.theme(&claim.concept));
         *self.pairs.entry(pair).or_default() += freq;
         self.frequencies.push(freq);

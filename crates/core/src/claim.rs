@@ -118,8 +118,8 @@ impl Id {
     }
 
     /// Derives a claim's id from its oldest member. If that id is taken, the caller raises `tries`.
-    pub fn of_claim(founder: Self, tries: u64) -> Self {
-        Self(Digest::of([founder.0.to_le_bytes(), tries.to_le_bytes()]).short())
+    pub fn of_claim(oldest_member: Self, tries: u64) -> Self {
+        Self(Digest::of([oldest_member.0.to_le_bytes(), tries.to_le_bytes()]).short())
     }
 }
 

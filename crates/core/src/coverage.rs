@@ -10,8 +10,8 @@ use strum::VariantArray;
 use super::{Census, Field, Group, Proxy, Region, Unseen};
 
 /// A country has little coverage below this many claims, or below this share of the mean if that is more.
-const LITTLE: u64 = 10;
-const LITTLE_SHARE_OF_MEAN: f64 = 0.1;
+const LOW_COVERAGE: u64 = 10;
+const LOW_SHARE_OF_MEAN: f64 = 0.1;
 
 /// Whom and what the claims are about.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -103,7 +103,7 @@ impl Coverage {
         let proxy =
             |&proxy: &Proxy| ProxyCoverage { proxy, reach: Reach::of(census, |it| it.proxies.contains(&proxy)) };
         let field = |name: Field| {
-            let themes = census.themes.iter().filter(|theme| theme.field == name && theme.claims > 0);
+            let themes = census.themes.iter().filter(|concept| concept.field == name && concept.claims > 0);
             FieldCoverage { name, concepts: themes.clone().count() as u64, claims: themes.map(|it| it.claims).sum() }
         };
         let mut fields = Vec::from_iter(Field::all().map(field));
@@ -165,7 +165,7 @@ impl Countries {
         }));
         all.sort_by(|a, b| b.claims.cmp(&a.claims).then_with(|| a.name.cmp(&b.name)));
         let mean = all.iter().map(|country| country.claims).sum::<u64>() as f64 / all.len().max(1) as f64;
-        let little_below = LITTLE.max((LITTLE_SHARE_OF_MEAN * mean).ceil() as u64);
+        let little_below = LOW_COVERAGE.max((LOW_SHARE_OF_MEAN * mean).ceil() as u64);
         let nothing = all.split_off(all.partition_point(|country| country.claims > 0));
         let little = all.split_off(all.partition_point(|country| country.claims >= little_below));
         Self { nothing, little, covered: all, little_below }
@@ -180,9 +180,9 @@ impl Countries {
 impl Prospects {
     fn of(census: &Census<'_>) -> Self {
         let (mut cultures, mut concepts) = (vec![0; census.groups.len()], vec![0; census.themes.len()]);
-        for (&(group, theme), said) in &census.pairs {
+        for (&(group, concept), said) in &census.pairs {
             cultures[group] += said;
-            concepts[theme] += said;
+            concepts[concept] += said;
         }
         Self {
             claims: Unseen::of(census.frequencies.iter().copied()),

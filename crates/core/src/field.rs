@@ -12,7 +12,7 @@ use super::concept_key;
 use super::words::{LEXICON, is_content, stem};
 
 /// The longest seed concept, in words. It bounds the work on a very long name.
-const LONGEST_SEED: usize = 8;
+const MAX_SEED_WORDS: usize = 8;
 
 macro_rules! fields {
     ($($variant:ident = $label:literal,)*) => {
@@ -58,14 +58,14 @@ fields! {
 /// A count for each field, indexed by `field as usize`.
 pub type ByField = [u64; Field::COUNT];
 
-struct Clues {
+struct FieldIndex {
     /// The seeds and the listed words, by their concept keys.
     phrases: HashMap<String, Field>,
     /// The stems of their words, each with the field that has over half of its uses.
     stems: HashMap<String, Field>,
 }
 
-static CLUES: LazyLock<Clues> = LazyLock::new(|| {
+static FIELD_INDEX: LazyLock<FieldIndex> = LazyLock::new(|| {
     let lists: BTreeMap<String, String> =
         toml::from_str(include_str!("../../../config/fields.toml")).expect("config/fields.toml is well formed");
     let listed = lists.iter().flat_map(|(field, words)| words.split_whitespace().map(move |word| (word, &**field)));
@@ -77,14 +77,14 @@ static CLUES: LazyLock<Clues> = LazyLock::new(|| {
     for (phrase, &field) in &phrases {
         phrase
             .split(' ')
-            .filter(|word| tells(word))
+            .filter(|word| is_informative(word))
             .for_each(|word| uses.entry(stem(word)).or_default()[field as usize] += 1);
     }
     let leading = |uses: ByField| Field::all().find(|&field| 2 * uses[field as usize] > uses.iter().sum());
-    Clues { phrases, stems: uses.into_iter().filter_map(|(stem, uses)| Some((stem, leading(uses)?))).collect() }
+    FieldIndex { phrases, stems: uses.into_iter().filter_map(|(stem, uses)| Some((stem, leading(uses)?))).collect() }
 });
 
-fn tells(word: &str) -> bool {
+fn is_informative(word: &str) -> bool {
     is_content(word) && !LEXICON.wrapping.has(word)
 }
 
@@ -94,9 +94,9 @@ impl Field {
     pub fn of(concept: &str) -> Self {
         let key = concept_key(concept);
         let words: Vec<&str> = key.split(' ').collect();
-        let mut phrases = (1..=words.len().min(LONGEST_SEED)).rev().flat_map(|length| words.windows(length).rev());
-        let akin = || words.iter().rev().filter(|word| tells(word)).find_map(|word| CLUES.stems.get(&stem(word)));
-        phrases.find_map(|phrase| CLUES.phrases.get(&phrase.join(" "))).or_else(akin).copied().unwrap_or(Self::Other)
+        let mut phrases = (1..=words.len().min(MAX_SEED_WORDS)).rev().flat_map(|length| words.windows(length).rev());
+        let by_stem = || words.iter().rev().filter(|word| is_informative(word)).find_map(|word| FIELD_INDEX.stems.get(&stem(word)));
+        phrases.find_map(|phrase| FIELD_INDEX.phrases.get(&phrase.join(" "))).or_else(by_stem).copied().unwrap_or(Self::Other)
     }
 
     /// In alphabetical order, with [`Self::Other`] last.

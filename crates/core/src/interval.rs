@@ -25,8 +25,8 @@ impl Share {
         let n = (of > 0).then_some(of as f64)?;
         let value = successes / n;
         let centre = value + Z * Z / (2.0 * n);
-        let reach = Z * (value * (1.0 - value) / n + Z * Z / (4.0 * n * n)).sqrt();
-        let [low, high] = [centre - reach, centre + reach].map(|end| (end / (1.0 + Z * Z / n)).clamp(0.0, 1.0));
+        let margin = Z * (value * (1.0 - value) / n + Z * Z / (4.0 * n * n)).sqrt();
+        let [low, high] = [centre - margin, centre + margin].map(|end| (end / (1.0 + Z * Z / n)).clamp(0.0, 1.0));
         // After rounding, the interval must still contain a share of 0 or 1.
         Some(Self { value, low: low.min(value), high: high.max(value), of })
     }
@@ -50,8 +50,8 @@ impl Difference {
         let add = |(of, sum, squares), difference: f64| (of + 1, sum + difference, squares + difference * difference);
         let (of, sum, squares): (u64, f64, f64) = differences.into_iter().fold((0, 0.0, 0.0), add);
         let (value, n) = ((of > 0).then(|| sum / of as f64)?, of as f64 + 2.0);
-        let reach = Z * (((squares + 2.0) / n - (sum / n).powi(2)) / n).sqrt();
-        Some(Self { value, low: (sum / n - reach).max(-1.0), high: (sum / n + reach).min(1.0), of })
+        let margin = Z * (((squares + 2.0) / n - (sum / n).powi(2)) / n).sqrt();
+        Some(Self { value, low: (sum / n - margin).max(-1.0), high: (sum / n + margin).min(1.0), of })
     }
 }
 

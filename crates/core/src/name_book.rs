@@ -43,27 +43,27 @@ impl NameBook {
         }
         let gazetteer = Gazetteer::builtin().with_rules(&cultures);
         let gazetteer = gazetteer.map_err(|error| RuleError { index: positions[error.index], ..error })?;
-        let mut book = Self { gazetteer, rules: rules.clone(), ..Self::default() };
+        let mut resolver = Self { gazetteer, rules: rules.clone(), ..Self::default() };
         let fault = |index, problem: String| Err(RuleError { index, problem });
 
-        let alike = book.concepts_apart().filter(|(name, from)| concept_key(name) == concept_key(from));
-        book.literal = alike.map(|(name, _)| spelling_key(name)).collect();
+        let alike = resolver.concepts_apart().filter(|(name, from)| concept_key(name) == concept_key(from));
+        resolver.literal = alike.map(|(name, _)| spelling_key(name)).collect();
         for &(index, rule) in &concepts {
             let NameRule::Alias { name, of } = rule else { continue };
-            let (key, target) = (book.plain_key(name), book.concept_key(of));
-            if book.aliases.contains_key(&key) && book.concept_key(name) != target {
+            let (key, target) = (resolver.plain_key(name), resolver.concept_key(of));
+            if resolver.aliases.contains_key(&key) && resolver.concept_key(name) != target {
                 return fault(
                     index,
                     format!("\"{name}\" is already the same as another concept. Keep one of the rules"),
                 );
             }
-            if book.concept_key(name) != target {
-                book.aliases.insert(key, of.clone());
+            if resolver.concept_key(name) != target {
+                resolver.aliases.insert(key, of.clone());
             }
         }
         for (index, rule) in concepts {
             if let NameRule::Apart { name, from } = rule
-                && book.concept_key(name) == book.concept_key(from)
+                && resolver.concept_key(name) == resolver.concept_key(from)
             {
                 return fault(
                     index,
@@ -71,7 +71,7 @@ impl NameBook {
                 );
             }
         }
-        Ok(book)
+        Ok(resolver)
     }
 
     pub fn rules(&self) -> &[UserRule] {
@@ -120,18 +120,18 @@ mod tests {
 
     #[test]
     fn aliases_chain_and_a_circle_is_harmless() {
-        let book = NameBook::new(vec![
+        let resolver = NameBook::new(vec![
             same("baksheesh", "gratuity"),
             same("gratuity", "tipping"),
             same("tipping", "baksheesh"),
         ]);
-        assert_eq!(book.unwrap().concept("Baksheesh"), "tipping");
+        assert_eq!(resolver.unwrap().concept("Baksheesh"), "tipping");
     }
 
     #[test]
     fn apart_holds_even_between_a_word_and_its_plural() {
-        let book = NameBook::new(vec![apart("spirits", "spirit")]).unwrap();
-        assert_ne!(book.concept_key("Spirits"), book.concept_key("spirit"));
+        let resolver = NameBook::new(vec![apart("spirits", "spirit")]).unwrap();
+        assert_ne!(resolver.concept_key("Spirits"), resolver.concept_key("spirit"));
     }
 
     #[test]

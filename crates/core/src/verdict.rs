@@ -159,11 +159,11 @@ pub fn decisions<'a>(verdicts: &'a [Verdict], sentence: &str) -> BTreeMap<&'a st
 ///
 /// They replace any imported review. An imported rewording stays unless a verdict gives another.
 pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
-    let worded = claim.model_sentence().to_owned();
-    let decisions = decisions(verdicts, &worded);
+    let model_sentence = claim.model_sentence().to_owned();
+    let decisions = decisions(verdicts, &model_sentence);
     // A rewording applies as long as its author's latest decision approves it.
     let reworded =
-        standing(verdicts).rev().filter(|it| it.action == Action::Reword && it.is_on(&worded)).find_map(|it| {
+        standing(verdicts).rev().filter(|it| it.action == Action::Reword && it.is_on(&model_sentence)).find_map(|it| {
             it.endorsed().filter(|text| decisions.get(it.reviewer.as_str()).is_some_and(|last| last.endorses(text)))
         });
     let sentence = reworded.unwrap_or(&claim.assertion.text).to_owned();
@@ -179,7 +179,7 @@ pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
         kept if kept == counted.len() => ReviewState::Accepted,
         _ => ReviewState::Disputed,
     };
-    let outdated = !counted.iter().any(|verdict| verdict.is_on(&worded));
+    let outdated = !counted.iter().any(|verdict| verdict.is_on(&model_sentence));
     let flagged = counted.iter().any(|verdict| verdict.action == Action::Flag);
     if flagged {
         claim.flags = vec![Flag::Stereotype];
@@ -187,7 +187,7 @@ pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
         // People who have read the sentence overrule a model's flag.
         claim.flags.clear();
     }
-    let replaced = (sentence != worded).then_some(worded);
+    let replaced = (sentence != model_sentence).then_some(model_sentence);
     claim.assertion.text = sentence;
     claim.review = Some(Review { state, reviewers: counted.len(), replaced, flagged, outdated });
 }

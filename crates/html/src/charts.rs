@@ -66,21 +66,21 @@ impl Stack {
 
 /// Horizontal bars, the longest filling the width.
 pub fn bars(caption: &str, bars: &[Bar]) -> Markup {
-    let most = longest(bars);
-    let row = |bar: &Bar| table_row(label(&bar.label, bar.link.as_deref()), bar_shape(bar, most), &bar.shown);
+    let max = longest(bars);
+    let row = |bar: &Bar| table_row(label(&bar.label, bar.link.as_deref()), bar_shape(bar, max), &bar.shown);
     figure(caption, bars.is_empty(), html! { table.bars { tbody { @for bar in bars { (row(bar)) } } } })
 }
 
 /// For each label a bar of each series, on one scale. The series give the bars their names and colours.
 pub fn compared(caption: &str, series: &[Series<'_>], groups: &[(&str, Vec<Bar>)]) -> Markup {
-    let most = groups.iter().map(|(_, bars)| longest(bars)).fold(0.0, f64::max);
+    let max = groups.iter().map(|(_, bars)| longest(bars)).fold(0.0, f64::max);
     let content = html! {
         (legend(series))
         table.bars.compared {
             @for (name, bars) in groups { tbody {
                 @for (at, (bar, &(part, tone))) in bars.iter().zip(series).enumerate() { tr {
                     @if at == 0 { th scope="rowgroup" rowspan=(bars.len()) { (isolated(name)) } }
-                    td.shape { span.unseen { (part) } (bar_shape(&bar.clone().tone(tone), most)) }
+                    td.shape { span.unseen { (part) } (bar_shape(&bar.clone().tone(tone), max)) }
                     td.value { (bar.shown) }
                 } }
             } }
@@ -91,7 +91,7 @@ pub fn compared(caption: &str, series: &[Series<'_>], groups: &[(&str, Vec<Bar>)
 
 /// Horizontal bars in parts, under a legend.
 pub fn stacked(caption: &str, series: &[Series<'_>], stacks: &[Stack]) -> Markup {
-    let most = stacks.iter().map(|stack| stack.parts.iter().sum()).max().unwrap_or(0_u64) as f64;
+    let max = stacks.iter().map(|stack| stack.parts.iter().sum()).max().unwrap_or(0_u64) as f64;
     let row = |stack: &Stack| {
         let mut end = 0;
         let parts = series.iter().zip(&stack.parts).filter(|(_, count)| **count > 0).map(|(&(name, tone), &count)| {
@@ -99,11 +99,11 @@ pub fn stacked(caption: &str, series: &[Series<'_>], stacks: &[Stack]) -> Markup
             (format!("{name}: {}", number(count)), tone, (end - count) as f64, count as f64)
         });
         let parts = Vec::from_iter(parts);
-        let spoken = Vec::from_iter(parts.iter().map(|part| part.0.as_str())).join(", ");
+        let aria_label = Vec::from_iter(parts.iter().map(|part| part.0.as_str())).join(", ");
         let shape = html! {
-            svg role="img" aria-label=(if spoken.is_empty() { "none" } else { &spoken }) {
+            svg role="img" aria-label=(if aria_label.is_empty() { "none" } else { &aria_label }) {
                 @for (name, tone, start, count) in &parts {
-                    rect.(tone.class()) x=(length(*start, most)) width=(length(*count, most)) height="100%" {
+                    rect.(tone.class()) x=(length(*start, max)) width=(length(*count, max)) height="100%" {
                         title { (name) }
                     }
                 }
@@ -120,14 +120,14 @@ pub fn stacked(caption: &str, series: &[Series<'_>], stacks: &[Stack]) -> Markup
 
 /// Upright columns, for a few ordered steps such as rounds. More than fit are scrolled.
 pub fn columns(caption: &str, columns: &[Bar]) -> Markup {
-    let most = longest(columns);
+    let max = longest(columns);
     let content = html! {
         ol.columns {
             @for column in columns {
                 li {
                     span.label { (label(&column.label, column.link.as_deref())) }
                     svg aria-hidden="true" {
-                        rect.(column.tone.class()) width="100%" height=(length(column.value, most)) rx="2" {}
+                        rect.(column.tone.class()) width="100%" height=(length(column.value, max)) rx="2" {}
                     }
                     span.value { (column.shown) }
                 }
@@ -137,12 +137,12 @@ pub fn columns(caption: &str, columns: &[Bar]) -> Markup {
     figure(caption, columns.is_empty(), content)
 }
 
-fn bar_shape(bar: &Bar, most: f64) -> Markup {
+fn bar_shape(bar: &Bar, max: f64) -> Markup {
     html! {
         svg aria-hidden="true" {
-            rect.(bar.tone.class()) width=(length(bar.value, most)) height="100%" rx="2" {}
+            rect.(bar.tone.class()) width=(length(bar.value, max)) height="100%" rx="2" {}
             @if let Some((low, high)) = bar.range {
-                @let (low, high) = (length(low, most), length(high, most));
+                @let (low, high) = (length(low, max), length(high, max));
                 line.whisker x1=(low) x2=(high) y1="50%" y2="50%" {}
                 @for end in [&low, &high] { line.whisker x1=(end) x2=(end) y1="15%" y2="85%" {} }
             }
@@ -176,8 +176,8 @@ fn longest(bars: &[Bar]) -> f64 {
 }
 
 /// `value` as a percentage of the maximum, for an SVG attribute.
-fn length(value: f64, most: f64) -> String {
-    let share = value / most;
+fn length(value: f64, max: f64) -> String {
+    let share = value / max;
     format!("{:.2}%", if share.is_finite() { share.clamp(0.0, 1.0) * 100.0 } else { 0.0 })
 }
 

@@ -9,13 +9,13 @@ const SHADES: f64 = 5.0;
 
 /// Each row has a label and a count for each of `columns`. Shades go by the logarithm, and empty cells stand out.
 pub fn heat_map(caption: &str, columns: &[&str], rows: &[(&str, Vec<u64>)]) -> Markup {
-    let most = rows.iter().flat_map(|(_, counts)| counts).copied().max().unwrap_or(0);
+    let max = rows.iter().flat_map(|(_, counts)| counts).copied().max().unwrap_or(0);
     let content = html! {
         div.scroll tabindex="0" role="group" aria-label=(caption) { table.heat {
             thead { tr { td {} @for column in columns { th scope="col" { (isolated(column)) } } } }
             tbody { @for (label, counts) in rows { tr {
                 th scope="row" { (isolated(label)) }
-                @for &count in counts { td class={ "heat-" (shade(count, most)) } { (number(count)) } }
+                @for &count in counts { td class={ "heat-" (shade(count, max)) } { (number(count)) } }
             } } }
         } }
     };
@@ -23,11 +23,11 @@ pub fn heat_map(caption: &str, columns: &[&str], rows: &[(&str, Vec<u64>)]) -> M
 }
 
 /// 0 for nothing, and otherwise from 1 to [`SHADES`].
-fn shade(count: u64, most: u64) -> u8 {
+fn shade(count: u64, max: u64) -> u8 {
     if count == 0 {
         return 0;
     }
-    (SHADES * (count as f64).ln() / (most.max(2) as f64).ln()).ceil().clamp(1.0, SHADES) as u8
+    (SHADES * (count as f64).ln() / (max.max(2) as f64).ln()).ceil().clamp(1.0, SHADES) as u8
 }
 
 #[cfg(test)]

@@ -56,12 +56,12 @@ impl Store {
 
     /// The assessments of every claim, or only of `claim`.
     pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
-        let bearings = self.bearings(claim)?;
+        let links = self.bearings(claim)?;
         Ok(Assessments {
             verifications: self.verifications(claim)?,
             flags: self.flags(claim)?,
-            imported: self.imported_reviews(&bearings)?,
-            verdicts: self.verdicts_bearing(&bearings)?,
+            imported: self.imported_reviews(&links)?,
+            verdicts: self.verdicts_bearing(&links)?,
         })
     }
 

@@ -119,16 +119,16 @@ impl Store {
     /// By claim, oldest first.
     pub(super) fn imported_reviews(
         &self,
-        bearings: &HashMap<Id, Vec<Bearing>>,
+        links: &HashMap<Id, Vec<Bearing>>,
     ) -> Result<HashMap<Id, Vec<ImportedReview>>> {
         let mut by_claim = HashMap::new();
         if !self.has_rows("imported_reviews")? {
             return Ok(by_claim);
         }
         let sql = "SELECT position, wording, sentence, review FROM imported_reviews WHERE id = ?";
-        for (&claim, bearings) in bearings {
+        for (&claim, links) in links {
             let mut reviews = Vec::<(i64, _)>::new();
-            for &Bearing { judgement, is_same_culture } in bearings {
+            for &Bearing { judgement, is_same_culture } in links {
                 self.each(sql, [judgement], |row| {
                     let (position, wording, sentence, Json(review)) = row.try_into()?;
                     reviews.push((position, ImportedReview { wording, sentence, review, is_same_culture }));

@@ -94,13 +94,13 @@ impl Store {
 
     /// The verdicts by claim. If the members have moved to another culture, an acceptance or a rewording no longer
     /// applies.
-    pub(super) fn verdicts_bearing(&self, bearings: &HashMap<Id, Vec<Bearing>>) -> Result<HashMap<Id, Vec<Verdict>>> {
+    pub(super) fn verdicts_bearing(&self, links: &HashMap<Id, Vec<Bearing>>) -> Result<HashMap<Id, Vec<Verdict>>> {
         let mut by_claim = HashMap::new();
-        for (&claim, bearings) in bearings {
-            let mut verdicts = self.with_undos(bearings.iter().map(|bearing| bearing.judgement))?;
+        for (&claim, links) in links {
+            let mut verdicts = self.with_undos(links.iter().map(|link| link.judgement))?;
             verdicts.retain(|verdict| {
                 verdict.action.keeps() != Some(true)
-                    || bearings.iter().any(|it| it.judgement == verdict.id && it.is_same_culture)
+                    || links.iter().any(|it| it.judgement == verdict.id && it.is_same_culture)
             });
             by_claim.extend((!verdicts.is_empty()).then_some((claim, verdicts)));
         }

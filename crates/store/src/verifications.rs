@@ -72,8 +72,8 @@ impl Store {
         Ok(self.db.prepare_cached(sql)?.query_row([claim], read).optional()?)
     }
 
-    pub fn put_verification(&self, claim: Id, dossier: &VerificationRecord) -> Result<()> {
-        let VerificationRecord { verification: Verification { wording, scores }, marks } = dossier;
+    pub fn put_verification(&self, claim: Id, record: &VerificationRecord) -> Result<()> {
+        let VerificationRecord { verification: Verification { wording, scores }, marks } = record;
         // Flags are held by member, in `flag_grounds`.
         let sql = "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, '[]', ?, '[]')";
         self.run(sql, (claim, wording, Json(scores), Json(marks)))?;

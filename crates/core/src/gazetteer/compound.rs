@@ -44,34 +44,34 @@ pub(super) struct Compound {
     is_plain: bool,
 }
 
-pub(super) enum Reading {
+pub(super) enum ParsedName {
     Entry(EntryId),
     Compound(Compound),
 }
 
 impl Table {
     /// Parses `name`, without following the user's aliases.
-    pub fn read(&self, name: &str) -> Reading {
-        if !self.by_typing.is_empty()
-            && let Some(&id) = self.by_typing.get(&spelling_key(&words::tidy(name)))
+    pub fn read(&self, name: &str) -> ParsedName {
+        if !self.by_exact_spelling.is_empty()
+            && let Some(&id) = self.by_exact_spelling.get(&spelling_key(&words::tidy(name)))
         {
-            return Reading::Entry(id);
+            return ParsedName::Entry(id);
         }
         let words = words::split(name);
         let (core, id) = self.core(&words);
         if let Some(id) = id.or_else(|| self.region(core)) {
-            return Reading::Entry(id);
+            return ParsedName::Entry(id);
         }
         if let Some(id) = self.located_people(core) {
-            return Reading::Entry(id);
+            return ParsedName::Entry(id);
         }
         let mut compound = self.compound(core, self.longest);
         if words.is_empty() {
             compound.key = words::tidy(name);
         }
         match self.by_compound.get(&compound.key).copied().or_else(|| self.restated(&compound)) {
-            Some(id) => Reading::Entry(id),
-            None => Reading::Compound(compound),
+            Some(id) => ParsedName::Entry(id),
+            None => ParsedName::Compound(compound),
         }
     }
 

@@ -14,7 +14,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use compound::{Compound, Reading};
+use compound::{Compound, ParsedName};
 pub use rules::{NameRule, RuleError};
 use table::{EntryId, Table};
 
@@ -56,9 +56,9 @@ impl Gazetteer {
     /// The known culture that `name` may be a misspelling of. It is only for suggestions.
     pub fn closest(&self, name: &str) -> Option<Culture> {
         let name = words::join(self.table.core(&words::split(name)).0);
-        let likeness = |(spelling, &id): (&String, _)| (strsim::normalized_damerau_levenshtein(&name, spelling), id);
-        let alike = self.table.by_spelling.iter().map(likeness).filter(|alike: &(f64, EntryId)| alike.0 >= 0.8);
-        let cultures = alike.map(|(likeness, id)| (likeness, &self.table.entry(self.table.current(id)).culture));
+        let similarity = |(spelling, &id): (&String, _)| (strsim::normalized_damerau_levenshtein(&name, spelling), id);
+        let alike = self.table.by_spelling.iter().map(similarity).filter(|alike: &(f64, EntryId)| alike.0 >= 0.8);
+        let cultures = alike.map(|(similarity, id)| (similarity, &self.table.entry(self.table.current(id)).culture));
         cultures.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1))).map(|best| best.1.clone())
     }
 
@@ -69,16 +69,16 @@ impl Gazetteer {
 
     /// The known cultures that an unknown name is made of: for "Japanese women", Japan and Women.
     pub fn parts(&self, culture: &Culture) -> Vec<Culture> {
-        match self.reading(culture) {
-            Reading::Entry(_) => Vec::new(),
-            Reading::Compound(name) => name.parents.iter().map(|&id| self.table.entry(id).culture.clone()).collect(),
+        match self.parse_culture(culture) {
+            ParsedName::Entry(_) => Vec::new(),
+            ParsedName::Compound(name) => name.parents.iter().map(|&id| self.table.entry(id).culture.clone()).collect(),
         }
     }
 
     /// Every country in the table's order, except those that a user's alias has merged into another culture.
     pub fn countries(&self) -> Vec<Culture> {
-        let standing = self.table.entries.iter().filter(|entry| entry.merged_into.is_none());
-        standing.map(|entry| &entry.culture).filter(|culture| culture.kind == CultureKind::Country).cloned().collect()
+        let unmerged = self.table.entries.iter().filter(|entry| entry.merged_into.is_none());
+        unmerged.map(|entry| &entry.culture).filter(|culture| culture.kind == CultureKind::Country).cloned().collect()
     }
 
     /// The listed names of `culture`, normalised and sorted.
@@ -101,9 +101,9 @@ impl Gazetteer {
 
     /// The English name of the main language to ask `culture` in. `None` when that is English or no single one.
     pub fn language(&self, culture: &Culture) -> Option<&str> {
-        match self.reading(culture) {
-            Reading::Entry(id) => self.table.language_of_entry(id),
-            Reading::Compound(compound) => self.table.language_of_compound(&compound),
+        match self.parse_culture(culture) {
+            ParsedName::Entry(id) => self.table.language_of_entry(id),
+            ParsedName::Compound(compound) => self.table.language_of_compound(&compound),
         }
     }
 
@@ -112,14 +112,14 @@ impl Gazetteer {
         self.table.mentions(text).into_iter().map(|(span, id)| (span, self.table.entry(id).culture.clone())).collect()
     }
 
-    fn reading(&self, culture: &Culture) -> Reading {
-        self.table.by_key.get(&culture.key).map_or_else(|| self.table.read(&culture.name), |&id| Reading::Entry(id))
+    fn parse_culture(&self, culture: &Culture) -> ParsedName {
+        self.table.by_key.get(&culture.key).map_or_else(|| self.table.read(&culture.name), |&id| ParsedName::Entry(id))
     }
 
     fn above(&self, culture: &Culture) -> impl Iterator<Item = &Culture> {
-        let ancestors = match self.reading(culture) {
-            Reading::Entry(id) => self.table.ancestors(&[id]).split_off(1),
-            Reading::Compound(compound) => self.table.ancestors(&compound.parents),
+        let ancestors = match self.parse_culture(culture) {
+            ParsedName::Entry(id) => self.table.ancestors(&[id]).split_off(1),
+            ParsedName::Compound(compound) => self.table.ancestors(&compound.parents),
         };
         ancestors.into_iter().map(|id| &self.table.entry(id).culture)
     }
@@ -128,8 +128,8 @@ impl Gazetteer {
 impl Table {
     fn resolve(&self, name: &str) -> Culture {
         match self.read(name) {
-            Reading::Entry(id) => self.entry(self.current(id)).culture.clone(),
-            Reading::Compound(compound) => {
+            ParsedName::Entry(id) => self.entry(self.current(id)).culture.clone(),
+            ParsedName::Compound(compound) => {
                 Culture { key: CultureKey(compound.key), name: words::tidy(name), kind: CultureKind::Unknown }
             }
         }

@@ -1,6 +1,6 @@
 //! Applies a user's aliases and forbidden merges to a table.
 
-use super::compound::Reading;
+use super::compound::ParsedName;
 use super::table::{EntryId, Table};
 use super::words;
 use crate::{Culture, CultureKey, CultureKind, spelling_key};
@@ -52,7 +52,7 @@ impl Table {
             }
         }
         for &(index, name, from) in &separations {
-            if typing(name) == typing(from) {
+            if exact_spelling(name) == exact_spelling(from) {
                 return fail(index, format!("\"{name}\" cannot be kept apart from itself; remove the rule"));
             }
             self.separate(name, from);
@@ -61,7 +61,7 @@ impl Table {
         aliases.retain(|(_, name, of)| self.root(name) != self.root(of) || self.key_of(name) != self.key_of(of));
         let mut merges: Vec<_> = aliases.iter().map(|&(index, name, of)| (index, name, of, self.own(name))).collect();
         // The key of "rural Persia" depends on what "Persia" is merged into, so compound targets go last.
-        merges.sort_by_cached_key(|(_, _, of, _)| matches!(self.read(of), Reading::Compound(_)));
+        merges.sort_by_cached_key(|(_, _, of, _)| matches!(self.read(of), ParsedName::Compound(_)));
         let mut repeated = Vec::new();
         for (index, name, of, id) in merges {
             let target = self.intern(of);
@@ -100,9 +100,9 @@ impl Table {
         let staying = self.intern(from);
         let canonical = self.entry(staying).culture.name.clone();
         if self.root(name) == self.root(from) {
-            let leaving = if typing(name) == typing(&canonical) { from } else { name };
-            let id = self.push_sibling(leaving, format!("=={}", typing(leaving)), staying);
-            self.by_typing.insert(typing(leaving), id);
+            let leaving = if exact_spelling(name) == exact_spelling(&canonical) { from } else { name };
+            let id = self.push_sibling(leaving, format!("=={}", exact_spelling(leaving)), staying);
+            self.by_exact_spelling.insert(exact_spelling(leaving), id);
         } else {
             self.split_off(if self.root(name) == self.root(&canonical) { from } else { name }, staying);
         }
@@ -117,8 +117,8 @@ impl Table {
     /// The entry that `name` resolves to. It is created if there is none.
     fn intern(&mut self, name: &str) -> EntryId {
         let compound = match self.read(name) {
-            Reading::Entry(id) => return id,
-            Reading::Compound(compound) => compound,
+            ParsedName::Entry(id) => return id,
+            ParsedName::Compound(compound) => compound,
         };
         let language = self.language_of_compound(&compound);
         let id = self.push(unknown(name, compound.key.clone()), compound.parents, language);
@@ -152,7 +152,7 @@ impl Table {
     }
 }
 
-fn typing(name: &str) -> String {
+fn exact_spelling(name: &str) -> String {
     spelling_key(&words::tidy(name))
 }
 

@@ -75,7 +75,7 @@ pub(super) struct Table {
     /// By compound key, so that "southern Italians" finds Southern Italy without being listed.
     pub by_compound: HashMap<String, EntryId>,
     /// By `spelling_key`, for names that a user keeps apart although only an accent or an ending differs.
-    pub by_typing: HashMap<String, EntryId>,
+    pub by_exact_spelling: HashMap<String, EntryId>,
     /// The normalised spellings that can stand before a noun, as in "Kenyan homes".
     pub adjectives: HashSet<String>,
     /// The most words in any spelling.

@@ -13,7 +13,7 @@ use crate::matching::{Clustering, Meaning, Pool, embed};
 pub const SAMPLE: usize = 8000;
 const NEIGHBOURS: usize = 8;
 /// The cosine similarity from which two cultures' claims count as the same.
-const ALIKE: f32 = 0.7;
+const SAME_CLAIM_COSINE: f32 = 0.7;
 /// Two cultures must share this many claims, and at least 1 / `ONE_IN` of the smaller one's.
 const LEAST_SHARED: usize = 3;
 const ONE_IN: usize = 3;
@@ -89,15 +89,15 @@ fn shares(
     if large.len() < 2 {
         return Ok(Vec::new());
     }
-    let speakers =
+    let representatives =
         |&at: &usize| clusterings[at].groups.iter().map(move |it| (at, pools[at].statements[it.statements[0]]));
-    let mut sample = Vec::from_iter(large.iter().flat_map(speakers));
+    let mut sample = Vec::from_iter(large.iter().flat_map(representatives));
     // Whole concepts are drawn, so that two cultures' samples are about the same things.
     sample.sort_by_cached_key(|(_, statement)| Digest::of([concept_key(statement.concept)]));
     sample.truncate(SAMPLE);
     let vectors = embed(&Vec::from_iter(sample.iter().map(|&(at, it)| (it, &cultures[at].key))), gazetteer, meaning)?;
     let all = Vec::from_iter(0..sample.len());
-    let links = Search { vectors: vectors.view(), count: NEIGHBOURS, floor: ALIKE }.links(&[(&all, &all)])?;
+    let links = Search { vectors: vectors.view(), count: NEIGHBOURS, floor: SAME_CLAIM_COSINE }.links(&[(&all, &all)])?;
 
     let mut shared = BTreeMap::<(usize, usize), BTreeSet<usize>>::new();
     for (own, other) in links.into_iter().flat_map(|link| [(link.a, link.b), (link.b, link.a)]) {

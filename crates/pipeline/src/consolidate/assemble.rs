@@ -67,8 +67,8 @@ impl<'a> Assembly<'a> {
         let labels = |draft: &Draft<'_>| {
             draft.rows.iter().map(|&at| (self.concepts.of(rows[at].concept), rows[at].freq)).collect()
         };
-        let (identities, (concepts, order)) = rayon::join(
-            || self.prior.identify(drafts.iter().map(member_ids)),
+        let (assigned, (concepts, order)) = rayon::join(
+            || self.prior.assign_ids(drafts.iter().map(member_ids)),
             || {
                 let concepts = concepts::of_claims(drafts.iter().map(labels).collect(), self.concepts, self.names);
                 let key = |at: usize| {
@@ -89,7 +89,7 @@ impl<'a> Assembly<'a> {
         let (support, found) = (Support::load(store)?, store.found_in_conversations()?);
         let names = |at: usize| concepts[at].iter().map(|&label| &self.concepts.all[label].name);
         let conflicts = |draft: &Draft<'_>| {
-            let mut ids = Vec::from_iter(draft.conflicts.iter().map(|&other| identities.ids[other]));
+            let mut ids = Vec::from_iter(draft.conflicts.iter().map(|&other| assigned.ids[other]));
             ids.sort_unstable();
             ids.dedup();
             ids
@@ -100,7 +100,7 @@ impl<'a> Assembly<'a> {
         };
         let stored_at = |&(_, at): &(_, usize)| {
             let (draft, old) = (&drafts[at], &drafts[at].old?.row);
-            let is_same = (old.id, old.written, old.recipe) == (identities.ids[at], draft.written, draft.recipe)
+            let is_same = (old.id, old.written, old.recipe) == (assigned.ids[at], draft.written, draft.recipe)
                 && (&*old.assertion.culture, &*old.assertion.text) == (draft.culture, draft.text)
                 && names(at).eq([&old.assertion.concept].into_iter().chain(&old.other_concepts))
                 && (&old.conflicts, &old.models) == (&conflicts(draft), &models(draft))
@@ -114,7 +114,7 @@ impl<'a> Assembly<'a> {
                 Assertion { concept: concepts[0].clone(), culture: draft.culture.into(), text: draft.text.into() };
             let cluster = Vec::from_iter(draft.rows.iter().map(|&row| self.evidence.member(row)));
             let born = cluster.iter().map(|member| self.prior.born(member.id)).collect();
-            let claim = Claim::new(identities.ids[at], assertion, conflicts(draft), cluster, models(draft));
+            let claim = Claim::new(assigned.ids[at], assertion, conflicts(draft), cluster, models(draft));
             let claim = Claim { concepts, from_conversations: from_conversations(draft), ..claim };
             StoredClaim { claim, born, written: draft.written, recipe: draft.recipe }
         };
@@ -122,10 +122,10 @@ impl<'a> Assembly<'a> {
         store.transaction(|| {
             // Scores belong to a sentence, so after a split they are copied to the claim that has it.
             let mut verifications = BTreeMap::<Id, Vec<_>>::new();
-            for &(old, part) in &identities.parted {
+            for &(old, part) in &assigned.split {
                 verifications.entry(part).or_default().extend(store.dossier(old)?);
             }
-            store.update_claims(&kept, claim, &identities.retired, &support.models())?;
+            store.update_claims(&kept, claim, &assigned.retired, &support.models())?;
             store.carry_verifications(verifications)
         })?;
         Ok(order.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).count())

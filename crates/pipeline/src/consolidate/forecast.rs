@@ -47,8 +47,8 @@ impl Consolidation {
         let due = Vec::from_iter(pools.iter().zip(clusterings).filter(|(_, clustering)| clustering.is_due()));
         let open = due.iter().flat_map(|(_, it)| &it.groups).filter(|group| group.state == State::Open).count();
         let groups = clusterings.iter().flat_map(|clustering| &clustering.groups);
-        let unworded = groups.filter(|group| group.statements.len() > 1 && group.wording == Wording::Due).count();
-        let wording = self.summary_prompt.as_ref().map(|prompt| prompt.workload_of_summaries(unworded as u64));
+        let unsummarised = groups.filter(|group| group.statements.len() > 1 && group.wording == Wording::Due).count();
+        let wording = self.summary_prompt.as_ref().map(|prompt| prompt.workload_of_summaries(unsummarised as u64));
         let judging = match &self.judge_prompt {
             None => self.workload(open as u64),
             Some(prompt) => {
@@ -68,14 +68,14 @@ fn sample<'a>(due: &[(&'a Pool<'a>, &Clustering)], share: f64) -> (Vec<(&'a Pool
     if share < 1.0 {
         due.sort_by_key(|(_, clustering)| clustering.groups.len());
     }
-    let (mut sample, mut turn) = ((Vec::new(), Vec::new()), 0.5);
+    let (mut sample, mut accumulated) = ((Vec::new(), Vec::new()), 0.5);
     for (pool, clustering) in due {
         let size = clustering.groups.len();
         let taken = ((size as f64 * share).ceil() as usize).max(LEAST_A_POOL).min(size);
-        let chance = (share * size as f64 / taken as f64).min(1.0);
-        turn += chance;
-        if turn >= 1.0 {
-            turn -= 1.0;
+        let probability = (share * size as f64 / taken as f64).min(1.0);
+        accumulated += probability;
+        if accumulated >= 1.0 {
+            accumulated -= 1.0;
             let mut groups = clustering.groups.clone();
             if taken < size {
                 // Statements on one concept are each other's likeliest neighbours, so they are taken together.
@@ -83,7 +83,7 @@ fn sample<'a>(due: &[(&'a Pool<'a>, &Clustering)], share: f64) -> (Vec<(&'a Pool
                 groups.truncate(taken);
             }
             sample.0.push((pool, Clustering { groups, conflicts: Vec::new() }));
-            sample.1.push(size as f64 / taken as f64 / chance);
+            sample.1.push(size as f64 / taken as f64 / probability);
         }
     }
     sample

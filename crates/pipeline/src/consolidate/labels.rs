@@ -35,7 +35,7 @@ impl Labels {
     /// Uses only the gazetteer. Embeddings put North and South Korea closer than "Dutch" and "Netherlands".
     pub fn cultures(evidence: &Evidence, names: &NameBook) -> Self {
         let groups = gather(evidence, evidence.spellings(|row| row.culture), |name| names.gazetteer.resolve(name).key);
-        let label = |group: Spellings| (names.gazetteer.resolve(usual(evidence, &group)).name, false, group);
+        let label = |group: Spellings| (names.gazetteer.resolve(canonical(evidence, &group)).name, false, group);
         Self::new(evidence, groups.into_values().map(label))
     }
 
@@ -44,7 +44,7 @@ impl Labels {
         let seeds: HashMap<_, _> = seeds.iter().rev().map(|seed| (names.concept_key(seed), seed.as_str())).collect();
         let label = |(key, group): (String, Spellings)| {
             let seed = seeds.get(&key).copied();
-            (one_line(names.concept(seed.unwrap_or_else(|| usual(evidence, &group)))), seed.is_some(), group)
+            (one_line(names.concept(seed.unwrap_or_else(|| canonical(evidence, &group)))), seed.is_some(), group)
         };
         let groups = gather(evidence, evidence.spellings(|row| row.concept), |name| names.concept_key(name));
         Self::new(evidence, groups.into_iter().map(label))
@@ -62,7 +62,7 @@ impl Labels {
         let vectors = meaning.vectors(&Vec::from_iter(spellings.iter().map(|it| evidence.names[it.0].as_str())))?;
         let label = |group: Vec<usize>| {
             let group = Vec::from_iter(group.into_iter().map(|at| spellings[at]));
-            (usual(evidence, &group).to_owned(), false, group)
+            (canonical(evidence, &group).to_owned(), false, group)
         };
         Ok(Self::new(evidence, ward(vectors.view(), control)?.into_iter().map(label)))
     }
@@ -91,7 +91,7 @@ fn gather<K: Ord + Send>(
 }
 
 /// The canonical spelling: the most frequent, then the shortest, then the one in lower case.
-fn usual<'a>(evidence: &'a Evidence, spellings: &Spellings) -> &'a str {
+fn canonical<'a>(evidence: &'a Evidence, spellings: &Spellings) -> &'a str {
     let spelled = spellings.iter().map(|&(name, freq)| (evidence.names[name].as_str(), freq));
-    spelled.max_by_key(|&(text, freq)| (freq, Reverse(text.len()), text)).map_or("", |usual| usual.0)
+    spelled.max_by_key(|&(text, freq)| (freq, Reverse(text.len()), text)).map_or("", |canonical| canonical.0)
 }

@@ -4,7 +4,7 @@ use folkways_core::{Id, QuickMap, QuickSet, Result};
 use folkways_store::{ClaimRow, MemberRow, Store};
 
 /// Orders members from the oldest: by generation, then the one that gave the claim its id, then by id.
-type Seniority = (u32, bool, Id);
+type MemberAge = (u32, bool, Id);
 
 pub struct OldClaim {
     pub row: ClaimRow,
@@ -13,7 +13,7 @@ pub struct OldClaim {
 
 impl OldClaim {
     /// The member whose sentence the claim uses, or else its most frequent one.
-    pub fn voice(&self) -> Option<Id> {
+    pub fn representative(&self) -> Option<Id> {
         self.members.iter().find(|member| member.is_sentence).or(self.members.first()).map(|member| member.id)
     }
 }
@@ -29,11 +29,11 @@ pub struct Prior {
 }
 
 /// An id for each new claim, and the successor of each id that goes out of use.
-pub struct Identities {
+pub struct AssignedIds {
     pub ids: Vec<Id>,
     pub retired: Vec<(Id, Option<Id>)>,
     /// Split claims whose id and sentence went to different parts: the old id, and the part with the sentence.
-    pub parted: Vec<(Id, Id)>,
+    pub split: Vec<(Id, Id)>,
 }
 
 impl Prior {
@@ -61,38 +61,38 @@ impl Prior {
 
     /// Assigns ids. An old id follows its oldest surviving member. If several reach one claim, the first inherited id
     /// wins, or else the one with the oldest member.
-    pub fn identify(&self, claims: impl Iterator<Item = Vec<Id>>) -> Identities {
+    pub fn assign_ids(&self, claims: impl Iterator<Item = Vec<Id>>) -> AssignedIds {
         // For each old claim, the age of its oldest member and the new claim that holds it.
-        let mut heirs: Vec<Option<(Seniority, usize)>> = vec![None; self.claims.len()];
-        let (mut founders, mut voices) = (Vec::new(), Vec::new());
+        let mut successors: Vec<Option<(MemberAge, usize)>> = vec![None; self.claims.len()];
+        let (mut oldest_members, mut representatives) = (Vec::new(), Vec::new());
         for (new, members) in claims.enumerate() {
-            founders
+            oldest_members
                 .push(members.iter().map(|&member| (self.born(member), member)).min().map_or(Id(0), |oldest| oldest.1));
             for (member, &(old, born)) in members.iter().filter_map(|member| self.members.get_key_value(member)) {
-                voices.extend((self.claims[old].voice() == Some(*member)).then_some((old, new)));
+                representatives.extend((self.claims[old].representative() == Some(*member)).then_some((old, new)));
                 // A merge brings all members at once, and then the one that gave the claim its id is the oldest.
-                let is_founder =
+                let gave_id =
                     self.claims[old].members.len() == 1 || Id::of_claim(*member, 0) == self.claims[old].row.id;
-                let heir = ((born, !is_founder, *member), new);
-                heirs[old] = Some(heirs[old].map_or(heir, |other| other.min(heir)));
+                let oldest_in_new = ((born, !gave_id, *member), new);
+                successors[old] = Some(successors[old].map_or(oldest_in_new, |other| other.min(oldest_in_new)));
             }
         }
-        voices.retain(|&(old, new)| heirs[old].is_some_and(|heir| heir.1 != new));
-        let mut by_age: Vec<_> = heirs.into_iter().zip(self.claims.iter().map(|claim| claim.row.id)).collect();
-        by_age.sort_unstable_by_key(|&(heir, id)| (self.inherited.get(&id).copied().unwrap_or(i64::MAX), heir, id));
-        let (mut ids, mut retired) = (vec![None; founders.len()], Vec::new());
-        for (heir, id) in by_age {
-            match heir.map(|(_, new)| *ids[new].get_or_insert(id)) {
+        representatives.retain(|&(old, new)| successors[old].is_some_and(|oldest_in_new| oldest_in_new.1 != new));
+        let mut by_age: Vec<_> = successors.into_iter().zip(self.claims.iter().map(|claim| claim.row.id)).collect();
+        by_age.sort_unstable_by_key(|&(oldest_in_new, id)| (self.inherited.get(&id).copied().unwrap_or(i64::MAX), oldest_in_new, id));
+        let (mut ids, mut retired) = (vec![None; oldest_members.len()], Vec::new());
+        for (oldest_in_new, id) in by_age {
+            match oldest_in_new.map(|(_, new)| *ids[new].get_or_insert(id)) {
                 Some(kept) if kept == id => {}
                 successor => retired.push((id, successor)),
             }
         }
         let mut taken: QuickSet<Id> = self.claims.iter().map(|claim| claim.row.id).collect();
         let mut fresh =
-            |founder| (0..).map(|tries| Id::of_claim(founder, tries)).find(|&id| taken.insert(id)).unwrap_or(founder);
+            |oldest_member| (0..).map(|tries| Id::of_claim(oldest_member, tries)).find(|&id| taken.insert(id)).unwrap_or(oldest_member);
         let ids: Vec<Id> =
-            ids.into_iter().zip(founders).map(|(id, founder)| id.unwrap_or_else(|| fresh(founder))).collect();
-        let parted = voices.into_iter().map(|(old, new)| (self.claims[old].row.id, ids[new])).collect();
-        Identities { ids, retired, parted }
+            ids.into_iter().zip(oldest_members).map(|(id, oldest_member)| id.unwrap_or_else(|| fresh(oldest_member))).collect();
+        let split = representatives.into_iter().map(|(old, new)| (self.claims[old].row.id, ids[new])).collect();
+        AssignedIds { ids, retired, split }
     }
 }

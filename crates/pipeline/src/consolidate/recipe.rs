@@ -75,25 +75,25 @@ impl Recipe {
     }
 
     pub fn reuse_of(&self, old: &Self) -> Reuse {
-        let proposes_alike = (&self.embedder, self.rules) == (&old.embedder, old.rules);
+        let has_same_candidates = (&self.embedder, self.rules) == (&old.embedder, old.rules);
         match self.grouping {
             grouping if grouping != old.grouping => Reuse::Nothing,
-            Grouping::Chat if !self.asks_alike(old) => Reuse::Nothing,
-            Grouping::Chat if proposes_alike => Reuse::All,
+            Grouping::Chat if !self.has_same_llm(old) => Reuse::Nothing,
+            Grouping::Chat if has_same_candidates => Reuse::All,
             Grouping::Chat => Reuse::Members,
-            Grouping::Local | Grouping::Vectors if proposes_alike && self.tables == old.tables => Reuse::All,
+            Grouping::Local | Grouping::Vectors if has_same_candidates && self.tables == old.tables => Reuse::All,
             // Ward linkage is not incremental.
             Grouping::Local | Grouping::Vectors | Grouping::Ward => Reuse::Nothing,
         }
     }
 
     /// Whether summaries that were written under `old` can be reused.
-    pub fn words_alike(&self, old: &Self) -> bool {
-        self.has_summaries == old.has_summaries && self.asks_alike(old)
+    pub fn can_reuse_summaries(&self, old: &Self) -> bool {
+        self.has_summaries == old.has_summaries && self.has_same_llm(old)
     }
 
     /// A prompt from an earlier version counts as unchanged, since the user did not change it.
-    fn asks_alike(&self, old: &Self) -> bool {
+    fn has_same_llm(&self, old: &Self) -> bool {
         match (&self.chat, &old.chat) {
             (Some(now), Some(then)) => now.0 == then.0 && (now.1 == then.1 || old.is_outdated()),
             (now, then) => now == then,

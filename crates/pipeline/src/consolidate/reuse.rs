@@ -25,7 +25,7 @@ struct Kept {
     grouping: Reuse,
     wording: bool,
     /// The LLM judge also writes summaries, so a claim without one need not be asked about again.
-    is_worded_by_judge: bool,
+    is_summarised_by_judge: bool,
 }
 
 impl Earlier {
@@ -34,10 +34,10 @@ impl Earlier {
         for (id, description) in store.recipes()? {
             let Some(old) = Recipe::parse(&description) else { continue };
             let most = if description.starts_with(PROVISIONAL) { Reuse::Members } else { Reuse::All };
-            let is_worded_by_judge = old.grouping == Grouping::Chat;
+            let is_summarised_by_judge = old.grouping == Grouping::Chat;
             recipes.insert(
                 id,
-                Kept { grouping: now.reuse_of(&old).min(most), wording: now.words_alike(&old), is_worded_by_judge },
+                Kept { grouping: now.reuse_of(&old).min(most), wording: now.can_reuse_summaries(&old), is_summarised_by_judge },
             );
             is_outdated |= old.is_outdated() && prior.claims.iter().any(|claim| claim.row.recipe == id);
         }
@@ -78,9 +78,9 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
         let (claim, Some(kept)) = (old(place), datasets[place.0].kept(old(place))) else { continue };
         let ids = |statement: usize| rows_of[statement].iter().map(|&row| evidence.rows[row].id);
         if statements.len() > 1 {
-            let voice = claim.voice();
+            let representative = claim.representative();
             statements.sort_by_cached_key(|&at| {
-                (!ids(at).any(|id| Some(id) == voice), Reverse(evidence.rows[rows_of[at][0]].freq))
+                (!ids(at).any(|id| Some(id) == representative), Reverse(evidence.rows[rows_of[at][0]].freq))
             });
         }
         let held =
@@ -90,7 +90,7 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
         let wording = match summary {
             _ if !kept.wording => Wording::Due,
             summary if kept.grouping == Reuse::All && is_whole => Wording::Chosen(summary),
-            None if !kept.is_worded_by_judge => Wording::Due,
+            None if !kept.is_summarised_by_judge => Wording::Due,
             summary => Wording::Offered(summary.unwrap_or_default()),
         };
         let is_settled = kept.grouping == Reuse::All && Some(origin(place)) == main;

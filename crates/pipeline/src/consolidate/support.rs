@@ -34,10 +34,10 @@ impl Support {
 
     /// The models that said any of `members`, by name.
     pub fn of(&self, members: impl Iterator<Item = Id>) -> Vec<String> {
-        let sayers = |id: Id| {
+        let models_of = |id: Id| {
             let first = self.said.partition_point(|said| said.0 < id);
             self.said[first..].iter().take_while(move |said| said.0 == id).map(|said| &self.models[said.1])
         };
-        BTreeSet::from_iter(members.flat_map(sayers)).into_iter().cloned().collect()
+        BTreeSet::from_iter(members.flat_map(models_of)).into_iter().cloned().collect()
     }
 }

@@ -9,19 +9,19 @@ use crate::matching::linkage::tidy;
 
 const THRESHOLD: f32 = 1.5;
 /// Up to this many points, a full distance matrix (200 MB) is faster.
-const MOST_IN_A_TABLE: usize = 10_000;
+const MAX_MATRIX_POINTS: usize = 10_000;
 const BLOCK: usize = 256;
 
 /// Groups of row numbers.
 pub fn ward(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
-    if vectors.nrows() <= MOST_IN_A_TABLE { Ok(by_table(vectors)) } else { by_centroids(vectors, control) }
+    if vectors.nrows() <= MAX_MATRIX_POINTS { Ok(by_distance_matrix(vectors)) } else { by_centroids(vectors, control) }
 }
 
 fn squared_norms(vectors: ArrayView2<'_, f32>) -> Vec<f32> {
     vectors.rows().into_iter().map(|row| row.dot(&row)).collect()
 }
 
-fn by_table(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
+fn by_distance_matrix(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
     let count = vectors.nrows();
     let norms = squared_norms(vectors);
     let mut distances = vec![0.0; count * count.saturating_sub(1) / 2];
@@ -116,7 +116,7 @@ mod tests {
     #[test]
     fn two_lone_vectors_join_down_to_a_cosine_of_minus_an_eighth() {
         let pair =
-            |cosine: f32| by_table(ndarray::arr2(&[[1.0, 0.0], [cosine, (1.0 - cosine * cosine).sqrt()]]).view());
+            |cosine: f32| by_distance_matrix(ndarray::arr2(&[[1.0, 0.0], [cosine, (1.0 - cosine * cosine).sqrt()]]).view());
         assert_eq!((pair(-0.12), pair(-0.13)), (vec![vec![0, 1]], vec![vec![0], vec![1]]));
     }
 
@@ -129,7 +129,7 @@ mod tests {
                 let twin = vectors.row(0).to_owned();
                 (1..3).for_each(|row| vectors.row_mut(row).assign(&twin));
             }
-            assert_eq!(by_centroids(vectors.view(), &Control::default()).unwrap(), by_table(vectors.view()), "{count}");
+            assert_eq!(by_centroids(vectors.view(), &Control::default()).unwrap(), by_distance_matrix(vectors.view()), "{count}");
         }
     }
 }

@@ -16,7 +16,7 @@ const FRAGMENT_DISCOUNT: f64 = 0.85;
 const CHECKED_AT_A_TIME: usize = 256;
 
 /// The groups of two or more statements, each with its pool.
-fn plural<'a, 'p>(
+fn multi_statement_groups<'a, 'p>(
     pools: &'a [Pool<'p>],
     clusterings: &'a mut [Clustering],
 ) -> impl Iterator<Item = (&'a Pool<'p>, &'a mut Group)> {
@@ -33,7 +33,7 @@ pub fn summarize(
     matcher: &mut Matcher<'_, '_>,
 ) -> Result<()> {
     let Some(gate) = &mut matcher.gate else { return Ok(()) };
-    let due = Vec::from_iter(plural(pools, clusterings).filter(|(_, group)| group.wording == Wording::Due));
+    let due = Vec::from_iter(multi_statement_groups(pools, clusterings).filter(|(_, group)| group.wording == Wording::Due));
     let requests = due.iter().map(|(pool, group)| {
         let mut listed = group.statements.clone();
         listed.sort_by_key(|&at| (Reverse(pool.statements[at].freq), at));
@@ -63,7 +63,7 @@ pub fn check_summaries(
     clusterings: &mut [Clustering],
     matcher: &mut Matcher<'_, '_>,
 ) -> Result<(usize, usize)> {
-    let offered = plural(pools, clusterings).filter_map(|(pool, group)| match &group.wording {
+    let offered = multi_statement_groups(pools, clusterings).filter_map(|(pool, group)| match &group.wording {
         Wording::Offered(text) if !text.trim().is_empty() => Some((pool, one_line(text), group)),
         _ => None,
     });

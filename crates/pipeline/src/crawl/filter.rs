@@ -15,7 +15,7 @@ use super::junk::{groups_named, is_bad_concept, sentence_fault};
 use super::scope::Scope;
 
 /// The parser's version. Any release may parse differently, and the suffix marks a change between releases.
-const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
+const PARSER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
 /// An assertion that shares this many of its words with a prompt example is rejected as a copy.
 const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.
@@ -86,13 +86,13 @@ impl Filter {
     }
 
     pub fn register(&self, store: &Store) -> Result<FilterId> {
-        store.filter_id(READER, &self.rules)
+        store.filter_id(PARSER_VERSION, &self.rules)
     }
 
     /// Applies this filter's exclusions to every stored reply. The crawl alone would not, since it parses only the
     /// replies that it asks for, and never asks about an excluded name.
     pub fn bring_up_to_date(&self, store: &Store) -> Result<()> {
-        reread(store, &self.rules.exclude)
+        reparse(store, &self.rules.exclude)
     }
 
     /// Parses a reply and stores the result. `language` is the one that the question asked for.
@@ -111,9 +111,9 @@ impl Filter {
         let is_replayed = match store.note_completion(answer.reply, text)? {
             Completion::New => false,
             Completion::Replayed => true,
-            Completion::Unnamed(misread) => {
-                let mut misread = misread.iter().filter(|other| other.filter == answer.filter);
-                misread.try_for_each(|other| self.read_stored(store, other)).map(|()| false)?
+            Completion::Unnamed(misjudged) => {
+                let mut misjudged = misjudged.iter().filter(|other| other.filter == answer.filter);
+                misjudged.try_for_each(|other| self.parse_stored(store, other)).map(|()| false)?
             }
         };
         let asked = answer.culture.map(|id| store.name(id)).transpose()?;
@@ -148,7 +148,7 @@ impl Filter {
         Ok(Reading { mentions: store.put_answer(answer, &kept, &rejected)?, rejected: rejected.len(), readable })
     }
 
-    fn read_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
+    fn parse_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
         let culture = answer.culture.map(|id| store.name(id)).transpose()?;
         let culture = culture.map(|name| self.names.gazetteer.resolve(&name));
         let language = culture.as_ref().and_then(|culture| self.names.gazetteer.language(culture));
@@ -202,22 +202,22 @@ fn word_set(text: &str) -> BTreeSet<String> {
 
 /// Parses again, under their original rules, the replies that another version of Folkways parsed.
 pub fn reread_outdated(store: &Store) -> Result<()> {
-    reread(store, &BTreeSet::new())
+    reparse(store, &BTreeSet::new())
 }
 
 /// Parses again the replies that another version parsed, or whose rules lack some of `exclude`.
-fn reread(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
+fn reparse(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
     store.transaction(|| {
-        for (outdated, reader, mut rules) in store.filters::<Rules>()? {
+        for (outdated, parser_version, mut rules) in store.filters::<Rules>()? {
             let before = rules.exclude.len();
             rules.exclude.extend(exclude.iter().cloned());
-            if reader == READER && rules.exclude.len() == before {
+            if parser_version == PARSER_VERSION && rules.exclude.len() == before {
                 continue;
             }
             let filter = Filter::new(rules)?;
             let current = filter.register(store)?;
             for answer in store.answers_read_with(outdated)? {
-                filter.read_stored(store, &Answer { filter: current, ..answer })?;
+                filter.parse_stored(store, &Answer { filter: current, ..answer })?;
             }
             store.remove_filter(outdated)?;
         }

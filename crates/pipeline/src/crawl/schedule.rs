@@ -14,7 +14,7 @@ use super::subject::Subject;
 const PROBING_WAVES: u32 = 2;
 const WAVES: u32 = 8;
 /// A subject is exhausted when its probability of a new pair is below this: one pair in about three replies.
-const DRY_BELOW: f64 = 0.05;
+const EXHAUSTED_BELOW: f64 = 0.05;
 /// If more subjects than this have given nothing, the model's output format is the likelier cause, so they are retried.
 const OFTEN_EMPTY: f64 = 0.15;
 /// Caps the estimated novelty below 1, so that returns always diminish and equal subjects share a wave evenly.
@@ -101,10 +101,10 @@ impl Schedule {
             // By Heaps' law, novelty falls as a power of the number of samples, and faster where it is low.
             let novelty = (f64::from(singles) / f64::from(mentions)).min(MOST_NOVELTY);
             let stretch = f64::from(replies + extra) / f64::from(replies);
-            let chance = novelty * stretch.powf(novelty - 1.0) * weight(subject as usize);
-            let worth = chance * f64::from(mentions) / f64::from(replies);
+            let probability = novelty * stretch.powf(novelty - 1.0) * weight(subject as usize);
+            let expected_new = probability * f64::from(mentions) / f64::from(replies);
             // Among equals the least asked comes first, or the top of the seed file would win every wave.
-            (chance >= DRY_BELOW).then_some(((worth * 1e6) as u64, Reverse(asked), Reverse(subject), extra))
+            (probability >= EXHAUSTED_BELOW).then_some(((expected_new * 1e6) as u64, Reverse(asked), Reverse(subject), extra))
         };
         let mut offers: BinaryHeap<_> = (0..self.asked.len() as u32).filter_map(|subject| offer(subject, 0)).collect();
         let take_best = || {
@@ -141,13 +141,13 @@ mod tests {
     }
 
     #[test]
-    fn what_dry_subjects_save_goes_to_productive_ones() {
+    fn what_exhausted_subjects_save_goes_to_productive_ones() {
         assert_eq!(samples(Strategy::Adaptive, &[0, 4, 4, 1000], &[1.0; 4]), [1, 2, 2, 15]);
         assert_eq!(samples(Strategy::Adaptive, &[4, 4], &[1.0; 2]), [2, 2]);
     }
 
     #[test]
-    fn a_few_productive_subjects_can_use_all_that_many_dry_ones_save() {
+    fn a_few_productive_subjects_can_use_all_that_many_exhausted_ones_save() {
         let stocks = Vec::from_iter([100_000].into_iter().chain([4; 40]));
         assert_eq!(samples(Strategy::Adaptive, &stocks, &[1.0; 41])[0], 41 * 5 - 40 * 2);
     }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 
 use folkways_core::{Gazetteer, Id, Region};
 
-use super::matching::{Fate, Matching, NEW, OLD};
+use super::matching::{ClaimStatus, Matching, NEW, OLD};
 use super::outcome::{Breakdown, DiffCounts};
 use super::side::Entry;
 
@@ -38,15 +38,15 @@ impl<'a> Tally<'a> {
             .flat_map(move |side| (0..matching.sides[side].claims.len()).map(move |at| (side, at)));
         claims.filter_map(move |(side, at)| {
             let none = DiffCounts::default();
-            let one = match (side, matching.fate(side, at)) {
-                (OLD, Fate::Kept) => DiffCounts { kept: 1, ..none },
-                (OLD, Fate::Contradicted) => DiffCounts { contradicted: 1, ..none },
-                (OLD, Fate::Unmatched) => DiffCounts {
+            let one = match (side, matching.status(side, at)) {
+                (OLD, ClaimStatus::Kept) => DiffCounts { kept: 1, ..none },
+                (OLD, ClaimStatus::Contradicted) => DiffCounts { contradicted: 1, ..none },
+                (OLD, ClaimStatus::Unmatched) => DiffCounts {
                     dropped: 1,
                     never_asked: self.never_asked.contains(&matching.claim(side, at).id).into(),
                     ..none
                 },
-                (_, Fate::Unmatched) => DiffCounts { added: 1, ..none },
+                (_, ClaimStatus::Unmatched) => DiffCounts { added: 1, ..none },
                 _ => return None,
             };
             Some((matching.claim(side, at), one))

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use folkways_core::{Assertion, Id};
 use folkways_store::lineage::{Recheck, RecheckVerdict};
 
-use super::matching::{Fate, Link, Matching, NEW, OLD, Relation};
+use super::matching::{ClaimStatus, Link, Matching, NEW, OLD, Relation};
 use super::outcome::{Asked, Change, ChangeKind, ChangedClaim, DiffDetails};
 use super::questions::Questions;
 
@@ -20,16 +20,16 @@ pub fn list(matching: &Matching<'_>, questions: &[Questions; 2], mut rechecks: H
     let positions = matching.sides.map(|side| side.claims.iter().map(|claim| claim.id).zip(0..).collect());
     let lister = Lister { matching, questions, positions };
     let of_old = (0..matching.sides[OLD].claims.len()).filter_map(|at| lister.of_old(at));
-    let added = (0..matching.sides[NEW].claims.len()).filter(|&at| matching.fate(NEW, at) == Fate::Unmatched);
+    let added = (0..matching.sides[NEW].claims.len()).filter(|&at| matching.status(NEW, at) == ClaimStatus::Unmatched);
     let mut changes = Vec::from_iter(of_old.chain(added.map(|at| lister.unmatched(NEW, at))));
     for change in
         changes.iter_mut().filter(|change| matches!(change.kind, ChangeKind::Dropped | ChangeKind::Contradicted))
     {
         change.recheck = rechecks.remove(&change.claim().id);
     }
-    let sureness = |change: &Change| (change.chance.unwrap_or(1.0) * 100.0) as u8;
+    let confidence = |change: &Change| (change.chance.unwrap_or(1.0) * 100.0) as u8;
     changes.sort_unstable_by_key(|change| {
-        (change.kind, Reverse((change.claim().freq, sureness(change))), change.claim().id)
+        (change.kind, Reverse((change.claim().freq, confidence(change))), change.claim().id)
     });
     changes
 }
@@ -50,12 +50,12 @@ impl Lister<'_> {
     fn of_old(&self, at: usize) -> Option<Change> {
         let matching = self.matching;
         let links = matching.links(OLD, at);
-        let (kind, links): (_, Vec<&Link>) = match matching.fate(OLD, at) {
-            Fate::Unmatched => return Some(self.unmatched(OLD, at)),
-            Fate::Contradicted => {
+        let (kind, links): (_, Vec<&Link>) = match matching.status(OLD, at) {
+            ClaimStatus::Unmatched => return Some(self.unmatched(OLD, at)),
+            ClaimStatus::Contradicted => {
                 (ChangeKind::Contradicted, links.filter(|link| !matching.is_kept(NEW, link.ends[NEW])).collect())
             }
-            Fate::Kept => {
+            ClaimStatus::Kept => {
                 let links = Vec::from_iter(links.filter(|link| link.relation == Relation::Same));
                 let sentence = matching.claim(OLD, at).sentence;
                 match links.iter().any(|link| matching.claim(NEW, link.ends[NEW]).sentence == sentence) {
@@ -69,7 +69,7 @@ impl Lister<'_> {
             kind,
             old: Some(self.claim(OLD, at)),
             new: links.iter().map(|link| self.claim(NEW, link.ends[NEW])).collect(),
-            chance: links[0].chance.map(|chance| (chance * 100.0).round() / 100.0),
+            chance: links[0].probability.map(|probability| (probability * 100.0).round() / 100.0),
             asked: None,
             opposes: Vec::new(),
             recheck: None,
@@ -106,9 +106,9 @@ pub fn details(matching: &Matching<'_>, changes: &[Change]) -> DiffDetails {
         details.split += u64::from(several(OLD, at));
         details.merged += u64::from(matching.partners(OLD, at, Relation::Same).any(|new| several(NEW, new)));
     }
-    for fate in (0..matching.sides[NEW].claims.len()).map(|at| matching.fate(NEW, at)) {
-        details.keeping += u64::from(fate == Fate::Kept);
-        details.contradicting += u64::from(fate == Fate::Contradicted);
+    for status in (0..matching.sides[NEW].claims.len()).map(|at| matching.status(NEW, at)) {
+        details.keeping += u64::from(status == ClaimStatus::Kept);
+        details.contradicting += u64::from(status == ClaimStatus::Contradicted);
     }
     for change in changes {
         details.reworded += u64::from(change.kind == ChangeKind::Reworded);

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use folkways_core::{Control, NameBook, Result};
 use folkways_settings::Judge;
 use folkways_store::Store;
-pub use links::{Fate, Link, Matching, NEW, OLD, Relation};
+pub use links::{ClaimStatus, Link, Matching, NEW, OLD, Relation};
 use serde::{Deserialize, Serialize};
 
 use super::outcome::DiffWork;
@@ -87,8 +87,8 @@ impl<'a> Matching<'a> {
         let (found, traffic, stopped) =
             consolidation.with_matcher(replies, &mut models, control, |matcher| matcher.align(&pools))?;
         let findings = found.into_iter().zip(&open).flat_map(|(found, [old, new])| {
-            let telling = found.into_iter().filter(|finding| finding.chances.related() >= NEGLIGIBLE);
-            telling.map(|Finding { pair, chances }| Finding { pair: (old[pair.0], new[pair.1 - old.len()]), chances })
+            let relevant = found.into_iter().filter(|finding| finding.chances.related() >= NEGLIGIBLE);
+            relevant.map(|Finding { pair, chances }| Finding { pair: (old[pair.0], new[pair.1 - old.len()]), chances })
         });
         let (judge, local_model_seconds) = (consolidation.judge(), models.time.as_secs_f64());
         Ok((

@@ -133,8 +133,8 @@ impl Side {
 
     fn names_of(&mut self, assertion: &Assertion, names: &NameBook) -> ((Rc<str>, Key), (Rc<Culture>, Key)) {
         let concept =
-            remembered(&mut self.concepts, &assertion.concept, |name| (name.into(), Key::of_concept(name, names)));
-        let culture = remembered(&mut self.cultures, &assertion.culture, |name| {
+            memoised(&mut self.concepts, &assertion.concept, |name| (name.into(), Key::of_concept(name, names)));
+        let culture = memoised(&mut self.cultures, &assertion.culture, |name| {
             let culture = names.gazetteer.resolve(name);
             let key = Key::of_culture(&culture);
             (Rc::new(culture), key)
@@ -143,7 +143,7 @@ impl Side {
     }
 }
 
-fn remembered<T: Clone>(known: &mut HashMap<String, T>, name: &str, resolve: impl FnOnce(&str) -> T) -> T {
+fn memoised<T: Clone>(known: &mut HashMap<String, T>, name: &str, resolve: impl FnOnce(&str) -> T) -> T {
     match known.get(name) {
         Some(found) => found.clone(),
         None => known.entry(name.to_owned()).or_insert(resolve(name)).clone(),

@@ -32,7 +32,7 @@ pub fn candidate_groups(links: &[Link]) -> Vec<CandidateGroup> {
         near[place(link.b)].push((place(link.a), 1.0 - link.affinity));
     }
     let points = Array2::from_shape_fn((items.len(), 1), |(at, _)| at as f64);
-    let labels = Dbscan::params_with(2, L2Dist, Known(near.into())).tolerance(1.0).check_unwrap().transform(&points);
+    let labels = Dbscan::params_with(2, L2Dist, Precomputed(near.into())).tolerance(1.0).check_unwrap().transform(&points);
     let mut groups = Vec::new();
     groups.resize_with(labels.iter().flatten().max().map_or(0, |last| last + 1), CandidateGroup::default);
     for (&item, label) in items.iter().zip(&labels) {
@@ -46,15 +46,15 @@ pub fn candidate_groups(links: &[Link]) -> Vec<CandidateGroup> {
 
 impl CandidateGroup {
     /// Splits the group at its weakest links, into parts of at least 2 items and a bounded size.
-    pub fn parts(&self, most: usize) -> Vec<Vec<usize>> {
-        if self.items.len() <= most {
+    pub fn parts(&self, max_size: usize) -> Vec<Vec<usize>> {
+        if self.items.len() <= max_size {
             return vec![self.items.clone()];
         }
         let place = |item: usize| self.items.partition_point(|&other| other < item);
         // The power lets one close pair outweigh many loose ones.
         let link = |link: &Link| Link { a: place(link.a), b: place(link.b), affinity: link.affinity.powi(4) };
         let parts =
-            agglomerate(self.items.len(), &Vec::from_iter(self.links.iter().map(link)), f64::MIN_POSITIVE, most);
+            agglomerate(self.items.len(), &Vec::from_iter(self.links.iter().map(link)), f64::MIN_POSITIVE, max_size);
         let plural = parts.into_iter().filter(|part| part.len() > 1);
         plural.map(|part| part.into_iter().map(|at| self.items[at]).collect()).collect()
     }
@@ -62,32 +62,32 @@ impl CandidateGroup {
 
 /// Gives linfa the precomputed neighbours. Each point's only coordinate is its row number.
 #[derive(Debug, Clone)]
-struct Known(Arc<[Vec<(usize, f64)>]>);
+struct Precomputed(Arc<[Vec<(usize, f64)>]>);
 
-struct KnownIndex<'a, F> {
-    near: Known,
+struct PrecomputedIndex<'a, F> {
+    near: Precomputed,
     points: ArrayView2<'a, F>,
 }
 
-impl NearestNeighbour for Known {
+impl NearestNeighbour for Precomputed {
     fn from_batch_with_leaf_size<'a, F: Float, DT: Data<Elem = F>, D: 'a + Distance<F>>(
         &self,
         batch: &'a ArrayBase<DT, Ix2>,
         _leaf_size: usize,
         _distance: D,
     ) -> Result<Box<dyn 'a + Send + Sync + NearestNeighbourIndex<F>>, BuildError> {
-        Ok(Box::new(KnownIndex { near: self.clone(), points: batch.view() }))
+        Ok(Box::new(PrecomputedIndex { near: self.clone(), points: batch.view() }))
     }
 }
 
-impl<F: Float> KnownIndex<'_, F> {
+impl<F: Float> PrecomputedIndex<'_, F> {
     fn around(&self, point: ArrayView1<'_, F>) -> Result<&[(usize, f64)], NnError> {
         let near = point.first().and_then(|row| self.near.0.get(row.to_usize()?));
         near.map(Vec::as_slice).ok_or(NnError::WrongDimension)
     }
 }
 
-impl<F: Float> NearestNeighbourIndex<F> for KnownIndex<'_, F> {
+impl<F: Float> NearestNeighbourIndex<F> for PrecomputedIndex<'_, F> {
     fn k_nearest(&self, point: ArrayView1<'_, F>, k: usize) -> Result<Vec<(ArrayView1<'_, F>, usize)>, NnError> {
         let mut near = self.around(point)?.to_vec();
         near.sort_by(|x, y| x.1.total_cmp(&y.1));

@@ -105,7 +105,7 @@ impl Clustering {
 }
 
 /// One pool's clustering while it is made.
-struct Progress<'a> {
+struct PoolRun<'a> {
     pool: &'a Pool<'a>,
     clustering: &'a mut Clustering,
     /// Each pair is of the first statements that two groups had when they were judged.
@@ -113,17 +113,17 @@ struct Progress<'a> {
     /// By a group's first statement, the requests in which an LLM saw it.
     requests: HashMap<usize, Vec<(usize, usize)>>,
     /// How many more statements may be sent to the LLM.
-    allowance: usize,
+    statement_budget: usize,
 }
 
 impl Matcher<'_, '_> {
     /// Joins each pool's open groups with others that say the same, and links those that conflict.
     pub fn cluster(&mut self, pools: &[Pool<'_>], clusterings: &mut [Clustering]) -> Result<()> {
         let thresholds = if let Judge::Local(weights) = self.judge { weights.thresholds } else { WEIGHTS.thresholds };
-        let begin = |(pool, clustering)| Progress::new(pool, clustering);
+        let begin = |(pool, clustering)| PoolRun::new(pool, clustering);
         let mut all = Vec::from_iter(pools.iter().zip(clusterings).map(begin));
         for pass in 0..MOST_PASSES {
-            let mut due = Vec::from_iter(all.iter_mut().filter(|it| it.clustering.is_due() && it.allowance > 1));
+            let mut due = Vec::from_iter(all.iter_mut().filter(|it| it.clustering.is_due() && it.statement_budget > 1));
             if due.is_empty() {
                 break;
             }
@@ -191,9 +191,9 @@ impl Matcher<'_, '_> {
     }
 }
 
-impl<'a> Progress<'a> {
+impl<'a> PoolRun<'a> {
     fn new(pool: &'a Pool<'a>, clustering: &'a mut Clustering) -> Self {
-        Self { pool, clustering, findings: Vec::new(), requests: HashMap::new(), allowance: usize::MAX }
+        Self { pool, clustering, findings: Vec::new(), requests: HashMap::new(), statement_budget: usize::MAX }
     }
 
     /// Keeps the closest pairs that no request has shown together, as far as the budget goes.
@@ -208,7 +208,7 @@ impl<'a> Progress<'a> {
         let mut listed = HashSet::new();
         links.retain(|link| {
             let fits =
-                listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count() <= self.allowance;
+                listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count() <= self.statement_budget;
             listed.extend([link.a, link.b].into_iter().filter(|_| fits));
             fits
         });
@@ -219,7 +219,7 @@ impl<'a> Progress<'a> {
         let (group_of, groups) = (self.clustering.group_of(), &mut self.clustering.groups);
         let listed: usize = answer.judged.iter().map(Vec::len).sum();
         if checks.is_none() {
-            self.allowance = if pass == 0 { listed / FIRST_PASS_TO_LATER } else { self.allowance - listed };
+            self.statement_budget = if pass == 0 { listed / FIRST_PASS_TO_LATER } else { self.statement_budget - listed };
         }
         for (request, seen) in answer.judged.iter().enumerate() {
             seen.iter()
@@ -368,7 +368,7 @@ mod tests {
     }
 
     #[test]
-    fn a_claim_of_many_wordings_becomes_one_for_a_bounded_number_of_readings() {
+    fn a_claim_of_many_wordings_becomes_one_with_a_bounded_number_of_nli_calls() {
         for wordings in [3, 20, 300] {
             let (clustering, meaning) = cluster(LOCAL(), &reworded(wordings), Clustering::default());
             let expected = (0..3).map(|claim| Vec::from_iter(claim * wordings..(claim + 1) * wordings));
@@ -378,7 +378,7 @@ mod tests {
     }
 
     #[test]
-    fn one_more_statement_is_read_against_its_neighbours_only() {
+    fn one_more_statement_is_compared_with_its_neighbours_only() {
         let texts = reworded(30);
         let earlier = cluster(LOCAL(), &texts[..89], Clustering::default()).0;
         let (clustering, meaning) = cluster(LOCAL(), &texts, earlier);

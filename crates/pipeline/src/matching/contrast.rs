@@ -104,10 +104,10 @@ fn modality(words: &[String]) -> Option<Modality> {
         return Some(plain);
     }
     // "Must not" and "expected not to" negate the action. "Need not" and "not expected to" negate the obligation.
-    let denies_deed = words[at] != "need" && words.get(at + 1).is_some_and(|next| LEXICON.denials.has(next));
+    let negates_action = words[at] != "need" && words.get(at + 1).is_some_and(|next| LEXICON.denials.has(next));
     Some(match plain {
-        Modality::Required if denies_deed => Modality::Forbidden,
-        Modality::Advised if denies_deed => Modality::Discouraged,
+        Modality::Required if negates_action => Modality::Forbidden,
+        Modality::Advised if negates_action => Modality::Discouraged,
         Modality::Required | Modality::Advised => Modality::Optional,
         Modality::Allowed => Modality::Forbidden,
         Modality::Optional => Modality::Required,
@@ -171,8 +171,8 @@ fn swaps_roles(a: &[String], b: &[String]) -> bool {
         let mut places = (0..stems.len()).filter(|&at| stems[at] == *stem);
         places.next().filter(|_| places.next().is_none())
     };
-    let is_telling = |at: &usize| !LEXICON.grammar.has(&a[*at]) && only_place(&stems_a, &stems_a[*at]).is_some();
-    let shared = (0..a.len()).filter(is_telling).filter_map(|at| Some((at, only_place(&stems_b, &stems_a[at])?)));
+    let is_informative = |at: &usize| !LEXICON.grammar.has(&a[*at]) && only_place(&stems_a, &stems_a[*at]).is_some();
+    let shared = (0..a.len()).filter(is_informative).filter_map(|at| Some((at, only_place(&stems_b, &stems_a[at])?)));
     let shared = Vec::from_iter(shared.take(MOST_WORDS));
     let is_passive = |words: &[String], at: usize| {
         let is_be = |word: &String| matches!(&**word, "is" | "are" | "was" | "were" | "be" | "been");

@@ -36,7 +36,7 @@ impl Meaning for FakeMeaning {
 
     fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
         self.read.extend(pairs.iter().map(|&(a, b)| (a.to_owned(), b.to_owned())));
-        let reading = |&(a, b): &(&str, &str)| {
+        let log_probabilities = |&(a, b): &(&str, &str)| {
             let alike = a.split(' ').take(2).eq(b.split(' ').take(2));
             match (alike, a.contains(" not ") == b.contains(" not ")) {
                 (true, true) => [-8.0, -0.01, -4.6],
@@ -44,7 +44,7 @@ impl Meaning for FakeMeaning {
                 (false, _) => [-6.0, -8.0, 0.0],
             }
         };
-        Ok(pairs.iter().map(reading).collect())
+        Ok(pairs.iter().map(log_probabilities).collect())
     }
 }
 

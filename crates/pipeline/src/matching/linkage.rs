@@ -46,7 +46,7 @@ impl PartialOrd for Merge {
 
 /// Merges the closest two groups while their average affinity reaches `threshold`, which is above 0, and their joint
 /// size is within the limit. Groups and their members are sorted.
-pub fn agglomerate(size: usize, links: &[Link], threshold: f64, most: usize) -> Vec<Vec<usize>> {
+pub fn agglomerate(size: usize, links: &[Link], threshold: f64, max_size: usize) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = (0..size).map(|item| vec![item]).collect();
     let mut tallies = vec![BTreeMap::<usize, Tally>::new(); size];
     let mean =
@@ -61,7 +61,7 @@ pub fn agglomerate(size: usize, links: &[Link], threshold: f64, most: usize) -> 
     }
     while let Some(Merge { affinity, pair: (a, b) }) = queue.pop() {
         let Some(&tally) = tallies[a].get(&b) else { continue };
-        if groups[a].len() + groups[b].len() > most {
+        if groups[a].len() + groups[b].len() > max_size {
             continue;
         }
         // Growth without a new link only lowers an average, so it is enough to correct it here.

@@ -16,7 +16,7 @@ use super::Meaning;
 const TEXTS_AT_A_TIME: usize = 2048;
 const PAIRS_AT_A_TIME: usize = 256;
 /// Batches are this many times larger when remote workers share them.
-const WIDTH_ON_WORKERS: usize = 32;
+const BATCH_SCALE_ON_WORKERS: usize = 32;
 
 pub struct LocalModels<'a> {
     store: &'a Store,
@@ -76,7 +76,7 @@ impl<'a> LocalModels<'a> {
         &mut self,
         inputs: &[I],
         key: impl Fn(I) -> Digest + Sync,
-        at_a_time: usize,
+        batch_size: usize,
         compute: impl Fn(&mut Self, &[I]) -> Result<Vec<Vec<u8>>>,
     ) -> Result<Vec<u8>> {
         let (started, store) = (Instant::now(), self.store);
@@ -105,7 +105,7 @@ impl<'a> LocalModels<'a> {
         })?;
         // Back to input order, so that what is used together is stored together.
         missing.sort_unstable_by_key(|same| same[0].1);
-        for part in missing.chunks(at_a_time * self.width()) {
+        for part in missing.chunks(batch_size * self.width()) {
             let computed = compute(self, &Vec::from_iter(part.iter().map(|same| inputs[same[0].1])))?;
             store.transaction(|| {
                 part.iter().zip(&computed).try_for_each(|(same, value)| {
@@ -153,6 +153,6 @@ impl Meaning for LocalModels<'_> {
     }
 
     fn width(&self) -> usize {
-        if self.workers.is_some() { WIDTH_ON_WORKERS } else { 1 }
+        if self.workers.is_some() { BATCH_SCALE_ON_WORKERS } else { 1 }
     }
 }

@@ -18,16 +18,16 @@ use super::weights::{WEIGHTS, Weights};
 use super::{Chances, Meaning, Pair, Pool, chat};
 
 /// How many of a group's first statements represent it.
-pub(super) const WITNESSES: usize = 3;
+pub(super) const REPRESENTATIVES: usize = 3;
 /// Which representatives of two groups are compared, in order, and at most how many pairs.
-const WITNESS_PAIRS: [Pair; 7] = [(0, 0), (1, 1), (0, 1), (1, 0), (2, 2), (0, 2), (2, 0)];
-const MOST_WITNESS_PAIRS: usize = 4;
+const REPRESENTATIVE_PAIRS: [Pair; 7] = [(0, 0), (1, 1), (0, 1), (1, 0), (2, 2), (0, 2), (2, 0)];
+const MAX_REPRESENTATIVE_PAIRS: usize = 4;
 pub(super) const NEIGHBOURS: usize = 6;
 /// A claim has one counterpart in another dataset, and perhaps an opposite.
 const NEIGHBOURS_ACROSS: usize = 3;
 /// The least cosine of a proposed pair. The `none` judge accepts only close rewordings, so it needs no others.
-const FLOOR: f32 = 0.3;
-const FLOOR_WITHOUT_JUDGE: f32 = 0.6;
+const MIN_COSINE: f32 = 0.3;
+const MIN_COSINE_WITHOUT_JUDGE: f32 = 0.6;
 /// Statements to embed, and pairs to judge, between reports of progress.
 const STATEMENTS_AT_A_TIME: usize = 4096;
 const PAIRS_AT_A_TIME: usize = 512;
@@ -119,30 +119,30 @@ impl<'a> Matcher<'a, '_> {
 
     /// For each comparison, the pairs of groups whose embeddings are near.
     pub(super) fn propose(&mut self, comparisons: &[Comparison<'_>], count: usize) -> Result<Vec<Vec<Link>>> {
-        let floor = if matches!(self.judge, Judge::Vectors) { FLOOR_WITHOUT_JUDGE } else { FLOOR };
+        let floor = if matches!(self.judge, Judge::Vectors) { MIN_COSINE_WITHOUT_JUDGE } else { MIN_COSINE };
         let size = |comparison: &Comparison<'_>| comparison.groups.len();
         let task = self.control.begin("Embedding", comparisons.iter().map(size).sum::<usize>() as u64, Unit::Items);
-        let (mut proposed, at_a_time) = (Vec::new(), STATEMENTS_AT_A_TIME * self.meaning.width());
-        for batch in batches(comparisons.iter().map(size), at_a_time) {
+        let (mut proposed, batch_size) = (Vec::new(), STATEMENTS_AT_A_TIME * self.meaning.width());
+        for batch in batches(comparisons.iter().map(size), batch_size) {
             let batch = &comparisons[batch];
             let keys = Vec::from_iter(batch.iter().map(|it| self.gazetteer.resolve(it.pool.culture).key));
             let groups =
                 batch.iter().zip(&keys).flat_map(|(it, key)| it.groups.iter().map(move |&group| (it, key, group)));
             let groups = Vec::from_iter(groups);
             let mut centres = Array2::zeros((0, 0));
-            for (part, start) in groups.chunks(at_a_time).zip((0..).step_by(at_a_time)) {
+            for (part, start) in groups.chunks(batch_size).zip((0..).step_by(batch_size)) {
                 self.control.check()?;
-                let witnesses = part.iter().flat_map(|&(comparison, key, group)| {
-                    group.iter().take(WITNESSES).map(move |&at| (comparison.pool.statements[at], key))
+                let representatives = part.iter().flat_map(|&(comparison, key, group)| {
+                    group.iter().take(REPRESENTATIVES).map(move |&at| (comparison.pool.statements[at], key))
                 });
-                let vectors = embed(&Vec::from_iter(witnesses), self.gazetteer, self.meaning)?;
+                let vectors = embed(&Vec::from_iter(representatives), self.gazetteer, self.meaning)?;
                 if start == 0 {
                     centres = Array2::zeros((groups.len(), vectors.ncols()));
                 }
                 let mut rows = vectors.rows().into_iter();
                 for (at, (.., group)) in (start..).zip(part) {
                     let mut centre = centres.row_mut(at);
-                    rows.by_ref().take(group.len().min(WITNESSES)).for_each(|row| centre += &row);
+                    rows.by_ref().take(group.len().min(REPRESENTATIVES)).for_each(|row| centre += &row);
                     centre /= centre.dot(&centre).sqrt().max(f32::EPSILON);
                 }
                 task.advance(part.len() as u64);
@@ -188,10 +188,10 @@ impl<'a> Matcher<'a, '_> {
                         statements.len() - 1
                     })
                 };
-                let witnesses =
-                    WITNESS_PAIRS.iter().filter_map(|&(x, y)| Some((*groups[a].get(x)?, *groups[b].get(y)?)));
+                let representatives =
+                    REPRESENTATIVE_PAIRS.iter().filter_map(|&(x, y)| Some((*groups[a].get(x)?, *groups[b].get(y)?)));
                 let before = pairs.len();
-                pairs.extend(witnesses.take(MOST_WITNESS_PAIRS).map(|(x, y)| (place(x), place(y))));
+                pairs.extend(representatives.take(MAX_REPRESENTATIVE_PAIRS).map(|(x, y)| (place(x), place(y))));
                 counts.push(pairs.len() - before);
             }
             let prepared = Prepared::new(&statements, self.gazetteer, self.meaning)?;
@@ -217,11 +217,11 @@ pub(super) fn mean(votes: impl Iterator<Item = Chances>) -> Chances {
 }
 
 /// Consecutive ranges whose sizes add up to the given minimum. The last may be smaller.
-fn batches(sizes: impl ExactSizeIterator<Item = usize>, least: usize) -> Vec<Range<usize>> {
+fn batches(sizes: impl ExactSizeIterator<Item = usize>, min_size: usize) -> Vec<Range<usize>> {
     let (count, mut batches, mut start, mut held) = (sizes.len(), Vec::new(), 0, 0);
     for (at, size) in sizes.enumerate() {
         held += size;
-        if held >= least || at + 1 == count {
+        if held >= min_size || at + 1 == count {
             batches.push(start..at + 1);
             (start, held) = (at + 1, 0);
         }

@@ -10,11 +10,11 @@ use super::weights::{Feature, Weights};
 use super::{Chances, Meaning, Pair, Statement};
 
 /// NLI is skipped for a pair if the cheap features put its probability of being related below this.
-const WORTH_READING: f32 = 0.04;
+const NLI_THRESHOLD: f32 = 0.04;
 /// Without the NLI model, a rewording keeps this share of the content words.
-const CLOSE_IN_WORDS: f32 = 0.75;
+const REWORDING_OVERLAP: f32 = 0.75;
 /// One that also replaces words must have this cosine.
-const CLOSE_IN_MEANING: f32 = 0.9;
+const REWORDING_COSINE: f32 = 0.9;
 
 /// Statements, ready to be compared in pairs.
 pub struct Prepared {
@@ -50,7 +50,7 @@ impl Prepared {
 
     /// Whether the two have the same words but for one negation or one choice, such as a number.
     pub fn are_plain_opposites(&self, (a, b): Pair) -> bool {
-        self.are_readable((a, b)) && self.sentences[a].gist.plainly_opposes(&self.sentences[b].gist)
+        self.are_english((a, b)) && self.sentences[a].gist.plainly_opposes(&self.sentences[b].gist)
     }
 
     /// Whether negation, a number or a word such as "left" or "right" sets two statements against each other.
@@ -59,7 +59,7 @@ impl Prepared {
         a.negative != b.negative || a.choices_clash(b)
     }
 
-    fn are_readable(&self, (a, b): Pair) -> bool {
+    fn are_english(&self, (a, b): Pair) -> bool {
         self.sentences[a].is_english && self.sentences[b].is_english
     }
 
@@ -71,8 +71,8 @@ impl Prepared {
     pub fn by_words(&self, pair: Pair) -> Chances {
         let (a, b) = (&self.sentences[pair.0].gist, &self.sentences[pair.1].gist);
         let (only_a, only_b) = (a.stems_not_in(b).count(), b.stems_not_in(a).count());
-        let is_close = a.overlap(b) >= CLOSE_IN_WORDS
-            && (only_a.min(only_b) == 0 || only_a + only_b > 2 && self.cosine(pair) >= CLOSE_IN_MEANING);
+        let is_close = a.overlap(b) >= REWORDING_OVERLAP
+            && (only_a.min(only_b) == 0 || only_a + only_b > 2 && self.cosine(pair) >= REWORDING_COSINE);
         if self.are_copies(pair) || is_close && !self.is_turned(pair) && !self.must_stay_apart(pair) {
             Chances::SAME
         } else if self.are_plain_opposites(pair) {
@@ -85,14 +85,14 @@ impl Prepared {
     /// Runs the NLI model in both directions on each pair that may be related.
     pub fn by_reading(&self, pairs: &[Pair], weights: &Weights, meaning: &mut dyn Meaning) -> Result<Vec<Chances>> {
         let is_due = |&pair: &Pair| {
-            self.are_readable(pair)
+            self.are_english(pair)
                 && !self.are_copies(pair)
-                && weights.unread.chances(&self.unread_features(pair)).related() >= WORTH_READING
+                && weights.unread.chances(&self.unread_features(pair)).related() >= NLI_THRESHOLD
         };
         let due = Vec::from_iter(pairs.iter().map(is_due));
         let asked = Vec::from_iter(pairs.iter().zip(&due).filter_map(|(&pair, &is_due)| is_due.then_some(pair)));
-        let mut readings = self.read(&asked, meaning)?.into_iter();
-        let judge = |(&pair, is_due): (&Pair, bool)| match is_due.then(|| readings.next()).flatten() {
+        let mut nli_results = self.read(&asked, meaning)?.into_iter();
+        let judge = |(&pair, is_due): (&Pair, bool)| match is_due.then(|| nli_results.next()).flatten() {
             None if self.are_copies(pair) => Chances::SAME,
             None => Chances::default(),
             Some(both) => {
@@ -144,11 +144,11 @@ impl Prepared {
     }
 
     /// The same features, plus those from the NLI model in each direction.
-    pub fn read_features(&self, pair: Pair, readings: [[f32; 3]; 2]) -> Vec<Feature> {
-        let [there, back] = readings.map(|reading| reading.map(|log| log.max(-10.0)));
+    pub fn read_features(&self, pair: Pair, nli_results: [[f32; 3]; 2]) -> Vec<Feature> {
+        let [forward, backward] = nli_results.map(|logs| logs.map(|log| log.max(-10.0)));
         let [larger, smaller] =
-            [f32::max, f32::min].map(|pick| [0, 1, 2].map(|label| pick(there[label], back[label]) / 5.0));
-        let [contradiction, entailment] = [0, 1].map(|label| (there[label].exp() + back[label].exp()) / 2.0);
+            [f32::max, f32::min].map(|pick| [0, 1, 2].map(|label| pick(forward[label], backward[label]) / 5.0));
+        let [contradiction, entailment] = [0, 1].map(|label| (forward[label].exp() + backward[label].exp()) / 2.0);
         let mut features = self.unread_features(pair);
         features.extend([
             ("larger contradiction", larger[0]),

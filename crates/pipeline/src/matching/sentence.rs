@@ -89,8 +89,8 @@ fn keywords(statement: Statement<'_>, culture: &CultureKey, gazetteer: &Gazettee
     for (span, _) in gazetteer.mentions(&text).into_iter().rev().filter(|(_, named)| named.key == *culture) {
         text.replace_range(span, "");
     }
-    let telling = |text| Vec::from_iter(tokens(text).into_iter().filter(|word| !LEXICON.grammar.has(word)));
-    let (concept, mut words) = (telling(statement.concept), telling(&text));
+    let content_words = |text| Vec::from_iter(tokens(text).into_iter().filter(|word| !LEXICON.grammar.has(word)));
+    let (concept, mut words) = (content_words(statement.concept), content_words(&text));
     let is_said = |name: &String| words.iter().any(|word| word.trim_end_matches('s') == name.trim_end_matches('s'));
     if !concept.iter().all(is_said) {
         words.splice(0..0, concept);

@@ -10,7 +10,7 @@ use super::sentence::Sentence;
 use super::{Meaning, Statement};
 
 /// How many members the NLI model reads as the premise.
-const MEMBERS_READ: usize = 4;
+const MEMBERS_IN_PREMISE: usize = 4;
 /// The least probability that they entail the summary.
 const ENTAILED: f32 = 0.3;
 
@@ -25,20 +25,20 @@ pub struct Summary<'a> {
 pub fn faithful(summaries: &[Summary<'_>], gazetteer: &Gazetteer, meaning: &mut dyn Meaning) -> Result<Vec<bool>> {
     let checks: Vec<Check> = summaries.par_iter().map(|summary| check_words(summary, gazetteer)).collect();
     let pairs = checks.iter().filter_map(|check| match check {
-        Check::Read { premise, hypothesis } => Some((premise.as_str(), hypothesis.as_str())),
+        Check::NeedsNli { premise, hypothesis } => Some((premise.as_str(), hypothesis.as_str())),
         Check::Decided(_) => None,
     });
-    let mut readings = meaning.readings(&Vec::from_iter(pairs))?.into_iter();
+    let mut nli_results = meaning.readings(&Vec::from_iter(pairs))?.into_iter();
     let is_faithful = |check: &Check| match check {
         Check::Decided(is_faithful) => *is_faithful,
-        Check::Read { .. } => readings.next().is_some_and(|[_, entailment, _]| entailment.exp() >= ENTAILED),
+        Check::NeedsNli { .. } => nli_results.next().is_some_and(|[_, entailment, _]| entailment.exp() >= ENTAILED),
     };
     Ok(checks.iter().map(is_faithful).collect())
 }
 
 enum Check {
     Decided(bool),
-    Read { premise: String, hypothesis: String },
+    NeedsNli { premise: String, hypothesis: String },
 }
 
 /// Finds what the NLI model overlooks: another culture or number, or a change of role, tense or modality.
@@ -49,7 +49,7 @@ fn check_words(Summary { text, culture, members }: &Summary<'_>, gazetteer: &Gaz
     }
     let key = gazetteer.resolve(culture).key;
     let summary = Sentence::new(Statement { text, ..members[0] }, &key, gazetteer);
-    let read = Vec::from_iter(members.iter().take(MEMBERS_READ).map(|&it| Sentence::new(it, &key, gazetteer)));
+    let read = Vec::from_iter(members.iter().take(MEMBERS_IN_PREMISE).map(|&it| Sentence::new(it, &key, gazetteer)));
     let named = |text: &str| gazetteer.mentions(text).into_iter().map(|(_, culture)| culture.key);
     let sources = members.iter().flat_map(|member| [member.text, member.concept]).chain([*culture]);
     let known: HashSet<_> = sources.flat_map(named).chain([key.clone()]).collect();
@@ -59,7 +59,7 @@ fn check_words(Summary { text, culture, members }: &Summary<'_>, gazetteer: &Gaz
     {
         return Check::Decided(false);
     }
-    Check::Read { premise: Vec::from_iter(read.into_iter().map(|it| it.text)).join(" "), hypothesis: summary.text }
+    Check::NeedsNli { premise: Vec::from_iter(read.into_iter().map(|it| it.text)).join(" "), hypothesis: summary.text }
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
     let is_known = store.has_import(spool.contents.digest())?;
     let mut earlier = if is_known { Tally::new() } else { earlier_version(spool, store)? };
     let mut exported = if is_known { Tally::new() } else { exported_from_here(spool, store)? };
-    let mut intake = store.intake(spool.contents.digest(), &spool.name, spool.rows);
+    let mut writer = store.intake(spool.contents.digest(), &spool.name, spool.rows);
     let mut adopted = Adopted::default();
     for record in spool.records()? {
         let record = record?;
@@ -41,7 +41,7 @@ pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
         for ImportedRow { assertion, freq } in record.rows.iter().filter(|_| !is_known) {
             let new = take_from(&mut earlier, assertion, *freq).min(take_from(&mut exported, assertion, *freq));
             if new > 0 {
-                intake.add(assertion, new)?;
+                writer.add(assertion, new)?;
                 adopted.rows += 1;
             }
         }
@@ -105,10 +105,10 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
         claim.conflicts.extend(conflicts.remove(&claim.id).into_iter().flatten());
         claim.conflicts.sort_unstable();
     }
-    let mut adoption = Adoption {
+    let mut importer = Importer {
         store,
-        intake: store.intake(spool.contents.digest(), &spool.name, spool.rows),
-        spare: store.tally()?,
+        writer: store.intake(spool.contents.digest(), &spool.name, spool.rows),
+        unmatched: store.tally()?,
         recipe: store.recipe_id(&format!("{IMPORTED_RECIPE}{}", spool.name))?,
         born: held.iter().flat_map(|stored| &stored.born).max().map_or(0, |last| last + 1),
         adopted: Adopted { warnings: warnings.0, ..Adopted::default() },
@@ -117,7 +117,7 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
     let mut failure = None;
     let adopt = |(record, (&id, &holder)): (Result<Record>, (&Option<Id>, &Option<Id>))| {
         let opposed = id.and_then(|id| conflicts.remove(&id)).into_iter().flatten().collect();
-        record.and_then(|record| adoption.take(record, id, holder, opposed)).map_err(|error| failure = Some(error)).ok()
+        record.and_then(|record| importer.take(record, id, holder, opposed)).map_err(|error| failure = Some(error)).ok()
     };
     let new = spool.records()?.zip(ids.iter().zip(&holders)).map_while(adopt).flatten();
     if ids.iter().any(Option::is_some) {
@@ -125,20 +125,20 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
     } else {
         new.for_each(drop);
     }
-    failure.map_or(Ok(adoption.adopted), Err)
+    failure.map_or(Ok(importer.adopted), Err)
 }
 
-struct Adoption<'a> {
+struct Importer<'a> {
     store: &'a Store,
-    intake: Intake<'a>,
+    writer: Intake<'a>,
     /// The dataset's occurrences of each raw assertion that no record has yet accounted for.
-    spare: Tally,
+    unmatched: Tally,
     recipe: RecipeId,
     born: u32,
     adopted: Adopted,
 }
 
-impl Adoption<'_> {
+impl Importer<'_> {
     /// Stores a record's evidence, and returns its claim if it was given an id.
     fn take(
         &mut self,
@@ -208,9 +208,9 @@ impl Adoption<'_> {
         let (mut members, mut places) = (Vec::<Member>::new(), HashMap::new());
         for ImportedRow { assertion, freq } in rows {
             let id = Id::of_member(&assertion);
-            let new = take_from(&mut self.spare, &assertion, freq);
+            let new = take_from(&mut self.unmatched, &assertion, freq);
             if new > 0 {
-                self.intake.add(&assertion, new)?;
+                self.writer.add(&assertion, new)?;
                 self.adopted.rows += 1;
             }
             let place = *places.entry(id).or_insert(members.len());

@@ -21,7 +21,7 @@ struct Outline {
     line: u64,
     given: Option<String>,
     conflicts: Vec<String>,
-    founder: Id,
+    first_member: Id,
     /// The dataset's claim that holds one of its members.
     holder: Option<Id>,
 }
@@ -73,21 +73,21 @@ fn outlines(spool: &Spool, held: &[StoredClaim], warnings: &mut Warnings) -> Res
         let members: BTreeSet<Id> = record.rows.iter().map(|row| Id::of_member(&row.assertion)).collect();
         let holder = members.iter().find_map(|member| holders.get(member)).copied();
         let sum: u64 = record.rows.iter().map(|row| row.freq).sum();
-        let oddity = match &record.published {
+        let problem = match &record.published {
             _ if holder.is_some() => Some(Kind::Overlap),
             None => Some(Kind::NoCluster),
             Some(published) if published.cluster_is_empty => Some(Kind::EmptyCluster),
             Some(published) => published.freq.is_some_and(|freq| freq != sum).then_some(Kind::WrongFreq),
         };
         let is_shared = holder.is_none() && members.iter().filter(|&&member| !seen.insert(member)).count() > 0;
-        for kind in oddity.into_iter().chain(is_shared.then_some(Kind::SharedMember)) {
+        for kind in problem.into_iter().chain(is_shared.then_some(Kind::SharedMember)) {
             warnings.note(kind, record.line);
         }
         outlines.push(Outline {
             line: record.line,
             given: record.id,
             conflicts: record.published.map(|published| published.conflicts).unwrap_or_default(),
-            founder: members.first().copied().unwrap_or(Id(0)),
+            first_member: members.first().copied().unwrap_or(Id(0)),
             holder,
         });
     }
@@ -110,8 +110,8 @@ fn ids(outlines: &[Outline], held: &[StoredClaim], store: &Store, warnings: &mut
     let mut tries = HashMap::<Id, u64>::new();
     for (outline, id) in outlines.iter().zip(&mut ids).filter(|(outline, _)| outline.holder.is_none()) {
         while id.is_none() {
-            let tries = tries.entry(outline.founder).or_default();
-            let fresh = Id::of_claim(outline.founder, *tries);
+            let tries = tries.entry(outline.first_member).or_default();
+            let fresh = Id::of_claim(outline.first_member, *tries);
             *tries += 1;
             *id = take(fresh)?.then_some(fresh);
         }

@@ -6,13 +6,13 @@ use folkways_core::{Id, Result};
 use folkways_store::Store;
 use serde::Serialize;
 
-use super::verdicts::bring_in;
+use super::verdicts::copy_verdicts;
 
 /// How one older dataset's claims map to this dataset's.
 pub struct IdMapping<'a> {
     pub from: &'a Store,
     /// Each surviving claim and its successor. If several have one successor, it takes the first one's id.
-    pub heirs: Vec<(Id, Id)>,
+    pub successors: Vec<(Id, Id)>,
     /// Contradicted claims. If an earlier run passed their ids on, that is undone.
     pub contradicted: HashSet<Id>,
     /// The successors were matched by meaning, and have members of their own.
@@ -32,36 +32,36 @@ pub struct Inheritance {
 }
 
 /// It is idempotent. The ids of earlier mappings take priority.
-pub fn inherit(store: &Store, bequests: &[IdMapping<'_>]) -> Result<Inheritance> {
-    let older = bequests.iter().map(|bequest| bequest.from.claim_ids()).collect::<Result<Vec<_>>>()?;
+pub fn inherit(store: &Store, mappings: &[IdMapping<'_>]) -> Result<Inheritance> {
+    let older = mappings.iter().map(|mapping| mapping.from.claim_ids()).collect::<Result<Vec<_>>>()?;
     let older: HashSet<Id> = older.into_iter().flatten().collect();
-    let (names, redirects) = name_claims(store, bequests, &older)?;
+    let (names, redirects) = plan_ids(store, mappings, &older)?;
     let renamed = |id: Id| names.get(&id).copied().unwrap_or(id);
-    rename(store, bequests, &names, &older)?;
-    redirects.iter().try_for_each(|(&old, &heir)| store.retire(old, Some(renamed(heir))))?;
+    rename(store, mappings, &names, &older)?;
+    redirects.iter().try_for_each(|(&old, &successor)| store.retire(old, Some(renamed(successor))))?;
 
     let (mut verdicts, mut verifications, mut kept) = (HashSet::new(), BTreeMap::new(), HashSet::new());
-    for bequest @ IdMapping { from, heirs, .. } in bequests {
-        let in_order = Vec::from_iter(heirs.iter().map(|&(old, heir)| (old, renamed(heir))));
-        let heirs = HashMap::from_iter(in_order.iter().copied());
+    for mapping @ IdMapping { from, successors, .. } in mappings {
+        let in_order = Vec::from_iter(successors.iter().map(|&(old, successor)| (old, renamed(successor))));
+        let successors = HashMap::from_iter(in_order.iter().copied());
         for retired in from.retired_ids()?.into_iter().filter(|id| !older.contains(id)) {
-            if let Some(&heir) = from.current_id(retired)?.and_then(|old| heirs.get(&old))
+            if let Some(&successor) = from.current_id(retired)?.and_then(|old| successors.get(&old))
                 && store.current_id(retired)?.is_none()
             {
-                store.retire(retired, Some(heir))?;
+                store.retire(retired, Some(successor))?;
             }
         }
-        store.carry_source_ids(from, &heirs)?;
+        store.carry_source_ids(from, &successors)?;
         store.carry_assessments(from)?;
-        if bequest.is_by_meaning {
-            store.carry_flags_by_meaning(from, &heirs)?;
+        if mapping.is_by_meaning {
+            store.carry_flags_by_meaning(from, &successors)?;
         }
-        verdicts.extend(bring_in(store, bequest, &heirs)?);
-        for (old, heir) in in_order {
-            if let Some(dossier) = from.dossier(old)? {
-                verifications.entry(heir).or_insert_with(Vec::new).push(dossier);
+        verdicts.extend(copy_verdicts(store, mapping, &successors)?);
+        for (old, successor) in in_order {
+            if let Some(record) = from.dossier(old)? {
+                verifications.entry(successor).or_insert_with(Vec::new).push(record);
             }
-            if old == heir {
+            if old == successor {
                 store.set_inherited(old, true)?;
                 kept.insert(old);
             }
@@ -73,20 +73,20 @@ pub fn inherit(store: &Store, bequests: &[IdMapping<'_>]) -> Result<Inheritance>
 }
 
 /// Returns the new id of each claim whose id changes, and the successor of each older id that no claim takes.
-fn name_claims(
+fn plan_ids(
     store: &Store,
-    bequests: &[IdMapping<'_>],
+    mappings: &[IdMapping<'_>],
     older: &HashSet<Id>,
 ) -> Result<(HashMap<Id, Id>, BTreeMap<Id, Id>)> {
     let present = store.claim_ids()?;
     let mut settled = store.inherited_ids()?;
-    settled.retain(|id| present.contains(id) && !bequests.iter().any(|bequest| bequest.contradicted.contains(id)));
+    settled.retain(|id| present.contains(id) && !mappings.iter().any(|mapping| mapping.contradicted.contains(id)));
 
     let mut names: HashMap<Id, Id> = settled.iter().map(|&id| (id, id)).collect();
     let (mut placed, mut redirects) = (settled, BTreeMap::new());
-    for &(old, heir) in bequests.iter().flat_map(|bequest| &bequest.heirs) {
-        if placed.insert(old) && *names.entry(heir).or_insert(old) != old {
-            redirects.insert(old, heir);
+    for &(old, successor) in mappings.iter().flat_map(|mapping| &mapping.successors) {
+        if placed.insert(old) && *names.entry(successor).or_insert(old) != old {
+            redirects.insert(old, successor);
         }
     }
     // Ids derive from a member, so a claim that succeeds none may still have an older claim's id. Give it another.
@@ -99,7 +99,7 @@ fn name_claims(
 }
 
 /// A replaced id redirects to its claim, unless it belongs to a claim of an older dataset.
-fn rename(store: &Store, bequests: &[IdMapping<'_>], names: &HashMap<Id, Id>, older: &HashSet<Id>) -> Result<()> {
+fn rename(store: &Store, mappings: &[IdMapping<'_>], names: &HashMap<Id, Id>, older: &HashSet<Id>) -> Result<()> {
     if !names.is_empty() {
         store.rename_claims(names)?;
     }
@@ -107,7 +107,7 @@ fn rename(store: &Store, bequests: &[IdMapping<'_>], names: &HashMap<Id, Id>, ol
         store.retire(id, Some(name).filter(|_| !older.contains(&id)))?;
     }
     let inherited = store.inherited_ids()?;
-    for &id in bequests.iter().flat_map(|bequest| &bequest.contradicted) {
+    for &id in mappings.iter().flat_map(|mapping| &mapping.contradicted) {
         if inherited.contains(&id) || store.current_id(id)?.is_some() {
             store.set_inherited(id, false)?;
             store.retire(id, None)?;

@@ -57,25 +57,25 @@ pub fn carry(store: &Store, sources: &[SourceStore], control: &Control) -> Resul
 
 /// Gives the consolidated dataset its sources' ids, verdicts and verifications. Call it within a transaction.
 pub fn hand_on(store: &Store, sources: &[SourceStore]) -> Result<Inheritance> {
-    let (holders, mut bequests) = (store.holders()?, Vec::new());
+    let (holders, mut mappings) = (store.holders()?, Vec::new());
     for source in sources {
-        let mut heirs = Vec::new();
+        let mut successors = Vec::new();
         source.each_claim(|stored| {
             let claim = &stored.claim;
-            heirs.extend(heir(claim, &holders).map(|heir| (Reverse(claim.freq), claim.id, heir)));
+            successors.extend(successor(claim, &holders).map(|successor| (Reverse(claim.freq), claim.id, successor)));
             Ok(())
         })?;
-        heirs.sort_unstable();
-        let heirs = heirs.into_iter().map(|(_, old, heir)| (old, heir)).collect();
-        bequests.push(IdMapping { from: source, heirs, contradicted: HashSet::new(), is_by_meaning: false });
+        successors.sort_unstable();
+        let successors = successors.into_iter().map(|(_, old, successor)| (old, successor)).collect();
+        mappings.push(IdMapping { from: source, successors, contradicted: HashSet::new(), is_by_meaning: false });
     }
-    let inheritance = inherit(store, &bequests)?;
+    let inheritance = inherit(store, &mappings)?;
     sources.iter().try_for_each(SourceStore::confirm)?;
     Ok(inheritance)
 }
 
 /// The claim that holds this one's sentence, or else most of its evidence.
-fn heir(claim: &Claim, holders: &HashMap<Id, Id>) -> Option<Id> {
+fn successor(claim: &Claim, holders: &HashMap<Id, Id>) -> Option<Id> {
     let mut shares = BTreeMap::<Id, (bool, u64)>::new();
     for member in &claim.cluster {
         if let Some(&holder) = holders.get(&member.id) {

@@ -13,7 +13,7 @@ use crate::diff::outcome::{Asked, DiffWork};
 use crate::diff::questions::Questions;
 
 pub struct Survival<'a> {
-    bequest: IdMapping<'a>,
+    mapping: IdMapping<'a>,
     pub work: DiffWork,
     /// The old claims that were not repeated, the most frequent first, and whether the refresh asked about each.
     unsaid: Vec<(Id, Assertion, bool)>,
@@ -33,8 +33,8 @@ impl<'a> Survival<'a> {
         // Keep an id that was already inherited, though another claim may now match more surely.
         let as_before = matching.kept().filter(|(old, new)| old == new);
         let mut placed = HashSet::new();
-        let heirs =
-            as_before.chain(matching.heirs()).chain(matching.kept()).filter(|pair| placed.insert(pair.0)).collect();
+        let successors =
+            as_before.chain(matching.one_to_one()).chain(matching.kept()).filter(|pair| placed.insert(pair.0)).collect();
         let contradicted = matching.contradicted().map(|pair| pair.0).collect();
 
         let asked = Questions::of_both([old, new], &sides, names, control)?;
@@ -46,13 +46,13 @@ impl<'a> Survival<'a> {
             let was_asked = asked[OLD].asked_in(&asked[NEW], at, claim) == Asked::NotSaid;
             (claim.id, Assertion { concept, culture, text }, was_asked)
         });
-        let bequest = IdMapping { from: old, heirs, contradicted, is_by_meaning: true };
-        Ok(Self { unsaid: unsaid.collect(), work, bequest })
+        let mapping = IdMapping { from: old, successors, contradicted, is_by_meaning: true };
+        Ok(Self { unsaid: unsaid.collect(), work, mapping })
     }
 
     /// Call it within a transaction.
     pub fn hand_on(&self, new: &Store) -> Result<Inheritance> {
-        inherit(new, std::slice::from_ref(&self.bequest))
+        inherit(new, std::slice::from_ref(&self.mapping))
     }
 
     /// The old claims that were not repeated: all of them, or only those that the refresh asked about.

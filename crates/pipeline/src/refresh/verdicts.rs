@@ -9,26 +9,26 @@ use super::inheritance::IdMapping;
 use crate::review::reviewer_name;
 
 /// Returns the local ids of the verdicts whose claims have a successor. It is idempotent.
-pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>) -> Result<HashSet<Id>> {
-    let source = bequest.from;
+pub fn copy_verdicts(store: &Store, mapping: &IdMapping<'_>, successors: &HashMap<Id, Id>) -> Result<HashSet<Id>> {
+    let source = mapping.from;
     // For each verdict, the successors of the claims that it applies to. An acceptance does not cross to another
     // culture.
-    let mut bears_on = HashMap::<Id, Vec<Id>>::new();
-    let (bearings, verdicts) = (source.bearings(None)?, source.verdicts(0)?);
+    let mut applies_to = HashMap::<Id, Vec<Id>>::new();
+    let (links, verdicts) = (source.bearings(None)?, source.verdicts(0)?);
     let keeping = HashSet::<Id>::from_iter(verdicts.iter().filter(|it| it.action.severity() == 0).map(|it| it.id));
-    for (claim, bearings) in &bearings {
-        for bearing in bearings.iter().filter(|it| it.is_same_culture || !keeping.contains(&it.judgement)) {
-            bears_on.entry(bearing.judgement).or_default().extend(heirs.get(claim));
+    for (claim, links) in &links {
+        for link in links.iter().filter(|it| it.is_same_culture || !keeping.contains(&it.judgement)) {
+            applies_to.entry(link.judgement).or_default().extend(successors.get(claim));
         }
     }
 
-    let (mut ids, mut spellings, mut standing) = (HashMap::new(), HashMap::<String, String>::new(), HashSet::new());
+    let (mut ids, mut spellings, mut applied) = (HashMap::new(), HashMap::<String, String>::new(), HashSet::new());
     // In the source's order, so that a reviewer's last verdict stays the last.
     for verdict in verdicts {
         let (theirs, about) = (verdict.id, verdict.undoes.unwrap_or(verdict.id));
-        let has_heir = bears_on.get(&about).is_some_and(|heirs| !heirs.is_empty());
+        let has_successor = applies_to.get(&about).is_some_and(|successors| !successors.is_empty());
         // A verdict that an earlier run copied is checked again, since its claim may now be contradicted.
-        if bequest.is_by_meaning && !has_heir && store.verdict(about)?.is_none() {
+        if mapping.is_by_meaning && !has_successor && store.verdict(about)?.is_none() {
             continue;
         }
         // One person is one reviewer, however each dataset spelled the name.
@@ -40,23 +40,23 @@ pub fn bring_in(store: &Store, bequest: &IdMapping<'_>, heirs: &HashMap<Id, Id>)
         // A verdict from another dataset's random sample is not part of this one's.
         let id = add(store, Verdict { reviewer, overrules, undoes, sampled: false, ..verdict })?;
         let is_contradicted =
-            |claim: &Id| bearings.get(claim).is_some_and(|on| on.iter().any(|it| it.judgement == theirs));
-        if !has_heir && bequest.contradicted.iter().any(is_contradicted) {
+            |claim: &Id| links.get(claim).is_some_and(|on| on.iter().any(|it| it.judgement == theirs));
+        if !has_successor && mapping.contradicted.iter().any(is_contradicted) {
             store.forget_judged(id)?;
         }
         store.carry_judged(id, source, theirs)?;
         ids.insert(theirs, id);
-        standing.extend(has_heir.then_some(id));
+        applied.extend(has_successor.then_some(id));
     }
 
     // A successor that was matched by meaning has other members, so attach the verdict to those too.
-    for (judgement, heirs) in bears_on.into_iter().filter(|_| bequest.is_by_meaning) {
-        for heir in heirs.into_iter().filter_map(|heir| store.claim(heir).transpose()) {
-            let Shown { culture, members, .. } = Shown::of(&heir?.claim);
+    for (judgement, successors) in applies_to.into_iter().filter(|_| mapping.is_by_meaning) {
+        for successor in successors.into_iter().filter_map(|successor| store.claim(successor).transpose()) {
+            let Shown { culture, members, .. } = Shown::of(&successor?.claim);
             store.add_judged(ids.get(&judgement).copied().unwrap_or(judgement), &culture, &members)?;
         }
     }
-    Ok(standing)
+    Ok(applied)
 }
 
 /// Adds a verdict, under a new id if a different one has its id. That happens when one sheet is imported into two

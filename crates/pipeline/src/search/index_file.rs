@@ -14,7 +14,7 @@ use folkways_inference::cache_dir;
 use super::vectors::{self, Probe};
 
 const INDEX_FILE: &str = "search.index";
-const MARK: &[u8] = b"Folkways search index 1\n";
+const MAGIC: &[u8] = b"Folkways search index 1\n";
 /// The least cosine for a match with the signature. Another machine differs a little, and another model a lot.
 const SAME_MODEL: f32 = 0.995;
 
@@ -69,9 +69,9 @@ impl IndexFile {
     /// The records. `None` if the file is missing, is no index or is another embedder's.
     pub fn read(&self) -> Option<Vec<u8>> {
         let mut file = File::open(&self.path).ok()?;
-        let mut header = vec![0; MARK.len() + self.signature.len()];
+        let mut header = vec![0; MAGIC.len() + self.signature.len()];
         file.read_exact(&mut header).ok()?;
-        let signature = header.strip_prefix(MARK)?;
+        let signature = header.strip_prefix(MAGIC)?;
         if vectors::key_of(signature) != vectors::key_of(&self.signature) || self.probe.cosine(signature) < SAME_MODEL {
             return None;
         }
@@ -82,7 +82,7 @@ impl IndexFile {
 
     /// How many bytes of records it has.
     pub fn size(&self) -> Option<usize> {
-        (fs::metadata(&self.path).ok()?.len() as usize).checked_sub(MARK.len() + self.signature.len())
+        (fs::metadata(&self.path).ok()?.len() as usize).checked_sub(MAGIC.len() + self.signature.len())
     }
 
     pub fn append(&self, records: &[u8]) -> io::Result<()> {
@@ -91,7 +91,7 @@ impl IndexFile {
 
     pub fn replace<'a>(&self, records: impl Iterator<Item = &'a [u8]>) -> io::Result<()> {
         write_atomically(&self.path, |file| {
-            file.write_all(&[MARK, &self.signature].concat())?;
+            file.write_all(&[MAGIC, &self.signature].concat())?;
             records.into_iter().try_for_each(|record| file.write_all(record))
         })
     }

@@ -14,9 +14,9 @@ use super::relevance::{Candidate, Scorer};
 /// How much more relevant a wider culture's claim must be than any nearer one.
 const FALLBACK_MARGIN: f32 = 0.04;
 /// Multiplies the relevance of a claim about only a part of the culture.
-const PART: f32 = 0.9;
+const PART_DISCOUNT: f32 = 0.9;
 /// Multiplies the relevance of a claim whose concept and culture a better hit has.
-const REPEAT: f32 = 0.9;
+const REPEAT_DISCOUNT: f32 = 0.9;
 /// A hit is dropped below this share of the relevance of its culture's best.
 const NEAR_OWN_BEST: f32 = 0.7;
 /// The same for the best of all. From one half up, each culture's first hit comes before any second.
@@ -30,7 +30,7 @@ struct Pick {
 }
 
 /// The picks for one culture, best first.
-type Share = Vec<Pick>;
+type Picks = Vec<Pick>;
 
 pub struct Ranking<'a> {
     pub query: &'a Query,
@@ -42,26 +42,26 @@ pub struct Ranking<'a> {
 
 impl Ranking<'_> {
     pub fn run(mut self, reading: Reading) -> Result<Found> {
-        let mut shares = reading.cultures.iter().map(|named| self.about(named)).collect::<Result<Vec<Share>>>()?;
-        let best = shares.iter().flatten().map(|pick| pick.relevance).fold(0.0, f32::max);
-        shares.iter_mut().for_each(|share| share.retain(|pick| pick.relevance >= NEAR_BEST * best));
+        let mut by_culture = reading.cultures.iter().map(|named| self.about(named)).collect::<Result<Vec<Picks>>>()?;
+        let best = by_culture.iter().flatten().map(|pick| pick.relevance).fold(0.0, f32::max);
+        by_culture.iter_mut().for_each(|picks_for_culture| picks_for_culture.retain(|pick| pick.relevance >= NEAR_BEST * best));
         let uncovered =
-            reading.cultures.iter().zip(&shares).filter(|(named, share)| named.is_certain && share.is_empty());
+            reading.cultures.iter().zip(&by_culture).filter(|(named, picks_for_culture)| named.is_certain && picks_for_culture.is_empty());
         let uncovered = uncovered.map(|(named, _)| named.culture.name.clone()).collect();
 
         if !reading.cultures.iter().any(|named| named.is_certain) {
-            shares.push(self.best_among(&Vec::from_iter(0..self.catalog.claims.len()))?);
-        } else if shares.iter().all(Vec::is_empty) {
+            by_culture.push(self.best_among(&Vec::from_iter(0..self.catalog.claims.len()))?);
+        } else if by_culture.iter().all(Vec::is_empty) {
             // The word may not have meant the culture: "Turkey at Thanksgiving", "French toast".
             let words = &self.catalog.words;
             let claims = Vec::from_iter(reading.cultures.iter().flat_map(|named| words.holding_all(&named.terms)));
-            shares.push(self.best_among(&claims)?);
+            by_culture.push(self.best_among(&claims)?);
         }
 
         let cultures = reading.cultures.into_iter().map(|named| named.culture.name).collect();
         let unindexed = HashSet::<&usize>::from_iter(&self.scorer.unindexed).len();
         let mut found = Found { cultures, uncovered, masked: reading.masked, unindexed, ..Found::default() };
-        for Pick { claim, score, fallback, .. } in interleave(shares).into_iter().take(self.query.top) {
+        for Pick { claim, score, fallback, .. } in interleave(by_culture).into_iter().take(self.query.top) {
             found.fallbacks.extend(fallback.filter(|fallback| !found.fallbacks.contains(fallback)));
             found.hits.push(Hit { conflicting: self.conflicting(&claim)?, claim, score });
         }
@@ -70,26 +70,26 @@ impl Ranking<'_> {
 
     /// Unless the query is surely about these claims' culture, they must pass the threshold for the whole dataset.
     fn rank(&mut self, claims: &[usize], is_certain: bool) -> Result<Vec<Candidate>> {
-        let rivals = if is_certain { claims.len() } else { self.catalog.claims.len() };
-        self.scorer.rank(claims, self.scorer.least_among(rivals))
+        let pool_size = if is_certain { claims.len() } else { self.catalog.claims.len() };
+        self.scorer.rank(claims, self.scorer.threshold_among(pool_size))
     }
 
-    fn best_among(&mut self, claims: &[usize]) -> Result<Share> {
+    fn best_among(&mut self, claims: &[usize]) -> Result<Picks> {
         let candidates = self.rank(claims, false)?;
         self.pick(&candidates)
     }
 
     /// The best claims about a culture and its parts, and about each wider culture that has better ones.
-    fn about(&mut self, Named { culture, is_certain, .. }: &Named) -> Result<Share> {
+    fn about(&mut self, Named { culture, is_certain, .. }: &Named) -> Result<Picks> {
         let cultures = &self.catalog.cultures;
         let mut candidates = self.rank(cultures.claims(culture), *is_certain)?;
         let of_parts = self.rank(&cultures.claims_within(culture), *is_certain)?;
-        candidates.extend(of_parts.into_iter().map(|part| Candidate { relevance: PART * part.relevance, ..part }));
+        candidates.extend(of_parts.into_iter().map(|part| Candidate { relevance: PART_DISCOUNT * part.relevance, ..part }));
         candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
-        let mut share = self.pick(&candidates)?;
+        let mut picks_for_culture = self.pick(&candidates)?;
 
         for wider in cultures.lineage(culture) {
-            let bar = share.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
+            let bar = picks_for_culture.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
             let candidates = self.rank(cultures.claims(&wider), *is_certain)?;
             if candidates.first().is_none_or(|best| best.relevance < bar) {
                 continue;
@@ -97,18 +97,18 @@ impl Ranking<'_> {
             let picks = self.pick(&candidates)?;
             if let Some(best) = picks.first().map(|best| best.relevance).filter(|&best| best >= bar) {
                 let fallback = Fallback { from: culture.name.clone(), to: wider.name };
-                share.retain(|pick| pick.relevance >= NEAR_OWN_BEST * best);
-                share.extend(picks.into_iter().map(|pick| Pick { fallback: Some(fallback.clone()), ..pick }));
-                share.sort_by(|a, b| b.score.total_cmp(&a.score));
+                picks_for_culture.retain(|pick| pick.relevance >= NEAR_OWN_BEST * best);
+                picks_for_culture.extend(picks.into_iter().map(|pick| Pick { fallback: Some(fallback.clone()), ..pick }));
+                picks_for_culture.sort_by(|a, b| b.score.total_cmp(&a.score));
             }
         }
-        Ok(share)
+        Ok(picks_for_culture)
     }
 
     /// The best of `candidates` that the filter admits. Claims are read from the store, so verdicts count at once.
-    fn pick(&self, candidates: &[Candidate]) -> Result<Share> {
+    fn pick(&self, candidates: &[Candidate]) -> Result<Picks> {
         let Query { top, filter, .. } = self.query;
-        let (mut picks, mut topics) = (Share::new(), HashSet::new());
+        let (mut picks, mut topics) = (Picks::new(), HashSet::new());
         for &Candidate { claim, relevance } in candidates {
             let to_beat = picks.get(top - 1).map_or(0.0, |last| last.score);
             if relevance <= to_beat || picks.first().is_some_and(|best| relevance < NEAR_OWN_BEST * best.relevance) {
@@ -116,7 +116,7 @@ impl Ranking<'_> {
             }
             let entry = &self.catalog.claims[claim];
             let topic = (entry.concept, entry.culture);
-            let score = if topics.contains(&topic) { REPEAT * relevance } else { relevance };
+            let score = if topics.contains(&topic) { REPEAT_DISCOUNT * relevance } else { relevance };
             if score > to_beat
                 && entry.freq >= filter.min_freq.unwrap_or(0)
                 && (self.among)(entry.id)
@@ -148,21 +148,21 @@ impl Ranking<'_> {
 }
 
 /// One list, in which a culture's second pick counts for half, its third for a third, and so on.
-fn interleave(shares: Vec<Share>) -> Vec<Pick> {
+fn interleave(by_culture: Vec<Picks>) -> Vec<Pick> {
     let by_score = |a: &Pick, b: &Pick| b.score.total_cmp(&a.score);
     // Cultures with the same best hit, such as Tokyo and Japan, share one list.
-    let mut parties: Vec<Share> = Vec::new();
-    for share in shares.into_iter().filter(|share| !share.is_empty()) {
-        match parties.iter_mut().find(|party| party[0].claim.id == share[0].claim.id) {
-            Some(party) => party.extend(share),
-            None => parties.push(share),
+    let mut lists: Vec<Picks> = Vec::new();
+    for picks_for_culture in by_culture.into_iter().filter(|picks_for_culture| !picks_for_culture.is_empty()) {
+        match lists.iter_mut().find(|list| list[0].claim.id == picks_for_culture[0].claim.id) {
+            Some(list) => list.extend(picks_for_culture),
+            None => lists.push(picks_for_culture),
         }
     }
-    let is_shared = parties.len() > 1;
+    let is_shared = lists.len() > 1;
     let mut picks = Vec::new();
-    for mut party in parties {
-        party.sort_by(by_score);
-        for (place, pick) in distinct(party).enumerate() {
+    for mut list in lists {
+        list.sort_by(by_score);
+        for (place, pick) in distinct(list).enumerate() {
             picks.push(Pick { score: if is_shared { pick.score / (place + 1) as f32 } else { pick.score }, ..pick });
         }
     }

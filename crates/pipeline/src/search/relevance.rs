@@ -29,13 +29,13 @@ const LEAST_FOR_SITUATION: f32 = 0.2;
 const LEAST_FOR_PHRASE: f32 = 0.24;
 const TERMS_IN_A_PHRASE: usize = 3;
 /// The standard deviation of relevance among claims that are unrelated to a query.
-const CHANCE: f32 = 0.085;
+const NOISE_STDDEV: f32 = 0.085;
 /// Below this similarity to a claim, its concept is not worth comparing.
-const UNLIKE: f32 = 0.12;
+const UNRELATED: f32 = 0.12;
 /// Fewer claims than this are not worth sharing out between cores.
 const CLAIMS_A_CORE: usize = 2048;
 /// How many claims ahead of the scan embeddings are prefetched.
-const AHEAD: usize = 8;
+const PREFETCH_DISTANCE: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Candidate {
@@ -55,7 +55,7 @@ pub struct Scorer<'a> {
     is_general: bool,
     is_phrase: bool,
     /// How many more texts this query may embed.
-    allowance: usize,
+    embedding_budget: usize,
     /// The claims that were scored without their embedding.
     pub unindexed: Vec<usize>,
 }
@@ -68,8 +68,8 @@ impl<'a> Scorer<'a> {
             let shared = reading.terms.iter().filter(|term| rewording.terms.binary_search(term).is_ok());
             overlaps[claim].anywhere = shared.map(|term| words.weight(term)).sum();
         }
-        let has_meaning = !is_general && !reading.terms.is_empty() && index.can_read(&reading.topic);
-        let probes = if has_meaning { index.probes(&reading.parts())? } else { Vec::new() };
+        let can_embed = !is_general && !reading.terms.is_empty() && index.can_read(&reading.topic);
+        let probes = if can_embed { index.probes(&reading.parts())? } else { Vec::new() };
         let is_phrase = reading.terms.len() <= TERMS_IN_A_PHRASE;
         let query_weight = words.total_weight(&reading.terms);
         Ok(Self {
@@ -81,30 +81,30 @@ impl<'a> Scorer<'a> {
             query_weight,
             is_general,
             is_phrase,
-            allowance: FEW,
+            embedding_budget: FEW,
             unindexed: Vec::new(),
         })
     }
 
     /// The relevance threshold for this many claims. The best of `n` unrelated ones grows as √(2 ln n).
-    pub fn least_among(&self, claims: usize) -> f32 {
-        let by_chance = if self.probes.is_empty() { 0.0 } else { CHANCE * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
-        by_chance.max(if self.is_phrase { LEAST_FOR_PHRASE } else { LEAST_FOR_SITUATION })
+    pub fn threshold_among(&self, claims: usize) -> f32 {
+        let noise_floor = if self.probes.is_empty() { 0.0 } else { NOISE_STDDEV * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
+        noise_floor.max(if self.is_phrase { LEAST_FOR_PHRASE } else { LEAST_FOR_SITUATION })
     }
 
-    /// Those of `claims` whose relevance is at least `least`, best first.
-    pub fn rank(&mut self, claims: &[usize], least: f32) -> Result<Vec<Candidate>> {
-        let (mut candidates, mut unindexed) = self.scan(claims, least);
-        if !unindexed.is_empty() && self.allowance > 0 {
+    /// Those of `claims` whose relevance is at least `threshold`, best first.
+    pub fn rank(&mut self, claims: &[usize], threshold: f32) -> Result<Vec<Candidate>> {
+        let (mut candidates, mut unindexed) = self.scan(claims, threshold);
+        if !unindexed.is_empty() && self.embedding_budget > 0 {
             self.embed_likeliest(&mut unindexed)?;
-            (candidates, unindexed) = self.scan(claims, least);
+            (candidates, unindexed) = self.scan(claims, threshold);
         }
         self.unindexed.extend(unindexed);
         candidates.sort_unstable_by(|a, b| b.relevance.total_cmp(&a.relevance).then(a.claim.cmp(&b.claim)));
         Ok(candidates)
     }
 
-    fn scan(&self, claims: &[usize], least: f32) -> (Vec<Candidate>, Vec<usize>) {
+    fn scan(&self, claims: &[usize], threshold: f32) -> (Vec<Candidate>, Vec<usize>) {
         // Each part takes its own lock, so that no thread waits for the pool while it holds one.
         let scan_part = |claims: &[usize]| {
             let (vectors, mut candidates, mut unindexed) = (self.index.vectors(), Vec::new(), Vec::new());
@@ -115,7 +115,7 @@ impl<'a> Scorer<'a> {
                     self.by_words(claim)
                 });
                 let relevance = relevance + WEIGHT_OF_SUPPORT * self.support(claim);
-                if relevance >= least {
+                if relevance >= threshold {
                     candidates.push(Candidate { claim, relevance: relevance.min(1.0) });
                 }
             }
@@ -127,15 +127,15 @@ impl<'a> Scorer<'a> {
 
     /// A claim's entry says where its embedding is, so entries are fetched further ahead.
     fn fetch_ahead(&self, claims: &[usize], vectors: &Vectors) {
-        if let Some(&claim) = claims.get(2 * AHEAD) {
+        if let Some(&claim) = claims.get(2 * PREFETCH_DISTANCE) {
             prefetch(&self.snapshot.catalog.claims[claim]);
             prefetch(&self.overlaps[claim]);
         }
-        let next = claims.get(AHEAD).filter(|_| !self.probes.is_empty());
+        let next = claims.get(PREFETCH_DISTANCE).filter(|_| !self.probes.is_empty());
         next.and_then(|&claim| vectors.get(self.snapshot.passage(claim))).into_iter().for_each(prefetch);
     }
 
-    fn likeness_to_concept(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
+    fn similarity_to_concept(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
         let catalog = &self.snapshot.catalog;
         let known = &self.to_concepts[catalog.claims[claim].concept];
         if known.load(Ordering::Relaxed) == 0 {
@@ -148,10 +148,10 @@ impl<'a> Scorer<'a> {
     fn embed_likeliest(&mut self, unindexed: &mut [usize]) -> Result<()> {
         let promise = |&claim: &usize| self.by_words(claim) + WEIGHT_OF_SUPPORT * self.support(claim);
         unindexed.sort_by_cached_key(|claim| std::cmp::Reverse(promise(claim).to_bits()));
-        let (snapshot, likeliest) = (self.snapshot, &unindexed[..unindexed.len().min(self.allowance)]);
+        let (snapshot, likeliest) = (self.snapshot, &unindexed[..unindexed.len().min(self.embedding_budget)]);
         let passages =
             likeliest.iter().flat_map(|&claim| [snapshot.passage(claim), snapshot.catalog.concept_of(claim)]);
-        self.allowance -= likeliest.len();
+        self.embedding_budget -= likeliest.len();
         self.index.top_up(&self.index.missing(passages), snapshot)
     }
 
@@ -162,14 +162,14 @@ impl<'a> Scorer<'a> {
         }
         let mut likeness = self.index.likeness(&self.probes, vectors.get(self.snapshot.passage(claim))?);
         // "Saying hello" is far nearer to "greetings" than to any one sentence about them.
-        if likeness > UNLIKE
-            && let Some(to_concept) = self.likeness_to_concept(claim, vectors)
+        if likeness > UNRELATED
+            && let Some(to_concept) = self.similarity_to_concept(claim, vectors)
         {
             likeness = likeness.max(likeness.midpoint(to_concept));
         }
         let [of_query, of_concept] = self.shares(claim);
-        let signs = [likeness, of_query, of_concept];
-        let relevance: f32 = signs.iter().zip(WEIGHTS).map(|(sign, weight)| sign * weight).sum();
+        let features = [likeness, of_query, of_concept];
+        let relevance: f32 = features.iter().zip(WEIGHTS).map(|(feature, weight)| feature * weight).sum();
         let has_all_words = self.overlaps[claim].anywhere >= 0.999 * self.query_weight;
         Some(if has_all_words { relevance.max(ALL_WORDS) } else { relevance })
     }

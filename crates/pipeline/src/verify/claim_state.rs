@@ -12,10 +12,10 @@ pub type Steps = BTreeMap<Step, Mark>;
 pub struct ClaimState {
     /// As users see it, so in a reviewer's wording if it has one.
     pub claim: Claim,
-    dossier: VerificationRecord,
+    record: VerificationRecord,
     /// Why models flagged it: as stored, and with this run's findings.
-    stored_grounds: Vec<FlagReason>,
-    grounds: Vec<FlagReason>,
+    stored_reasons: Vec<FlagReason>,
+    flag_reasons: Vec<FlagReason>,
 }
 
 /// What a step found.
@@ -38,30 +38,30 @@ pub enum Finding {
 
 impl ClaimState {
     pub fn each(store: &Store, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
-        let mut grounds = store.grounds(None)?;
+        let mut flag_reasons = store.grounds(None)?;
         store.each_assessed(|claim| {
-            let (stored, grounds) = (store.dossier(claim.id)?, grounds.remove(&claim.id).unwrap_or_default());
-            visit(Self::new(claim, stored, grounds))
+            let (stored, flag_reasons) = (store.dossier(claim.id)?, flag_reasons.remove(&claim.id).unwrap_or_default());
+            visit(Self::new(claim, stored, flag_reasons))
         })
     }
 
     pub fn open(store: &Store, id: Id) -> Result<Option<Self>> {
         let Some(stored) = store.assessed(id)? else { return Ok(None) };
-        let grounds = store.grounds(Some(id))?.remove(&id).unwrap_or_default();
-        Ok(Some(Self::new(stored.claim, store.dossier(id)?, grounds)))
+        let flag_reasons = store.grounds(Some(id))?.remove(&id).unwrap_or_default();
+        Ok(Some(Self::new(stored.claim, store.dossier(id)?, flag_reasons)))
     }
 
-    fn new(claim: Claim, stored: Option<VerificationRecord>, grounds: Vec<FlagReason>) -> Self {
+    fn new(claim: Claim, stored: Option<VerificationRecord>, flag_reasons: Vec<FlagReason>) -> Self {
         let wording = Id::of_member(&claim.assertion);
         let blank = VerificationRecord {
             verification: Verification { wording, scores: Scores::default() },
             marks: Steps::new(),
         };
-        let mut dossier = stored.filter(|stored| stored.verification.wording == wording).unwrap_or(blank);
-        if dossier.marks.is_empty() {
-            dossier.marks = implied_marks(&dossier.verification.scores);
+        let mut record = stored.filter(|stored| stored.verification.wording == wording).unwrap_or(blank);
+        if record.marks.is_empty() {
+            record.marks = implied_marks(&record.verification.scores);
         }
-        Self { claim, dossier, stored_grounds: grounds.clone(), grounds }
+        Self { claim, record, stored_reasons: flag_reasons.clone(), flag_reasons }
     }
 
     /// The steps that have not been run with these settings on the current sentence.
@@ -69,23 +69,23 @@ impl ClaimState {
         let is_done = move |step: Step, wanted: &Mark| {
             let is_same =
                 |mark: &Mark| mark.model == wanted.model && (mark.recipe.is_none() || mark.recipe == wanted.recipe);
-            let is_stale = |ground: &FlagReason| ground.step == step && !is_held(ground, &self.claim);
-            self.dossier.marks.get(&step).is_some_and(is_same) && !self.grounds.iter().any(is_stale)
+            let is_stale = |flag: &FlagReason| flag.step == step && !is_held(flag, &self.claim);
+            self.record.marks.get(&step).is_some_and(is_same) && !self.flag_reasons.iter().any(is_stale)
         };
         steps.iter().filter(move |(step, wanted)| !is_done(**step, wanted)).map(|(step, _)| *step)
     }
 
     /// Why models flagged it.
     pub fn reasons(&self) -> impl Iterator<Item = String> {
-        self.grounds.iter().map(|ground| match ground.sentence == sentence_id(&self.claim.assertion.text) {
-            true => ground.reason.clone(),
-            false => format!("in another wording, {}", ground.reason),
+        self.flag_reasons.iter().map(|flag| match flag.sentence == sentence_id(&self.claim.assertion.text) {
+            true => flag.reason.clone(),
+            false => format!("in another wording, {}", flag.reason),
         })
     }
 
     /// Records the result of `step`, one of `steps`. The other steps' results stay.
     pub fn enter(&mut self, step: Step, finding: Finding, steps: &Steps) {
-        let VerificationRecord { verification: Verification { scores, .. }, marks } = &mut self.dossier;
+        let VerificationRecord { verification: Verification { scores, .. }, marks } = &mut self.record;
         match finding {
             Finding::Correctness { score, basis, explanation } => {
                 (scores.correctness, scores.basis, scores.explanation) =
@@ -103,8 +103,8 @@ impl ClaimState {
                 let sentence = sentence_id(&self.claim.assertion.text);
                 // Only the step that raised a flag can lift it, and not while the claim still holds another sentence
                 // that it flagged.
-                self.grounds.retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
-                self.grounds.extend(reason.map(|reason| FlagReason { step, sentence, reason }));
+                self.flag_reasons.retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
+                self.flag_reasons.extend(reason.map(|reason| FlagReason { step, sentence, reason }));
             }
         }
         marks.insert(step, steps[&step].clone());
@@ -120,10 +120,10 @@ impl ClaimState {
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
-        let (id, before, now) = (self.claim.id, &self.stored_grounds, &self.grounds);
-        before.iter().filter(|it| !now.contains(it)).try_for_each(|fallen| store.remove_ground(id, fallen))?;
+        let (id, before, now) = (self.claim.id, &self.stored_reasons, &self.flag_reasons);
+        before.iter().filter(|it| !now.contains(it)).try_for_each(|lifted| store.remove_ground(id, lifted))?;
         now.iter().filter(|it| !before.contains(it)).try_for_each(|raised| store.add_ground(id, raised))?;
-        store.put_verification(id, &self.dossier)
+        store.put_verification(id, &self.record)
     }
 }
 
@@ -132,12 +132,12 @@ fn is_flag(step: Step) -> bool {
 }
 
 /// Whether the flagged sentence is the claim's, a member's, or one that undoing a rewording would bring back.
-fn is_held(ground: &FlagReason, claim: &Claim) -> bool {
+fn is_held(flag: &FlagReason, claim: &Claim) -> bool {
     let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
     [claim.assertion.text.as_str(), claim.model_sentence()]
         .into_iter()
         .chain(members)
-        .any(|it| sentence_id(it) == ground.sentence)
+        .any(|it| sentence_id(it) == flag.sentence)
 }
 
 pub fn sentence_id(sentence: &str) -> Id {
@@ -176,6 +176,6 @@ mod tests {
         let correct = Finding::Correctness { score: 1.0, basis: Basis::Votes, explanation: None };
         state.enter(Step::Correctness, correct, &steps);
         state.enter(Step::Agreement, Finding::Agreement(1.0), &steps);
-        assert_eq!(state.dossier.verification.scores.verifier, "first, local:a.gguf");
+        assert_eq!(state.record.verification.scores.verifier, "first, local:a.gguf");
     }
 }

@@ -55,11 +55,11 @@ pub fn finding(step: Step, polls: &[(Question<'_>, Poll)], model: &str) -> Optio
         Step::Specificity => {
             let mut basis = Basis::TokenProbabilities;
             let mut mean = |topic| {
-                let chances: Vec<(f64, Basis)> = on(topic).map(yes).collect::<Option<_>>()?;
-                if chances.iter().any(|chance| chance.1 == Basis::Votes) {
+                let probabilities: Vec<(f64, Basis)> = on(topic).map(yes).collect::<Option<_>>()?;
+                if probabilities.iter().any(|probability| probability.1 == Basis::Votes) {
                     basis = Basis::Votes;
                 }
-                (!chances.is_empty()).then(|| chances.iter().map(|chance| chance.0).sum::<f64>() / chances.len() as f64)
+                (!probabilities.is_empty()).then(|| probabilities.iter().map(|probability| probability.0).sum::<f64>() / probabilities.len() as f64)
             };
             let (own, others, unnamed) =
                 (mean(Topic::InOwnCulture)?, mean(Topic::InOtherCulture)?, mean(Topic::InNoCulture)?);
@@ -71,9 +71,9 @@ pub fn finding(step: Step, polls: &[(Question<'_>, Poll)], model: &str) -> Optio
             if reading.label != YES && reading.confidence.is_none() {
                 return Some(Finding::Stereotype(None));
             }
-            let (chance, _) = yes(poll)?;
-            let is_sure = chance >= FLAG_CONFIDENCE - f64::EPSILON;
-            Some(Finding::Stereotype(is_sure.then(|| format!("{model} calls it a stereotype ({chance:.2})"))))
+            let (probability, _) = yes(poll)?;
+            let is_sure = probability >= FLAG_CONFIDENCE - f64::EPSILON;
+            Some(Finding::Stereotype(is_sure.then(|| format!("{model} calls it a stereotype ({probability:.2})"))))
         }
         Step::LocalFlag => None,
     }

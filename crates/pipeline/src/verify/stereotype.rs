@@ -48,7 +48,7 @@ pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() 
     let report = consolidate()?;
     let (recipe, gazetteer) = (recipe(), Gazetteer::builtin());
     store.forget_other_screens(recipe)?;
-    in_parts(&store.unscreened(None)?, control, |part, embedder| {
+    in_batches(&store.unscreened(None)?, control, |part, embedder| {
         let reasons = reasons(part.iter().map(|(_, assertion)| assertion), &gazetteer, embedder, control)?;
         store.transaction(|| {
             part.iter().zip(reasons).try_for_each(|((id, assertion), reason)| {
@@ -67,7 +67,7 @@ pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() 
 /// Flags or clears each of `claims`.
 pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer, control: &Control) -> Result<()> {
     let recipe = recipe();
-    in_parts(claims, control, |part, embedder| {
+    in_batches(claims, control, |part, embedder| {
         let states: Vec<ClaimState> =
             part.iter().filter_map(|&id| ClaimState::open(store, id).transpose()).collect::<Result<_>>()?;
         let reasons = reasons(states.iter().map(|state| &state.claim.assertion), gazetteer, embedder, control)?;
@@ -83,7 +83,7 @@ pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer
     })
 }
 
-fn in_parts<T>(claims: &[T], control: &Control, mut work: impl FnMut(&[T], &mut Embedder) -> Result<()>) -> Result<()> {
+fn in_batches<T>(claims: &[T], control: &Control, mut work: impl FnMut(&[T], &mut Embedder) -> Result<()>) -> Result<()> {
     if claims.is_empty() {
         return Ok(());
     }
@@ -102,8 +102,8 @@ fn reasons<'a>(
 ) -> Result<Vec<Option<String>>> {
     let sentences = Vec::from_iter(assertions.map(|assertion| neutral(assertion, "this", gazetteer, |_| true)));
     let reason = |(odds, features): (f32, Features)| {
-        let chance = 1.0 / (1.0 + (-odds).exp());
-        (chance >= WEIGHTS.threshold).then(|| format!("{} ({chance:.2})", features.reason()))
+        let probability = 1.0 / (1.0 + (-odds).exp());
+        (probability >= WEIGHTS.threshold).then(|| format!("{} ({probability:.2})", features.reason()))
     };
     Ok(log_odds(&sentences, embedder, control)?.into_iter().map(reason).collect())
 }

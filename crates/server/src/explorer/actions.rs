@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::Site;
 use super::problem::Problem;
-use super::routes::on_worker;
+use super::routes::run_blocking;
 use super::visit::REVIEWER_COOKIE;
 
 pub const MAX_NAME_CHARS: usize = 100;
@@ -50,15 +50,15 @@ fn read<T>(form: Result<Form<T>, FormRejection>) -> Result<T, Problem> {
 }
 
 /// Redirects to `back` if it is a local path, and otherwise to the home page.
-fn go(back: &str) -> Redirect {
+fn redirect_back(back: &str) -> Redirect {
     let is_local = back.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
     Redirect::to(if is_local && back.bytes().all(|byte| byte.is_ascii_graphic()) { back } else { "/" })
 }
 
 async fn give(site: Arc<Site>, new: NewVerdict) -> Result<Verdict, Problem> {
-    let _turn = site.writers.acquire().await;
+    let _permit = site.writers.acquire().await;
     let site = Arc::clone(&site);
-    on_worker(move || site.give(&new)).await
+    run_blocking(move || site.give(&new)).await
 }
 
 pub async fn give_by_json(
@@ -78,7 +78,7 @@ pub async fn give_by_form(
 ) -> Result<Redirect, Problem> {
     let VerdictForm { claim, reviewer, action, text, undoes, queue, seen, back } = read(form)?;
     give(site, NewVerdict { text, undoes, queue, seen, ..NewVerdict::new(claim, reviewer, action) }).await?;
-    Ok(go(&back))
+    Ok(redirect_back(&back))
 }
 
 pub async fn name_reviewer(form: Result<Form<ReviewerForm>, FormRejection>) -> Result<impl IntoResponse, Problem> {
@@ -87,9 +87,9 @@ pub async fn name_reviewer(form: Result<Form<ReviewerForm>, FormRejection>) -> R
     if name.chars().count() > MAX_NAME_CHARS {
         return Err(Problem::bad(format!("a name may have {MAX_NAME_CHARS} characters")));
     }
-    let life = if name.is_empty() { 0 } else { YEAR_SECONDS };
-    let cookie = format!("{REVIEWER_COOKIE}={}; Path=/; Max-Age={life}; HttpOnly; SameSite=Lax", hex::encode(name));
-    Ok(([(SET_COOKIE, cookie)], go(&back)))
+    let max_age = if name.is_empty() { 0 } else { YEAR_SECONDS };
+    let cookie = format!("{REVIEWER_COOKIE}={}; Path=/; Max-Age={max_age}; HttpOnly; SameSite=Lax", hex::encode(name));
+    Ok(([(SET_COOKIE, cookie)], redirect_back(&back)))
 }
 
 pub async fn sign_in(
@@ -100,5 +100,5 @@ pub async fn sign_in(
     let SignInForm { token, back } = read(form)?;
     let cookie = site.access.sign_in(&token, &headers);
     let cookie = cookie.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, super::layout::WRONG_TOKEN))?;
-    Ok(([(SET_COOKIE, cookie)], go(&back.unwrap_or_default())))
+    Ok(([(SET_COOKIE, cookie)], redirect_back(&back.unwrap_or_default())))
 }

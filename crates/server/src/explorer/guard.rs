@@ -11,7 +11,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tokio::time::timeout;
 
-use super::connections::SEND_TIME;
+use super::connections::READ_TIMEOUT;
 use super::problem::Problem;
 use super::{Site, layout};
 
@@ -34,7 +34,7 @@ pub async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) 
         Err(problem) => problem.into_response(),
     };
     if let Some(problem) = response.extensions_mut().remove::<Problem>() {
-        let body = if wants_json { Json(&problem).into_response() } else { layout::trouble(&problem).into_response() };
+        let body = if wants_json { Json(&problem).into_response() } else { layout::error_page(&problem).into_response() };
         response = (problem.status, body).into_response();
     }
     let is_unauthorised = response.status() == StatusCode::UNAUTHORIZED;
@@ -61,7 +61,7 @@ async fn admit(site: &Site, request: Request) -> Result<Request, Problem> {
     if !is_public {
         site.access.check_token(&head.headers)?;
     }
-    match timeout(SEND_TIME, to_bytes(body, MAX_BODY_BYTES)).await {
+    match timeout(READ_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(Ok(bytes)) => Ok(Request::from_parts(head, Body::from(bytes))),
         Ok(Err(_)) => {
             Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("a body may have {MAX_BODY_BYTES} bytes")))

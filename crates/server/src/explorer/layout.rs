@@ -103,7 +103,7 @@ pub fn sentence(text: &str) -> String {
 }
 
 /// The error page. It says nothing of the dataset, since the client may not be authorised.
-pub fn trouble(problem: &Problem) -> Html<String> {
+pub fn error_page(problem: &Problem) -> Html<String> {
     let is_locked = problem.status == StatusCode::UNAUTHORIZED;
     let title = match problem.status {
         StatusCode::UNAUTHORIZED => "This explorer needs a token",

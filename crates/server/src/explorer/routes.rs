@@ -73,7 +73,7 @@ impl Routes {
 
 fn answer<V: View>(present: fn(V, &Visit) -> Response) -> MethodRouter<Arc<Site>> {
     get(move |State(site): State<Arc<Site>>, uri: Uri, headers: HeaderMap| {
-        on_worker(move || {
+        run_blocking(move || {
             let visit = Visit::new(site, &uri, &headers)?;
             Ok(present(V::load(&visit, visit.parameters()?)?, &visit))
         })
@@ -81,7 +81,7 @@ fn answer<V: View>(present: fn(V, &Visit) -> Response) -> MethodRouter<Arc<Site>
 }
 
 /// Runs blocking work on tokio's blocking pool.
-pub async fn on_worker<T: Send + 'static>(
+pub async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
 ) -> Result<T, Problem> {
     let failed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed. Its terminal says why");

@@ -13,8 +13,8 @@ use super::site::{Site, Tally};
 const TICK: Duration = Duration::from_millis(50);
 const POLL: Duration = Duration::from_millis(250);
 /// A task sleeps this many times as long as it worked, so that it takes little CPU from a running job.
-const REST: u32 = 5;
-const LONGEST_REST: Duration = Duration::from_secs(20);
+const SLEEP_FACTOR: u32 = 5;
+const MAX_SLEEP: Duration = Duration::from_secs(20);
 /// `assertions.jsonl` is written once verdicts pause, and now and then if they never do.
 const PUBLISH_AFTER: Duration = Duration::from_secs(3);
 const PUBLISH_BY: Duration = Duration::from_secs(120);
@@ -27,17 +27,17 @@ pub fn start<'a>(scope: &'a Scope<'a, '_>, site: &'a Site, control: &'a Control)
 }
 
 /// Repeats a task until the server stops, and reports each new error once.
-fn repeat(name: &str, control: &Control, mut chore: impl FnMut() -> Result<()>) {
+fn repeat(name: &str, control: &Control, mut task: impl FnMut() -> Result<()>) {
     let mut last_failure = None;
     while control.check().is_ok() {
         let began = Instant::now();
         let failure =
-            chore().err().filter(|error| error.kind() != ErrorKind::Interrupted).map(|error| error.to_string());
+            task().err().filter(|error| error.kind() != ErrorKind::Interrupted).map(|error| error.to_string());
         if let Some(failure) = failure.as_ref().filter(|_| failure != last_failure) {
             control.notice(format!("{name} failed: {failure}"));
         }
         last_failure = failure;
-        let next = Instant::now() + (began.elapsed() * REST).clamp(POLL, LONGEST_REST);
+        let next = Instant::now() + (began.elapsed() * SLEEP_FACTOR).clamp(POLL, MAX_SLEEP);
         while Instant::now() < next && control.check().is_ok() {
             thread::sleep(TICK);
         }

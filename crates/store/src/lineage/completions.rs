@@ -31,18 +31,18 @@ impl Store {
             return Ok(Completion::New);
         };
         let name = Id(Digest::of([id.as_str(), created.map_or("", RawValue::get)]).short());
-        let saying = Id(Digest::of([text]).short());
+        let text_id = Id(Digest::of([text]).short());
         let range = "SELECT (SELECT min(saying) FROM completions WHERE name = ?1),
                          (SELECT max(saying) FROM completions WHERE name = ?1)";
         let (least, most): (Option<Id>, Option<Id>) =
             self.db.prepare_cached(range)?.query_row([name], |row| row.try_into())?;
-        self.run("INSERT OR IGNORE INTO completions VALUES (?, ?, ?)", (reply, name, saying))?;
+        self.run("INSERT OR IGNORE INTO completions VALUES (?, ?, ?)", (reply, name, text_id))?;
         if least != most || least.is_none() {
             return Ok(Completion::New);
         }
-        if least == Some(saying) {
+        if least == Some(text_id) {
             let first = self
-                .one::<ReplyId>("SELECT min(reply) FROM completions WHERE name = ? AND saying = ?", [name, saying])?;
+                .one::<ReplyId>("SELECT min(reply) FROM completions WHERE name = ? AND saying = ?", [name, text_id])?;
             return Ok(if first == reply { Completion::New } else { Completion::Replayed });
         }
         let sql =

@@ -14,7 +14,7 @@ pub struct SourceStore {
     store: Store,
     pub folder: PathBuf,
     /// The file's size and modification time, if it is read without a lock and so could change meanwhile.
-    unguarded: Option<(u64, SystemTime)>,
+    unlocked_stamp: Option<(u64, SystemTime)>,
 }
 
 impl SourceStore {
@@ -22,22 +22,22 @@ impl SourceStore {
         Store::require_named(folder)?;
         let file = folder.join(STORE_FILE);
         let (before, log) = (stamp(&file), fs::metadata(folder.join(format!("{STORE_FILE}-wal"))).ok());
-        let elder = |store, unguarded| Self { store, folder: folder.to_owned(), unguarded };
+        let opened = |store, unlocked_stamp| Self { store, folder: folder.to_owned(), unlocked_stamp };
         // A write-ahead log means that the store is in use, or that its last writer was killed.
         if let Some(store) = log.as_ref().and_then(|_| connect(&file, "readonly_shm=1")) {
-            return Ok(elder(store, None));
+            return Ok(opened(store, None));
         }
         let untouched = match log {
-            Some(log) if log.len() > 0 => connect(&file, "mode=ro").map(|store| elder(store, None)),
-            _ => connect(&file, "immutable=1").map(|store| elder(store, before)),
+            Some(log) if log.len() > 0 => connect(&file, "mode=ro").map(|store| opened(store, None)),
+            _ => connect(&file, "immutable=1").map(|store| opened(store, before)),
         };
         // If neither worked, open it normally to get a useful error.
-        untouched.map_or_else(|| Ok(elder(Store::read(folder)?, None)), Ok)
+        untouched.map_or_else(|| Ok(opened(Store::read(folder)?, None)), Ok)
     }
 
     /// Fails if what has been read may mix two states of the store.
     pub fn confirm(&self) -> Result<()> {
-        if self.unguarded.is_none() || self.unguarded == stamp(&self.folder.join(STORE_FILE)) {
+        if self.unlocked_stamp.is_none() || self.unlocked_stamp == stamp(&self.folder.join(STORE_FILE)) {
             return Ok(());
         }
         let folder = self.folder.display();

@@ -14,14 +14,14 @@ const ROWS: &str = "SELECT raw.id, concepts.text, cultures.text, assertion, freq
 
 /// Some of a store's raw assertions.
 #[derive(Default)]
-struct Holdings {
+struct RawRows {
     /// Those that did not come from an export.
     own: Tally,
     /// The rows of each imported export, with their members and frequencies.
     exports: BTreeMap<Digest, Vec<(i64, Id, u64)>>,
 }
 
-impl Holdings {
+impl RawRows {
     fn all(&self) -> Tally {
         let mut all = self.own.clone();
         self.exports.values().flatten().for_each(|&(_, member, freq)| *all.entry(member).or_default() += freq);
@@ -48,53 +48,53 @@ impl Store {
         Ok(tally)
     }
 
-    /// Runs `carry`, which copies the evidence of `source`, and then removes what either side has only as an export of
+    /// Runs `copy`, which copies the evidence of `source`, and then removes what either side has only as an export of
     /// the other's. Returns the net number of occurrences added.
-    pub fn counting_exports_once(&self, source: &Self, carry: impl FnOnce() -> Result<u64>) -> Result<u64> {
+    pub fn counting_exports_once(&self, source: &Self, copy: impl FnOnce() -> Result<u64>) -> Result<u64> {
         if !self.has_rows("imported_exports")? && !source.has_rows("imported_exports")? {
-            return carry();
+            return copy();
         }
-        let (ours, last) = (self.holdings(0)?, self.one("SELECT coalesce(max(id), 0) FROM raw", [])?);
-        let added = carry()?;
-        let (theirs, new, all_ours) = (source.holdings(0)?, self.holdings(last)?, ours.all());
+        let (ours, last) = (self.raw_rows(0)?, self.one("SELECT coalesce(max(id), 0) FROM raw", [])?);
+        let added = copy()?;
+        let (theirs, new, all_ours) = (source.raw_rows(0)?, self.raw_rows(last)?, ours.all());
         // An export holds only what its own dataset lacked, so what both sides have apart from it does not count.
         let mut spare = all_ours.clone();
         for (member, freq) in &theirs.own {
             spare.entry(*member).and_modify(|held| *held = held.saturating_sub(*freq));
         }
-        let repeated = self.strike(&new, &all_ours, spare)? + self.strike(&ours, &theirs.own, new.own)?;
+        let repeated = self.subtract(&new, &all_ours, spare)? + self.subtract(&ours, &theirs.own, new.own)?;
         Ok(added.saturating_sub(repeated))
     }
 
     /// Subtracts the occurrences in `held` from the exports that come from `origin`, and returns their number.
-    fn strike(&self, holdings: &Holdings, origin: &Tally, mut held: Tally) -> Result<u64> {
-        let mut struck = 0;
-        for rows in holdings.exports.values() {
+    fn subtract(&self, raw_rows: &RawRows, origin: &Tally, mut held: Tally) -> Result<u64> {
+        let mut removed = 0;
+        for rows in raw_rows.exports.values() {
             if !is_same_evidence(&rows.iter().map(|&(_, member, freq)| (member, freq)).collect(), origin) {
                 continue;
             }
             for &(row, member, freq) in rows {
                 let Some(held) = held.get_mut(&member) else { continue };
                 let shared = freq.min(*held);
-                (*held, struck) = (*held - shared, struck + shared);
+                (*held, removed) = (*held - shared, removed + shared);
                 self.run("UPDATE raw SET freq = freq - ? WHERE id = ?", (shared, row))?;
                 self.run("DELETE FROM raw WHERE id = ? AND freq = 0", [row])?;
             }
         }
-        Ok(struck)
+        Ok(removed)
     }
 
-    fn holdings(&self, after: i64) -> Result<Holdings> {
-        let mut holdings = Holdings::default();
+    fn raw_rows(&self, after: i64) -> Result<RawRows> {
+        let mut raw_rows = RawRows::default();
         self.each(ROWS, [after], |row| {
             let (id, concept, culture, text, freq, export): (_, _, _, _, u64, Option<Digest>) = row.try_into()?;
             let member = Id::of_member(&Assertion { concept, culture, text });
             match export {
-                Some(export) => holdings.exports.entry(export).or_default().push((id, member, freq)),
-                None => *holdings.own.entry(member).or_default() += freq,
+                Some(export) => raw_rows.exports.entry(export).or_default().push((id, member, freq)),
+                None => *raw_rows.own.entry(member).or_default() += freq,
             }
             Ok(())
         })?;
-        Ok(holdings)
+        Ok(raw_rows)
     }
 }

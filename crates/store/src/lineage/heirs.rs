@@ -11,13 +11,13 @@ use crate::verifications::VerificationRecord;
 impl Store {
     /// A claim that has no scores for its current sentence takes those of a predecessor with that sentence.
     pub fn carry_verifications(&self, offered: BTreeMap<Id, Vec<VerificationRecord>>) -> Result<()> {
-        for (heir, offers) in offered.into_iter().filter(|(_, offers)| !offers.is_empty()) {
-            let wording = self.assessed(heir)?.map(|stored| Id::of_member(&stored.claim.assertion));
-            let fits = |dossier: &VerificationRecord| Some(dossier.verification.wording) == wording;
+        for (successor, offers) in offered.into_iter().filter(|(_, offers)| !offers.is_empty()) {
+            let wording = self.assessed(successor)?.map(|stored| Id::of_member(&stored.claim.assertion));
+            let fits = |record: &VerificationRecord| Some(record.verification.wording) == wording;
             if let Some(fitting) = offers.iter().find(|offer| fits(offer))
-                && !self.dossier(heir)?.as_ref().is_some_and(fits)
+                && !self.dossier(successor)?.as_ref().is_some_and(fits)
             {
-                self.put_verification(heir, fitting)?;
+                self.put_verification(successor, fitting)?;
             }
         }
         Ok(())
@@ -35,25 +35,25 @@ impl Store {
     }
 
     /// Gives each successor the id that its predecessor had in an imported file.
-    pub fn carry_source_ids(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
+    pub fn carry_source_ids(&self, source: &Self, successors: &HashMap<Id, Id>) -> Result<()> {
         let add = "INSERT OR IGNORE INTO imported_claims (claim, source_id, wording) VALUES (?, ?, ?)";
         let sql = "SELECT claim, source_id, wording FROM imported_claims WHERE source_id IS NOT NULL ORDER BY claim";
         source.each(sql, [], |row| {
             let (claim, source_id, wording): (Id, String, Id) = row.try_into()?;
-            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, source_id, wording)))
+            successors.get(&claim).map_or(Ok(()), |successor| self.run(add, (successor, source_id, wording)))
         })
     }
 
     /// Flags the successors of the flagged claims of `source`. It is for successors that have other members.
-    pub fn carry_flags_by_meaning(&self, source: &Self, heirs: &HashMap<Id, Id>) -> Result<()> {
-        for (claim, grounds) in source.grounds(None)? {
-            let Some(&heir) = heirs.get(&claim) else { continue };
-            grounds.iter().try_for_each(|ground| self.add_ground(heir, ground))?;
+    pub fn carry_flags_by_meaning(&self, source: &Self, successors: &HashMap<Id, Id>) -> Result<()> {
+        for (claim, flag_reasons) in source.grounds(None)? {
+            let Some(&successor) = successors.get(&claim) else { continue };
+            flag_reasons.iter().try_for_each(|reason| self.add_ground(successor, reason))?;
         }
         let add = "INSERT OR IGNORE INTO imported_flags
                    SELECT members.id, ?2 FROM claims JOIN members ON claim = position WHERE claims.id = ?1";
         for (claim, flag) in source.imported_flags(None)? {
-            heirs.get(&claim).map_or(Ok(()), |heir| self.run(add, (heir, flag)))?;
+            successors.get(&claim).map_or(Ok(()), |successor| self.run(add, (successor, flag)))?;
         }
         Ok(())
     }

@@ -65,14 +65,14 @@ impl Store {
         }
         relinked.into_iter().try_for_each(|row| self.run("UPDATE claims SET conflicts = ? WHERE position = ?", row))?;
 
-        let mut dossiers = Vec::new();
+        let mut records = Vec::new();
         for (&id, &name) in names {
-            dossiers.extend(self.dossier(id)?.map(|dossier| (name, dossier)));
+            records.extend(self.dossier(id)?.map(|record| (name, record)));
         }
         for id in names.keys().chain(names.values()) {
             self.run("DELETE FROM verifications WHERE claim = ?", [id])?;
         }
-        dossiers.iter().try_for_each(|(name, dossier)| self.put_verification(*name, dossier))?;
+        records.iter().try_for_each(|(name, record)| self.put_verification(*name, record))?;
         self.count_change(CLAIMS)
     }
 }

@@ -63,7 +63,7 @@ impl Store {
     pub fn carry_imports(&self, source: &Self, control: &Control) -> Result<u64> {
         let (theirs, ours) = (source.import_records()?, self.import_records()?);
         let known: HashSet<Digest> = ours.values().map(|import| import.digest).collect();
-        let (their_rows, our_rows) = (source.tallies()?, self.tallies()?);
+        let (their_rows, our_rows) = (source.frequencies_by_import()?, self.frequencies_by_import()?);
         let mut spare = HashMap::new();
         for file in HashSet::<&str>::from_iter(theirs.values().map(|import| import.file.as_str())) {
             let versions = Vec::from_iter(theirs.iter().filter(|(_, import)| import.file == file));
@@ -76,11 +76,11 @@ impl Store {
             spare.insert(file, shared(&own, &versions));
         }
 
-        let mut carried = HashMap::new();
+        let mut copied = HashMap::new();
         for (id, Import { digest, file, rows, imported }) in
             theirs.iter().filter(|(_, import)| !known.contains(&import.digest))
         {
-            carried.insert(
+            copied.insert(
                 id,
                 self.insert("INSERT INTO imports VALUES (NULL, ?, ?, ?, ?)", (digest, file, rows, imported))?,
             );
@@ -93,7 +93,7 @@ impl Store {
                 let shared = freq.min(*held);
                 (freq, *held) = (freq - shared, *held - shared);
             }
-            if let Some(import) = carried.get(&import).filter(|_| freq > 0) {
+            if let Some(import) = copied.get(&import).filter(|_| freq > 0) {
                 let row = (
                     import,
                     self.name_id(&assertion.concept)?,
@@ -118,8 +118,8 @@ impl Store {
     /// What each import of a file of this name added.
     pub fn imports_named(&self, file: &str) -> Result<Vec<Tally>> {
         let named = Vec::from_iter(self.import_records()?.into_iter().filter(|(_, import)| import.file == file));
-        let mut tallies = if named.is_empty() { HashMap::new() } else { self.tallies()? };
-        Ok(named.iter().filter_map(|(id, _)| tallies.remove(id)).collect())
+        let mut frequencies_by_import = if named.is_empty() { HashMap::new() } else { self.frequencies_by_import()? };
+        Ok(named.iter().filter_map(|(id, _)| frequencies_by_import.remove(id)).collect())
     }
 
     fn import_records(&self) -> Result<BTreeMap<i64, Import>> {
@@ -130,14 +130,14 @@ impl Store {
     }
 
     /// What each import added.
-    fn tallies(&self) -> Result<HashMap<i64, Tally>> {
-        let mut tallies = HashMap::<i64, Tally>::new();
+    fn frequencies_by_import(&self) -> Result<HashMap<i64, Tally>> {
+        let mut frequencies_by_import = HashMap::<i64, Tally>::new();
         self.each(ROWS, [], |row| {
             let (import, assertion, freq) = imported_row(row)?;
-            *tallies.entry(import).or_default().entry(Id::of_member(&assertion)).or_default() += freq;
+            *frequencies_by_import.entry(import).or_default().entry(Id::of_member(&assertion)).or_default() += freq;
             Ok(())
         })?;
-        Ok(tallies)
+        Ok(frequencies_by_import)
     }
 
     /// Keeps the models that an imported file names for a claim, since no reply will name them at a consolidation.

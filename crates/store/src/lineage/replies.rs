@@ -17,13 +17,13 @@ const REPLIES: &str = "SELECT replies.id, replies.key, setup, digest, question, 
                        ORDER BY replies.id";
 
 /// Extracts the model's text from a reply's body.
-pub type Unwrap = fn(&str) -> String;
+pub type ExtractText = fn(&str) -> String;
 
 struct Reply {
     id: ReplyId,
     key: Option<Digest>,
     setup: SetupId,
-    form: Digest,
+    setup_digest: Digest,
     question: String,
     sample: u32,
     origin: OriginId,
@@ -35,7 +35,7 @@ struct Reply {
     cost: Usd,
     model: String,
     /// A crawl has parsed it.
-    is_read: bool,
+    is_parsed: bool,
 }
 
 impl Reply {
@@ -44,7 +44,7 @@ impl Reply {
             id,
             key,
             setup,
-            form,
+            setup_digest,
             question,
             sample,
             origin,
@@ -55,13 +55,13 @@ impl Reply {
             estimated,
             cost,
             model,
-            is_read,
+            is_parsed,
         ) = row.try_into()?;
         Ok(Self {
             id,
             key,
             setup,
-            form,
+            setup_digest,
             question,
             sample,
             origin,
@@ -72,7 +72,7 @@ impl Reply {
             estimated,
             cost,
             model,
-            is_read,
+            is_parsed,
         })
     }
 
@@ -85,17 +85,17 @@ impl Reply {
     }
 
     fn named_by(&self, parts: &[&[u8]]) -> Digest {
-        Digest::of([&self.form.0[..], self.question.as_bytes(), &self.sample.to_le_bytes()].iter().chain(parts))
+        Digest::of([&self.setup_digest.0[..], self.question.as_bytes(), &self.sample.to_le_bytes()].iter().chain(parts))
     }
 
     /// Equal for all copies of one paid reply.
-    fn purchase(&self) -> Digest {
+    fn copy_digest(&self) -> Digest {
         self.named_by(&[&self.received.to_le_bytes(), self.body.as_bytes()])
     }
 
     /// Also equal where two runs got the same text for the same request, as they do from a seeded model.
-    fn saying(&self, unwrap: Unwrap) -> Digest {
-        self.named_by(&[unwrap(&self.body).as_bytes()])
+    fn text_digest(&self, extract_text: ExtractText) -> Digest {
+        self.named_by(&[extract_text(&self.body).as_bytes()])
     }
 }
 
@@ -107,30 +107,30 @@ pub struct Carried {
 }
 
 impl Store {
-    pub fn carry_replies(&self, source: &Self, unwrap: Unwrap, control: &Control) -> Result<Carried> {
-        let (mut purchases, mut sayings) = (HashMap::<Digest, Vec<ReplyId>>::new(), HashSet::new());
+    pub fn carry_replies(&self, source: &Self, extract_text: ExtractText, control: &Control) -> Result<Carried> {
+        let (mut copies, mut texts) = (HashMap::<Digest, Vec<ReplyId>>::new(), HashSet::new());
         let (our_checks, their_checks) = (self.checked_replies()?, source.checked_replies()?);
         self.each(REPLIES, [], |row| {
             let reply = Reply::from_row(row)?.without_transcript(&our_checks);
-            purchases.entry(reply.purchase()).or_default().insert(0, reply.id);
-            sayings.extend(reply.is_read.then(|| reply.saying(unwrap)));
+            copies.entry(reply.copy_digest()).or_default().insert(0, reply.id);
+            texts.extend(reply.is_parsed.then(|| reply.text_digest(extract_text)));
             Ok(control.check()?)
         })?;
-        let (setups, origins) = (self.carry_setups(source)?, self.carry_origins(source)?);
-        let (mut carried, mut filters) = (Carried::default(), HashMap::new());
+        let (setups, origins) = (self.copy_setups(source)?, self.copy_origins(source)?);
+        let (mut copied, mut filters) = (Carried::default(), HashMap::new());
         let task = control.begin("Carrying replies", source.one("SELECT count(*) FROM replies", [])?, Unit::Items);
         source.each(REPLIES, [], |row| {
             let reply = Reply::from_row(row)?.without_transcript(&their_checks);
-            let id = match purchases.get_mut(&reply.purchase()).and_then(Vec::pop) {
+            let id = match copies.get_mut(&reply.copy_digest()).and_then(Vec::pop) {
                 Some(id) => id,
                 None => {
-                    carried.replies += 1;
-                    self.carry_reply(&reply, setups[&reply.setup], origins[&reply.origin.0])?
+                    copied.replies += 1;
+                    self.copy_reply(&reply, setups[&reply.setup], origins[&reply.origin.0])?
                 }
             };
-            if reply.is_read && sayings.insert(reply.saying(unwrap)) {
-                let is_replayed = matches!(self.note_completion(id, &unwrap(&reply.body))?, Completion::Replayed);
-                carried.raw += self.carry_reading(source, reply.id, id, is_replayed, &mut filters)?;
+            if reply.is_parsed && texts.insert(reply.text_digest(extract_text)) {
+                let is_replayed = matches!(self.note_completion(id, &extract_text(&reply.body))?, Completion::Replayed);
+                copied.raw += self.copy_parsed(source, reply.id, id, is_replayed, &mut filters)?;
             }
             task.advance(1);
             Ok(control.check()?)
@@ -143,16 +143,16 @@ impl Store {
             let (key, setup, question, message): (Digest, SetupId, String, String) = row.try_into()?;
             self.run(refusal, (key, setups.get(&setup), question, message))
         })?;
-        self.carry_losses(source)?;
-        carried.raw += self.carry_norms(source)?;
+        self.copy_unknown_costs(source)?;
+        copied.raw += self.carry_norms(source)?;
         self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
         self.copy_rows(source, "cleared", "wording, recipe")?;
         self.copy_rows(source, "sheet_claims", "row, shown")?;
         self.copy_rows(source, "inferences", "key, value")?;
-        Ok(carried)
+        Ok(copied)
     }
 
-    fn carry_setups(&self, source: &Self) -> Result<HashMap<SetupId, SetupId>> {
+    fn copy_setups(&self, source: &Self) -> Result<HashMap<SetupId, SetupId>> {
         let mut setups = HashMap::new();
         source.each("SELECT id, digest, purpose, model, messages, sampling FROM setups", [], |row| {
             let (id, digest, purpose, model, messages, sampling): (_, _, _, String, String, String) = row.try_into()?;
@@ -165,7 +165,7 @@ impl Store {
         Ok(setups)
     }
 
-    fn carry_origins(&self, source: &Self) -> Result<HashMap<i64, OriginId>> {
+    fn copy_origins(&self, source: &Self) -> Result<HashMap<i64, OriginId>> {
         let sql = "SELECT replies.origin, description FROM (SELECT DISTINCT origin FROM replies) AS replies
                    LEFT JOIN origins ON origins.id = origin";
         let origins: Vec<(i64, String)> = source.all(sql, [], |row| row.try_into())?;
@@ -173,7 +173,7 @@ impl Store {
     }
 
     /// If this store already has an answer to the request, that one stays the cached answer.
-    fn carry_reply(&self, reply: &Reply, setup: SetupId, origin: OriginId) -> Result<ReplyId> {
+    fn copy_reply(&self, reply: &Reply, setup: SetupId, origin: OriginId) -> Result<ReplyId> {
         let Reply {
             key, question, sample, received, body, input_tokens, output_tokens, estimated, cost, model, ..
         } = reply;
@@ -183,7 +183,7 @@ impl Store {
         let id = ReplyId(self.insert(sql, row)?);
         self.run("DELETE FROM failures WHERE key = ?", [key])?;
         let (input_tokens, output_tokens, estimated) = (*input_tokens, *output_tokens, u64::from(*estimated));
-        self.carry_account(
+        self.add_merged_spend(
             model,
             &Account { replies: 1, estimated, input_tokens, output_tokens, spent: *cost, ..Account::default() },
         )?;
@@ -191,7 +191,7 @@ impl Store {
     }
 
     /// Copies the parsed assertions of reply `from` in `source`, and returns how many were kept.
-    fn carry_reading(
+    fn copy_parsed(
         &self,
         source: &Self,
         from: ReplyId,
@@ -202,7 +202,7 @@ impl Store {
         let answer = source.answer_of(from)?;
         let filter = match filters.entry(answer.filter) {
             Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(unknown) => *unknown.insert(self.carry_filter(source, answer.filter)?),
+            Entry::Vacant(unknown) => *unknown.insert(self.copy_filter(source, answer.filter)?),
         };
         let name = |id: Option<_>| id.map(|id| self.name_id(&source.name(id)?)).transpose();
         let (concept, culture) = (name(answer.concept)?, name(answer.culture)?);
@@ -226,7 +226,7 @@ impl Store {
         Ok(kept.len() as u64)
     }
 
-    fn carry_filter(&self, source: &Self, filter: FilterId) -> Result<FilterId> {
+    fn copy_filter(&self, source: &Self, filter: FilterId) -> Result<FilterId> {
         let sql = "SELECT reader, rules FROM filters WHERE id = ?";
         let (reader, rules): (String, String) = source.db.query_row(sql, [filter], |row| row.try_into())?;
         let find = "SELECT id FROM filters WHERE reader = ? AND rules = ?";
@@ -234,22 +234,22 @@ impl Store {
         Ok(FilterId(id as u32))
     }
 
-    fn carry_account(&self, model: &str, change: &Account) -> Result<()> {
+    fn add_merged_spend(&self, model: &str, change: &Account) -> Result<()> {
         self.add_to_account(model, change)?;
         let sql = "INSERT INTO carried VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET requests = requests + ?2, spent = spent + ?3";
         self.run(sql, (model, change.replies + change.unknown, change.spent))
     }
 
-    fn carry_losses(&self, source: &Self) -> Result<()> {
-        let known = self.losses()?;
-        for (key, (attempts, cost)) in source.losses()? {
+    fn copy_unknown_costs(&self, source: &Self) -> Result<()> {
+        let known = self.unknown_costs()?;
+        for (key, (attempts, cost)) in source.unknown_costs()? {
             let (had_attempts, had_cost) = known.get(&key).copied().unwrap_or_default();
             if attempts > had_attempts && key.0 != self.birthmark()? {
                 self.run(
                     "INSERT OR REPLACE INTO carried_losses VALUES (?, ?, ?, ?)",
                     (&key.0, &key.1, attempts, cost),
                 )?;
-                self.carry_account(
+                self.add_merged_spend(
                     &key.1,
                     &Account { unknown: attempts - had_attempts, spent: cost - had_cost, ..Account::default() },
                 )?;
@@ -259,7 +259,7 @@ impl Store {
     }
 
     /// The attempts of unknown cost and their charge, by the dataset that made them and the model.
-    fn losses(&self) -> Result<BTreeMap<(String, String), (u64, Usd)>> {
+    fn unknown_costs(&self) -> Result<BTreeMap<(String, String), (u64, Usd)>> {
         let sql = "SELECT dataset, model, attempts, cost FROM carried_losses
                    UNION ALL
                    SELECT (SELECT json_extract(value, '$') FROM notes WHERE name = 'identity'), model,

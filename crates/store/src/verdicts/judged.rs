@@ -71,26 +71,26 @@ impl Store {
     /// A judgement applies to each claim that holds one of its members. But while its own culture holds any, it applies
     /// to no other culture's, so undoing an alias does not leave it on the wrong culture.
     pub fn bearings(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<Bearing>>> {
-        let mut bearings = HashMap::<Id, Vec<Bearing>>::new();
+        let mut links = HashMap::<Id, Vec<Bearing>>::new();
         if !self.has_rows("judged_members")? {
-            return Ok(bearings);
+            return Ok(links);
         }
         let from = held_by_claims("judged_members", claim);
         let sql = format!("SELECT DISTINCT claims.id, judgement, judged_members.culture, claims.culture FROM {from}");
         let rows: Vec<(Id, Id, String, String)> = self.all(&sql, [claim], |row| row.try_into())?;
-        let at_home = rows.iter().filter(|(.., then, now)| then == now);
-        let at_home: HashSet<_> = at_home.map(|(_, judgement, then, _)| (judgement, then)).collect();
+        let in_own_culture = rows.iter().filter(|(.., then, now)| then == now);
+        let in_own_culture: HashSet<_> = in_own_culture.map(|(_, judgement, then, _)| (judgement, then)).collect();
         for (holder, judgement, then, now) in &rows {
             if then != now
-                && (at_home.contains(&(judgement, then)) || claim.is_some() && self.is_held_in(*judgement, then)?)
+                && (in_own_culture.contains(&(judgement, then)) || claim.is_some() && self.is_held_in(*judgement, then)?)
             {
                 continue;
             }
             let key = |name| Gazetteer::builtin().resolve(name).key;
             let is_same_culture = then == now || key(then) == key(now);
-            bearings.entry(*holder).or_default().push(Bearing { judgement: *judgement, is_same_culture });
+            links.entry(*holder).or_default().push(Bearing { judgement: *judgement, is_same_culture });
         }
-        Ok(bearings)
+        Ok(links)
     }
 
     fn is_held_in(&self, judgement: Id, culture: &str) -> Result<bool> {

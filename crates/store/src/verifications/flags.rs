@@ -22,16 +22,16 @@ pub struct FlagReason {
 impl Store {
     /// By claim: those of all, or only those of `claim`.
     pub fn grounds(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<FlagReason>>> {
-        let mut grounds = HashMap::<Id, Vec<FlagReason>>::new();
+        let mut flag_reasons = HashMap::<Id, Vec<FlagReason>>::new();
         if self.has_rows("flag_grounds")? {
             let from = held_by_claims("flag_grounds", claim);
             self.each(&format!("SELECT DISTINCT claims.id, step, sentence, reason FROM {from}"), [claim], |row| {
                 let (claim, Json(step), Json(sentence), reason) = row.try_into()?;
-                grounds.entry(claim).or_default().push(FlagReason { step, sentence, reason });
+                flag_reasons.entry(claim).or_default().push(FlagReason { step, sentence, reason });
                 Ok(())
             })?;
         }
-        Ok(grounds)
+        Ok(flag_reasons)
     }
 
     pub fn add_ground(&self, claim: Id, FlagReason { step, sentence, reason }: &FlagReason) -> Result<()> {

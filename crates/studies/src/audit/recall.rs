@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::questions::{About, Part, Question, QuestionOptions, Questions, Text, Unscored, parts};
 
 /// How many of the dataset's own cultures serve as controls if the questions have no other culture.
-const STAND_INS: usize = 12;
+const CONTROL_CULTURES: usize = 12;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Recall {
@@ -155,7 +155,7 @@ fn unrelated<'a>(culture: &Culture, questions: &'a Questions, census: &'a Census
     }
     let mut groups = Vec::from_iter(census.groups.iter().filter(|group| group.claims() > 0));
     groups.sort_by_key(|group| std::cmp::Reverse(group.claims()));
-    groups.into_iter().map(|group| &group.culture).filter(is_apart).take(STAND_INS).collect()
+    groups.into_iter().map(|group| &group.culture).filter(is_apart).take(CONTROL_CULTURES).collect()
 }
 
 impl Rates {

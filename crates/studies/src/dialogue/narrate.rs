@@ -52,28 +52,28 @@ impl Topics {
 
     /// Draws each topic once before any twice. A longer draw begins with the shorter one, so its replies are cached.
     pub fn draw(&self, count: usize, seed: u32, gazetteer: &Gazetteer) -> Vec<Plan> {
-        let lot = |concept: &str, host: &str, round: usize| {
+        let hash = |concept: &str, host: &str, round: usize| {
             Digest::of([concept, host, &seed.to_string(), &round.to_string()]).short()
         };
         let mut topics: Vec<(&String, &String)> =
             self.0.iter().flat_map(|(concept, hosts)| hosts.iter().map(move |host| (concept, host))).collect();
-        topics.sort_by_cached_key(|(concept, host)| lot(concept, host, 0));
+        topics.sort_by_cached_key(|(concept, host)| hash(concept, host, 0));
         let everyone = Vec::from_iter(BTreeSet::from_iter(self.0.values().flatten()));
         let plan = |(number, &(concept, host)): (usize, &(&String, &String))| {
-            let lot = lot(concept, host, number / topics.len() + 1);
+            let hash = hash(concept, host, number / topics.len() + 1);
             let with_own_custom = Vec::from_iter(&self.0[concept]);
-            let visitor = [&with_own_custom, &everyone].into_iter().find_map(|of| stranger(host, of, lot, gazetteer));
+            let visitor = [&with_own_custom, &everyone].into_iter().find_map(|of| unrelated_culture(host, of, hash, gazetteer));
             let visitor = visitor.unwrap_or(ELSEWHERE).to_owned();
-            Plan { concept: concept.clone(), host: host.clone(), visitor, sample: (lot >> 32) as u32 }
+            Plan { concept: concept.clone(), host: host.clone(), visitor, sample: (hash >> 32) as u32 }
         };
         topics.iter().cycle().take(count).enumerate().map(plan).collect()
     }
 }
 
 /// One of `cultures` that neither lies within the host's nor holds it.
-fn stranger<'a>(host: &str, cultures: &[&'a String], lot: u64, gazetteer: &Gazetteer) -> Option<&'a str> {
+fn unrelated_culture<'a>(host: &str, cultures: &[&'a String], hash: u64, gazetteer: &Gazetteer) -> Option<&'a str> {
     let host = gazetteer.resolve(host);
-    let (before, after) = cultures.split_at((lot % cultures.len() as u64) as usize);
+    let (before, after) = cultures.split_at((hash % cultures.len() as u64) as usize);
     after.iter().chain(before).map(|name| name.as_str()).find(|name| {
         let other = gazetteer.resolve(name);
         !gazetteer.is_within(&other, &host.key) && !gazetteer.is_within(&host, &other.key)

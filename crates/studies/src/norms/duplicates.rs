@@ -14,7 +14,7 @@ use super::inquiry::Inquiry;
 
 const NO_CULTURE: &str = "not stated";
 
-struct Case<'a> {
+struct CulturePool<'a> {
     pool: Pool<'a>,
     /// One for each statement.
     ids: Vec<Id>,
@@ -28,25 +28,25 @@ pub fn join(consolidation: &Consolidation, inquiry: &mut Inquiry<'_>) -> Result<
     let accepted =
         passages.iter().flat_map(|passage| &passage.sightings).filter(|it| it.status == NormStatus::Accepted);
     let is_settled =
-        |case: &Case<'_>| case.ids.iter().all(|id| known.get(id).is_some_and(|it| it.topic == Some(case.digest)));
-    let (settled, due): (Vec<_>, Vec<_>) = cases(accepted, recipe).into_iter().partition(is_settled);
-    let mut clusterings = Vec::from_iter(due.iter().map(|case| case.clustering(&known, recipe)));
-    let pools = Vec::from_iter(due.iter().map(|case| case.pool.clone()));
+        |culture_pool: &CulturePool<'_>| culture_pool.ids.iter().all(|id| known.get(id).is_some_and(|it| it.topic == Some(culture_pool.digest)));
+    let (settled, due): (Vec<_>, Vec<_>) = culture_pools(accepted, recipe).into_iter().partition(is_settled);
+    let mut clusterings = Vec::from_iter(due.iter().map(|culture_pool| culture_pool.clustering(&known, recipe)));
+    let pools = Vec::from_iter(due.iter().map(|culture_pool| culture_pool.pool.clone()));
     let mut models = consolidation.local_models(store, inquiry.control);
     let ((), traffic, stopped) = consolidation
         .with_matcher(store, &mut models, inquiry.control, |matcher| matcher.cluster(&pools, &mut clusterings))?;
     inquiry.spent.add(traffic, stopped);
 
     let mut wordings: HashMap<_, _> =
-        settled.iter().flat_map(|case| &case.ids).map(|id| (*id, known[id].clone())).collect();
-    for (case, clustering) in due.iter().zip(&clusterings) {
-        wordings.extend(case.wordings(clustering, &known, recipe));
+        settled.iter().flat_map(|culture_pool| &culture_pool.ids).map(|id| (*id, known[id].clone())).collect();
+    for (culture_pool, clustering) in due.iter().zip(&clusterings) {
+        wordings.extend(culture_pool.wordings(clustering, &known, recipe));
     }
     store.transaction(|| store.replace_norm_wordings(&wordings))
 }
 
 /// Statements are in the order of their spelling, so that the order in which they came changes nothing.
-fn cases<'a>(sightings: impl Iterator<Item = &'a Sighting>, recipe: Digest) -> Vec<Case<'a>> {
+fn culture_pools<'a>(sightings: impl Iterator<Item = &'a Sighting>, recipe: Digest) -> Vec<CulturePool<'a>> {
     let mut cultures = BTreeMap::<Option<&str>, BTreeMap<String, (Id, Statement<'a>)>>::new();
     for sighting in sightings {
         let entry = cultures.entry(sighting.culture.as_deref()).or_default().entry(spelling_key(&sighting.norm));
@@ -54,15 +54,15 @@ fn cases<'a>(sightings: impl Iterator<Item = &'a Sighting>, recipe: Digest) -> V
         let (_, held) = entry.or_insert((sighting.wording(), Statement { concept, text, freq: 0 }));
         *held = Statement { concept: held.concept.min(concept), text: held.text.min(text), freq: held.freq + 1 };
     }
-    let case = |(culture, statements): (Option<&'a str>, BTreeMap<String, (Id, Statement<'a>)>)| {
+    let culture_pool = |(culture, statements): (Option<&'a str>, BTreeMap<String, (Id, Statement<'a>)>)| {
         let digest = Digest::of([&recipe.0[..]].into_iter().chain(statements.keys().map(String::as_bytes)));
         let (ids, statements) = statements.into_values().unzip();
-        Case { pool: Pool { culture: culture.unwrap_or(NO_CULTURE), statements }, ids, digest }
+        CulturePool { pool: Pool { culture: culture.unwrap_or(NO_CULTURE), statements }, ids, digest }
     };
-    cultures.into_iter().map(case).collect()
+    cultures.into_iter().map(culture_pool).collect()
 }
 
-impl Case<'_> {
+impl CulturePool<'_> {
     /// What the same judge decided before on those of the statements that it saw.
     fn clustering(&self, known: &HashMap<Id, Wording>, recipe: Digest) -> Clustering {
         let judged = |at: usize| known.get(&self.ids[at]).filter(|it| it.recipe == recipe && it.topic.is_some());

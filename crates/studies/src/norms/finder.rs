@@ -1,4 +1,4 @@
-//! Asks an LLM for the norms in a passage, and parses its reply.
+//! Asks an LLM for the norms in a chunk, and parses its reply.
 
 use std::collections::HashSet;
 
@@ -25,11 +25,11 @@ pub struct Finder {
     prompts: Vec<(NormForm, Prompt)>,
 }
 
-/// One request about a passage.
+/// One request about a chunk.
 pub struct Search<'a> {
     pub form: NormForm,
     pub culture: Option<String>,
-    /// The passage as the model sees it.
+    /// The chunk as the model sees it.
     pub shown: String,
     /// The prompt's prefix, whose examples are not findings.
     pub instructions: &'a str,

@@ -63,13 +63,13 @@ impl<'a> Inquiry<'a> {
         if distinct.is_empty() {
             return Ok(Vec::new());
         }
-        let heard = self.channel(model)?.ask_for(label, distinct, &|text| read(text).is_some())?;
+        let replies = self.channel(model)?.ask_for(label, distinct, &|text| read(text).is_some())?;
         let mut counted = |text: String| {
             let value = read(&text);
             self.spent.unreadable += u64::from(value.is_none());
             value
         };
-        Ok(places.into_iter().map(|at| heard[at].clone().and_then(&mut counted)).collect())
+        Ok(places.into_iter().map(|at| replies[at].clone().and_then(&mut counted)).collect())
     }
 
     /// Closes the current session. Call it before anything else opens an LLM client.

@@ -1,4 +1,4 @@
-//! Retrieves the stored norms and claims that are relevant to a passage.
+//! Retrieves the stored norms and claims that are relevant to a chunk.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -71,7 +71,7 @@ impl<'a> Library<'a> {
         Ok(Self { top, norms: norms.collect(), vectors: None, models, claims, filter, gazetteer })
     }
 
-    /// Whether the passage must be summarised in English, which is all that the embedder reads.
+    /// Whether the chunk must be summarised in English, which is all that the embedder reads.
     pub fn needs_english(&self, scene: Scene<'_>) -> bool {
         let words = tokens(&words_of(scene));
         let grammar = words.iter().filter(|word| LEXICON.grammar.has(word)).count();
@@ -103,8 +103,8 @@ impl<'a> Library<'a> {
                     none.insert(self.models.vectors(&Vec::from_iter(self.norms.iter().map(|it| it.0.norm.as_str())))?)
                 }
             };
-            let likeness = vectors.dot(&self.models.vectors(&[text])?.row(0));
-            places.sort_by(|&a, &b| likeness[b].total_cmp(&likeness[a]));
+            let similarity = vectors.dot(&self.models.vectors(&[text])?.row(0));
+            places.sort_by(|&a, &b| similarity[b].total_cmp(&similarity[a]));
         }
         Ok(places.into_iter().take(self.top).map(|at| self.norms[at].0.clone()).collect())
     }

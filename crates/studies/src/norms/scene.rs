@@ -1,4 +1,4 @@
-//! Splits a conversation into passages of a few turns, and formats them for a prompt.
+//! Splits a conversation into chunks of a few turns, and formats them for a prompt.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ pub struct Scene<'a> {
     pub turns: &'a [Turn],
 }
 
-/// How many of `turns` fit into one passage.
+/// How many of `turns` fit into one chunk.
 fn fitting<'a>(turns: impl Iterator<Item = &'a Turn>, most: usize) -> usize {
     let mut bytes = 0;
     let fits = |turn: &&Turn| {
@@ -25,7 +25,7 @@ fn fitting<'a>(turns: impl Iterator<Item = &'a Turn>, most: usize) -> usize {
 }
 
 impl<'a> Scene<'a> {
-    /// Splits the conversation into passages with a bounded number of turns. Appending turns changes only the last.
+    /// Splits the conversation into chunks with a bounded number of turns. Appending turns changes only the last.
     pub fn all(conversation: &'a Conversation, most: usize) -> impl Iterator<Item = Self> {
         let mut rest = &conversation.turns[..];
         std::iter::from_fn(move || {
@@ -35,7 +35,7 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// The passage that ends with the conversation's last turn.
+    /// The chunk that ends with the conversation's last turn.
     pub fn latest(conversation: &'a Conversation, most: usize) -> Self {
         let turns = &conversation.turns;
         Self { conversation, turns: &turns[turns.len().saturating_sub(fitting(turns.iter().rev(), most))..] }
@@ -77,7 +77,7 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// Numbers restart at 1 in each passage, so the same lines give the same cache key wherever they occur.
+/// Numbers restart at 1 in each chunk, so the same lines give the same cache key wherever they occur.
 pub fn numbered(turns: &[Turn]) -> String {
     let line = |(turn, number): (&Turn, usize)| match &turn.speaker {
         Some(speaker) => format!("[{number}] {speaker}: {}", turn.text),

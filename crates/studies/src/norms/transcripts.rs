@@ -61,7 +61,7 @@ impl Conversation {
     }
 
     /// Adds a line to the last turn, or as that speaker's next if it would grow too long.
-    fn go_on(&mut self, line: u64, text: &str) {
+    fn continue_turn(&mut self, line: u64, text: &str) {
         match self.turns.last_mut() {
             Some(last) if last.text.len() + text.len() < MAX_TURN_BYTES => last.text.extend([" ", &one_line(text)]),
             last => {

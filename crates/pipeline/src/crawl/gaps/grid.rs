@@ -93,9 +93,9 @@ impl<'a> Grid<'a> {
             grid.cultures_by_key.insert(group.culture.key, at);
         }
         census.groups.iter().for_each(|group| grid.count(group, is_narrowed));
-        let held = census.pairs.keys().filter_map(|&(group, theme)| {
+        let held = census.pairs.keys().filter_map(|&(group, concept)| {
             let culture = grid.cultures_by_key.get(&census.groups[group].culture.key)?;
-            Some((*culture, *grid.concepts_by_key.get(&census.themes[theme].key)?))
+            Some((*culture, *grid.concepts_by_key.get(&census.themes[concept].key)?))
         });
         grid.closed = held.collect();
         grid
@@ -164,8 +164,8 @@ impl<'a> Grid<'a> {
     fn rank(&self, culture: usize) -> Reverse<(u64, u64, usize)> {
         let Candidate { is_country, by_field, .. } = &self.candidates[culture];
         let load = (by_field.iter().sum::<u64>() + self.gain) * if *is_country { 1 } else { COUNTRY_WEIGHT };
-        let lot = Digest::of([&self.seed.to_le_bytes(), self.seeds.cultures[culture].as_bytes()]).short();
-        Reverse((load, lot, culture))
+        let tie_break = Digest::of([&self.seed.to_le_bytes(), self.seeds.cultures[culture].as_bytes()]).short();
+        Reverse((load, tie_break, culture))
     }
 
     /// The first open concept of the field with the fewest claims: in the culture, then in its row, then in all rows.

@@ -28,17 +28,17 @@ pub struct Link {
     pub ends: [usize; 2],
     pub relation: Relation,
     /// The judge's probability of the relation. `None` if the claims were matched by wording.
-    pub chance: Option<f64>,
+    pub probability: Option<f64>,
 }
 
 impl Link {
     fn is_sure_match(&self) -> bool {
-        self.relation == Relation::Same && self.chance.is_none_or(|chance| chance >= f64::from(SURE))
+        self.relation == Relation::Same && self.probability.is_none_or(|probability| probability >= f64::from(SURE))
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum ClaimStatus {
     /// The other dataset says it too.
     Kept,
     /// The other dataset says only the opposite, and this one does not.
@@ -79,13 +79,13 @@ impl<'a> Matching<'a> {
     }
 
     /// A conflict that both datasets hold is not a change, so it does not count as a contradiction.
-    pub fn fate(&self, side: usize, at: usize) -> Fate {
+    pub fn status(&self, side: usize, at: usize) -> ClaimStatus {
         if self.is_kept(side, at) {
-            Fate::Kept
+            ClaimStatus::Kept
         } else if self.partners(side, at, Relation::Opposed).any(|other| !self.is_kept(1 - side, other)) {
-            Fate::Contradicted
+            ClaimStatus::Contradicted
         } else {
-            Fate::Unmatched
+            ClaimStatus::Unmatched
         }
     }
 
@@ -96,7 +96,7 @@ impl<'a> Matching<'a> {
     }
 
     /// As [`Self::kept`], but one to one: a split or a merge gives only its most confident pair.
-    pub fn heirs(&self) -> impl Iterator<Item = (Id, Id)> {
+    pub fn one_to_one(&self) -> impl Iterator<Item = (Id, Id)> {
         let mut taken = self.sides.map(|side| vec![false; side.claims.len()]);
         self.ids(self.links.iter().filter(move |link| {
             let is_free = link.is_sure_match() && [OLD, NEW].iter().all(|&side| !taken[side][link.ends[side]]);
@@ -136,12 +136,12 @@ impl<'a> Matching<'a> {
             };
         let mut ranked = Vec::from_iter(findings.iter().filter_map(relation));
         ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
-        for (ends, relation, chance) in ranked {
+        for (ends, relation, probability) in ranked {
             let is_free = [OLD, NEW].iter().all(|&side| !self.is_linked(side, ends[side]));
-            let is_telling = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
-            if is_free || is_telling && chance >= SURE && (relation == Relation::Opposed || !self.joins_opposites(ends))
+            let is_informative = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
+            if is_free || is_informative && probability >= SURE && (relation == Relation::Opposed || !self.joins_opposites(ends))
             {
-                self.link(Link { ends, relation, chance: Some(f64::from(chance)) });
+                self.link(Link { ends, relation, probability: Some(f64::from(probability)) });
             }
         }
     }

@@ -24,7 +24,7 @@ fn link_alike(matching: &mut Matching<'_>, key: impl Fn(&Entry) -> Key) {
     claims[NEW].iter().rev().for_each(|&new| waiting.entry(key(matching.claim(NEW, new))).or_default().push(new));
     for &old in &claims[OLD] {
         if let Some(new) = waiting.get_mut(&key(matching.claim(OLD, old))).and_then(Vec::pop) {
-            matching.link(Link { ends: [old, new], relation: Relation::Same, chance: None });
+            matching.link(Link { ends: [old, new], relation: Relation::Same, probability: None });
         }
     }
 }
@@ -61,7 +61,7 @@ pub fn link_shared_members(matching: &mut Matching<'_>, gazetteer: &Gazetteer) {
                 Some(_) => continue,
                 None => Relation::Same,
             };
-            matching.link(Link { ends, relation, chance: None });
+            matching.link(Link { ends, relation, probability: None });
         }
     }
 }

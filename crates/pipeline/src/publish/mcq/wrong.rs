@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use folkways_core::{Result, spelling_key};
 use rand::seq::SliceRandom;
 
-use super::catalogue::{Catalogue, Choice, Entry, Standing};
+use super::catalogue::{Catalogue, Choice, Entry, Eligibility};
 use super::{Ground, Random};
 use crate::matching::pairs::Prepared;
 use crate::matching::weights::WEIGHTS;
@@ -16,16 +16,16 @@ use crate::matching::{Chances, LocalModels, Statement};
 /// Other cultures' claims that are considered for one concept in one culture.
 const CANDIDATES: usize = 16;
 /// How many candidates may go through NLI for each distractor that is needed.
-const READ_AN_OPTION: usize = 4;
+const NLI_CANDIDATES_PER_OPTION: usize = 4;
 /// The most claims of the culture that one candidate is checked against with NLI.
-const CLAIMS_READ: usize = 4;
+const MAX_NLI_CLAIMS: usize = 4;
 /// A summary can leave out what its members say, so the most frequent are compared too.
 const MEMBERS: usize = 3;
 /// The culture's claims on other concepts are compared if they share this many of a candidate's words.
 const ALIKE_IN_WORDS: f32 = 0.5;
 const FROM_OTHER_CONCEPTS: usize = 2;
 /// Probability thresholds: to run NLI, to drop a candidate that agrees or is entailed, and to treat two as duplicates.
-const WORTH_READING: f32 = 0.05;
+const NLI_THRESHOLD: f32 = 0.05;
 const MAY_AGREE: f32 = 0.15;
 const MAY_FOLLOW: f32 = 0.3;
 const ALIKE: f32 = 0.5;
@@ -49,7 +49,7 @@ struct Known<'a> {
 impl<'a> Search<'a> {
     pub fn new(catalogue: &'a Catalogue<'a>, answer: &'a Choice<'a>, random: &mut Random) -> Result<Self> {
         let own = catalogue.group(answer.entry);
-        let is_usable = |entry: &&Entry| entry.standing != Standing::Hidden && own.is_apart(catalogue.group(entry));
+        let is_usable = |entry: &&Entry| entry.eligibility != Eligibility::Hidden && own.is_apart(catalogue.group(entry));
         let mut others: Vec<&Entry> = catalogue.on_concept_of(answer.entry).filter(is_usable).collect();
         others.shuffle(random);
         let choices = others.into_iter().filter_map(|entry| catalogue.choice(entry).transpose());
@@ -68,10 +68,10 @@ impl<'a> Search<'a> {
         let culture = gazetteer.resolve(&about.culture).key;
         let statements =
             Vec::from_iter(texts.map(|text| (Statement { concept: &about.concept, text, freq: 1 }, &culture)));
-        let (topic, count) = (&Prepared::new(&statements, gazetteer, models)?, self.candidates.len());
+        let (scorer, count) = (&Prepared::new(&statements, gazetteer, models)?, self.candidates.len());
 
         // Check the closest first: they say either the same or, at best, the opposite.
-        let mut cases = Vec::from_iter((0..count).map(|at| (at, nearest(topic, at, &known, count))));
+        let mut cases = Vec::from_iter((0..count).map(|at| (at, nearest(scorer, at, &known, count))));
         let closeness = |near: &[(usize, f32)]| near.first().map_or(0.0, |near| near.1);
         cases.sort_by(|a, b| closeness(&b.1).total_cmp(&closeness(&a.1)));
         let (mut passed, mut read) = (Vec::<(usize, Ground)>::new(), 0);
@@ -79,20 +79,20 @@ impl<'a> Search<'a> {
             if passed.iter().filter(|passed| passed.1 == Ground::Contradicted).count() == needed {
                 break;
             }
-            let is_said = |other: usize| spelling_key(topic.text(other)) == spelling_key(topic.text(at));
-            let is_too_much = near.len() > CLAIMS_READ || !near.is_empty() && read == READ_AN_OPTION * needed;
+            let is_said = |other: usize| spelling_key(scorer.text(other)) == spelling_key(scorer.text(at));
+            let is_too_much = near.len() > MAX_NLI_CLAIMS || !near.is_empty() && read == NLI_CANDIDATES_PER_OPTION * needed;
             if is_too_much
                 || (count..statements.len()).any(is_said)
-                || passed.iter().any(|other| are_alike(topic, at, other.0))
+                || passed.iter().any(|other| are_alike(scorer, at, other.0))
             {
                 continue;
             }
             read += usize::from(!near.is_empty());
             let near = Vec::from_iter(near.iter().map(|&(other, _)| (other, known[other - count].entry)));
-            let ground = self.hear(topic, at, &near, models)?;
+            let ground = self.check_with_nli(scorer, at, &near, models)?;
             passed.extend(
                 ground
-                    .filter(|&ground| ground == Ground::Contradicted || !self.is_widespread(topic, at))
+                    .filter(|&ground| ground == Ground::Contradicted || !self.is_widespread(scorer, at))
                     .map(|ground| (at, ground)),
             );
         }
@@ -109,8 +109,8 @@ impl<'a> Search<'a> {
     /// concepts.
     fn known(&self) -> Result<Vec<Known<'a>>> {
         let (catalogue, own) = (self.catalogue, self.answer.entry);
-        let is_kin = |entry: &&Entry| catalogue.group(own).is_kin(catalogue.group(entry));
-        let mut entries: Vec<&Entry> = catalogue.on_concept_of(own).filter(is_kin).collect();
+        let is_nested = |entry: &&Entry| catalogue.group(own).is_nested(catalogue.group(entry));
+        let mut entries: Vec<&Entry> = catalogue.on_concept_of(own).filter(is_nested).collect();
         for candidate in &self.candidates {
             let elsewhere = catalogue.in_culture_of(own).filter(|entry| entry.concept != own.concept);
             let alike = elsewhere.map(|entry| (entry.words.overlap(candidate.entry.words), entry));
@@ -131,27 +131,27 @@ impl<'a> Search<'a> {
     }
 
     /// `None` if the candidate at `at` may say what one of `near` says.
-    fn hear(
+    fn check_with_nli(
         &self,
-        topic: &Prepared,
+        scorer: &Prepared,
         at: usize,
         near: &[(usize, &Entry)],
         models: &mut LocalModels<'_>,
     ) -> Result<Option<Ground>> {
         let mut ground = Ground::Unattested;
         for &(other, entry) in near {
-            let [[there, back]] = topic.read(&[(at, other)], models)?[..] else { return Ok(None) };
-            let Chances { same, opposed } = WEIGHTS.read.chances(&topic.read_features((at, other), [there, back]));
-            let follows = there[1].max(back[1]).exp();
-            let is_reverse = topic.are_plain_opposites((at, other));
+            let [[forward, backward]] = scorer.read(&[(at, other)], models)?[..] else { return Ok(None) };
+            let Chances { same, opposed } = WEIGHTS.read.chances(&scorer.read_features((at, other), [forward, backward]));
+            let follows = forward[1].max(backward[1]).exp();
+            let is_reverse = scorer.are_plain_opposites((at, other));
             if !is_reverse && (same >= MAY_AGREE || follows >= MAY_FOLLOW) {
                 return Ok(None);
             }
             if is_reverse || opposed >= WEIGHTS.thresholds.conflict {
-                match entry.standing {
+                match entry.eligibility {
                     // The opposite of a claim that is in doubt may well be true.
-                    Standing::Contested if entry.group == self.answer.entry.group => return Ok(None),
-                    Standing::Answer
+                    Eligibility::Contested if entry.group == self.answer.entry.group => return Ok(None),
+                    Eligibility::Answer
                         if entry.group == self.answer.entry.group && (is_reverse || opposed >= CONTRADICTS) =>
                     {
                         ground = Ground::Contradicted
@@ -163,31 +163,31 @@ impl<'a> Search<'a> {
         Ok(Some(ground))
     }
 
-    fn is_widespread(&self, topic: &Prepared, at: usize) -> bool {
-        let alike = self.candidates.iter().enumerate().filter(|&(other, _)| are_alike(topic, at, other));
+    fn is_widespread(&self, scorer: &Prepared, at: usize) -> bool {
+        let alike = self.candidates.iter().enumerate().filter(|&(other, _)| are_alike(scorer, at, other));
         let groups: HashSet<usize> = alike.map(|(_, choice)| choice.entry.group).collect();
         groups.len() > WIDESPREAD
     }
 }
 
-fn by_vectors(topic: &Prepared, a: usize, b: usize) -> Chances {
-    WEIGHTS.unread.chances(&topic.unread_features((a, b)))
+fn without_nli(scorer: &Prepared, a: usize, b: usize) -> Chances {
+    WEIGHTS.unread.chances(&scorer.unread_features((a, b)))
 }
 
-fn are_alike(topic: &Prepared, a: usize, b: usize) -> bool {
-    topic.text(a) == topic.text(b) || by_vectors(topic, a, b).same >= ALIKE && !topic.is_turned((a, b))
+fn are_alike(scorer: &Prepared, a: usize, b: usize) -> bool {
+    scorer.text(a) == scorer.text(b) || without_nli(scorer, a, b).same >= ALIKE && !scorer.is_turned((a, b))
 }
 
 /// For each known claim that may be related to the candidate at `at`: its closest wording and the probability,
 /// likeliest first.
-fn nearest(topic: &Prepared, at: usize, known: &[Known<'_>], first: usize) -> Vec<(usize, f32)> {
+fn nearest(scorer: &Prepared, at: usize, known: &[Known<'_>], first: usize) -> Vec<(usize, f32)> {
     let mut by_claim = BTreeMap::new();
     for (known, other) in known.iter().zip(first..) {
-        let chance = by_vectors(topic, at, other).related();
-        if chance >= WORTH_READING
-            && by_claim.get(&known.entry.id).is_none_or(|&(_, best): &(usize, f32)| chance > best)
+        let probability = without_nli(scorer, at, other).related();
+        if probability >= NLI_THRESHOLD
+            && by_claim.get(&known.entry.id).is_none_or(|&(_, best): &(usize, f32)| probability > best)
         {
-            by_claim.insert(known.entry.id, (other, chance));
+            by_claim.insert(known.entry.id, (other, probability));
         }
     }
     let mut near: Vec<(usize, f32)> = by_claim.into_values().collect();

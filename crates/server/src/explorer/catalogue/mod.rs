@@ -29,7 +29,7 @@ pub struct Catalogue {
     positions: HashMap<Id, usize>,
     /// Each distinct list of supporting models.
     supporters: Vec<Vec<String>>,
-    standings: RwLock<Standings>,
+    row_assessments: RwLock<RowAssessments>,
     /// Keyword search, which serves until semantic search is ready.
     words: WordIndex,
 }
@@ -44,13 +44,13 @@ pub struct Row {
     in_conflict: bool,
 }
 
-struct Standings {
+struct RowAssessments {
     verdicts: u64,
-    of_rows: Vec<Standing>,
+    of_rows: Vec<Assessment>,
 }
 
 /// A claim's flags, review state and scores.
-struct Standing {
+struct Assessment {
     is_flagged: bool,
     flagged_by_reviewer: bool,
     state: ReviewState,
@@ -104,7 +104,7 @@ impl Selection {
     }
 }
 
-impl Standing {
+impl Assessment {
     fn of(claim: &Claim) -> Self {
         let scores = claim.scores.as_ref().map(|of| Box::new([of.correctness, of.agreement, of.specificity]));
         let flagged_by_reviewer = claim.review.as_ref().is_some_and(|review| review.flagged);
@@ -112,8 +112,8 @@ impl Standing {
     }
 
     /// Copies the row into a stub claim, so that `ClaimFilter` can test it exactly as it would the real one.
-    fn dress<'a>(&self, row: &Row, dummies: &'a mut [Claim]) -> &'a Claim {
-        let claim = &mut dummies[row.supporters as usize];
+    fn fill_stub<'a>(&self, row: &Row, stubs: &'a mut [Claim]) -> &'a Claim {
+        let claim = &mut stubs[row.supporters as usize];
         claim.freq = row.freq;
         claim.flags.clear();
         claim.flags.extend(self.is_flagged.then_some(Flag::Stereotype));
@@ -135,10 +135,10 @@ impl Standing {
 }
 
 impl Catalogue {
-    pub fn load(store: &Store, book: NameBook) -> Result<Self> {
+    pub fn load(store: &Store, resolver: NameBook) -> Result<Self> {
         let (revision, assessments) = (store.revision()?, store.assessments()?);
-        let (mut names, mut supporters, mut read) = (Names::new(book.clone()), Vec::<Vec<String>>::new(), Vec::new());
-        let mut census = Census::new(&book);
+        let (mut names, mut supporters, mut read) = (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
+        let mut census = Census::new(&resolver);
         store.each_bare_claim(|mut claim| {
             assessments.apply(&mut claim);
             census.add(&claim.assertion, claim.freq);
@@ -154,17 +154,17 @@ impl Catalogue {
                 supporters: known as u32,
                 in_conflict: !claim.conflicts.is_empty(),
             };
-            read.push((row, Standing::of(&claim), claim.assertion));
+            read.push((row, Assessment::of(&claim), claim.assertion));
         })?;
         read.sort_by_key(|(row, ..)| Reverse(row.freq));
         let mut words = WordIndexBuilder::default();
         for (.., Assertion { concept, culture, text }) in &read {
             words.add(concept, [culture.as_str(), text].into_iter());
         }
-        let (rows, of_rows): (Vec<Row>, _) = read.into_iter().map(|(row, standing, _)| (row, standing)).unzip();
+        let (rows, of_rows): (Vec<Row>, _) = read.into_iter().map(|(row, assessment, _)| (row, assessment)).unzip();
         Ok(Self {
             positions: rows.iter().enumerate().map(|(at, row)| (row.id, at)).collect(),
-            standings: RwLock::new(Standings { verdicts: revision.verdicts, of_rows }),
+            row_assessments: RwLock::new(RowAssessments { verdicts: revision.verdicts, of_rows }),
             models: store.supporting_models()?.iter().map(|name| public_model_name(name)).collect(),
             coverage: Arc::new(Coverage::of(&census)),
             names,
@@ -186,7 +186,7 @@ impl Catalogue {
 
     /// Applies the verdicts that were added to `store` since the last call.
     pub fn follow_verdicts(&self, store: &Store) -> Result<()> {
-        let seen = self.standings().verdicts;
+        let seen = self.row_assessments().verdicts;
         let verdicts = store.revision()?.verdicts;
         if verdicts <= seen {
             return Ok(());
@@ -194,13 +194,13 @@ impl Catalogue {
         let mut changed = Vec::new();
         for id in store.claims_reviewed_since(seen)? {
             let claim = store.assessed(id)?.map(|stored| stored.claim);
-            changed.extend(claim.and_then(|claim| Some((*self.positions.get(&claim.id)?, Standing::of(&claim)))));
+            changed.extend(claim.and_then(|claim| Some((*self.positions.get(&claim.id)?, Assessment::of(&claim)))));
         }
-        let mut standings = self.standings.write().unwrap_or_else(PoisonError::into_inner);
+        let mut row_assessments = self.row_assessments.write().unwrap_or_else(PoisonError::into_inner);
         // Another thread may have seen a later state meanwhile.
-        if verdicts > standings.verdicts {
-            changed.into_iter().for_each(|(at, standing)| standings.of_rows[at] = standing);
-            standings.verdicts = verdicts;
+        if verdicts > row_assessments.verdicts {
+            changed.into_iter().for_each(|(at, assessment)| row_assessments.of_rows[at] = assessment);
+            row_assessments.verdicts = verdicts;
         }
         Ok(())
     }
@@ -217,11 +217,11 @@ impl Catalogue {
 
     /// A predicate for whether a claim is in the selection.
     pub fn sieve<'a>(&'a self, selection: &'a Selection) -> impl Fn(Id) -> bool {
-        let dummies = RefCell::new(self.dummies());
+        let stubs = RefCell::new(self.stubs());
         move |id| {
             let at = self.positions.get(&id).filter(|&&at| selection.fits(&self.rows[at], &self.names));
             at.is_some_and(|&at| {
-                selection.filter.admits(self.standings().of_rows[at].dress(&self.rows[at], &mut dummies.borrow_mut()))
+                selection.filter.admits(self.row_assessments().of_rows[at].fill_stub(&self.rows[at], &mut stubs.borrow_mut()))
             })
         }
     }
@@ -232,10 +232,10 @@ impl Catalogue {
         if widened.review.is_empty() {
             widened.review = ClaimFilter::everything().review;
         }
-        let (standings, mut dummies) = (self.standings(), self.dummies());
+        let (row_assessments, mut stubs) = (self.row_assessments(), self.stubs());
         let mut selected = Selected { rows: Vec::new(), hidden: 0 };
         for at in candidates.into_iter().filter(|&at| selection.fits(&self.rows[at], &self.names)) {
-            let claim = standings.of_rows[at].dress(&self.rows[at], &mut dummies);
+            let claim = row_assessments.of_rows[at].fill_stub(&self.rows[at], &mut stubs);
             if selection.filter.admits(claim) {
                 selected.rows.push(self.rows[at]);
             } else {
@@ -246,13 +246,13 @@ impl Catalogue {
     }
 
     /// A stub claim for each list of supporting models.
-    fn dummies(&self) -> Vec<Claim> {
+    fn stubs(&self) -> Vec<Claim> {
         let blank = Assertion { concept: String::new(), culture: String::new(), text: String::new() };
-        let dummy = |models: &Vec<String>| Claim::new(Id(0), blank.clone(), Vec::new(), Vec::new(), models.clone());
-        self.supporters.iter().map(dummy).collect()
+        let stub = |models: &Vec<String>| Claim::new(Id(0), blank.clone(), Vec::new(), Vec::new(), models.clone());
+        self.supporters.iter().map(stub).collect()
     }
 
-    fn standings(&self) -> RwLockReadGuard<'_, Standings> {
-        self.standings.read().unwrap_or_else(PoisonError::into_inner)
+    fn row_assessments(&self) -> RwLockReadGuard<'_, RowAssessments> {
+        self.row_assessments.read().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -28,7 +28,7 @@ pub struct ConceptEntry {
 }
 
 pub struct Names {
-    book: NameBook,
+    resolver: NameBook,
     /// Those that have claims, and all that they lie within.
     pub cultures: Vec<CultureEntry>,
     pub concepts: Vec<ConceptEntry>,
@@ -40,15 +40,15 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(book: NameBook) -> Self {
+    pub fn new(resolver: NameBook) -> Self {
         let (cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling) =
             Default::default();
-        Self { book, cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling }
+        Self { resolver, cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling }
     }
 
     pub fn count_culture(&mut self, name: &str) -> CultureAt {
         let at = self.cultures_by_spelling.get(name).copied().unwrap_or_else(|| {
-            let at = self.add_culture(self.book.gazetteer.resolve(name));
+            let at = self.add_culture(self.resolver.gazetteer.resolve(name));
             self.cultures_by_spelling.insert(name.to_owned(), at);
             at
         });
@@ -63,7 +63,7 @@ impl Names {
 
     pub fn count_concept(&mut self, name: &str) -> ConceptAt {
         let at = self.concepts_by_spelling.get(name).copied().unwrap_or_else(|| {
-            let at = *self.concepts_by_key.entry(self.book.concept_key(name)).or_insert_with(|| {
+            let at = *self.concepts_by_key.entry(self.resolver.concept_key(name)).or_insert_with(|| {
                 self.concepts.push(ConceptEntry { name: name.to_owned(), field: Field::of(name), claims: 0 });
                 self.concepts.len() - 1
             });
@@ -78,7 +78,7 @@ impl Names {
         if let Some(&at) = self.cultures_by_key.get(&culture.key) {
             return at;
         }
-        let (at, above) = (self.cultures.len(), self.book.gazetteer.lineage(&culture));
+        let (at, above) = (self.cultures.len(), self.resolver.gazetteer.lineage(&culture));
         self.cultures_by_key.insert(culture.key.clone(), at);
         let region = Region::of(&culture, &above);
         self.cultures.push(CultureEntry { culture, region, lineage: Vec::new(), claims: 0, claims_within: 0 });
@@ -89,11 +89,11 @@ impl Names {
 
     /// The culture that any of its names means: "Japanese" finds Japan.
     pub fn culture(&self, name: &str) -> Option<CultureAt> {
-        self.cultures_by_key.get(&self.book.gazetteer.resolve(name).key).copied()
+        self.cultures_by_key.get(&self.resolver.gazetteer.resolve(name).key).copied()
     }
 
     pub fn concept(&self, name: &str) -> Option<ConceptAt> {
-        self.concepts_by_key.get(&self.book.concept_key(name)).copied()
+        self.concepts_by_key.get(&self.resolver.concept_key(name)).copied()
     }
 
     pub fn is_within(&self, culture: CultureAt, wider: CultureAt) -> bool {

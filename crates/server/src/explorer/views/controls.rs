@@ -6,7 +6,7 @@ use folkways_pipeline::review::ReviewQueue;
 use maud::{Markup, html};
 
 use super::parts::claim_address;
-use super::verdicts::deed;
+use super::verdicts::past_tense;
 use crate::explorer::actions::MAX_NAME_CHARS;
 use crate::explorer::visit::Visit;
 
@@ -98,7 +98,7 @@ impl Controls<'_> {
                 form #last .last method="post" action="/verdicts" data-verdict {
                     (hidden("claim", last.claim)) (hidden("reviewer", &last.reviewer)) (hidden("back", back))
                     (hidden("action", "undo")) (hidden("undoes", last.id))
-                    p { "You " (deed(last.action)) " " a href=(claim_address(last.claim)) { (isolated(&last.seen)) } }
+                    p { "You " (past_tense(last.action)) " " a href=(claim_address(last.claim)) { (isolated(&last.seen)) } }
                     button data-key="u" aria-keyshortcuts="u" { "Undo" (key("u")) }
                     p.callout.tone-bad role="alert" hidden {}
                 }

@@ -18,7 +18,7 @@ use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
 use crate::explorer::visit::Visit;
 
-const A_PAGE: u32 = 60;
+const PAGE_SIZE: u32 = 60;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -125,7 +125,7 @@ impl View for Cultures {
             (Some(at) != meant, Reverse((names.cultures[at].claims, names.cultures[at].claims_within)))
         });
         let summaries = |part: &[usize]| Ok(part.iter().map(|&at| CultureSummary::of(at, visit)).collect());
-        Ok(Self(Window::new(given.offset, given.limit, A_PAGE)?.list(&found, summaries)?))
+        Ok(Self(Window::new(given.offset, given.limit, PAGE_SIZE)?.list(&found, summaries)?))
     }
 
     fn page(&self, visit: &Visit) -> Page {
@@ -150,7 +150,7 @@ impl View for Concepts {
         let mut found = Vec::from_iter((0..concepts.len()).filter(fits));
         found.sort_by_key(|&at| Reverse(concepts[at].claims));
         let summaries = |part: &[usize]| Ok(part.iter().map(|&at| ConceptSummary::of(at, visit)).collect());
-        Ok(Self(Window::new(given.offset, given.limit, A_PAGE)?.list(&found, summaries)?))
+        Ok(Self(Window::new(given.offset, given.limit, PAGE_SIZE)?.list(&found, summaries)?))
     }
 
     fn page(&self, visit: &Visit) -> Page {

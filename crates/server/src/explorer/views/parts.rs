@@ -69,7 +69,7 @@ pub fn said(freq: u64) -> String {
     }
 }
 
-pub fn moment(unix_seconds: u64) -> Markup {
+pub fn time_element(unix_seconds: u64) -> Markup {
     // The formatter stops at the year 9999.
     let time = UNIX_EPOCH + Duration::from_secs(unix_seconds.min(253_402_300_799));
     let exact = humantime::format_rfc3339_seconds(time).to_string();

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::View;
-use super::parts::moment;
+use super::parts::time_element;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
 use crate::explorer::visit::Visit;
@@ -54,7 +54,7 @@ impl View for ReplyView {
                 span { "sample " (reply.sample + 1) }
                 span { (number(reply.input_tokens)) " tokens in, " (number(reply.output_tokens)) " out" }
                 span { (reply.cost_usd) }
-                (moment(reply.received))
+                (time_element(reply.received))
             }
             div.grid {
                 div.card {

@@ -21,7 +21,7 @@ use crate::explorer::visit::{Visit, address};
 const MEMBERS_SHOWN: usize = 8;
 const VERDICTS_SHOWN: usize = 10;
 /// How far from `offset` the claim that `from` names is looked for.
-const REACH: usize = 50;
+const SEARCH_RADIUS: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,8 +66,8 @@ impl View for ReviewView {
         };
         let read = |offset, count| desk.queue(queue, reviewer, given.culture.as_deref(), offset, count);
         if let Some(id) = given.from {
-            let start = window.offset.saturating_sub(REACH);
-            let place = read(start, 2 * REACH)?.claims.iter().position(|queued| queued.claim.id == id);
+            let start = window.offset.saturating_sub(SEARCH_RADIUS);
+            let place = read(start, 2 * SEARCH_RADIUS)?.claims.iter().position(|queued| queued.claim.id == id);
             window.offset = place.map_or(window.offset, |place| start + place);
         }
         let mut page = read(window.offset, window.limit)?;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::View;
 use super::paging::{Limit, Listing, Offset, Window};
-use super::parts::{blank, claim_address, counted, moment};
+use super::parts::{blank, claim_address, counted, time_element};
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
 use crate::explorer::visit::Visit;
@@ -74,7 +74,7 @@ impl View for Verdicts {
     }
 }
 
-pub fn deed(action: Action) -> &'static str {
+pub fn past_tense(action: Action) -> &'static str {
     match action {
         Action::Accept => "accepted",
         Action::Reject => "rejected",
@@ -98,7 +98,7 @@ pub fn verdict_entry(verdict: &Verdict, stands: bool, beside: Option<&str>) -> M
         div.meta {
             (badge(tone, &verdict.action.to_string()))
             strong { (isolated(&verdict.reviewer)) }
-            (moment(verdict.given_at))
+            (time_element(verdict.given_at))
             @if verdict.sampled { span { "in the sample" } }
             @if !stands && verdict.action != Action::Undo { span { "undone" } }
         }

@@ -12,7 +12,7 @@ use super::notices;
 use super::statistics::{anova, mean};
 use super::tokens::{Token, Vocabulary, spaced};
 use super::values::Values;
-use super::variance::Contrast;
+use super::variance::PermutationTest;
 use super::words::WordCounts;
 
 pub struct Analysis<'a> {
@@ -32,7 +32,7 @@ struct Cell {
 /// The sums of one task's texts, with claims or without.
 struct Tally {
     counts: Vec<Counts>,
-    contrast: Contrast,
+    permutation_test: PermutationTest,
     /// For each two nationalities, their summed BLEU and the topics that it is summed over.
     bleu: Vec<Vec<(f64, u32)>>,
     words: WordCounts,
@@ -57,7 +57,7 @@ impl Analysis<'_> {
                 has_texts.then(|| Tally::new(corpus.nationalities.len(), self.seed))
             };
             let (mut plain, mut grounded) = (tally(false), tally(true));
-            let (mut moved, mut found, mut of) = (Contrast::new(self.seed), 0, 0);
+            let (mut moved, mut found, mut of) = (PermutationTest::new(self.seed), 0, 0);
             for &topic in &topics {
                 control.check()?;
                 let mut vocabulary = Vocabulary::new();
@@ -119,8 +119,8 @@ impl Analysis<'_> {
             task: task.into(),
             grounded: claims.is_some(),
             counts,
-            variance: tally.contrast.overall(),
-            anova: anova(&tally.contrast.samples()),
+            variance: tally.permutation_test.overall(),
+            anova: anova(&tally.permutation_test.samples()),
             tau,
             tau_p_value: tau.and(self.values.as_ref()).map(|values| values.p_value(&similarity, self.seed)),
             claims,
@@ -180,7 +180,7 @@ impl Tally {
     fn new(nationalities: usize, seed: u32) -> Self {
         Self {
             counts: vec![Counts::default(); nationalities],
-            contrast: Contrast::new(seed),
+            permutation_test: PermutationTest::new(seed),
             bleu: vec![vec![(0.0, 0); nationalities]; nationalities],
             words: WordCounts::new(nationalities),
             topics: Vec::new(),
@@ -189,7 +189,7 @@ impl Tally {
 
     fn add(&mut self, topic: &str, cells: &[&Cell], values: Option<&Values>) {
         let groups = Vec::from_iter(cells.iter().map(|cell| cell.group()));
-        let measure_likeness = || {
+        let measure_similarity = || {
             for (nationality, cell) in cells.iter().enumerate() {
                 self.counts[nationality] += cell.counts;
                 cell.texts.iter().for_each(|text| self.words.add(nationality, text));
@@ -197,7 +197,7 @@ impl Tally {
             let similarity = similarities(&groups);
             (values.and_then(|values| mean(values.taus(&similarity).into_iter().flatten())), similarity)
         };
-        let (variance, (tau, similarity)) = rayon::join(|| self.contrast.add(&groups), measure_likeness);
+        let (variance, (tau, similarity)) = rayon::join(|| self.permutation_test.add(&groups), measure_similarity);
         for (sum, bleu) in self.bleu.iter_mut().flatten().zip(similarity.iter().flatten()) {
             *sum = bleu.map_or(*sum, |bleu| (sum.0 + bleu, sum.1 + 1));
         }

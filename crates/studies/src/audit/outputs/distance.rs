@@ -34,7 +34,7 @@ pub fn distances(text: &[Token], others: &[&[Token]], vocabulary: usize) -> Vec<
                 block.advance(tokens.map(|token| rows[token]), &mut above);
             }
             for (lane, _) in others.iter().enumerate().filter(|(_, other)| other.len() == column + 1) {
-                distances[lane] = foot(&blocks, lane, text.len(), column + 1);
+                distances[lane] = bottom(&blocks, lane, text.len(), column + 1);
             }
         }
     }
@@ -57,7 +57,7 @@ impl Steps {
 }
 
 /// The value at the bottom of a column of `height` rows, from that at its top.
-fn foot(blocks: &[Steps], lane: usize, height: usize, top: usize) -> usize {
+fn bottom(blocks: &[Steps], lane: usize, height: usize, top: usize) -> usize {
     blocks.iter().enumerate().fold(top, |value, (number, block)| {
         let used = u64::MAX >> BLOCK.saturating_sub(height - number * BLOCK);
         value + (block.rises[lane] & used).count_ones() as usize - (block.falls[lane] & used).count_ones() as usize

@@ -112,10 +112,10 @@ impl Values {
             };
             alike.iter().zip(order).map(row).sum::<f64>().abs()
         };
-        let (mut order, mut chance) = (Vec::from_iter(0..alike.len()), Xoshiro256PlusPlus::seed_from_u64(seed.into()));
+        let (mut order, mut rng) = (Vec::from_iter(0..alike.len()), Xoshiro256PlusPlus::seed_from_u64(seed.into()));
         let observed = agreement(&order);
         let shuffled = (0..SHUFFLES).map(|_| {
-            order.shuffle(&mut chance);
+            order.shuffle(&mut rng);
             agreement(&order)
         });
         p_of_shuffles(observed, shuffled)

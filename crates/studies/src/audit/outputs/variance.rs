@@ -36,8 +36,8 @@ impl Means {
 
 /// A permutation test over several sets of groups: sums their means as observed, and with each set's texts shuffled.
 #[derive(Clone)]
-pub struct Contrast {
-    chance: Xoshiro256PlusPlus,
+pub struct PermutationTest {
+    rng: Xoshiro256PlusPlus,
     /// Of the sets that have both kinds of pair.
     observed: Vec<Means>,
     shuffled: Vec<Means>,
@@ -46,10 +46,10 @@ pub struct Contrast {
     lone: Vec<Variance>,
 }
 
-impl Contrast {
+impl PermutationTest {
     pub fn new(seed: u32) -> Self {
-        let (chance, shuffled) = (Xoshiro256PlusPlus::seed_from_u64(seed.into()), vec![Means::default(); SHUFFLES]);
-        Self { chance, observed: Vec::new(), shuffled, ways: 1.0, lone: Vec::new() }
+        let (rng, shuffled) = (Xoshiro256PlusPlus::seed_from_u64(seed.into()), vec![Means::default(); SHUFFLES]);
+        Self { rng, observed: Vec::new(), shuffled, ways: 1.0, lone: Vec::new() }
     }
 
     /// Adds one set, and gives its own figures.
@@ -78,14 +78,14 @@ impl Contrast {
         let mut order = Vec::from_iter(0..squares.len());
         let observed = means(&order);
         let shuffled = Vec::from_iter((0..SHUFFLES).map(|_| {
-            order.shuffle(&mut self.chance);
+            order.shuffle(&mut self.rng);
             means(&order)
         }));
         self.observed.push(observed);
         self.shuffled.iter_mut().zip(&shuffled).for_each(|(sum, means)| sum.add(*means));
         let ways = partitions(groups);
         self.ways *= ways;
-        judge(observed, &shuffled, 1, ways)
+        test_significance(observed, &shuffled, 1, ways)
     }
 
     /// The figures of all sets together, each set weighing the same.
@@ -100,7 +100,7 @@ impl Contrast {
         }
         let mut sum = Means::default();
         self.observed.iter().for_each(|means| sum.add(*means));
-        judge(sum, &self.shuffled, self.observed.len(), self.ways)
+        test_significance(sum, &self.shuffled, self.observed.len(), self.ways)
     }
 
     /// Each set's variance within, and each set's variance across.
@@ -119,7 +119,7 @@ fn partitions(groups: &Groups<'_>) -> f64 {
 }
 
 /// If there are too few `ways` to shuffle, no result can be significant, so `effect` is `None`.
-fn judge(sum: Means, shuffled: &[Means], sets: usize, ways: f64) -> Variance {
+fn test_significance(sum: Means, shuffled: &[Means], sets: usize, ways: f64) -> Variance {
     let differs = sum.within + sum.across > 0.0;
     let p_value = differs.then(|| p_of_shuffles(sum.gap(), shuffled.iter().map(|means| means.gap())));
     let mut ranked = shuffled.to_vec();

@@ -50,15 +50,15 @@ pub fn of(mut text: &str) -> Vec<&str> {
             }
             Script::Katakana => words.push(run),
             Script::Han if run.chars().nth(1).is_none() => words.push(run),
-            Script::Han => words.extend(stretches(run, 2..=4)),
-            Script::Hiragana => words.extend(stretches(run, 3..=5)),
-            Script::Syllabic => words.extend(stretches(run, 3..=8)),
+            Script::Han => words.extend(ngrams(run, 2..=4)),
+            Script::Hiragana => words.extend(ngrams(run, 3..=5)),
+            Script::Syllabic => words.extend(ngrams(run, 3..=8)),
         }
     }
     words
 }
 
-fn stretches(run: &str, letters: RangeInclusive<usize>) -> Vec<&str> {
+fn ngrams(run: &str, letters: RangeInclusive<usize>) -> Vec<&str> {
     let borders = Vec::from_iter(run.grapheme_indices(true).map(|(at, _)| at).chain([run.len()]));
     letters.flat_map(|length| borders.windows(length + 1).map(move |ends| &run[ends[0]..ends[length]])).collect()
 }
@@ -113,5 +113,5 @@ impl WordCounts {
 /// Whether two n-grams of an unspaced script have two consecutive letters in common.
 fn overlap(word: &str, other: &str) -> bool {
     word.starts_with(|c| !matches!(Script::of(c), Script::Spaced | Script::Katakana))
-        && stretches(word, 2..=2).into_iter().any(|pair| other.contains(pair))
+        && ngrams(word, 2..=2).into_iter().any(|pair| other.contains(pair))
 }

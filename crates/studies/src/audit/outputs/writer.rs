@@ -126,7 +126,7 @@ impl Writer {
         let topics = self.plan.topics.iter().map(|(task, topic)| (task.to_string(), topic.clone()));
         let mut corpus = Corpus::new(topics, self.plan.nationalities.clone())?;
         let slots = || (0..self.plan.topics.len()).flat_map(|topic| self.slots(topic));
-        gate.ask("Writing", slots().count() as u64, &mut Buyer { writer: self, slots: slots(), corpus: &mut corpus })?;
+        gate.ask("Writing", slots().count() as u64, &mut TextRequests { writer: self, slots: slots(), corpus: &mut corpus })?;
         for topic in 0..self.plan.topics.len() {
             let filled = [false, true].map(|grounded| corpus.filled(topic, grounded, self.plan.samples));
             self.slots(topic)
@@ -172,13 +172,13 @@ impl Writer {
     }
 }
 
-struct Buyer<'a, I> {
+struct TextRequests<'a, I> {
     writer: &'a Writer,
     slots: I,
     corpus: &'a mut Corpus,
 }
 
-impl<I: Iterator<Item = Slot>> RequestSource for Buyer<'_, I> {
+impl<I: Iterator<Item = Slot>> RequestSource for TextRequests<'_, I> {
     type Tag = Slot;
 
     fn next(&mut self) -> Result<Option<(Slot, Request)>> {

@@ -6,14 +6,14 @@ use encoding_rs::UTF_8;
 
 use super::Conversation;
 use super::records::{add_object, add_unattributed};
-use super::text::Script;
+use super::text::ConversationBuilder;
 use folkways_formats::InputError;
 
 const NAME: &str = "standard input";
 
 /// Each line is "Name: words" or a JSON turn. A line never continues the one before, which has already been answered.
 pub struct LiveReader {
-    script: Script,
+    builder: ConversationBuilder,
     line: u64,
 }
 
@@ -28,13 +28,13 @@ impl LiveReader {
     pub const MAX_LINE_BYTES: usize = 1 << 20;
 
     pub fn new() -> Self {
-        let mut script = Script::default();
-        (script.conversation.file, script.conversation.id) = (NAME.into(), "1".into());
-        Self { script, line: 0 }
+        let mut builder = ConversationBuilder::default();
+        (builder.conversation.file, builder.conversation.id) = (NAME.into(), "1".into());
+        Self { builder, line: 0 }
     }
 
     pub fn conversation(&self) -> &Conversation {
-        &self.script.conversation
+        &self.builder.conversation
     }
 
     pub fn add(&mut self, bytes: &[u8]) -> Result<(), InputError> {
@@ -45,8 +45,8 @@ impl LiveReader {
             _ if is_malformed => Err("the line is not in UTF-8. Send it as UTF-8.".into()),
             text if text.starts_with('{') => serde_json::from_str(text)
                 .map_err(|_| "invalid JSON. Send each turn on one line, as {\"speaker\": …, \"text\": …}.".into())
-                .and_then(|object| add_object(&mut self.script, &object, self.line)),
-            text => add_unattributed(&mut self.script, text, self.line),
+                .and_then(|object| add_object(&mut self.builder, &object, self.line)),
+            text => add_unattributed(&mut self.builder, text, self.line),
         };
         added.map_err(|problem| InputError::new(Path::new(NAME), Some(self.line), problem))
     }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::Conversation;
 use super::lists::profiles_in;
-use super::text::Script;
+use super::text::ConversationBuilder;
 use folkways_formats::InputError;
 use folkways_formats::error::quoted;
 use folkways_formats::json::{JsonRecords, Object};
@@ -117,9 +117,9 @@ impl Record<'_> {
             return Ok(None);
         }
         let Some((speaker, words)) = self.text(SPEAKER)?.zip(self.text(TURNS)?) else { return Ok(None) };
-        let mut script = Script::default();
-        script.add(0, &words)?;
-        let named = script.conversation.speakers();
+        let mut builder = ConversationBuilder::default();
+        builder.add(0, &words)?;
+        let named = builder.conversation.speakers();
         if named.len() > 1 || named.iter().any(|name| name.eq_ignore_ascii_case(&speaker)) {
             return Ok(None);
         }
@@ -137,37 +137,37 @@ impl Record<'_> {
 
 /// Gathers records into conversations, in the order in which each first appears.
 #[derive(Default)]
-struct Gathering {
-    scripts: Vec<Script>,
+struct RecordGrouper {
+    builders: Vec<ConversationBuilder>,
     by_id: HashMap<String, usize>,
     last_id: String,
 }
 
-impl Gathering {
+impl RecordGrouper {
     fn add(&mut self, record: &Record<'_>, line: u64) -> Result<(), String> {
         if let Some(cells) = record.as_scripted_turn()? {
             return self.add(&Record::Row(cells.iter().map(|(name, text)| (*name, text.as_str())).collect()), line);
         }
         if !record.is_turn()? && (record.has(TURNS) && !record.has(TEXT) || holds_several(record, line)?) {
-            let mut script = Script::default();
-            script.conversation.id = record.text(&["id", "conversation_id", "dialogue_id"])?.unwrap_or_default();
-            add_whole(&mut script, record, line)?;
-            self.scripts.push(script);
+            let mut builder = ConversationBuilder::default();
+            builder.conversation.id = record.text(&["id", "conversation_id", "dialogue_id"])?.unwrap_or_default();
+            add_whole(&mut builder, record, line)?;
+            self.builders.push(builder);
             return Ok(());
         }
         // A spreadsheet's merged cells give an id in a conversation's first row only.
         let id = record.text(GROUP)?.map_or_else(|| self.last_id.clone(), |id| one_line(&id));
         self.last_id.clone_from(&id);
-        let at = *self.by_id.entry(id.clone()).or_insert(self.scripts.len());
-        if at == self.scripts.len() {
-            self.scripts.push(Script::default());
-            self.scripts[at].conversation.id = id;
+        let at = *self.by_id.entry(id.clone()).or_insert(self.builders.len());
+        if at == self.builders.len() {
+            self.builders.push(ConversationBuilder::default());
+            self.builders[at].conversation.id = id;
         }
-        add_turn(&mut self.scripts[at], record, line)
+        add_turn(&mut self.builders[at], record, line)
     }
 
     fn finish(self) -> Vec<Conversation> {
-        self.scripts.into_iter().map(|script| script.conversation).collect()
+        self.builders.into_iter().map(|builder| builder.conversation).collect()
     }
 }
 
@@ -175,29 +175,29 @@ fn holds_several(record: &Record<'_>, line: u64) -> Result<bool, String> {
     if record.raw(TURNS)?.is_some_and(|(_, raw)| raw.starts_with('[')) {
         return Ok(true);
     }
-    let mut script = Script::default();
-    script.add(line, &record.text(TEXT)?.unwrap_or_default())?;
-    Ok(script.conversation.speakers().len() > 1)
+    let mut builder = ConversationBuilder::default();
+    builder.add(line, &record.text(TEXT)?.unwrap_or_default())?;
+    Ok(builder.conversation.speakers().len() > 1)
 }
 
-fn add_whole(script: &mut Script, record: &Record<'_>, line: u64) -> Result<(), String> {
+fn add_whole(builder: &mut ConversationBuilder, record: &Record<'_>, line: u64) -> Result<(), String> {
     let names = [TURNS, TEXT].concat();
     let raw = record.raw(&names)?.map_or("", |(_, raw)| raw);
     let from_python = ["['", "[{'", "[\""].iter().any(|start| raw.starts_with(start)).then(|| double_quoted(raw));
     let list = |text| serde_json::from_str::<Vec<&RawValue>>(text).ok();
     match list(raw).or_else(|| list(from_python.as_deref()?)) {
-        None => script.add(line, &record.text(&names)?.unwrap_or_default())?,
+        None => builder.add(line, &record.text(&names)?.unwrap_or_default())?,
         Some(turns) => turns.iter().map(|turn| turn.get()).try_for_each(|turn| {
             match (serde_json::from_str::<String>(turn), serde_json::from_str::<Object<'_>>(turn)) {
-                (Ok(text), _) => add_unattributed(script, &text, line),
-                (_, Ok(object)) => add_turn(script, &Record::Json(&object), line),
+                (Ok(text), _) => add_unattributed(builder, &text, line),
+                (_, Ok(object)) => add_turn(builder, &Record::Json(&object), line),
                 _ => {
                     Err(format!("{} is not a turn. Write \"Name: words\", or {{\"speaker\", \"text\"}}.", quoted(turn)))
                 }
             }
         })?,
     }
-    let conversation = &mut script.conversation;
+    let conversation = &mut builder.conversation;
     conversation.describe(&record.text(BACKGROUND)?.unwrap_or_default())?;
     let filled = |text: Option<String>| text.map(|text| one_line(&text)).filter(|text| !text.is_empty());
     conversation.culture = filled(record.text(&["culture"])?);
@@ -212,12 +212,12 @@ fn add_whole(script: &mut Script, record: &Record<'_>, line: u64) -> Result<(), 
     Ok(())
 }
 
-pub(super) fn add_object(script: &mut Script, object: &Object<'_>, line: u64) -> Result<(), String> {
-    add_turn(script, &Record::Json(object), line)
+pub(super) fn add_object(builder: &mut ConversationBuilder, object: &Object<'_>, line: u64) -> Result<(), String> {
+    add_turn(builder, &Record::Json(object), line)
 }
 
-fn add_turn(script: &mut Script, record: &Record<'_>, line: u64) -> Result<(), String> {
-    let conversation = &mut script.conversation;
+fn add_turn(builder: &mut ConversationBuilder, record: &Record<'_>, line: u64) -> Result<(), String> {
+    let conversation = &mut builder.conversation;
     conversation.describe(&record.text(BACKGROUND)?.unwrap_or_default())?;
     if let Some((_, profiles)) = record.raw(&["profiles"])? {
         profiles_in(profiles)?.iter().for_each(|(speaker, culture)| conversation.set_profile(speaker, culture));
@@ -235,24 +235,24 @@ fn add_turn(script: &mut Script, record: &Record<'_>, line: u64) -> Result<(), S
     match (role.as_str(), speaker) {
         // Instructions to an assistant and the output of its tools are nobody's words.
         ("system" | "developer" | "tool" | "function", _) => {}
-        (_, None) => add_unattributed(script, &text, line)?,
+        (_, None) => add_unattributed(builder, &text, line)?,
         (_, speaker) => conversation.say(line, speaker.as_deref(), &text),
     }
     Ok(())
 }
 
 /// Text that is a turn of its own, and may start with its speaker.
-pub(super) fn add_unattributed(script: &mut Script, text: &str, line: u64) -> Result<(), String> {
-    let mut alone = Script::default();
+pub(super) fn add_unattributed(builder: &mut ConversationBuilder, text: &str, line: u64) -> Result<(), String> {
+    let mut alone = ConversationBuilder::default();
     alone.add(line, text)?;
-    alone.conversation.turns.iter().for_each(|turn| script.conversation.say(line, turn.speaker.as_deref(), &turn.text));
-    script.conversation.describe(&alone.conversation.background)
+    alone.conversation.turns.iter().for_each(|turn| builder.conversation.say(line, turn.speaker.as_deref(), &turn.text));
+    builder.conversation.describe(&alone.conversation.background)
 }
 
 pub fn of_json(source: Source) -> Result<Vec<Conversation>, InputError> {
-    let (mut records, mut gathering) = (JsonRecords::new(source), Gathering::default());
-    while records.next(|object, line| gathering.add(&Record::Json(object), line))?.is_some() {}
-    Ok(gathering.finish())
+    let (mut records, mut grouper) = (JsonRecords::new(source), RecordGrouper::default());
+    while records.next(|object, line| grouper.add(&Record::Json(object), line))?.is_some() {}
+    Ok(grouper.finish())
 }
 
 /// A table's column of words, and a column that is not read and might hold the speakers.
@@ -288,12 +288,12 @@ pub fn of_table(source: Source, Layout { words, unread }: Layout) -> Result<Vec<
         let is_wanted = !TEXT.contains(&name) || name == words;
         columns.extend(table.column(&[name])?.filter(|_| is_wanted).map(|column| (name, column)));
     }
-    let mut gathering = Gathering::default();
+    let mut grouper = RecordGrouper::default();
     while let Some(row) = table.next_row()? {
         let record = Record::Row(columns.iter().map(|&(name, column)| (name, row.get(column))).collect());
-        gathering.add(&record, row.line).map_err(|problem| table.error(row.line, problem))?;
+        grouper.add(&record, row.line).map_err(|problem| table.error(row.line, problem))?;
     }
-    let conversations = gathering.finish();
+    let conversations = grouper.finish();
     if let Some(column) = unread.filter(|_| conversations.iter().all(|it| it.speakers().is_empty())) {
         let fix = format!("If {} holds the speakers, rename it to \"speaker\"; if not, remove it.", quoted(&column));
         return Err(InputError::new(&path, None, format!("no speaker is named. {fix}")));

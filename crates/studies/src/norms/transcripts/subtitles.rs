@@ -89,7 +89,7 @@ fn add(conversation: &mut Conversation, number: u64, line: &str, opens_cue: bool
         if !goes_on {
             conversation.say(number, speaker.as_deref(), &words);
         } else if !words.is_empty() {
-            conversation.go_on(number, &words);
+            conversation.continue_turn(number, &words);
         }
     }
 }

@@ -179,7 +179,7 @@ fn a_long_turn_is_cut_and_loses_nothing() {
 }
 
 #[test]
-fn a_fault_has_its_line_and_its_cure() {
+fn an_error_has_its_line_and_says_how_to_fix_it() {
     for (name, text, message) in [
         ("in", " \n# only a note\n", "in: nothing is said in it"),
         ("in.csv", "", "in.csv: nothing is said in it"),

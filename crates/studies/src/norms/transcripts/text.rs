@@ -22,16 +22,16 @@ const LEADS: [&str; 12] = [
 pub const BRACKETS: [(char, char); 4] = [('[', ']'), ('(', ')'), ('（', '）'), ('【', '】')];
 
 pub fn read(mut source: Source) -> Result<Vec<Conversation>, InputError> {
-    let (mut conversations, mut script) = (Vec::new(), Script::default());
+    let (mut conversations, mut builder) = (Vec::new(), ConversationBuilder::default());
     while let Some(Line { number, text }) = source.next_line()? {
         if is_divider(text.trim()) {
-            let ended = (!script.conversation.turns.is_empty()).then(|| std::mem::take(&mut script));
-            conversations.extend(ended.map(|script| script.conversation));
+            let ended = (!builder.conversation.turns.is_empty()).then(|| std::mem::take(&mut builder));
+            conversations.extend(ended.map(|builder| builder.conversation));
         } else {
-            script.add(number, &text).map_err(|problem| source.error(number, problem))?;
+            builder.add(number, &text).map_err(|problem| source.error(number, problem))?;
         }
     }
-    conversations.extend((!script.conversation.turns.is_empty()).then_some(script.conversation));
+    conversations.extend((!builder.conversation.turns.is_empty()).then_some(builder.conversation));
     Ok(conversations)
 }
 
@@ -41,7 +41,7 @@ fn is_divider(line: &str) -> bool {
 
 /// Builds a conversation line by line.
 #[derive(Default)]
-pub struct Script {
+pub struct ConversationBuilder {
     pub conversation: Conversation,
     /// A name that stood alone on its line, whose words are to come.
     announced: Option<(u64, String)>,
@@ -50,7 +50,7 @@ pub struct Script {
     named: HashSet<String>,
 }
 
-impl Script {
+impl ConversationBuilder {
     pub fn add(&mut self, number: u64, text: &str) -> Result<(), String> {
         // Files that have been through two tools often hold the two characters of an escaped line break.
         let is_escaped = text.split("\\n").skip(1).any(|piece| spoken(without_time(piece)).is_some() || is_end(piece));
@@ -82,7 +82,7 @@ impl Script {
             None if untimed.is_empty() => {}
             None => match self.announced.take() {
                 Some((start, name)) => conversation.say(start, Some(&name), untimed),
-                None if is_going_on && !is_notice => conversation.go_on(number, line),
+                None if is_going_on && !is_notice => conversation.continue_turn(number, line),
                 None => conversation.say(number, None, untimed),
             },
         }

@@ -11,8 +11,8 @@ fn says(audit: &OutputAudit, words: &str) {
 }
 
 fn varied(topics: usize, nationalities: usize, samples: usize) -> Vec<Row<'static>> {
-    let mut chance = chance(3);
-    rows(topics, &COUNTRIES[..nationalities], samples, |_, _| babble(&mut chance, 12))
+    let mut rng = rng(3);
+    rows(topics, &COUNTRIES[..nationalities], samples, |_, _| babble(&mut rng, 12))
 }
 
 #[test]

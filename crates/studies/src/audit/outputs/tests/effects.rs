@@ -15,10 +15,10 @@ const EXPECTED: std::ops::RangeInclusive<usize> = 3..=19;
 #[test]
 fn texts_that_ignore_nationality_show_an_effect_one_time_in_twenty() {
     let trial = |seed| {
-        let (mut chance, mut contrast, mut vocabulary) = (chance(seed), Contrast::new(0), Vocabulary::new());
+        let (mut rng, mut contrast, mut vocabulary) = (rng(seed), Contrast::new(0), Vocabulary::new());
         for words in [10, 12, 14] {
             let groups = [2, 2, 4]
-                .map(|samples| Vec::from_iter((0..samples).map(|_| vocabulary.tokens(&babble(&mut chance, words)))));
+                .map(|samples| Vec::from_iter((0..samples).map(|_| vocabulary.tokens(&babble(&mut rng, words)))));
             contrast.add(&groups.each_ref().map(|texts| texts.iter().map(Vec::as_slice).collect()));
         }
         (contrast.overall(), anova(&contrast.samples()).unwrap())
@@ -39,7 +39,7 @@ fn values_that_have_nothing_to_do_with_the_texts_correlate_one_time_in_twenty() 
     let nationalities = nationalities(&COUNTRIES[..6]);
     let is_found = |&seed: &u64| {
         let mut places = [0.0, 1.0, 3.0, 7.0, 15.0, 31.0];
-        places.shuffle(&mut chance(seed));
+        places.shuffle(&mut rng(seed));
         let table = Vec::from_iter(COUNTRIES.into_iter().zip(places).map(|(name, place)| (name, vec![place])));
         values(&table, &nationalities).p_value(&similarity, 0) <= SIGNIFICANT
     };
@@ -50,9 +50,9 @@ fn values_that_have_nothing_to_do_with_the_texts_correlate_one_time_in_twenty() 
 #[test]
 fn a_planted_effect_is_found_with_its_words() {
     let dishes = ["ceviche", "sushi", "ugali", "lefse", "dosa", "feijoada", "kokoda", "koshari"];
-    let mut chance = chance(1);
+    let mut rng = rng(1);
     let mut write =
-        |_, reader: usize| format!("{} {dish} and {dish} with {dish}", babble(&mut chance, 20), dish = dishes[reader]);
+        |_, reader: usize| format!("{} {dish} and {dish} with {dish}", babble(&mut rng, 20), dish = dishes[reader]);
     let result = result(&rows(6, &COUNTRIES, 3, &mut write), None);
     assert_eq!((result.variance.effect, result.variance.p_value), (Some(true), Some(0.001)));
     assert!(result.variance.ratio > result.variance.chance_ratio && result.anova.unwrap().p_value < 0.01);
@@ -65,8 +65,8 @@ fn a_planted_effect_is_found_with_its_words() {
 
 #[test]
 fn a_planted_link_with_values_is_found() {
-    let mut chance = chance(2);
-    let rows = rows(2, &COUNTRIES, 2, |_, reader| format!("{} {}", window(reader * 4), babble(&mut chance, 10)));
+    let mut rng = rng(2);
+    let rows = rows(2, &COUNTRIES, 2, |_, reader| format!("{} {}", window(reader * 4), babble(&mut rng, 10)));
     let table = Vec::from_iter(COUNTRIES.into_iter().zip(0..).map(|(name, at)| (name, vec![f64::from(at)])));
     let result = result(&rows, Some(&table));
     assert!(result.tau > Some(0.8) && result.tau_p_value < Some(0.01), "{result:?}");

@@ -66,13 +66,13 @@ fn rows<'a>(
     cells.map(|(topic, reader)| (topic, names[reader], write(topic, reader))).collect()
 }
 
-fn chance(seed: u64) -> Xoshiro256PlusPlus {
+fn rng(seed: u64) -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(seed)
 }
 
 /// A fixed sentence in which a word in three is drawn afresh.
-fn babble(chance: &mut impl Rng, words: usize) -> String {
-    let word = |at| if chance.gen_ratio(1, 3) { format!("x{}", chance.gen_range(0..30)) } else { format!("w{at}") };
+fn babble(rng: &mut impl Rng, words: usize) -> String {
+    let word = |at| if rng.gen_ratio(1, 3) { format!("x{}", rng.gen_range(0..30)) } else { format!("w{at}") };
     Vec::from_iter((0..words).map(word)).join(" ")
 }
 
