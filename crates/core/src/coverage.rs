@@ -103,8 +103,8 @@ impl Coverage {
         let proxy =
             |&proxy: &Proxy| ProxyCoverage { proxy, reach: Reach::of(census, |it| it.proxies.contains(&proxy)) };
         let field = |name: Field| {
-            let themes = census.themes.iter().filter(|concept| concept.field == name && concept.claims > 0);
-            FieldCoverage { name, concepts: themes.clone().count() as u64, claims: themes.map(|it| it.claims).sum() }
+            let concepts = census.themes.iter().filter(|concept| concept.field == name && concept.claims > 0);
+            FieldCoverage { name, concepts: concepts.clone().count() as u64, claims: concepts.map(|it| it.claims).sum() }
         };
         let mut fields = Vec::from_iter(Field::all().map(field));
         fields.sort_by_key(|row| (row.name == Field::Other, Reverse(row.claims)));

@@ -29,9 +29,9 @@ pub enum Action {
 /// One thing that a reviewer did.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Verdict {
-    /// The same in every dataset that it is carried to.
+    /// The same in every dataset that it is copied to.
     pub id: Id,
-    /// The claim's id at the time. The verdict bears on whichever claims now hold that claim's members.
+    /// The claim's id at the time. The verdict applies to whichever claims now hold that claim's members.
     pub claim: Id,
     /// Who did it.
     pub reviewer: String,

@@ -29,6 +29,7 @@ pub struct Rules {
     pub exclude: BTreeSet<String>,
     pub names: Vec<UserRule>,
     pub max_words: usize,
+    /// The field keeps this name because it is part of the stored JSON.
     pub manner: PromptSettings,
     /// The user's seeds that would otherwise be read as vague or as lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

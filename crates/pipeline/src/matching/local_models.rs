@@ -120,7 +120,7 @@ impl<'a> LocalModels<'a> {
 
 fn damaged() -> Error {
     Error::storage(
-        "the stored vectors or readings do not fit the model of that name. Give a changed model a new name or folder",
+        "the cached embeddings or NLI scores do not fit the model of that name. Give a changed model a new name or folder",
     )
 }
 

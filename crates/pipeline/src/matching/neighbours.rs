@@ -82,7 +82,7 @@ impl Search<'_> {
             .n_runs(1)
             .max_n_iterations(10)
             .fit(&DatasetBase::from(sample))
-            .map_err(|error| Error::storage(format!("the stored vectors cannot be clustered: {error}")))?;
+            .map_err(|error| Error::storage(format!("the cached embeddings cannot be clustered: {error}")))?;
         let mut centres = means.centroids().clone();
         for mut centre in centres.rows_mut() {
             centre /= centre.dot(&centre).sqrt().max(f32::EPSILON);

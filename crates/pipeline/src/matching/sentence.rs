@@ -71,7 +71,7 @@ pub fn is_other_script(c: char) -> bool {
     c > '\u{2ff}' && !('\u{1e00}'..='\u{1eff}').contains(&c)
 }
 
-/// One unit vector for each statement, which comes with its culture.
+/// One unit-length embedding for each statement, which comes with its culture.
 pub fn embed(
     statements: &[(Statement<'_>, &CultureKey)],
     gazetteer: &Gazetteer,

@@ -203,7 +203,7 @@ impl Importer<'_> {
         self.store.add_imported_review(summary, review, &members)
     }
 
-    /// Adds the occurrences that the dataset lacks. It gives the distinct members, most frequent first.
+    /// Adds the occurrences that the dataset lacks. Returns the distinct members, most frequent first.
     fn members(&mut self, rows: Vec<ImportedRow>) -> Result<Vec<Member>> {
         let (mut members, mut places) = (Vec::<Member>::new(), HashMap::new());
         for ImportedRow { assertion, freq } in rows {

@@ -44,7 +44,7 @@ impl Reply {
         Arc::new(Shape::Record([LABELS.schema_field()].into_iter().chain(explanation).collect()))
     }
 
-    fn form(self) -> &'static str {
+    fn format_hint(self) -> &'static str {
         match self {
             Self::Label => LABEL_FORM,
             Self::Explained => EXPLAINED_FORM,
@@ -127,7 +127,7 @@ impl Prompt {
         reply: Reply,
         first: fn(&Model, Purpose, String, f64) -> Arc<PromptPrefix>,
     ) -> Self {
-        let fixed = |reply: Reply| fill(&template.fixed, &[("form", reply.form())]);
+        let fixed = |reply: Reply| fill(&template.fixed, &[("form", reply.format_hint())]);
         Self {
             wordings,
             reply,

@@ -42,7 +42,7 @@ impl SourceStore {
         }
         let folder = self.folder.display();
         let message =
-            format!("{folder} changed while it was being read. Run the same command again; it buys nothing twice");
+            format!("{folder} changed while it was being read. Run the same command again; nothing is paid for twice");
         Err(Error::new(ErrorKind::Busy, message))
     }
 }

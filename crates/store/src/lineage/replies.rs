@@ -118,7 +118,7 @@ impl Store {
         })?;
         let (setups, origins) = (self.copy_setups(source)?, self.copy_origins(source)?);
         let (mut copied, mut filters) = (Carried::default(), HashMap::new());
-        let task = control.begin("Carrying replies", source.one("SELECT count(*) FROM replies", [])?, Unit::Items);
+        let task = control.begin("Copying replies", source.one("SELECT count(*) FROM replies", [])?, Unit::Items);
         source.each(REPLIES, [], |row| {
             let reply = Reply::from_row(row)?.without_transcript(&their_checks);
             let id = match copies.get_mut(&reply.copy_digest()).and_then(Vec::pop) {

@@ -13,10 +13,10 @@ pub struct Departure {
     pub tone: Tone,
 }
 
-/// The scale spans at least `least_reach` on either side, so that a tiny effect does not fill the chart.
-pub fn departures(caption: &str, neutral: f64, least_reach: f64, rows: &[Departure]) -> Markup {
+/// The scale spans at least `min_span` on either side, so that a tiny effect does not fill the chart.
+pub fn departures(caption: &str, neutral: f64, min_span: f64, rows: &[Departure]) -> Markup {
     let ends = || rows.iter().flat_map(|row| [row.value, row.chance]).flatten();
-    let (low, high) = (ends().fold(neutral - least_reach, f64::min), ends().fold(neutral + least_reach, f64::max));
+    let (low, high) = (ends().fold(neutral - min_span, f64::min), ends().fold(neutral + min_span, f64::max));
     let length = |span: f64| format!("{:.2}%", span / (high - low) * 100.0);
     let at = |value: f64| length(value - low);
     html! {
