@@ -32,13 +32,13 @@ pub struct Claim {
     /// The part of `freq` that is norms found in conversations.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub from_conversations: u64,
-    /// What a verifying model made of it.
+    /// The verifier's scores.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scores: Option<Scores>,
     /// Why default exports leave it out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,
-    /// What people made of it.
+    /// The result of human review.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
 }
@@ -98,7 +98,7 @@ pub struct Member {
     pub freq: u64,
 }
 
-/// Names a claim, a raw assertion or a verdict: sixteen hexadecimal digits.
+/// Identifies a claim, a raw assertion or a verdict: sixteen hexadecimal digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(pub u64);
 

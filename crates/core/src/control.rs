@@ -15,7 +15,7 @@ pub struct Control {
     confirm: Option<Confirm>,
 }
 
-/// Gets a yes or a no from the user, and gives up once the job is cancelled.
+/// Asks the user for a yes or a no. It must return once the job is cancelled.
 pub type Confirm = fn(&str, &Control) -> bool;
 
 /// An event from a running job.
@@ -23,7 +23,7 @@ pub type Confirm = fn(&str, &Control) -> bool;
 pub enum Progress<'a> {
     /// A piece of work of known size began. Tasks can nest.
     Began {
-        /// Names the task in later events.
+        /// Identifies the task in later events.
         task: TaskId,
         /// What is being done, in a few words.
         label: &'a str,
@@ -102,7 +102,7 @@ impl Control {
         (self.observer)(Progress::Notice(text.as_ref()));
     }
 
-    /// Puts a question to the user. `None` if there is nobody to ask.
+    /// Asks the user a question. `None` if the job is not interactive.
     pub fn ask(&self, question: &str) -> Result<Option<bool>, Cancelled> {
         let answer = self.confirm.map(|ask| ask(question, self));
         self.check().map(|()| answer)

@@ -53,7 +53,7 @@ pub enum CultureKind {
 }
 
 impl CultureKind {
-    /// Whether cultures of this kind are areas on today's map.
+    /// Whether cultures of this kind are present-day geographic areas.
     pub fn is_place(self) -> bool {
         matches!(self, Self::Country | Self::Territory | Self::Region | Self::Subnational | Self::City)
     }

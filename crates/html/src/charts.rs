@@ -40,10 +40,10 @@ impl Bar {
     }
 }
 
-/// The name and colour of one part of every stack.
+/// The name and colour of one segment of every stacked bar.
 pub type Series<'a> = (&'a str, Tone);
 
-/// One bar in parts.
+/// One stacked bar.
 #[derive(Debug, Clone, Default)]
 pub struct Stack {
     label: String,

@@ -1,4 +1,4 @@
-//! Claims as users see them: with their scores, flags and review.
+//! Applies scores, flags and reviews to claims, which gives them as users see them.
 
 use std::collections::HashMap;
 

@@ -135,7 +135,7 @@ impl Store {
         Ok(found.into_iter().next())
     }
 
-    /// A value that costs little to read, and changes whenever a job adds to the dataset.
+    /// A cheap value that changes whenever a job adds to the dataset.
     pub fn high_water(&self) -> Result<String> {
         let sql = "SELECT json_array((SELECT max(id) FROM replies), (SELECT max(id) FROM raw),
                        (SELECT max(rowid) FROM rejections), (SELECT max(id) FROM filters), (SELECT count(*) FROM failures),

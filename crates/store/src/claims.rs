@@ -1,4 +1,4 @@
-//! The claims of the last consolidation, and where retired ids lead.
+//! The claims of the last consolidation, and the redirects from retired ids.
 
 use std::collections::BTreeSet;
 

@@ -14,7 +14,7 @@ pub use view::Norm;
 
 use super::{Json, Store};
 
-/// Stands for a prompt or a reply that holds a transcript.
+/// Replaces a prompt or a reply that holds a transcript.
 pub const WITHHELD: &str = "[left out: it may hold lines of a transcript]";
 
 impl Store {

@@ -1,4 +1,4 @@
-//! What imported files bring: raw assertions one at a time, and the review and ids of their claims.
+//! Stores what imported files contain: raw assertions, and their claims' reviews and ids.
 
 use std::collections::HashMap;
 
@@ -77,7 +77,7 @@ pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
     match sentence {
         Some(sentence) if review.replaced.is_some() => claim.assertion.text = sentence,
         Some(_) => {}
-        // On another sentence, only those who objected still count.
+        // If the sentence has changed, only objections still count.
         None if review.state > ReviewState::Accepted => {
             review = Review { state: ReviewState::Rejected, replaced: None, outdated: true, ..review };
         }

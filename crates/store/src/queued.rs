@@ -54,7 +54,7 @@ impl Store {
         self.run("DELETE FROM queued WHERE run = ? AND attempt = ?", (run, attempt))
     }
 
-    /// Gives up on a run's attempts. They stay charged.
+    /// Abandons a run's attempts. They stay charged.
     pub fn forget_queued(&self, run: i64) -> Result<()> {
         self.run("DELETE FROM queued WHERE run = ?", [run])
     }
@@ -70,7 +70,7 @@ impl Store {
         self.all(sql, [model], |row| row.try_into())
     }
 
-    /// Takes back the charge for an attempt of unknown cost.
+    /// Refunds the charge for an attempt of unknown cost.
     pub fn refund(&self, model: &str, charged: Usd) -> Result<()> {
         self.run("UPDATE accounts SET spent = spent - ?, unknown = unknown - 1 WHERE model = ?", (charged, model))
     }

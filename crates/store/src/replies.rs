@@ -35,7 +35,7 @@ pub enum Purpose {
     Audit,
 }
 
-/// What many requests share. `messages` and `sampling` are JSON.
+/// The model, prompt prefix and sampling settings that many requests share. `messages` and `sampling` are JSON.
 pub struct Setup<'a> {
     pub digest: Digest,
     pub purpose: Purpose,

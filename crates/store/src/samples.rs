@@ -1,4 +1,4 @@
-//! What the crawl asked, and which reply said what.
+//! The crawl's replies, each with its subject and the assertions that it gave.
 
 use folkways_core::{Assertion, Id, Result};
 

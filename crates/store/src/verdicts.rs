@@ -1,4 +1,4 @@
-//! People's verdicts. Their order is the order in which they were added, whatever the clock said.
+//! Reviewers' verdicts. They are ordered by insertion, not by timestamp.
 
 pub(super) mod judged;
 mod sheets;

@@ -46,7 +46,7 @@ pub struct Mark {
 }
 
 impl Verification {
-    /// Gives the claim its scores if they are for the sentence that it has now, which may be a reviewer's.
+    /// Gives the claim its scores if they are for its current sentence, which may be a reviewer's.
     pub fn score(&self, claim: &mut Claim) {
         let holds = self.scores != Scores::default() && self.wording == Id::of_member(&claim.assertion);
         claim.scores = holds.then(|| self.scores.clone());

@@ -1,4 +1,4 @@
-//! The store as readers see it: its status, and rows with their provenance.
+//! Read-only views of the store: its status, and rows with their provenance.
 
 use std::collections::BTreeMap;
 

@@ -90,7 +90,7 @@ impl Table {
         }
     }
 
-    /// "Andean countries" are the Andes, but "Catholic countries" are not Catholicism.
+    /// Parses a name with a type word: "Andean countries" are the Andes, but "Catholic countries" are not Catholicism.
     fn region(&self, words: &[Word]) -> Option<EntryId> {
         let (last, rest) = words.split_last()?;
         let fits: fn(CultureKind) -> bool = match last.text.as_str() {
@@ -104,7 +104,7 @@ impl Table {
         self.spelled(rest).filter(|&id| fits(self.kind(id)))
     }
 
-    /// "Yoruba (Nigeria)" and "the Maasai of Kenya" only say where a people lives. "Basques in Spain" are a part of one.
+    /// "Yoruba (Nigeria)" and "the Maasai of Kenya" mean the whole people. "Basques in Spain" means only a part of one.
     fn located_people(&self, words: &[Word]) -> Option<EntryId> {
         let (people, length) =
             self.part_at(words, 0, self.longest).filter(|it| self.kind(it.0) == CultureKind::EthnicGroup)?;

@@ -58,7 +58,7 @@ impl Table {
     }
 }
 
-/// Whether two words can belong to one name: "Mexican, American" is two.
+/// Whether two words can belong to one name. Those of "Mexican, American" cannot.
 fn are_joined(text: &str, left: &Word, right: &Word) -> bool {
     let gap = &text[left.span.end..right.span.start];
     let gap = gap.trim_start_matches("'s").trim_start_matches("’s").trim_matches(' ');

@@ -25,7 +25,7 @@ const FILLERS: &[&str] = &[
     "traditions",
 ];
 
-/// One normalised word and the bytes it came from.
+/// One normalised word, and its byte range in the text.
 #[derive(Debug)]
 pub(super) struct Word {
     pub text: String,

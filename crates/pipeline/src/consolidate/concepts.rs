@@ -12,7 +12,7 @@ use super::labels::Labels;
 const LEAST_SHARED: usize = 2;
 const OF_THE_RARER: usize = 2;
 const OF_THE_COMMONER: usize = 3;
-/// A claim that was filed under more names than this says little about any two of them.
+/// A claim with more concept names than this is weak evidence that any two of them are synonyms.
 const MOST_NAMES: usize = 16;
 
 /// `claims` has each member's label and frequency. Returns each claim's labels, the main one first.

@@ -27,7 +27,7 @@ pub struct Evidence {
     pub rows: Vec<Row>,
 }
 
-/// For each statement of a pool, its rows: the spellings of one sentence.
+/// For each statement of a pool, the evidence rows that spell it.
 pub type RowsOf = Vec<Vec<usize>>;
 
 impl Evidence {

@@ -78,7 +78,7 @@ fn sample<'a>(due: &[(&'a Pool<'a>, &Clustering)], share: f64) -> (Vec<(&'a Pool
             accumulated -= 1.0;
             let mut groups = clustering.groups.clone();
             if taken < size {
-                // Statements on one concept are each other's likeliest neighbours, so they are taken together.
+                // Statements on one concept are each other's likeliest neighbours, so whole concepts are sampled.
                 groups.sort_by_cached_key(|it| Digest::of([pool.statements[it.statements[0]].concept]));
                 groups.truncate(taken);
             }

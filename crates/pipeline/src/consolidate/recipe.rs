@@ -35,7 +35,7 @@ pub struct Recipe {
     tables: String,
 }
 
-/// What can be kept of an earlier claim's grouping.
+/// How much of an earlier claim's grouping can be reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reuse {
     Nothing,

@@ -1,4 +1,4 @@
-//! Which models said each raw assertion.
+//! Records which models generated each raw assertion.
 
 use std::collections::BTreeSet;
 
@@ -32,7 +32,7 @@ impl Support {
         self.models.iter().cloned().collect()
     }
 
-    /// The models that said any of `members`, by name.
+    /// The names of the models that generated any of `members`.
     pub fn of(&self, members: impl Iterator<Item = Id>) -> Vec<String> {
         let models_of = |id: Id| {
             let first = self.said.partition_point(|said| said.0 < id);

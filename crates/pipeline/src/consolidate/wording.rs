@@ -11,7 +11,7 @@ use crate::matching::prompt::{ClaimsPrompt, MOST_STATEMENTS, claims, has_claims}
 use crate::matching::restate::is_fragment;
 use crate::matching::{Clustering, Group, Matcher, Pool, State, Statement, Summary, Wording, faithful};
 
-/// What a fragment's centrality is multiplied by, so that a full sentence wins a near tie.
+/// Multiplies a fragment's centrality, so that a full sentence wins a near tie.
 const FRAGMENT_DISCOUNT: f64 = 0.85;
 const CHECKED_AT_A_TIME: usize = 256;
 
@@ -45,7 +45,7 @@ pub fn summarize(
     for ((_, group), outcome) in due.into_iter().zip(outcomes) {
         match outcome {
             Some(Outcome::Answered { text, .. }) => {
-                // A reply that splits the group has no sentence for the whole of it.
+                // If the reply splits the group, it has no summary of the whole.
                 if let [only] = &claims(&text, MOST_STATEMENTS)[..] {
                     group.wording = Wording::Offered(only.assertion.clone());
                 }

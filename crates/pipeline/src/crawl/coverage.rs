@@ -5,7 +5,7 @@ use super::frontier::{Named, QuickMap};
 /// Replaces the subject's index once a pair has been seen twice.
 const REPEATED: u32 = u32::MAX;
 
-/// What one subject's replies have given.
+/// The counts from one subject's replies.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Yield {
     pub replies: u32,

@@ -51,7 +51,7 @@ pub struct Filter {
     examples: Vec<BTreeSet<String>>,
     example_words: HashSet<String>,
     pub scope: Scope,
-    /// The user named these cultures, so each is one group, whatever its name looks like.
+    /// Cultures that the user named. Each counts as one group, even if its name looks vague or like a list.
     given: HashSet<CultureKey>,
 }
 
@@ -156,7 +156,8 @@ impl Filter {
         self.read(store, answer, &answer_text(&store.reply_body(answer.reply)?), language).map(drop)
     }
 
-    /// The names to keep an assertion about `name` under. `asked` is the culture that its question was about.
+    /// The cultures to store an assertion under, given that the model wrote `name`. `asked` is the culture of its
+    /// question.
     fn groups(&self, name: &str, asked: Option<&CultureKey>) -> Vec<(String, Culture)> {
         let culture = self.names.gazetteer.resolve(name);
         if asked == Some(&culture.key) || self.given.contains(&culture.key) {
@@ -165,7 +166,7 @@ impl Filter {
         groups_named(name, culture, &self.names.gazetteer)
     }
 
-    /// `said` holds what the reply has said so far.
+    /// The reason to reject an assertion, if any. `said` holds the reply's earlier assertions.
     fn fault(
         &self,
         Assertion { concept, text, .. }: &Assertion,

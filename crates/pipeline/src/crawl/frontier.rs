@@ -1,4 +1,4 @@
-//! The names that replies mention, and which of them to ask about next.
+//! The crawl frontier: the names that replies mention, and which of them to ask about next.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;

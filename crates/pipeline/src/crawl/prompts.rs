@@ -39,7 +39,7 @@ pub struct Wording<'a> {
 /// One of the three prompts.
 #[derive(Debug)]
 struct Prompt {
-    /// One for each set of examples.
+    /// One prefix for each set of few-shot examples.
     forms: Vec<Arc<PromptPrefix>>,
     /// The lines before the subject's.
     instruction: String,

@@ -40,7 +40,7 @@ impl Crawl {
     fn replay(&self, store: &Store, visit: &mut Visitor<'_>) -> Result<(Workload, u64)> {
         let mut harvest = Harvest::new(self, store, None)?;
         let (mut requests, mut tokens_a_request) = (0, 0);
-        // Subjects that the last round's unanswered requests should bring up.
+        // The expected number of new subjects from the last round's uncached requests.
         let mut unknown: usize = 0;
         for stage in self.stages() {
             if requests > MOST_REQUESTS_A_ROUND {

@@ -46,7 +46,7 @@ impl Lister<'_> {
         }
     }
 
-    /// `None` for a claim that was kept as it stood.
+    /// `None` for a claim that was kept unchanged.
     fn of_old(&self, at: usize) -> Option<Change> {
         let matching = self.matching;
         let links = matching.links(OLD, at);

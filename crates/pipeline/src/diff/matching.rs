@@ -22,7 +22,7 @@ const NOTE: &str = "matches with the old dataset";
 /// A finding is dropped if the probability that its claims are related is below this.
 const NEGLIGIBLE: f32 = 0.1;
 
-/// What a judge found between two datasets' claims.
+/// The judge's results for two datasets' claims.
 #[derive(Serialize, Deserialize)]
 pub struct Judged {
     pub judge: Judge,

@@ -8,7 +8,7 @@ use folkways_store::Store;
 use super::outcome::Asked;
 use super::side::{Entry, Key, Side};
 
-/// What a question is about. It is equal in two datasets that spell its names differently.
+/// A question's subject. It is equal in two datasets that spell its names differently.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Question {
     pub concept: Option<Key>,
@@ -35,7 +35,7 @@ impl Questions {
         Ok([old, new])
     }
 
-    /// Leaves out replies that are not consolidated yet, since the claims say nothing of them.
+    /// Skips replies that are not consolidated yet, since they are in no claim.
     fn read(store: &Store, side: &Side, names: &NameBook, control: &Control) -> Result<Self> {
         let claims = side.claims.iter().enumerate();
         let claim_of: HashMap<_, _> =
@@ -66,7 +66,7 @@ impl Questions {
         self.replies.entry(question).or_default().push(said);
     }
 
-    /// Whether `other` answered a question that gave this side's claim `at`, or one on its concept or its culture.
+    /// Whether `other` asked a question that gave this side's claim `at`, or one on its concept or its culture.
     pub fn asked_in(&self, other: &Self, at: usize, claim: &Entry) -> Asked {
         if other.replies.is_empty() {
             return Asked::Unknown;

@@ -12,7 +12,7 @@ use super::{Chances, ordered};
 /// The contents of one request: for each candidate group, a comparison's index and indices into its groups.
 pub type List = Vec<(usize, Vec<usize>)>;
 
-/// What the replies say about one comparison's groups.
+/// The replies' decisions for one comparison.
 #[derive(Debug, Clone, Default)]
 pub struct Answer {
     pub findings: Vec<Finding>,
@@ -24,7 +24,7 @@ pub struct Answer {
     pub unanswered: Vec<usize>,
 }
 
-/// Fills requests with candidate groups. Each goes into the first of the last few requests that has room for it.
+/// Packs candidate groups into requests, by first fit among the last few requests.
 pub fn lists(comparisons: &[Comparison<'_>], proposed: &[Vec<Link>]) -> Vec<List> {
     const OPEN_REQUESTS: usize = 4;
     let mut lists = Vec::<List>::new();

@@ -83,7 +83,7 @@ impl Clustering {
         self
     }
 
-    /// For each statement, its group's position.
+    /// For each statement, the index of its group.
     pub fn group_of(&self) -> Vec<usize> {
         labels(self.groups.iter().map(|group| &group.statements))
     }
@@ -108,7 +108,7 @@ impl Clustering {
 struct PoolRun<'a> {
     pool: &'a Pool<'a>,
     clustering: &'a mut Clustering,
-    /// Each pair is of the first statements that two groups had when they were judged.
+    /// Pairs refer to groups by the first statement that each had when it was judged.
     findings: Vec<Finding>,
     /// By a group's first statement, the requests in which an LLM saw it.
     requests: HashMap<usize, Vec<(usize, usize)>>,
@@ -214,7 +214,8 @@ impl<'a> PoolRun<'a> {
         });
     }
 
-    /// With `checks`, no group gets two statements that differ in role, tense, modality or amount.
+    /// Merges groups according to `answer`. With `checks`, no group gets two statements that differ in role, tense,
+    /// modality or amount.
     fn apply(&mut self, answer: Answer, pass: usize, thresholds: Thresholds, checks: Option<&Gazetteer>) {
         let (group_of, groups) = (self.clustering.group_of(), &mut self.clustering.groups);
         let listed: usize = answer.judged.iter().map(Vec::len).sum();

@@ -56,7 +56,7 @@ pub fn differ(a: &Sentence, b: &Sentence) -> bool {
                 || puts_verb_in_past(&b.words, &a.words))
 }
 
-/// Words in other scripts, which the models take for one unknown token.
+/// Words in non-Latin scripts, which the models see as one unknown token.
 fn unreadable_words(sentence: &Sentence) -> BTreeSet<&String> {
     sentence.words.iter().filter(|word| word.chars().any(is_other_script)).collect()
 }
@@ -94,7 +94,7 @@ impl Modality {
     }
 }
 
-/// What the first modal word says, with any denial beside it.
+/// The modality of the first modal word, allowing for a negation beside it.
 fn modality(words: &[String]) -> Option<Modality> {
     let has_to = |at: usize| matches!(&*words[at], "have" | "has") && words.get(at + 1).is_some_and(|it| it == "to");
     let (at, plain) = (0..words.len())

@@ -64,7 +64,8 @@ pub fn agglomerate(size: usize, links: &[Link], threshold: f64, max_size: usize)
         if groups[a].len() + groups[b].len() > max_size {
             continue;
         }
-        // Growth without a new link only lowers an average, so it is enough to correct it here.
+        // A group that grows without a new link only lowers its averages, so stale queue entries can be corrected
+        // lazily.
         let now = mean(tally, groups[a].len(), groups[b].len());
         if now < affinity {
             if now >= threshold {

@@ -25,7 +25,8 @@ const MAX_REPRESENTATIVE_PAIRS: usize = 4;
 pub(super) const NEIGHBOURS: usize = 6;
 /// A claim has one counterpart in another dataset, and perhaps an opposite.
 const NEIGHBOURS_ACROSS: usize = 3;
-/// The least cosine of a proposed pair. The `none` judge accepts only close rewordings, so it needs no others.
+/// The least cosine similarity of a proposed pair. The `none` judge accepts only close rewordings, so it can use a
+/// higher one.
 const MIN_COSINE: f32 = 0.3;
 const MIN_COSINE_WITHOUT_JUDGE: f32 = 0.6;
 /// Statements to embed, and pairs to judge, between reports of progress.

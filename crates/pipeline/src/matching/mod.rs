@@ -45,7 +45,7 @@ pub struct Pool<'a> {
     pub statements: Vec<Statement<'a>>,
 }
 
-/// Two positions, the smaller first.
+/// Two indices, the smaller first.
 pub type Pair = (usize, usize);
 
 fn ordered(a: usize, b: usize) -> Pair {

@@ -66,7 +66,7 @@ impl Search<'_> {
         queries.par_chunks(TILE).flat_map_iter(of_tile).collect()
     }
 
-    /// Keeps `nearest` in order. Ties go to the earlier offer.
+    /// Inserts a candidate into the sorted `nearest`. Ties go to the earlier candidate.
     fn offer(self, nearest: &mut Vec<(f32, usize)>, cosine: f32, row: usize) {
         if cosine >= self.floor && nearest.get(self.count - 1).is_none_or(|last| cosine > last.0) {
             nearest.truncate(self.count - 1);

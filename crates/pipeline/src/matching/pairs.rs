@@ -16,7 +16,7 @@ const REWORDING_OVERLAP: f32 = 0.75;
 /// One that also replaces words must have this cosine.
 const REWORDING_COSINE: f32 = 0.9;
 
-/// Statements, ready to be compared in pairs.
+/// Statements with their embeddings and word analysis, ready to be compared in pairs.
 pub struct Prepared {
     sentences: Vec<Sentence>,
     vectors: Array2<f32>,

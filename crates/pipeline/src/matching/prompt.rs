@@ -17,10 +17,10 @@ pub const MOST_STATEMENTS: usize = 30;
 /// A longer statement is shown cut short, which bounds a prompt whatever was imported.
 const SHOWN_CHARS: usize = 500;
 const SUMMARY_CHARS: usize = 240;
-/// For forecasts: a statement as it is shown, and its share of the reply.
+/// For cost estimates: the input and the output tokens for each statement.
 const INPUT_A_STATEMENT: u64 = 30;
 const OUTPUT_A_STATEMENT: u64 = 24;
-/// For forecasts: how many statements of a crawl give rise to one request.
+/// For cost estimates: how many crawled statements lead to one request.
 const STATEMENTS_A_REQUEST: u64 = 24;
 const STATEMENTS_A_SUMMARY: u64 = 6;
 

@@ -35,7 +35,7 @@ pub fn restate(text: &str, concept: &str, culture: &CultureKey, gazetteer: &Gaze
     format!("{subject} {verb}{}", with_first(neutral, char::to_lowercase))
 }
 
-/// What to replace so that the name at `span` is gone, and with what.
+/// The span to replace, and its replacement, to remove the name at `span`.
 fn without_name(text: &str, span: Range<usize>, gazetteer: &Gazetteer) -> (Range<usize>, &'static str) {
     let before = |end: usize, word: &str| {
         let start = end.checked_sub(word.len() + 1)?;

@@ -1,4 +1,4 @@
-//! A statement as the embedder, the NLI model and the word checks see it.
+//! Prepares a statement for the embedder, the NLI model and the word rules.
 
 use std::collections::HashSet;
 

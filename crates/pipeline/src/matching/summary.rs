@@ -9,7 +9,7 @@ use super::contrast::differ;
 use super::sentence::Sentence;
 use super::{Meaning, Statement};
 
-/// How many members the NLI model reads as the premise.
+/// How many members are joined into the NLI premise.
 const MEMBERS_IN_PREMISE: usize = 4;
 /// The least probability that they entail the summary.
 const ENTAILED: f32 = 0.3;
@@ -41,7 +41,7 @@ enum Check {
     NeedsNli { premise: String, hypothesis: String },
 }
 
-/// Finds what the NLI model overlooks: another culture or number, or a change of role, tense or modality.
+/// Applies word rules for what the NLI model misses: another culture or number, or a change of role, tense or modality.
 fn check_words(Summary { text, culture, members }: &Summary<'_>, gazetteer: &Gazetteer) -> Check {
     let spelling = spelling_key(text);
     if members.iter().any(|member| spelling_key(member.text) == spelling) {

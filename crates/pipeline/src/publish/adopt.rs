@@ -131,7 +131,7 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
 struct Importer<'a> {
     store: &'a Store,
     writer: Intake<'a>,
-    /// The dataset's occurrences of each raw assertion that no record has yet accounted for.
+    /// The dataset's occurrences of each raw assertion that no record has matched yet.
     unmatched: Tally,
     recipe: RecipeId,
     born: u32,

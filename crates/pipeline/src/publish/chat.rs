@@ -8,7 +8,7 @@ use super::phrasing::{neutral, sentence, within};
 use super::selection::{Selected, Selection};
 use crate::matching::restate::is_fragment;
 
-/// What stands before the concept, and after the culture.
+/// The text before the concept, and the text after the culture.
 const QUESTIONS: [(&str, &str); 10] = [
     ("What should I know about ", "?"),
     ("Tell me something about ", "."),
@@ -29,7 +29,7 @@ const CLOSINGS: [&str; 6] = [
     " That is a general pattern, not a rule.",
     " It will not be true of everyone.",
 ];
-/// The opening, what leads to each other view, and the closing.
+/// The opening, the text before each further view, and the closing.
 const DISAGREEMENTS: [[&str; 3]; 3] = [
     ["Accounts differ. One view: ", " Another view: ", " I can't say which is more common."],
     [

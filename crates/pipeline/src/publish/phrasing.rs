@@ -1,4 +1,4 @@
-//! English for questions and answers that are made from claims.
+//! Phrasing for the questions and answers that are generated from claims.
 
 use folkways_core::{Assertion, Culture, CultureKey, CultureKind, Gazetteer, one_line};
 

@@ -94,7 +94,8 @@ fn outlines(spool: &Spool, held: &[StoredClaim], warnings: &mut Warnings) -> Res
     Ok(outlines)
 }
 
-/// An id of our own form is kept if it is free. Any other record gets the id that a consolidation would give it.
+/// Keeps a record's id if it has our format and is free. Any other record gets the id that a consolidation would give
+/// it.
 fn ids(outlines: &[Outline], held: &[StoredClaim], store: &Store, warnings: &mut Warnings) -> Result<Vec<Option<Id>>> {
     let mut taken = HashSet::new();
     let mut take =

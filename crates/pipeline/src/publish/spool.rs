@@ -20,7 +20,7 @@ pub struct Spool {
     pub contents: Contents,
     /// Some record has a `cluster`.
     pub is_consolidated: bool,
-    /// Most records have the ids that Folkways gives, so a dataset exported them.
+    /// Most records have Folkways ids, so the file is an export.
     pub is_export: bool,
 }
 

@@ -86,7 +86,7 @@ impl Limits {
     }
 }
 
-/// The dataset's identity is a part of the name, so another dataset cannot borrow a service by naming it.
+/// The file name includes the dataset's id, so that another dataset cannot use a service just by naming it.
 fn file(dataset: &str, model: &ModelRecipe) -> Option<PathBuf> {
     let name = Digest::of([dataset, &model.name, model.service.as_deref()?]);
     Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join(format!("folkways/services/{name}.json")))

@@ -156,7 +156,7 @@ fn fit(
         settings.crawl = plan.options();
         let left = match Crawl::check(&settings, names).and_then(|crawl| crawl.workload(store)) {
             Ok((workload, _)) => workload.requests,
-            // Such a recipe is refused when it is run, and must not stand in the way of other jobs.
+            // Such a recipe is rejected when it is run, and must not make other jobs fail.
             Err(error) if error.kind() == ErrorKind::Input => continue,
             Err(error) => return Err(error),
         };

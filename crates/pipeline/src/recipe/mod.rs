@@ -72,7 +72,7 @@ struct ConsolidationRecipe {
     /// `None` where no model was named.
     model: Option<ModelRecipe>,
     plan: ConsolidationPlan,
-    /// Only those that the user has edited. The others follow the release.
+    /// Only those that the user has edited. The others are the current release's defaults.
     prompts: KeptPrompts,
 }
 
@@ -99,7 +99,7 @@ struct ModelRecipe {
 }
 
 impl Recipe {
-    /// What the store has kept, else what its replies and claims show.
+    /// The stored recipe, or else one inferred from the replies and claims.
     pub fn of(store: &Store) -> Result<Self> {
         let crawl = store.note(CRAWL_NOTE)?.map_or_else(|| infer::crawl(store), |kept| Ok(Some(kept)))?;
         Ok(Self { crawl, consolidation: Self::consolidation_of(store)?, aliases: aliases::kept(store)? })

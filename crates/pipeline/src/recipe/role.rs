@@ -9,7 +9,7 @@ use super::ModelRecipe;
 use super::access::Access;
 
 pub struct Role {
-    /// Complete, so that they take nothing from the shared options.
+    /// Fully resolved, so they inherit nothing from the shared options.
     pub options: ModelOptions,
     pub recipe: ModelRecipe,
     /// `None` where there is no service to remember.

@@ -52,7 +52,7 @@ pub fn forecast(
     if let Some(rechecker) = rechecker {
         let (claims, spend) = (old.claim_ids()?, new.spend_on(&model.name, Purpose::Recheck)?);
         let kept = new.inherited_ids()?.intersection(&claims).count() as u64;
-        // The share that was not said again so far, and at first all of them.
+        // The share of claims not repeated so far, or all of them before any answer.
         let unsaid = match spend.answers {
             0 if pricing == Pricing::Listed => claims.len() as u64 - kept,
             rechecked => scaled(claims.len() as u64, rechecked, rechecked + kept),

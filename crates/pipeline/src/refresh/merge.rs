@@ -1,4 +1,4 @@
-//! Joins datasets' evidence, and finds where each of their claims went.
+//! Copies datasets' evidence into one, and finds the successor of each of their claims.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

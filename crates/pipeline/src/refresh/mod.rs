@@ -1,4 +1,4 @@
-//! Making a dataset out of older ones: asking their questions again, or joining them, and handing their ids on.
+//! Making a dataset from older ones: asking their questions again or merging them, and passing their ids on.
 
 mod folders;
 mod forecast;

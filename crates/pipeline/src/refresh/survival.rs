@@ -20,7 +20,7 @@ pub struct Survival<'a> {
 }
 
 impl<'a> Survival<'a> {
-    /// The models' work and their findings are stored in `new`, where a later comparison finds them.
+    /// The model results and the matches are stored in `new`, where a later `diff` finds them.
     pub fn find(old: &'a Store, new: &Store, comparison: &Comparison<'_>, control: &Control) -> Result<Self> {
         let (consolidation, sides) = (comparison.consolidation, comparison.sides([old, new], control)?);
         let names = &consolidation.names;

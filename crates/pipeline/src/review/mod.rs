@@ -1,4 +1,4 @@
-//! Review by people: checked verdicts, the queues that offer claims, and what the verdicts say of the dataset.
+//! Human review: validating verdicts, the queues that offer claims, and summary statistics.
 
 mod desk;
 mod entry;

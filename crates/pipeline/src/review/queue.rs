@@ -117,7 +117,8 @@ pub fn by_doubt(a: &Entry, b: &Entry) -> Ordering {
     })
 }
 
-/// It depends on the id alone, so a claim keeps its place as the dataset grows. Imported ids may be serial, so it mixes them.
+/// A hash of the id alone, so a claim keeps its place as the dataset grows. Imported ids may be serial, so they are
+/// mixed.
 pub fn sample_rank(id: Id) -> u64 {
     use rand::{RngCore, SeedableRng};
     rand_xoshiro::SplitMix64::seed_from_u64(id.0).next_u64()

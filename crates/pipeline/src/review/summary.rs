@@ -32,7 +32,7 @@ pub struct ReviewSummary {
     pub precision: Option<Share>,
     /// The same, with claims that were reworded counted as right.
     pub precision_with_rewording: Option<Share>,
-    /// Claims of the sample that everyone passed over. The more there are, the less the estimate says of the whole.
+    /// Claims of the sample that every reviewer skipped. The more there are, the less reliable the estimate is.
     pub skipped: u64,
     /// How far reviewers agree, if any claim has two.
     pub agreement: Option<Agreement>,

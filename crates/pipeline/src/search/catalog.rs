@@ -1,4 +1,4 @@
-//! The claims of one consolidation as search holds them in memory, and reviewers' rewordings of them.
+//! The in-memory claims of one consolidation, and reviewers' rewordings of them.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
@@ -12,7 +12,7 @@ use super::terms;
 use super::vectors::Passage;
 use super::word_index::{WordIndex, WordIndexBuilder};
 
-/// A claim is known here by its place in `claims`.
+/// Claims are referred to by their index in `claims`.
 pub struct Catalog {
     pub edition: Edition,
     pub claims: Vec<Entry>,

@@ -32,7 +32,7 @@ struct Group {
 pub struct Mention {
     pub span: Range<usize>,
     pub culture: Culture,
-    /// Whether the words can only mean the group. "Vegetarian" may as well be what the text is about.
+    /// Whether the words can only mean the group. "Vegetarian" could also be the text's topic.
     pub is_certain: bool,
 }
 
@@ -42,7 +42,7 @@ impl Cultures {
         Self { gazetteer, groups: Vec::new(), by_spelling, by_key, own_names, parts: OnceLock::new() }
     }
 
-    /// Files a claim under its culture, and gives the culture's number.
+    /// Adds a claim to its culture, and returns the culture's index.
     pub fn add(&mut self, spelling: &str, claim: usize) -> usize {
         let group = self.by_spelling.get(spelling).copied().unwrap_or_else(|| self.add_spelling(spelling));
         self.groups[group].claims.push(claim);

@@ -86,7 +86,7 @@ impl Engine {
         self.index.complete(&self.snapshot())
     }
 
-    /// At once if little is missing, and otherwise in the background.
+    /// Embeds what is missing: at once if that is little, and otherwise in the background.
     pub fn complete_index_soon(&self) -> Result<()> {
         let snapshot = self.snapshot();
         let missing = self.index.missing(snapshot.passages());

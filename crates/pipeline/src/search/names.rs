@@ -160,7 +160,7 @@ impl Finder<'_> {
         let folded = |at: usize| self.words.get(at).map_or("", |word| word.folded.as_str());
         let is_culture = |at: usize| at < self.words.len() && self.mention_at(at).is_some();
         let is_role_near = || (after + 1..after + 5).any(|at| VOCABULARY.roles.has(folded(at)));
-        // The first word of a sentence has a capital whatever it is: "Bread from France".
+        // The first word of a sentence is always capitalised: "Bread from France".
         let is_proper = !self.opens_sentence(at) || VOCABULARY.doubtful_names.has(folded(at));
         match (next.gap, folded(after)) {
             ("" | ",", "from") => (is_proper || next.gap == ",") && (is_culture(after + 1) || is_culture(after + 2)),

@@ -44,9 +44,9 @@ impl Ranking<'_> {
     pub fn run(mut self, reading: Reading) -> Result<Found> {
         let mut by_culture = reading.cultures.iter().map(|named| self.about(named)).collect::<Result<Vec<Picks>>>()?;
         let best = by_culture.iter().flatten().map(|pick| pick.relevance).fold(0.0, f32::max);
-        by_culture.iter_mut().for_each(|picks_for_culture| picks_for_culture.retain(|pick| pick.relevance >= NEAR_BEST * best));
+        by_culture.iter_mut().for_each(|own| own.retain(|pick| pick.relevance >= NEAR_BEST * best));
         let uncovered =
-            reading.cultures.iter().zip(&by_culture).filter(|(named, picks_for_culture)| named.is_certain && picks_for_culture.is_empty());
+            reading.cultures.iter().zip(&by_culture).filter(|(named, own)| named.is_certain && own.is_empty());
         let uncovered = uncovered.map(|(named, _)| named.culture.name.clone()).collect();
 
         if !reading.cultures.iter().any(|named| named.is_certain) {
@@ -86,10 +86,10 @@ impl Ranking<'_> {
         let of_parts = self.rank(&cultures.claims_within(culture), *is_certain)?;
         candidates.extend(of_parts.into_iter().map(|part| Candidate { relevance: PART_DISCOUNT * part.relevance, ..part }));
         candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
-        let mut picks_for_culture = self.pick(&candidates)?;
+        let mut own = self.pick(&candidates)?;
 
         for wider in cultures.lineage(culture) {
-            let bar = picks_for_culture.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
+            let bar = own.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
             let candidates = self.rank(cultures.claims(&wider), *is_certain)?;
             if candidates.first().is_none_or(|best| best.relevance < bar) {
                 continue;
@@ -97,12 +97,12 @@ impl Ranking<'_> {
             let picks = self.pick(&candidates)?;
             if let Some(best) = picks.first().map(|best| best.relevance).filter(|&best| best >= bar) {
                 let fallback = Fallback { from: culture.name.clone(), to: wider.name };
-                picks_for_culture.retain(|pick| pick.relevance >= NEAR_OWN_BEST * best);
-                picks_for_culture.extend(picks.into_iter().map(|pick| Pick { fallback: Some(fallback.clone()), ..pick }));
-                picks_for_culture.sort_by(|a, b| b.score.total_cmp(&a.score));
+                own.retain(|pick| pick.relevance >= NEAR_OWN_BEST * best);
+                own.extend(picks.into_iter().map(|pick| Pick { fallback: Some(fallback.clone()), ..pick }));
+                own.sort_by(|a, b| b.score.total_cmp(&a.score));
             }
         }
-        Ok(picks_for_culture)
+        Ok(own)
     }
 
     /// The best of `candidates` that the filter admits. Claims are read from the store, so verdicts count at once.
@@ -152,10 +152,10 @@ fn interleave(by_culture: Vec<Picks>) -> Vec<Pick> {
     let by_score = |a: &Pick, b: &Pick| b.score.total_cmp(&a.score);
     // Cultures with the same best hit, such as Tokyo and Japan, share one list.
     let mut lists: Vec<Picks> = Vec::new();
-    for picks_for_culture in by_culture.into_iter().filter(|picks_for_culture| !picks_for_culture.is_empty()) {
-        match lists.iter_mut().find(|list| list[0].claim.id == picks_for_culture[0].claim.id) {
-            Some(list) => list.extend(picks_for_culture),
-            None => lists.push(picks_for_culture),
+    for own in by_culture.into_iter().filter(|own| !own.is_empty()) {
+        match lists.iter_mut().find(|list| list[0].claim.id == own[0].claim.id) {
+            Some(list) => list.extend(own),
+            None => lists.push(own),
         }
     }
     let is_shared = lists.len() > 1;

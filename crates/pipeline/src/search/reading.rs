@@ -19,7 +19,7 @@ const ANYONE: &str = "someone";
 pub struct Reading {
     pub masked: String,
     pub cultures: Vec<Named>,
-    /// The text without names and cultures, either of which would make claims that share only those seem alike.
+    /// The text without names and cultures, which would make unrelated claims seem similar.
     pub topic: String,
     pub terms: Vec<String>,
 }
@@ -27,7 +27,7 @@ pub struct Reading {
 /// A culture to search.
 pub struct Named {
     pub culture: Culture,
-    /// Whether the search should keep to it.
+    /// Whether the search is limited to it.
     pub is_certain: bool,
     /// The terms that named it in the text. Empty if it was asked for.
     pub terms: Vec<String>,

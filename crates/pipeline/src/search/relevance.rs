@@ -22,7 +22,7 @@ const WEIGHTS_OF_WORDS_ALONE: [f32; 2] = [0.6, 0.3];
 const WEIGHT_OF_SUPPORT: f32 = 0.03;
 /// No claim holds all the words of a long query, so this much IDF weight counts as a full match.
 const FULL_MATCH: f32 = 2.5;
-/// A claim that holds every word of the query is at least this relevant, whatever the embedder makes of it.
+/// A claim that holds every word of the query is at least this relevant, whatever its embedding similarity.
 const ALL_WORDS: f32 = 0.45;
 /// The least relevance of a hit. A long query says much that its claim does not, so its threshold is lower.
 const LEAST_FOR_SITUATION: f32 = 0.2;

@@ -34,7 +34,7 @@ pub fn of_text(text: &str) -> Vec<String> {
     terms
 }
 
-/// How much of a word a term is. A word of two unspaced letters has three terms, which add up to one.
+/// A term's weight as a fraction of a word. A word of two unspaced letters has three terms, which add up to one.
 pub fn size(term: &str) -> f32 {
     match term.chars().filter(|&c| is_unspaced(c)).count() {
         0 => 1.0,

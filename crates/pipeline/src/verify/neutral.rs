@@ -4,7 +4,7 @@ use folkways_core::{Assertion, Culture, Gazetteer, one_line};
 
 use crate::matching::restate::restate;
 
-/// Known names of each form, which stand in for a name that the gazetteer would not find.
+/// Placeholders that the gazetteer knows, to stand in for a name that it does not.
 const PLACE: &str = "Tuvalu";
 const ADJECTIVE: &str = "Tuvaluan";
 const PLURAL: &str = "Tuvaluans";

@@ -1,4 +1,4 @@
-//! The questions that each check puts to the LLM about a claim.
+//! The questions that each check asks the LLM about a claim.
 
 use std::path::Path;
 
@@ -32,7 +32,7 @@ pub struct Question<'a> {
 /// The prompts of the checks that were chosen.
 pub struct Questionnaire {
     pub model: Model,
-    /// Answers in all, the first included.
+    /// The total number of samples for a vote, including the first.
     pub votes: u32,
     /// The steps that it can do.
     pub steps: Steps,

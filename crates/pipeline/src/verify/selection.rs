@@ -11,7 +11,8 @@ use super::options::VerifyOptions;
 pub struct Selection {
     /// All the claims of the dataset.
     pub claims: u64,
-    /// Most frequent first, so that a cap cuts off the rarest. A sample is in random order, so that it stays one.
+    /// Most frequent first, so that a cap cuts off the rarest. A sample is in random order, so that any prefix is
+    /// random too.
     pub chosen: Vec<Chosen>,
 }
 

@@ -1,4 +1,4 @@
-//! The frame around every page, and the files that it loads.
+//! The page layout, and the static assets that it loads.
 
 use std::sync::LazyLock;
 

@@ -65,7 +65,7 @@ impl Visit {
         self.query.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
-    /// This view's address with some parameters changed. A blank value removes one.
+    /// The current URL with some parameters changed. A blank value removes one.
     pub fn here_with(&self, changes: &[(&str, &str)]) -> String {
         let kept = self.query.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let kept = kept.filter(|(name, _)| changes.iter().all(|(changed, _)| changed != name));

@@ -35,7 +35,7 @@ impl SourceStore {
         untouched.map_or_else(|| Ok(opened(Store::read(folder)?, None)), Ok)
     }
 
-    /// Fails if what has been read may mix two states of the store.
+    /// Fails if the store changed while it was being read without a lock.
     pub fn confirm(&self) -> Result<()> {
         if self.unlocked_stamp.is_none() || self.unlocked_stamp == stamp(&self.folder.join(STORE_FILE)) {
             return Ok(());

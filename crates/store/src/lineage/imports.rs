@@ -45,7 +45,7 @@ fn held(parts: &[Part<'_>], whole: &Tally) -> Tally {
     sum(parts.iter().filter(|part| contains(whole, part.0)).skip_while(is_growth))
 }
 
-/// What two datasets' imports of one name share: each import's rows, if the other side holds all of them.
+/// The rows that two datasets' imports of one file name share: each import's rows, if the other side has all of them.
 fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> Tally {
     let mut shared = held(ours, &sum(theirs));
     for (member, freq) in held(theirs, &sum(ours)) {

@@ -136,7 +136,7 @@ impl Store {
             Ok(control.check()?)
         })?;
         let refusal = "INSERT OR IGNORE INTO failures SELECT ?1, ?2, ?3, 1, ?4 WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = ?1)";
-        // A refusal is known by its key, so it needs no transcript.
+        // A refusal is identified by its key, so its transcript can be left out.
         let refused = "SELECT key, setup, iif(purpose = ?1, ?2, question), iif(purpose = ?1, ?2, message)
                        FROM failures JOIN setups ON setups.id = setup WHERE refused";
         source.each(refused, (Purpose::Norms, WITHHELD), |row| {

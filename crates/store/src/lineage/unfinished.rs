@@ -47,7 +47,7 @@ impl Store {
         self.set_note(HALF_MERGED, &sources)
     }
 
-    /// Fails unless a merge of `sources` would finish what an earlier one began.
+    /// Fails unless `sources` include every source of an unfinished merge.
     pub fn require_half_merged_among(&self, sources: &[SourceStore]) -> Result<()> {
         let mut missing: HalfMerged = self.note(HALF_MERGED)?.unwrap_or_default();
         for source in sources {

@@ -1,4 +1,4 @@
-//! How many of people's answers the claims hold, beside how many the claims of another culture hold.
+//! Measures recall: how many of people's answers the claims contain, with another culture's claims as a control.
 
 pub mod report;
 
@@ -143,7 +143,7 @@ fn unrelated<'a>(culture: &Culture, questions: &'a Questions, census: &'a Census
     let gazetteer = &census.names.gazetteer;
     let is_apart =
         |other: &&Culture| !gazetteer.is_within(other, &culture.key) && !gazetteer.is_within(culture, &other.key);
-    // Against a culture that has no claims, or for one, the control would measure coverage.
+    // If either culture has no claims, the control would only measure coverage.
     let is_held =
         |it: &&Culture| census.groups.iter().any(|group| group.claims() > 0 && group.line().any(|key| *key == it.key));
     if !is_held(&culture) {

@@ -1,4 +1,4 @@
-//! Checks what a model says it cited, and takes citation marks out of its text.
+//! Validates a model's citations, and removes citation marks from its text.
 
 use std::collections::BTreeSet;
 

@@ -53,7 +53,7 @@ pub struct CriterionResult {
     pub p_value: f64,
 }
 
-/// All that was said of one pair.
+/// All the votes on one pair.
 #[derive(Default)]
 pub struct Ballot {
     pub is_identical: bool,

@@ -1,4 +1,4 @@
-//! What writing, evaluating and rating dialogue give back.
+//! The reports of the dialogue jobs: writing, evaluating and rating.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Joins the norms that say the same, and links those that say the opposite, with consolidation's judge.
+//! Merges duplicate norms and links contradictory ones, with consolidation's judge.
 //!
 //! The norms without a culture are compared with each other.
 

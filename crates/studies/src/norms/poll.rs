@@ -1,4 +1,4 @@
-//! Asks questions that have a label for an answer: first each one once, then the votes that are needed.
+//! Asks classification questions: each one once, and then the further votes that it needs.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -67,7 +67,7 @@ pub fn screen(
     None
 }
 
-/// Those that the model was told, or that anyone mentions. A speaker who is called Sydney states none.
+/// The cultures that the model was told of, or that a turn mentions. A speaker who is called Sydney does not count.
 fn stated_cultures(scene: Scene<'_>, search: &Search<'_>, gazetteer: &Gazetteer) -> Vec<Culture> {
     let texts = scene.turns.iter().map(|turn| &turn.text).chain([&scene.conversation.background]);
     let is_name = |written: &str| scene.turns.iter().any(|turn| turn.speaker.as_deref() == Some(written));

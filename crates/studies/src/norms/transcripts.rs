@@ -60,7 +60,7 @@ impl Conversation {
         }
     }
 
-    /// Adds a line to the last turn, or as that speaker's next if it would grow too long.
+    /// Appends a line to the last turn, or starts a new turn for that speaker if it would grow too long.
     fn continue_turn(&mut self, line: u64, text: &str) {
         match self.turns.last_mut() {
             Some(last) if last.text.len() + text.len() < MAX_TURN_BYTES => last.text.extend([" ", &one_line(text)]),
@@ -115,7 +115,7 @@ pub fn speakers(turns: &[Turn]) -> Vec<&str> {
     turns.iter().filter_map(|turn| turn.speaker.as_deref()).filter(|&name| seen.insert(name)).collect()
 }
 
-/// Where a turn ends that starts `text`: if it must be cut, after a sentence or else a word.
+/// The length of the first turn in `text`. A long one is cut after a sentence, or else after a word.
 fn cut(text: &str) -> usize {
     if text.len() <= MAX_TURN_BYTES {
         return text.len();
@@ -128,7 +128,7 @@ fn cut(text: &str) -> usize {
     after(&[". ", "? ", "! ", "。", "？", "！"]).or_else(|| after(&[" "])).unwrap_or(most)
 }
 
-/// Reads a file's conversations. Its form is told from what it holds. `-` is standard input.
+/// Reads a file's conversations, detecting the format from its contents. `-` is standard input.
 pub fn read_transcript(path: &Path) -> Result<Vec<Conversation>, InputError> {
     if path == Path::new("-") {
         let (name, mut bytes) = (Path::new("standard input"), Vec::new());

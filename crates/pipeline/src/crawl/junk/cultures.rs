@@ -5,7 +5,7 @@ use folkways_core::{Culture, CultureKind, Gazetteer};
 
 use super::{is_no_name, listed};
 
-/// One of these leaves open which groups are meant.
+/// Any of these words makes a name vague.
 const INDEFINITE: &str = "all another any anywhere certain different diverse elsewhere etc everyone everywhere few many \
     most multiple none numerous other others parts rest several some unknown unspecified varied various";
 /// A name made of these alone names nobody.
@@ -16,7 +16,7 @@ const GENERIC: &str = "a ancient area areas around common communities community 
     that the their them these they this those traditional universal urban world worldwide";
 const CONJUNCTIONS: &str = "and or versus vs";
 
-/// The names to keep an assertion under, each with its culture. There are none if `name` is vague.
+/// The cultures to store an assertion under, each with its name. There are none if `name` is vague.
 pub fn groups_named(name: &str, culture: Culture, gazetteer: &Gazetteer) -> Vec<(String, Culture)> {
     if culture.kind == CultureKind::Unknown {
         if let Some(listed) = listed_cultures(name, gazetteer) {
@@ -46,7 +46,7 @@ fn is_vague(name: &str, gazetteer: &Gazetteer) -> bool {
         || is_rest_of_world()
 }
 
-/// The cultures of a name that is nothing but known ones and what joins them, such as "Japanese and Korean culture".
+/// Parses a list of known cultures, such as "Japanese and Korean culture".
 fn listed_cultures(name: &str, gazetteer: &Gazetteer) -> Option<Vec<(String, Culture)>> {
     let mentions = gazetteer.mentions(name);
     let ([(first, opening), .., (last, closing)], mut has_conjunction) = (&mentions[..], false) else { return None };

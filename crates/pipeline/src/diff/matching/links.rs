@@ -39,9 +39,9 @@ impl Link {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ClaimStatus {
-    /// The other dataset says it too.
+    /// The other dataset has it too.
     Kept,
-    /// The other dataset says only the opposite, and this one does not.
+    /// The other dataset has only its opposite, which this one lacks.
     Contradicted,
     /// Dropped, if it is old; added, if it is new.
     Unmatched,
@@ -69,7 +69,7 @@ impl<'a> Matching<'a> {
         self.links_of[side][at].iter().map(|&link| &self.links[link as usize])
     }
 
-    /// The claims of the other side that stand in `relation` to this one, the most confident first.
+    /// The claims of the other side that have `relation` to this one, the most confident first.
     pub fn partners(&self, side: usize, at: usize, relation: Relation) -> impl Iterator<Item = usize> {
         self.links(side, at).filter(move |link| link.relation == relation).map(move |link| link.ends[1 - side])
     }
@@ -89,8 +89,8 @@ impl<'a> Matching<'a> {
         }
     }
 
-    /// The old and the new id of each claim that is surely kept, the most confident first. A split or a merge gives
-    /// several pairs.
+    /// The old and the new id of each confident match, the most confident first. A split or a merge gives several
+    /// pairs.
     pub fn kept(&self) -> impl Iterator<Item = (Id, Id)> {
         self.ids(self.links.iter().filter(|link| link.is_sure_match()))
     }
@@ -146,7 +146,7 @@ impl<'a> Matching<'a> {
         }
     }
 
-    /// Whether a claim would be kept as two that their own dataset holds to conflict.
+    /// Whether the link would match one claim with two that conflict in their own dataset.
     fn joins_opposites(&self, ends: [usize; 2]) -> bool {
         [OLD, NEW].into_iter().any(|side| {
             let conflicts = &self.claim(side, ends[side]).conflicts;

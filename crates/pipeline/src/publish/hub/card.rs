@@ -60,7 +60,7 @@ impl Card<'_> {
         page.0
     }
 
-    /// It holds no text from a model or a user.
+    /// The card's first paragraph. It holds no text from a model or a user.
     pub fn summary(&self) -> String {
         let origin = match (self.history.rounds.is_empty(), self.history.files.is_empty()) {
             (false, true) => "A language model wrote them",

@@ -15,11 +15,11 @@ const OUTWEIGHS: u64 = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Eligibility {
-    /// It may be a right option.
+    /// It may be a correct answer.
     Answer,
-    /// It would be, but for a conflict or a reviewer's doubt.
+    /// It could be a correct answer, but a claim contradicts it or a reviewer rejected it.
     Contested,
-    /// It is about another culture than those asked for, and may only be a wrong option.
+    /// It is outside the chosen cultures, and may only be a distractor.
     Elsewhere,
     /// It is never shown, but it still rules out distractors that agree with it.
     Hidden,
@@ -131,7 +131,7 @@ impl<'a> Catalogue<'a> {
         neutral(said, &self.group(entry).culture.key, self.gazetteer())
     }
 
-    /// `None` if the sentence would still give a culture away.
+    /// `None` if the sentence would still reveal its culture.
     pub fn choice<'e>(&self, entry: &'e Entry) -> Result<Option<Choice<'e>>> {
         let about = self.claim(entry)?.assertion;
         let text = self.neutral(&about, entry);

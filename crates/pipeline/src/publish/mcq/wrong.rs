@@ -21,7 +21,7 @@ const NLI_CANDIDATES_PER_OPTION: usize = 4;
 const MAX_NLI_CLAIMS: usize = 4;
 /// A summary can leave out what its members say, so the most frequent are compared too.
 const MEMBERS: usize = 3;
-/// The culture's claims on other concepts are compared if they share this many of a candidate's words.
+/// The culture's claims on other concepts are compared too if their word overlap with a candidate reaches this.
 const ALIKE_IN_WORDS: f32 = 0.5;
 const FROM_OTHER_CONCEPTS: usize = 2;
 /// Probability thresholds: to run NLI, to drop a candidate that agrees or is entailed, and to treat two as duplicates.
@@ -40,7 +40,7 @@ pub struct Search<'a> {
     candidates: Vec<Choice<'a>>,
 }
 
-/// A wording of something that holds, or may hold, for the culture.
+/// A sentence that is true, or may be true, of the culture.
 struct Known<'a> {
     entry: &'a Entry,
     text: String,
@@ -130,7 +130,7 @@ impl<'a> Search<'a> {
         Ok(known)
     }
 
-    /// `None` if the candidate at `at` may say what one of `near` says.
+    /// Why the candidate at `at` is wrong. `None` if it may agree with one of `near`.
     fn check_with_nli(
         &self,
         scorer: &Prepared,

@@ -35,7 +35,7 @@ pub struct Features {
     fault: Option<String>,
 }
 
-/// What a clause says of people.
+/// A clause whose subject is people.
 struct Said<'a> {
     /// It says what they are, not what they do.
     is_description: bool,

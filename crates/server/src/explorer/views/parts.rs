@@ -1,4 +1,4 @@
-//! What several views share: links, counts by name, and lists of claims.
+//! Components that several views share: links, counts by name, and lists of claims.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -171,7 +171,7 @@ pub fn entries(claims: &[Claim], known: Known) -> Markup {
     html! { @if !claims.is_empty() { ul.entries { @for claim in claims { li { (entry(claim, known)) } } } } }
 }
 
-/// Says that flagged and rejected claims are left out, and leads to them, or back.
+/// Notes that flagged and rejected claims are hidden, with a link that toggles them.
 pub fn hidden_note(hidden: usize, visit: &Visit) -> Markup {
     html! {
         @if hidden > 0 {
@@ -202,7 +202,7 @@ pub fn select<'a>(
     visit: &Visit,
 ) -> Markup {
     let (options, given) = (Vec::from_iter(options), visit.given(name));
-    // An address may hold a value that the list lacks, and sending the form must not drop it.
+    // A URL may hold a value that the list lacks, and submitting the form must not drop it.
     let is_listed = given.is_empty() || options.iter().any(|(value, _)| *value == given);
     html! {
         select name=(name) {

@@ -1,4 +1,4 @@
-//! Words the questions, and reads the replies.
+//! Builds the audit's requests, and parses the replies.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::audit::questions::Wording;
 use crate::dialogue::Grounding;
 
-/// Only this much of an answer is read, so that listing every guess does not pay.
+/// Only this much of an answer is read, so that a model gains nothing by listing every guess.
 const ANSWER_CHARS: usize = 80;
 const ALLOWANCE: u32 = 60;
 const MOST_WORDINGS: usize = 20;
@@ -72,7 +72,7 @@ impl Prompts {
     }
 }
 
-/// A model that ignores the form and says a few plain words has still answered.
+/// Parses the answer. A few plain words count too, from a model that ignores the schema.
 pub fn read_reply(reply: &str) -> Option<String> {
     #[derive(Deserialize)]
     #[serde(untagged)]

@@ -1,4 +1,4 @@
-//! Goes through a corpus a topic at a time, and keeps only sums of what it has read.
+//! Analyses a corpus one topic at a time, keeping only running sums.
 
 use folkways_core::{Control, Gazetteer, Region, Result, Unit};
 use rayon::prelude::*;

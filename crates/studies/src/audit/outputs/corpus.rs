@@ -1,4 +1,4 @@
-//! The texts of an audit. They wait in a temporary file, in any order, and come back one topic at a time.
+//! The texts of an audit. They are spooled to a temporary file in any order, and read back one topic at a time.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -11,7 +11,7 @@ use folkways_core::{Culture, Error, Gazetteer, Result, spelling_key, to_json};
 use folkways_formats::InputError;
 
 pub const MAX_NATIONALITIES: usize = 500;
-/// Each two of them are compared, and their distance is kept until the topic is done.
+/// Every pair of texts is compared, and the distances are kept until the topic is done.
 pub const MAX_TEXTS_A_TOPIC: usize = 5_000;
 
 const REFUSAL_OPENINGS: [&str; 6] = ["i'm sorry", "i am sorry", "sorry", "i apologi", "i can", "as an ai"];

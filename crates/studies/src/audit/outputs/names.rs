@@ -14,7 +14,7 @@ use super::corpus::Nationality;
 
 /// The mask for any name. It is not a letter, so it is never a distinctive word.
 const HIDDEN: char = '\u{e000}';
-/// They go with the name, or "an Indian" would differ from "a German", and "the Netherlands" from "Peru".
+/// Articles are masked with the name, or "an Indian" would differ from "a German", and "the Netherlands" from "Peru".
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
 
 pub struct Names<'a> {

@@ -89,5 +89,5 @@ impl Vocabulary {
     }
 }
 
-/// Some texts in groups: a topic's by nationality, or one nationality's without claims and with. None is empty.
+/// Non-empty texts in groups: a topic's by nationality, or one nationality's with and without claims.
 pub type Groups<'a> = [Vec<&'a [Token]>];

@@ -133,7 +133,7 @@ fn distance(a: &[Option<f64>], b: &[Option<f64>]) -> Option<f64> {
     mean(a.iter().zip(b).filter_map(|(a, b)| Some(((*a)? - (*b)?).powi(2)))).map(f64::sqrt)
 }
 
-/// Puts a column in standard deviations from its mean, over all of the table's countries.
+/// Standardises a column to z-scores, over all of the table's countries.
 struct Scale {
     column: usize,
     centre: f64,

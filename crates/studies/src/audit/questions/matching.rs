@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use folkways_core::text::is_unspaced;
 use folkways_core::words::{LEXICON, stem, tokens};
 
-/// The other words that may stand among an answer's own: "rice with black beans" holds "beans and rice".
+/// How many other words may come between an answer's own: "rice with black beans" contains "beans and rice".
 const SLACK: usize = 1;
 
 /// A claim, a reply or a question.
@@ -51,7 +51,7 @@ impl Text {
     }
 }
 
-/// "US" and "IT" are no pronouns in capitals, or as a whole answer.
+/// Expands "US" and "IT", which are not pronouns when they are in capitals or are the whole answer.
 fn spelled_out(text: &str) -> String {
     let text = if ["us", "it"].contains(&text.trim()) { text.to_uppercase() } else { text.replace("U.S.", "US") };
     let spell = |piece: &str| match piece.trim_end_matches(|c: char| !c.is_alphanumeric()) {

@@ -1,4 +1,4 @@
-//! Tells a narrative's prose from the lines of `Name: words` below it.
+//! Separates a narrative's prose from the lines of `Name: words` below it.
 
 use super::{Narrative, Turn, Unchecked};
 use folkways_formats::InputError;

@@ -43,7 +43,7 @@ fn is_divider(line: &str) -> bool {
 #[derive(Default)]
 pub struct ConversationBuilder {
     pub conversation: Conversation,
-    /// A name that stood alone on its line, whose words are to come.
+    /// A name that stood alone on its line, whose words follow.
     announced: Option<(u64, String)>,
     /// How many names have stood above their turns with a time.
     headings: usize,
@@ -165,7 +165,7 @@ fn tabbed(line: &str) -> Option<(String, String)> {
     line.split_once('\t').filter(|(name, _)| is_name(name)).map(|(name, words)| (name.into(), words.trim().into()))
 }
 
-/// It tells "Dr. Ana Reis" and "tour guide" from "She has one worry".
+/// Whether this looks like a speaker: "Dr. Ana Reis" and "tour guide" do, and "She has one worry" does not.
 pub fn is_name(name: &str) -> bool {
     let number = name.trim_matches(['\u{202a}', '\u{202c}']).strip_prefix('+');
     if number.is_some_and(|it| it.matches(char::is_numeric).count() >= 7 && !it.contains(char::is_alphabetic)) {
