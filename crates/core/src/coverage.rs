@@ -104,7 +104,11 @@ impl Coverage {
             |&proxy: &Proxy| ProxyCoverage { proxy, reach: Reach::of(census, |it| it.proxies.contains(&proxy)) };
         let field = |name: Field| {
             let concepts = census.themes.iter().filter(|concept| concept.field == name && concept.claims > 0);
-            FieldCoverage { name, concepts: concepts.clone().count() as u64, claims: concepts.map(|it| it.claims).sum() }
+            FieldCoverage {
+                name,
+                concepts: concepts.clone().count() as u64,
+                claims: concepts.map(|it| it.claims).sum(),
+            }
         };
         let mut fields = Vec::from_iter(Field::all().map(field));
         fields.sort_by_key(|row| (row.name == Field::Other, Reverse(row.claims)));

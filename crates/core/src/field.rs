@@ -95,8 +95,14 @@ impl Field {
         let key = concept_key(concept);
         let words: Vec<&str> = key.split(' ').collect();
         let mut phrases = (1..=words.len().min(MAX_SEED_WORDS)).rev().flat_map(|length| words.windows(length).rev());
-        let by_stem = || words.iter().rev().filter(|word| is_informative(word)).find_map(|word| FIELD_INDEX.stems.get(&stem(word)));
-        phrases.find_map(|phrase| FIELD_INDEX.phrases.get(&phrase.join(" "))).or_else(by_stem).copied().unwrap_or(Self::Other)
+        let by_stem = || {
+            words.iter().rev().filter(|word| is_informative(word)).find_map(|word| FIELD_INDEX.stems.get(&stem(word)))
+        };
+        phrases
+            .find_map(|phrase| FIELD_INDEX.phrases.get(&phrase.join(" ")))
+            .or_else(by_stem)
+            .copied()
+            .unwrap_or(Self::Other)
     }
 
     /// In alphabetical order, with [`Self::Other`] last.

@@ -97,7 +97,8 @@ fn shares(
     sample.truncate(SAMPLE);
     let vectors = embed(&Vec::from_iter(sample.iter().map(|&(at, it)| (it, &cultures[at].key))), gazetteer, meaning)?;
     let all = Vec::from_iter(0..sample.len());
-    let links = Search { vectors: vectors.view(), count: NEIGHBOURS, floor: SAME_CLAIM_COSINE }.links(&[(&all, &all)])?;
+    let links =
+        Search { vectors: vectors.view(), count: NEIGHBOURS, floor: SAME_CLAIM_COSINE }.links(&[(&all, &all)])?;
 
     let mut shared = BTreeMap::<(usize, usize), BTreeSet<usize>>::new();
     for (own, other) in links.into_iter().flat_map(|link| [(link.a, link.b), (link.b, link.a)]) {

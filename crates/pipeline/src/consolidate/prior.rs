@@ -79,7 +79,9 @@ impl Prior {
         }
         representatives.retain(|&(old, new)| successors[old].is_some_and(|oldest_in_new| oldest_in_new.1 != new));
         let mut by_age: Vec<_> = successors.into_iter().zip(self.claims.iter().map(|claim| claim.row.id)).collect();
-        by_age.sort_unstable_by_key(|&(oldest_in_new, id)| (self.inherited.get(&id).copied().unwrap_or(i64::MAX), oldest_in_new, id));
+        by_age.sort_unstable_by_key(|&(oldest_in_new, id)| {
+            (self.inherited.get(&id).copied().unwrap_or(i64::MAX), oldest_in_new, id)
+        });
         let (mut ids, mut retired) = (vec![None; oldest_members.len()], Vec::new());
         for (oldest_in_new, id) in by_age {
             match oldest_in_new.map(|(_, new)| *ids[new].get_or_insert(id)) {
@@ -88,10 +90,14 @@ impl Prior {
             }
         }
         let mut taken: QuickSet<Id> = self.claims.iter().map(|claim| claim.row.id).collect();
-        let mut fresh =
-            |oldest_member| (0..).map(|tries| Id::of_claim(oldest_member, tries)).find(|&id| taken.insert(id)).unwrap_or(oldest_member);
-        let ids: Vec<Id> =
-            ids.into_iter().zip(oldest_members).map(|(id, oldest_member)| id.unwrap_or_else(|| fresh(oldest_member))).collect();
+        let mut fresh = |oldest_member| {
+            (0..).map(|tries| Id::of_claim(oldest_member, tries)).find(|&id| taken.insert(id)).unwrap_or(oldest_member)
+        };
+        let ids: Vec<Id> = ids
+            .into_iter()
+            .zip(oldest_members)
+            .map(|(id, oldest_member)| id.unwrap_or_else(|| fresh(oldest_member)))
+            .collect();
         let split = representatives.into_iter().map(|(old, new)| (self.claims[old].row.id, ids[new])).collect();
         AssignedIds { ids, retired, split }
     }

@@ -37,7 +37,11 @@ impl Earlier {
             let is_summarised_by_judge = old.grouping == Grouping::Chat;
             recipes.insert(
                 id,
-                Kept { grouping: now.reuse_of(&old).min(most), wording: now.can_reuse_summaries(&old), is_summarised_by_judge },
+                Kept {
+                    grouping: now.reuse_of(&old).min(most),
+                    wording: now.can_reuse_summaries(&old),
+                    is_summarised_by_judge,
+                },
             );
             is_outdated |= old.is_outdated() && prior.claims.iter().any(|claim| claim.row.recipe == id);
         }

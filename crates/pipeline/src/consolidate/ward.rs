@@ -115,8 +115,9 @@ mod tests {
 
     #[test]
     fn two_lone_vectors_join_down_to_a_cosine_of_minus_an_eighth() {
-        let pair =
-            |cosine: f32| by_distance_matrix(ndarray::arr2(&[[1.0, 0.0], [cosine, (1.0 - cosine * cosine).sqrt()]]).view());
+        let pair = |cosine: f32| {
+            by_distance_matrix(ndarray::arr2(&[[1.0, 0.0], [cosine, (1.0 - cosine * cosine).sqrt()]]).view())
+        };
         assert_eq!((pair(-0.12), pair(-0.13)), (vec![vec![0, 1]], vec![vec![0], vec![1]]));
     }
 
@@ -129,7 +130,11 @@ mod tests {
                 let twin = vectors.row(0).to_owned();
                 (1..3).for_each(|row| vectors.row_mut(row).assign(&twin));
             }
-            assert_eq!(by_centroids(vectors.view(), &Control::default()).unwrap(), by_distance_matrix(vectors.view()), "{count}");
+            assert_eq!(
+                by_centroids(vectors.view(), &Control::default()).unwrap(),
+                by_distance_matrix(vectors.view()),
+                "{count}"
+            );
         }
     }
 }

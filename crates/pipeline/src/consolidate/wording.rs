@@ -33,7 +33,8 @@ pub fn summarize(
     matcher: &mut Matcher<'_, '_>,
 ) -> Result<()> {
     let Some(gate) = &mut matcher.gate else { return Ok(()) };
-    let due = Vec::from_iter(multi_statement_groups(pools, clusterings).filter(|(_, group)| group.wording == Wording::Due));
+    let due =
+        Vec::from_iter(multi_statement_groups(pools, clusterings).filter(|(_, group)| group.wording == Wording::Due));
     let requests = due.iter().map(|(pool, group)| {
         let mut listed = group.statements.clone();
         listed.sort_by_key(|&at| (Reverse(pool.statements[at].freq), at));

@@ -104,7 +104,12 @@ impl Schedule {
             let probability = novelty * stretch.powf(novelty - 1.0) * weight(subject as usize);
             let expected_new = probability * f64::from(mentions) / f64::from(replies);
             // Ties go to the least sampled subject, or the top of the seed file would win every wave.
-            (probability >= EXHAUSTED_BELOW).then_some(((expected_new * 1e6) as u64, Reverse(asked), Reverse(subject), extra))
+            (probability >= EXHAUSTED_BELOW).then_some((
+                (expected_new * 1e6) as u64,
+                Reverse(asked),
+                Reverse(subject),
+                extra,
+            ))
         };
         let mut offers: BinaryHeap<_> = (0..self.asked.len() as u32).filter_map(|subject| offer(subject, 0)).collect();
         let take_best = || {

@@ -32,7 +32,8 @@ pub fn candidate_groups(links: &[Link]) -> Vec<CandidateGroup> {
         near[place(link.b)].push((place(link.a), 1.0 - link.affinity));
     }
     let points = Array2::from_shape_fn((items.len(), 1), |(at, _)| at as f64);
-    let labels = Dbscan::params_with(2, L2Dist, Precomputed(near.into())).tolerance(1.0).check_unwrap().transform(&points);
+    let labels =
+        Dbscan::params_with(2, L2Dist, Precomputed(near.into())).tolerance(1.0).check_unwrap().transform(&points);
     let mut groups = Vec::new();
     groups.resize_with(labels.iter().flatten().max().map_or(0, |last| last + 1), CandidateGroup::default);
     for (&item, label) in items.iter().zip(&labels) {

@@ -207,8 +207,8 @@ impl<'a> PoolRun<'a> {
         links.sort_by(|a, b| b.affinity.total_cmp(&a.affinity));
         let mut listed = HashSet::new();
         links.retain(|link| {
-            let fits =
-                listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count() <= self.statement_budget;
+            let fits = listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count()
+                <= self.statement_budget;
             listed.extend([link.a, link.b].into_iter().filter(|_| fits));
             fits
         });
@@ -220,7 +220,8 @@ impl<'a> PoolRun<'a> {
         let (group_of, groups) = (self.clustering.group_of(), &mut self.clustering.groups);
         let listed: usize = answer.judged.iter().map(Vec::len).sum();
         if checks.is_none() {
-            self.statement_budget = if pass == 0 { listed / FIRST_PASS_TO_LATER } else { self.statement_budget - listed };
+            self.statement_budget =
+                if pass == 0 { listed / FIRST_PASS_TO_LATER } else { self.statement_budget - listed };
         }
         for (request, seen) in answer.judged.iter().enumerate() {
             seen.iter()

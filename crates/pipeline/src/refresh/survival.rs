@@ -33,8 +33,11 @@ impl<'a> Survival<'a> {
         // Keep an id that was already inherited, though another claim may now match more surely.
         let as_before = matching.kept().filter(|(old, new)| old == new);
         let mut placed = HashSet::new();
-        let successors =
-            as_before.chain(matching.one_to_one()).chain(matching.kept()).filter(|pair| placed.insert(pair.0)).collect();
+        let successors = as_before
+            .chain(matching.one_to_one())
+            .chain(matching.kept())
+            .filter(|pair| placed.insert(pair.0))
+            .collect();
         let contradicted = matching.contradicted().map(|pair| pair.0).collect();
 
         let asked = Questions::of_both([old, new], &sides, names, control)?;

@@ -84,7 +84,8 @@ impl Ranking<'_> {
         let cultures = &self.catalog.cultures;
         let mut candidates = self.rank(cultures.claims(culture), *is_certain)?;
         let of_parts = self.rank(&cultures.claims_within(culture), *is_certain)?;
-        candidates.extend(of_parts.into_iter().map(|part| Candidate { relevance: PART_DISCOUNT * part.relevance, ..part }));
+        candidates
+            .extend(of_parts.into_iter().map(|part| Candidate { relevance: PART_DISCOUNT * part.relevance, ..part }));
         candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
         let mut own = self.pick(&candidates)?;
 

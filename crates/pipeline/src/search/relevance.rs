@@ -88,7 +88,8 @@ impl<'a> Scorer<'a> {
 
     /// The relevance threshold for this many claims. The best of `n` unrelated ones grows as √(2 ln n).
     pub fn threshold_among(&self, claims: usize) -> f32 {
-        let noise_floor = if self.probes.is_empty() { 0.0 } else { NOISE_STDDEV * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
+        let noise_floor =
+            if self.probes.is_empty() { 0.0 } else { NOISE_STDDEV * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
         noise_floor.max(if self.is_phrase { LEAST_FOR_PHRASE } else { LEAST_FOR_SITUATION })
     }
 

@@ -103,7 +103,8 @@ impl ClaimState {
                 let sentence = sentence_id(&self.claim.assertion.text);
                 // Only the step that raised a flag can lift it, and not while the claim still holds another sentence
                 // that it flagged.
-                self.flag_reasons.retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
+                self.flag_reasons
+                    .retain(|old| old.step != step || old.sentence != sentence && is_held(old, &self.claim));
                 self.flag_reasons.extend(reason.map(|reason| FlagReason { step, sentence, reason }));
             }
         }

@@ -59,7 +59,9 @@ pub fn finding(step: Step, polls: &[(Question<'_>, Poll)], model: &str) -> Optio
                 if probabilities.iter().any(|probability| probability.1 == Basis::Votes) {
                     basis = Basis::Votes;
                 }
-                (!probabilities.is_empty()).then(|| probabilities.iter().map(|probability| probability.0).sum::<f64>() / probabilities.len() as f64)
+                (!probabilities.is_empty()).then(|| {
+                    probabilities.iter().map(|probability| probability.0).sum::<f64>() / probabilities.len() as f64
+                })
             };
             let (own, others, unnamed) =
                 (mean(Topic::InOwnCulture)?, mean(Topic::InOtherCulture)?, mean(Topic::InNoCulture)?);

@@ -10,7 +10,12 @@ const ADJECTIVE: &str = "Tuvaluan";
 const PLURAL: &str = "Tuvaluans";
 
 /// Removes the name of its own culture, and those that the predicate picks. A fragment gets `subject`.
-pub fn neutral(assertion: &Assertion, subject: &str, gazetteer: &Gazetteer, is_removed: impl Fn(&Culture) -> bool) -> String {
+pub fn neutral(
+    assertion: &Assertion,
+    subject: &str,
+    gazetteer: &Gazetteer,
+    is_removed: impl Fn(&Culture) -> bool,
+) -> String {
     let own = gazetteer.resolve(&assertion.culture);
     let mut text = one_line(&assertion.text);
     let mut keys = vec![own.key.clone()];
@@ -19,7 +24,9 @@ pub fn neutral(assertion: &Assertion, subject: &str, gazetteer: &Gazetteer, is_r
         text = replaced;
         keys.push(gazetteer.resolve(PLACE).key);
     }
-    keys.extend(gazetteer.mentions(&text).into_iter().filter(|(_, named)| is_removed(named)).map(|(_, named)| named.key));
+    keys.extend(
+        gazetteer.mentions(&text).into_iter().filter(|(_, named)| is_removed(named)).map(|(_, named)| named.key),
+    );
     keys.dedup();
     // The names go first, since a sentence that opens with one is no fragment.
     keys.rotate_left(1);

@@ -83,7 +83,11 @@ pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer
     })
 }
 
-fn in_batches<T>(claims: &[T], control: &Control, mut work: impl FnMut(&[T], &mut Embedder) -> Result<()>) -> Result<()> {
+fn in_batches<T>(
+    claims: &[T],
+    control: &Control,
+    mut work: impl FnMut(&[T], &mut Embedder) -> Result<()>,
+) -> Result<()> {
     if claims.is_empty() {
         return Ok(());
     }

@@ -34,7 +34,8 @@ pub async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) 
         Err(problem) => problem.into_response(),
     };
     if let Some(problem) = response.extensions_mut().remove::<Problem>() {
-        let body = if wants_json { Json(&problem).into_response() } else { layout::error_page(&problem).into_response() };
+        let body =
+            if wants_json { Json(&problem).into_response() } else { layout::error_page(&problem).into_response() };
         response = (problem.status, body).into_response();
     }
     let is_unauthorised = response.status() == StatusCode::UNAUTHORIZED;

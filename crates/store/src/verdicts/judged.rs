@@ -82,7 +82,8 @@ impl Store {
         let in_own_culture: HashSet<_> = in_own_culture.map(|(_, judgement, then, _)| (judgement, then)).collect();
         for (holder, judgement, then, now) in &rows {
             if then != now
-                && (in_own_culture.contains(&(judgement, then)) || claim.is_some() && self.is_held_in(*judgement, then)?)
+                && (in_own_culture.contains(&(judgement, then))
+                    || claim.is_some() && self.is_held_in(*judgement, then)?)
             {
                 continue;
             }

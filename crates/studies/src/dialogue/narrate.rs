@@ -62,7 +62,8 @@ impl Topics {
         let plan = |(number, &(concept, host)): (usize, &(&String, &String))| {
             let hash = hash(concept, host, number / topics.len() + 1);
             let with_own_custom = Vec::from_iter(&self.0[concept]);
-            let visitor = [&with_own_custom, &everyone].into_iter().find_map(|of| unrelated_culture(host, of, hash, gazetteer));
+            let visitor =
+                [&with_own_custom, &everyone].into_iter().find_map(|of| unrelated_culture(host, of, hash, gazetteer));
             let visitor = visitor.unwrap_or(ELSEWHERE).to_owned();
             Plan { concept: concept.clone(), host: host.clone(), visitor, sample: (hash >> 32) as u32 }
         };

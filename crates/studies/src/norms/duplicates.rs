@@ -27,8 +27,9 @@ pub fn join(consolidation: &Consolidation, inquiry: &mut Inquiry<'_>) -> Result<
     let (passages, known) = (store.passages()?, store.norm_wordings()?);
     let accepted =
         passages.iter().flat_map(|passage| &passage.sightings).filter(|it| it.status == NormStatus::Accepted);
-    let is_settled =
-        |culture_pool: &CulturePool<'_>| culture_pool.ids.iter().all(|id| known.get(id).is_some_and(|it| it.topic == Some(culture_pool.digest)));
+    let is_settled = |culture_pool: &CulturePool<'_>| {
+        culture_pool.ids.iter().all(|id| known.get(id).is_some_and(|it| it.topic == Some(culture_pool.digest)))
+    };
     let (settled, due): (Vec<_>, Vec<_>) = culture_pools(accepted, recipe).into_iter().partition(is_settled);
     let mut clusterings = Vec::from_iter(due.iter().map(|culture_pool| culture_pool.clustering(&known, recipe)));
     let pools = Vec::from_iter(due.iter().map(|culture_pool| culture_pool.pool.clone()));

@@ -139,7 +139,10 @@ impl<'a> Matching<'a> {
         for (ends, relation, probability) in ranked {
             let is_free = [OLD, NEW].iter().all(|&side| !self.is_linked(side, ends[side]));
             let is_informative = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
-            if is_free || is_informative && probability >= SURE && (relation == Relation::Opposed || !self.joins_opposites(ends))
+            if is_free
+                || is_informative
+                    && probability >= SURE
+                    && (relation == Relation::Opposed || !self.joins_opposites(ends))
             {
                 self.link(Link { ends, relation, probability: Some(f64::from(probability)) });
             }

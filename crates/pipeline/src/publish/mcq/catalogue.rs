@@ -14,7 +14,7 @@ use crate::publish::selection::{Omitted, Selection};
 const OUTWEIGHS: u64 = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Eligibility {
+pub enum Standing {
     /// It may be a correct answer.
     Answer,
     /// It could be a correct answer, but a claim contradicts it or a reviewer rejected it.
@@ -29,7 +29,7 @@ pub struct Entry {
     pub id: Id,
     pub concept: usize,
     pub group: usize,
-    pub eligibility: Eligibility,
+    pub standing: Standing,
     pub words: Words,
 }
 
@@ -83,15 +83,15 @@ impl<'a> Catalogue<'a> {
                 all.groups.len() - 1
             });
             exclusion.into_iter().for_each(|why| left_out.count(why));
-            let eligibility = match exclusion {
-                None if is_contested(&claim, selection)? => Eligibility::Contested,
-                None => Eligibility::Answer,
-                Some(_) if selection.filter.admits(&claim) => Eligibility::Elsewhere,
-                Some(_) => Eligibility::Hidden,
+            let standing = match exclusion {
+                None if is_contested(&claim, selection)? => Standing::Contested,
+                None => Standing::Answer,
+                Some(_) if selection.filter.admits(&claim) => Standing::Elsewhere,
+                Some(_) => Standing::Hidden,
             };
             all.by_concept[concept].push(all.entries.len());
             all.by_group[group].push(all.entries.len());
-            all.entries.push(Entry { id: claim.id, concept, group, eligibility, words: Words::of(&claim.assertion.text) });
+            all.entries.push(Entry { id: claim.id, concept, group, standing, words: Words::of(&claim.assertion.text) });
             Ok(())
         })?;
         Ok((all, left_out))
@@ -104,7 +104,7 @@ impl<'a> Catalogue<'a> {
     /// The possible answers, for each concept in each culture.
     pub fn topics(&self) -> Vec<Vec<&Entry>> {
         let mut topics = BTreeMap::<_, Vec<_>>::new();
-        for entry in self.entries.iter().filter(|entry| entry.eligibility == Eligibility::Answer) {
+        for entry in self.entries.iter().filter(|entry| entry.standing == Standing::Answer) {
             topics.entry((entry.concept, entry.group)).or_default().push(entry);
         }
         topics.into_values().collect()

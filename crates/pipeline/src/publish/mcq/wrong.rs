@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use folkways_core::{Result, spelling_key};
 use rand::seq::SliceRandom;
 
-use super::catalogue::{Catalogue, Choice, Entry, Eligibility};
+use super::catalogue::{Catalogue, Choice, Entry, Standing};
 use super::{Ground, Random};
 use crate::matching::pairs::Prepared;
 use crate::matching::weights::WEIGHTS;
@@ -49,7 +49,7 @@ struct Known<'a> {
 impl<'a> Search<'a> {
     pub fn new(catalogue: &'a Catalogue<'a>, answer: &'a Choice<'a>, random: &mut Random) -> Result<Self> {
         let own = catalogue.group(answer.entry);
-        let is_usable = |entry: &&Entry| entry.eligibility != Eligibility::Hidden && own.is_apart(catalogue.group(entry));
+        let is_usable = |entry: &&Entry| entry.standing != Standing::Hidden && own.is_apart(catalogue.group(entry));
         let mut others: Vec<&Entry> = catalogue.on_concept_of(answer.entry).filter(is_usable).collect();
         others.shuffle(random);
         let choices = others.into_iter().filter_map(|entry| catalogue.choice(entry).transpose());
@@ -80,7 +80,8 @@ impl<'a> Search<'a> {
                 break;
             }
             let is_said = |other: usize| spelling_key(scorer.text(other)) == spelling_key(scorer.text(at));
-            let is_too_much = near.len() > MAX_NLI_CLAIMS || !near.is_empty() && read == NLI_CANDIDATES_PER_OPTION * needed;
+            let is_too_much =
+                near.len() > MAX_NLI_CLAIMS || !near.is_empty() && read == NLI_CANDIDATES_PER_OPTION * needed;
             if is_too_much
                 || (count..statements.len()).any(is_said)
                 || passed.iter().any(|other| are_alike(scorer, at, other.0))
@@ -141,17 +142,18 @@ impl<'a> Search<'a> {
         let mut ground = Ground::Unattested;
         for &(other, entry) in near {
             let [[forward, backward]] = scorer.read(&[(at, other)], models)?[..] else { return Ok(None) };
-            let Chances { same, opposed } = WEIGHTS.read.chances(&scorer.read_features((at, other), [forward, backward]));
+            let Chances { same, opposed } =
+                WEIGHTS.read.chances(&scorer.read_features((at, other), [forward, backward]));
             let follows = forward[1].max(backward[1]).exp();
             let is_reverse = scorer.are_plain_opposites((at, other));
             if !is_reverse && (same >= MAY_AGREE || follows >= MAY_FOLLOW) {
                 return Ok(None);
             }
             if is_reverse || opposed >= WEIGHTS.thresholds.conflict {
-                match entry.eligibility {
+                match entry.standing {
                     // The opposite of a claim that is in doubt may well be true.
-                    Eligibility::Contested if entry.group == self.answer.entry.group => return Ok(None),
-                    Eligibility::Answer
+                    Standing::Contested if entry.group == self.answer.entry.group => return Ok(None),
+                    Standing::Answer
                         if entry.group == self.answer.entry.group && (is_reverse || opposed >= CONTRADICTS) =>
                     {
                         ground = Ground::Contradicted

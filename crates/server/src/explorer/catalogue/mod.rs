@@ -137,7 +137,8 @@ impl Assessment {
 impl Catalogue {
     pub fn load(store: &Store, resolver: NameBook) -> Result<Self> {
         let (revision, assessments) = (store.revision()?, store.assessments()?);
-        let (mut names, mut supporters, mut read) = (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
+        let (mut names, mut supporters, mut read) =
+            (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
         let mut census = Census::new(&resolver);
         store.each_bare_claim(|mut claim| {
             assessments.apply(&mut claim);
@@ -221,7 +222,9 @@ impl Catalogue {
         move |id| {
             let at = self.positions.get(&id).filter(|&&at| selection.fits(&self.rows[at], &self.names));
             at.is_some_and(|&at| {
-                selection.filter.admits(self.row_assessments().of_rows[at].fill_stub(&self.rows[at], &mut stubs.borrow_mut()))
+                selection
+                    .filter
+                    .admits(self.row_assessments().of_rows[at].fill_stub(&self.rows[at], &mut stubs.borrow_mut()))
             })
         }
     }

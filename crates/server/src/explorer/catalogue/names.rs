@@ -43,7 +43,15 @@ impl Names {
     pub fn new(resolver: NameBook) -> Self {
         let (cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling) =
             Default::default();
-        Self { resolver, cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling }
+        Self {
+            resolver,
+            cultures,
+            concepts,
+            cultures_by_key,
+            concepts_by_key,
+            cultures_by_spelling,
+            concepts_by_spelling,
+        }
     }
 
     pub fn count_culture(&mut self, name: &str) -> CultureAt {

@@ -126,7 +126,11 @@ impl Writer {
         let topics = self.plan.topics.iter().map(|(task, topic)| (task.to_string(), topic.clone()));
         let mut corpus = Corpus::new(topics, self.plan.nationalities.clone())?;
         let slots = || (0..self.plan.topics.len()).flat_map(|topic| self.slots(topic));
-        gate.ask("Writing", slots().count() as u64, &mut TextRequests { writer: self, slots: slots(), corpus: &mut corpus })?;
+        gate.ask(
+            "Writing",
+            slots().count() as u64,
+            &mut TextRequests { writer: self, slots: slots(), corpus: &mut corpus },
+        )?;
         for topic in 0..self.plan.topics.len() {
             let filled = [false, true].map(|grounded| corpus.filled(topic, grounded, self.plan.samples));
             self.slots(topic)

@@ -245,7 +245,11 @@ fn add_turn(builder: &mut ConversationBuilder, record: &Record<'_>, line: u64) -
 pub(super) fn add_unattributed(builder: &mut ConversationBuilder, text: &str, line: u64) -> Result<(), String> {
     let mut alone = ConversationBuilder::default();
     alone.add(line, text)?;
-    alone.conversation.turns.iter().for_each(|turn| builder.conversation.say(line, turn.speaker.as_deref(), &turn.text));
+    alone
+        .conversation
+        .turns
+        .iter()
+        .for_each(|turn| builder.conversation.say(line, turn.speaker.as_deref(), &turn.text));
     builder.conversation.describe(&alone.conversation.background)
 }
 

@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 use super::super::bleu::Square;
 use super::super::statistics::{SIGNIFICANT, anova, mean};
 use super::super::tokens::Vocabulary;
-use super::super::variance::Contrast;
+use super::super::variance::PermutationTest;
 use super::*;
 
 const SEEDS: u64 = 200;
@@ -15,7 +15,7 @@ const EXPECTED: std::ops::RangeInclusive<usize> = 3..=19;
 #[test]
 fn texts_that_ignore_nationality_show_an_effect_one_time_in_twenty() {
     let trial = |seed| {
-        let (mut rng, mut contrast, mut vocabulary) = (rng(seed), Contrast::new(0), Vocabulary::new());
+        let (mut rng, mut contrast, mut vocabulary) = (rng(seed), PermutationTest::new(0), Vocabulary::new());
         for words in [10, 12, 14] {
             let groups = [2, 2, 4]
                 .map(|samples| Vec::from_iter((0..samples).map(|_| vocabulary.tokens(&babble(&mut rng, words)))));
