@@ -32,13 +32,13 @@ pub struct Claim {
     /// The part of `freq` that is norms found in conversations.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub from_conversations: u64,
-    /// What a verifying model made of it.
+    /// The verifier's scores.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scores: Option<Scores>,
     /// Why default exports leave it out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,
-    /// What people made of it.
+    /// The result of human review.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<Review>,
 }
@@ -47,7 +47,7 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-/// What an imported file said of a claim, where the claim says otherwise.
+/// A claim's id and frequency in the file that it was imported from, where they differ from its own.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Original {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -98,7 +98,7 @@ pub struct Member {
     pub freq: u64,
 }
 
-/// Names a claim, a raw assertion or a verdict: sixteen hexadecimal digits.
+/// Identifies a claim, a raw assertion or a verdict: sixteen hexadecimal digits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(pub u64);
 
@@ -117,9 +117,9 @@ impl Id {
         Self(Digest::of([concept, culture, text]).short())
     }
 
-    /// The id that a new claim takes from its oldest member. Ids from later tries stand in for one that is taken.
-    pub fn of_claim(founder: Self, tries: u64) -> Self {
-        Self(Digest::of([founder.0.to_le_bytes(), tries.to_le_bytes()]).short())
+    /// Derives a claim's id from its oldest member. If that id is taken, the caller raises `tries`.
+    pub fn of_claim(oldest_member: Self, tries: u64) -> Self {
+        Self(Digest::of([oldest_member.0.to_le_bytes(), tries.to_le_bytes()]).short())
     }
 }
 

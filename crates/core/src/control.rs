@@ -1,4 +1,4 @@
-//! How long work reports its progress and learns that it should stop.
+//! Progress reporting and cancellation for long jobs.
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,15 +15,15 @@ pub struct Control {
     confirm: Option<Confirm>,
 }
 
-/// Gets a yes or a no from the user, and gives up once the job is cancelled.
+/// Asks the user for a yes or a no. It must return once the job is cancelled.
 pub type Confirm = fn(&str, &Control) -> bool;
 
-/// One thing that a running job has to say.
+/// An event from a running job.
 #[derive(Debug, Clone, Copy)]
 pub enum Progress<'a> {
     /// A piece of work of known size began. Tasks can nest.
     Began {
-        /// Names the task in later events.
+        /// Identifies the task in later events.
         task: TaskId,
         /// What is being done, in a few words.
         label: &'a str,
@@ -55,7 +55,7 @@ pub enum Progress<'a> {
     Notice(&'a str),
 }
 
-/// Tells one task's events from another's.
+/// Identifies a task across its events.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TaskId(u64);
 
@@ -102,7 +102,7 @@ impl Control {
         (self.observer)(Progress::Notice(text.as_ref()));
     }
 
-    /// Puts a question to the user. `None` if there is nobody to ask.
+    /// Asks the user a question. `None` if the job is not interactive.
     pub fn ask(&self, question: &str) -> Result<Option<bool>, Cancelled> {
         let answer = self.confirm.map(|ask| ask(question, self));
         self.check().map(|()| answer)
@@ -115,7 +115,7 @@ impl Control {
     }
 }
 
-/// Reports to nobody.
+/// Discards all events.
 impl Default for Control {
     fn default() -> Self {
         Self::new(|_| {})

@@ -53,13 +53,13 @@ pub enum CultureKind {
 }
 
 impl CultureKind {
-    /// Whether cultures of this kind are areas on today's map.
+    /// Whether cultures of this kind are present-day geographic areas.
     pub fn is_place(self) -> bool {
         matches!(self, Self::Country | Self::Territory | Self::Region | Self::Subnational | Self::City)
     }
 }
 
-/// The identity of a culture: equal for all its spellings. Not for display.
+/// The identity of a culture, equal for all of its spellings. Not for display.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct CultureKey(pub(super) String);

@@ -11,12 +11,12 @@ use strum::{EnumCount, VariantArray};
 use super::concept_key;
 use super::words::{LEXICON, is_content, stem};
 
-/// No seed is longer, and it bounds the work on a name that is a paragraph.
-const LONGEST_SEED: usize = 8;
+/// The longest seed concept, in words. It bounds the work on a very long name.
+const MAX_SEED_WORDS: usize = 8;
 
 macro_rules! fields {
     ($($variant:ident = $label:literal,)*) => {
-        /// Concepticon's 24 semantic fields, names, and the rest.
+        /// Concepticon's 24 semantic fields, plus `Names` and `Other`.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
         #[derive(EnumCount, VariantArray, strum::EnumString, strum::IntoStaticStr)]
         #[strum(ascii_case_insensitive)]
@@ -55,17 +55,17 @@ fields! {
     Other = "Other",
 }
 
-/// A count for each field, at the field's own number.
+/// A count for each field, indexed by `field as usize`.
 pub type ByField = [u64; Field::COUNT];
 
-struct Clues {
+struct FieldIndex {
     /// The seeds and the listed words, by their concept keys.
     phrases: HashMap<String, Field>,
     /// The stems of their words, each with the field that has over half of its uses.
     stems: HashMap<String, Field>,
 }
 
-static CLUES: LazyLock<Clues> = LazyLock::new(|| {
+static FIELD_INDEX: LazyLock<FieldIndex> = LazyLock::new(|| {
     let lists: BTreeMap<String, String> =
         toml::from_str(include_str!("../../../config/fields.toml")).expect("config/fields.toml is well formed");
     let listed = lists.iter().flat_map(|(field, words)| words.split_whitespace().map(move |word| (word, &**field)));
@@ -77,29 +77,35 @@ static CLUES: LazyLock<Clues> = LazyLock::new(|| {
     for (phrase, &field) in &phrases {
         phrase
             .split(' ')
-            .filter(|word| tells(word))
+            .filter(|word| is_informative(word))
             .for_each(|word| uses.entry(stem(word)).or_default()[field as usize] += 1);
     }
     let leading = |uses: ByField| Field::all().find(|&field| 2 * uses[field as usize] > uses.iter().sum());
-    Clues { phrases, stems: uses.into_iter().filter_map(|(stem, uses)| Some((stem, leading(uses)?))).collect() }
+    FieldIndex { phrases, stems: uses.into_iter().filter_map(|(stem, uses)| Some((stem, leading(uses)?))).collect() }
 });
 
-fn tells(word: &str) -> bool {
+fn is_informative(word: &str) -> bool {
     is_content(word) && !LEXICON.wrapping.has(word)
 }
 
 impl Field {
-    /// The field of the longest seed or listed word in `concept`, or else of a word that is akin to one.
-    /// Of two as long the later wins, since English ends on the head noun.
+    /// The field of the longest seed or listed word in `concept`, or else of a word with the same stem. In a tie the
+    /// later one wins, since an English phrase ends on its head noun.
     pub fn of(concept: &str) -> Self {
         let key = concept_key(concept);
         let words: Vec<&str> = key.split(' ').collect();
-        let mut phrases = (1..=words.len().min(LONGEST_SEED)).rev().flat_map(|length| words.windows(length).rev());
-        let akin = || words.iter().rev().filter(|word| tells(word)).find_map(|word| CLUES.stems.get(&stem(word)));
-        phrases.find_map(|phrase| CLUES.phrases.get(&phrase.join(" "))).or_else(akin).copied().unwrap_or(Self::Other)
+        let mut phrases = (1..=words.len().min(MAX_SEED_WORDS)).rev().flat_map(|length| words.windows(length).rev());
+        let by_stem = || {
+            words.iter().rev().filter(|word| is_informative(word)).find_map(|word| FIELD_INDEX.stems.get(&stem(word)))
+        };
+        phrases
+            .find_map(|phrase| FIELD_INDEX.phrases.get(&phrase.join(" ")))
+            .or_else(by_stem)
+            .copied()
+            .unwrap_or(Self::Other)
     }
 
-    /// By name, and then [`Self::Other`].
+    /// In alphabetical order, with [`Self::Other`] last.
     pub fn all() -> impl Iterator<Item = Self> {
         Self::VARIANTS.iter().copied()
     }

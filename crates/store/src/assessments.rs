@@ -1,4 +1,4 @@
-//! Claims as users see them: with their scores, flags and review.
+//! Applies scores, flags and reviews to claims, which gives them as users see them.
 
 use std::collections::HashMap;
 
@@ -11,7 +11,7 @@ use super::{Store, StoredClaim};
 pub(super) const CLAIMS: &str = "consolidations";
 pub(super) const VERIFICATIONS: &str = "verifications";
 
-/// All that has been said about the claims.
+/// The scores, flags, imported reviews and verdicts of the claims.
 pub struct Assessments {
     verifications: HashMap<Id, Verification>,
     flags: HashMap<Id, Flag>,
@@ -19,7 +19,7 @@ pub struct Assessments {
     verdicts: HashMap<Id, Vec<Verdict>>,
 }
 
-/// Counts of changes, by which a reader tells whether what it holds in memory is still true.
+/// Change counters, by which a reader can tell whether what it has cached is stale.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Revision {
     pub claims: u64,
@@ -36,7 +36,7 @@ impl Assessments {
         }
     }
 
-    /// It gives the verdicts that it leaves off.
+    /// Returns the verdicts that it did not apply.
     pub fn apply_all_but_verdicts(&self, claim: &mut Claim) -> Option<&[Verdict]> {
         claim.flags.extend(self.flags.get(&claim.id));
         self.imported.get(&claim.id).into_iter().for_each(|reviews| apply_imported(claim, reviews));
@@ -54,14 +54,14 @@ impl Store {
         self.assessments_of(None)
     }
 
-    /// Those of every claim, or only those of the one that has the id `claim` now.
+    /// The assessments of every claim, or only of `claim`.
     pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
-        let bearings = self.bearings(claim)?;
+        let links = self.bearings(claim)?;
         Ok(Assessments {
             verifications: self.verifications(claim)?,
             flags: self.flags(claim)?,
-            imported: self.imported_reviews(&bearings)?,
-            verdicts: self.verdicts_bearing(&bearings)?,
+            imported: self.imported_reviews(&links)?,
+            verdicts: self.verdicts_bearing(&links)?,
         })
     }
 

@@ -1,4 +1,4 @@
-//! What imported files bring: raw assertions one at a time, and the review and ids of their claims.
+//! Stores what imported files contain: raw assertions, and their claims' reviews and ids.
 
 use std::collections::HashMap;
 
@@ -58,7 +58,7 @@ pub struct ImportedReview {
 }
 
 impl ImportedReview {
-    /// The sentence that the reviewers vouched for, if `claim` has that or the one which they reworded.
+    /// The sentence that the reviewers approved, if `claim` has that one or the one that they reworded.
     fn sentence_for<'a>(&'a self, claim: &'a Claim) -> Option<&'a str> {
         let text = &claim.assertion.text;
         let sentence = self.sentence.as_ref().or((self.wording == Id::of_member(&claim.assertion)).then_some(text))?;
@@ -67,7 +67,7 @@ impl ImportedReview {
     }
 }
 
-/// Gives a claim the review and the wording that its imported reviews, oldest first, come to.
+/// Sets a claim's review and sentence from its imported reviews, which are oldest first.
 pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
     let rank = |it: &&ImportedReview| {
         (it.review.state == ReviewState::Rejected, it.sentence_for(claim).is_some(), it.review.state)
@@ -77,7 +77,7 @@ pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
     match sentence {
         Some(sentence) if review.replaced.is_some() => claim.assertion.text = sentence,
         Some(_) => {}
-        // On another sentence, only those who objected still count.
+        // If the sentence has changed, only objections still count.
         None if review.state > ReviewState::Accepted => {
             review = Review { state: ReviewState::Rejected, replaced: None, outdated: true, ..review };
         }
@@ -90,7 +90,7 @@ pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
 }
 
 impl Store {
-    /// Begins to take in a file of `rows` raw assertions.
+    /// Starts importing a file of `rows` raw assertions.
     pub fn intake<'a>(&'a self, digest: Digest, file: &'a str, rows: usize) -> Intake<'a> {
         Intake { store: self, digest, file, rows, import: None, names: HashMap::new() }
     }
@@ -119,16 +119,16 @@ impl Store {
     /// By claim, oldest first.
     pub(super) fn imported_reviews(
         &self,
-        bearings: &HashMap<Id, Vec<Bearing>>,
+        links: &HashMap<Id, Vec<Bearing>>,
     ) -> Result<HashMap<Id, Vec<ImportedReview>>> {
         let mut by_claim = HashMap::new();
         if !self.has_rows("imported_reviews")? {
             return Ok(by_claim);
         }
         let sql = "SELECT position, wording, sentence, review FROM imported_reviews WHERE id = ?";
-        for (&claim, bearings) in bearings {
+        for (&claim, links) in links {
             let mut reviews = Vec::<(i64, _)>::new();
-            for &Bearing { judgement, is_same_culture } in bearings {
+            for &Bearing { judgement, is_same_culture } in links {
                 self.each(sql, [judgement], |row| {
                     let (position, wording, sentence, Json(review)) = row.try_into()?;
                     reviews.push((position, ImportedReview { wording, sentence, review, is_same_culture }));

@@ -1,4 +1,5 @@
-//! Attempts that are on a workers' queue, kept so that a reply which outlives its coordinator is stored and paid once.
+//! Attempts that are on the workers' queue, kept so that a reply is stored and charged once even if the coordinator
+//! dies.
 
 use std::path::Path;
 
@@ -27,7 +28,7 @@ impl Store {
         self.set_note(LAST_QUEUE, &address)
     }
 
-    /// `terms` is what the gate must remember to settle it.
+    /// `terms` holds what the LLM client needs to charge for the attempt.
     pub fn add_queued(
         &self,
         database: &str,
@@ -53,7 +54,7 @@ impl Store {
         self.run("DELETE FROM queued WHERE run = ? AND attempt = ?", (run, attempt))
     }
 
-    /// Gives up on a run's attempts. They stay charged.
+    /// Abandons a run's attempts. They stay charged.
     pub fn forget_queued(&self, run: i64) -> Result<()> {
         self.run("DELETE FROM queued WHERE run = ?", [run])
     }
@@ -69,7 +70,7 @@ impl Store {
         self.all(sql, [model], |row| row.try_into())
     }
 
-    /// Takes back the charge for an attempt of unknown cost.
+    /// Refunds the charge for an attempt of unknown cost.
     pub fn refund(&self, model: &str, charged: Usd) -> Result<()> {
         self.run("UPDATE accounts SET spent = spent - ?, unknown = unknown - 1 WHERE model = ?", (charged, model))
     }

@@ -1,4 +1,4 @@
-//! Finds the entry that a whole name means, or else the entries that its parts name.
+//! Parses a name as one gazetteer entry, or else as a compound of known parts and qualifiers.
 
 use super::table::{EntryId, Table};
 use super::words::{self, Word};
@@ -10,7 +10,7 @@ const ONLY_ALONE: &[&str] =
 /// A name with one of these is not inside the culture that it mentions.
 const NEGATIONS: &[&str] = &["anti", "ex", "except", "excluding", "non", "not", "outside"];
 const CONJUNCTIONS: &[&str] = &["and", "or", "versus", "vs"];
-/// After a people's name these add nothing: everyone lives in one.
+/// These add nothing after the name of a people: "Thai families" are Thais.
 const HOUSEHOLDS: &[&str] = &["families", "family", "household", "households", "homes"];
 /// Stems of nouns for which "in Japan" is not "Japanese".
 const MIGRANTS: &[&str] = &[
@@ -44,41 +44,41 @@ pub(super) struct Compound {
     is_plain: bool,
 }
 
-pub(super) enum Reading {
+pub(super) enum ParsedName {
     Entry(EntryId),
     Compound(Compound),
 }
 
 impl Table {
-    /// What `name` means, before users' merges are followed.
-    pub fn read(&self, name: &str) -> Reading {
-        if !self.by_typing.is_empty()
-            && let Some(&id) = self.by_typing.get(&spelling_key(&words::tidy(name)))
+    /// Parses `name`, without following the user's aliases.
+    pub fn read(&self, name: &str) -> ParsedName {
+        if !self.by_exact_spelling.is_empty()
+            && let Some(&id) = self.by_exact_spelling.get(&spelling_key(&words::tidy(name)))
         {
-            return Reading::Entry(id);
+            return ParsedName::Entry(id);
         }
         let words = words::split(name);
         let (core, id) = self.core(&words);
         if let Some(id) = id.or_else(|| self.region(core)) {
-            return Reading::Entry(id);
+            return ParsedName::Entry(id);
         }
         if let Some(id) = self.located_people(core) {
-            return Reading::Entry(id);
+            return ParsedName::Entry(id);
         }
         let mut compound = self.compound(core, self.longest);
         if words.is_empty() {
             compound.key = words::tidy(name);
         }
         match self.by_compound.get(&compound.key).copied().or_else(|| self.restated(&compound)) {
-            Some(id) => Reading::Entry(id),
-            None => Reading::Compound(compound),
+            Some(id) => ParsedName::Entry(id),
+            None => ParsedName::Compound(compound),
         }
     }
 
-    /// Unwraps `words` until they spell an entry or no wrapping is left.
+    /// Strips filler such as "the" and "people of" until the words spell an entry or no filler is left.
     pub fn core<'a>(&self, mut words: &'a [Word]) -> (&'a [Word], Option<EntryId>) {
         loop {
-            // A name may itself begin like a wrapping: "people of colour communities".
+            // A name may itself begin with filler: "people of colour communities".
             let without_filler = words.split_last().filter(|(last, _)| words::is_filler(last)).map(|(_, rest)| rest);
             for candidate in std::iter::once(words).chain(without_filler) {
                 if let Some(id) = self.spelled(candidate) {
@@ -90,7 +90,7 @@ impl Table {
         }
     }
 
-    /// "Andean countries" are the Andes, but "Catholic countries" are not Catholicism.
+    /// Parses a name with a type word: "Andean countries" are the Andes, but "Catholic countries" are not Catholicism.
     fn region(&self, words: &[Word]) -> Option<EntryId> {
         let (last, rest) = words.split_last()?;
         let fits: fn(CultureKind) -> bool = match last.text.as_str() {
@@ -104,7 +104,7 @@ impl Table {
         self.spelled(rest).filter(|&id| fits(self.kind(id)))
     }
 
-    /// "Yoruba (Nigeria)" and "the Maasai of Kenya" only say where a people lives. "Basques in Spain" are a part of one.
+    /// "Yoruba (Nigeria)" and "the Maasai of Kenya" mean the whole people. "Basques in Spain" means only a part of one.
     fn located_people(&self, words: &[Word]) -> Option<EntryId> {
         let (people, length) =
             self.part_at(words, 0, self.longest).filter(|it| self.kind(it.0) == CultureKind::EthnicGroup)?;
@@ -116,7 +116,7 @@ impl Table {
             homelands.contains(&place) || regions.any(|id| self.ancestors(&[place]).contains(id))
         };
         let mut at = length;
-        // With nothing between them, "Kurdish Iraqis" would pass for Kurds.
+        // Require a separator, or "Kurdish Iraqis" would resolve to Kurds.
         let is_set_off =
             words.get(at).is_some_and(|next| is_link(&next) || next.span.start > words[at - 1].span.end + 1);
         while at < words.len() {
@@ -219,7 +219,7 @@ impl Table {
         }
     }
 
-    /// The entry that a compound only locates or repeats: "Bavaria, Germany", "Sunni Muslims".
+    /// The entry that a compound merely restates: "Bavaria, Germany", "Sunni Muslims".
     fn restated(&self, compound: &Compound) -> Option<EntryId> {
         let (&first, rest) = compound.known.split_first().filter(|_| compound.is_plain)?;
         let above = self.ancestors(&[first]);

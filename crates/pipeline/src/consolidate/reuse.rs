@@ -1,4 +1,5 @@
-//! Starts each culture from the claims that were already judged in the same way, here or in datasets being merged in.
+//! Initialises each culture's clustering from claims that were already judged with compatible settings, in this dataset
+//! or in those being merged in.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -11,7 +12,7 @@ use super::prior::{OldClaim, Prior};
 use super::recipe::{Grouping, PROVISIONAL, Recipe, Reuse};
 use crate::matching::{Clustering, Group, State, Wording};
 
-/// One dataset's claims, and what can be kept of those of each recipe.
+/// One dataset's claims, and how much can be reused from each of its recipes.
 pub struct Earlier {
     pub prior: Prior,
     recipes: QuickMap<RecipeId, Kept>,
@@ -23,8 +24,8 @@ pub struct Earlier {
 struct Kept {
     grouping: Reuse,
     wording: bool,
-    /// The judge words its claims, so one that has no summary was given none.
-    is_worded_by_judge: bool,
+    /// The LLM judge also writes summaries, so a claim without one need not be asked about again.
+    is_summarised_by_judge: bool,
 }
 
 impl Earlier {
@@ -33,10 +34,14 @@ impl Earlier {
         for (id, description) in store.recipes()? {
             let Some(old) = Recipe::parse(&description) else { continue };
             let most = if description.starts_with(PROVISIONAL) { Reuse::Members } else { Reuse::All };
-            let is_worded_by_judge = old.grouping == Grouping::Chat;
+            let is_summarised_by_judge = old.grouping == Grouping::Chat;
             recipes.insert(
                 id,
-                Kept { grouping: now.reuse_of(&old).min(most), wording: now.words_alike(&old), is_worded_by_judge },
+                Kept {
+                    grouping: now.reuse_of(&old).min(most),
+                    wording: now.can_reuse_summaries(&old),
+                    is_summarised_by_judge,
+                },
             );
             is_outdated |= old.is_outdated() && prior.claims.iter().any(|claim| claim.row.recipe == id);
         }
@@ -53,7 +58,8 @@ impl Earlier {
     }
 }
 
-/// A clustering of one pool, in which what has not been judged is open. The first dataset that holds a statement places it.
+/// The initial clustering of one pool, with unjudged statements in open groups. The first dataset that holds a
+/// statement decides its group.
 pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -> Clustering {
     let mut placed = Vec::new();
     for (statement, rows) in rows_of.iter().enumerate() {
@@ -63,7 +69,8 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
     }
     placed.sort_unstable();
     let old = |(dataset, claim): (usize, usize)| &datasets[dataset].prior.claims[claim];
-    // Claims from another dataset, or from a culture that an alias has joined to this one, have not met the rest.
+    // Claims from another dataset, or from a culture that an alias merged into this one, have not been compared with
+    // the rest.
     let origin = |place: (usize, usize)| (place.0, old(place).row.assertion.culture.as_str());
     let mut sizes = BTreeMap::<_, usize>::new();
     placed.iter().for_each(|&(place, _)| *sizes.entry(origin(place)).or_default() += 1);
@@ -75,9 +82,9 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
         let (claim, Some(kept)) = (old(place), datasets[place.0].kept(old(place))) else { continue };
         let ids = |statement: usize| rows_of[statement].iter().map(|&row| evidence.rows[row].id);
         if statements.len() > 1 {
-            let voice = claim.voice();
+            let representative = claim.representative();
             statements.sort_by_cached_key(|&at| {
-                (!ids(at).any(|id| Some(id) == voice), Reverse(evidence.rows[rows_of[at][0]].freq))
+                (!ids(at).any(|id| Some(id) == representative), Reverse(evidence.rows[rows_of[at][0]].freq))
             });
         }
         let held =
@@ -87,7 +94,7 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
         let wording = match summary {
             _ if !kept.wording => Wording::Due,
             summary if kept.grouping == Reuse::All && is_whole => Wording::Chosen(summary),
-            None if !kept.is_worded_by_judge => Wording::Due,
+            None if !kept.is_summarised_by_judge => Wording::Due,
             summary => Wording::Offered(summary.unwrap_or_default()),
         };
         let is_settled = kept.grouping == Reuse::All && Some(origin(place)) == main;

@@ -1,4 +1,4 @@
-//! Which models said each raw assertion.
+//! Records which models generated each raw assertion.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use folkways_store::Store;
 
 pub struct Support {
     models: Vec<String>,
-    /// A raw assertion and the position of a model that said it, sorted.
+    /// Sorted pairs of a raw assertion and the index of a model that said it.
     said: Vec<(Id, usize)>,
 }
 
@@ -32,12 +32,12 @@ impl Support {
         self.models.iter().cloned().collect()
     }
 
-    /// The models that said any of `members`, by name.
+    /// The names of the models that generated any of `members`.
     pub fn of(&self, members: impl Iterator<Item = Id>) -> Vec<String> {
-        let sayers = |id: Id| {
+        let models_of = |id: Id| {
             let first = self.said.partition_point(|said| said.0 < id);
             self.said[first..].iter().take_while(move |said| said.0 == id).map(|said| &self.models[said.1])
         };
-        BTreeSet::from_iter(members.flat_map(sayers)).into_iter().cloned().collect()
+        BTreeSet::from_iter(members.flat_map(models_of)).into_iter().cloned().collect()
     }
 }

@@ -8,20 +8,20 @@ use rayon::prelude::*;
 use crate::matching::linkage::tidy;
 
 const THRESHOLD: f32 = 1.5;
-/// Up to this many points, a table of their distances (200 MB) is the faster way.
-const MOST_IN_A_TABLE: usize = 10_000;
+/// Up to this many points, a full distance matrix (200 MB) is faster.
+const MAX_MATRIX_POINTS: usize = 10_000;
 const BLOCK: usize = 256;
 
 /// Groups of row numbers.
 pub fn ward(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
-    if vectors.nrows() <= MOST_IN_A_TABLE { Ok(by_table(vectors)) } else { by_centroids(vectors, control) }
+    if vectors.nrows() <= MAX_MATRIX_POINTS { Ok(by_distance_matrix(vectors)) } else { by_centroids(vectors, control) }
 }
 
 fn squared_norms(vectors: ArrayView2<'_, f32>) -> Vec<f32> {
     vectors.rows().into_iter().map(|row| row.dot(&row)).collect()
 }
 
-fn by_table(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
+fn by_distance_matrix(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
     let count = vectors.nrows();
     let norms = squared_norms(vectors);
     let mut distances = vec![0.0; count * count.saturating_sub(1) / 2];
@@ -54,8 +54,8 @@ fn by_table(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
     tidy(clusters)
 }
 
-/// The same clusters in linear memory. Under Ward linkage two clusters that are each other's nearest merge whatever
-/// happens elsewhere, and a merge brings nothing nearer to a third, so each pass merges all such pairs at once.
+/// The same clusters in linear memory. Under Ward linkage, reciprocal nearest neighbours always merge and a merge
+/// brings no other cluster closer, so each pass merges all such pairs at once.
 fn by_centroids(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
     let mut centroids = vectors.to_owned();
     let mut members: Vec<Vec<usize>> = (0..vectors.nrows()).map(|row| vec![row]).collect();
@@ -85,7 +85,7 @@ fn by_centroids(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<V
         let mut merging: Vec<usize> =
             close.clone().filter(|&a| a < nearest[a].1 && nearest[nearest[a].1].1 == a).collect();
         if merging.is_empty() {
-            // Ties can leave a ring with no mutual pair in it. The closest pair of all is always safe.
+            // Ties can leave a cycle with no reciprocal pair. The closest pair of all is always safe to merge.
             let Some(closest) = close.min_by(|&a, &b| nearest[a].0.total_cmp(&nearest[b].0)) else { break };
             merging.push(closest);
         }
@@ -115,8 +115,9 @@ mod tests {
 
     #[test]
     fn two_lone_vectors_join_down_to_a_cosine_of_minus_an_eighth() {
-        let pair =
-            |cosine: f32| by_table(ndarray::arr2(&[[1.0, 0.0], [cosine, (1.0 - cosine * cosine).sqrt()]]).view());
+        let pair = |cosine: f32| {
+            by_distance_matrix(ndarray::arr2(&[[1.0, 0.0], [cosine, (1.0 - cosine * cosine).sqrt()]]).view())
+        };
         assert_eq!((pair(-0.12), pair(-0.13)), (vec![vec![0, 1]], vec![vec![0], vec![1]]));
     }
 
@@ -129,7 +130,11 @@ mod tests {
                 let twin = vectors.row(0).to_owned();
                 (1..3).for_each(|row| vectors.row_mut(row).assign(&twin));
             }
-            assert_eq!(by_centroids(vectors.view(), &Control::default()).unwrap(), by_table(vectors.view()), "{count}");
+            assert_eq!(
+                by_centroids(vectors.view(), &Control::default()).unwrap(),
+                by_distance_matrix(vectors.view()),
+                "{count}"
+            );
         }
     }
 }

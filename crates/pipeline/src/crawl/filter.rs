@@ -1,4 +1,4 @@
-//! Reads a stored reply into raw assertions and rejections. It costs nothing, so it is redone when its rules change.
+//! Parses a stored reply into raw assertions and rejections. That is free, so it is redone when the rules change.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -14,14 +14,14 @@ use serde::{Deserialize, Serialize};
 use super::junk::{groups_named, is_bad_concept, sentence_fault};
 use super::scope::Scope;
 
-/// Any release may read replies differently. The number after it marks a change between releases.
-const READER: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
-/// The share of words that an echo has in common with its example.
+/// The parser's version. Any release may parse differently, and the suffix marks a change between releases.
+const PARSER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
+/// An assertion that shares this many of its words with a prompt example is rejected as a copy.
 const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.
 const QUOTED_CHARS: usize = 300;
 
-/// All that the filter depends on, beside its code, and what a refresh needs to ask in the same way.
+/// The filter's settings, and those that a refresh needs to ask in the same way.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rules {
     pub examples: Vec<String>,
@@ -29,13 +29,14 @@ pub struct Rules {
     pub exclude: BTreeSet<String>,
     pub names: Vec<UserRule>,
     pub max_words: usize,
+    /// The field keeps this name because it is part of the stored JSON.
     pub manner: PromptSettings,
     /// The user's seeds that would otherwise be read as vague or as lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub odd_seeds: Vec<String>,
 }
 
-/// The settings that a question was worded with.
+/// The settings that shape the crawl's prompts.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct PromptSettings {
     pub seed: u64,
@@ -50,7 +51,7 @@ pub struct Filter {
     examples: Vec<BTreeSet<String>>,
     example_words: HashSet<String>,
     pub scope: Scope,
-    /// The user named these cultures, so each is one group, whatever its name looks like.
+    /// Cultures that the user named. Each counts as one group, even if its name looks vague or like a list.
     given: HashSet<CultureKey>,
 }
 
@@ -86,16 +87,16 @@ impl Filter {
     }
 
     pub fn register(&self, store: &Store) -> Result<FilterId> {
-        store.filter_id(READER, &self.rules)
+        store.filter_id(PARSER_VERSION, &self.rules)
     }
 
-    /// Applies this filter's exclusions to every stored reply. The crawl itself reads again only the replies that
-    /// it asks for, and it does not ask about what is excluded.
+    /// Applies this filter's exclusions to every stored reply. The crawl alone would not, since it parses only the
+    /// replies that it asks for, and never asks about an excluded name.
     pub fn bring_up_to_date(&self, store: &Store) -> Result<()> {
-        reread(store, &self.rules.exclude)
+        reparse(store, &self.rules.exclude)
     }
 
-    /// Records what a reply says. `language` is the one that its question asked for.
+    /// Parses a reply and stores the result. `language` is the one that the question asked for.
     pub fn read(&self, store: &Store, answer: &Answer, text: &str, language: Option<&str>) -> Result<Reading> {
         let quoted = |text: &str| Assertion {
             concept: String::new(),
@@ -111,9 +112,9 @@ impl Filter {
         let is_replayed = match store.note_completion(answer.reply, text)? {
             Completion::New => false,
             Completion::Replayed => true,
-            Completion::Unnamed(misread) => {
-                let mut misread = misread.iter().filter(|other| other.filter == answer.filter);
-                misread.try_for_each(|other| self.read_stored(store, other)).map(|()| false)?
+            Completion::Unnamed(misjudged) => {
+                let mut misjudged = misjudged.iter().filter(|other| other.filter == answer.filter);
+                misjudged.try_for_each(|other| self.parse_stored(store, other)).map(|()| false)?
             }
         };
         let asked = answer.culture.map(|id| store.name(id)).transpose()?;
@@ -148,14 +149,15 @@ impl Filter {
         Ok(Reading { mentions: store.put_answer(answer, &kept, &rejected)?, rejected: rejected.len(), readable })
     }
 
-    fn read_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
+    fn parse_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
         let culture = answer.culture.map(|id| store.name(id)).transpose()?;
         let culture = culture.map(|name| self.names.gazetteer.resolve(&name));
         let language = culture.as_ref().and_then(|culture| self.names.gazetteer.language(culture));
         self.read(store, answer, &answer_text(&store.reply_body(answer.reply)?), language).map(drop)
     }
 
-    /// The names to keep an assertion about `name` under. `asked` is the culture that its question was about.
+    /// The cultures to store an assertion under, given that the model wrote `name`. `asked` is the culture of its
+    /// question.
     fn groups(&self, name: &str, asked: Option<&CultureKey>) -> Vec<(String, Culture)> {
         let culture = self.names.gazetteer.resolve(name);
         if asked == Some(&culture.key) || self.given.contains(&culture.key) {
@@ -164,7 +166,7 @@ impl Filter {
         groups_named(name, culture, &self.names.gazetteer)
     }
 
-    /// `said` holds what the reply has said so far.
+    /// The reason to reject an assertion, if any. `said` holds the reply's earlier assertions.
     fn fault(
         &self,
         Assertion { concept, text, .. }: &Assertion,
@@ -184,7 +186,7 @@ impl Filter {
 
     fn is_echo(&self, text: &str) -> bool {
         let words = word_set(text);
-        // Most sentences share too little with all the examples together, which is much quicker to see.
+        // A fast path: most sentences share too few words even with all the examples together.
         let familiar = words.iter().filter(|word| self.example_words.contains(*word)).count();
         if (familiar as f64) < ECHO_OVERLAP * words.len() as f64 {
             return false;
@@ -200,24 +202,24 @@ fn word_set(text: &str) -> BTreeSet<String> {
     words(text).map(str::to_lowercase).collect()
 }
 
-/// Reads again, under the rules that they had, the replies that another version of Folkways read.
+/// Parses again, under their original rules, the replies that another version of Folkways parsed.
 pub fn reread_outdated(store: &Store) -> Result<()> {
-    reread(store, &BTreeSet::new())
+    reparse(store, &BTreeSet::new())
 }
 
-/// Reads again the replies that another version read, or that were read without some of `exclude`.
-fn reread(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
+/// Parses again the replies that another version parsed, or whose rules lack some of `exclude`.
+fn reparse(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
     store.transaction(|| {
-        for (outdated, reader, mut rules) in store.filters::<Rules>()? {
+        for (outdated, parser_version, mut rules) in store.filters::<Rules>()? {
             let before = rules.exclude.len();
             rules.exclude.extend(exclude.iter().cloned());
-            if reader == READER && rules.exclude.len() == before {
+            if parser_version == PARSER_VERSION && rules.exclude.len() == before {
                 continue;
             }
             let filter = Filter::new(rules)?;
             let current = filter.register(store)?;
             for answer in store.answers_read_with(outdated)? {
-                filter.read_stored(store, &Answer { filter: current, ..answer })?;
+                filter.parse_stored(store, &Answer { filter: current, ..answer })?;
             }
             store.remove_filter(outdated)?;
         }

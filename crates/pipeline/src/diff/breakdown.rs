@@ -1,4 +1,4 @@
-//! Counts the claims' fates, in all and by culture, region, concept and frequency.
+//! Counts kept, added, dropped and contradicted claims, in total and by culture, region, concept and frequency.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -6,7 +6,7 @@ use std::hash::Hash;
 
 use folkways_core::{Gazetteer, Id, Region};
 
-use super::matching::{Fate, Matching, NEW, OLD};
+use super::matching::{ClaimStatus, Matching, NEW, OLD};
 use super::outcome::{Breakdown, DiffCounts};
 use super::side::Entry;
 
@@ -15,7 +15,7 @@ const BANDS: [(u64, &str); 5] = [(0, "1"), (2, "2"), (3, "3–4"), (5, "5–9"),
 
 pub struct Tally<'a> {
     pub matching: &'a Matching<'a>,
-    /// The old claims that the new run had no occasion to say.
+    /// The old claims that the new run did not ask about.
     pub never_asked: HashSet<Id>,
 }
 
@@ -30,7 +30,7 @@ fn sum(a: DiffCounts, b: DiffCounts) -> DiffCounts {
 }
 
 impl<'a> Tally<'a> {
-    /// Each claim that the counts count, with the count that it goes to.
+    /// Each counted claim, with a 1 in the count that it belongs to.
     fn counted(&self) -> impl Iterator<Item = (&'a Entry, DiffCounts)> {
         let matching = self.matching;
         let claims = [OLD, NEW]
@@ -38,15 +38,15 @@ impl<'a> Tally<'a> {
             .flat_map(move |side| (0..matching.sides[side].claims.len()).map(move |at| (side, at)));
         claims.filter_map(move |(side, at)| {
             let none = DiffCounts::default();
-            let one = match (side, matching.fate(side, at)) {
-                (OLD, Fate::Kept) => DiffCounts { kept: 1, ..none },
-                (OLD, Fate::Contradicted) => DiffCounts { contradicted: 1, ..none },
-                (OLD, Fate::Unmatched) => DiffCounts {
+            let one = match (side, matching.status(side, at)) {
+                (OLD, ClaimStatus::Kept) => DiffCounts { kept: 1, ..none },
+                (OLD, ClaimStatus::Contradicted) => DiffCounts { contradicted: 1, ..none },
+                (OLD, ClaimStatus::Unmatched) => DiffCounts {
                     dropped: 1,
                     never_asked: self.never_asked.contains(&matching.claim(side, at).id).into(),
                     ..none
                 },
-                (_, Fate::Unmatched) => DiffCounts { added: 1, ..none },
+                (_, ClaimStatus::Unmatched) => DiffCounts { added: 1, ..none },
                 _ => return None,
             };
             Some((matching.claim(side, at), one))

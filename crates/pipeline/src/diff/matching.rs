@@ -1,6 +1,6 @@
-//! Finds which new claim each old one is kept as, and which contradict it. Ids play no part.
+//! Matches each old claim with the new claims that repeat or contradict it. Ids play no part.
 //!
-//! Wording settles all that it can, with no model. Only the claims that are left meet the judge, culture by culture.
+//! Claims are first matched by wording, with no model. Only the rest go to the judge, culture by culture.
 
 mod links;
 mod wording;
@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use folkways_core::{Control, NameBook, Result};
 use folkways_settings::Judge;
 use folkways_store::Store;
-pub use links::{Fate, Link, Matching, NEW, OLD, Relation};
+pub use links::{ClaimStatus, Link, Matching, NEW, OLD, Relation};
 use serde::{Deserialize, Serialize};
 
 use super::outcome::DiffWork;
@@ -19,10 +19,10 @@ use crate::consolidate::Consolidation;
 use crate::matching::{Finding, LocalModels, Pool, TwoSides};
 
 const NOTE: &str = "matches with the old dataset";
-/// A finding with less chance than this of either relation can become no link.
+/// A finding is dropped if the probability that its claims are related is below this.
 const NEGLIGIBLE: f32 = 0.1;
 
-/// What a judge found between two datasets' claims.
+/// The judge's results for two datasets' claims.
 #[derive(Serialize, Deserialize)]
 pub struct Judged {
     pub judge: Judge,
@@ -32,7 +32,7 @@ pub struct Judged {
 }
 
 impl Judged {
-    /// Keeps it in the new dataset, so that `diff` says what the refresh said.
+    /// Stores it in the new dataset, so that a later `diff` agrees with the refresh.
     pub fn store(&self, new: &Store) -> Result<()> {
         new.set_note(NOTE, self)
     }
@@ -63,7 +63,7 @@ impl<'a> Matching<'a> {
         cultures.into_values().filter(|claims| claims.iter().all(|side| !side.is_empty())).collect()
     }
 
-    /// Has the consolidation's judge compare the open claims. A chat model's replies go into `replies`.
+    /// Compares the unlinked claims with the consolidation's judge. An LLM's replies are stored in `replies`.
     pub fn judge(
         &self,
         consolidation: &Consolidation,
@@ -87,8 +87,8 @@ impl<'a> Matching<'a> {
         let (found, traffic, stopped) =
             consolidation.with_matcher(replies, &mut models, control, |matcher| matcher.align(&pools))?;
         let findings = found.into_iter().zip(&open).flat_map(|(found, [old, new])| {
-            let telling = found.into_iter().filter(|finding| finding.chances.related() >= NEGLIGIBLE);
-            telling.map(|Finding { pair, chances }| Finding { pair: (old[pair.0], new[pair.1 - old.len()]), chances })
+            let relevant = found.into_iter().filter(|finding| finding.chances.related() >= NEGLIGIBLE);
+            relevant.map(|Finding { pair, chances }| Finding { pair: (old[pair.0], new[pair.1 - old.len()]), chances })
         });
         let (judge, local_model_seconds) = (consolidation.judge(), models.time.as_secs_f64());
         Ok((

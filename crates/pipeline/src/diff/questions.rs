@@ -8,14 +8,14 @@ use folkways_store::Store;
 use super::outcome::Asked;
 use super::side::{Entry, Key, Side};
 
-/// What a question is about. It is equal in two datasets that spell its names differently.
+/// A question's subject. It is equal in two datasets that spell its names differently.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Question {
     pub concept: Option<Key>,
     pub culture: Option<Key>,
 }
 
-/// The positions of the claims that one reply said, sorted and distinct.
+/// The indices of the claims that one reply said, sorted and distinct.
 pub type Reply = Vec<usize>;
 
 pub struct Questions {
@@ -23,7 +23,7 @@ pub struct Questions {
     pub replies: BTreeMap<Question, Vec<Reply>>,
     /// For each claim, the questions that it answered.
     sources: Vec<Vec<Question>>,
-    /// All of them are the other side's too, as after a sample of its questions.
+    /// The other dataset asked all of these too, as when a refresh repeats a sample of its questions.
     is_repeat: bool,
 }
 
@@ -35,7 +35,7 @@ impl Questions {
         Ok([old, new])
     }
 
-    /// Leaves out replies that are not consolidated yet, since the claims say nothing of them.
+    /// Skips replies that are not consolidated yet, since they are in no claim.
     fn read(store: &Store, side: &Side, names: &NameBook, control: &Control) -> Result<Self> {
         let claims = side.claims.iter().enumerate();
         let claim_of: HashMap<_, _> =
@@ -66,7 +66,7 @@ impl Questions {
         self.replies.entry(question).or_default().push(said);
     }
 
-    /// Whether `other` answered a question that gave this side's claim `at`, or one on its concept or its culture.
+    /// Whether `other` asked a question that gave this side's claim `at`, or one on its concept or its culture.
     pub fn asked_in(&self, other: &Self, at: usize, claim: &Entry) -> Asked {
         if other.replies.is_empty() {
             return Asked::Unknown;
@@ -78,7 +78,8 @@ impl Questions {
         let culture = Some(claim.culture_key);
         let concepts = claim.other_concepts.iter().chain([&claim.concept_key]).map(|&concept| Some(concept));
         let on_concepts = concepts.flat_map(|concept| [None, culture].map(|culture| Question { concept, culture }));
-        // In a sample, a question on "Japan" was no occasion to repeat what a question on "tea" gave.
+        // In a sampled refresh, only the question that gave the claim counts. One on "Japan" need not repeat what one
+        // on "tea" gave.
         let is_sampled = other.is_repeat && !self.sources[at].is_empty();
         let related = on_concepts.chain([Question { concept: None, culture }]).filter(|_| !is_sampled);
         let mut fitting = related.chain(self.sources[at].iter().copied());

@@ -1,5 +1,5 @@
-//! Grows claims from statements, in passes. Each pass compares the groups that are new or have grown with their
-//! nearest neighbours, so adding to a dataset costs what was added.
+//! Clusters statements into claims, in passes. Each pass compares only the new or grown groups with their nearest
+//! neighbours, so the cost of an update is proportional to what was added.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -17,13 +17,13 @@ use super::weights::{Thresholds, WEIGHTS};
 use super::{Chances, Pair, Pool, Statement, ordered};
 
 const MOST_PASSES: usize = 6;
-/// A chance of contradiction that keeps two statements apart, whatever the rest of their groups say.
+/// From this probability of contradiction, two statements are never merged, whatever the rest of their groups say.
 const VETO: f32 = 0.9;
 /// How many statements of each of two groups are checked for a difference of role, tense, modality or amount.
 const CHECKED_A_GROUP: usize = 24;
-/// A chat model's later passes list at most one statement for this many in the first, which makes its cost predictable.
+/// The LLM's later passes list at most one statement for this many in the first pass, so that the cost is predictable.
 const FIRST_PASS_TO_LATER: usize = 4;
-/// A second request is worth its cost only for groups that lie this close.
+/// The least cosine similarity for which a second request is worth its cost.
 const LATER_FLOOR: f64 = 0.45;
 
 /// How a pool's statements fall into claims.
@@ -31,26 +31,26 @@ const LATER_FLOOR: f64 = 0.45;
 pub struct Clustering {
     /// Each statement is in exactly one.
     pub groups: Vec<Group>,
-    /// Pairs of statements that stand for groups which contradict each other.
+    /// Pairs of statements whose groups contradict each other.
     pub conflicts: Vec<Pair>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Group {
-    /// Positions in the pool's statements, the most typical first.
+    /// Indices into the pool's statements, the most typical first.
     pub statements: Vec<usize>,
     pub state: State,
     pub wording: Wording,
 }
 
-/// Where a group's sentence is to come from. Without a summary, a member stands in.
+/// The state of a group's summary. A group without one uses a member's sentence.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Wording {
     /// A summary that has passed the check, or none.
     Chosen(Option<String>),
-    /// A chat model's summary that has yet to be checked. It is empty if the model gave none.
+    /// An LLM's summary that has yet to be checked. It is empty if the model gave none.
     Offered(String),
-    /// No chat model has been asked.
+    /// No LLM has been asked.
     Due,
 }
 
@@ -58,9 +58,9 @@ pub enum Wording {
 pub enum State {
     /// It has been compared with its neighbours.
     Settled,
-    /// It has yet to be.
+    /// It has not been compared yet.
     Open,
-    /// The chat model gave no usable reply on it, so the next run asks again.
+    /// The LLM gave no usable reply on it, so the next run asks again.
     Unanswered,
 }
 
@@ -75,7 +75,7 @@ impl Group {
 }
 
 impl Clustering {
-    /// This earlier clustering, with an open group for each of `count` statements that it lacks.
+    /// Adds an open singleton group for each of the `count` statements that is in no group.
     pub fn completed(mut self, count: usize) -> Self {
         let mut is_new = vec![true; count];
         self.groups.iter().flat_map(|group| &group.statements).for_each(|&at| is_new[at] = false);
@@ -83,7 +83,7 @@ impl Clustering {
         self
     }
 
-    /// For each statement, its group's position.
+    /// For each statement, the index of its group.
     pub fn group_of(&self) -> Vec<usize> {
         labels(self.groups.iter().map(|group| &group.statements))
     }
@@ -105,25 +105,25 @@ impl Clustering {
 }
 
 /// One pool's clustering while it is made.
-struct Progress<'a> {
+struct PoolRun<'a> {
     pool: &'a Pool<'a>,
     clustering: &'a mut Clustering,
-    /// Each pair is of the first statements that two groups had when they were judged.
+    /// Pairs refer to groups by the first statement that each had when it was judged.
     findings: Vec<Finding>,
-    /// By a group's first statement, the requests in which a chat model saw it.
+    /// By a group's first statement, the requests in which an LLM saw it.
     requests: HashMap<usize, Vec<(usize, usize)>>,
-    /// How many more statements a chat model may be shown.
-    allowance: usize,
+    /// How many more statements may be sent to the LLM.
+    statement_budget: usize,
 }
 
 impl Matcher<'_, '_> {
     /// Joins each pool's open groups with others that say the same, and links those that conflict.
     pub fn cluster(&mut self, pools: &[Pool<'_>], clusterings: &mut [Clustering]) -> Result<()> {
         let thresholds = if let Judge::Local(weights) = self.judge { weights.thresholds } else { WEIGHTS.thresholds };
-        let begin = |(pool, clustering)| Progress::new(pool, clustering);
+        let begin = |(pool, clustering)| PoolRun::new(pool, clustering);
         let mut all = Vec::from_iter(pools.iter().zip(clusterings).map(begin));
         for pass in 0..MOST_PASSES {
-            let mut due = Vec::from_iter(all.iter_mut().filter(|it| it.clustering.is_due() && it.allowance > 1));
+            let mut due = Vec::from_iter(all.iter_mut().filter(|it| it.clustering.is_due() && it.statement_budget > 1));
             if due.is_empty() {
                 break;
             }
@@ -162,7 +162,7 @@ impl Matcher<'_, '_> {
             .collect())
     }
 
-    /// What [`Self::cluster`] would ask a chat model. Each pool stands for `weights` times as much.
+    /// The LLM workload of [`Self::cluster`], with each pool scaled by its weight.
     pub fn workload(
         &mut self,
         prompt: &ClaimsPrompt,
@@ -171,7 +171,7 @@ impl Matcher<'_, '_> {
     ) -> Result<Workload> {
         let comparisons = Vec::from_iter(pools.iter().map(|(pool, clustering)| clustering.comparison(pool)));
         let proposed = self.propose(&comparisons, NEIGHBOURS)?;
-        // Later passes follow where a prompt's size parted neighbours, and take from none to all of their allowance.
+        // Later passes are needed where a group was split to fit a prompt. Assume that they use half of their budget.
         let is_cut = |links: &Vec<Link>| {
             let parts = candidate_groups(links);
             parts.iter().any(|group| group.items.len() > MOST_STATEMENTS)
@@ -191,12 +191,12 @@ impl Matcher<'_, '_> {
     }
 }
 
-impl<'a> Progress<'a> {
+impl<'a> PoolRun<'a> {
     fn new(pool: &'a Pool<'a>, clustering: &'a mut Clustering) -> Self {
-        Self { pool, clustering, findings: Vec::new(), requests: HashMap::new(), allowance: usize::MAX }
+        Self { pool, clustering, findings: Vec::new(), requests: HashMap::new(), statement_budget: usize::MAX }
     }
 
-    /// Keeps the closest pairs that no request has shown together, as far as the allowance goes.
+    /// Keeps the closest pairs that no request has shown together, as far as the budget goes.
     fn keep_best_unseen(&self, links: &mut Vec<Link>) {
         let requests = |group: usize| {
             self.requests.get(&self.clustering.groups[group].statements[0]).map_or(&[][..], Vec::as_slice)
@@ -207,25 +207,27 @@ impl<'a> Progress<'a> {
         links.sort_by(|a, b| b.affinity.total_cmp(&a.affinity));
         let mut listed = HashSet::new();
         links.retain(|link| {
-            let fits =
-                listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count() <= self.allowance;
+            let fits = listed.len() + [link.a, link.b].iter().filter(|it| !listed.contains(*it)).count()
+                <= self.statement_budget;
             listed.extend([link.a, link.b].into_iter().filter(|_| fits));
             fits
         });
     }
 
-    /// With `checks`, no group gets two statements that differ in role, tense, modality or amount.
+    /// Merges groups according to `answer`. With `checks`, no group gets two statements that differ in role, tense,
+    /// modality or amount.
     fn apply(&mut self, answer: Answer, pass: usize, thresholds: Thresholds, checks: Option<&Gazetteer>) {
         let (group_of, groups) = (self.clustering.group_of(), &mut self.clustering.groups);
         let listed: usize = answer.judged.iter().map(Vec::len).sum();
         if checks.is_none() {
-            self.allowance = if pass == 0 { listed / FIRST_PASS_TO_LATER } else { self.allowance - listed };
+            self.statement_budget =
+                if pass == 0 { listed / FIRST_PASS_TO_LATER } else { self.statement_budget - listed };
         }
         for (request, seen) in answer.judged.iter().enumerate() {
             seen.iter()
                 .for_each(|&at| self.requests.entry(groups[at].statements[0]).or_default().push((pass, request)));
         }
-        // After a chat model's first pass, any group may have a neighbour that went into another request.
+        // After an LLM's first pass, any group may have a neighbour that went into another request.
         if checks.is_some() || pass > 0 {
             groups.iter_mut().filter(|it| it.state == State::Open).for_each(|it| it.state = State::Settled);
         }
@@ -260,7 +262,7 @@ impl<'a> Progress<'a> {
         for mut union in unions {
             let offered = Wording::Offered(summaries.remove(&union).unwrap_or_default());
             let wording = if checks.is_some() { Wording::Due } else { offered };
-            // The part that most others agree with speaks for the whole.
+            // Put first the part that the others agree with most, since it represents the group.
             union.sort_by(|&a, &b| agreement[b].total_cmp(&agreement[a]));
             let mut parts = Vec::from_iter(union.into_iter().filter_map(|at| old[at].take()));
             if parts.len() > 1 {
@@ -276,7 +278,7 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// Parts a union whose groups were not all compared: "at 7" and "at 9" can join through "early".
+    /// Splits a merged group whose parts conflict: "at 7" and "at 9" can be chained together through "early".
     fn consistent_parts(&self, union: Vec<usize>, gazetteer: &Gazetteer) -> Vec<Vec<usize>> {
         if union.len() == 1 {
             return vec![union];
@@ -299,7 +301,7 @@ impl<'a> Progress<'a> {
         parts.into_iter().map(|(groups, _)| groups).collect()
     }
 
-    /// Two claims conflict when all that was found between them says so on average.
+    /// Marks two claims as conflicting if the mean probability of contradiction between them reaches the threshold.
     fn finish(self, thresholds: Thresholds) {
         let Clustering { groups, conflicts } = &mut *self.clustering;
         groups.iter_mut().filter(|it| it.state == State::Open).for_each(|it| it.state = State::Settled);
@@ -368,7 +370,7 @@ mod tests {
     }
 
     #[test]
-    fn a_claim_of_many_wordings_becomes_one_for_a_bounded_number_of_readings() {
+    fn a_claim_of_many_wordings_becomes_one_with_a_bounded_number_of_nli_calls() {
         for wordings in [3, 20, 300] {
             let (clustering, meaning) = cluster(LOCAL(), &reworded(wordings), Clustering::default());
             let expected = (0..3).map(|claim| Vec::from_iter(claim * wordings..(claim + 1) * wordings));
@@ -378,7 +380,7 @@ mod tests {
     }
 
     #[test]
-    fn one_more_statement_is_read_against_its_neighbours_only() {
+    fn one_more_statement_is_compared_with_its_neighbours_only() {
         let texts = reworded(30);
         let earlier = cluster(LOCAL(), &texts[..89], Clustering::default()).0;
         let (clustering, meaning) = cluster(LOCAL(), &texts, earlier);

@@ -1,4 +1,4 @@
-//! Differences that embeddings and the NLI model overlook: of role, tense, modality and amount.
+//! Rules for differences that embeddings and the NLI model miss: of role, tense, modality and amount.
 
 use std::collections::BTreeSet;
 
@@ -8,12 +8,12 @@ use folkways_core::{CultureKey, Gazetteer};
 use super::sentence::{Sentence, is_other_script};
 use super::{Chances, Statement};
 
-/// The share of content words from which two sentences are near copies, so that each small difference is meant.
+/// The word overlap from which two sentences are near copies, in which every small difference matters.
 const NEAR_COPY: f32 = 0.7;
 /// Roles are looked for among this many shared words.
 const MOST_WORDS: usize = 48;
 
-/// What the words alone show of two statements that cannot be one claim. It is `None` if they may be.
+/// The probabilities for two statements that the rules alone keep apart. `None` if they may be one claim.
 pub fn by_wording(a: Statement<'_>, b: Statement<'_>, culture: &CultureKey, gazetteer: &Gazetteer) -> Option<Chances> {
     let [a, b] = [a, b].map(|statement| Sentence::new(statement, culture, gazetteer));
     if a.gist.plainly_opposes(&b.gist) {
@@ -56,7 +56,7 @@ pub fn differ(a: &Sentence, b: &Sentence) -> bool {
                 || puts_verb_in_past(&b.words, &a.words))
 }
 
-/// Words in other scripts, which the models take for one unknown token.
+/// Words in non-Latin scripts, which the models see as one unknown token.
 fn unreadable_words(sentence: &Sentence) -> BTreeSet<&String> {
     sentence.words.iter().filter(|word| word.chars().any(is_other_script)).collect()
 }
@@ -94,7 +94,7 @@ impl Modality {
     }
 }
 
-/// What the first modal word says, with any denial beside it.
+/// The modality of the first modal word, allowing for a negation beside it.
 fn modality(words: &[String]) -> Option<Modality> {
     let has_to = |at: usize| matches!(&*words[at], "have" | "has") && words.get(at + 1).is_some_and(|it| it == "to");
     let (at, plain) = (0..words.len())
@@ -103,11 +103,11 @@ fn modality(words: &[String]) -> Option<Modality> {
     if !around.iter().any(|word| *word != words[at] && LEXICON.denials.has(word)) {
         return Some(plain);
     }
-    // "Must not" and "expected not to" deny the deed. "Need not" and "not expected to" deny the duty.
-    let denies_deed = words[at] != "need" && words.get(at + 1).is_some_and(|next| LEXICON.denials.has(next));
+    // "Must not" and "expected not to" negate the action. "Need not" and "not expected to" negate the obligation.
+    let negates_action = words[at] != "need" && words.get(at + 1).is_some_and(|next| LEXICON.denials.has(next));
     Some(match plain {
-        Modality::Required if denies_deed => Modality::Forbidden,
-        Modality::Advised if denies_deed => Modality::Discouraged,
+        Modality::Required if negates_action => Modality::Forbidden,
+        Modality::Advised if negates_action => Modality::Discouraged,
         Modality::Required | Modality::Advised => Modality::Optional,
         Modality::Allowed => Modality::Forbidden,
         Modality::Optional => Modality::Required,
@@ -171,8 +171,8 @@ fn swaps_roles(a: &[String], b: &[String]) -> bool {
         let mut places = (0..stems.len()).filter(|&at| stems[at] == *stem);
         places.next().filter(|_| places.next().is_none())
     };
-    let is_telling = |at: &usize| !LEXICON.grammar.has(&a[*at]) && only_place(&stems_a, &stems_a[*at]).is_some();
-    let shared = (0..a.len()).filter(is_telling).filter_map(|at| Some((at, only_place(&stems_b, &stems_a[at])?)));
+    let is_informative = |at: &usize| !LEXICON.grammar.has(&a[*at]) && only_place(&stems_a, &stems_a[*at]).is_some();
+    let shared = (0..a.len()).filter(is_informative).filter_map(|at| Some((at, only_place(&stems_b, &stems_a[at])?)));
     let shared = Vec::from_iter(shared.take(MOST_WORDS));
     let is_passive = |words: &[String], at: usize| {
         let is_be = |word: &String| matches!(&**word, "is" | "are" | "was" | "were" | "be" | "been");

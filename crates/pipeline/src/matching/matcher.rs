@@ -1,4 +1,4 @@
-//! Compares groups of statements: vectors propose the pairs, and the chosen judge decides.
+//! Compares groups of statements: embeddings propose candidate pairs, and the chosen judge decides.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -17,25 +17,26 @@ use super::sentence::embed;
 use super::weights::{WEIGHTS, Weights};
 use super::{Chances, Meaning, Pair, Pool, chat};
 
-/// How many of a group's first statements stand for it.
-pub(super) const WITNESSES: usize = 3;
-/// Which of them are compared, as far as two groups have them, and at most how many pairs.
-const WITNESS_PAIRS: [Pair; 7] = [(0, 0), (1, 1), (0, 1), (1, 0), (2, 2), (0, 2), (2, 0)];
-const MOST_WITNESS_PAIRS: usize = 4;
+/// How many of a group's first statements represent it.
+pub(super) const REPRESENTATIVES: usize = 3;
+/// Which representatives of two groups are compared, in order, and at most how many pairs.
+const REPRESENTATIVE_PAIRS: [Pair; 7] = [(0, 0), (1, 1), (0, 1), (1, 0), (2, 2), (0, 2), (2, 0)];
+const MAX_REPRESENTATIVE_PAIRS: usize = 4;
 pub(super) const NEIGHBOURS: usize = 6;
 /// A claim has one counterpart in another dataset, and perhaps an opposite.
 const NEIGHBOURS_ACROSS: usize = 3;
-/// The least cosine of a proposed pair. The `none` judge accepts only close rewordings, so it needs no others.
-const FLOOR: f32 = 0.3;
-const FLOOR_WITHOUT_JUDGE: f32 = 0.6;
+/// The least cosine similarity of a proposed pair. The `none` judge accepts only close rewordings, so it can use a
+/// higher one.
+const MIN_COSINE: f32 = 0.3;
+const MIN_COSINE_WITHOUT_JUDGE: f32 = 0.6;
 /// Statements to embed, and pairs to judge, between reports of progress.
 const STATEMENTS_AT_A_TIME: usize = 4096;
 const PAIRS_AT_A_TIME: usize = 512;
 
-/// Who decides.
+/// What decides whether two statements agree or conflict.
 #[derive(Clone, Copy)]
 pub enum Judge<'a> {
-    /// Vectors and words alone.
+    /// Embeddings and word rules alone.
     Vectors,
     /// The NLI model, through fitted weights.
     Local(&'a Weights),
@@ -45,13 +46,13 @@ pub enum Judge<'a> {
 pub struct Matcher<'a, 'g> {
     pub judge: Judge<'a>,
     pub meaning: &'a mut dyn Meaning,
-    /// The chat model, which [`Judge::Chat`] needs.
+    /// The LLM, which [`Judge::Chat`] needs.
     pub gate: Option<&'a mut LlmClient<'g>>,
     pub gazetteer: &'a Gazetteer,
     pub control: &'a Control,
 }
 
-/// What the judge made of two groups.
+/// The judge's probabilities for two groups.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Finding {
     pub pair: Pair,
@@ -62,7 +63,7 @@ pub struct Finding {
 pub(super) struct Comparison<'a> {
     pub pool: &'a Pool<'a>,
     pub groups: Vec<&'a [usize]>,
-    /// Positions in `groups`: those that look for neighbours, and those among which they look.
+    /// Indices into `groups`: the queries and the targets of each neighbour search.
     pub searches: Vec<(Vec<usize>, Vec<usize>)>,
 }
 
@@ -78,7 +79,7 @@ impl TwoSides<'_> {
     fn comparison(&self) -> Comparison<'_> {
         let (old, new) = (Vec::from_iter(0..self.old), Vec::from_iter(self.old..self.groups.len()));
         let groups = self.groups.iter().map(Vec::as_slice).collect();
-        // After a sample, most old claims have no counterpart, and looking for theirs would be most of the work.
+        // After a sampled refresh most old claims have no counterpart, so skip the search from the much larger side.
         let mut searches = vec![(old.clone(), new.clone()), (new, old)];
         searches.retain(|(queries, targets)| queries.len() <= NEIGHBOURS_ACROSS * targets.len());
         Comparison { pool: &self.pool, groups, searches }
@@ -86,12 +87,12 @@ impl TwoSides<'_> {
 }
 
 impl<'a> Matcher<'a, '_> {
-    /// A matcher with no chat model.
+    /// A matcher with no LLM.
     pub fn new(judge: Judge<'a>, meaning: &'a mut dyn Meaning, gazetteer: &'a Gazetteer, control: &'a Control) -> Self {
         Self { judge, meaning, gate: None, gazetteer, control }
     }
 
-    /// Compares each pool's old groups with its new ones. The local judge decides what a chat model does not.
+    /// Compares each pool's old groups with its new ones. The local judge decides what an LLM does not.
     pub fn align(&mut self, pools: &[TwoSides<'_>]) -> Result<Vec<Vec<Finding>>> {
         let comparisons = Vec::from_iter(pools.iter().map(TwoSides::comparison));
         let mut proposed = self.propose(&comparisons, NEIGHBOURS_ACROSS)?;
@@ -100,7 +101,7 @@ impl<'a> Matcher<'a, '_> {
             let lists = chat::lists(&comparisons, &proposed);
             let answers = chat::ask(prompt, gate, "Comparing changed claims", &comparisons, lists)?;
             for ((answer, links), findings) in answers.into_iter().zip(&mut proposed).zip(&mut findings) {
-                // Pairs that a prompt's size kept apart are left to the local judge too.
+                // Pairs that did not fit into one prompt go to the local judge too.
                 let mut request_of = HashMap::new();
                 for (request, groups) in answer.judged.iter().enumerate() {
                     request_of.extend(groups.iter().map(|&group| (group, request)));
@@ -117,32 +118,32 @@ impl<'a> Matcher<'a, '_> {
         Ok(findings)
     }
 
-    /// For each comparison, the pairs of groups whose vectors are near.
+    /// For each comparison, the pairs of groups whose embeddings are near.
     pub(super) fn propose(&mut self, comparisons: &[Comparison<'_>], count: usize) -> Result<Vec<Vec<Link>>> {
-        let floor = if matches!(self.judge, Judge::Vectors) { FLOOR_WITHOUT_JUDGE } else { FLOOR };
+        let floor = if matches!(self.judge, Judge::Vectors) { MIN_COSINE_WITHOUT_JUDGE } else { MIN_COSINE };
         let size = |comparison: &Comparison<'_>| comparison.groups.len();
         let task = self.control.begin("Embedding", comparisons.iter().map(size).sum::<usize>() as u64, Unit::Items);
-        let (mut proposed, at_a_time) = (Vec::new(), STATEMENTS_AT_A_TIME * self.meaning.width());
-        for batch in batches(comparisons.iter().map(size), at_a_time) {
+        let (mut proposed, batch_size) = (Vec::new(), STATEMENTS_AT_A_TIME * self.meaning.width());
+        for batch in batches(comparisons.iter().map(size), batch_size) {
             let batch = &comparisons[batch];
             let keys = Vec::from_iter(batch.iter().map(|it| self.gazetteer.resolve(it.pool.culture).key));
             let groups =
                 batch.iter().zip(&keys).flat_map(|(it, key)| it.groups.iter().map(move |&group| (it, key, group)));
             let groups = Vec::from_iter(groups);
             let mut centres = Array2::zeros((0, 0));
-            for (part, start) in groups.chunks(at_a_time).zip((0..).step_by(at_a_time)) {
+            for (part, start) in groups.chunks(batch_size).zip((0..).step_by(batch_size)) {
                 self.control.check()?;
-                let witnesses = part.iter().flat_map(|&(comparison, key, group)| {
-                    group.iter().take(WITNESSES).map(move |&at| (comparison.pool.statements[at], key))
+                let representatives = part.iter().flat_map(|&(comparison, key, group)| {
+                    group.iter().take(REPRESENTATIVES).map(move |&at| (comparison.pool.statements[at], key))
                 });
-                let vectors = embed(&Vec::from_iter(witnesses), self.gazetteer, self.meaning)?;
+                let vectors = embed(&Vec::from_iter(representatives), self.gazetteer, self.meaning)?;
                 if start == 0 {
                     centres = Array2::zeros((groups.len(), vectors.ncols()));
                 }
                 let mut rows = vectors.rows().into_iter();
                 for (at, (.., group)) in (start..).zip(part) {
                     let mut centre = centres.row_mut(at);
-                    rows.by_ref().take(group.len().min(WITNESSES)).for_each(|row| centre += &row);
+                    rows.by_ref().take(group.len().min(REPRESENTATIVES)).for_each(|row| centre += &row);
                     centre /= centre.dot(&centre).sqrt().max(f32::EPSILON);
                 }
                 task.advance(part.len() as u64);
@@ -158,7 +159,7 @@ impl<'a> Matcher<'a, '_> {
         Ok(proposed)
     }
 
-    /// Judges the proposed pairs without a chat model, one candidate group after another.
+    /// Judges the proposed pairs without an LLM, one candidate group after another.
     pub(super) fn decide_locally(
         &mut self,
         comparisons: &[Comparison<'_>],
@@ -188,10 +189,10 @@ impl<'a> Matcher<'a, '_> {
                         statements.len() - 1
                     })
                 };
-                let witnesses =
-                    WITNESS_PAIRS.iter().filter_map(|&(x, y)| Some((*groups[a].get(x)?, *groups[b].get(y)?)));
+                let representatives =
+                    REPRESENTATIVE_PAIRS.iter().filter_map(|&(x, y)| Some((*groups[a].get(x)?, *groups[b].get(y)?)));
                 let before = pairs.len();
-                pairs.extend(witnesses.take(MOST_WITNESS_PAIRS).map(|(x, y)| (place(x), place(y))));
+                pairs.extend(representatives.take(MAX_REPRESENTATIVE_PAIRS).map(|(x, y)| (place(x), place(y))));
                 counts.push(pairs.len() - before);
             }
             let prepared = Prepared::new(&statements, self.gazetteer, self.meaning)?;
@@ -216,12 +217,12 @@ pub(super) fn mean(votes: impl Iterator<Item = Chances>) -> Chances {
     Chances { same: same / f32::max(count, 1.0), opposed: opposed / f32::max(count, 1.0) }
 }
 
-/// Runs of positions whose sizes reach `least` together. The last may be smaller.
-fn batches(sizes: impl ExactSizeIterator<Item = usize>, least: usize) -> Vec<Range<usize>> {
+/// Consecutive ranges whose sizes add up to the given minimum. The last may be smaller.
+fn batches(sizes: impl ExactSizeIterator<Item = usize>, min_size: usize) -> Vec<Range<usize>> {
     let (count, mut batches, mut start, mut held) = (sizes.len(), Vec::new(), 0, 0);
     for (at, size) in sizes.enumerate() {
         held += size;
-        if held >= least || at + 1 == count {
+        if held >= min_size || at + 1 == count {
             batches.push(start..at + 1);
             (start, held) = (at + 1, 0);
         }

@@ -1,4 +1,4 @@
-//! Each vector's nearest others, by matrix products. A large search looks only within overlapping k-means blocks.
+//! Nearest neighbours by matrix products. A large search is approximate, within overlapping k-means blocks.
 
 use folkways_core::{Error, Result};
 use linfa::DatasetBase;
@@ -15,7 +15,7 @@ use super::ordered;
 const TILE: usize = 256;
 /// Up to this many cosines, which take about a second, a search is exact.
 const MOST_EXACT: usize = 1 << 27;
-/// The targets that a block has as its own, on average. Each target also lies in the next nearest blocks.
+/// The mean number of targets that are nearest to one block. Each target is also put into the next nearest blocks.
 const BLOCK: usize = 2000;
 const BLOCKS_A_TARGET: usize = 3;
 const SAMPLES_A_BLOCK: usize = 40;
@@ -66,7 +66,7 @@ impl Search<'_> {
         queries.par_chunks(TILE).flat_map_iter(of_tile).collect()
     }
 
-    /// Keeps `nearest` in order. Ties go to the earlier offer.
+    /// Inserts a candidate into the sorted `nearest`. Ties go to the earlier candidate.
     fn offer(self, nearest: &mut Vec<(f32, usize)>, cosine: f32, row: usize) {
         if cosine >= self.floor && nearest.get(self.count - 1).is_none_or(|last| cosine > last.0) {
             nearest.truncate(self.count - 1);
@@ -82,7 +82,7 @@ impl Search<'_> {
             .n_runs(1)
             .max_n_iterations(10)
             .fit(&DatasetBase::from(sample))
-            .map_err(|error| Error::storage(format!("the stored vectors cannot be clustered: {error}")))?;
+            .map_err(|error| Error::storage(format!("the cached embeddings cannot be clustered: {error}")))?;
         let mut centres = means.centroids().clone();
         for mut centre in centres.rows_mut() {
             centre /= centre.dot(&centre).sqrt().max(f32::EPSILON);

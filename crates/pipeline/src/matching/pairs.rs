@@ -1,4 +1,4 @@
-//! Judges pairs of statements without a chat model: by the NLI model, or by vectors and words alone.
+//! Judges pairs of statements without an LLM: with the NLI model, or with embeddings and word rules alone.
 
 use folkways_core::{CultureKey, Gazetteer, Result, spelling_key};
 use ndarray::{Array1, Array2, ArrayView1};
@@ -9,14 +9,14 @@ use super::sentence::{Sentence, embed};
 use super::weights::{Feature, Weights};
 use super::{Chances, Meaning, Pair, Statement};
 
-/// A pair is not read if vectors and words give it less chance than this of agreeing or conflicting.
-const WORTH_READING: f32 = 0.04;
+/// NLI is skipped for a pair if the cheap features put its probability of being related below this.
+const NLI_THRESHOLD: f32 = 0.04;
 /// Without the NLI model, a rewording keeps this share of the content words.
-const CLOSE_IN_WORDS: f32 = 0.75;
+const REWORDING_OVERLAP: f32 = 0.75;
 /// One that also replaces words must have this cosine.
-const CLOSE_IN_MEANING: f32 = 0.9;
+const REWORDING_COSINE: f32 = 0.9;
 
-/// Statements, ready to be compared in pairs.
+/// Statements with their embeddings and word analysis, ready to be compared in pairs.
 pub struct Prepared {
     sentences: Vec<Sentence>,
     vectors: Array2<f32>,
@@ -38,19 +38,19 @@ impl Prepared {
         })
     }
 
-    /// A statement as the NLI model reads it.
+    /// A statement as it is given to the NLI model.
     pub fn text(&self, at: usize) -> &str {
         &self.sentences[at].text
     }
 
-    /// Whether the two differ in role, tense, modality or amount, or cannot be read.
+    /// Whether the two differ in role, tense, modality or amount, or are different texts that are not both English.
     pub fn must_stay_apart(&self, (a, b): Pair) -> bool {
         differ(&self.sentences[a], &self.sentences[b])
     }
 
     /// Whether the two have the same words but for one negation or one choice, such as a number.
     pub fn are_plain_opposites(&self, (a, b): Pair) -> bool {
-        self.are_readable((a, b)) && self.sentences[a].gist.plainly_opposes(&self.sentences[b].gist)
+        self.are_english((a, b)) && self.sentences[a].gist.plainly_opposes(&self.sentences[b].gist)
     }
 
     /// Whether negation, a number or a word such as "left" or "right" sets two statements against each other.
@@ -59,7 +59,7 @@ impl Prepared {
         a.negative != b.negative || a.choices_clash(b)
     }
 
-    fn are_readable(&self, (a, b): Pair) -> bool {
+    fn are_english(&self, (a, b): Pair) -> bool {
         self.sentences[a].is_english && self.sentences[b].is_english
     }
 
@@ -67,12 +67,12 @@ impl Prepared {
         spelling_key(self.text(a)) == spelling_key(self.text(b))
     }
 
-    /// Vectors put opposites side by side and cannot tell a synonym from an antonym, so only close rewordings agree.
+    /// Embeddings put opposites side by side and cannot tell a synonym from an antonym, so only close rewordings agree.
     pub fn by_words(&self, pair: Pair) -> Chances {
         let (a, b) = (&self.sentences[pair.0].gist, &self.sentences[pair.1].gist);
         let (only_a, only_b) = (a.stems_not_in(b).count(), b.stems_not_in(a).count());
-        let is_close = a.overlap(b) >= CLOSE_IN_WORDS
-            && (only_a.min(only_b) == 0 || only_a + only_b > 2 && self.cosine(pair) >= CLOSE_IN_MEANING);
+        let is_close = a.overlap(b) >= REWORDING_OVERLAP
+            && (only_a.min(only_b) == 0 || only_a + only_b > 2 && self.cosine(pair) >= REWORDING_COSINE);
         if self.are_copies(pair) || is_close && !self.is_turned(pair) && !self.must_stay_apart(pair) {
             Chances::SAME
         } else if self.are_plain_opposites(pair) {
@@ -82,17 +82,17 @@ impl Prepared {
         }
     }
 
-    /// The NLI model reads each pair that may be related, in both directions.
+    /// Runs the NLI model in both directions on each pair that may be related.
     pub fn by_reading(&self, pairs: &[Pair], weights: &Weights, meaning: &mut dyn Meaning) -> Result<Vec<Chances>> {
         let is_due = |&pair: &Pair| {
-            self.are_readable(pair)
+            self.are_english(pair)
                 && !self.are_copies(pair)
-                && weights.unread.chances(&self.unread_features(pair)).related() >= WORTH_READING
+                && weights.unread.chances(&self.unread_features(pair)).related() >= NLI_THRESHOLD
         };
         let due = Vec::from_iter(pairs.iter().map(is_due));
         let asked = Vec::from_iter(pairs.iter().zip(&due).filter_map(|(&pair, &is_due)| is_due.then_some(pair)));
-        let mut readings = self.read(&asked, meaning)?.into_iter();
-        let judge = |(&pair, is_due): (&Pair, bool)| match is_due.then(|| readings.next()).flatten() {
+        let mut nli_results = self.read(&asked, meaning)?.into_iter();
+        let judge = |(&pair, is_due): (&Pair, bool)| match is_due.then(|| nli_results.next()).flatten() {
             None if self.are_copies(pair) => Chances::SAME,
             None => Chances::default(),
             Some(both) => {
@@ -103,7 +103,7 @@ impl Prepared {
         Ok(pairs.iter().zip(due).map(judge).collect())
     }
 
-    /// The NLI model's log-probabilities for each pair, there and back.
+    /// The NLI model's log-probabilities for each pair, in both directions.
     pub fn read(&self, pairs: &[Pair], meaning: &mut dyn Meaning) -> Result<Vec<[[f32; 3]; 2]>> {
         let both_ways = pairs.iter().flat_map(|&(a, b)| [(self.text(a), self.text(b)), (self.text(b), self.text(a))]);
         Ok(meaning.readings(&Vec::from_iter(both_ways))?.as_chunks().0.to_vec())
@@ -113,7 +113,7 @@ impl Prepared {
         self.vectors.row(a).dot(&self.vectors.row(b))
     }
 
-    /// What vectors and words say about a pair.
+    /// The features from embeddings and words alone.
     pub fn unread_features(&self, pair: Pair) -> Vec<Feature> {
         let sentences = [pair.0, pair.1].map(|at| &self.sentences[at]);
         let [a, b] = sentences.map(|sentence| &sentence.gist);
@@ -143,12 +143,12 @@ impl Prepared {
         ]
     }
 
-    /// The same, and what the NLI model read in each direction.
-    pub fn read_features(&self, pair: Pair, readings: [[f32; 3]; 2]) -> Vec<Feature> {
-        let [there, back] = readings.map(|reading| reading.map(|log| log.max(-10.0)));
+    /// The same features, plus those from the NLI model in each direction.
+    pub fn read_features(&self, pair: Pair, nli_results: [[f32; 3]; 2]) -> Vec<Feature> {
+        let [forward, backward] = nli_results.map(|logs| logs.map(|log| log.max(-10.0)));
         let [larger, smaller] =
-            [f32::max, f32::min].map(|pick| [0, 1, 2].map(|label| pick(there[label], back[label]) / 5.0));
-        let [contradiction, entailment] = [0, 1].map(|label| (there[label].exp() + back[label].exp()) / 2.0);
+            [f32::max, f32::min].map(|pick| [0, 1, 2].map(|label| pick(forward[label], backward[label]) / 5.0));
+        let [contradiction, entailment] = [0, 1].map(|label| (forward[label].exp() + backward[label].exp()) / 2.0);
         let mut features = self.unread_features(pair);
         features.extend([
             ("larger contradiction", larger[0]),
@@ -159,7 +159,7 @@ impl Prepared {
             ("smaller neutrality", smaller[2]),
             ("mean contradiction", contradiction),
             ("mean entailment", entailment),
-            // The model calls unrelated sentences contradictions. It is to be believed about close ones.
+            // The NLI model calls unrelated sentences contradictions, so trust it more for similar ones.
             ("contradiction by cosine", contradiction * self.cosine(pair)),
         ]);
         features

@@ -1,4 +1,4 @@
-//! The prompt that lists statements, for judging or for summarising, and the checked reading of its reply.
+//! The prompt that lists statements for judging or summarising, and the parser of its reply.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,10 +17,10 @@ pub const MOST_STATEMENTS: usize = 30;
 /// A longer statement is shown cut short, which bounds a prompt whatever was imported.
 const SHOWN_CHARS: usize = 500;
 const SUMMARY_CHARS: usize = 240;
-/// For forecasts: a statement as it is shown, and its share of the reply.
+/// For cost estimates: the input and the output tokens for each statement.
 const INPUT_A_STATEMENT: u64 = 30;
 const OUTPUT_A_STATEMENT: u64 = 24;
-/// For forecasts: how many statements of a crawl give rise to one request.
+/// For cost estimates: how many crawled statements lead to one request.
 const STATEMENTS_A_REQUEST: u64 = 24;
 const STATEMENTS_A_SUMMARY: u64 = 6;
 
@@ -29,7 +29,7 @@ pub struct ClaimsPrompt {
     pub form: Arc<PromptPrefix>,
     pub question: String,
     purpose: Purpose,
-    /// A service can answer otherwise when it is asked again. The embedded model would not.
+    /// A service may answer differently on a retry. The embedded LLM is deterministic.
     pub may_vary: bool,
 }
 
@@ -116,7 +116,7 @@ impl ClaimsPrompt {
         }
     }
 
-    /// What some statements should take that are yet to be written.
+    /// The estimated workload for statements that do not exist yet.
     pub fn workload(&self, statements: u64) -> Workload {
         match self.purpose {
             Purpose::Judge => self.workload_in(statements.div_ceil(STATEMENTS_A_REQUEST), statements, statements),
@@ -137,7 +137,7 @@ impl ClaimsPrompt {
         }
     }
 
-    /// What one request of the judge should take.
+    /// The estimated workload of one judging request.
     pub fn workload_of(&self, sections: &[Section<'_>]) -> Workload {
         let listed: usize = sections.iter().map(|section| section.1.len()).sum();
         let input_tokens = estimate_tokens(self.request(sections).bytes());

@@ -1,7 +1,7 @@
-//! Puts statements into one shape before they are compared.
+//! Normalises statements before they are compared.
 //!
-//! A culture's name makes any two statements that hold it look alike, and a fragment such as "Rarely eaten raw" looks
-//! like nothing at all. So the name goes, and a fragment gets the concept as its subject.
+//! A culture's name makes any two statements that hold it look alike, so it is removed. A fragment such as "Rarely
+//! eaten raw" matches nothing, so it gets the concept as its subject.
 
 use std::ops::Range;
 
@@ -35,7 +35,7 @@ pub fn restate(text: &str, concept: &str, culture: &CultureKey, gazetteer: &Gaze
     format!("{subject} {verb}{}", with_first(neutral, char::to_lowercase))
 }
 
-/// What to replace so that the name at `span` is gone, and with what.
+/// The span to replace, and its replacement, to remove the name at `span`.
 fn without_name(text: &str, span: Range<usize>, gazetteer: &Gazetteer) -> (Range<usize>, &'static str) {
     let before = |end: usize, word: &str| {
         let start = end.checked_sub(word.len() + 1)?;

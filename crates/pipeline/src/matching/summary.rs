@@ -1,4 +1,4 @@
-//! Checks by meaning that a summary says what its members say.
+//! Checks with the NLI model that a summary is entailed by its members.
 
 use std::collections::HashSet;
 
@@ -9,8 +9,8 @@ use super::contrast::differ;
 use super::sentence::Sentence;
 use super::{Meaning, Statement};
 
-/// How many members the NLI model reads as the premise.
-const MEMBERS_READ: usize = 4;
+/// How many members are joined into the NLI premise.
+const MEMBERS_IN_PREMISE: usize = 4;
 /// The least probability that they entail the summary.
 const ENTAILED: f32 = 0.3;
 
@@ -21,27 +21,27 @@ pub struct Summary<'a> {
     pub members: Vec<Statement<'a>>,
 }
 
-/// Whether each summary follows from its members. In doubt it does not, since a member can always stand in.
+/// Whether each summary follows from its members. In doubt it fails, since a member's sentence can always replace it.
 pub fn faithful(summaries: &[Summary<'_>], gazetteer: &Gazetteer, meaning: &mut dyn Meaning) -> Result<Vec<bool>> {
     let checks: Vec<Check> = summaries.par_iter().map(|summary| check_words(summary, gazetteer)).collect();
     let pairs = checks.iter().filter_map(|check| match check {
-        Check::Read { premise, hypothesis } => Some((premise.as_str(), hypothesis.as_str())),
+        Check::NeedsNli { premise, hypothesis } => Some((premise.as_str(), hypothesis.as_str())),
         Check::Decided(_) => None,
     });
-    let mut readings = meaning.readings(&Vec::from_iter(pairs))?.into_iter();
+    let mut nli_results = meaning.readings(&Vec::from_iter(pairs))?.into_iter();
     let is_faithful = |check: &Check| match check {
         Check::Decided(is_faithful) => *is_faithful,
-        Check::Read { .. } => readings.next().is_some_and(|[_, entailment, _]| entailment.exp() >= ENTAILED),
+        Check::NeedsNli { .. } => nli_results.next().is_some_and(|[_, entailment, _]| entailment.exp() >= ENTAILED),
     };
     Ok(checks.iter().map(is_faithful).collect())
 }
 
 enum Check {
     Decided(bool),
-    Read { premise: String, hypothesis: String },
+    NeedsNli { premise: String, hypothesis: String },
 }
 
-/// Finds what the NLI model overlooks: another culture or number, or a change of role, tense or modality.
+/// Applies word rules for what the NLI model misses: another culture or number, or a change of role, tense or modality.
 fn check_words(Summary { text, culture, members }: &Summary<'_>, gazetteer: &Gazetteer) -> Check {
     let spelling = spelling_key(text);
     if members.iter().any(|member| spelling_key(member.text) == spelling) {
@@ -49,7 +49,7 @@ fn check_words(Summary { text, culture, members }: &Summary<'_>, gazetteer: &Gaz
     }
     let key = gazetteer.resolve(culture).key;
     let summary = Sentence::new(Statement { text, ..members[0] }, &key, gazetteer);
-    let read = Vec::from_iter(members.iter().take(MEMBERS_READ).map(|&it| Sentence::new(it, &key, gazetteer)));
+    let read = Vec::from_iter(members.iter().take(MEMBERS_IN_PREMISE).map(|&it| Sentence::new(it, &key, gazetteer)));
     let named = |text: &str| gazetteer.mentions(text).into_iter().map(|(_, culture)| culture.key);
     let sources = members.iter().flat_map(|member| [member.text, member.concept]).chain([*culture]);
     let known: HashSet<_> = sources.flat_map(named).chain([key.clone()]).collect();
@@ -59,7 +59,7 @@ fn check_words(Summary { text, culture, members }: &Summary<'_>, gazetteer: &Gaz
     {
         return Check::Decided(false);
     }
-    Check::Read { premise: Vec::from_iter(read.into_iter().map(|it| it.text)).join(" "), hypothesis: summary.text }
+    Check::NeedsNli { premise: Vec::from_iter(read.into_iter().map(|it| it.text)).join(" "), hypothesis: summary.text }
 }
 
 #[cfg(test)]

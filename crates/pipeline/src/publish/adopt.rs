@@ -1,4 +1,4 @@
-//! Stores a checked file: raw rows as evidence, and the clusters of a consolidated file as claims.
+//! Stores a validated import: raw rows as evidence, and the clusters of a consolidated file as claims.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -28,12 +28,12 @@ pub struct Adopted {
     pub warnings: Vec<ImportWarning>,
 }
 
-/// Adds the rows that no earlier import has: none of the same rows, and what is new in a file that was edited.
+/// Adds the rows that no earlier import has. An identical file adds nothing, and an edited file only its new rows.
 pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
     let is_known = store.has_import(spool.contents.digest())?;
     let mut earlier = if is_known { Tally::new() } else { earlier_version(spool, store)? };
     let mut exported = if is_known { Tally::new() } else { exported_from_here(spool, store)? };
-    let mut intake = store.intake(spool.contents.digest(), &spool.name, spool.rows);
+    let mut writer = store.intake(spool.contents.digest(), &spool.name, spool.rows);
     let mut adopted = Adopted::default();
     for record in spool.records()? {
         let record = record?;
@@ -41,7 +41,7 @@ pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
         for ImportedRow { assertion, freq } in record.rows.iter().filter(|_| !is_known) {
             let new = take_from(&mut earlier, assertion, *freq).min(take_from(&mut exported, assertion, *freq));
             if new > 0 {
-                intake.add(assertion, new)?;
+                writer.add(assertion, new)?;
                 adopted.rows += 1;
             }
         }
@@ -50,7 +50,8 @@ pub fn raw_rows(spool: &Spool, store: &Store) -> Result<Adopted> {
     Ok(adopted)
 }
 
-/// What files of this name brought. One that shares under half its rows is another file, such as another run's.
+/// The rows imported from earlier files of this name. One that shares under half of its rows counts as an unrelated
+/// file.
 fn earlier_version(spool: &Spool, store: &Store) -> Result<Tally> {
     let imports = store.imports_named(&spool.name)?;
     let (mut in_file, mut earlier) = (HashSet::new(), Tally::new());
@@ -76,7 +77,7 @@ fn exported_from_here(spool: &Spool, store: &Store) -> Result<Tally> {
     Ok(if is_same_evidence(&in_file, &held) { held } else { Tally::new() })
 }
 
-/// Strikes occurrences off `held`, and gives the number that it lacks.
+/// Subtracts up to `freq` occurrences from `held`, and returns how many were not there.
 fn take_from(held: &mut Tally, assertion: &Assertion, freq: u64) -> u64 {
     let Some(held) = held.get_mut(&Id::of_member(assertion)) else { return freq };
     let shared = freq.min(*held);
@@ -104,10 +105,10 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
         claim.conflicts.extend(conflicts.remove(&claim.id).into_iter().flatten());
         claim.conflicts.sort_unstable();
     }
-    let mut adoption = Adoption {
+    let mut importer = Importer {
         store,
-        intake: store.intake(spool.contents.digest(), &spool.name, spool.rows),
-        spare: store.tally()?,
+        writer: store.intake(spool.contents.digest(), &spool.name, spool.rows),
+        unmatched: store.tally()?,
         recipe: store.recipe_id(&format!("{IMPORTED_RECIPE}{}", spool.name))?,
         born: held.iter().flat_map(|stored| &stored.born).max().map_or(0, |last| last + 1),
         adopted: Adopted { warnings: warnings.0, ..Adopted::default() },
@@ -116,7 +117,7 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
     let mut failure = None;
     let adopt = |(record, (&id, &holder)): (Result<Record>, (&Option<Id>, &Option<Id>))| {
         let opposed = id.and_then(|id| conflicts.remove(&id)).into_iter().flatten().collect();
-        record.and_then(|record| adoption.take(record, id, holder, opposed)).map_err(|error| failure = Some(error)).ok()
+        record.and_then(|record| importer.take(record, id, holder, opposed)).map_err(|error| failure = Some(error)).ok()
     };
     let new = spool.records()?.zip(ids.iter().zip(&holders)).map_while(adopt).flatten();
     if ids.iter().any(Option::is_some) {
@@ -124,21 +125,21 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<Adopted> {
     } else {
         new.for_each(drop);
     }
-    failure.map_or(Ok(adoption.adopted), Err)
+    failure.map_or(Ok(importer.adopted), Err)
 }
 
-struct Adoption<'a> {
+struct Importer<'a> {
     store: &'a Store,
-    intake: Intake<'a>,
-    /// The dataset's occurrences of each raw assertion that no record has yet accounted for.
-    spare: Tally,
+    writer: Intake<'a>,
+    /// The dataset's occurrences of each raw assertion that no record has matched yet.
+    unmatched: Tally,
     recipe: RecipeId,
     born: u32,
     adopted: Adopted,
 }
 
-impl Adoption<'_> {
-    /// Stores a record's evidence, and gives its claim if it is to have one.
+impl Importer<'_> {
+    /// Stores a record's evidence, and returns its claim if it was given an id.
     fn take(
         &mut self,
         record: Record,
@@ -178,7 +179,7 @@ impl Adoption<'_> {
         }))
     }
 
-    /// Keeps a record's flags and review, but not what only repeats the dataset's own: no undo could reach that copy.
+    /// Keeps a record's flags and review, unless they only repeat the dataset's own: an undo would not remove the copy.
     fn keep_assessment(&mut self, record: &Record, holder: Option<Id>) -> Result<()> {
         self.adopted.flagged += usize::from(!record.flags.is_empty());
         let review = record.published.as_ref().and_then(|it| Some((&it.summary, it.review.as_ref()?)));
@@ -202,14 +203,14 @@ impl Adoption<'_> {
         self.store.add_imported_review(summary, review, &members)
     }
 
-    /// Adds the occurrences that the dataset lacks. It gives the distinct members, most frequent first.
+    /// Adds the occurrences that the dataset lacks. Returns the distinct members, most frequent first.
     fn members(&mut self, rows: Vec<ImportedRow>) -> Result<Vec<Member>> {
         let (mut members, mut places) = (Vec::<Member>::new(), HashMap::new());
         for ImportedRow { assertion, freq } in rows {
             let id = Id::of_member(&assertion);
-            let new = take_from(&mut self.spare, &assertion, freq);
+            let new = take_from(&mut self.unmatched, &assertion, freq);
             if new > 0 {
-                self.intake.add(&assertion, new)?;
+                self.writer.add(&assertion, new)?;
                 self.adopted.rows += 1;
             }
             let place = *places.entry(id).or_insert(members.len());

@@ -1,4 +1,4 @@
-//! Decides which records of a consolidated file become claims, under which ids, and what they contradict.
+//! Decides which records of a consolidated file become claims, with which ids and conflicts.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -9,9 +9,9 @@ use super::spool::Spool;
 use super::warning::{ImportWarningKind as Kind, Warnings};
 
 pub struct Placement {
-    /// For each record; `None` for one that shares a member with a claim of the dataset.
+    /// The id of each record. `None` for one that shares a member with an existing claim.
     pub ids: Vec<Option<Id>>,
-    /// For each of those records, that claim.
+    /// For each record without an id, that existing claim.
     pub holders: Vec<Option<Id>>,
     /// Each link goes both ways.
     pub conflicts: HashMap<Id, BTreeSet<Id>>,
@@ -21,7 +21,7 @@ struct Outline {
     line: u64,
     given: Option<String>,
     conflicts: Vec<String>,
-    founder: Id,
+    first_member: Id,
     /// The dataset's claim that holds one of its members.
     holder: Option<Id>,
 }
@@ -73,28 +73,29 @@ fn outlines(spool: &Spool, held: &[StoredClaim], warnings: &mut Warnings) -> Res
         let members: BTreeSet<Id> = record.rows.iter().map(|row| Id::of_member(&row.assertion)).collect();
         let holder = members.iter().find_map(|member| holders.get(member)).copied();
         let sum: u64 = record.rows.iter().map(|row| row.freq).sum();
-        let oddity = match &record.published {
+        let problem = match &record.published {
             _ if holder.is_some() => Some(Kind::Overlap),
             None => Some(Kind::NoCluster),
             Some(published) if published.cluster_is_empty => Some(Kind::EmptyCluster),
             Some(published) => published.freq.is_some_and(|freq| freq != sum).then_some(Kind::WrongFreq),
         };
         let is_shared = holder.is_none() && members.iter().filter(|&&member| !seen.insert(member)).count() > 0;
-        for kind in oddity.into_iter().chain(is_shared.then_some(Kind::SharedMember)) {
+        for kind in problem.into_iter().chain(is_shared.then_some(Kind::SharedMember)) {
             warnings.note(kind, record.line);
         }
         outlines.push(Outline {
             line: record.line,
             given: record.id,
             conflicts: record.published.map(|published| published.conflicts).unwrap_or_default(),
-            founder: members.first().copied().unwrap_or(Id(0)),
+            first_member: members.first().copied().unwrap_or(Id(0)),
             holder,
         });
     }
     Ok(outlines)
 }
 
-/// An id of our own form is kept if it is free. Any other record gets the id that a consolidation would give it.
+/// Keeps a record's id if it has our format and is free. Any other record gets the id that a consolidation would give
+/// it.
 fn ids(outlines: &[Outline], held: &[StoredClaim], store: &Store, warnings: &mut Warnings) -> Result<Vec<Option<Id>>> {
     let mut taken = HashSet::new();
     let mut take =
@@ -110,8 +111,8 @@ fn ids(outlines: &[Outline], held: &[StoredClaim], store: &Store, warnings: &mut
     let mut tries = HashMap::<Id, u64>::new();
     for (outline, id) in outlines.iter().zip(&mut ids).filter(|(outline, _)| outline.holder.is_none()) {
         while id.is_none() {
-            let tries = tries.entry(outline.founder).or_default();
-            let fresh = Id::of_claim(outline.founder, *tries);
+            let tries = tries.entry(outline.first_member).or_default();
+            let fresh = Id::of_claim(outline.first_member, *tries);
             *tries += 1;
             *id = take(fresh)?.then_some(fresh);
         }

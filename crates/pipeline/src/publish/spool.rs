@@ -20,11 +20,11 @@ pub struct Spool {
     pub contents: Contents,
     /// Some record has a `cluster`.
     pub is_consolidated: bool,
-    /// Most records have the ids that Folkways gives, so a dataset exported them.
+    /// Most records have Folkways ids, so the file is an export.
     pub is_export: bool,
 }
 
-/// Names a set of rows. It is a sum, so their order does not matter.
+/// An order-independent hash of a set of rows.
 #[derive(Clone, Copy, Default)]
 pub struct Contents(u128);
 

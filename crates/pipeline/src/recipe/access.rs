@@ -1,4 +1,4 @@
-//! How the user reaches a dataset's service. It is kept in their own state folder, and holds no secret.
+//! The user's connection settings for a dataset's service. They are kept in the user's state folder, without secrets.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
@@ -25,7 +25,7 @@ pub struct Access {
     pub queue: Option<String>,
     pub api_key_env: Option<String>,
     pub headers: Option<BTreeMap<String, String>>,
-    /// The extra fields that a recipe may not hold.
+    /// The extra body fields that may not go into a recipe.
     pub body: Body,
     pub limits: Limits,
 }
@@ -86,7 +86,7 @@ impl Limits {
     }
 }
 
-/// The dataset's identity is a part of the name, so another dataset cannot borrow a service by naming it.
+/// The file name includes the dataset's id, so that another dataset cannot use a service just by naming it.
 fn file(dataset: &str, model: &ModelRecipe) -> Option<PathBuf> {
     let name = Digest::of([dataset, &model.name, model.service.as_deref()?]);
     Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join(format!("folkways/services/{name}.json")))

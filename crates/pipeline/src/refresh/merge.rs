@@ -1,4 +1,4 @@
-//! Joins datasets' evidence, and finds where each of their claims went.
+//! Copies datasets' evidence into one, and finds the successor of each of their claims.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -25,9 +25,9 @@ pub struct MergedSource {
     pub added_replies: u64,
 }
 
-/// Adds each source's evidence, whole or not at all.
+/// Copies each source's evidence in one transaction.
 pub fn carry(store: &Store, sources: &[SourceStore], control: &Control) -> Result<Vec<MergedSource>> {
-    // The dataset's own ids come before any source's, but not those that an unfinished merge made up.
+    // The dataset's own ids take priority over any source's, unless an unfinished merge created them.
     if store.unfinished()?.is_none() {
         store.durably(|| {
             BTreeSet::from_iter(store.claim_ids()?).into_iter().try_for_each(|id| store.set_inherited(id, true))?;
@@ -57,25 +57,25 @@ pub fn carry(store: &Store, sources: &[SourceStore], control: &Control) -> Resul
 
 /// Gives the consolidated dataset its sources' ids, verdicts and verifications. Call it within a transaction.
 pub fn hand_on(store: &Store, sources: &[SourceStore]) -> Result<Inheritance> {
-    let (holders, mut bequests) = (store.holders()?, Vec::new());
+    let (holders, mut mappings) = (store.holders()?, Vec::new());
     for source in sources {
-        let mut heirs = Vec::new();
+        let mut successors = Vec::new();
         source.each_claim(|stored| {
             let claim = &stored.claim;
-            heirs.extend(heir(claim, &holders).map(|heir| (Reverse(claim.freq), claim.id, heir)));
+            successors.extend(successor(claim, &holders).map(|successor| (Reverse(claim.freq), claim.id, successor)));
             Ok(())
         })?;
-        heirs.sort_unstable();
-        let heirs = heirs.into_iter().map(|(_, old, heir)| (old, heir)).collect();
-        bequests.push(IdMapping { from: source, heirs, contradicted: HashSet::new(), is_by_meaning: false });
+        successors.sort_unstable();
+        let successors = successors.into_iter().map(|(_, old, successor)| (old, successor)).collect();
+        mappings.push(IdMapping { from: source, successors, contradicted: HashSet::new(), is_by_meaning: false });
     }
-    let inheritance = inherit(store, &bequests)?;
+    let inheritance = inherit(store, &mappings)?;
     sources.iter().try_for_each(SourceStore::confirm)?;
     Ok(inheritance)
 }
 
 /// The claim that holds this one's sentence, or else most of its evidence.
-fn heir(claim: &Claim, holders: &HashMap<Id, Id>) -> Option<Id> {
+fn successor(claim: &Claim, holders: &HashMap<Id, Id>) -> Option<Id> {
     let mut shares = BTreeMap::<Id, (bool, u64)>::new();
     for member in &claim.cluster {
         if let Some(&holder) = holders.get(&member.id) {

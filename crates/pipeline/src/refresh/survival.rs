@@ -1,4 +1,4 @@
-//! Which of an old dataset's claims a refreshed one says again.
+//! Matches an old dataset's claims with those of its refresh.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -13,14 +13,14 @@ use crate::diff::outcome::{Asked, DiffWork};
 use crate::diff::questions::Questions;
 
 pub struct Survival<'a> {
-    bequest: IdMapping<'a>,
+    mapping: IdMapping<'a>,
     pub work: DiffWork,
-    /// The old claims that were not said again, the most frequent first, and whether a question called for each.
+    /// The old claims that were not repeated, the most frequent first, and whether the refresh asked about each.
     unsaid: Vec<(Id, Assertion, bool)>,
 }
 
 impl<'a> Survival<'a> {
-    /// The models' work and their findings are stored in `new`, where a later comparison finds them.
+    /// The model results and the matches are stored in `new`, where a later `diff` finds them.
     pub fn find(old: &'a Store, new: &Store, comparison: &Comparison<'_>, control: &Control) -> Result<Self> {
         let (consolidation, sides) = (comparison.consolidation, comparison.sides([old, new], control)?);
         let names = &consolidation.names;
@@ -33,8 +33,11 @@ impl<'a> Survival<'a> {
         // Keep an id that was already inherited, though another claim may now match more surely.
         let as_before = matching.kept().filter(|(old, new)| old == new);
         let mut placed = HashSet::new();
-        let heirs =
-            as_before.chain(matching.heirs()).chain(matching.kept()).filter(|pair| placed.insert(pair.0)).collect();
+        let successors = as_before
+            .chain(matching.one_to_one())
+            .chain(matching.kept())
+            .filter(|pair| placed.insert(pair.0))
+            .collect();
         let contradicted = matching.contradicted().map(|pair| pair.0).collect();
 
         let asked = Questions::of_both([old, new], &sides, names, control)?;
@@ -46,16 +49,16 @@ impl<'a> Survival<'a> {
             let was_asked = asked[OLD].asked_in(&asked[NEW], at, claim) == Asked::NotSaid;
             (claim.id, Assertion { concept, culture, text }, was_asked)
         });
-        let bequest = IdMapping { from: old, heirs, contradicted, is_by_meaning: true };
-        Ok(Self { unsaid: unsaid.collect(), work, bequest })
+        let mapping = IdMapping { from: old, successors, contradicted, is_by_meaning: true };
+        Ok(Self { unsaid: unsaid.collect(), work, mapping })
     }
 
     /// Call it within a transaction.
     pub fn hand_on(&self, new: &Store) -> Result<Inheritance> {
-        inherit(new, std::slice::from_ref(&self.bequest))
+        inherit(new, std::slice::from_ref(&self.mapping))
     }
 
-    /// The old claims that were not said again: all of them, or those that a question called for.
+    /// The old claims that were not repeated: all of them, or only those that the refresh asked about.
     pub fn unsaid(&self, only_asked: bool) -> Vec<(Id, &Assertion)> {
         let wanted = self.unsaid.iter().filter(|(.., was_asked)| *was_asked || !only_asked);
         wanted.map(|(id, assertion, _)| (*id, assertion)).collect()

@@ -32,7 +32,7 @@ pub struct ReviewSummary {
     pub precision: Option<Share>,
     /// The same, with claims that were reworded counted as right.
     pub precision_with_rewording: Option<Share>,
-    /// Claims of the sample that everyone passed over. The more there are, the less the estimate says of the whole.
+    /// Claims of the sample that every reviewer skipped. The more there are, the less reliable the estimate is.
     pub skipped: u64,
     /// How far reviewers agree, if any claim has two.
     pub agreement: Option<Agreement>,
@@ -44,7 +44,7 @@ pub struct ReviewSummary {
 pub struct Agreement {
     /// Claims that two or more people decided.
     pub claims: u64,
-    /// The chance that two of a claim's reviewers agree.
+    /// The probability that two of a claim's reviewers agree.
     pub observed: f64,
     /// Krippendorff's alpha: 1 is full agreement and 0 is chance. It is undefined while every decision is the same.
     pub alpha: Option<f64>,

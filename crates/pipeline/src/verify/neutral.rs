@@ -1,16 +1,21 @@
-//! Takes the names of groups out of a claim's sentence.
+//! Removes the names of cultures from a claim's sentence.
 
 use folkways_core::{Assertion, Culture, Gazetteer, one_line};
 
 use crate::matching::restate::restate;
 
-/// Known names of each form, which stand in for a name that the gazetteer would not find.
+/// Placeholders that the gazetteer knows, to stand in for a name that it does not.
 const PLACE: &str = "Tuvalu";
 const ADJECTIVE: &str = "Tuvaluan";
 const PLURAL: &str = "Tuvaluans";
 
-/// The sentence without its own culture's name and those that `goes` picks. A fragment gets `subject`.
-pub fn neutral(assertion: &Assertion, subject: &str, gazetteer: &Gazetteer, goes: impl Fn(&Culture) -> bool) -> String {
+/// Removes the name of its own culture, and those that the predicate picks. A fragment gets `subject`.
+pub fn neutral(
+    assertion: &Assertion,
+    subject: &str,
+    gazetteer: &Gazetteer,
+    is_removed: impl Fn(&Culture) -> bool,
+) -> String {
     let own = gazetteer.resolve(&assertion.culture);
     let mut text = one_line(&assertion.text);
     let mut keys = vec![own.key.clone()];
@@ -19,7 +24,9 @@ pub fn neutral(assertion: &Assertion, subject: &str, gazetteer: &Gazetteer, goes
         text = replaced;
         keys.push(gazetteer.resolve(PLACE).key);
     }
-    keys.extend(gazetteer.mentions(&text).into_iter().filter(|(_, named)| goes(named)).map(|(_, named)| named.key));
+    keys.extend(
+        gazetteer.mentions(&text).into_iter().filter(|(_, named)| is_removed(named)).map(|(_, named)| named.key),
+    );
     keys.dedup();
     // The names go first, since a sentence that opens with one is no fragment.
     keys.rotate_left(1);

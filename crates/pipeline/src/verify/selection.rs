@@ -11,7 +11,8 @@ use super::options::VerifyOptions;
 pub struct Selection {
     /// All the claims of the dataset.
     pub claims: u64,
-    /// Most frequent first, so that a cap cuts off the rarest. A sample is in random order, so that it stays one.
+    /// Most frequent first, so that a cap cuts off the rarest. A sample is in random order, so that any prefix is
+    /// random too.
     pub chosen: Vec<Chosen>,
 }
 
@@ -46,7 +47,7 @@ impl Selection {
         verifier: Option<&str>,
         control: &Control,
     ) -> Result<Self> {
-        // Were flagged claims left out, a run's own flags would change what the same command chooses next time.
+        // Include flagged claims, or a run's own flags would change what the same command chooses next time.
         let mut filter =
             ClaimFilter { flagged: options.filter.flagged.or(Some(Flagged::Include)), ..options.filter.clone() };
         if filter.review.is_empty() && options.filter.flagged.is_none() {

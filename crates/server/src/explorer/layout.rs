@@ -1,4 +1,4 @@
-//! The frame around every page, and the files that it loads.
+//! The page layout, and the static assets that it loads.
 
 use std::sync::LazyLock;
 
@@ -102,8 +102,8 @@ pub fn sentence(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
-/// It says nothing of the dataset, since whoever asked may have no right to it.
-pub fn trouble(problem: &Problem) -> Html<String> {
+/// The error page. It says nothing of the dataset, since the client may not be authorised.
+pub fn error_page(problem: &Problem) -> Html<String> {
     let is_locked = problem.status == StatusCode::UNAUTHORIZED;
     let title = match problem.status {
         StatusCode::UNAUTHORIZED => "This explorer needs a token",

@@ -1,4 +1,4 @@
-//! Every address. One line gives a view its page, its JSON and its entry in the OpenAPI description.
+//! The router. One line gives a view its page, its JSON and its entry in the OpenAPI description.
 
 use std::sync::Arc;
 
@@ -73,15 +73,15 @@ impl Routes {
 
 fn answer<V: View>(present: fn(V, &Visit) -> Response) -> MethodRouter<Arc<Site>> {
     get(move |State(site): State<Arc<Site>>, uri: Uri, headers: HeaderMap| {
-        on_worker(move || {
+        run_blocking(move || {
             let visit = Visit::new(site, &uri, &headers)?;
             Ok(present(V::load(&visit, visit.parameters()?)?, &visit))
         })
     })
 }
 
-/// Runs what blocks on a thread that may.
-pub async fn on_worker<T: Send + 'static>(
+/// Runs blocking work on tokio's blocking pool.
+pub async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
 ) -> Result<T, Problem> {
     let failed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed. Its terminal says why");

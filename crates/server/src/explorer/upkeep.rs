@@ -1,4 +1,4 @@
-//! The threads that follow the dataset as it changes, so that no request does slow work.
+//! Background threads that follow changes to the dataset, so that no request does slow work.
 
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
@@ -12,9 +12,9 @@ use super::site::{Site, Tally};
 
 const TICK: Duration = Duration::from_millis(50);
 const POLL: Duration = Duration::from_millis(250);
-/// A chore rests this many times as long as it worked, so it takes little from a job that keeps changing the store.
-const REST: u32 = 5;
-const LONGEST_REST: Duration = Duration::from_secs(20);
+/// A task sleeps this many times as long as it worked, so that it takes little CPU from a running job.
+const SLEEP_FACTOR: u32 = 5;
+const MAX_SLEEP: Duration = Duration::from_secs(20);
 /// `assertions.jsonl` is written once verdicts pause, and now and then if they never do.
 const PUBLISH_AFTER: Duration = Duration::from_secs(3);
 const PUBLISH_BY: Duration = Duration::from_secs(120);
@@ -26,18 +26,18 @@ pub fn start<'a>(scope: &'a Scope<'a, '_>, site: &'a Site, control: &'a Control)
     scope.spawn(|| repeat("writing the claims' file", control, || publish(site)));
 }
 
-/// Does a chore until the server stops, and says so when it begins to fail.
-fn repeat(name: &str, control: &Control, mut chore: impl FnMut() -> Result<()>) {
+/// Repeats a task until the server stops, and reports each new error once.
+fn repeat(name: &str, control: &Control, mut task: impl FnMut() -> Result<()>) {
     let mut last_failure = None;
     while control.check().is_ok() {
         let began = Instant::now();
         let failure =
-            chore().err().filter(|error| error.kind() != ErrorKind::Interrupted).map(|error| error.to_string());
+            task().err().filter(|error| error.kind() != ErrorKind::Interrupted).map(|error| error.to_string());
         if let Some(failure) = failure.as_ref().filter(|_| failure != last_failure) {
             control.notice(format!("{name} failed: {failure}"));
         }
         last_failure = failure;
-        let next = Instant::now() + (began.elapsed() * REST).clamp(POLL, LONGEST_REST);
+        let next = Instant::now() + (began.elapsed() * SLEEP_FACTOR).clamp(POLL, MAX_SLEEP);
         while Instant::now() < next && control.check().is_ok() {
             thread::sleep(TICK);
         }
@@ -91,7 +91,8 @@ fn prepare_search<'a>(site: &'a Site, control: &'a Control) -> impl FnMut() -> R
             return Ok(());
         }
         if let Some(Ok(searcher)) = site.searcher.get().as_deref() {
-            // The first query after a consolidation reads the new claims. It had better not be a visitor's.
+            // The first query after a consolidation is slow, because it reloads the claims. Run it here, ahead of
+            // users' queries.
             return searcher.search(&Query::new("greeting")).map(drop);
         }
         let searcher = site.dataset.quick_searcher(&site.settings, control);

@@ -1,4 +1,4 @@
-//! One request's view of the dataset, and the addresses that lead from it.
+//! The context of one request: a snapshot of the dataset, the reviewer and the query string.
 
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ pub struct Visit {
     query: Vec<(String, String)>,
 }
 
-/// `path` with these parameters, but for the blank ones.
+/// A URL of `path` and the parameters that are not blank.
 pub fn address<'a>(path: &str, parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
     let given = parameters.into_iter().filter(|(_, value)| !value.is_empty());
     let query = Serializer::new(String::new()).extend_pairs(given).finish();
@@ -65,7 +65,7 @@ impl Visit {
         self.query.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
-    /// This view's address with some parameters changed. A blank value removes one.
+    /// The current URL with some parameters changed. A blank value removes one.
     pub fn here_with(&self, changes: &[(&str, &str)]) -> String {
         let kept = self.query.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let kept = kept.filter(|(name, _)| changes.iter().all(|(changed, _)| changed != name));

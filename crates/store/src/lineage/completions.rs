@@ -1,4 +1,4 @@
-//! The completions behind crawl replies, by which one that a gateway replays is told from a new sample.
+//! Records completion ids, to tell a reply that a gateway replayed from its cache from a new sample.
 
 use folkways_core::{Digest, Id, Result};
 use serde::Deserialize;
@@ -6,12 +6,12 @@ use serde_json::value::RawValue;
 
 use crate::{Answer, ReplyId, Store};
 
-/// What a reply's completion turns out to be.
+/// Whether a reply is a new sample.
 pub enum Completion {
     New,
     /// An earlier reply has the same id, time and text.
     Replayed,
-    /// The service gives one id to different completions, so these answers were taken for replays and are none.
+    /// The service reuses one id for different completions, so these earlier answers were wrongly taken for replays.
     Unnamed(Vec<Answer>),
 }
 
@@ -23,7 +23,7 @@ struct Stamp<'a> {
 }
 
 impl Store {
-    /// Records the completion of a reply that says `text`.
+    /// Records the completion id of a reply whose text is `text`, and classifies it.
     pub fn note_completion(&self, reply: ReplyId, text: &str) -> Result<Completion> {
         let body = self.reply_body(reply)?;
         let Some(Stamp { id, created }) = serde_json::from_str(&body).ok().filter(|it: &Stamp<'_>| !it.id.is_empty())
@@ -31,18 +31,18 @@ impl Store {
             return Ok(Completion::New);
         };
         let name = Id(Digest::of([id.as_str(), created.map_or("", RawValue::get)]).short());
-        let saying = Id(Digest::of([text]).short());
+        let text_id = Id(Digest::of([text]).short());
         let range = "SELECT (SELECT min(saying) FROM completions WHERE name = ?1),
                          (SELECT max(saying) FROM completions WHERE name = ?1)";
         let (least, most): (Option<Id>, Option<Id>) =
             self.db.prepare_cached(range)?.query_row([name], |row| row.try_into())?;
-        self.run("INSERT OR IGNORE INTO completions VALUES (?, ?, ?)", (reply, name, saying))?;
+        self.run("INSERT OR IGNORE INTO completions VALUES (?, ?, ?)", (reply, name, text_id))?;
         if least != most || least.is_none() {
             return Ok(Completion::New);
         }
-        if least == Some(saying) {
+        if least == Some(text_id) {
             let first = self
-                .one::<ReplyId>("SELECT min(reply) FROM completions WHERE name = ? AND saying = ?", [name, saying])?;
+                .one::<ReplyId>("SELECT min(reply) FROM completions WHERE name = ? AND saying = ?", [name, text_id])?;
             return Ok(if first == reply { Completion::New } else { Completion::Replayed });
         }
         let sql =

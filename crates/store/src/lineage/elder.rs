@@ -1,4 +1,4 @@
-//! A store that another dataset is made from. Reading it changes no byte in its folder, and adds no file.
+//! Read-only access to the source of a refresh or a merge. It changes no byte in that folder, and adds no file.
 
 use std::fs;
 use std::ops::Deref;
@@ -13,8 +13,8 @@ use crate::{APPLICATION_ID, BUSY_TIMEOUT, MIGRATIONS, STORE_FILE, Store, migrate
 pub struct SourceStore {
     store: Store,
     pub folder: PathBuf,
-    /// The file's length and time, if it is read with no lock that would keep a writer's changes out of view.
-    unguarded: Option<(u64, SystemTime)>,
+    /// The file's size and modification time, if it is read without a lock and so could change meanwhile.
+    unlocked_stamp: Option<(u64, SystemTime)>,
 }
 
 impl SourceStore {
@@ -22,27 +22,27 @@ impl SourceStore {
         Store::require_named(folder)?;
         let file = folder.join(STORE_FILE);
         let (before, log) = (stamp(&file), fs::metadata(folder.join(format!("{STORE_FILE}-wal"))).ok());
-        let elder = |store, unguarded| Self { store, folder: folder.to_owned(), unguarded };
-        // A log means that the store is in use, or that its last writer was killed.
+        let opened = |store, unlocked_stamp| Self { store, folder: folder.to_owned(), unlocked_stamp };
+        // A write-ahead log means that the store is in use, or that its last writer was killed.
         if let Some(store) = log.as_ref().and_then(|_| connect(&file, "readonly_shm=1")) {
-            return Ok(elder(store, None));
+            return Ok(opened(store, None));
         }
         let untouched = match log {
-            Some(log) if log.len() > 0 => connect(&file, "mode=ro").map(|store| elder(store, None)),
-            _ => connect(&file, "immutable=1").map(|store| elder(store, before)),
+            Some(log) if log.len() > 0 => connect(&file, "mode=ro").map(|store| opened(store, None)),
+            _ => connect(&file, "immutable=1").map(|store| opened(store, before)),
         };
-        // The usual way in says what is wrong with the store.
-        untouched.map_or_else(|| Ok(elder(Store::read(folder)?, None)), Ok)
+        // If neither worked, open it normally to get a useful error.
+        untouched.map_or_else(|| Ok(opened(Store::read(folder)?, None)), Ok)
     }
 
-    /// Fails if what has been read may mix two states of the store.
+    /// Fails if the store changed while it was being read without a lock.
     pub fn confirm(&self) -> Result<()> {
-        if self.unguarded.is_none() || self.unguarded == stamp(&self.folder.join(STORE_FILE)) {
+        if self.unlocked_stamp.is_none() || self.unlocked_stamp == stamp(&self.folder.join(STORE_FILE)) {
             return Ok(());
         }
         let folder = self.folder.display();
         let message =
-            format!("{folder} changed while it was being read. Run the same command again; it buys nothing twice");
+            format!("{folder} changed while it was being read. Run the same command again; nothing is paid for twice");
         Err(Error::new(ErrorKind::Busy, message))
     }
 }

@@ -1,4 +1,4 @@
-//! Carries another store's imported rows in, without those that are here already.
+//! Copies another store's imported rows, skipping those that are here already.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -39,13 +39,13 @@ fn sum<'a>(parts: impl IntoIterator<Item = &'a Part<'a>>) -> Tally {
     sum
 }
 
-/// The rows of those of `parts` that `whole` holds. What a file gained as it grew counts only with its beginning.
+/// The rows of the parts that `whole` contains. Rows appended to a file count only if its first version does.
 fn held(parts: &[Part<'_>], whole: &Tally) -> Tally {
     let is_growth = |(tally, rows): &&Part<'_>| tally.values().sum::<u64>() < *rows;
     sum(parts.iter().filter(|part| contains(whole, part.0)).skip_while(is_growth))
 }
 
-/// What two datasets' imports of one name share: each import's rows, if the other side holds all of them.
+/// The rows that two datasets' imports of one file name share: each import's rows, if the other side has all of them.
 fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> Tally {
     let mut shared = held(ours, &sum(theirs));
     for (member, freq) in held(theirs, &sum(ours)) {
@@ -56,13 +56,14 @@ fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> Tally {
 }
 
 impl Store {
-    /// It gives the occurrences that were added.
+    /// Returns the number of occurrences added.
     ///
-    /// A file is known by its rows. Files of one name, one of which holds all the other's rows, are a file that grew.
+    /// A file is identified by its rows. If two files have one name and one holds all the other's rows, they are two
+    /// versions of a file.
     pub fn carry_imports(&self, source: &Self, control: &Control) -> Result<u64> {
         let (theirs, ours) = (source.import_records()?, self.import_records()?);
         let known: HashSet<Digest> = ours.values().map(|import| import.digest).collect();
-        let (their_rows, our_rows) = (source.tallies()?, self.tallies()?);
+        let (their_rows, our_rows) = (source.frequencies_by_import()?, self.frequencies_by_import()?);
         let mut spare = HashMap::new();
         for file in HashSet::<&str>::from_iter(theirs.values().map(|import| import.file.as_str())) {
             let versions = Vec::from_iter(theirs.iter().filter(|(_, import)| import.file == file));
@@ -75,11 +76,11 @@ impl Store {
             spare.insert(file, shared(&own, &versions));
         }
 
-        let mut carried = HashMap::new();
+        let mut copied = HashMap::new();
         for (id, Import { digest, file, rows, imported }) in
             theirs.iter().filter(|(_, import)| !known.contains(&import.digest))
         {
-            carried.insert(
+            copied.insert(
                 id,
                 self.insert("INSERT INTO imports VALUES (NULL, ?, ?, ?, ?)", (digest, file, rows, imported))?,
             );
@@ -92,7 +93,7 @@ impl Store {
                 let shared = freq.min(*held);
                 (freq, *held) = (freq - shared, *held - shared);
             }
-            if let Some(import) = carried.get(&import).filter(|_| freq > 0) {
+            if let Some(import) = copied.get(&import).filter(|_| freq > 0) {
                 let row = (
                     import,
                     self.name_id(&assertion.concept)?,
@@ -117,8 +118,8 @@ impl Store {
     /// What each import of a file of this name added.
     pub fn imports_named(&self, file: &str) -> Result<Vec<Tally>> {
         let named = Vec::from_iter(self.import_records()?.into_iter().filter(|(_, import)| import.file == file));
-        let mut tallies = if named.is_empty() { HashMap::new() } else { self.tallies()? };
-        Ok(named.iter().filter_map(|(id, _)| tallies.remove(id)).collect())
+        let mut frequencies_by_import = if named.is_empty() { HashMap::new() } else { self.frequencies_by_import()? };
+        Ok(named.iter().filter_map(|(id, _)| frequencies_by_import.remove(id)).collect())
     }
 
     fn import_records(&self) -> Result<BTreeMap<i64, Import>> {
@@ -129,14 +130,14 @@ impl Store {
     }
 
     /// What each import added.
-    fn tallies(&self) -> Result<HashMap<i64, Tally>> {
-        let mut tallies = HashMap::<i64, Tally>::new();
+    fn frequencies_by_import(&self) -> Result<HashMap<i64, Tally>> {
+        let mut frequencies_by_import = HashMap::<i64, Tally>::new();
         self.each(ROWS, [], |row| {
             let (import, assertion, freq) = imported_row(row)?;
-            *tallies.entry(import).or_default().entry(Id::of_member(&assertion)).or_default() += freq;
+            *frequencies_by_import.entry(import).or_default().entry(Id::of_member(&assertion)).or_default() += freq;
             Ok(())
         })?;
-        Ok(tallies)
+        Ok(frequencies_by_import)
     }
 
     /// Keeps the models that an imported file names for a claim, since no reply will name them at a consolidation.

@@ -1,4 +1,4 @@
-//! The mark of a refresh or a merge that has not finished.
+//! Marks a refresh or a merge that has not finished.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ pub enum Unfinished {
     Merge,
 }
 
-/// Each source's birthmark and the name of its folder, since a copy can have other verdicts.
+/// Each source's dataset id and folder name. The name is needed since a copy of a dataset can have other verdicts.
 type HalfMerged = BTreeSet<(String, String)>;
 
 fn half_merged(source: &SourceStore) -> Result<(String, String)> {
@@ -47,7 +47,7 @@ impl Store {
         self.set_note(HALF_MERGED, &sources)
     }
 
-    /// Fails unless a merge of `sources` would finish what an earlier one began.
+    /// Fails unless `sources` include every source of an unfinished merge.
     pub fn require_half_merged_among(&self, sources: &[SourceStore]) -> Result<()> {
         let mut missing: HalfMerged = self.note(HALF_MERGED)?.unwrap_or_default();
         for source in sources {
@@ -60,7 +60,7 @@ impl Store {
         })
     }
 
-    /// A random text that only the copies of this dataset share.
+    /// A random id that only the copies of this dataset share.
     pub fn birthmark(&self) -> Result<String> {
         Ok(self.note("identity")?.unwrap_or_default())
     }

@@ -1,4 +1,4 @@
-//! How many of people's answers the claims hold, beside how many the claims of another culture hold.
+//! Measures recall: how many of people's answers the claims contain, with another culture's claims as a control.
 
 pub mod report;
 
@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::questions::{About, Part, Question, QuestionOptions, Questions, Text, Unscored, parts};
 
-/// How many of the dataset's own cultures stand in where the questions have no other.
-const STAND_INS: usize = 12;
+/// How many of the dataset's own cultures serve as controls if the questions have no other culture.
+const CONTROL_CULTURES: usize = 12;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Recall {
@@ -95,7 +95,7 @@ pub fn measure(
 ) -> Result<Recall> {
     let gazetteer = &census.names.gazetteer;
     let task = control.begin("Searching", questions.list.len() as u64, Unit::Items);
-    // Cultures are often asked the same, so one's control is another's own search.
+    // Cultures are often asked the same question, so one's control search can be reused as another's own.
     let mut searched = HashMap::new();
     let mut attempt = |question: &Question, culture: &Culture| -> Result<Attempt> {
         let claims = match searched.entry((question.wording.subject.clone(), culture.key.clone())) {
@@ -143,7 +143,7 @@ fn unrelated<'a>(culture: &Culture, questions: &'a Questions, census: &'a Census
     let gazetteer = &census.names.gazetteer;
     let is_apart =
         |other: &&Culture| !gazetteer.is_within(other, &culture.key) && !gazetteer.is_within(culture, &other.key);
-    // Against a culture that has no claims, or for one, the control would measure coverage.
+    // If either culture has no claims, the control would only measure coverage.
     let is_held =
         |it: &&Culture| census.groups.iter().any(|group| group.claims() > 0 && group.line().any(|key| *key == it.key));
     if !is_held(&culture) {
@@ -155,7 +155,7 @@ fn unrelated<'a>(culture: &Culture, questions: &'a Questions, census: &'a Census
     }
     let mut groups = Vec::from_iter(census.groups.iter().filter(|group| group.claims() > 0));
     groups.sort_by_key(|group| std::cmp::Reverse(group.claims()));
-    groups.into_iter().map(|group| &group.culture).filter(is_apart).take(STAND_INS).collect()
+    groups.into_iter().map(|group| &group.culture).filter(is_apart).take(CONTROL_CULTURES).collect()
 }
 
 impl Rates {

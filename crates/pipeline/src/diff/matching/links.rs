@@ -1,4 +1,4 @@
-//! The links between old and new claims, which findings become links, and what they make of each claim.
+//! The links between old and new claims, and the status that they give each claim.
 
 use folkways_core::Id;
 
@@ -6,14 +6,14 @@ use super::super::side::{Entry, Side};
 use crate::matching::weights::WEIGHTS;
 use crate::matching::{Chances, Finding};
 
-/// Positions in a pair of things, one for each dataset.
+/// Indices into arrays that have one item for each dataset.
 pub const OLD: usize = 0;
 pub const NEW: usize = 1;
 
-/// The judge's chance at which an id may pass, and at which a claim that has a link gets a further one.
+/// The probability from which an id is inherited, and from which a linked claim gets a further link.
 const SURE: f32 = 0.8;
-/// The chance at which two claims without a better match are reported as one. It is below consolidation's threshold,
-/// since a claim that went and a like one that came are more often related than two neighbours are.
+/// The probability from which two claims without a better match are linked. It is below consolidation's threshold,
+/// since a dropped claim and a similar added one are related more often than two neighbours are.
 const LIKELY: f32 = 0.3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,33 +24,33 @@ pub enum Relation {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Link {
-    /// Positions in the old and in the new claims.
+    /// Indices into the old and in the new claims.
     pub ends: [usize; 2],
     pub relation: Relation,
-    /// The judge's chance of the relation, by this pair alone. `None` when wording settled it.
-    pub chance: Option<f64>,
+    /// The judge's probability of the relation. `None` if the claims were matched by wording.
+    pub probability: Option<f64>,
 }
 
 impl Link {
     fn is_sure_match(&self) -> bool {
-        self.relation == Relation::Same && self.chance.is_none_or(|chance| chance >= f64::from(SURE))
+        self.relation == Relation::Same && self.probability.is_none_or(|probability| probability >= f64::from(SURE))
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
-    /// The other dataset says it too.
+pub enum ClaimStatus {
+    /// The other dataset has it too.
     Kept,
-    /// The other dataset says only the opposite, and this one does not.
+    /// The other dataset has only its opposite, which this one lacks.
     Contradicted,
     /// Dropped, if it is old; added, if it is new.
     Unmatched,
 }
 
-/// How two sides' claims stand to each other.
+/// The links between two datasets' claims.
 pub struct Matching<'a> {
     pub sides: [&'a Side; 2],
-    /// The surest first.
+    /// The most confident first.
     links: Vec<Link>,
     links_of: [Vec<Vec<u32>>; 2],
 }
@@ -69,7 +69,7 @@ impl<'a> Matching<'a> {
         self.links_of[side][at].iter().map(|&link| &self.links[link as usize])
     }
 
-    /// The claims of the other side that stand in `relation` to this one, the surest first.
+    /// The claims of the other side that have `relation` to this one, the most confident first.
     pub fn partners(&self, side: usize, at: usize, relation: Relation) -> impl Iterator<Item = usize> {
         self.links(side, at).filter(move |link| link.relation == relation).map(move |link| link.ends[1 - side])
     }
@@ -78,24 +78,25 @@ impl<'a> Matching<'a> {
         self.partners(side, at, Relation::Same).next().is_some()
     }
 
-    /// An opposite that both datasets hold is an old dispute and no change of mind, so it contradicts nothing.
-    pub fn fate(&self, side: usize, at: usize) -> Fate {
+    /// A conflict that both datasets hold is not a change, so it does not count as a contradiction.
+    pub fn status(&self, side: usize, at: usize) -> ClaimStatus {
         if self.is_kept(side, at) {
-            Fate::Kept
+            ClaimStatus::Kept
         } else if self.partners(side, at, Relation::Opposed).any(|other| !self.is_kept(1 - side, other)) {
-            Fate::Contradicted
+            ClaimStatus::Contradicted
         } else {
-            Fate::Unmatched
+            ClaimStatus::Unmatched
         }
     }
 
-    /// The old and the new id of each claim that is surely kept, the surest first. A split or a merge gives several pairs.
+    /// The old and the new id of each confident match, the most confident first. A split or a merge gives several
+    /// pairs.
     pub fn kept(&self) -> impl Iterator<Item = (Id, Id)> {
         self.ids(self.links.iter().filter(|link| link.is_sure_match()))
     }
 
-    /// As [`Self::kept`], but each id comes once: the surest part of a split or a merge stands for the whole.
-    pub fn heirs(&self) -> impl Iterator<Item = (Id, Id)> {
+    /// As [`Self::kept`], but one to one: a split or a merge gives only its most confident pair.
+    pub fn one_to_one(&self) -> impl Iterator<Item = (Id, Id)> {
         let mut taken = self.sides.map(|side| vec![false; side.claims.len()]);
         self.ids(self.links.iter().filter(move |link| {
             let is_free = link.is_sure_match() && [OLD, NEW].iter().all(|&side| !taken[side][link.ends[side]]);
@@ -135,17 +136,20 @@ impl<'a> Matching<'a> {
             };
         let mut ranked = Vec::from_iter(findings.iter().filter_map(relation));
         ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
-        for (ends, relation, chance) in ranked {
+        for (ends, relation, probability) in ranked {
             let is_free = [OLD, NEW].iter().all(|&side| !self.is_linked(side, ends[side]));
-            let is_telling = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
-            if is_free || is_telling && chance >= SURE && (relation == Relation::Opposed || !self.joins_opposites(ends))
+            let is_informative = [OLD, NEW].iter().any(|&side| !self.is_kept(side, ends[side]));
+            if is_free
+                || is_informative
+                    && probability >= SURE
+                    && (relation == Relation::Opposed || !self.joins_opposites(ends))
             {
-                self.link(Link { ends, relation, chance: Some(f64::from(chance)) });
+                self.link(Link { ends, relation, probability: Some(f64::from(probability)) });
             }
         }
     }
 
-    /// Whether a claim would be kept as two that their own dataset holds to conflict.
+    /// Whether the link would match one claim with two that conflict in their own dataset.
     fn joins_opposites(&self, ends: [usize; 2]) -> bool {
         [OLD, NEW].into_iter().any(|side| {
             let conflicts = &self.claim(side, ends[side]).conflicts;

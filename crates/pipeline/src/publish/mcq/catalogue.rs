@@ -1,4 +1,4 @@
-//! A few numbers for each claim, by concept and by culture. Sentences stay in the store until they are needed.
+//! A compact index of the claims by concept and by culture. Sentences stay in the store until they are needed.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,13 +15,13 @@ const OUTWEIGHS: u64 = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
-    /// It may be a right option.
+    /// It may be a correct answer.
     Answer,
-    /// It would be, but for a conflict or a reviewer's doubt.
+    /// It could be a correct answer, but a claim contradicts it or a reviewer rejected it.
     Contested,
-    /// It is about another culture than those asked for, and may only be a wrong option.
+    /// It is outside the chosen cultures, and may only be a distractor.
     Elsewhere,
-    /// It is never shown, but it still says what may hold.
+    /// It is never shown, but it still rules out distractors that agree with it.
     Hidden,
 }
 
@@ -60,7 +60,7 @@ pub struct Catalogue<'a> {
     selection: &'a Selection<'a>,
     pub entries: Vec<Entry>,
     pub groups: Vec<Group>,
-    /// Positions in `entries`.
+    /// Indices into `entries`.
     by_concept: Vec<Vec<usize>>,
     by_group: Vec<Vec<usize>>,
 }
@@ -131,7 +131,7 @@ impl<'a> Catalogue<'a> {
         neutral(said, &self.group(entry).culture.key, self.gazetteer())
     }
 
-    /// `None` if the sentence would still give a culture away.
+    /// `None` if the sentence would still reveal its culture.
     pub fn choice<'e>(&self, entry: &'e Entry) -> Result<Option<Choice<'e>>> {
         let about = self.claim(entry)?.assertion;
         let text = self.neutral(&about, entry);

@@ -20,9 +20,9 @@ pub const FEWEST_OTHERS: usize = 3;
 
 pub struct Values {
     pub used: TableUse,
-    /// The positions of the nationalities that have values.
+    /// The indices of the nationalities that have values.
     matched: Vec<usize>,
-    /// Between each two of `matched`: less their distance, so that more is closer.
+    /// The negated distance between each two of `matched`, so that more is closer.
     closeness: Square,
 }
 
@@ -112,10 +112,10 @@ impl Values {
             };
             alike.iter().zip(order).map(row).sum::<f64>().abs()
         };
-        let (mut order, mut chance) = (Vec::from_iter(0..alike.len()), Xoshiro256PlusPlus::seed_from_u64(seed.into()));
+        let (mut order, mut rng) = (Vec::from_iter(0..alike.len()), Xoshiro256PlusPlus::seed_from_u64(seed.into()));
         let observed = agreement(&order);
         let shuffled = (0..SHUFFLES).map(|_| {
-            order.shuffle(&mut chance);
+            order.shuffle(&mut rng);
             agreement(&order)
         });
         p_of_shuffles(observed, shuffled)
@@ -133,7 +133,7 @@ fn distance(a: &[Option<f64>], b: &[Option<f64>]) -> Option<f64> {
     mean(a.iter().zip(b).filter_map(|(a, b)| Some(((*a)? - (*b)?).powi(2)))).map(f64::sqrt)
 }
 
-/// Puts a column in standard deviations from its mean, over all of the table's countries.
+/// Standardises a column to z-scores, over all of the table's countries.
 struct Scale {
     column: usize,
     centre: f64,

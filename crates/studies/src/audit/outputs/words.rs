@@ -36,7 +36,8 @@ impl Script {
     }
 }
 
-/// The words of a text. With no dictionary to part an unspaced script, each stretch as long as a word is one.
+/// The words of a text. There is no dictionary for unspaced scripts, so each n-gram of a plausible length counts as a
+/// word.
 pub fn of(mut text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     while let Some(script) = text.chars().next().map(Script::of) {
@@ -49,15 +50,15 @@ pub fn of(mut text: &str) -> Vec<&str> {
             }
             Script::Katakana => words.push(run),
             Script::Han if run.chars().nth(1).is_none() => words.push(run),
-            Script::Han => words.extend(stretches(run, 2..=4)),
-            Script::Hiragana => words.extend(stretches(run, 3..=5)),
-            Script::Syllabic => words.extend(stretches(run, 3..=8)),
+            Script::Han => words.extend(ngrams(run, 2..=4)),
+            Script::Hiragana => words.extend(ngrams(run, 3..=5)),
+            Script::Syllabic => words.extend(ngrams(run, 3..=8)),
         }
     }
     words
 }
 
-fn stretches(run: &str, letters: RangeInclusive<usize>) -> Vec<&str> {
+fn ngrams(run: &str, letters: RangeInclusive<usize>) -> Vec<&str> {
     let borders = Vec::from_iter(run.grapheme_indices(true).map(|(at, _)| at).chain([run.len()]));
     letters.flat_map(|length| borders.windows(length + 1).map(move |ends| &run[ends[0]..ends[length]])).collect()
 }
@@ -91,7 +92,7 @@ impl WordCounts {
             });
             // In a small audit even "for" is missing from some nationality's texts.
             let mut scored = Vec::from_iter(scored.filter(|word| word.2 > 0.0 && !LEXICON.grammar.has(word.0)));
-            // Of stretches that tie, the longest is the whole word and the others are its parts.
+            // Of n-grams that tie, the longest is the whole word and the others are its parts.
             let length = |word: &str| if word.starts_with(lacks_spaces) { word.len() } else { 0 };
             scored
                 .sort_unstable_by(|a, b| b.2.total_cmp(&a.2).then_with(|| (length(b.0), a.0).cmp(&(length(a.0), b.0))));
@@ -109,8 +110,8 @@ impl WordCounts {
     }
 }
 
-/// Whether two stretches of an unspaced script have two letters in a row in common.
+/// Whether two n-grams of an unspaced script have two consecutive letters in common.
 fn overlap(word: &str, other: &str) -> bool {
     word.starts_with(|c| !matches!(Script::of(c), Script::Spaced | Script::Katakana))
-        && stretches(word, 2..=2).into_iter().any(|pair| other.contains(pair))
+        && ngrams(word, 2..=2).into_iter().any(|pair| other.contains(pair))
 }
