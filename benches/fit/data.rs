@@ -34,10 +34,20 @@ impl Labelled {
     }
 }
 
-/// A pool for each culture of each file.
+/// The training data.
 pub fn cultures() -> Vec<Labelled> {
+    pools_of(&[include_str!("crawl.txt"), include_str!("statements.txt")])
+}
+
+/// Long, loosely related statements, on which no weight is fitted.
+pub fn wordy() -> Vec<Labelled> {
+    pools_of(&[include_str!("wordy.txt")])
+}
+
+/// A pool for each culture of each file.
+fn pools_of(files: &[&'static str]) -> Vec<Labelled> {
     let mut all = Vec::new();
-    for file in [include_str!("crawl.txt"), include_str!("statements.txt"), include_str!("wordy.txt")] {
+    for file in files {
         let (mut pools, mut concept, mut culture) = (BTreeMap::new(), None, "");
         for (claim, line) in lines(file).enumerate() {
             if let Some(header) = line.strip_prefix("# ") {

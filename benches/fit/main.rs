@@ -36,6 +36,7 @@ fn main() -> Outcome<()> {
     let mut models = Models::load(cache, nli)?;
     let weights = fit_judge(&mut models)?;
     report_near_copies(&weights, &mut models)?;
+    report_wordy(&weights, &mut models)?;
     report_summaries(&mut models)?;
     models.save()?;
     if other.is_none() {
@@ -132,6 +133,14 @@ fn report_near_copies(weights: &Weights, models: &mut Models) -> Outcome<()> {
         let shares = Vec::from_iter(joined.iter().map(|(kind, share)| format!("{kind} {:.2}", share.value())));
         println!("near copies that --judge {name} joins: {}", shares.join(", "));
     }
+    Ok(())
+}
+
+fn report_wordy(weights: &Weights, models: &mut Models) -> Outcome<()> {
+    let (all, mut score) = (data::wordy(), Score::default());
+    let pools = Vec::from_iter(all.iter().map(|truth| truth.pool.clone()));
+    all.iter().zip(cluster(Judge::Local(weights), &pools, models)?).for_each(|(truth, found)| score.add(truth, &found));
+    println!("wordy statements: {score}");
     Ok(())
 }
 

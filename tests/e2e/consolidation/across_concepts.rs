@@ -153,3 +153,18 @@ fn claims_added_one_by_one_are_stored_in_the_order_of_a_fresh_run() {
     consolidate(&fresh, NONE);
     assert_eq!(grown.claims(), fresh.claims());
 }
+
+#[test]
+fn wordy_statements_join_for_what_they_say_and_not_for_their_padding() {
+    let scratch = imported(&[
+        "abundance,Lebanon,In Lebanese culture preparing more food than the guests can eat is considered a sign of generosity and respect.,1",
+        "paying the bill,Lebanon,It is customary in Lebanon for friends to argue over who pays for the meal as a way of showing generosity.,1",
+        "coffee,Lebanon,Offering coffee to guests is a common practice in Lebanon and is considered a sign of hospitality and welcome.,1",
+        "visits,Lebanon,Lebanese hosts typically serve their visitors a cup of coffee as a gesture of welcome and hospitality.,1",
+    ]);
+    consolidate(&scratch, LOCAL);
+    assert_eq!(
+        ["more food", "who pays", "Offering"].map(|words| claim(&scratch, "Lebanon", words)["freq"].clone()),
+        [1, 1, 2]
+    );
+}

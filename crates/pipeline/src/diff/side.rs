@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use folkways_core::{Assertion, Claim, Control, Culture, Id, Member, NameBook, Result, spelling_key};
+use folkways_core::{Assertion, Claim, Control, Culture, Digest, Id, Member, NameBook, Result, spelling_key};
 use folkways_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +91,9 @@ impl Side {
 
     /// Changes when the claims or their order do, whatever their ids.
     pub fn key(&self) -> Key {
-        Key::of(Vec::from_iter(self.claims.iter().map(|claim| &claim.statements)))
+        // It is stored, and the standard hasher may change with Rust.
+        let line = |claim: &Entry| format!("{} {} {}", claim.id, claim.statements.len(), claim.wording(0).text);
+        Key(Digest::of(self.claims.iter().map(line)).short())
     }
 
     fn push(&mut self, claim: &Claim, names: &NameBook) {

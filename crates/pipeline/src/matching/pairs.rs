@@ -1,5 +1,6 @@
 //! Judges pairs of statements without an LLM: with the NLI model, or with embeddings and word rules alone.
 
+use folkways_core::words::LEXICON;
 use folkways_core::{CultureKey, Gazetteer, Result, spelling_key};
 use ndarray::{Array1, Array2, ArrayView1};
 use rayon::prelude::*;
@@ -15,6 +16,11 @@ const NLI_THRESHOLD: f32 = 0.04;
 const REWORDING_OVERLAP: f32 = 0.75;
 /// One that also replaces words must have this cosine.
 const REWORDING_COSINE: f32 = 0.9;
+/// Two sentences of this many words, with a phrase such as "it is considered", look alike by their padding alone.
+const WORDY: usize = 12;
+/// Unless one of those entails the other with this probability, they are at most `UNSURE`, which joins no claims.
+const ENTAILED: f32 = 0.5;
+const UNSURE: f32 = 0.35;
 
 /// Statements with their embeddings and word analysis, ready to be compared in pairs.
 pub struct Prepared {
@@ -63,6 +69,11 @@ impl Prepared {
         self.sentences[a].is_english && self.sentences[b].is_english
     }
 
+    fn are_wordy(&self, (a, b): Pair) -> bool {
+        let (a, b) = (&self.sentences[a].words, &self.sentences[b].words);
+        a.len().min(b.len()) >= WORDY && a.iter().chain(b).any(|word| word != "people" && LEXICON.framing.has(word))
+    }
+
     fn are_copies(&self, (a, b): Pair) -> bool {
         spelling_key(self.text(a)) == spelling_key(self.text(b))
     }
@@ -97,7 +108,14 @@ impl Prepared {
             None => Chances::default(),
             Some(both) => {
                 let chances = weights.read.chances(&self.read_features(pair, both));
-                if self.must_stay_apart(pair) { Chances { same: 0.0, ..chances } } else { chances }
+                let is_entailed = both.iter().any(|[_, entailment, _]| entailment.exp() >= ENTAILED);
+                if self.must_stay_apart(pair) {
+                    Chances { same: 0.0, ..chances }
+                } else if self.are_wordy(pair) && !is_entailed {
+                    Chances { same: chances.same.min(UNSURE), ..chances }
+                } else {
+                    chances
+                }
             }
         };
         Ok(pairs.iter().zip(due).map(judge).collect())
