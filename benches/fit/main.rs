@@ -28,6 +28,8 @@ const FOLDS: usize = 4;
 /// The share of opposites that a threshold may merge for free, and what each point beyond costs in points of F1.
 const OPPOSITES_ALLOWED: f64 = 0.04;
 const EXCESS_COST: f64 = 3.0;
+/// Precision below this costs the same, since a wrong merge hides a claim and a missed one only repeats it.
+const MIN_PRECISION: f64 = 0.8;
 
 fn main() -> Outcome<()> {
     let other = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
@@ -94,8 +96,8 @@ fn fit_judge(models: &mut Models) -> Outcome<Weights> {
         "same",
         |same| held_out(Thresholds { same, conflict: 0.5 }),
         |score| {
-            score.precision.f1(score.recall)
-                - EXCESS_COST * (score.opposites_merged.value() - OPPOSITES_ALLOWED).max(0.0)
+            let excess = [score.opposites_merged.value() - OPPOSITES_ALLOWED, MIN_PRECISION - score.precision.value()];
+            score.precision.f1(score.recall) - EXCESS_COST * excess.map(|it| it.max(0.0)).iter().sum::<f64>()
         },
     )?;
     let conflict = choose(
