@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgAction, Args, Parser, Subcommand};
 use folkways_core::{Error, Id};
-use folkways_settings::{BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, ModelOptions, Settings};
+use folkways_settings::{ModelOptions, Settings};
 
+use super::flags::{BudgetFlags, ConsolidateFlags, CrawlFlags, FileFlags, ModelFlags};
 use super::terminal::complain;
 use super::{
     audit, dialogue, diff, export, import, mcp, merge, norms, refresh, review, search, serve, status, verify, worker,
@@ -66,6 +67,9 @@ pub struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Common")]
     pub json: bool,
+    /// Log each job and stage, and an error's causes; -vv logs each request too
+    #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "Common")]
+    pub verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -74,9 +78,9 @@ pub enum Command {
     #[command(after_help = RUN_EXAMPLES)]
     Run {
         #[command(flatten)]
-        crawl: CrawlOptions,
+        crawl: CrawlFlags,
         #[command(flatten)]
-        consolidate: ConsolidateOptions,
+        consolidate: ConsolidateFlags,
         #[command(flatten)]
         job: Job,
     },
@@ -84,7 +88,7 @@ pub enum Command {
     #[command(after_help = CRAWL_EXAMPLES)]
     Crawl {
         #[command(flatten)]
-        crawl: CrawlOptions,
+        crawl: CrawlFlags,
         #[command(flatten)]
         job: Job,
     },
@@ -94,7 +98,7 @@ pub enum Command {
     #[command(after_help = CONSOLIDATE_EXAMPLES)]
     Consolidate {
         #[command(flatten)]
-        consolidate: ConsolidateOptions,
+        consolidate: ConsolidateFlags,
         #[command(flatten)]
         job: Job,
     },
@@ -151,29 +155,29 @@ pub enum Command {
 #[derive(Args)]
 pub struct Job {
     #[command(flatten)]
-    pub model: ModelOptions,
+    pub model: ModelFlags,
     #[command(flatten)]
-    budget: BudgetOptions,
+    budget: BudgetFlags,
     /// Estimate requests, tokens, cost and time, consolidation included, and send nothing
     #[arg(long, help_heading = "Budget")]
     pub dry_run: bool,
     #[command(flatten)]
-    files: FileOptions,
+    files: FileFlags,
 }
 
 impl Job {
     /// The flags over `file`. They come before the settings of the command's own role too, which `role` picks.
     pub fn over(&self, mut file: Settings, role: fn(&mut Settings) -> &mut ModelOptions) -> Settings {
-        let (shared, mut flags) = (file.model.clone(), self.model.clone());
+        let (shared, mut flags) = (file.model.clone(), self.model.options());
         // A judge that sampled at the crawl's temperature would be worse, and would be paid for again without the flag.
-        file.share(ModelOptions { temperature: None, ..self.model.clone() });
+        file.share(ModelOptions { temperature: None, ..self.model.options() });
         let role = role(&mut file);
         // The variable is a shared setting, which a role with a service of its own does not inherit.
         let is_elsewhere = flags.base_url.is_none() && role.is_elsewhere_than(&shared);
         flags.queue.take_if(|url| is_elsewhere && std::env::var(folkways_queue::VARIABLE).as_ref() == Ok(url));
         *role = flags.or(role.clone());
-        file.budget = self.budget.clone().or(file.budget);
-        file.files = self.files.clone().or(file.files);
+        file.budget = self.budget.options().or(file.budget);
+        file.files = self.files.options().or(file.files);
         file
     }
 

@@ -4,6 +4,7 @@ mod answers;
 mod columns;
 mod coverage;
 mod outputs;
+pub(super) mod question_flags;
 mod recall;
 
 use folkways_core::Error;

@@ -1,5 +1,6 @@
 //! `folkways dialogue` and `folkways dialogue eval`.
 
+pub(super) mod flags;
 mod render;
 
 use std::io::{self, IsTerminal};
@@ -11,10 +12,11 @@ use folkways_pipeline::dataset::Dataset;
 use folkways_settings::{ModelOptions, Settings};
 use folkways_studies::dialogue::narratives::{Narrative, Turn};
 use folkways_studies::dialogue::{
-    DialogueOptions, EvaluationOptions, check_rating_sheet, dialogue, estimate_dialogue, estimate_dialogue_evaluation,
-    evaluate_dialogue, read_rating_sheets, write_rating_sheet,
+    check_rating_sheet, dialogue, estimate_dialogue, estimate_dialogue_evaluation, evaluate_dialogue,
+    read_rating_sheets, write_rating_sheet,
 };
 
+use self::flags::{DialogueFlags, EvaluationFlags};
 use super::render::{counted, estimate, unanswered};
 use super::terminal::complain;
 use super::{Cli, Exit, Job, ended, job_control, show};
@@ -51,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     culture: Vec<String>,
     #[command(flatten)]
-    options: DialogueOptions,
+    flags: DialogueFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -85,7 +87,7 @@ struct EvalArgs {
     #[arg(long, value_name = "USD", help_heading = "Judge")]
     judge_price_out: Option<f64>,
     #[command(flatten)]
-    options: EvaluationOptions,
+    flags: EvaluationFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -109,11 +111,11 @@ fn write(args: &Args, cli: &Cli, settings: &Settings) -> Result<Exit, Error> {
     let Some(narrative) = args.narrative()? else { return Ok(Exit::BadInput) };
     let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
     if args.job.dry_run {
-        let forecast = estimate_dialogue(&dataset, &narrative, &args.options, settings, &control)?;
+        let forecast = estimate_dialogue(&dataset, &narrative, &args.flags.options(), settings, &control)?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let dialogue = dialogue(&dataset, &narrative, &args.options, settings, &control)?;
+    let dialogue = dialogue(&dataset, &narrative, &args.flags.options(), settings, &control)?;
     show(cli, &dialogue, || render::dialogue(&dialogue));
     render::remarks(&dialogue).into_iter().for_each(|remark| complain("note: ", remark));
     Ok(ended(dialogue.stopped.as_ref()))
@@ -126,11 +128,11 @@ fn evaluate(args: &EvalArgs, cli: &Cli, settings: &Settings) -> Result<Exit, Err
     let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
     args.sheet.iter().try_for_each(|sheet| check_rating_sheet(&dataset, sheet))?;
     if args.job.dry_run {
-        let forecast = estimate_dialogue_evaluation(&dataset, &args.options, settings, &control)?;
+        let forecast = estimate_dialogue_evaluation(&dataset, &args.flags.options(), settings, &control)?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let evaluation = evaluate_dialogue(&dataset, &args.options, settings, &control)?;
+    let evaluation = evaluate_dialogue(&dataset, &args.flags.options(), settings, &control)?;
     show(cli, &evaluation, || render::evaluation(&evaluation));
     let warnings = [&evaluation.speaking, &evaluation.judging].into_iter().flat_map(unanswered);
     warnings.for_each(|warning| complain("warning: ", warning));

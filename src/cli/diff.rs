@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use folkways_core::Error;
-use folkways_pipeline::dataset::{Breakdown, Change, ChangeKind, ChangedClaim, Dataset, Diff, DiffOptions, DiffSide};
+use folkways_pipeline::dataset::Dataset;
+use folkways_pipeline::diff::outcome::{Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffSide};
 use folkways_pipeline::diff::report;
+use folkways_pipeline::jobs::{DiffOptions, diff, estimate_diff};
 use folkways_settings::{Judge, Settings};
 use indicatif::HumanCount;
 
 use super::args::Job;
+use super::flags::{choice, flags};
 use super::html::HtmlFlag;
 use super::render::{self, counted};
 use super::terminal::complain;
@@ -26,6 +29,17 @@ Examples:
 
 Neither dataset is changed. Without --model or --judge model, no chat model is called.";
 
+flags! {
+    DiffFlags => DiffOptions {
+        /// Who decides whether claims that are worded differently agree [default: what the refresh that made NEW_DIR found, else local]
+        #[arg(long, value_parser = choice::<Judge>())]
+        judge: Option<Judge>,
+        /// Do not keep the models' work in the user's cache, where it lets a comparison resume or repeat at once
+        #[arg(long)]
+        no_cache: bool,
+    }
+}
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("dry_run", |arg| arg.help("Estimate requests, tokens, cost and time, and send nothing")))]
@@ -39,7 +53,7 @@ pub struct Args {
     #[command(flatten)]
     html: HtmlFlag,
     #[command(flatten)]
-    options: DiffOptions,
+    flags: DiffFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -50,15 +64,15 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         return Ok(Exit::BadInput);
     }
     let (old, new) = (Dataset::new(&args.old), Dataset::new(&args.new));
-    let judge = args.options.judge.or(args.job.model.model.as_ref().map(|_| Judge::Model));
-    let options = DiffOptions { judge, ..args.options.clone() };
+    let judge = args.flags.judge.or(args.job.model.model.as_ref().map(|_| Judge::Model));
+    let options = DiffOptions { judge, ..args.flags.options() };
     if args.job.dry_run {
-        let estimate = old.estimate_diff(&new, &options, &settings, &job_control())?;
+        let estimate = estimate_diff(&old, &new, &options, &settings, &job_control())?;
         show(cli, &estimate, || render::estimate(&estimate));
         return Ok(Exit::Done);
     }
     args.html.check(&old, cli.yes)?;
-    let diff = old.diff(&new, &options, &settings, &job_control())?;
+    let diff = diff(&old, &new, &options, &settings, &job_control())?;
     show(cli, &diff, || summary(&diff));
     for side in [&diff.old, &diff.new].into_iter().filter(|side| side.outdated) {
         let folder = side.dataset.display();

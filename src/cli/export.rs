@@ -8,6 +8,7 @@ use folkways_pipeline::dataset::{Dataset, ExportFormat, ExportOptions, ExportRep
 use folkways_settings::Settings;
 use serde::Serialize;
 
+use super::flags::{FilterFlags, choice, flags};
 use super::render::counted;
 use super::terminal::{complain, plain};
 use super::{Cli, Exit, job_control, show};
@@ -19,6 +20,49 @@ Examples:
   folkways export --format hub -o my-dataset --license cc-by-4.0
   folkways export --format mcq -o questions.jsonl --seed 1";
 
+flags! {
+    ExportFlags => ExportOptions {
+        /// The format [default: by the file's extension, else jsonl]
+        #[arg(long, value_parser = choice::<ExportFormat>())]
+        format: Option<ExportFormat>,
+        /// What to write as jsonl, csv or parquet
+        #[arg(long, default_value = "claims", value_parser = choice::<Table>())]
+        table: Table,
+        /// norms, replies: include lines of transcripts, speakers' names, and explanations that may quote them
+        #[arg(long)]
+        source_lines: bool,
+        /// hub: the licence that you publish under, such as cc-by-4.0 [default: none is stated]
+        #[arg(long, alias = "licence", value_name = "ID")]
+        license: Option<String>,
+        /// hub: the dataset's title [default: the folder's name]
+        #[arg(long, value_name = "TEXT")]
+        title: Option<String>,
+        /// turtle: what the IRIs of claims, concepts and cultures start with [default: urn:folkways:]
+        #[arg(long, value_name = "IRI")]
+        base_iri: Option<String>,
+        /// chat, mcq: chooses wordings, questions and options [default: 0]
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+        /// mcq: options in a question, from 2 to 8 [default: 4]
+        #[arg(long, value_name = "N")]
+        choices: Option<usize>,
+        /// mcq: stop at this many questions [default: 1000]
+        #[arg(long, value_name = "N")]
+        count: Option<usize>,
+        /// mcq: use only wrong options that one of the culture's own claims contradicts
+        #[arg(long)]
+        contradicted_only: bool,
+        /// Keep to this culture and the groups within it; repeat it for several
+        #[arg(long, value_name = "NAME", help_heading = "Filter")]
+        culture: Vec<String>,
+        /// Include flagged claims, those that reviewers rejected, and the rows of other tables that hold their sentences
+        #[arg(long, conflicts_with_all = ["flagged", "review"], help_heading = "Filter")]
+        all: bool,
+        #[command(flatten)]
+        filter: FilterFlags,
+    }
+}
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -26,7 +70,7 @@ pub struct Args {
     #[arg(short, long, value_name = "PATH", default_value = "-")]
     output: PathBuf,
     #[command(flatten)]
-    options: Box<ExportOptions>,
+    flags: Box<ExportFlags>,
 }
 
 #[derive(Serialize)]
@@ -36,8 +80,8 @@ struct Exported<'a> {
     output: String,
 }
 
-pub fn run(Args { output, options }: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
+pub fn run(Args { output, flags }: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+    let (dataset, options, control) = (Dataset::new(&cli.dataset), &flags.options(), job_control());
     let report = if output != Path::new("-") {
         let report = dataset.export(&settings, options, output, &control)?;
         if cli.json {
@@ -78,8 +122,8 @@ fn remark(report: &ExportReport, options: &ExportOptions, dataset: &Dataset) -> 
         complain("", unasked);
     }
     if let Some(count) = report.unscreened.filter(|&count| count > 0) {
-        let cure = "`folkways verify --checks stereotype --flagger local` does that for free";
-        complain("warning: ", format!("nothing has screened {} here for stereotypes. {cure}", counted(count, "claim")));
+        let hint = "`folkways verify --checks stereotype --flagger local` does that for free";
+        complain("warning: ", format!("nothing has screened {} here for stereotypes. {hint}", counted(count, "claim")));
     }
     if report.format == ExportFormat::Hub && options.license.is_none() {
         complain(

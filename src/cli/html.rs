@@ -26,7 +26,9 @@ impl HtmlFlag {
 
     pub fn write(&self, page: impl FnOnce() -> String) -> Result<()> {
         let Some(file) = &self.html else { return Ok(()) };
-        write_file(file, |out| out.write_all(page().as_bytes()).map_err(Error::storage))?;
+        write_file(file, |out| {
+            out.write_all(page().as_bytes()).map_err(|error| Error::storage(&error).with_source(error))
+        })?;
         complain("", format!("wrote {}", file.display()));
         Ok(())
     }

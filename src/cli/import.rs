@@ -32,8 +32,8 @@ pub fn run(args: &Args, cli: &Cli, _: Settings) -> Result<Exit, Error> {
     report.warnings.iter().for_each(|warning| complain("warning: ", warning));
     if report.no_longer_in_file > 0 {
         let gone = counted(report.no_longer_in_file, "assertion");
-        let cure = "Imports only add, so to be rid of old rows, import into a new dataset";
-        complain("warning: ", format!("the dataset keeps {gone} that this file once had and now lacks. {cure}"));
+        let hint = "Imports only add, so to be rid of old rows, import into a new dataset";
+        complain("warning: ", format!("the dataset keeps {gone} that this file once had and now lacks. {hint}"));
     }
     Ok(Exit::Done)
 }

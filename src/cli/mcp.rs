@@ -2,8 +2,9 @@
 
 use folkways_core::Error;
 use folkways_pipeline::dataset::{Dataset, Query};
-use folkways_settings::{ClaimFilter, Settings};
+use folkways_settings::Settings;
 
+use super::flags::FilterFlags;
 use super::terminal::complain;
 use super::{Cli, Exit, progress};
 
@@ -16,16 +17,16 @@ The filter applies to every search that the agent makes."#;
 #[command(after_help = EXAMPLE)]
 pub struct Args {
     #[command(flatten)]
-    filter: ClaimFilter,
+    filter: FilterFlags,
 }
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     let mut trial = Query::new("any text");
-    trial.filter = args.filter.clone();
+    trial.filter = args.filter.options();
     dataset.check_query(&trial)?;
 
-    let served = folkways_server::mcp::serve(dataset, settings, args.filter.clone(), &progress::control());
+    let served = folkways_server::mcp::serve(dataset, settings, args.filter.options(), &progress::control());
     Ok(served.map_or_else(
         |error| {
             complain("error: ", format!("the MCP session failed: {error}. This command is for an MCP client to start"));

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use folkways_core::Error;
-use folkways_pipeline::dataset::{Dataset, MergeReport};
-use folkways_settings::{ConsolidateOptions, Settings};
+use folkways_pipeline::dataset::Dataset;
+use folkways_pipeline::jobs::{MergeReport, estimate_merge, merge};
+use folkways_settings::Settings;
 use folkways_store::Status;
 use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::args::Job;
+use super::flags::ConsolidateFlags;
 use super::refresh::inheritance;
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
@@ -30,7 +32,7 @@ pub struct Args {
     #[arg(value_name = "DIR", required = true)]
     sources: Vec<PathBuf>,
     #[command(flatten)]
-    consolidate: ConsolidateOptions,
+    consolidate: ConsolidateFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -53,7 +55,7 @@ struct Support {
 }
 
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
-    settings.consolidate = args.consolidate.clone().or(settings.consolidate);
+    settings.consolidate = args.consolidate.options().or(settings.consolidate);
     let settings = args.job.over(settings, |settings| &mut settings.judge);
     let (dataset, sources) = (Dataset::new(&cli.dataset), Vec::from_iter(args.sources.iter().map(Dataset::new)));
     let has_model = sources.iter().chain([&dataset]).any(|dataset| dataset.has_remote_model().unwrap_or(false));
@@ -61,11 +63,11 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
         return Ok(Exit::BadInput);
     }
     if args.job.dry_run {
-        let estimate = dataset.estimate_merge(&sources, &settings)?;
+        let estimate = estimate_merge(&dataset, &sources, &settings)?;
         show(cli, &estimate, || render::estimate(&estimate));
         return Ok(Exit::Done);
     }
-    let merged = dataset.merge(&sources, &settings, &job_control())?;
+    let merged = merge(&dataset, &sources, &settings, &job_control())?;
     let (status, support) = (dataset.status()?, support(&dataset)?);
     if cli.json {
         say_json(&Closing {

@@ -6,10 +6,12 @@ mod consolidation;
 mod dialogue;
 mod diff;
 mod export;
+mod flags;
 #[cfg(test)]
 mod help_tests;
 mod html;
 mod import;
+mod logging;
 mod mcp;
 mod merge;
 mod norms;
@@ -29,6 +31,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use args::{Cli, Command, Job};
 use clap::{CommandFactory, Parser};
+use folkways_core::setting::Setting;
 use folkways_core::{Control, Error, ErrorKind};
 use folkways_llm::Stop;
 use folkways_pipeline::dataset::{Dataset, Estimate, Report};
@@ -77,7 +80,9 @@ fn command_line() -> clap::Command {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    Setting::show_with(flags::setting_name);
     let cli = Cli::parse();
+    logging::start(cli.verbose);
     let exit = execute(&cli).and_then(|exit| terminal::all_was_printed().map(|()| exit)).unwrap_or_else(|error| {
         let exit = match error.kind() {
             ErrorKind::Input => Exit::BadInput,
@@ -85,6 +90,9 @@ pub fn main() -> ExitCode {
             _ => Exit::Failed,
         };
         complain(if error.kind() == ErrorKind::Interrupted { "" } else { "error: " }, &error);
+        if cli.verbose > 0 {
+            logging::show_causes(&error);
+        }
         exit
     });
     ExitCode::from(exit as u8)
@@ -94,10 +102,10 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     let mut settings = cli.settings_file()?;
     if let Command::Run { crawl, .. } | Command::Crawl { crawl, .. } = &cli.command {
-        settings.crawl = crawl.clone().or(settings.crawl);
+        settings.crawl = crawl.options().or(settings.crawl);
     }
     if let Command::Run { consolidate, .. } | Command::Consolidate { consolidate, .. } = &cli.command {
-        settings.consolidate = consolidate.clone().or(settings.consolidate);
+        settings.consolidate = consolidate.options().or(settings.consolidate);
     }
     match &cli.command {
         Command::Run { job, .. } => {

@@ -1,5 +1,6 @@
 //! `folkways norms`.
 
+pub(super) mod flags;
 mod follow;
 mod render;
 
@@ -8,13 +9,13 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use folkways_core::{Result, Usd, counted, number};
 use folkways_pipeline::dataset::Dataset;
-use folkways_settings::{Judge, ModelOptions, NormThresholds, Settings};
+use folkways_settings::{Judge, ModelOptions, Settings};
 use folkways_store::norms::NormStatus;
-use folkways_studies::norms::{
-    CheckOptions, DiscoverOptions, Outcome, RateOptions, Run, Spent, check_norms, discover_norms, rate_norms,
-};
+use folkways_studies::norms::{Outcome, Run, Spent, check_norms, discover_norms, rate_norms};
 
+use self::flags::{CheckFlags, DiscoverFlags, RateFlags, ThresholdFlags};
 use super::args::Job;
+use super::flags::choice;
 use super::render::unanswered;
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, ended, job_control, show};
@@ -70,14 +71,14 @@ struct Discover {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
-    options: DiscoverOptions,
+    flags: DiscoverFlags,
     #[command(flatten)]
-    thresholds: NormThresholds,
+    thresholds: ThresholdFlags,
     /// A second model to check the norms; [roles.verifier] in the settings can put it on another service
     #[arg(long, value_name = "NAME", help_heading = "Checks")]
     verifier: Option<String>,
     /// Who decides which norms are duplicates [default: model if one is named, else local]
-    #[arg(long, help_heading = "Checks")]
+    #[arg(long, value_parser = choice::<Judge>(), help_heading = "Checks")]
     judge: Option<Judge>,
     #[command(flatten)]
     job: Job,
@@ -93,7 +94,7 @@ struct Check {
     #[arg(long, value_name = "N")]
     votes: Option<u32>,
     #[command(flatten)]
-    options: CheckOptions,
+    flags: CheckFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -102,7 +103,7 @@ struct Check {
 #[command(after_help = RATE_EXAMPLES, mut_arg("dry_run", |arg| arg.help(DRY_RUN)))]
 struct Rate {
     #[command(flatten)]
-    options: RateOptions,
+    flags: RateFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -115,7 +116,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit> {
     };
     match &args.action {
         Action::Discover(args) => {
-            settings.norms = args.thresholds.or(settings.norms);
+            settings.norms = args.thresholds.options().or(settings.norms);
             settings.consolidate.judge = args.judge.or(settings.consolidate.judge);
             settings.verifier =
                 ModelOptions { model: args.verifier.clone(), ..ModelOptions::default() }.or(settings.verifier);
@@ -136,7 +137,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit> {
 }
 
 fn discover(args: &Discover, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
-    Ok(conclude(discover_norms(&dataset, &args.files, &args.options, run)?, cli, |found| {
+    Ok(conclude(discover_norms(dataset, &args.files, &args.flags.options(), run)?, cli, |found| {
         for norm in found.norms.iter().filter(|norm| args.all || norm.status <= NormStatus::Unchecked) {
             show(cli, norm, || render::norm(norm));
         }
@@ -145,12 +146,12 @@ fn discover(args: &Discover, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Resu
 }
 
 fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
-    if args.options.follow && args.files.iter().any(|file| file.as_os_str() != "-") {
+    if args.flags.follow && args.files.iter().any(|file| file.as_os_str() != "-") {
         complain("error: ", "--follow reads standard input. Leave out the file, or pipe it in with `tail -f FILE |`");
         return Ok(Exit::BadInput);
     }
-    let outcome = check_norms(&dataset, &args.files, &args.options, run, |checking, conversations| {
-        if args.options.follow {
+    let outcome = check_norms(dataset, &args.files, &args.flags.options(), run, |checking, conversations| {
+        if args.flags.follow {
             return follow::run(checking, cli);
         }
         let findings = checking.whole(conversations)?;
@@ -164,7 +165,7 @@ fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exi
         }
         Ok(!findings.is_empty())
     })?;
-    if !args.options.keep && matches!(&outcome, Outcome::Done(_, Spent { stopped: Some(_), .. })) {
+    if !args.flags.keep && matches!(&outcome, Outcome::Done(_, Spent { stopped: Some(_), .. })) {
         complain("note: ", "without --keep no answer is stored, so a second run buys these again");
     }
     Ok(conclude(outcome, cli, |unanswered| {
@@ -178,7 +179,7 @@ fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exi
 }
 
 fn rate(args: &Rate, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
-    Ok(conclude(rate_norms(&dataset, &args.options, run)?, cli, |rated| {
+    Ok(conclude(rate_norms(dataset, &args.flags.options(), run)?, cli, |rated| {
         if cli.json {
             rated.norms.iter().for_each(say_json)
         } else {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use folkways_core::{Control, Progress, TaskId, Unit};
@@ -13,8 +13,9 @@ use super::terminal::{ask, complain, plain};
 const REDRAW: Duration = Duration::from_millis(200);
 const LOG_EVERY: Duration = Duration::from_secs(30);
 
+static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
 struct Display {
-    screen: MultiProgress,
     /// Each task's bar, and when it last wrote to the log.
     bars: HashMap<TaskId, (ProgressBar, Instant)>,
     is_terminal: bool,
@@ -22,17 +23,21 @@ struct Display {
 
 pub fn control() -> Control {
     let is_terminal = io::stderr().is_terminal();
-    let display = Mutex::new(Display { screen: MultiProgress::new(), bars: HashMap::new(), is_terminal });
+    let display = Mutex::new(Display { bars: HashMap::new(), is_terminal });
     Control::new(move |event| display.lock().unwrap_or_else(PoisonError::into_inner).show(event))
         .with_confirm((is_terminal && io::stdin().is_terminal()).then_some(ask))
+}
+
+/// Writes a line to standard error without garbling the bars.
+pub fn above_bars(prefix: &str, text: &str) {
+    SCREEN.suspend(|| complain(prefix, text));
 }
 
 impl Display {
     fn show(&mut self, event: Progress<'_>) {
         match event {
             Progress::Began { task, label, total, unit } => {
-                let bar =
-                    self.screen.add(ProgressBar::new(total).with_style(style(total, unit)).with_prefix(plain(label)));
+                let bar = SCREEN.add(ProgressBar::new(total).with_style(style(total, unit)).with_prefix(plain(label)));
                 if self.is_terminal {
                     bar.enable_steady_tick(REDRAW);
                 }
@@ -43,10 +48,10 @@ impl Display {
             Progress::Ended { task } => {
                 if let Some((bar, _)) = self.bars.remove(&task) {
                     bar.finish_and_clear();
-                    self.screen.remove(&bar);
+                    SCREEN.remove(&bar);
                 }
             }
-            Progress::Notice(text) => self.screen.suspend(|| complain("note: ", text)),
+            Progress::Notice(text) => above_bars("note: ", text),
         }
     }
 

@@ -3,16 +3,19 @@
 use std::path::PathBuf;
 
 use folkways_core::Error;
-use folkways_pipeline::dataset::{
-    Dataset, Diff, DiffCounts, DiffDetails, Estimate, Inheritance, Noise, RefreshOptions, RefreshQuestions,
-    RefreshReport,
-};
-use folkways_settings::{ConsolidateOptions, CrawlOptions, Settings};
+use folkways_pipeline::crawl::Questions;
+use folkways_pipeline::dataset::{Dataset, Estimate};
+use folkways_pipeline::diff::noise::Noise;
+use folkways_pipeline::diff::outcome::{Diff, DiffCounts, DiffDetails};
+use folkways_pipeline::jobs::{RefreshOptions, RefreshReport, estimate_refresh, refresh};
+use folkways_pipeline::refresh::Inheritance;
+use folkways_settings::{SampleSize, Settings};
 use folkways_store::Status;
 use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::args::Job;
+use super::flags::{ConsolidateFlags, CrawlFlags, flags};
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, ended, job_control, show};
@@ -26,6 +29,18 @@ Examples:
 The old dataset is only read. Its questions are asked word for word, and its settings replace the crawl's defaults.
 Seed files add subjects. --pairs with no seed file adds the concept-culture pairs of its imported rows.";
 
+flags! {
+    #[command(next_help_heading = "Refresh")]
+    RefreshFlags => RefreshOptions {
+        /// Ask only this share of the subjects, as 5% or 0.05, and project the full cost; a full refresh reuses the answers
+        #[arg(long, value_name = "SHARE", value_parser = share)]
+        sample: Option<f64>,
+        /// Put each old claim that was not said again to the new model directly; its answers add to no freq
+        #[arg(long)]
+        recheck: bool,
+    }
+}
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -33,11 +48,11 @@ pub struct Args {
     #[arg(long, value_name = "OLD_DIR", help_heading = "Refresh")]
     from: PathBuf,
     #[command(flatten)]
-    options: RefreshOptions,
+    flags: RefreshFlags,
     #[command(flatten)]
-    crawl: CrawlOptions,
+    crawl: CrawlFlags,
     #[command(flatten)]
-    consolidate: ConsolidateOptions,
+    consolidate: ConsolidateFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -57,16 +72,16 @@ struct Closing<'a> {
 }
 
 pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
-    settings.crawl = args.crawl.clone().or(settings.crawl);
-    settings.consolidate = args.consolidate.clone().or(settings.consolidate);
+    settings.crawl = args.crawl.options().or(settings.crawl);
+    settings.consolidate = args.consolidate.options().or(settings.consolidate);
     let settings = args.job.over(settings, |settings| &mut settings.crawler);
     let (old, new) = (Dataset::new(&args.from), Dataset::new(&cli.dataset));
     if !new.has_remote_model()? && !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
     if args.job.dry_run {
-        let plan = new.estimate_refresh(&old, &args.options, &settings)?;
-        let included = args.options.recheck.then(|| "The crawl's row includes the rechecks.".to_owned());
+        let plan = estimate_refresh(&new, &old, &args.flags.options(), &settings)?;
+        let included = args.flags.recheck.then(|| "The crawl's row includes the rechecks.".to_owned());
         let lines = [
             vec![questions(&plan.questions), String::new()],
             render::estimate(&plan.estimate),
@@ -76,7 +91,7 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
         return Ok(Exit::Done);
     }
 
-    let refreshed = new.refresh(&old, &args.options, &settings, &job_control())?;
+    let refreshed = refresh(&new, &old, &args.flags.options(), &settings, &job_control())?;
     let (status, diff) = (new.status()?, refreshed.diff.as_ref());
     if cli.json {
         say_json(&Closing {
@@ -116,8 +131,8 @@ fn summary(refreshed: &RefreshReport, status: &Status, old: &Dataset, new: &Data
     lines
 }
 
-fn questions(questions: &RefreshQuestions) -> String {
-    let RefreshQuestions { subjects, requests, all_subjects, imported_pairs, reworded_by, .. } = *questions;
+fn questions(questions: &Questions) -> String {
+    let Questions { subjects, requests, all_subjects, imported_pairs, reworded_by, .. } = *questions;
     let of = if subjects < all_subjects { format!("{} of ", HumanCount(subjects as u64)) } else { String::new() };
     let mut line = format!("Questions {} on {of}{}", HumanCount(requests), counted(all_subjects as u64, "old subject"));
     if imported_pairs > 0 {
@@ -184,8 +199,16 @@ fn warnings(args: &Args, refreshed: &RefreshReport) -> Vec<String> {
             let unreadable = counted(recheck.unreadable as u64, "recheck");
             warnings.extend((recheck.unreadable > 0).then(|| format!("the model gave no verdict in {unreadable}")));
         }
-        None if args.options.recheck => warnings.push("no claim is rechecked until the refresh has finished".into()),
+        None if args.flags.recheck => warnings.push("no claim is rechecked until the refresh has finished".into()),
         None => {}
     }
     warnings
+}
+
+/// A bare number is refused, since it is likelier a slip for `--samples` or for a percentage.
+fn share(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(SampleSize::Percent(percent)) => Ok(percent / 100.0),
+        _ => Err("give a share such as 5% or 0.05. The requests for each subject are --samples"),
+    }
 }

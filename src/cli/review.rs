@@ -9,6 +9,7 @@ use folkways_settings::Settings;
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::flags::flags;
 use super::render::{counted, verdict};
 use super::terminal::complain;
 use super::{Cli, Exit, show};
@@ -21,6 +22,23 @@ Examples:
   folkways review status
 
 `folkways serve` does the same in a browser.";
+
+flags! {
+    SheetFlags => SheetOptions {
+        /// A random sample, from which precision is estimated [default: conflicts and doubtful claims first]
+        #[arg(long)]
+        random: bool,
+        /// How many claims [default: 200]
+        #[arg(long, value_name = "N")]
+        count: Option<usize>,
+        /// Keep to this culture and the groups within it
+        #[arg(long, value_name = "NAME", conflicts_with = "random")]
+        culture: Option<String>,
+        /// Who will fill it in; claims that they have decided are left out
+        #[arg(long, value_name = "NAME")]
+        reviewer: Option<String>,
+    }
+}
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -40,7 +58,7 @@ enum Step {
         #[arg(default_value = "review.csv")]
         file: PathBuf,
         #[command(flatten)]
-        options: SheetOptions,
+        flags: SheetFlags,
     },
     /// Add the verdicts of a sheet that was filled in
     #[command(after_help = "Example:\n  folkways review import sheet.csv --reviewer NAME")]
@@ -68,12 +86,12 @@ struct Written {
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     match &args.step {
-        Step::Export { file, options } => {
+        Step::Export { file, flags } => {
             let written = Written {
-                rows: dataset.write_review_sheet(&settings, options, file)?,
+                rows: dataset.write_review_sheet(&settings, &flags.options(), file)?,
                 output: file.display().to_string(),
             };
-            let name = if options.reviewer.is_some() { "" } else { " --reviewer NAME" };
+            let name = if flags.reviewer.is_some() { "" } else { " --reviewer NAME" };
             show(cli, &written, || {
                 vec![
                     format!("Wrote {} to {}.", counted(written.rows as u64, "claim"), written.output),

@@ -2,8 +2,9 @@
 
 use folkways_core::{Claim, Error};
 use folkways_pipeline::dataset::{Dataset, Found, Query};
-use folkways_settings::{ClaimFilter, Settings};
+use folkways_settings::Settings;
 
+use super::flags::FilterFlags;
 use super::render::headline;
 use super::terminal::{complain, say, say_json};
 use super::{Cli, Exit, job_control};
@@ -29,12 +30,12 @@ pub struct Args {
     #[arg(long)]
     no_wait: bool,
     #[command(flatten)]
-    filter: ClaimFilter,
+    filter: FilterFlags,
 }
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let mut query = Query::new(args.text.join(" "));
-    (query.cultures, query.top, query.filter) = (args.culture.clone(), args.top, args.filter.clone());
+    (query.cultures, query.top, query.filter) = (args.culture.clone(), args.top, args.filter.options());
     let dataset = Dataset::new(&cli.dataset);
     dataset.check_query(&query)?;
     let open = if args.no_wait { Dataset::quick_searcher } else { Dataset::searcher };

@@ -1,11 +1,14 @@
 //! `folkways serve`.
 
+use std::net::IpAddr;
+
 use folkways_core::Error;
 use folkways_pipeline::dataset::Dataset;
 use folkways_server::explorer::{Explorer, ServeOptions};
 use folkways_settings::Settings;
 use serde::Serialize;
 
+use super::flags::flags;
 use super::terminal::complain;
 use super::{Cli, Exit, job_control, show};
 
@@ -16,11 +19,29 @@ Examples:
 
 FOLKWAYS_TOKEN sets the token, and makes even loopback ask for it.";
 
+flags! {
+    ServeFlags => ServeOptions {
+        /// The port; 0 takes any free one [default: 8417]
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+        /// The address to listen on; any but loopback needs a token [default: 127.0.0.1]
+        #[arg(long, value_name = "IP", value_parser = parse_host)]
+        host: Option<IpAddr>,
+        /// Also answer to this name, as behind a proxy; it needs a token too, and can be repeated
+        #[arg(long, value_name = "NAME")]
+        allow_host: Vec<String>,
+        /// Take no verdicts
+        #[arg(long)]
+        read_only: bool,
+    }
+    without token
+}
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    options: ServeOptions,
+    flags: ServeFlags,
 }
 
 #[derive(Serialize)]
@@ -33,7 +54,7 @@ struct Serving<'a> {
 }
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let mut options = args.options.clone();
+    let mut options = args.flags.options();
     let token = std::env::var_os("FOLKWAYS_TOKEN").filter(|token| !token.is_empty());
     options.token = token.map(|token| token.to_string_lossy().into_owned());
     let explorer = Explorer::open(&Dataset::new(&cli.dataset), &settings, &options)?;
@@ -51,4 +72,9 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     }
     explorer.run(&control)?;
     Ok(Exit::Done)
+}
+
+fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
+    let number = if text == "localhost" { "127.0.0.1" } else { text.trim_matches(['[', ']']) };
+    number.parse().map_err(|_| "give an IP address, such as 127.0.0.1 or 0.0.0.0")
 }

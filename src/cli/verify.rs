@@ -1,11 +1,14 @@
 //! `folkways verify`.
 
 use folkways_core::{Claim, Error};
-use folkways_pipeline::dataset::{Dataset, FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
-use folkways_settings::Settings;
+use folkways_pipeline::dataset::Dataset;
+use folkways_pipeline::jobs::{VerifyEstimate, each_flagged, estimate_verification, verify};
+use folkways_pipeline::verify::{Check, FlaggedClaim, Flagger, VerifyOptions, VerifyReport};
+use folkways_settings::{SampleSize, Settings};
 use indicatif::HumanCount;
 
 use super::args::Job;
+use super::flags::{FilterFlags, choice, flags};
 use super::render::{self, counted, headline, unanswered};
 use super::terminal::complain;
 use super::{Cli, Exit, ended, job_control, show};
@@ -20,6 +23,38 @@ Examples:
 
 Verify with a model that did not write the claims. Its scores are its judgements, not the truth.";
 
+flags! {
+    #[command(next_help_heading = "Verification")]
+    VerifyFlags => VerifyOptions {
+        /// The checks to run; earlier results of the others are kept [default: all]
+        #[arg(long, value_name = "CHECK,…", value_delimiter = ',', value_parser = choice::<Check>())]
+        checks: Vec<Check>,
+        /// Only the N most frequent claims
+        #[arg(long, value_name = "N")]
+        top: Option<usize>,
+        /// Only a random sample: a number of claims, or a share such as 5% or 0.05
+        #[arg(long, value_name = "SIZE")]
+        sample: Option<SampleSize>,
+        /// Chooses the sample, and the cultures that a claim is compared with [default: 0]
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+        /// Answers to take when the model gives no token probabilities [default: 5]
+        #[arg(long, value_name = "N")]
+        votes: Option<u32>,
+        /// Other cultures to compare each claim with, for its specificity [default: 3]
+        #[arg(long, value_name = "N")]
+        other_cultures: Option<u32>,
+        /// Ask for no reason with the correctness score, which saves most of the output tokens
+        #[arg(long)]
+        no_explanations: bool,
+        /// What flags stereotypes [default: both when a model is named, else local]
+        #[arg(long, value_name = "SOURCE", value_parser = choice::<Flagger>())]
+        flagger: Option<Flagger>,
+        #[command(flatten)]
+        filter: FilterFlags,
+    }
+}
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 #[command(mut_arg("flagged", |arg| arg.help("What to do with claims that are flagged already [default: include]")))]
@@ -28,7 +63,7 @@ pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    options: VerifyOptions,
+    flags: VerifyFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -44,7 +79,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     if let Some(Command::Flagged) = args.command {
         let mut count = 0;
-        dataset.each_flagged(|claim| {
+        each_flagged(&dataset, |claim| {
             count += 1;
             show(cli, &claim, || flagged(&claim));
         })?;
@@ -56,7 +91,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         return Ok(Exit::BadInput);
     }
     if args.job.dry_run {
-        let estimate = dataset.estimate_verification(&args.options, &settings)?;
+        let estimate = estimate_verification(&dataset, &args.flags.options(), &settings)?;
         show(cli, &estimate, || dry_run(&estimate));
         if estimate.own_claims > 0 {
             let own = HumanCount(estimate.own_claims);
@@ -64,21 +99,19 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         }
         return Ok(Exit::Done);
     }
-    let report = dataset.verify(&args.options, &settings, &job_control())?;
+    let report = verify(&dataset, &args.flags.options(), &settings, &job_control())?;
     show(cli, &report, || closing(&report, &dataset));
     warnings(&report).into_iter().for_each(|warning| complain("warning: ", warning));
     Ok(ended(report.stopped.as_ref()))
 }
 
-fn dry_run(outlook: &VerifyEstimate) -> Vec<String> {
-    let mut lines = vec![
-        format!("{} chosen, {} to verify.", counted(outlook.chosen, "claim"), HumanCount(outlook.due)),
-        String::new(),
-    ];
-    lines.extend(render::estimate(&outlook.estimate));
+fn dry_run(plan: &VerifyEstimate) -> Vec<String> {
+    let mut lines =
+        vec![format!("{} chosen, {} to verify.", counted(plan.chosen, "claim"), HumanCount(plan.due)), String::new()];
+    lines.extend(render::estimate(&plan.estimate));
     // Its last line is about crawling.
     lines.pop();
-    if let Some(by_votes) = &outlook.by_votes {
+    if let Some(by_votes) = &plan.by_votes {
         let cost = by_votes.cost_usd.map(|cost| format!(" and {cost}")).unwrap_or_default();
         let requests = counted(by_votes.requests, "request");
         lines.push(format!(

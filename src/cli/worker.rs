@@ -11,6 +11,7 @@ use folkways_llm::Model;
 use folkways_queue::{Address, Task};
 use folkways_settings::{ModelOptions, Settings};
 
+use super::flags::choice;
 use super::{Cli, Exit, ended, job_control, show};
 
 const EXAMPLES: &str = "\
@@ -32,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "URL", env = folkways_queue::VARIABLE, hide_env_values = true)]
     queue: Option<String>,
     /// What to work on, separated by commas [default: all]
-    #[arg(long, value_name = "TASKS", value_delimiter = ',')]
+    #[arg(long, value_name = "TASKS", value_delimiter = ',', value_parser = choice::<Task>())]
     tasks: Vec<Task>,
     /// Exit after this long with no work [default: never]
     #[arg(long, value_name = "SECONDS")]

@@ -159,9 +159,9 @@ fn a_large_job_waits_for_a_small_batch_first() {
 
 #[test]
 fn a_batch_that_cannot_be_collected_stays_open() {
-    for (hitch, cure) in [(Hitch::KnowsNoBatch, "the key that submitted it"), (Hitch::RedirectsFiles, "no redirect")] {
+    for (hitch, hint) in [(Hitch::KnowsNoBatch, "the key that submitted it"), (Hitch::RedirectsFiles, "no redirect")] {
         let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(hitch));
-        scratch.crawl_once(&api.service, &batched()).exits(1).warns(cure).warns("--abandon-batches");
+        scratch.crawl_once(&api.service, &batched()).exits(1).warns(hint).warns("--abandon-batches");
         api.ledger().hitch = Hitch::None;
         scratch.crawl_once(&api.service, &batched()).exits(0);
         assert_eq!((api.sizes(), scratch.count("raw")), (vec![2], 2));

@@ -1,4 +1,4 @@
-//! Importing and consolidating, with the real embedder and stance checker, and a stand-in as the chat model.
+//! Importing and consolidating, with the real embedder and NLI model, and a stand-in as the chat model.
 
 use std::collections::{BTreeMap, BTreeSet};
 

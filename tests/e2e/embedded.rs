@@ -1,4 +1,4 @@
-//! The whole job with no service: the smallest real chat model, the real embedder and the real stance checker.
+//! The whole job with no service: the smallest real chat model, the real embedder and the real NLI model.
 
 use crate::support::Scratch;
 

@@ -243,16 +243,16 @@ fn a_body_that_stalls_or_breaks_off_is_retried() {
 }
 
 #[test]
-fn a_bad_key_or_an_unknown_model_stops_at_once_with_the_cure() {
-    for (status, cure) in [(401, "OPENAI_API_KEY"), (403, "OPENAI_API_KEY"), (404, "--model")] {
+fn a_bad_key_or_an_unknown_model_stops_at_once_and_says_how_to_fix_it() {
+    for (status, hint) in [(401, "OPENAI_API_KEY"), (403, "OPENAI_API_KEY"), (404, "--model")] {
         let service = Service::new(move |_| error(status, "", "not for you"));
-        Scratch::with_dishes(50).crawl_once(&service, "--concurrency 1").exits(1).warns("not for you").warns(cure);
+        Scratch::with_dishes(50).crawl_once(&service, "--concurrency 1").exits(1).warns("not for you").warns(hint);
         assert_eq!(service.calls().len(), 1);
     }
 }
 
 #[test]
-fn nothing_listening_stops_with_the_cure_and_costs_nothing() {
+fn nothing_listening_stops_and_says_how_to_fix_it_and_costs_nothing() {
     // Bound and not listening, so that no other test's service can take the port.
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();

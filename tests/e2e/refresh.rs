@@ -120,9 +120,9 @@ fn only_a_claim_that_is_said_again_hands_on_its_id_and_verdicts() {
 
     let check = || {
         for (old, new, state) in [("shoes", "Shoes", "unreviewed"), ("bow", "bow", "rejected")] {
-            let heir = saying(&scratch, "new", new);
-            assert_eq!((id(&heir), &heir["review"]["state"]), (id(&saying(&scratch, "old", old)), &json!(state)));
-            assert_eq!((&heir["review"]["outdated"], &heir["models"]), (&json!(true), &json!(["younger"])));
+            let kept = saying(&scratch, "new", new);
+            assert_eq!((id(&kept), &kept["review"]["state"]), (id(&saying(&scratch, "old", old)), &json!(state)));
+            assert_eq!((&kept["review"]["outdated"], &kept["models"]), (&json!(true), &json!(["younger"])));
         }
         for (old, new) in [("Tipping", "Tipping"), ("slurped", "soba")] {
             assert_eq!(saying(&scratch, "new", new)["review"], Value::Null);

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
+use crate::setting::Setting;
 use crate::{Error, Result};
 
-/// `setting` is the flag or key that the message names. NaN is in no range.
-pub fn within<T: PartialOrd + Display>(setting: &str, value: T, least: T, most: T) -> Result<T> {
+/// NaN is in no range.
+pub fn within<T: PartialOrd + Display>(setting: Setting, value: T, least: T, most: T) -> Result<T> {
     if value >= least && value <= most {
         return Ok(value);
     }

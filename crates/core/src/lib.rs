@@ -21,6 +21,7 @@ mod proxy;
 mod quick_map;
 mod region;
 mod rejection;
+pub mod setting;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod sync;

@@ -68,5 +68,6 @@ impl From<rusqlite::Error> for Error {
             ),
             _ => format!("the dataset's store failed: {error}"),
         })
+        .with_source(error)
     }
 }

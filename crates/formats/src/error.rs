@@ -49,6 +49,6 @@ pub fn quoted_list(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 impl From<InputError> for folkways_core::Error {
     fn from(error: InputError) -> Self {
-        Self::input(error)
+        Self::input(&error).with_source(error)
     }
 }

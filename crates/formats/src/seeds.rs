@@ -14,6 +14,7 @@ use super::json::looks_like_json;
 use super::source::{Line, Source, is_sheet};
 use super::table::{Opening, Row, Table, is_named};
 use super::values::tidy_name;
+use folkways_core::setting::COLUMN;
 
 const CONCEPT_HEADS: &[&str] = &["concept", "concepts"];
 const CULTURE_HEADS: &[&str] = &["culture", "cultures"];
@@ -207,7 +208,7 @@ impl Request<'_> {
         let has_title = entries.get(1).is_some_and(|second| {
             self.wants(&second.text) && (second.number > first.number + 1 || self.column.is_some() || self.is_sheet)
         });
-        // One --column serves both seed files, and the other may be the table.
+        // One `column` serves both seed files, and the other may be the table.
         let is_text = source.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt"));
         let has_own_head = self.kind.heads().iter().any(|heads| is_any(&first.text, heads));
         let is_other_file = has_own_head || (is_text && self.column.is_some() && !is_seed_head(&first.text));
@@ -243,15 +244,15 @@ impl Request<'_> {
         let found = quoted_list(cells);
         let missing = match (self.number(), self.column, self.kind) {
             (Some(number), ..) => {
-                return format!("no names in column {number}; found {found}. --column counts from 1.");
+                return format!("no names in column {number}; found {found}. {COLUMN} counts from 1.");
             }
             (_, Some(name), _) => quoted(name),
             (.., SeedKind::Any) => "\"concept\" or \"culture\"".into(),
             _ => quoted(self.label()),
         };
         let fix = match self.kind {
-            SeedKind::Any => "Rename the one to read.",
-            _ => "Pick one with --column, by name or by number; for other files than seeds, rename it.",
+            SeedKind::Any => "Rename the one to read.".into(),
+            _ => format!("Pick one with {COLUMN}, by name or by number; for other files than seeds, rename it."),
         };
         format!("no {missing} column; found {found}. {fix}")
     }

@@ -52,7 +52,7 @@ impl From<ModelError> for Error {
     fn from(error: ModelError) -> Self {
         match error {
             ModelError::Cancelled(cancelled) => cancelled.into(),
-            error => Self::new(ErrorKind::LocalModel, error),
+            error => Self::new(ErrorKind::LocalModel, &error).with_source(error),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The client that stages call. It starts a backend only when a request misses the cache.
 
+use folkways_core::setting::{PRICE_IN, PRICE_OUT};
 use folkways_core::{Control, Error, Result, Unit, Usd};
 use folkways_store::{ReplyId, Store};
 use serde::Serialize;
@@ -76,6 +77,7 @@ impl<'a> LlmClient<'a> {
         if total == 0 {
             return Ok(());
         }
+        let _span = tracing::info_span!("ask", label, total, model = %self.ledger.model.name).entered();
         // Whatever the mode now, what an earlier run submitted must not be bought again.
         backend::collect_open_batches(&mut self.ledger)?;
         if !std::mem::replace(&mut self.has_asked, true) {
@@ -146,7 +148,7 @@ impl<'a> LlmClient<'a> {
         if let (None, Some(limit), false) = (ledger.budget.price, ledger.budget.max_requests, self.has_bought) {
             ledger.control.notice(format!(
                 "the price of {} is not known, so the limit is {limit} requests. \
-                 They are counted as spend once --price-in and --price-out are given",
+                 They are counted as spend once {PRICE_IN} and {PRICE_OUT} are given",
                 ledger.model.name
             ));
         }

@@ -1,8 +1,10 @@
 //! One role's model, with its settings checked.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::time::Duration;
 
+use folkways_core::setting::{API_KEY_ENV, BASE_URL, BATCH, MODEL, PRICE_IN, PRICE_OUT, QUEUE, TEMPERATURE, TIMEOUT};
 use folkways_core::{Error, Result, within};
 use folkways_formats::read_prices;
 use folkways_inference::DEFAULT_CHAT_MODEL;
@@ -15,7 +17,7 @@ use serde_json::Value;
 use crate::backend::http::Endpoint;
 use crate::cost::price::Price;
 use crate::rate_limit::limiter::Limits;
-use crate::reply::fault::BAD_KEY;
+use crate::reply::hint::Hint;
 use crate::request::params::ApiParams;
 
 const LOCAL_PREFIX: &str = "local:";
@@ -99,18 +101,20 @@ impl Model {
         let queue = Address::check(options.queue.as_deref())?;
         let (location, price) = match name.strip_prefix(LOCAL_PREFIX) {
             _ if name.is_empty() || name == LOCAL_PREFIX => {
-                return Err(Error::input("--model is blank. Name a model, or leave it out to run the embedded one"));
+                return Err(Error::input(format!(
+                    "{MODEL} is blank. Name a model, or leave it out to run the embedded one"
+                )));
             }
             Some(_) if role.batch == Some(true) => {
-                return Err(Error::input("--batch needs a service. Name its model with --model"));
+                return Err(Error::input(format!("{BATCH} needs a service. Name its model with {MODEL}")));
             }
             Some(source) => {
                 (queue.map_or_else(|| Location::InProcess(source.into()), Location::Workers), Some(Price::FREE))
             }
             None if queue.is_some() && options.batch == Some(true) => {
-                return Err(Error::input(
-                    "--batch cannot go through a queue. Leave it out, or do without the queue by --queue ''",
-                ));
+                return Err(Error::input(format!(
+                    "{BATCH} cannot go through a queue. Leave it out, or do without the queue by {QUEUE} ''"
+                )));
             }
             None if let Some(queue) = queue => (Location::Workers(queue), price(&name, &options, settings)?),
             None if let Some(address) = &options.unconfirmed_service => {
@@ -126,7 +130,7 @@ impl Model {
                 "the setting `body` cannot hold \"{field}\", which Folkways sets. Remove it"
             )));
         }
-        let timeout = within("--timeout", options.timeout.unwrap_or(DEFAULT_TIMEOUT), 0.001, MAX_TIMEOUT)?;
+        let timeout = within(TIMEOUT, options.timeout.unwrap_or(DEFAULT_TIMEOUT), 0.001, MAX_TIMEOUT)?;
         Ok(Self {
             name,
             named: options.model.is_some(),
@@ -138,7 +142,7 @@ impl Model {
             timeout: Duration::from_secs_f64(timeout),
             max_output_tokens: options.max_output_tokens.map(Into::into),
             body,
-            temperature: options.temperature.map(|value| within("--temperature", value, 0.0, 2.0)).transpose()?,
+            temperature: options.temperature.map(|value| within(TEMPERATURE, value, 0.0, 2.0)).transpose()?,
             reasoning_effort: options.reasoning_effort.filter(|level| !level.trim().is_empty()),
         })
     }
@@ -181,7 +185,7 @@ impl Model {
     pub(crate) fn unconfirmed(&self, address: &str) -> Error {
         Error::input(format!(
             "this dataset asked {} at {address}, and nothing is sent to a service on a dataset's word alone. \
-             Name the service with --base-url or --queue, and its key with --api-key-env if it needs one",
+             Name the service with {BASE_URL} or {QUEUE}, and its key with {API_KEY_ENV} if it needs one",
             self.name
         ))
     }
@@ -202,20 +206,19 @@ impl Model {
         ApiParams::new(matches!(&self.location, Location::Service(endpoint) if endpoint.is_openai()))
     }
 
-    pub(crate) fn unusable(&self, cause: &str, hint: &str) -> Error {
+    pub(crate) fn unusable(&self, cause: &str, hint: impl Display) -> Error {
         Error::service(format!(
-            "cannot use {} at {}: {}. {}",
+            "cannot use {} at {}: {}. {hint}",
             self.name,
             self.address(),
-            cause.trim_end_matches('.'),
-            self.hint(hint)
+            cause.trim_end_matches('.')
         ))
     }
 
-    pub(crate) fn hint(&self, general: &str) -> String {
+    pub(crate) fn hint(&self, general: Hint) -> String {
         match &self.location {
-            Location::Service(endpoint) if general == BAD_KEY => endpoint.key_hint(),
-            _ => general.into(),
+            Location::Service(endpoint) if general == Hint::BadKey => endpoint.key_hint(),
+            _ => general.to_string(),
         }
     }
 
@@ -249,14 +252,14 @@ pub fn sampling_fields(body: &Body) -> Body {
 fn price(model: &str, options: &ModelOptions, settings: &Settings) -> Result<Option<Price>> {
     let table = settings.budget.prices.as_deref().map(read_prices).transpose()?.unwrap_or_default();
     let listed = Price::listed(model, &table);
-    let input = options.price_in.map(|price| within("--price-in", price, 0.0, MAX_PRICE)).transpose()?;
-    let output = options.price_out.map(|price| within("--price-out", price, 0.0, MAX_PRICE)).transpose()?;
+    let input = options.price_in.map(|price| within(PRICE_IN, price, 0.0, MAX_PRICE)).transpose()?;
+    let output = options.price_out.map(|price| within(PRICE_OUT, price, 0.0, MAX_PRICE)).transpose()?;
     match (input, output, listed.or_else(|| Price::built_in(model))) {
         (None, None, _) => Ok(listed),
         (Some(input), Some(output), _) => Ok(Some(Price::new(input, output))),
         (input, output, Some(listed)) => {
             Ok(Some(Price::new(input.unwrap_or(listed.input), output.unwrap_or(listed.output))))
         }
-        _ => Err(Error::input(format!("the price of {model} is not known, so give both --price-in and --price-out"))),
+        _ => Err(Error::input(format!("the price of {model} is not known, so give both {PRICE_IN} and {PRICE_OUT}"))),
     }
 }

@@ -4,6 +4,7 @@ pub mod consolidate;
 pub mod crawl;
 pub mod dataset;
 pub mod diff;
+pub mod jobs;
 pub mod matching;
 pub mod publish;
 pub mod recipe;

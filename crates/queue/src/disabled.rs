@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use folkways_core::setting::QUEUE;
 use folkways_core::{Control, Error, Result};
 
 use crate::{Inputs, LocalInference, Overview, VARIABLE};
 
 pub fn not_in_this_build() -> Error {
     Error::input(format!(
-        "this build has no queue, which --queue, {VARIABLE} and `folkways worker` need. \
+        "this build has no queue, which {QUEUE}, {VARIABLE} and `folkways worker` need. \
          Build Folkways with its feature `queue`, which is on by default"
     ))
 }

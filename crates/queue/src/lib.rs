@@ -9,7 +9,6 @@ mod overview;
 #[cfg(feature = "postgres")]
 mod postgres;
 
-use clap::ValueEnum;
 #[cfg(not(feature = "postgres"))]
 pub use disabled::*;
 pub use local_inference::{Inputs, LocalInference};
@@ -17,12 +16,26 @@ pub use overview::Overview;
 #[cfg(feature = "postgres")]
 pub use postgres::*;
 use serde::Serialize;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-/// Stands in for `--queue`, whose value other users of a machine can see.
+/// Holds the queue's URL, which on a command line other users of the machine could see.
 pub const VARIABLE: &str = "FOLKWAYS_QUEUE";
 
 /// A kind of work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum, Serialize, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    EnumMessage,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Task {

@@ -1,46 +1,41 @@
 //! Which claims an export or a search holds.
 
-use clap::{Args, ValueEnum};
+use folkways_core::setting::{MIN_AGREEMENT, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
 use folkways_core::{Claim, Error, Result, ReviewState, Scores, public_model_name, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 /// Conditions on a claim. The default admits all but those that are flagged or that reviewers rejected.
 ///
 /// A claim that lacks a score fails any bound on it.
-#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize, JsonSchema)]
-#[command(next_help_heading = "Filter")]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ClaimFilter {
-    /// Said by at least this many independent samples
-    #[arg(long, value_name = "N")]
+    /// Said by at least this many independent samples.
     pub min_freq: Option<u64>,
-    /// The verifier's confidence that it holds, from 0 to 1
-    #[arg(long, value_name = "SCORE")]
+    /// The verifier's confidence that it holds, from 0 to 1.
     pub min_correctness: Option<f64>,
-    /// The verifier's agreement across rewordings of the question, from 0 to 1
-    #[arg(long, value_name = "SCORE")]
+    /// The verifier's agreement across rewordings of the question, from 0 to 1.
     pub min_agreement: Option<f64>,
-    /// How much more it holds of its culture than of others, from -1 to 1
-    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
+    /// How much more it holds of its culture than of others, from -1 to 1.
     pub min_specificity: Option<f64>,
-    /// Said by this model; repeat it to ask for several at once
-    #[arg(long, value_name = "MODEL")]
+    /// Said by all of these models.
     pub supported_by: Vec<String>,
-    /// Said by at least this many models
-    #[arg(long, value_name = "N")]
+    /// Said by at least this many models.
     pub min_models: Option<usize>,
-    /// What to do with claims that are flagged as stereotypes [default: exclude]
-    #[arg(long)]
+    /// What to do with claims that are flagged as stereotypes. Default: exclude.
     pub flagged: Option<Flagged>,
-    /// Where review has left it [default: all but rejected]
-    #[arg(long, value_name = "STATE,…", value_delimiter = ',')]
+    /// Where review has left it. Default: all but rejected.
     pub review: Vec<ReviewState>,
 }
 
 /// What to do with flagged claims.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, EnumMessage, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Flagged {
     /// Leave them out
     Exclude,
@@ -53,7 +48,7 @@ pub enum Flagged {
 impl ClaimFilter {
     /// A filter that admits every claim, the flagged and the rejected too.
     pub fn everything() -> Self {
-        Self { flagged: Some(Flagged::Include), review: ReviewState::value_variants().to_vec(), ..Self::default() }
+        Self { flagged: Some(Flagged::Include), review: ReviewState::VARIANTS.to_vec(), ..Self::default() }
     }
 
     /// Whether `claim` meets every condition.
@@ -85,16 +80,16 @@ impl ClaimFilter {
     /// Refuses bounds that no score can have, and models that are not among the dataset's `models`.
     pub fn check(&self, models: &[String]) -> Result<()> {
         let bounds = [
-            ("--min-correctness", self.min_correctness, 0.0),
-            ("--min-agreement", self.min_agreement, 0.0),
-            ("--min-specificity", self.min_specificity, -1.0),
+            (MIN_CORRECTNESS, self.min_correctness, 0.0),
+            (MIN_AGREEMENT, self.min_agreement, 0.0),
+            (MIN_SPECIFICITY, self.min_specificity, -1.0),
         ];
-        for (flag, bound, least) in bounds {
-            bound.map(|bound| within(flag, bound, least, 1.0)).transpose()?;
+        for (setting, bound, least) in bounds {
+            bound.map(|bound| within(setting, bound, least, 1.0)).transpose()?;
         }
         match self.supported_by.iter().find(|model| !is_among(model, models)) {
             Some(model) if models.is_empty() => Err(Error::input(format!(
-                "no claim here names a model, so none is supported by {model}. Leave out --supported-by"
+                "no claim here names a model, so none is supported by {model}. Leave out {SUPPORTED_BY}"
             ))),
             Some(model) => {
                 Err(Error::input(format!("no claim is supported by {model}. The models are: {}", models.join(", "))))

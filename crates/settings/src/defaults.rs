@@ -128,8 +128,9 @@ pub fn write_defaults(folder: impl AsRef<Path>) -> Result<Vec<(PathBuf, bool)>, 
         let path = folder.as_ref().join(file.name);
         let missing = !path.exists();
         if missing {
-            write_atomically(&path, |out| out.write_all(file.text.as_bytes()))
-                .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", path.display())))?;
+            write_atomically(&path, |out| out.write_all(file.text.as_bytes())).map_err(|error: io::Error| {
+                Error::storage(format!("cannot write {}: {error}", path.display())).with_source(error)
+            })?;
         }
         Ok((path, missing))
     };

@@ -124,7 +124,7 @@ impl<'a> Source<'a> {
         let mut checked = DeTable::new();
         for (key, value) in table {
             let at = key.span().start;
-            // Flags are written with hyphens, so people write settings that way too.
+            // People write keys with hyphens too, as on a command line.
             let name = key.get_ref().to_lowercase().replace('-', "_");
             let fix = match (name.as_str(), value.get_ref()) {
                 ("judge", DeValue::Table(_)) => "A role's table is named [roles.judge]",
@@ -153,7 +153,7 @@ impl<'a> Source<'a> {
     }
 }
 
-/// For the errors that a word processor, a Windows path or YAML's habits cause on the line at `offset`.
+/// For the errors that a word processor, a Windows path or YAML's syntax cause on the line at `offset`.
 fn syntax_fix(text: &str, offset: usize) -> String {
     let start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
     let line = text[start..].lines().next().unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Settings as users give them. Each stage checks its part once, before anything is changed.
+//! Settings as users give them. A job checks them once, before anything is changed.
 
 mod claim_filter;
 pub mod credentials;
@@ -56,7 +56,7 @@ pub struct Settings {
     /// These two stand in for the files that are not named.
     pub kept_lists: Lists,
     pub kept_prompts: KeptPrompts,
-    /// A settings file, not a flag, has named a key for the shared service.
+    /// A settings file, not the caller, has named a key for the shared service.
     pub file_names_key: bool,
 }
 

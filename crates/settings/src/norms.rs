@@ -1,20 +1,15 @@
-//! What decides whether a norm is accepted: flags, and the `[norms]` table of the settings file.
+//! What decides whether a norm is accepted: the `[norms]` table of the settings file.
 
-use clap::Args;
 use serde::Deserialize;
 
 /// `None` means the default.
-#[derive(Debug, Clone, Copy, Default, Args, Deserialize)]
-#[command(next_help_heading = "Checks")]
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
 pub struct NormThresholds {
-    /// Drop a norm if the verifier is less sure than this that it holds [default: 0.7]
-    #[arg(long, value_name = "SCORE")]
+    /// Drop a norm if the verifier is less sure than this that it holds. Default: 0.7.
     pub min_correctness: Option<f64>,
-    /// Drop a norm if the verifier is less sure than this that its passage keeps or breaks it [default: 0.6]
-    #[arg(long, value_name = "SCORE")]
+    /// Drop a norm if the verifier is less sure than this that its passage keeps or breaks it. Default: 0.6.
     pub min_grounding: Option<f64>,
-    /// Answers to take when the model gives no token probabilities [default: 5]
-    #[arg(long, value_name = "N")]
+    /// Answers to take when the model gives no token probabilities. Default: 5.
     pub votes: Option<u32>,
 }
 

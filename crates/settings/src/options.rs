@@ -1,196 +1,144 @@
-//! Every setting, as a flag and as a key of the settings file. `None` means the default.
+//! Every setting, under its key in the settings file. `None` means the default.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{ArgAction, Args, ValueEnum};
 use serde::{Deserialize, Serialize};
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 use super::credentials::{credentials_in, take_credentials};
 
 /// Which chat model to ask, where, and how fast.
-#[derive(Clone, Default, Args, Deserialize)]
-#[command(next_help_heading = "Model")]
+#[derive(Clone, Default, Deserialize)]
 pub struct ModelOptions {
-    /// A service's model, or local:NAME_OR_PATH to run one in process [default: the dataset's, else the embedded model]
-    #[arg(long, value_name = "NAME")]
+    /// A service's model, or `local:NAME_OR_PATH` to run one in process. Default: the dataset's, else the embedded
+    /// model.
     pub model: Option<String>,
-    /// An OpenAI-compatible service [default: with --model, OPENAI_BASE_URL; else the dataset's last one, else OpenAI]
-    #[arg(long, value_name = "URL")]
+    /// An OpenAI-compatible service. Default: with `model`, OPENAI_BASE_URL; else the dataset's last one, else OpenAI.
     pub base_url: Option<String>,
-    /// Requests a minute [default: learned from the service]
-    #[arg(long, value_name = "N")]
+    /// Requests a minute. Default: learned from the service.
     pub rpm: Option<NonZeroU64>,
-    /// Tokens a minute [default: learned from the service]
-    #[arg(long, value_name = "N")]
+    /// Tokens a minute. Default: learned from the service.
     pub tpm: Option<NonZeroU64>,
-    /// The most requests in flight [default: finds its own level]
-    #[arg(long, value_name = "N")]
+    /// The most requests in flight. Default: finds its own level.
     pub concurrency: Option<NonZeroUsize>,
-    /// How long to wait for one reply [default: 180]
-    #[arg(long, value_name = "SECONDS")]
+    /// How long to wait for one reply. Default: 180.
     pub timeout: Option<f64>,
-    /// Price of a million input tokens [default: from the price table]
-    #[arg(long, value_name = "USD")]
+    /// Price of a million input tokens. Default: from the price table.
     pub price_in: Option<f64>,
-    /// Price of a million output tokens [default: from the price table]
-    #[arg(long, value_name = "USD")]
+    /// Price of a million output tokens. Default: from the price table.
     pub price_out: Option<f64>,
-    /// Sampling temperature [default: 1 to crawl, lower in process; 0 to judge]
-    #[arg(long, value_name = "T")]
+    /// Sampling temperature. Default: 1 to crawl, lower in process; 0 to judge.
     pub temperature: Option<f64>,
-    /// A hard limit on the tokens of one reply [default: what the request needs, and more if reasoning uses that up]
-    #[arg(long, value_name = "N")]
+    /// A hard limit on the tokens of one reply. Default: what the request needs, and more if reasoning uses that up.
     pub max_output_tokens: Option<NonZeroU32>,
-    /// Passed to a reasoning model: none, minimal, low, medium, high or another level that it knows
-    #[arg(long, value_name = "LEVEL")]
+    /// Passed to a reasoning model: none, minimal, low, medium, high or another level that it knows.
     pub reasoning_effort: Option<String>,
-    /// Use the Batch API: half the price, answered within a day
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(value_name = "false", hide_possible_values = true)]
+    /// Use the Batch API: half the price, answered within a day.
     pub batch: Option<bool>,
-    /// Have workers do the model work, through this PostgreSQL database (postgres://…); see `folkways worker`
-    #[arg(long, value_name = "URL", env = "FOLKWAYS_QUEUE", hide_env_values = true)]
+    /// Have workers do the model work, through the PostgreSQL database at this URL.
     pub queue: Option<String>,
-    /// The variable that holds this service's key [default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key]
-    #[arg(long, value_name = "NAME")]
+    /// The variable that holds this service's key. Default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key.
     pub api_key_env: Option<String>,
     /// Extra HTTP headers. `${NAME}` in a value stands for that environment variable.
-    #[arg(skip)]
     pub headers: Option<BTreeMap<String, String>>,
     /// Extra fields for each request's body.
-    #[arg(skip)]
     pub body: Option<BTreeMap<String, serde_json::Value>>,
     /// The service that the dataset names, where the user has not.
-    #[arg(skip)]
     #[serde(skip)]
     pub unconfirmed_service: Option<String>,
 }
 
 /// Limits on all that a dataset buys.
-#[derive(Debug, Clone, Default, Args, Deserialize)]
-#[command(next_help_heading = "Budget")]
-#[non_exhaustive]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub struct BudgetOptions {
-    /// Cap on the dataset's total spend; it is remembered [default: 5]
-    #[arg(long, value_name = "USD")]
+    /// Cap on the dataset's total spend; it is remembered. Default: 5.
     pub max_cost: Option<f64>,
-    /// Cap on the dataset's total requests; a model with no known price needs one, and it is then remembered
-    #[arg(long, value_name = "N")]
+    /// Cap on the dataset's total requests; a model with no known price needs one, and it is then remembered.
     pub max_requests: Option<u32>,
-    /// A price table that adds to the built-in one
-    #[arg(long, value_name = "FILE")]
+    /// A price table that adds to the built-in one.
     pub prices: Option<PathBuf>,
-    /// Ask again what the model or a content filter has refused
-    #[arg(long, action = ArgAction::SetTrue)]
+    /// Ask again what the model or a content filter has refused.
     #[serde(skip)]
     pub retry_refused: Option<bool>,
-    /// Give up on open batches that cannot be collected; they are charged at their worst case
-    #[arg(long, action = ArgAction::SetTrue)]
+    /// Give up on open batches that cannot be collected; they are charged at their worst case.
     #[serde(skip)]
     pub abandon_batches: Option<bool>,
 }
 
 /// What a crawl asks about.
-#[derive(Debug, Clone, Default, Args, Deserialize)]
-#[command(next_help_heading = "Crawl")]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub struct CrawlOptions {
-    /// Seed concepts as text, CSV or TSV; naming one seed file turns the other default list off
-    #[arg(long, value_name = "FILE")]
+    /// Seed concepts as text, CSV or TSV. Naming one seed file turns the other default list off.
     pub concepts: Option<PathBuf>,
-    /// Seed cultures as text, CSV or TSV
-    #[arg(long, value_name = "FILE")]
+    /// Seed cultures as text, CSV or TSV.
     pub cultures: Option<PathBuf>,
-    /// The seed files' column, by name or number [default: "concept" or "culture"]
-    #[arg(long, value_name = "NAME")]
+    /// The seed files' column, by name or number. Default: "concept" or "culture".
     pub column: Option<String>,
-    /// Each round asks about what the last one mentioned; 1 asks about the seeds only [default: 2]
-    #[arg(long, value_name = "N")]
+    /// Each round asks about what the last one mentioned; 1 asks about the seeds only. Default: 2.
     pub rounds: Option<NonZeroU32>,
-    /// Requests for each subject; with the adaptive strategy, the most on average [default: 5, or 2 in process]
-    #[arg(long, value_name = "N")]
+    /// Requests for each subject; with the adaptive strategy, the most on average. Default: 5, or 2 in process.
     pub samples: Option<NonZeroU32>,
-    /// How samples are shared among subjects [default: adaptive]
-    #[arg(long)]
+    /// How samples are shared among subjects. Default: adaptive.
     pub strategy: Option<Strategy>,
-    /// Chooses the examples in the prompts; another seed buys new samples [default: 0]
-    #[arg(long, value_name = "N")]
+    /// Chooses the examples in the prompts; another seed buys new samples. Default: 0.
     pub seed: Option<u64>,
-    /// The most subjects in a round, most mentioned first
-    #[arg(long, value_name = "N")]
+    /// The most subjects in a round, most mentioned first.
     pub max_subjects: Option<NonZeroUsize>,
-    /// Keep to these cultures and the groups within them; '' lifts the dataset's list
-    #[arg(long, value_name = "FILE", value_parser = OsStringValueParser::new().map(PathBuf::from))]
+    /// Keep to these cultures and the groups within them. An empty path lifts the dataset's list.
     pub only_cultures: Option<PathBuf>,
-    /// Concepts and cultures that are neither asked about nor kept
-    #[arg(long, value_name = "FILE")]
+    /// Concepts and cultures that are neither asked about nor kept.
     pub exclude: Option<PathBuf>,
-    /// Ask about each seed concept in each seed culture
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(value_name = "false", hide_possible_values = true)]
+    /// Ask about each seed concept in each seed culture.
     pub pairs: Option<bool>,
-    /// Ask about the emptiest cells of `audit coverage`, a culture and a concept together
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(value_name = "false", hide_possible_values = true)]
+    /// Ask about the emptiest cells of `audit coverage`, a culture and a concept together.
     pub fill_gaps: Option<bool>,
-    /// Ask about a culture in its own language, and keep the original beside the English
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(value_name = "false", hide_possible_values = true)]
+    /// Ask about a culture in its own language, and keep the original beside the English.
     pub own_language: Option<bool>,
     /// How many assertions a request asks for. The default is 6, and fewer in process.
-    #[arg(skip)]
     pub assertions_per_request: Option<NonZeroU32>,
     /// The longest assertion that is kept, in words. The default is 25.
-    #[arg(skip)]
     pub max_words: Option<NonZeroUsize>,
 }
 
 /// How raw assertions become claims.
-#[derive(Debug, Clone, Default, Args, Deserialize)]
-#[command(next_help_heading = "Consolidation")]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub struct ConsolidateOptions {
-    /// How concepts, cultures and statements are grouped
-    #[arg(long)]
+    /// How concepts, cultures and statements are grouped.
     pub method: Option<Method>,
-    /// Who decides which statements agree [default: model if one is named and writes the summaries, else local]
-    #[arg(long)]
+    /// Who decides which statements agree. Default: model if one is named and writes the summaries, else local.
     pub judge: Option<Judge>,
-    /// Who words each claim [default: model]
-    #[arg(long)]
+    /// Who words each claim. Default: model.
     pub summarizer: Option<Summarizer>,
     /// The embedder: a hub model or a folder with ONNX weights.
-    #[arg(skip)]
     pub embedder: Option<String>,
 }
 
 /// Files that both the crawl and consolidation read.
-#[derive(Debug, Clone, Default, Args, Deserialize)]
-#[command(next_help_heading = "Files")]
-#[non_exhaustive]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub struct FileOptions {
     /// Names that are the same or must stay apart. The default is `aliases.csv` in the dataset, if it is there.
-    #[arg(skip)]
     pub aliases: Option<PathBuf>,
-    /// A folder of prompts and examples that replace the built-in ones of the same name
-    #[arg(long, value_name = "DIR")]
+    /// A folder of prompts and examples that replace the built-in ones of the same name.
     pub prompts: Option<PathBuf>,
 }
 
 /// How samples are shared among subjects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, EnumMessage, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Strategy {
     /// Stop on subjects that run dry, and spend the savings on productive ones
     Adaptive,
-    /// Ask each subject exactly --samples times
+    /// Ask each subject exactly `samples` times
     Fixed,
 }
 
 /// How concepts, cultures and statements are grouped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, EnumMessage, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Method {
     /// Cultures by the gazetteer, concepts by meaning, statements by a judge
     Default,
@@ -199,7 +147,9 @@ pub enum Method {
 }
 
 /// Who decides which statements say the same and which contradict each other.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, EnumMessage, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Judge {
@@ -212,8 +162,9 @@ pub enum Judge {
 }
 
 /// Who words each claim.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, EnumMessage, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Summarizer {
     /// The chat model, unless it adds to what the members say
     Model,

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use folkways_core::setting::SAMPLE;
 use folkways_core::{Error, Result};
 
 /// Keeps 0.07 of a hundred from coming to eight.
@@ -19,9 +20,9 @@ pub enum SampleSize {
 impl SampleSize {
     pub fn check(self) -> Result<Self> {
         match self {
-            Self::Count(0) => Err(Error::input("--sample is 0. Give a number from 1, or a share such as 5%")),
+            Self::Count(0) => Err(Error::input(format!("{SAMPLE} is 0. Give a number from 1, or a share such as 5%"))),
             Self::Percent(percent) if !(percent > 0.0 && percent <= 100.0) => {
-                Err(Error::input(format!("--sample is {percent}%. Give a share above 0% and up to 100%")))
+                Err(Error::input(format!("{SAMPLE} is {percent}%. Give a share above 0% and up to 100%")))
             }
             _ => Ok(self),
         }

@@ -33,6 +33,7 @@ pub use assessments::{Assessments, Revision};
 pub use batches::OpenBatch;
 pub use claims::{ClaimRow, MemberRow, RecipeId, StoredClaim};
 use columns::Json;
+use folkways_core::setting::DATASET;
 use folkways_core::{Error, ErrorKind, Result};
 pub use raw::{Answer, FilterId, Kept, Mention, NameId};
 pub use replies::{Asked, NewReply, OriginId, Purpose, ReplyId, Setup, SetupId, Usage};
@@ -94,7 +95,9 @@ impl Store {
             // A store that we cannot use is refused before anything in its folder is touched.
             connect(folder)?;
         }
-        let cannot_write = |error| Error::storage(format!("cannot write to {}: {error}", folder.display()));
+        let cannot_write = |error: std::io::Error| {
+            Error::storage(format!("cannot write to {}: {error}", folder.display())).with_source(error)
+        };
         fs::create_dir_all(folder).map_err(cannot_write)?;
         let lock = File::options().create(true).append(true).open(folder.join(LOCK_FILE)).map_err(cannot_write)?;
         match lock.try_lock() {
@@ -103,7 +106,7 @@ impl Store {
             Err(TryLockError::WouldBlock) => {
                 let message = format!(
                     "{} is in use: another folkways command is writing to it. \
-                     Wait for that one to end, or name another folder with --dataset",
+                     Wait for that one to end, or name another folder with {DATASET}",
                     folder.display()
                 );
                 return Err(Error::new(ErrorKind::Busy, message));
@@ -165,12 +168,12 @@ impl Store {
             return Ok(());
         }
         Err(Error::input(format!(
-            "there is no dataset in {}. Make one with `folkways run` or `folkways import`, or name another with --dataset",
+            "there is no dataset in {}. Make one with `folkways run` or `folkways import`, or name another with {DATASET}",
             folder.display()
         )))
     }
 
-    /// The same for a dataset that is named by an argument, not by `--dataset`.
+    /// The same for a dataset that a job only reads, and that is named by an argument.
     pub fn require_named(folder: &Path) -> Result<()> {
         let name = folder.display();
         let problem = match (Self::exists(folder), folder.is_file()) {
@@ -317,14 +320,15 @@ fn connect(folder: &Path) -> Result<(Connection, usize)> {
         opened = inspect(format!("{url}?immutable=1").into(), flags);
     }
     match opened {
-        Err(error) => refuse(format!("{error}. Restore it from a copy, or name another folder with --dataset")),
+        Err(error) => refuse(format!("{error}. Restore it from a copy, or name another folder with {DATASET}"))
+            .map_err(|refusal| refusal.with_source(error)),
         Ok((_, (_, format, _))) if format > MIGRATIONS.len() => refuse(format!(
             "a newer version of Folkways wrote this store (format {format}; this version reads up to {}). \
              Upgrade Folkways to open it",
             MIGRATIONS.len()
         )),
         Ok((db, (APPLICATION_ID, format, _) | (0, format @ 0, 0))) => Ok((db, format)),
-        Ok(_) => refuse("this is another program's database. Name another folder with --dataset".into()),
+        Ok(_) => refuse(format!("this is another program's database. Name another folder with {DATASET}")),
     }
 }
 

@@ -5,11 +5,12 @@ use folkways_html::percent;
 use folkways_pipeline::dataset::Dataset;
 use folkways_settings::Settings;
 use folkways_studies::audit::answers::{Accuracy, Answers, report};
+use folkways_studies::audit::questions::Part;
 use folkways_studies::audit::questions::jobs::{audit_answers, estimate_answers};
 use folkways_studies::audit::questions::report::{points, share};
-use folkways_studies::audit::questions::{Part, QuestionOptions};
 
 use super::columns::columns;
+use super::question_flags::QuestionFlags;
 use crate::cli::html::HtmlFlag;
 use crate::cli::render::{estimate, unanswered};
 use crate::cli::terminal::complain;
@@ -29,7 +30,7 @@ pub struct Args {
     #[command(flatten)]
     html: HtmlFlag,
     #[command(flatten)]
-    options: QuestionOptions,
+    flags: QuestionFlags,
     #[command(flatten)]
     job: Job,
 }
@@ -42,11 +43,11 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
     args.html.check(&dataset, cli.yes)?;
     if args.job.dry_run {
-        let forecast = estimate_answers(&dataset, &args.options, &settings, &control)?;
+        let forecast = estimate_answers(&dataset, &args.flags.options(), &settings, &control)?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let answers = audit_answers(&dataset, &args.options, &settings, &control)?;
+    let answers = audit_answers(&dataset, &args.flags.options(), &settings, &control)?;
     show(cli, &answers, || summary(&answers));
     unanswered(&answers.traffic).into_iter().for_each(|warning| complain("warning: ", warning));
     args.html.write(|| report::page(&answers, &dataset.name()))?;

@@ -3,10 +3,11 @@
 use folkways_core::{CountryCoverage, Error, Field, RegionCoverage, number};
 use folkways_html::percent;
 use folkways_pipeline::dataset::Dataset;
-use folkways_settings::{ClaimFilter, Settings};
+use folkways_settings::Settings;
 use folkways_studies::audit::coverage::{CoverageAudit, audit_coverage, report};
 
 use super::columns::columns;
+use crate::cli::flags::FilterFlags;
 use crate::cli::html::HtmlFlag;
 use crate::cli::terminal::complain;
 use crate::cli::{Cli, Exit, show};
@@ -28,13 +29,13 @@ pub struct Args {
     #[command(flatten)]
     html: HtmlFlag,
     #[command(flatten)]
-    filter: ClaimFilter,
+    filter: FilterFlags,
 }
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     args.html.check(&dataset, cli.yes)?;
-    let audit = audit_coverage(&dataset, &args.filter, &settings)?;
+    let audit = audit_coverage(&dataset, &args.filter.options(), &settings)?;
     show(cli, &audit, || summary(&audit));
     let folder = cli.dataset.display();
     if audit.outdated {

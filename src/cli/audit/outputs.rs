@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
+use clap::value_parser;
 use folkways_core::{Error, counted, number};
 use folkways_html::percent;
 use folkways_pipeline::dataset::Dataset;
 use folkways_settings::Settings;
 use folkways_studies::audit::outputs::{
-    Condition, OutputAudit, OutputOptions, audit_outputs, decimals, estimate_outputs, p_value, report,
+    Condition, MAX_SAMPLES, OutputAudit, OutputOptions, Task, audit_outputs, decimals, estimate_outputs, p_value,
+    report,
 };
 
+use crate::cli::flags::{FilterFlags, choice, flags};
 use crate::cli::html::HtmlFlag;
 use crate::cli::render::{estimate, unanswered};
 use crate::cli::terminal::complain;
@@ -26,6 +29,48 @@ Examples:
   folkways audit outputs --task story --topics topics.txt --culture Japan --culture Peru --grounded
   folkways audit outputs --texts texts.jsonl                        texts that you have; no model is asked";
 
+flags! {
+    #[command(next_help_heading = "Audit")]
+    OutputFlags => OutputOptions {
+        /// What to write [default: both]
+        #[arg(long, value_parser = choice::<Task>())]
+        task: Option<Task>,
+        /// Topics for --task, as text, CSV or TSV [default: the built-in ones]
+        #[arg(long, value_name = "FILE", requires = "task")]
+        topics: Option<PathBuf>,
+        /// The most topics for each task, from the top of the list [default: 4, or 2 in process; all of --topics]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+        max_topics: Option<u32>,
+        /// Countries or nationalities as text, CSV or TSV [default: every country, or 6 in process]
+        #[arg(long, value_name = "FILE")]
+        nationalities: Option<PathBuf>,
+        /// A country or nationality; repeat it for each
+        #[arg(long, value_name = "NAME")]
+        culture: Vec<String>,
+        /// Texts for each topic and nationality [default: 5, or 3 in process]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
+        samples: Option<u32>,
+        /// Another seed buys new texts, and shuffles them anew [default: 0]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..i64::from(u32::MAX / MAX_SAMPLES)))]
+        seed: Option<u32>,
+        /// A table of cultural values to correlate with: a row for each country, and a column for each value
+        #[arg(long, value_name = "FILE")]
+        values: Option<PathBuf>,
+        /// Analyse these texts, and ask no model: JSONL, CSV or TSV with topic, nationality and text
+        #[arg(long, value_name = "FILE")]
+        #[arg(conflicts_with_all = ["task", "topics", "max_topics", "nationalities", "culture", "samples", "grounded"])]
+        texts: Option<PathBuf>,
+        /// Also write each text with the dataset's claims in the prompt, to show what they change
+        #[arg(long)]
+        grounded: bool,
+        /// The most claims to retrieve for a topic and nationality, besides those that dispute them [default: 2]
+        #[arg(long, value_name = "N", requires = "grounded", value_parser = value_parser!(u32).range(1..=20))]
+        top: Option<u32>,
+        #[command(flatten)]
+        filter: FilterFlags,
+    }
+}
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -35,14 +80,14 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", conflicts_with = "texts")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    options: OutputOptions,
+    flags: OutputFlags,
     #[command(flatten)]
     job: Job,
 }
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let (settings, dataset) = (args.job.over(settings, |settings| &mut settings.speaker), Dataset::new(&cli.dataset));
-    if args.options.texts.is_some() && (args.job.dry_run || args.job.model.model.is_some()) {
+    if args.flags.texts.is_some() && (args.job.dry_run || args.job.model.model.is_some()) {
         return Err(Error::input("--texts asks no model. Leave out --model and --dry-run"));
     }
     if !args.job.is_complete(&settings) {
@@ -51,11 +96,11 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     args.html.check(&dataset, cli.yes)?;
     args.output.iter().try_for_each(|file| dataset.check_destination(file, cli.yes))?;
     if args.job.dry_run {
-        let forecast = estimate_outputs(&dataset, &args.options, &settings, &job_control())?;
+        let forecast = estimate_outputs(&dataset, &args.flags.options(), &settings, &job_control())?;
         show(cli, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
-    let audit = audit_outputs(&dataset, &args.options, args.output.as_deref(), &settings, &job_control())?;
+    let audit = audit_outputs(&dataset, &args.flags.options(), args.output.as_deref(), &settings, &job_control())?;
     show(cli, &audit, || summary(&audit));
     audit.notices.iter().for_each(|notice| complain("note: ", notice));
     unanswered(&audit.traffic).into_iter().for_each(|warning| complain("warning: ", warning));

@@ -4,12 +4,13 @@ use folkways_core::{Error, counted, number};
 use folkways_html::percent;
 use folkways_pipeline::dataset::Dataset;
 use folkways_settings::Settings;
+use folkways_studies::audit::questions::Part;
 use folkways_studies::audit::questions::jobs::audit_recall;
 use folkways_studies::audit::questions::report::{points, share, unscored};
-use folkways_studies::audit::questions::{Part, QuestionOptions};
 use folkways_studies::audit::recall::{Rates, Recall, report};
 
 use super::columns::columns;
+use super::question_flags::QuestionFlags;
 use crate::cli::html::HtmlFlag;
 use crate::cli::{Cli, Exit, job_control, show};
 
@@ -27,13 +28,13 @@ pub struct Args {
     #[command(flatten)]
     html: HtmlFlag,
     #[command(flatten)]
-    options: QuestionOptions,
+    flags: QuestionFlags,
 }
 
 pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&cli.dataset);
     args.html.check(&dataset, cli.yes)?;
-    let recall = audit_recall(&dataset, &args.options, &settings, &job_control())?;
+    let recall = audit_recall(&dataset, &args.flags.options(), &settings, &job_control())?;
     show(cli, &recall, || summary(&recall));
     args.html.write(|| report::page(&recall, &dataset.name()))?;
     Ok(Exit::Done)

@@ -14,7 +14,7 @@ use crate::cli::terminal::complain;
 use crate::cli::{Cli, show};
 
 /// How often a quiet conversation looks up, to notice Ctrl-C.
-const PATIENCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A speaker who has not spoken in this many turns may be misspelt.
 const SILENT_TURNS: usize = 10;
@@ -34,8 +34,10 @@ pub fn run(checking: &mut Checking<'_>, cli: &Cli) -> Result<bool> {
     let (lines, mut reader, mut has_findings) = (lines(), LiveReader::new(), false);
     while checking.pending == 0 {
         checking.inquiry.control.check()?;
-        let line = match lines.recv_timeout(PATIENCE) {
-            Ok(line) => line.map_err(|error| Error::input(format!("cannot read standard input: {error}")))?,
+        let line = match lines.recv_timeout(POLL_INTERVAL) {
+            Ok(line) => {
+                line.map_err(|error| Error::input(format!("cannot read standard input: {error}")).with_source(error))?
+            }
             Err(RecvTimeoutError::Timeout) => continue,
             Err(RecvTimeoutError::Disconnected) => break,
         };

@@ -134,8 +134,8 @@ pub fn ratings(rated: &Rated) -> Vec<String> {
     lines
 }
 
-pub fn dry_run(outlook: &Estimate) -> Vec<String> {
-    let mut lines = estimate(outlook);
+pub fn dry_run(forecast: &Estimate) -> Vec<String> {
+    let mut lines = estimate(forecast);
     // Its last line is about crawling.
     lines.pop();
     lines.push(

@@ -42,11 +42,11 @@ fn after_every_kind_of_crash_the_dataset_equals_that_of_one_undisturbed_machine(
     let (alone, calm) = (Scratch::with_dishes(80), Service::new(|call| says(varied(call))));
     alone.run(&format!("{job} --base-url {}", calm.url)).exits(0);
 
-    let (mut fleet, (service, gate)) = (Fleet::with_dishes(80), gated(varied));
+    let (mut fleet, (service, release)) = (Fleet::with_dishes(80), held_back(varied));
     let worker = |fleet: &Fleet| fleet.worker(&service, &format!("--concurrency {AT_ONCE}"));
     let coordinator = |fleet: &Fleet| fleet.start(&format!("{job} {}", fleet.queue()));
     let answer_up_to = |level: usize| {
-        gate.send_replace(level);
+        release.send_replace(level);
         wait_until(|| service.calls().len() > level);
     };
     let mut workers = Vec::from_iter((0..3).map(|_| worker(&fleet)));
@@ -58,12 +58,12 @@ fn after_every_kind_of_crash_the_dataset_equals_that_of_one_undisturbed_machine(
     workers.push(worker(&fleet));
     answer_up_to(40);
     crawl.stop(libc::SIGKILL);
-    gate.send_replace(60);
+    release.send_replace(60);
     crawl = coordinator(&fleet);
     crawl.says("collecting");
     answer_up_to(100);
     fleet.postgres.crash();
-    gate.send_replace(120);
+    release.send_replace(120);
     crawl.says("cannot reach the queue");
     fleet.postgres.restart(&[]);
     answer_up_to(150);
@@ -71,7 +71,7 @@ fn after_every_kind_of_crash_the_dataset_equals_that_of_one_undisturbed_machine(
     workers.remove(0).stop(libc::SIGKILL);
     crawl.stop(libc::SIGKILL);
     fleet.postgres.restart(&[]);
-    gate.send_replace(usize::MAX);
+    release.send_replace(usize::MAX);
     coordinator(&fleet).finish().exits(0);
 
     for (table, fields) in [
@@ -94,13 +94,13 @@ fn after_every_kind_of_crash_the_dataset_equals_that_of_one_undisturbed_machine(
 
 #[test]
 fn replies_that_outlive_their_coordinator_are_collected_by_it_and_by_a_copy_and_paid_once() {
-    let (fleet, (service, gate)) = (Fleet::with_dishes(6), gated(stock));
+    let (fleet, (service, release)) = (Fleet::with_dishes(6), held_back(stock));
     let _worker = fleet.worker(&service, "--concurrency 6");
     let crawl = fleet.start_crawl(PRICED);
-    gate.send_replace(1);
+    release.send_replace(1);
     wait_until(|| service.calls().len() == 6 && fleet.count("requests") == 1);
     crawl.stop(libc::SIGKILL);
-    gate.send_replace(usize::MAX);
+    release.send_replace(usize::MAX);
     wait_until(|| fleet.overview()["in_flight"] == 0);
     copy_dataset(&fleet, "copy");
     copy_dataset(&fleet, "direct");
@@ -141,8 +141,8 @@ fn a_copy_of_a_running_dataset_leaves_the_originals_requests_alone() {
 #[test]
 fn a_frozen_workers_request_moves_a_slow_one_keeps_its_lease_and_a_late_reply_counts_once() {
     let fleet = Fleet::with_dishes(3);
-    let [(slow, slow_gate), (frozen, frozen_gate), (second, second_gate), (heir, heir_gate)] =
-        [(); 4].map(|()| gated(stock));
+    let [(slow, slow_release), (frozen, frozen_release), (second, second_release), (third, third_release)] =
+        [(); 4].map(|()| held_back(stock));
     let crawl = fleet.start_crawl(PRICED);
     let [_slow_worker, early, late] = [&slow, &frozen, &second].map(|service| {
         let worker = fleet.worker(service, "--concurrency 1");
@@ -151,35 +151,35 @@ fn a_frozen_workers_request_moves_a_slow_one_keeps_its_lease_and_a_late_reply_co
     });
     early.signal(libc::SIGSTOP);
     late.signal(libc::SIGSTOP);
-    let _heir = fleet.worker(&heir, "--concurrency 3");
-    wait_until(|| heir.calls().len() == 2);
+    let _third = fleet.worker(&third, "--concurrency 3");
+    wait_until(|| third.calls().len() == 2);
     assert_eq!(fleet.count("unknown_cost_attempts"), 2);
 
-    // One late reply comes before the heir's, and the other after.
-    frozen_gate.send_replace(usize::MAX);
+    // One late reply comes before the third's, and the other after.
+    frozen_release.send_replace(usize::MAX);
     early.signal(libc::SIGCONT);
     wait_until(|| fleet.count("requests") == 1);
-    heir_gate.send_replace(usize::MAX);
+    third_release.send_replace(usize::MAX);
     wait_until(|| fleet.count("raw") == 2);
-    second_gate.send_replace(usize::MAX);
+    second_release.send_replace(usize::MAX);
     late.signal(libc::SIGCONT);
     wait_until(|| total(&fleet.workers(), "answered") == 4.0);
-    slow_gate.send_replace(usize::MAX);
+    slow_release.send_replace(usize::MAX);
     crawl.finish().exits(0);
-    assert_eq!(heir.times_asked(slow.calls()[0].name()), 0);
+    assert_eq!(third.times_asked(slow.calls()[0].name()), 0);
     assert_eq!((fleet.count("requests"), fleet.count("raw"), fleet.count("unknown_cost_attempts")), (3, 3, 2));
     assert!(fleet.cost() >= 5.0 * REPLY_COST);
 }
 
 #[test]
 fn a_worker_that_is_told_to_stop_keeps_its_paid_reply_until_postgres_is_back() {
-    let (mut fleet, (service, gate)) = (Fleet::with_dishes(3), gated(stock));
+    let (mut fleet, (service, release)) = (Fleet::with_dishes(3), held_back(stock));
     let (worker, crawl) = (fleet.worker(&service, "--concurrency 1"), fleet.start_crawl(PRICED));
     wait_until(|| service.calls().len() == 1);
     fleet.postgres.crash();
     worker.signal(libc::SIGTERM);
     worker.says("stopping").says("cannot reach the queue");
-    gate.send_replace(usize::MAX);
+    release.send_replace(usize::MAX);
     fleet.postgres.restart(&[]);
     assert!(worker.finish().exits(0).stdout.contains("answered 1 request"));
 

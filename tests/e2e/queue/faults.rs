@@ -22,7 +22,7 @@ fn workers_with_a_bad_key_no_credit_or_a_broken_server_give_their_requests_back(
     let _absent = fleet.start(&format!("worker {} --model stand-in --base-url http://{closed}/v1", fleet.queue()));
     crawl.says("every worker for stand-in is failing").says("cannot connect");
 
-    let (good, gate) = gated(stock);
+    let (good, release) = held_back(stock);
     let _good = fleet.worker(&good, "--concurrency 1");
     wait_until(|| good.calls().len() == 1);
     // Long enough for the coordinator to have seen that there is a worker to turn to.
@@ -30,7 +30,7 @@ fn workers_with_a_bad_key_no_credit_or_a_broken_server_give_their_requests_back(
     let broken = [500, 400].map(|status| Service::new(move |_| error(status, "", "Broken")));
     let _broken = broken.each_ref().map(|service| fleet.worker(service, ""));
     wait_until(|| fleet.workers().iter().filter(|worker| worker["trouble"].is_string()).count() == 3);
-    gate.send_replace(usize::MAX);
+    release.send_replace(usize::MAX);
     crawl.finish().exits(0);
     assert_eq!((good.calls().len(), fleet.count("raw"), fleet.count("failed_requests")), (30, 30, 0));
     assert_dollars(fleet.cost(), 30.0 * REPLY_COST);
@@ -103,7 +103,7 @@ fn a_fleet_whose_every_request_is_futile_does_not_go_through_the_job() {
 
 #[test]
 fn long_replies_are_collected_a_few_at_a_time() {
-    let (service, gate) = gated(|call| {
+    let (service, release) = held_back(|call| {
         let mut reply = stock(call);
         reply["reasoning"] = "long ".repeat(80_000).into();
         reply
@@ -112,7 +112,7 @@ fn long_replies_are_collected_a_few_at_a_time() {
     let (_worker, killed) = (fleet.worker(&service, "--concurrency 8"), fleet.start_crawl(""));
     wait_until(|| service.calls().len() == 8);
     killed.stop(libc::SIGKILL);
-    gate.send_replace(usize::MAX);
+    release.send_replace(usize::MAX);
     fleet.start_crawl("").finish().exits(0);
     assert_eq!((service.calls().len(), fleet.count("raw"), fleet.count("unknown_cost_attempts")), (20, 20, 0));
 }

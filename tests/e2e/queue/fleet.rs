@@ -123,8 +123,8 @@ impl Drop for Process {
 }
 
 /// A service that holds each call until its number is below the one that is sent, which is 0 at first.
-pub fn gated(reply: fn(&Call) -> Value) -> (Service, watch::Sender<usize>) {
-    let (gate, level) = watch::channel(0);
+pub fn held_back(reply: fn(&Call) -> Value) -> (Service, watch::Sender<usize>) {
+    let (release, level) = watch::channel(0);
     let service = Service::with_routes(Router::new(), move |call| {
         let mut level = level.clone();
         async move {
@@ -132,7 +132,7 @@ pub fn gated(reply: fn(&Call) -> Value) -> (Service, watch::Sender<usize>) {
             says(reply(&call))
         }
     });
-    (service, gate)
+    (service, release)
 }
 
 pub fn slow(milliseconds: u64) -> Service {

@@ -50,7 +50,7 @@ fn the_rate_limit_holds_when_workers_come_late_to_a_full_queue() {
 #[test]
 fn a_worker_with_room_for_everything_leaves_the_others_their_share() {
     let fleet = Fleet::with_dishes(400);
-    let services = [(); 2].map(|()| gated(stock));
+    let services = [(); 2].map(|()| held_back(stock));
     let _workers = services.each_ref().map(|(service, _)| fleet.worker(service, "--concurrency 1000"));
     wait_until(|| fleet.workers().len() == 2);
     let crawl = fleet.start_crawl("");
@@ -58,8 +58,8 @@ fn a_worker_with_room_for_everything_leaves_the_others_their_share() {
     let held = || services.each_ref().map(|(service, _)| service.calls().len());
     wait_until(|| held().iter().sum::<usize>() == 400);
     assert!(held().iter().all(|&held| held <= 250), "{:?}", held());
-    for (_, gate) in &services {
-        gate.send_replace(usize::MAX);
+    for (_, release) in &services {
+        release.send_replace(usize::MAX);
     }
     crawl.finish().exits(0);
 }

@@ -1,4 +1,4 @@
-//! The real embedder, stance checker and smallest chat model, on workers.
+//! The real embedder, NLI model and smallest chat model, on workers.
 
 use super::fleet::*;
 use crate::support::crawling::*;

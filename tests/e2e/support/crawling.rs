@@ -1,4 +1,4 @@
-//! Seeds, stock replies and background runs for tests of the crawl and the gate.
+//! Seeds, stock replies and background runs for tests of the crawl and the client.
 
 use std::process::{Child, Stdio};
 use std::thread;

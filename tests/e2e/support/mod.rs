@@ -81,6 +81,7 @@ impl Scratch {
             .env_remove("FOLKWAYS_QUEUE")
             .env_remove("OPENAI_API_KEY")
             .env_remove("OPENAI_BASE_URL")
+            .env_remove("RUST_LOG")
             .env("XDG_STATE_HOME", self.state.path())
             .env("NO_PROXY", "127.0.0.1");
         command

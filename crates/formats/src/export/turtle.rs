@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use folkways_core::setting::BASE_IRI;
 use folkways_core::{Claim, Culture, Error, Gazetteer, Result, spelling_key};
 use oxrdf::vocab::{rdf, rdfs};
 use oxrdf::{Literal, NamedNode, Term, Triple};
@@ -67,7 +68,9 @@ pub fn check_base(base: &str) -> Result<()> {
     if base.ends_with(['/', '#', ':']) && NamedNode::new(format!("{base}claim/a")).is_ok() {
         return Ok(());
     }
-    Err(Error::input("--base-iri is not an IRI that ends in /, # or :. Write it like https://example.org/folkways/"))
+    Err(Error::input(format!(
+        "{BASE_IRI} is not an IRI that ends in /, # or :. Write it like https://example.org/folkways/"
+    )))
 }
 
 impl<'a> TurtleWriter<'a> {

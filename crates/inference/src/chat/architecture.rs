@@ -1,5 +1,7 @@
 //! A network's dimensions, and the names and shapes of the tensors that they call for.
 
+use folkways_core::setting::BASE_URL;
+
 /// The most tokens in a prompt and its reply, whatever the model allows. Longer ones are too slow on a CPU.
 const MAX_CONTEXT: usize = 8192;
 /// No real model comes near these, so a larger figure is a damaged file.
@@ -24,7 +26,7 @@ impl Family {
             "qwen2" => Ok(Self::Qwen2),
             _ => Err(format!(
                 "its architecture is {name:?}, and the embedded runner knows \"llama\" and \"qwen2\". \
-                 Run it in an OpenAI-compatible server and pass --base-url"
+                 Run it in an OpenAI-compatible server and pass {BASE_URL}"
             )),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use folkways_core::setting::BASE_URL;
 use tokenizers::Tokenizer;
 use tokenizers::decoders::DecoderWrapper;
 
@@ -132,9 +133,10 @@ impl ChatFormat {
         } else if template.is_empty() {
             Err("it has no chat template. Choose the model's instruct version".to_owned())
         } else {
-            Err("its chat format is neither ChatML nor Llama 3's. \
-                 Run it in an OpenAI-compatible server and pass --base-url"
-                .to_owned())
+            Err(format!(
+                "its chat format is neither ChatML nor Llama 3's. \
+                 Run it in an OpenAI-compatible server and pass {BASE_URL}"
+            ))
         }
     }
 }

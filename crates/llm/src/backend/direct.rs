@@ -16,7 +16,8 @@ use crate::rate_limit::concurrency::ConcurrencyLimit;
 use crate::rate_limit::health::ServiceHealth;
 use crate::rate_limit::limiter::{Limits, Pacer, RateLimit};
 use crate::rate_limit::throttle::Throttle;
-use crate::reply::fault::{Fault, FaultKind, NO_SERVER};
+use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::hint::Hint;
 use crate::scheduler::jobs::Jobs;
 use crate::scheduler::source::Outcome;
 
@@ -167,7 +168,7 @@ impl Direct {
                 self.unreachable += 1;
                 self.rate_limit.pause(Duration::from_millis(500));
                 if self.unreachable >= ABSENT_AFTER {
-                    return Err(ledger.unusable(cause, NO_SERVER));
+                    return Err(ledger.unusable(cause, Hint::NoServer));
                 }
             }
             Some(FaultKind::Unsupported(_)) if !failed => {

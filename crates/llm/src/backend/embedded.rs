@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::backend::transport::{Attempt, ReplyHandle, Transport};
 use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::hint::Hint;
 
 pub struct Embedded {
     queue: Sender<(ReplyHandle, Generation)>,
@@ -47,7 +48,7 @@ impl Transport for Embedded {
             probabilities: request.form.sampling.logprobs,
         };
         if let Err(mpsc::SendError((handle, _))) = self.queue.send((handle, generation)) {
-            handle.finish(Err(Fault::new(FaultKind::Fatal("Run the command again"), "the model has stopped")));
+            handle.finish(Err(Fault::new(FaultKind::Fatal(Hint::RunAgain), "the model has stopped")));
         }
     }
 }

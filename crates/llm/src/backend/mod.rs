@@ -8,6 +8,7 @@ pub mod http;
 pub mod queue;
 pub mod transport;
 
+use folkways_core::setting::QUEUE;
 use folkways_core::{Result, counted};
 
 pub use self::batch::collect_open_batches;
@@ -77,7 +78,7 @@ pub fn collect_queued(ledger: &mut RequestLedger<'_>) -> Result<()> {
         if unanswered > 0 {
             ledger.control.notice(format!(
                 "an earlier run left {} on the queue at {database}, charged at their worst case. \
-                 With --queue, their replies would be collected instead of bought again",
+                 With {QUEUE}, their replies would be collected instead of bought again",
                 counted(unanswered, "request")
             ));
         }

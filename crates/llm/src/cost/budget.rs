@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use folkways_core::setting::{MAX_COST, MAX_REQUESTS, PRICE_IN, PRICE_OUT};
 use folkways_core::{Error, Result, Usd, within};
 use folkways_settings::BudgetOptions;
 use folkways_store::{ReservedSpend, Store};
@@ -46,12 +47,12 @@ impl fmt::Display for Stop {
             Self::MaxCost { max_cost_usd } => {
                 write!(
                     f,
-                    "stopped at the cap of {max_cost_usd} for this dataset. To go on, run the same command with a higher --max-cost"
+                    "stopped at the cap of {max_cost_usd} for this dataset. To go on, run the same command with a higher {MAX_COST}"
                 )
             }
             Self::MaxRequests { max_requests } => write!(
                 f,
-                "stopped at the limit of {max_requests} requests for this dataset. To go on, run the same command with a higher --max-requests"
+                "stopped at the limit of {max_requests} requests for this dataset. To go on, run the same command with a higher {MAX_REQUESTS}"
             ),
             Self::EmptyAccount { message } => {
                 write!(f, "stopped because the account is out of credit or quota ({message}). Top it up and run again")
@@ -60,17 +61,24 @@ impl fmt::Display for Stop {
     }
 }
 
-/// The caps that the user gave, checked.
+/// The budget settings, checked once for a whole job.
 #[derive(Debug, Clone, Copy)]
 pub struct Caps {
     max_cost: Option<Usd>,
     max_requests: Option<i64>,
+    retry_refused: bool,
+    abandon_batches: bool,
 }
 
 impl Caps {
     pub fn check(options: &BudgetOptions) -> Result<Self> {
-        let max_cost = options.max_cost.map(|cap| within("--max-cost", cap, 0.0, 1e9)).transpose()?;
-        Ok(Self { max_cost: max_cost.map(Usd::from_dollars), max_requests: options.max_requests.map(Into::into) })
+        let max_cost = options.max_cost.map(|cap| within(MAX_COST, cap, 0.0, 1e9)).transpose()?;
+        Ok(Self {
+            max_cost: max_cost.map(Usd::from_dollars),
+            max_requests: options.max_requests.map(Into::into),
+            retry_refused: options.retry_refused == Some(true),
+            abandon_batches: options.abandon_batches == Some(true),
+        })
     }
 
     pub fn default_max_cost() -> Usd {
@@ -98,8 +106,18 @@ impl Caps {
         }
     }
 
-    /// Keeps the cap and each model's price for later commands, or its limit on requests if it has no price.
-    pub fn remember<'a>(self, models: impl IntoIterator<Item = &'a Model>, store: &Store) -> Result<()> {
+    /// Forgets refusals and open batches if that is asked for. Keeps the cap and each model's price for later jobs, or
+    /// its limit on requests if it has no price.
+    pub fn apply<'a>(self, models: impl IntoIterator<Item = &'a Model>, store: &Store) -> Result<()> {
+        let models = Vec::from_iter(models);
+        for model in &models {
+            if self.retry_refused {
+                store.forget_refusals(&model.name)?;
+            }
+            if self.abandon_batches {
+                store.abandon_batches(&model.name)?;
+            }
+        }
         for model in models.into_iter().filter(|model| !model.in_process()) {
             if let (None, Some(limit)) = (stored_price::settle(model, store)?, self.max_requests) {
                 store.set_note(&limit_note(model), &limit)?;
@@ -118,7 +136,7 @@ pub struct Budget {
     pub max_cost: Option<Usd>,
     pub max_requests: Option<i64>,
     /// Spent and reserved.
-    pub exposure: ReservedSpend,
+    pub committed: ReservedSpend,
     held_back: ReservedSpend,
     /// Why nothing may be bought.
     unbounded: Option<Error>,
@@ -129,26 +147,26 @@ impl Budget {
         let price = stored_price::price(model, store)?;
         let (mut max_cost, mut max_requests, mut unbounded) = (None, caps.max_requests, None);
         let unknown = format!("the price of {} at {} is not known", model.name, model.address());
-        let hint = "Give --price-in and --price-out (0 if it is free)";
+        let hint = format!("Give {PRICE_IN} and {PRICE_OUT} (0 if it is free)");
         match (price, caps.max_cost.or(store.max_cost()?)) {
             (Some(Price::FREE), _) => {}
             (Some(_), cap) => max_cost = Some(cap.unwrap_or_else(Caps::default_max_cost)),
             (None, Some(cap)) => {
                 let problem = format!("a cap of {cap} cannot be kept, because {unknown}. {hint}");
                 if caps.max_cost.is_some() {
-                    return Err(Error::input(format!("{problem}, or use --max-requests instead of --max-cost")));
+                    return Err(Error::input(format!("{problem}, or use {MAX_REQUESTS} instead of {MAX_COST}")));
                 }
                 unbounded = Some(Error::input(problem));
             }
             (None, None) => {
                 max_requests = max_requests.or(store.note(&limit_note(model))?);
                 unbounded = max_requests.is_none().then(|| {
-                    Error::input(format!("{unknown}, so nothing would bound the spend. {hint}, or --max-requests"))
+                    Error::input(format!("{unknown}, so nothing would bound the spend. {hint}, or {MAX_REQUESTS}"))
                 });
             }
         }
-        let exposure = store.exposure()?;
-        Ok(Self { price, max_cost, max_requests, exposure, held_back: ReservedSpend::default(), unbounded })
+        let committed = store.exposure()?;
+        Ok(Self { price, max_cost, max_requests, committed, held_back: ReservedSpend::default(), unbounded })
     }
 
     pub fn require_bound(&self) -> Result<()> {
@@ -164,14 +182,14 @@ impl Budget {
 
     /// Reserves one attempt, or names the cap that is in the way.
     pub fn reserve(&mut self, worst_case: Usd) -> Result<(), Stop> {
-        let after = self.exposure + self.held_back + ReservedSpend::one(worst_case);
+        let after = self.committed + self.held_back + ReservedSpend::one(worst_case);
         if let Some(cap) = self.max_cost.filter(|&cap| after.cost > cap) {
             return Err(Stop::MaxCost { max_cost_usd: cap });
         }
         if let Some(limit) = self.max_requests.filter(|&limit| after.requests > limit) {
             return Err(Stop::MaxRequests { max_requests: limit.cast_unsigned() });
         }
-        self.exposure += ReservedSpend::one(worst_case);
+        self.committed += ReservedSpend::one(worst_case);
         Ok(())
     }
 }

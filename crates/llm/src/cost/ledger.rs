@@ -5,6 +5,7 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
+use folkways_core::setting::{MAX_OUTPUT_TOKENS, REASONING_EFFORT};
 use folkways_core::{Control, Digest, Error, Result, Usd, counted};
 use folkways_store::{Account, Asked, NewReply, ReservedSpend, SetupId, Store, Usage};
 use tracing::debug;
@@ -101,7 +102,7 @@ impl<'a> RequestLedger<'a> {
             store,
             model,
             control,
-            earlier_cost: budget.exposure.cost,
+            earlier_cost: budget.committed.cost,
             budget,
             traffic: Traffic::default(),
             workers: None,
@@ -181,7 +182,7 @@ impl<'a> RequestLedger<'a> {
 
     /// Gives back the reservation of an attempt that cost nothing, or whose true cost is known.
     pub fn release(&mut self, terms: &Terms) {
-        self.budget.exposure -= ReservedSpend::one(terms.reserved);
+        self.budget.committed -= ReservedSpend::one(terms.reserved);
         if !terms.batched {
             self.write_error.reserved -= ReservedSpend::one(terms.reserved);
         }
@@ -195,7 +196,7 @@ impl<'a> RequestLedger<'a> {
     }
 
     fn charge(&mut self, cost: Usd) {
-        self.budget.exposure += ReservedSpend::one(cost);
+        self.budget.committed += ReservedSpend::one(cost);
         self.write_error.spent += cost;
         self.traffic.cost_usd += cost;
     }
@@ -319,7 +320,7 @@ impl<'a> RequestLedger<'a> {
                 FaultKind::Invalid,
                 format!(
                     "the model used all {} output tokens, probably on reasoning, and gave no answer. \
-                     Lower --reasoning-effort or raise --max-output-tokens",
+                     Lower {REASONING_EFFORT} or raise {MAX_OUTPUT_TOKENS}",
                     terms.max_tokens
                 ),
             ),
@@ -327,7 +328,7 @@ impl<'a> RequestLedger<'a> {
         };
         match fault.kind {
             FaultKind::EmptyAccount => return Ok(Next::Stop(Stop::EmptyAccount { message: fault.message })),
-            FaultKind::Fatal(hint) => return Ok(Next::Abort(self.unusable(&fault.message, hint))),
+            FaultKind::Fatal(hint) => return Ok(Next::Abort(self.unusable(&fault.message, self.model.hint(hint)))),
             FaultKind::Unsupported(_) if terms.params != self.params => return Ok(self.retry(job, Duration::ZERO)),
             FaultKind::Unsupported(feature) => {
                 if let Some((params, change)) = self.params.without(feature) {
@@ -375,7 +376,7 @@ impl<'a> RequestLedger<'a> {
         if is_first_time && self.output_limit.share(raised) {
             self.control.notice(format!(
                 "{} used all {max_tokens} output tokens before it answered, probably on reasoning; allowing {raised}. \
-                 A lower --reasoning-effort would be cheaper",
+                 A lower {REASONING_EFFORT} would be cheaper",
                 self.model.name
             ));
         }
@@ -393,7 +394,7 @@ impl<'a> RequestLedger<'a> {
         Next::Retry(wait)
     }
 
-    pub fn unusable(&self, cause: &str, hint: &str) -> Error {
+    pub fn unusable(&self, cause: &str, hint: impl std::fmt::Display) -> Error {
         self.model.unusable(cause, hint)
     }
 

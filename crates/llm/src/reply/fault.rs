@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::reply::completion::Lenient;
+use crate::reply::hint::Hint;
 use crate::request::params::Feature;
 
 const MESSAGE_CHARS: usize = 300;
@@ -51,18 +52,9 @@ pub enum FaultKind {
     /// This request is wrong for this service, and will be again.
     Invalid,
     EmptyAccount,
-    /// No request can work. The text says how to fix it.
-    Fatal(#[serde(skip)] &'static str),
+    /// No request can work. The hint says how to fix it.
+    Fatal(#[serde(skip)] Hint),
 }
-
-pub const TOO_LARGE: &str =
-    "Lower --max-output-tokens, shorten the prompt, or raise the limit on tokens a minute (--tpm)";
-pub const BAD_NAME: &str = "Check --model, and that --base-url is the API's root, which usually ends in /v1";
-const REDIRECTED: &str = "Folkways follows no redirect, which could carry a key elsewhere. \
-    Check that --base-url is the API's root, which usually starts with https and ends in /v1";
-pub const NO_SERVER: &str = "Check --base-url, and that the server is running and can be reached from here";
-/// A service's endpoint has a better hint, since it knows which key was sent.
-pub const BAD_KEY: &str = "Check the key, and that it may use this model";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -158,7 +150,7 @@ impl Fault {
     /// What it means for a run when it happened on one of its workers: it can fail the request, and never the run.
     pub fn of_one_worker(self) -> Self {
         let kind = match self.kind {
-            FaultKind::Unsupported(_) | FaultKind::Fatal(TOO_LARGE) => FaultKind::Invalid,
+            FaultKind::Unsupported(_) | FaultKind::Fatal(Hint::TooLarge) => FaultKind::Invalid,
             FaultKind::EmptyAccount | FaultKind::Fatal(_) => FaultKind::Transient,
             kind => kind,
         };
@@ -203,12 +195,14 @@ fn classify(status: u16, labels: &str, words: &str, may_refuse: bool) -> FaultKi
         400 | 403 | 422 if may_refuse && any(words, FILTERED) => FaultKind::Refused,
         // OpenAI words this refusal as a lack of permission, though the key is good.
         403 if words.contains("logprob") => FaultKind::Unsupported(Feature::Probabilities),
-        401 | 403 | 407 => FaultKind::Fatal(BAD_KEY),
-        400 if any(words, &["invalid_api_key", "api key not valid", "incorrect api key"]) => FaultKind::Fatal(BAD_KEY),
-        300..400 => FaultKind::Fatal(REDIRECTED),
-        404 | 405 => FaultKind::Fatal(BAD_NAME),
-        400 if any(words, NO_MODEL) => FaultKind::Fatal(BAD_NAME),
-        413 | 429 if words.contains("request too large") && words.contains("token") => FaultKind::Fatal(TOO_LARGE),
+        401 | 403 | 407 => FaultKind::Fatal(Hint::BadKey),
+        400 if any(words, &["invalid_api_key", "api key not valid", "incorrect api key"]) => {
+            FaultKind::Fatal(Hint::BadKey)
+        }
+        300..400 => FaultKind::Fatal(Hint::Redirected),
+        404 | 405 => FaultKind::Fatal(Hint::BadName),
+        400 if any(words, NO_MODEL) => FaultKind::Fatal(Hint::BadName),
+        413 | 429 if words.contains("request too large") && words.contains("token") => FaultKind::Fatal(Hint::TooLarge),
         429 => FaultKind::RateLimited,
         408 | 409 | 425 | 500.. => FaultKind::Transient,
         _ => Feature::named_in(words).map_or(FaultKind::Invalid, FaultKind::Unsupported),
@@ -253,7 +247,7 @@ mod tests {
     #[test]
     fn an_error_under_status_200_is_what_its_code_says() {
         assert_eq!(kind(200, r#"{"error": {"code": 429, "message": "slow down"}}"#), FaultKind::RateLimited);
-        assert_eq!(kind(200, r#"{"error": {"code": 401}}"#), FaultKind::Fatal(BAD_KEY));
+        assert_eq!(kind(200, r#"{"error": {"code": 401}}"#), FaultKind::Fatal(Hint::BadKey));
         assert_eq!(kind(200, r#"{"error": "upstream failed"}"#), FaultKind::Transient);
     }
 
@@ -274,7 +268,7 @@ mod tests {
     fn a_proxy_or_a_flagged_account_refuses_no_subject() {
         let payload = |message: &str| format!(r#"{{"error": {{"message": "{message}"}}}}"#);
         for body in ["<html><p>Request blocked.</p></html>", "Request blocked", &payload("Your account is flagged")] {
-            assert_eq!(kind(403, body), FaultKind::Fatal(BAD_KEY), "{body}");
+            assert_eq!(kind(403, body), FaultKind::Fatal(Hint::BadKey), "{body}");
         }
         assert_eq!(kind(400, "<html><p>Request blocked.</p></html>"), FaultKind::Invalid);
         assert_eq!(kind(403, &payload("Your input was flagged")), FaultKind::Refused);

@@ -3,6 +3,7 @@
 pub mod completion;
 pub mod confidence;
 pub mod fault;
+pub mod hint;
 pub mod json_items;
 mod label;
 pub mod parse_breaker;

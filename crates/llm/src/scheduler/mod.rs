@@ -16,7 +16,8 @@ use self::source::{CachedSource, RequestSource};
 use crate::backend::Backend;
 use crate::cost::budget::Stop;
 use crate::cost::ledger::RequestLedger;
-use crate::reply::fault::{Fault, FaultKind, TOO_LARGE};
+use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::hint::Hint;
 
 /// How long a run that has failed or been interrupted waits for replies that are already paid for.
 const GRACE: Duration = Duration::from_secs(5);
@@ -84,7 +85,7 @@ fn admit(backend: &mut dyn Backend, ledger: &mut RequestLedger<'_>, jobs: &mut J
         };
         if let Some(cause) = limits.why_too_large(job.request.weight(terms.max_tokens)) {
             ledger.release(&terms);
-            jobs.end(Err(ledger.unusable(&cause, TOO_LARGE)));
+            jobs.end(Err(ledger.unusable(&cause, Hint::TooLarge)));
             break;
         }
         let attempt = backend.stage(ledger, &job, &terms)?;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
+use folkways_core::setting::{JUDGE, METHOD, MODEL};
 use folkways_core::{Control, Digest, Error, NameBook, Result, Unit, counted};
 use folkways_llm::{Caps, LlmClient, Model, Stop, Traffic};
 use folkways_queue::Address;
@@ -74,12 +75,12 @@ pub struct ConsolidateReport {
 }
 
 impl Consolidation {
-    pub fn check(settings: &Settings, names: &NameBook) -> Result<Self> {
+    pub fn check(settings: &Settings, names: &NameBook, caps: Caps) -> Result<Self> {
         let options = &settings.consolidate;
         let model = Model::check(&settings.judge, settings)?;
         let has_summaries = options.summarizer != Some(Summarizer::Medoid);
         if options.method == Some(Method::Mango) && options.judge.is_some() {
-            return Err(Error::input("--method mango has no judge. Leave out --judge or --method"));
+            return Err(Error::input(format!("{METHOD} mango has no judge. Leave out {JUDGE} or {METHOD}")));
         }
         let grouping = match options.judge_in_force(model.named) {
             Some(Judge::Model) => Grouping::Chat,
@@ -100,7 +101,7 @@ impl Consolidation {
             judge_prompt,
             summary_prompt,
             queue: Address::check(settings.judge.queue.as_deref().or(settings.model.queue.as_deref()))?,
-            caps: Caps::check(&settings.budget)?,
+            caps,
             names: names.clone(),
         })
     }
@@ -136,16 +137,18 @@ impl Consolidation {
         control: &Control,
         work: impl FnOnce(&mut Matcher<'_, '_>) -> Result<T>,
     ) -> Result<(T, Traffic, Option<Stop>)> {
-        let mut gate =
+        let mut client =
             self.model.as_ref().map(|model| LlmClient::open(store, model, self.caps, control)).transpose()?;
         let judge = match &self.judge_prompt {
             Some(prompt) => matching::Judge::Chat(prompt),
             None if self.judge() == Judge::None => matching::Judge::Vectors,
             None => matching::Judge::Local(&WEIGHTS),
         };
-        let value =
-            work(&mut Matcher { gate: gate.as_mut(), ..Matcher::new(judge, models, &self.names.gazetteer, control) })?;
-        let (traffic, stopped) = gate.map(LlmClient::close).unwrap_or_default();
+        let value = work(&mut Matcher {
+            gate: client.as_mut(),
+            ..Matcher::new(judge, models, &self.names.gazetteer, control)
+        })?;
+        let (traffic, stopped) = client.map(LlmClient::close).unwrap_or_default();
         Ok((value, traffic, stopped))
     }
 
@@ -164,7 +167,8 @@ impl Consolidation {
                 "the same model with another prompt or other sampling settings".into()
             }
             (Some(_), Some(now)) => now.name.clone(),
-            _ => format!("--{}", self.recipe.grouping),
+            _ if self.recipe.grouping == Grouping::Ward => format!("{METHOD} mango"),
+            _ => format!("{JUDGE} {}", self.judge()),
         };
         Ok(Some(format!("this replaces the judging of {model} by that of {now}")))
     }
@@ -175,6 +179,7 @@ impl Consolidation {
 
     /// What one of `sources` has judged in the same way is built on.
     pub fn run_after_merge(&self, store: &Store, sources: &[&Store], control: &Control) -> Result<ConsolidateReport> {
+        let _span = tracing::info_span!("consolidate", grouping = %self.recipe.grouping).entered();
         crate::verify::screened(store, control, || self.make_claims(store, sources, control))
     }
 
@@ -320,7 +325,7 @@ impl Consolidation {
         let (expected, faster) = match self.recipe.grouping {
             Grouping::Local => {
                 let faster =
-                    format!(". With a hosted judge (--model NAME) or --judge none, about {}", minutes(by_vectors));
+                    format!(". With a hosted judge ({MODEL} NAME) or {JUDGE} none, about {}", minutes(by_vectors));
                 (time(READ_A_SECOND), faster)
             }
             _ => (by_vectors, String::new()),

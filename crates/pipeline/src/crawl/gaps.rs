@@ -1,12 +1,13 @@
-//! The subjects of `--fill-gaps`.
+//! The subjects of `fill_gaps`.
 //!
 //! A plan depends on what the dataset holds, and its own replies change that. So unlike the rest of a crawl it is
-//! stored, and the same command always asks the same. A higher `--max-subjects` extends it.
+//! stored, and the same command always asks the same. A higher `max_subjects` extends it.
 
 mod grid;
 
 use std::collections::HashSet;
 
+use folkways_core::setting::{FILL_GAPS, MAX_SUBJECTS, PAIRS};
 use folkways_core::{Census, Control, Digest, Error, NameBook, Result, counted, to_json};
 use folkways_settings::{ClaimFilter, CrawlOptions, Lists};
 use folkways_store::Store;
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::filter::Filter;
 use super::subject::Seeds;
 
-/// The subjects of a plan, unless `--max-subjects` says otherwise: for a service, and in process.
+/// The subjects of a plan, unless `max_subjects` says otherwise: for a service, and in process.
 const USUAL_SIZE: (usize, usize) = (200, 20);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +48,7 @@ impl Gaps {
         in_process: bool,
     ) -> Result<Self> {
         if options.pairs == Some(true) {
-            return Err(Error::input("--pairs and --fill-gaps each choose the subjects. Give one of them"));
+            return Err(Error::input(format!("{PAIRS} and {FILL_GAPS} each choose the subjects. Give one of them")));
         }
         let rules = &filter.rules;
         let seeds = Seeds::for_gaps(lists, &filter.scope, names)?;
@@ -78,7 +79,7 @@ impl Gaps {
             Some(Gap { concept, culture }) => format!("filling {about}, such as \"{concept}\" in {culture}"),
             None if plan.is_empty() => "every one of these concepts is known or was asked in every culture".into(),
             None if plan.len() < self.size => format!("keeping to the plan of {about}, which are all that there are"),
-            None => format!("keeping to the plan of {about}. A --max-subjects above {before} plans more"),
+            None => format!("keeping to the plan of {about}. A {MAX_SUBJECTS} above {before} plans more"),
         });
         Ok(())
     }

@@ -164,7 +164,7 @@ impl<'a> Harvest<'a> {
     }
 
     /// The error of a run whose outcomes were all unreadable or refused.
-    pub fn barren(&self) -> Option<Error> {
+    pub fn failure(&self) -> Option<Error> {
         let model = &self.crawl.model.name;
         match (self.readable, self.unreadable, self.refused) {
             (0, 1.., _) => Some(unreadable(model)),
@@ -242,7 +242,7 @@ impl<'a> Harvest<'a> {
     }
 }
 
-/// Puts one wave's requests to the gate.
+/// Puts one wave's requests to the client.
 pub struct Wave<'h, 'a> {
     pub harvest: &'h mut Harvest<'a>,
     pub draws: std::vec::IntoIter<Draw>,

@@ -22,6 +22,7 @@ use std::collections::BTreeSet;
 
 use filter::Filter;
 pub use filter::{PromptSettings, Rules, reread_outdated};
+use folkways_core::setting::{ASSERTIONS_PER_REQUEST, FILL_GAPS, MAX_SUBJECTS, SAMPLES};
 use folkways_core::{Control, Error, NameBook, Result, within};
 use folkways_llm::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic};
 use folkways_settings::{Settings, Strategy};
@@ -39,7 +40,7 @@ use subject::Seeds;
 
 const ROUNDS: u32 = 2;
 const MAX_WORDS: usize = 25;
-/// Samples a subject and assertions a request: for a service, in process, and for the sample that no flags give.
+/// Samples a subject and assertions a request: for a service, in process, and for the sample that the defaults give.
 const SERVICE_SIZE: (u32, u32) = (5, 6);
 const IN_PROCESS_SIZE: (u32, u32) = (2, 2);
 const SAMPLE_SIZE: (u32, u32) = (1, 2);
@@ -50,7 +51,7 @@ const SAMPLE_FOLLOWED: usize = 8;
 const MOST_SAMPLES: u32 = 10_000;
 const MOST_ASSERTIONS: u32 = 100;
 const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
-/// The `--samples` of the last crawl from seeds.
+/// The `samples` of the last crawl from seeds.
 pub const SAMPLES_NOTE: &str = "samples";
 
 /// What must be left in the budget to consolidate so many statements.
@@ -59,10 +60,9 @@ pub type Reserve<'a> = &'a dyn Fn(u64) -> ReservedSpend;
 /// A crawl whose settings and files are checked.
 pub struct Crawl {
     pub model: Model,
-    caps: Caps,
     names: NameBook,
     seeds: Seeds,
-    /// With `--fill-gaps`, what stands in for the seeds.
+    /// With `fill_gaps`, what stands in for the seeds.
     gaps: Option<Gaps>,
     prompts: Prompts,
     /// The first reads what this crawl words itself, and the others what it repeats.
@@ -124,7 +124,7 @@ pub struct CrawlReport {
     pub stopped: Option<Stop>,
     /// Why it has failed, if it has replies or refusals, new or stored, and none is usable.
     #[serde(skip)]
-    pub barren: Option<Error>,
+    pub(crate) failure: Option<Error>,
 }
 
 impl Crawl {
@@ -132,10 +132,10 @@ impl Crawl {
         Self::check_with(settings, names, None)
     }
 
-    /// `habits` are those of the crawl that this one repeats. They stand in for the defaults.
-    fn check_with(settings: &Settings, names: &NameBook, habits: Option<&CrawlConfig>) -> Result<Self> {
+    /// `repeated` describes the crawl that this one repeats. It stands in for the defaults.
+    fn check_with(settings: &Settings, names: &NameBook, repeated: Option<&CrawlConfig>) -> Result<Self> {
         let options = &settings.crawl;
-        let earlier = habits.and_then(|habits| habits.rules.as_ref());
+        let earlier = repeated.and_then(|repeated| repeated.rules.as_ref());
         let model = Model::check(&settings.crawler, settings)?;
         let mut lists = settings.lists()?;
         let has_scope = lists.only_cultures.is_some() || lists.exclude.is_some();
@@ -146,23 +146,23 @@ impl Crawl {
         }
         let (only_cultures, names_seeds) = (lists.only_cultures.clone().unwrap_or_default(), lists.names_seeds());
         let fills_gaps = options.fill_gaps == Some(true);
-        if fills_gaps && habits.is_some() {
-            return Err(Error::input(
-                "a refresh asks the old dataset's questions. Leave out --fill-gaps, and give it to `folkways run` afterwards",
-            ));
+        if fills_gaps && repeated.is_some() {
+            return Err(Error::input(format!(
+                "a refresh asks the old dataset's questions. Leave out {FILL_GAPS}, and give it to `folkways run` afterwards"
+            )));
         }
         let is_sample =
-            model.in_process() && !names_seeds && options.max_subjects.is_none() && habits.is_none() && !fills_gaps;
+            model.in_process() && !names_seeds && options.max_subjects.is_none() && repeated.is_none() && !fills_gaps;
         let (samples, count) = match (is_sample, model.in_process()) {
             (true, _) => SAMPLE_SIZE,
             (_, true) => IN_PROCESS_SIZE,
             _ => SERVICE_SIZE,
         };
-        let samples = habits.and_then(|habits| habits.samples).unwrap_or(samples);
+        let samples = repeated.and_then(|repeated| repeated.samples).unwrap_or(samples);
         let usual = earlier.map_or(PromptSettings { seed: 0, count, own_language: false }, |rules| rules.manner);
-        let samples = within("--samples", options.samples.map_or(samples, Into::into), 1, MOST_SAMPLES)?;
+        let samples = within(SAMPLES, options.samples.map_or(samples, Into::into), 1, MOST_SAMPLES)?;
         let count = within(
-            "assertions_per_request",
+            ASSERTIONS_PER_REQUEST,
             options.assertions_per_request.map_or(usual.count, Into::into),
             1,
             MOST_ASSERTIONS,
@@ -192,7 +192,7 @@ impl Crawl {
         let gaps = fills_gaps
             .then(|| Gaps::check(options, &lists, &filter, names, samples, model.in_process()))
             .transpose()?;
-        let mut seeds = match habits {
+        let mut seeds = match repeated {
             _ if fills_gaps => Seeds::default(),
             Some(_) if !names_seeds => Seeds::default(),
             _ => Seeds::read(&lists, options.pairs == Some(true), &filter.scope, names)?,
@@ -203,7 +203,6 @@ impl Crawl {
             seeds.cultures.truncate(SAMPLE_SEEDS.1);
         }
         Ok(Self {
-            caps: Caps::check(&settings.budget)?,
             seeds,
             gaps,
             names: names.clone(),
@@ -221,11 +220,12 @@ impl Crawl {
         })
     }
 
-    pub fn run(&self, store: &Store, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
+    pub fn run(&self, store: &Store, caps: Caps, reserve: Reserve<'_>, control: &Control) -> Result<CrawlReport> {
+        let _span = tracing::info_span!("crawl", rounds = self.rounds).entered();
         if self.is_sample {
             control.notice(format!(
                 "crawling a small sample with {}, which runs on this machine: at most {} subjects, then {SAMPLE_FOLLOWED} \
-                 a round. Seed files or --max-subjects ask about more",
+                 a round. Seed files or {MAX_SUBJECTS} ask about more",
                 self.model.name,
                 self.most_subjects(1)
             ));
@@ -236,12 +236,12 @@ impl Crawl {
             Some(gaps) => gaps.settle(store, &self.names, control)?,
             None => store.set_note(SAMPLES_NOTE, &self.samples)?,
         }
-        let mut gate = LlmClient::open(store, &self.model, self.caps, control)?;
+        let mut client = LlmClient::open(store, &self.model, caps, control)?;
         // Resuming looks up every name. Outside a snapshot, each look-up would take and drop a lock on the file.
         let mut harvest = store.snapshot(|| Harvest::new(self, store, Some(filters)))?;
         let (mut subjects, mut reused) = (Vec::new(), 0);
         for stage in self.stages() {
-            if gate.stop().is_some() {
+            if client.stop().is_some() {
                 break;
             }
             let mut schedule = match (store.snapshot(|| self.begin(stage, &mut harvest))?, stage) {
@@ -252,11 +252,11 @@ impl Crawl {
             subjects.resize(subjects.len().max(harvest.round as usize), 0);
             subjects[harvest.round as usize - 1] += harvest.subjects.len();
             self.translate(&mut harvest, |requests| {
-                gate.ask_all("Translating the question", requests.into_iter())?.into_iter().map(translation).collect()
+                client.ask_all("Translating the question", requests.into_iter())?.into_iter().map(translation).collect()
             })?;
             for wave in 1.. {
                 control.check()?;
-                if gate.stop().is_some() {
+                if client.stop().is_some() {
                     break;
                 }
                 let (drawn, draws) = store.snapshot(|| harvest.next_wave(&mut schedule))?;
@@ -267,19 +267,19 @@ impl Crawl {
                 let wave = if wave > 1 { format!(", wave {wave}") } else { String::new() };
                 let label = format!("Round {} of {}{wave}", harvest.round, self.rounds);
                 let total = draws.len() as u64;
-                gate.ask(
+                client.ask(
                     &label,
                     total,
                     &mut Wave { harvest: &mut harvest, draws: draws.into_iter(), filters, reserve },
                 )?;
             }
         }
-        let (traffic, stopped) = gate.close();
-        let barren = harvest.barren().filter(|_| reused == 0);
+        let (traffic, stopped) = client.close();
+        let failure = harvest.failure().filter(|_| reused == 0);
         let reused = reused + traffic.reused;
         let Harvest { kept, rejected, unreadable, .. } = harvest;
         let (model, is_sample) = (self.model.name.clone(), self.is_sample);
-        Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, barren })
+        Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, failure })
     }
 
     /// How it words its own questions, and reads their replies.
@@ -306,7 +306,7 @@ impl Crawl {
         };
         if schedule.left() > MOST_REQUESTS_A_ROUND {
             return Err(Error::input(format!(
-                "round {} would make {} requests, and the limit is {MOST_REQUESTS_A_ROUND}. Lower --samples or --max-subjects",
+                "round {} would make {} requests, and the limit is {MOST_REQUESTS_A_ROUND}. Lower {SAMPLES} or {MAX_SUBJECTS}",
                 harvest.round,
                 schedule.left()
             )));

@@ -4,6 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use folkways_core::setting::{
+    ASSERTIONS_PER_REQUEST, EXCLUDE, ONLY_CULTURES, OWN_LANGUAGE, PROMPTS, ROUNDS, SEED, Setting,
+};
 use folkways_core::{Digest, Error, NameBook, Result};
 use folkways_inference::Message;
 use folkways_llm::PromptPrefix;
@@ -50,7 +53,7 @@ pub struct Script {
     /// The settings leave out some of the old subjects.
     is_narrowed: bool,
     imported_pairs: usize,
-    reworded_by: Option<&'static str>,
+    reworded_by: Option<Setting>,
 }
 
 /// What a refresh asks because the old dataset did.
@@ -68,7 +71,7 @@ pub struct Questions {
     /// Those of `all_subjects` that are concept-culture pairs from imported rows, which came with no question.
     pub imported_pairs: usize,
     /// The setting for whose sake the old questions are worded anew. Without one they are repeated word for word.
-    pub reworded_by: Option<&'static str>,
+    pub reworded_by: Option<Setting>,
 }
 
 impl Script {
@@ -91,11 +94,11 @@ impl Crawl {
         let mut earlier = old.filters::<Rules>()?;
         earlier.retain(|filter| uses.contains_key(&filter.0));
         earlier.sort_by_key(|filter| Reverse(uses[&filter.0]));
-        let habits =
+        let repeated =
             CrawlConfig { rules: earlier.first().map(|filter| filter.2.clone()), samples: old.note(SAMPLES_NOTE)? };
-        let mut crawl = Self::check_with(settings, names, Some(&habits))?;
+        let mut crawl = Self::check_with(settings, names, Some(&repeated))?;
 
-        let reworded_by = habits.rules.as_ref().and_then(|rules| crawl.rewords(rules, settings));
+        let reworded_by = repeated.rules.as_ref().and_then(|rules| crawl.rewords(rules, settings));
         let mut filters = HashMap::new();
         for (id, _, mut rules) in earlier {
             let own = &crawl.filters[0].rules;
@@ -111,9 +114,9 @@ impl Crawl {
             crawl.add_imported_pairs(old, &mut asked)?;
         }
 
-        // The old run's own --samples is no wish to even out what its adaptive schedule gave.
+        // The old run's own `samples` is no wish to even out what its adaptive schedule gave.
         let is_even = options.samples.is_some()
-            && (habits.samples != Some(crawl.samples) || options.strategy == Some(Strategy::Fixed));
+            && (repeated.samples != Some(crawl.samples) || options.strategy == Some(Strategy::Fixed));
         crawl.rounds = options.rounds.map_or(rounds_asked, Into::into);
         let mut script = Script { rounds_asked, share, reworded_by, ..Script::default() };
         let seed = crawl.filters[0].rules.manner.seed.to_le_bytes();
@@ -137,9 +140,9 @@ impl Crawl {
         let repeated = script.rounds.values().map(Vec::len).sum::<usize>();
         script.is_narrowed = repeated < subjects || crawl.has_scope;
         if script.rounds.is_empty() {
-            return Err(Error::input(
-                "--exclude, --only-cultures and --rounds leave none of the old dataset's subjects. Widen them",
-            ));
+            return Err(Error::input(format!(
+                "{EXCLUDE}, {ONLY_CULTURES} and {ROUNDS} leave none of the old dataset's subjects. Widen them"
+            )));
         }
         Ok(Self { script, ..crawl })
     }
@@ -164,16 +167,16 @@ impl Crawl {
     }
 
     /// The setting that asks for other words than the earlier crawl's, if one does.
-    fn rewords(&self, earlier: &Rules, settings: &Settings) -> Option<&'static str> {
+    fn rewords(&self, earlier: &Rules, settings: &Settings) -> Option<Setting> {
         let own = &self.filters[0].rules;
         let is_edited =
             |file: &DefaultFile| file.read(settings.prompts()).is_ok_and(|(_, text)| !file.is_built_in(&text));
         let changes = [
-            ("--seed", own.manner.seed != earlier.manner.seed),
-            ("--own-language", own.manner.own_language != earlier.manner.own_language),
-            ("--only-cultures", own.only_cultures != earlier.only_cultures),
-            ("assertions_per_request", own.manner.count != earlier.manner.count),
-            ("--prompts", DefaultFile::CRAWL_PROMPTS.iter().any(is_edited)),
+            (SEED, own.manner.seed != earlier.manner.seed),
+            (OWN_LANGUAGE, own.manner.own_language != earlier.manner.own_language),
+            (ONLY_CULTURES, own.only_cultures != earlier.only_cultures),
+            (ASSERTIONS_PER_REQUEST, own.manner.count != earlier.manner.count),
+            (PROMPTS, DefaultFile::CRAWL_PROMPTS.iter().any(is_edited)),
         ];
         changes.into_iter().find_map(|(setting, changed)| changed.then_some(setting))
     }

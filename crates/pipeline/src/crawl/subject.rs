@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use folkways_core::setting::{CONCEPTS, CULTURES, EXCLUDE, ONLY_CULTURES, PAIRS};
 use folkways_core::{Error, NameBook, Result};
 use folkways_settings::{Lists, SeedLists};
 
@@ -59,7 +60,9 @@ impl Seeds {
     pub fn for_gaps(lists: &Lists, scope: &Scope, names: &NameBook) -> Result<Self> {
         let seeds = Self::within(lists.seeds(true, false)?, false, scope, names)?;
         if seeds.concepts.is_empty() || seeds.cultures.is_empty() {
-            return Err(Error::input("--exclude and --only-cultures leave no gap to fill. Widen them, or add seeds"));
+            return Err(Error::input(format!(
+                "{EXCLUDE} and {ONLY_CULTURES} leave no gap to fill. Widen them, or add seeds"
+            )));
         }
         Ok(seeds)
     }
@@ -74,17 +77,19 @@ impl Seeds {
             scope.bars_culture(&culture, names).is_none() && culture_keys.insert(culture.key)
         });
         if concepts.is_empty() && cultures.is_empty() {
-            return Err(Error::input(
-                "--exclude and --only-cultures leave none of the seeds. Widen them, or add seeds",
-            ));
+            return Err(Error::input(format!(
+                "{EXCLUDE} and {ONLY_CULTURES} leave none of the seeds. Widen them, or add seeds"
+            )));
         }
         let count = concepts.len().saturating_mul(cultures.len());
         if pairs && count == 0 {
-            return Err(Error::input("--pairs needs both concepts and cultures. Name both --concepts and --cultures"));
+            return Err(Error::input(format!(
+                "{PAIRS} needs both concepts and cultures. Name both {CONCEPTS} and {CULTURES}"
+            )));
         }
         if pairs && count > MOST_PAIRS {
             return Err(Error::input(format!(
-                "--pairs would make {count} subjects, and the limit is {MOST_PAIRS}. Split the seeds"
+                "{PAIRS} would make {count} subjects, and the limit is {MOST_PAIRS}. Split the seeds"
             )));
         }
         Ok(Self { concepts, cultures, pairs })

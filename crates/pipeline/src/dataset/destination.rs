@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
+use folkways_core::setting::YES;
 use folkways_core::{Digest, Error, Id, Result};
 use folkways_formats::written::{ChecksumLog, HashingWriter};
 use folkways_formats::{replaceable_file, write_atomically};
@@ -44,7 +45,7 @@ impl Dataset {
         if contents.is_empty() || log.knows(&contents) {
             return Ok(());
         }
-        Err(not_ours(file, "Name another file, or give --yes to replace it"))
+        Err(not_ours(file, &format!("Name another file, or give {YES} to replace it")))
     }
 
     /// Refuses to go on if writing the claims would replace someone's work, or is not yet safe.
@@ -53,11 +54,11 @@ impl Dataset {
         self.check_claims_file(store)
     }
 
-    /// The same before a job. With `--yes`, the file that is there now may be replaced.
-    pub(super) fn admit_claims_file(&self, store: &Store, settings: &Settings) -> Result<()> {
+    /// The same before a job. With `settings.yes`, the file that is there now may be replaced.
+    pub(crate) fn admit_claims_file(&self, store: &Store, settings: &Settings) -> Result<()> {
         if settings.yes && self.claims_file().is_file() {
             let log = self.claims_log();
-            return log.add(&summed(&self.claims_file())?).map_err(|error| unwritable(&log.0, &error));
+            return log.add(&summed(&self.claims_file())?).map_err(|error| unwritable(&log.0, error));
         }
         self.check_claims_file(store)
     }
@@ -69,7 +70,7 @@ impl Dataset {
             return Ok(());
         }
         if !log.exists() && holds_only_claims_of(&file, store)? {
-            return log.add(&contents).map_err(|error| unwritable(&log.0, &error));
+            return log.add(&contents).map_err(|error| unwritable(&log.0, error));
         }
         Err(not_ours(&file, "The dataset writes its claims under that name, so move the file away and run this again"))
     }
@@ -77,7 +78,7 @@ impl Dataset {
     pub(super) fn write_claims_file<T>(&self, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let log = self.claims_log();
         write_summed(&self.claims_file(), write, |contents| {
-            log.add(contents).map_err(|error| unwritable(&log.0, &error))
+            log.add(contents).map_err(|error| unwritable(&log.0, error))
         })
     }
 
@@ -104,7 +105,7 @@ fn write_summed<T>(
         let mut out = HashingWriter::new(out);
         write(&mut out).and_then(|value| record(&out).map(|()| value)).map_err(io::Error::other)
     });
-    written.map_err(|error| error.downcast::<Error>().unwrap_or_else(Error::storage))
+    written.map_err(|error| error.downcast::<Error>().unwrap_or_else(|error| Error::storage(&error).with_source(error)))
 }
 
 /// `None` for a pipe or a device, where nothing is replaced, and for a folder that is yet to be made.
@@ -130,15 +131,16 @@ fn holds_only_claims_of(file: &Path, store: &Store) -> Result<bool> {
 }
 
 fn summed(file: &Path) -> Result<HashingWriter<io::Sink>> {
-    HashingWriter::of_file(file).map_err(|error| Error::storage(format!("cannot read {}: {error}", file.display())))
+    HashingWriter::of_file(file)
+        .map_err(|error| Error::storage(format!("cannot read {}: {error}", file.display())).with_source(error))
 }
 
-fn not_ours(file: &Path, cure: &str) -> Error {
-    Error::input(format!("{} was not written by Folkways, or has changed since, so it stays. {cure}", file.display()))
+fn not_ours(file: &Path, hint: &str) -> Error {
+    Error::input(format!("{} was not written by Folkways, or has changed since, so it stays. {hint}", file.display()))
 }
 
-fn unwritable(file: &Path, error: &io::Error) -> Error {
-    Error::storage(format!("cannot write {}: {error}", file.display()))
+pub(super) fn unwritable(file: &Path, error: io::Error) -> Error {
+    Error::storage(format!("cannot write {}: {error}", file.display())).with_source(error)
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -39,10 +39,10 @@ impl Estimate {
     pub fn new<'a>(
         total: Forecast,
         models: impl IntoIterator<Item = &'a Model>,
-        settings: &Settings,
+        caps: Caps,
         store: &Store,
     ) -> Result<Self> {
-        let (caps, mut max_cost_usd, mut max_requests) = (Caps::check(&settings.budget)?, None, None);
+        let (mut max_cost_usd, mut max_requests) = (None, None);
         let ReservedSpend { cost: mut spent_usd, requests: spent_requests } = store.exposure()?;
         let mut seen = HashSet::new();
         for model in models.into_iter().filter(|model| seen.insert((&model.name, model.address()))) {
@@ -55,21 +55,19 @@ impl Estimate {
     }
 
     /// The estimate of a job that is only this work.
-    pub fn of(work: &[(&Model, Workload)], settings: &Settings, store: &Store) -> Result<Self> {
-        let caps = Caps::check(&settings.budget)?;
+    pub fn of(work: &[(&Model, Workload)], caps: Caps, store: &Store) -> Result<Self> {
         let forecasts = work.iter().map(|(model, workload)| workload.forecast(model, caps, store));
         let total = forecasts.collect::<Result<Vec<_>>>()?.iter().sum();
-        Self::new(total, work.iter().map(|(model, _)| *model), settings, store)
+        Self::new(total, work.iter().map(|(model, _)| *model), caps, store)
     }
 
     /// The estimate of a crawl, a consolidation or both.
     pub(super) fn of_stages(
         crawl: Option<&Crawl>,
         consolidation: Option<&Consolidation>,
-        settings: &Settings,
+        caps: Caps,
         store: &Store,
     ) -> Result<Self> {
-        let caps = Caps::check(&settings.budget)?;
         let (mut crawling, mut judged) = (None, 0);
         if let Some(crawl) = crawl {
             let (workload, assertions) = crawl.workload(store)?;
@@ -83,7 +81,7 @@ impl Estimate {
         }
         let models = crawl.map(|crawl| &crawl.model).into_iter().chain(judge);
         let total = crawling.iter().chain(&consolidating).sum();
-        Ok(Self { crawl: crawling, consolidation: consolidating, ..Self::new(total, models, settings, store)? })
+        Ok(Self { crawl: crawling, consolidation: consolidating, ..Self::new(total, models, caps, store)? })
     }
 }
 
@@ -100,10 +98,10 @@ impl Dataset {
     }
 
     fn estimate(&self, settings: &Settings, job: Job) -> Result<Estimate> {
-        let (resolved, names) = self.resolve(settings, job)?;
+        let (resolved, names, caps) = self.resolve(settings, job)?;
         let settings = &resolved.settings;
         let crawl = (job == Job::Run).then(|| Crawl::check(settings, &names)).transpose()?;
-        let consolidation = Consolidation::check(settings, &names)?;
-        Estimate::of_stages(crawl.as_ref(), Some(&consolidation), settings, &Store::read_or_empty(&self.folder)?)
+        let consolidation = Consolidation::check(settings, &names, caps)?;
+        Estimate::of_stages(crawl.as_ref(), Some(&consolidation), caps, &Store::read_or_empty(&self.folder)?)
     }
 }

@@ -7,6 +7,7 @@ use folkways_core::{Control, Error, NameBook, Result};
 use folkways_formats::export::write_error;
 use folkways_settings::{ClaimFilter, Settings};
 use folkways_store::Store;
+use tracing::info_span;
 
 use super::{Dataset, write_file};
 pub use crate::publish::job::ExportReport;
@@ -25,6 +26,7 @@ impl Dataset {
         output: impl AsRef<Path>,
         control: &Control,
     ) -> Result<ExportReport, Error> {
+        let _span = info_span!("export").entered();
         let output = output.as_ref();
         self.refuse_store(output)?;
         if Store::exists(output) {
@@ -53,6 +55,7 @@ impl Dataset {
         out: impl Write,
         control: &Control,
     ) -> Result<Option<ExportReport>, Error> {
+        let _span = info_span!("export").entered();
         let format = options.check(None)?;
         let store = Store::read(&self.folder)?;
         let mut out = io::BufWriter::new(Listener { out, has_left: false });
@@ -62,11 +65,12 @@ impl Dataset {
     }
 
     /// Writes `assertions.jsonl`: the claims that the default filter admits.
-    pub(super) fn publish(&self, store: &Store) -> Result<()> {
+    pub(crate) fn publish(&self, store: &Store) -> Result<()> {
         self.publish_counting(store).map(drop)
     }
 
-    pub(super) fn publish_counting(&self, store: &Store) -> Result<Omitted> {
+    pub(crate) fn publish_counting(&self, store: &Store) -> Result<Omitted> {
+        let _span = info_span!("write_claims").entered();
         self.check_publishable(store)?;
         let control = Control::default();
         let selection = by_default(store, &control)?;

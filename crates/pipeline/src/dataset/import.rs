@@ -41,6 +41,7 @@ impl Dataset {
     /// dataset has, and [`claims_file`](Self::claims_file) is written. No model runs.
     pub fn import(&self, file: impl AsRef<Path>) -> Result<ImportReport, Error> {
         let file = file.as_ref();
+        let _span = tracing::info_span!("import", file = %file.display()).entered();
         let spool = Spool::fill(file)?;
         // The user's own file may hold more than we would write in its place.
         let is_claims_file = file.canonicalize().is_ok_and(|file| self.claims_file().canonicalize().ok() == Some(file));

@@ -2,25 +2,18 @@
 
 mod confirm;
 mod destination;
-mod diff;
 mod estimate;
 mod export;
 mod import;
-mod merge;
 mod read;
-mod refresh;
 mod review;
 mod search;
-mod verify;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use confirm::confirm;
 pub use destination::write_file;
-pub use diff::{
-    Breakdown, Change, ChangeKind, ChangedClaim, Diff, DiffCounts, DiffDetails, DiffOptions, DiffSide, Noise,
-};
 pub use estimate::Estimate;
 pub use export::{ExportFormat, ExportOptions, ExportReport, Omitted, Table};
 use folkways_core::{Control, Error, NameBook, Result};
@@ -28,13 +21,11 @@ use folkways_llm::{Caps, Model, Stop, Traffic, Workload};
 use folkways_settings::Settings;
 use folkways_store::{ReservedSpend, Store};
 pub use import::ImportReport;
-pub use merge::MergeReport;
 pub use read::Evidence;
-pub use refresh::{Inheritance, RefreshOptions, RefreshQuestions, RefreshReport};
 pub use review::{NewVerdict, ReviewQueue, ReviewSummary, SheetOptions};
 pub use search::{Fallback, Found, Hit, Query, Searcher};
 use serde::Serialize;
-pub use verify::{FlaggedClaim, VerifyEstimate, VerifyOptions, VerifyReport};
+use tracing::info_span;
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::crawl::{Crawl, CrawlReport, reread_outdated};
@@ -86,13 +77,14 @@ impl Dataset {
     ///
     /// Here and in the other two jobs, what `settings` leave out is as the dataset last had it.
     pub fn run(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
-        let (resolved, names) = self.resolve(settings, Job::Run)?;
+        let _span = info_span!("run").entered();
+        let (resolved, names, caps) = self.resolve(settings, Job::Run)?;
         let settings = &resolved.settings;
-        let (crawl, consolidation) = (Crawl::check(settings, &names)?, Consolidation::check(settings, &names)?);
-        let store = self.start(&resolved, &names, Some(&crawl), Some(&consolidation), control)?;
+        let (crawl, consolidation) = (Crawl::check(settings, &names)?, Consolidation::check(settings, &names, caps)?);
+        let store = self.start(&resolved, &names, caps, Some(&crawl), Some(&consolidation), control)?;
 
-        let reserve = reserve_for(&consolidation, settings, &store)?;
-        let crawled = crawl.run(&store, &reserve, control)?;
+        let reserve = reserve_for(&consolidation, caps, &store)?;
+        let crawled = crawl.run(&store, caps, &reserve, control)?;
         let consolidated = if store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0 {
             Some(self.write_claims(&consolidation, &store, control)?)
         } else {
@@ -104,18 +96,18 @@ impl Dataset {
 
     /// Asks the model and stores raw assertions. Nothing that is stored is bought again.
     pub fn crawl(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
-        let (resolved, names) = self.resolve(settings, Job::Crawl)?;
+        let (resolved, names, caps) = self.resolve(settings, Job::Crawl)?;
         let crawl = Crawl::check(&resolved.settings, &names)?;
-        let store = self.start(&resolved, &names, Some(&crawl), None, control)?;
-        Report::unless_all_failed(Some(crawl.run(&store, &|_| ReservedSpend::default(), control)?), None)
+        let store = self.start(&resolved, &names, caps, Some(&crawl), None, control)?;
+        Report::unless_all_failed(Some(crawl.run(&store, caps, &|_| ReservedSpend::default(), control)?), None)
     }
 
     /// Turns the raw assertions into claims and writes them. Only new statements are judged.
     pub fn consolidate(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
-        let (resolved, names) = self.resolve(settings, Job::Consolidate)?;
-        let consolidation = Consolidation::check(&resolved.settings, &names)?;
+        let (resolved, names, caps) = self.resolve(settings, Job::Consolidate)?;
+        let consolidation = Consolidation::check(&resolved.settings, &names, caps)?;
         Store::require(&self.folder)?;
-        let store = self.start(&resolved, &names, None, Some(&consolidation), control)?;
+        let store = self.start(&resolved, &names, caps, None, Some(&consolidation), control)?;
         reread_outdated(&store)?;
         let (consolidated, left_out) = self.write_claims(&consolidation, &store, control)?;
         Ok(Report { left_out: Some(left_out), ..Report::unless_all_failed(None, Some(consolidated))? })
@@ -137,8 +129,10 @@ impl Dataset {
         Recipe::names_remote_model(&Store::read_or_empty(&self.folder)?)
     }
 
-    fn resolve(&self, settings: &Settings, job: Job) -> Result<(Resolved, NameBook)> {
-        Ok((Resolved::new(settings, job, &Store::read_or_empty(&self.folder)?)?, self.name_book(settings)?))
+    /// Checks what every stage of a job shares.
+    fn resolve(&self, settings: &Settings, job: Job) -> Result<(Resolved, NameBook, Caps)> {
+        let resolved = Resolved::new(settings, job, &Store::read_or_empty(&self.folder)?)?;
+        Ok((resolved, self.name_book(settings)?, Caps::check(&settings.budget)?))
     }
 
     /// Opens the store for a job that goes on from the recipe, once the user has agreed to what it changes.
@@ -146,6 +140,7 @@ impl Dataset {
         &self,
         resolved: &Resolved,
         names: &NameBook,
+        caps: Caps,
         crawl: Option<&Crawl>,
         consolidation: Option<&Consolidation>,
         control: &Control,
@@ -154,7 +149,7 @@ impl Dataset {
         before.require_finished()?;
         consolidation.map(|_| self.admit_claims_file(&before, settings)).transpose()?;
         if let Some(crawl) = crawl
-            && let Err(error) = Caps::check(&settings.budget)?.require_purchasable(&crawl.model, &before)
+            && let Err(error) = caps.require_purchasable(&crawl.model, &before)
             && crawl.workload(&before)?.0.requests > 0
         {
             return Err(error);
@@ -162,44 +157,28 @@ impl Dataset {
         let mut changes =
             BTreeSet::from_iter(crawl.map(|crawl| resolved.crawl_change(crawl, &before)).transpose()?.flatten());
         changes.extend(consolidation.map(|it| consolidation_changes(it, &before)).transpose()?.into_iter().flatten());
-        confirm(
-            changes,
-            || Ok(Estimate::of_stages(crawl, consolidation, settings, &before)?.total),
-            settings,
-            control,
-        )?;
+        confirm(changes, || Ok(Estimate::of_stages(crawl, consolidation, caps, &before)?.total), settings, control)?;
         drop(before);
 
         let store =
-            self.resume(settings, [crawl.map(|crawl| &crawl.model), consolidation.and_then(Consolidation::model)])?;
+            self.resume(caps, [crawl.map(|crawl| &crawl.model), consolidation.and_then(Consolidation::model)])?;
         resolved.keep(crawl, names, &store, &self.folder, control)?.write(&store, &self.folder, control)?;
         Ok(store)
     }
 
     /// Opens the store for writing, once the caps are known to be enforceable with these models.
-    pub fn begin<const N: usize>(&self, settings: &Settings, models: [Option<&Model>; N]) -> Result<Store> {
+    pub fn begin<const N: usize>(&self, caps: Caps, models: [Option<&Model>; N]) -> Result<Store> {
         Store::read_or_empty(&self.folder)?.require_finished()?;
-        self.resume(settings, models)
+        self.resume(caps, models)
     }
 
     /// The same for a refresh or a merge, which may find its own work unfinished.
-    fn resume<const N: usize>(&self, settings: &Settings, models: [Option<&Model>; N]) -> Result<Store> {
-        let caps = Caps::check(&settings.budget)?;
+    pub(crate) fn resume<const N: usize>(&self, caps: Caps, models: [Option<&Model>; N]) -> Result<Store> {
         let before = Store::read_or_empty(&self.folder)?;
         models.iter().flatten().try_for_each(|model| caps.admit(model, &before))?;
         drop(before);
         let store = Store::write(&self.folder)?;
-        store.durably(|| {
-            for model in models.into_iter().flatten() {
-                if settings.budget.retry_refused == Some(true) {
-                    store.forget_refusals(&model.name)?;
-                }
-                if settings.budget.abandon_batches == Some(true) {
-                    store.abandon_batches(&model.name)?;
-                }
-            }
-            caps.remember(models.into_iter().flatten(), &store)
-        })?;
+        store.durably(|| caps.apply(models.into_iter().flatten(), &store))?;
         Ok(store)
     }
 
@@ -221,12 +200,11 @@ pub fn consolidation_changes(consolidation: &Consolidation, store: &Store) -> Re
 }
 
 /// What the crawl must leave in the budget for a backlog to be consolidated.
-fn reserve_for<'a>(
+pub(crate) fn reserve_for<'a>(
     consolidation: &'a Consolidation,
-    settings: &Settings,
+    caps: Caps,
     store: &Store,
 ) -> Result<impl Fn(u64) -> ReservedSpend + use<'a>> {
-    let caps = Caps::check(&settings.budget)?;
     let price = consolidation.model().map(|model| Workload::pricer(model, caps, store)).transpose()?;
     Ok(move |statements: u64| {
         let workload = consolidation.workload((statements as f64 * BACKLOG_MARGIN).ceil() as u64);
@@ -235,13 +213,16 @@ fn reserve_for<'a>(
 }
 
 impl Report {
-    fn unless_all_failed(crawl: Option<CrawlReport>, consolidation: Option<ConsolidateReport>) -> Result<Self> {
+    pub(crate) fn unless_all_failed(
+        crawl: Option<CrawlReport>,
+        consolidation: Option<ConsolidateReport>,
+    ) -> Result<Self> {
         let stages = crawl.iter().map(|crawl| &crawl.traffic).chain(consolidation.iter().map(|stage| &stage.traffic));
         Traffic::unless_all_failed(stages).map_err(|error| match consolidation {
-            Some(_) => Error::service(format!("{error}. The claims were written without them")),
+            Some(_) => error.followed_by("The claims were written without them"),
             None => error,
         })?;
-        if let Some(error) = crawl.as_ref().and_then(|crawl| crawl.barren.clone()) {
+        if let Some(error) = crawl.as_ref().and_then(|crawl| crawl.failure.clone()) {
             return Err(error);
         }
         let stopped = crawl

@@ -1,14 +1,15 @@
 //! Review by people. It works beside a job that is writing.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
+use folkways_core::setting::CULTURE;
 use folkways_core::{Error, Gazetteer, Result, Verdict};
 use folkways_formats::write_atomically;
 use folkways_settings::Settings;
 use folkways_store::Store;
 
 use super::Dataset;
+use super::destination::unwritable;
 use crate::review::{Desk, Sheet, import_sheet};
 pub use crate::review::{NewVerdict, ReviewQueue, ReviewSummary, SheetReport};
 
@@ -16,20 +17,15 @@ const SHEET_ROWS: usize = 200;
 const PUBLISH_TRIES: u32 = 2;
 
 /// Which claims a review sheet holds.
-#[derive(Debug, Clone, Default, clap::Args)]
-#[non_exhaustive]
+#[derive(Debug, Clone, Default)]
 pub struct SheetOptions {
-    /// A random sample, from which precision is estimated [default: conflicts and doubtful claims first]
-    #[arg(long)]
+    /// A random sample, from which precision is estimated. Default: conflicts and doubtful claims first.
     pub random: bool,
-    /// How many claims [default: 200]
-    #[arg(long, value_name = "N")]
+    /// How many claims. Default: 200.
     pub count: Option<usize>,
-    /// Keep to this culture and the groups within it
-    #[arg(long, value_name = "NAME", conflicts_with = "random")]
+    /// Keep to this culture and the groups within it.
     pub culture: Option<String>,
-    /// Who will fill it in; claims that they have decided are left out
-    #[arg(long, value_name = "NAME")]
+    /// Who will fill it in; claims that they have decided are left out.
     pub reviewer: Option<String>,
 }
 
@@ -60,6 +56,7 @@ impl Dataset {
         options: &SheetOptions,
         file: impl Into<PathBuf>,
     ) -> Result<usize, Error> {
+        let _span = tracing::info_span!("write_review_sheet").entered();
         let file = file.into();
         if file.exists() {
             return Err(Error::input(format!(
@@ -77,7 +74,7 @@ impl Dataset {
                     "the dataset has no claims yet. Run `folkways consolidate` first".into()
                 }
                 Some(culture) => {
-                    format!("no claim about {culture} waits for review. Check the name, or leave out --culture")
+                    format!("no claim about {culture} waits for review. Check the name, or leave out {CULTURE}")
                 }
                 None => "no claim waits for review".to_owned(),
             }));
@@ -87,7 +84,7 @@ impl Dataset {
         // A read-only dataset keeps no record. The verdicts then find their evidence by its id and sentence.
         let _ = Store::beside(&self.folder).and_then(|store| sheet.record(&store));
         write_atomically(&file, |out| sheet.write(out, reviewer.unwrap_or_default()))
-            .map_err(|error: io::Error| Error::storage(format!("cannot write {}: {error}", file.display())))?;
+            .map_err(|error| unwritable(&file, error))?;
         Ok(count)
     }
 
@@ -95,6 +92,7 @@ impl Dataset {
     ///
     /// `reviewer` stands in where a row names nobody. The same sheet again adds nothing.
     pub fn read_review_sheet(&self, file: impl AsRef<Path>, reviewer: Option<&str>) -> Result<SheetReport, Error> {
+        let _span = tracing::info_span!("read_review_sheet").entered();
         self.check_publishable(&Store::read(&self.folder)?)?;
         let report = import_sheet(&Store::beside(&self.folder)?, file.as_ref(), reviewer)?;
         self.publish_claims()?;

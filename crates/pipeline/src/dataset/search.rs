@@ -1,6 +1,6 @@
 //! Finding the claims that bear on a phrase or a situation.
 
-use folkways_core::{Control, Error};
+use folkways_core::{Control, Error, Gazetteer};
 use folkways_settings::Settings;
 use folkways_store::Store;
 
@@ -13,7 +13,18 @@ impl Dataset {
     ///
     /// Of the settings it uses the embedder and the aliases. `control` also hears of later work on the index.
     pub fn searcher(&self, settings: &Settings, control: &Control) -> Result<Searcher, Error> {
-        let engine = Engine::open(&self.folder, settings, control)?;
+        self.searcher_with(self.name_book(settings)?.gazetteer, settings, control)
+    }
+
+    /// The same for a job that has read the aliases already.
+    pub fn searcher_with(
+        &self,
+        gazetteer: Gazetteer,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Searcher, Error> {
+        let _span = tracing::info_span!("open_index").entered();
+        let engine = Engine::open(&self.folder, settings, gazetteer, control)?;
         engine.complete_index()?;
         Ok(Searcher { engine })
     }
@@ -22,7 +33,8 @@ impl Dataset {
     ///
     /// Until then a query embeds the claims that best match its words, and [`Found::unindexed`] counts the rest.
     pub fn quick_searcher(&self, settings: &Settings, control: &Control) -> Result<Searcher, Error> {
-        let engine = Engine::open(&self.folder, settings, control)?;
+        let _span = tracing::info_span!("open_index").entered();
+        let engine = Engine::open(&self.folder, settings, self.name_book(settings)?.gazetteer, control)?;
         engine.complete_index_soon()?;
         Ok(Searcher { engine })
     }

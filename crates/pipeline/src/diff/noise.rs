@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use folkways_core::setting::SAMPLES;
 use folkways_html::percent;
 use serde::Serialize;
 
@@ -223,8 +224,9 @@ impl Noise {
         noise.explanation = if old.is_empty() {
             "The old dataset was imported, so it has no samples to estimate noise from.".into()
         } else if old.values().all(|replies| replies.len() < 2) {
-            "Too few samples to estimate noise: the old run asked each question once. It needs --samples 2 or more."
-                .into()
+            format!(
+                "Too few samples to estimate noise: the old run asked each question once. It needs {SAMPLES} 2 or more."
+            )
         } else if new.is_empty() {
             "The new dataset was imported, so it has no samples to set beside the old run's.".into()
         } else if usable.len() < LEAST_QUESTIONS || claims < LEAST_CLAIMS {

@@ -1,4 +1,4 @@
-//! What a comparison finds, as the library returns it and `--json` prints it.
+//! What a comparison finds, as the library returns it and as JSON.
 
 use std::path::PathBuf;
 

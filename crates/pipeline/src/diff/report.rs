@@ -3,6 +3,7 @@
 mod lists;
 
 use folkways_core::public_model_name;
+use folkways_core::setting::JUDGE;
 use folkways_html::{
     Bar, Series, Stack, Tile, Tone, bars, columns, counted, isolated, number, percent, stacked, standalone, tiles,
 };
@@ -223,7 +224,7 @@ fn method(diff: &Diff) -> Markup {
             h2 { "How to read this" }
             p {
                 "Claims are matched by meaning. Equal wording or a shared raw assertion settles a match, and "
-                code { "--judge " (diff.work.judge) } " decides the rest. A judge makes mistakes, so read a pair "
+                code { (JUDGE) " " (diff.work.judge) } " decides the rest. A judge makes mistakes, so read a pair "
                 "before you rely on it. The claims are what models said, and neither side is the truth."
             }
             p {

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use folkways_core::setting::OUTPUT;
 use folkways_core::{Error, Result};
 use folkways_formats::export::turtle::{DEFAULT_BASE, TurtleWriter};
 use folkways_formats::export::{write_csv, write_line, write_parquet};
@@ -54,7 +55,9 @@ impl Export<'_> {
     pub fn to_stream(&self, out: &mut dyn Write) -> Result<ExportReport> {
         let (selection, options, format) = (&self.selection, self.options, self.format);
         let (rows, left_out) = match (format, options.table) {
-            (ExportFormat::Hub, _) => return Err(Error::input("the hub format is a folder. Name it with --output")),
+            (ExportFormat::Hub, _) => {
+                return Err(Error::input(format!("the hub format is a folder. Name it with {OUTPUT}")));
+            }
             (ExportFormat::Mcq, _) => return self.benchmark(out),
             (ExportFormat::Turtle, _) => {
                 let base = options.base_iri.as_deref().unwrap_or(DEFAULT_BASE);

@@ -8,6 +8,7 @@ use std::fmt;
 use std::io::Write;
 
 use catalogue::{Catalogue, Choice, Standing};
+use folkways_core::setting::{CHOICES, COUNT};
 use folkways_core::{Digest, Id, Result, Unit, one_line};
 use folkways_formats::export::write_line;
 use indicatif::HumanCount;
@@ -22,7 +23,7 @@ use super::phrasing::within;
 use super::selection::{Omitted, Selection};
 use crate::matching::LocalModels;
 
-const CHOICES: usize = 4;
+const DEFAULT_CHOICES: usize = 4;
 const MOST_QUESTIONS: usize = 1000;
 
 /// Why claims gave no question. It displays as a sentence.
@@ -74,7 +75,7 @@ pub fn write(
     models: &mut LocalModels<'_>,
     out: &mut dyn Write,
 ) -> Result<(u64, Omitted, Unasked)> {
-    let (seed, choices) = (options.seed.unwrap_or(0), options.choices.unwrap_or(CHOICES));
+    let (seed, choices) = (options.seed.unwrap_or(0), options.choices.unwrap_or(DEFAULT_CHOICES));
     let (catalogue, left_out) = Catalogue::load(selection)?;
     let count = |standing| catalogue.entries.iter().filter(|entry| entry.standing == standing).count() as u64;
     let mut unasked = Unasked { contested: count(Standing::Contested), ..Unasked::default() };
@@ -162,13 +163,13 @@ impl Unasked {
         self.reasons().iter().map(|reason| reason.0).sum()
     }
 
-    fn reasons(&self) -> [(u64, &'static str); 5] {
+    fn reasons(&self) -> [(u64, String); 5] {
         [
-            (self.contested, "contested"),
-            (self.names_a_culture, "still naming a culture"),
-            (self.too_few_others, "with too few claims of unrelated cultures on the concept (see --choices)"),
-            (self.others_may_hold, "whose wrong options may hold too"),
-            (self.over_limit, "past --count"),
+            (self.contested, "contested".into()),
+            (self.names_a_culture, "still naming a culture".into()),
+            (self.too_few_others, format!("with too few claims of unrelated cultures on the concept (see {CHOICES})")),
+            (self.others_may_hold, "whose wrong options may hold too".into()),
+            (self.over_limit, format!("past {COUNT}")),
         ]
     }
 }

@@ -71,7 +71,7 @@ impl Tabular for Norm {
             column("rated_correctness", "From 1 to 5.", Integer(|row| rating(row, 2))),
             column("rated_insightfulness", "From 1 to 5.", Integer(|row| rating(row, 3))),
             column("rated_relatableness", "From 1 to 5.", Integer(|row| rating(row, 4))),
-            column("sources", "With --source-lines: where it was found, as JSON.",
+            column("sources", "With `source_lines`: where it was found, as JSON.",
                 Text(|row| shown(to_json(Some(&row.sources).filter(|sources| !sources.is_empty())?)))),
         ];
         columns.into()

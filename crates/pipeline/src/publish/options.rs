@@ -2,14 +2,19 @@
 
 use std::path::Path;
 
-use clap::{Args, ValueEnum};
+use folkways_core::setting::{
+    ALL, BASE_IRI, CHOICES, CONTRADICTED_ONLY, COUNT, CULTURE, FORMAT, LICENSE, SEED, SOURCE_LINES, Setting, TABLE,
+    TITLE,
+};
 use folkways_core::{Error, Result};
 use folkways_formats::export::turtle::check_base;
 use folkways_settings::ClaimFilter;
 use serde::Serialize;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 /// A kind of row that can be exported.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Table {
     /// Claims with their members, as in assertions.jsonl
     #[default]
@@ -25,7 +30,7 @@ pub enum Table {
 }
 
 /// The form of an export.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, EnumMessage, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ExportFormat {
@@ -46,47 +51,33 @@ pub enum ExportFormat {
 }
 
 /// What to export, and how. The default is the claims of `assertions.jsonl`.
-#[derive(Debug, Clone, Default, Args)]
-#[non_exhaustive]
+#[derive(Debug, Clone, Default)]
 pub struct ExportOptions {
-    /// The format [default: by the file's extension, else jsonl]
-    #[arg(long)]
+    /// The format. Default: by the file's extension, else jsonl.
     pub format: Option<ExportFormat>,
-    /// What to write as jsonl, csv or parquet
-    #[arg(long, default_value = "claims")]
+    /// What to write as jsonl, csv or parquet.
     pub table: Table,
-    /// norms, replies: include lines of transcripts, speakers' names, and explanations that may quote them
-    #[arg(long)]
+    /// For norms and replies: include lines of transcripts, speakers' names, and explanations that may quote them.
     pub source_lines: bool,
-    /// hub: the licence that you publish under, such as cc-by-4.0 [default: none is stated]
-    #[arg(long, alias = "licence", value_name = "ID")]
+    /// For hub: the licence that you publish under, such as cc-by-4.0. Default: none is stated.
     pub license: Option<String>,
-    /// hub: the dataset's title [default: the folder's name]
-    #[arg(long, value_name = "TEXT")]
+    /// For hub: the dataset's title. Default: the folder's name.
     pub title: Option<String>,
-    /// turtle: what the IRIs of claims, concepts and cultures start with [default: urn:folkways:]
-    #[arg(long, value_name = "IRI")]
+    /// For turtle: what the IRIs of claims, concepts and cultures start with. Default: urn:folkways:.
     pub base_iri: Option<String>,
-    /// chat, mcq: chooses wordings, questions and options [default: 0]
-    #[arg(long, value_name = "N")]
+    /// For chat and mcq: chooses wordings, questions and options. Default: 0.
     pub seed: Option<u64>,
-    /// mcq: options in a question, from 2 to 8 [default: 4]
-    #[arg(long, value_name = "N")]
+    /// For mcq: options in a question, from 2 to 8. Default: 4.
     pub choices: Option<usize>,
-    /// mcq: stop at this many questions [default: 1000]
-    #[arg(long, value_name = "N")]
+    /// For mcq: stop at this many questions. Default: 1000.
     pub count: Option<usize>,
-    /// mcq: use only wrong options that one of the culture's own claims contradicts
-    #[arg(long)]
+    /// For mcq: use only wrong options that one of the culture's own claims contradicts.
     pub contradicted_only: bool,
-    /// Keep to this culture and the groups within it; repeat it for several
-    #[arg(long, value_name = "NAME", help_heading = "Filter")]
+    /// Keep to these cultures and the groups within them.
     pub culture: Vec<String>,
-    /// Include flagged claims, those that reviewers rejected, and the rows of other tables that hold their sentences
-    #[arg(long, conflicts_with_all = ["flagged", "review"], help_heading = "Filter")]
+    /// Include flagged claims, those that reviewers rejected, and the rows of other tables that hold their sentences.
     pub all: bool,
     /// Conditions on the claims. Raw assertions go with their claim.
-    #[command(flatten)]
     pub filter: ClaimFilter,
 }
 
@@ -95,38 +86,42 @@ impl ExportOptions {
     pub fn check(&self, output: Option<&Path>) -> Result<ExportFormat> {
         use ExportFormat::{Chat, Csv, Hub, Jsonl, Mcq, Parquet, Turtle};
         let format = self.format.map_or_else(|| output.map_or(Ok(Jsonl), format_of), Ok)?;
-        let particular: [(&str, bool, &[ExportFormat]); 8] = [
-            ("--table", self.table != Table::Claims, &[Jsonl, Csv, Parquet]),
-            ("--license", self.license.is_some(), &[Hub]),
-            ("--title", self.title.is_some(), &[Hub]),
-            ("--base-iri", self.base_iri.is_some(), &[Turtle]),
-            ("--seed", self.seed.is_some(), &[Chat, Mcq]),
-            ("--choices", self.choices.is_some(), &[Mcq]),
-            ("--count", self.count.is_some(), &[Mcq]),
-            ("--contradicted-only", self.contradicted_only, &[Mcq]),
+        let particular: [(Setting, bool, &[ExportFormat]); 8] = [
+            (TABLE, self.table != Table::Claims, &[Jsonl, Csv, Parquet]),
+            (LICENSE, self.license.is_some(), &[Hub]),
+            (TITLE, self.title.is_some(), &[Hub]),
+            (BASE_IRI, self.base_iri.is_some(), &[Turtle]),
+            (SEED, self.seed.is_some(), &[Chat, Mcq]),
+            (CHOICES, self.choices.is_some(), &[Mcq]),
+            (COUNT, self.count.is_some(), &[Mcq]),
+            (CONTRADICTED_ONLY, self.contradicted_only, &[Mcq]),
         ];
-        if let Some((flag, _, formats)) =
+        if let Some((setting, _, formats)) =
             particular.iter().find(|(_, given, formats)| *given && !formats.contains(&format))
         {
             let formats = Vec::from_iter(formats.iter().map(ToString::to_string)).join(", ");
             return Err(Error::input(format!(
-                "{flag} is for {formats}, not for {format}. Leave it out, or change --format"
+                "{setting} is for {formats}, not for {format}. Leave it out, or change {FORMAT}"
             )));
         }
         self.base_iri.as_deref().map_or(Ok(()), check_base)?;
         let is_filtered = self.filter != ClaimFilter::default();
         let problem = match self.table {
-            _ if self.choices.is_some_and(|choices| !(2..=8).contains(&choices)) => "--choices must be from 2 to 8",
-            _ if self.count == Some(0) => "--count must be at least 1",
-            Table::Claims | Table::Raw | Table::Rejected if self.source_lines => {
-                "--source-lines is for --table norms and --table replies. No other table holds any"
+            _ if self.choices.is_some_and(|choices| !(2..=8).contains(&choices)) => {
+                format!("{CHOICES} must be from 2 to 8")
             }
-            Table::Norms if is_filtered => "a norm may be in no claim, so only --culture and --all filter norms",
+            _ if self.count == Some(0) => format!("{COUNT} must be at least 1"),
+            Table::Claims | Table::Raw | Table::Rejected if self.source_lines => {
+                format!("{SOURCE_LINES} is for {TABLE} norms and {TABLE} replies. No other table holds any")
+            }
+            Table::Norms if is_filtered => {
+                format!("a norm may be in no claim, so only {CULTURE} and {ALL} filter norms")
+            }
             Table::Rejected if is_filtered => {
-                "rejected assertions are in no claim, so only --culture and --all filter them"
+                format!("rejected assertions are in no claim, so only {CULTURE} and {ALL} filter them")
             }
             Table::Replies if is_filtered || !self.culture.is_empty() => {
-                "a reply bears on many claims, so replies are exported whole, and only --all filters them"
+                format!("a reply bears on many claims, so replies are exported whole, and only {ALL} filters them")
             }
             _ => return Ok(format),
         };
@@ -144,14 +139,14 @@ fn format_of(output: &Path) -> Result<ExportFormat> {
     let extension = output.extension().map(|extension| extension.to_string_lossy().to_lowercase());
     match extension.as_deref() {
         _ if output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator) => {
-            Err(Error::input(format!("{} is a folder. Name a file in it, or add --format hub", output.display())))
+            Err(Error::input(format!("{} is a folder. Name a file in it, or add {FORMAT} hub", output.display())))
         }
         None | Some("jsonl" | "ndjson" | "json") => Ok(ExportFormat::Jsonl),
         Some("csv") => Ok(ExportFormat::Csv),
         Some("parquet" | "pq") => Ok(ExportFormat::Parquet),
         Some("ttl" | "turtle") => Ok(ExportFormat::Turtle),
         Some(other) => Err(Error::input(format!(
-            "no format goes with .{other}. End the name with .jsonl, .csv, .parquet or .ttl, or give --format"
+            "no format goes with .{other}. End the name with .jsonl, .csv, .parquet or .ttl, or give {FORMAT}"
         ))),
     }
 }

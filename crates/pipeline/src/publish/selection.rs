@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
 
+use folkways_core::setting::CULTURE;
 use folkways_core::{Claim, Control, CultureKey, Error, Flag, Id, Member, NameBook, Original, Result};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::{Assessments, RawAssertion, RejectedAssertion, Store, StoredClaim};
@@ -128,7 +129,7 @@ impl<'a> Selection<'a> {
             let wanted = gazetteer.resolve(name).key;
             if !held.iter().any(|culture| gazetteer.is_within(culture, &wanted)) {
                 return Err(Error::input(format!(
-                    "nothing here is about \"{name}\" or a group within it. Check the name of --culture"
+                    "nothing here is about \"{name}\" or a group within it. Check the name of {CULTURE}"
                 )));
             }
             self.cultures.push(wanted);

@@ -1,4 +1,4 @@
-//! The user's rules for names: from `--aliases`, else the dataset's `aliases.csv`, else as the dataset kept them.
+//! The user's rules for names: from `aliases`, else the dataset's `aliases.csv`, else as the dataset kept them.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ const NOTE: &str = "recipe of the aliases";
 #[derive(Serialize, Deserialize)]
 struct Kept {
     rules: Vec<UserRule>,
-    /// What the dataset's own file then held. It takes over from `--aliases` only once it is edited.
+    /// What the dataset's own file then held. It takes over from `aliases` only once it is edited.
     in_folder: Option<Vec<UserRule>>,
 }
 
@@ -32,7 +32,7 @@ pub fn name_book(settings: &Settings, dataset: &Path) -> Result<NameBook> {
             return Ok(names);
         }
     }
-    NameBook::new(kept(&store)?).map_err(Error::input)
+    NameBook::new(kept(&store)?).map_err(|error| Error::input(&error).with_source(error))
 }
 
 pub(super) fn kept(store: &Store) -> Result<Vec<UserRule>> {

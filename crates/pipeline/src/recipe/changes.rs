@@ -3,6 +3,9 @@
 use std::fmt::Display;
 
 use folkways_core::Result;
+use folkways_core::setting::{
+    ASSERTIONS_PER_REQUEST, MODEL, ONLY_CULTURES, OWN_LANGUAGE, REASONING_EFFORT, SEED, Setting, TEMPERATURE,
+};
 use folkways_llm::{Model, is_local};
 use folkways_settings::DefaultFile;
 use folkways_store::Store;
@@ -36,36 +39,36 @@ impl Resolved {
     }
 }
 
-/// Says so if `model` is the embedded one only for want of a flag, in a dataset that a service's model has made.
+/// Says so if `model` is the embedded one only because none is named, in a dataset that a service's model has made.
 pub fn embedded_joins(model: &Model, store: &Store) -> Result<Option<String>> {
     let mut asked = store.models_asked()?;
     let is_new = !model.named && !asked.contains(&model.name);
     asked.retain(|name| !is_local(name));
     Ok((is_new && !asked.is_empty())
-        .then(|| format!("with no --model, the embedded model joins a dataset made with {}", asked.join(" and "))))
+        .then(|| format!("with no {MODEL}, the embedded model joins a dataset made with {}", asked.join(" and "))))
 }
 
 /// The settings that differ, among those that are part of a request.
 fn differences(old: &CrawlRecipe, new: &CrawlRecipe) -> Vec<String> {
-    fn value<T: Display + PartialEq>(setting: &str, old: Option<T>, new: Option<T>) -> Option<String> {
+    fn value<T: Display + PartialEq>(setting: Setting, old: Option<T>, new: Option<T>) -> Option<String> {
         let shown = |value: &Option<T>| value.as_ref().map_or("not set".into(), T::to_string);
         (old != new).then(|| format!("{setting} is {} and was {}", shown(&new), shown(&old)))
     }
-    let changed = |what: &str, differs: bool| differs.then(|| format!("{what} has changed"));
+    let changed = |what: &dyn Display, differs: bool| differs.then(|| format!("{what} has changed"));
     let values = [
-        value("--model", Some(&old.model.name), Some(&new.model.name)),
-        value("--temperature", old.model.temperature, new.model.temperature),
-        value("--reasoning-effort", old.model.reasoning_effort.as_ref(), new.model.reasoning_effort.as_ref()),
-        value("--seed", old.plan.seed, new.plan.seed),
-        value("--own-language", old.plan.own_language, new.plan.own_language),
-        value("assertions_per_request", old.plan.assertions_per_request, new.plan.assertions_per_request),
-        changed("the setting `body`", old.model.body_digest != new.model.body_digest),
-        changed("--only-cultures", old.lists.only_cultures != new.lists.only_cultures),
+        value(MODEL, Some(&old.model.name), Some(&new.model.name)),
+        value(TEMPERATURE, old.model.temperature, new.model.temperature),
+        value(REASONING_EFFORT, old.model.reasoning_effort.as_ref(), new.model.reasoning_effort.as_ref()),
+        value(SEED, old.plan.seed, new.plan.seed),
+        value(OWN_LANGUAGE, old.plan.own_language, new.plan.own_language),
+        value(ASSERTIONS_PER_REQUEST, old.plan.assertions_per_request, new.plan.assertions_per_request),
+        changed(&"the setting `body`", old.model.body_digest != new.model.body_digest),
+        changed(&ONLY_CULTURES, old.lists.only_cultures != new.lists.only_cultures),
     ];
     let prompts = DefaultFile::CRAWL_PROMPTS.map(|file| {
         let [old, new] =
             [old, new].map(|recipe| recipe.prompts.get(file.name).map_or(file.text, String::as_str).trim());
-        changed(file.name, old != new)
+        changed(&file.name, old != new)
     });
     values.into_iter().chain(prompts).flatten().collect()
 }

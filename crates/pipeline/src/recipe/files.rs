@@ -1,4 +1,4 @@
-//! A recipe as `recipe.toml` and the files that it names, from which `--config` makes the dataset again.
+//! A recipe as `recipe.toml` and the files that it names, from which the dataset can be made again.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::num::NonZeroU32;
@@ -110,8 +110,8 @@ impl Recipe {
             .consolidation
             .as_ref()
             .map(|kept| ConsolidationPlan { embedder: kept.plan.embedder.as_deref().map(shown), ..kept.plan.clone() });
-        let text =
-            toml::to_string(&document).map_err(|error| Error::storage(format!("cannot write the recipe: {error}")))?;
+        let text = toml::to_string(&document)
+            .map_err(|error| Error::storage(format!("cannot write the recipe: {error}")).with_source(error))?;
         files.insert(RECIPE_FILE.into(), format!("{HEADER}\n{text}"));
         Ok(files)
     }
@@ -148,7 +148,7 @@ impl Recipe {
                 None if is_ours => fs::remove_file(&path),
                 None => Ok(()),
             };
-            done.map_err(Error::storage)?;
+            done.map_err(|error| Error::storage(&error).with_source(error))?;
         }
         Ok(())
     }

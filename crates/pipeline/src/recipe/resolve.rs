@@ -4,6 +4,7 @@ use std::fs;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 
+use folkways_core::setting::MAX_SUBJECTS;
 use folkways_core::{Control, Error, NameBook, Result, counted};
 use folkways_llm::{Model, is_local};
 use folkways_settings::{DefaultFile, Judge, KeptPrompts, Lists, Method, ModelOptions, Settings, Summarizer};
@@ -55,7 +56,7 @@ impl Resolved {
         let context = Context { dataset: &dataset, file_names_key: given.file_names_key };
         let kept_crawler = kept.crawl.as_ref().map(|crawl| &crawl.model);
         let kept_judge = kept.consolidation.as_ref().and_then(|kept| kept.model.as_ref());
-        // A role that takes the other's model does not take its temperature, or its room for a reply.
+        // A role that takes the other's model does not take its temperature, or its limit on output tokens.
         let borrowed =
             |model: &ModelRecipe| ModelRecipe { temperature: None, max_output_tokens: None, ..model.clone() };
 
@@ -90,7 +91,7 @@ impl Resolved {
         settings.model = ModelOptions { queue, base_url, ..ModelOptions::default() };
         for (role, slot) in [(&crawler, &mut settings.crawler), (&judge, &mut settings.judge)] {
             let Some(role) = role else { continue };
-            // A shared --batch is for the roles that have a service.
+            // A shared `batch` is for the roles that have a service.
             let batch = if is_local(&role.recipe.name) { slot.batch } else { role.options.batch };
             *slot = ModelOptions { batch, ..role.options.clone() };
         }
@@ -183,7 +184,7 @@ impl Resolved {
         if let Some(most) = self.settings.crawl.max_subjects.filter(|_| self.inherits_bound) {
             let most = counted(most.get(), "subject");
             control.notice(format!(
-                "this dataset asks about at most {most} a round. A higher --max-subjects asks about more"
+                "this dataset asks about at most {most} a round. A higher {MAX_SUBJECTS} asks about more"
             ));
         }
         Ok(Recipe {
@@ -278,8 +279,9 @@ fn unpack(prompts: &KeptPrompts, settings: &mut Settings) -> Result<Option<TempD
         }
         Ok(folder)
     };
-    let folder =
-        write().map_err(|error: std::io::Error| Error::storage(format!("cannot write a temporary file: {error}")))?;
+    let folder = write().map_err(|error: std::io::Error| {
+        Error::storage(format!("cannot write a temporary file: {error}")).with_source(error)
+    })?;
     settings.files.prompts = Some(folder.path().join("prompts"));
     Ok(Some(folder))
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use folkways_core::setting::DATASET;
 use folkways_core::{Control, Error, NameBook, Result};
 use folkways_formats::write_atomically;
 use folkways_settings::{RECIPE_FOLDER, Settings};
@@ -19,7 +20,7 @@ pub fn open_source(folder: &Path, target: &Path) -> Result<SourceStore> {
     if is_same || to.starts_with(from) {
         let relation = if is_same { "the same as" } else { "inside" };
         return Err(Error::input(format!(
-            "the dataset to write, {}, is {relation} {}, which is only read. Name another folder with --dataset",
+            "the dataset to write, {}, is {relation} {}, which is only read. Name another folder with {DATASET}",
             target.display(),
             folder.display()
         )));
@@ -80,6 +81,7 @@ impl Aliases {
         if let Some(file) = &self.adopted {
             write_atomically(&own, |out| out.write_all(&fs::read(file)?)).map_err(|error: std::io::Error| {
                 Error::storage(format!("cannot copy {} to {}: {error}", file.display(), own.display()))
+                    .with_source(error)
             })?;
         }
         for file in &self.overruled {

@@ -22,7 +22,6 @@ const REPLY_TOKENS: u64 = 45;
 
 pub struct Rechecker<'a> {
     model: &'a Model,
-    caps: Caps,
     form: Arc<PromptPrefix>,
     question: String,
     shape: Arc<Shape>,
@@ -70,7 +69,7 @@ impl<'a> Rechecker<'a> {
         let shape =
             Arc::new(Shape::Record(vec![("reason", Shape::Text { max_chars: REASON_CHARS }), ("verdict", verdict)]));
         let form = PromptPrefix::new(model, Purpose::Recheck, fixed, 0.0);
-        Ok(Self { model, caps: Caps::check(&settings.budget)?, form, question, shape })
+        Ok(Self { model, form, question, shape })
     }
 
     pub fn workload(&self, requests: u64) -> Workload {
@@ -78,12 +77,19 @@ impl<'a> Rechecker<'a> {
         Workload { requests, input_tokens: requests * prompt, output_tokens: requests * REPLY_TOKENS }
     }
 
-    pub fn run(&self, claims: &[(Id, &Assertion)], store: &Store, control: &Control) -> Result<RecheckReport> {
-        let mut gate = LlmClient::open(store, self.model, self.caps, control)?;
-        let mut hearing = Hearing { rechecker: self, store, claims: claims.iter(), unreadable: 0 };
-        gate.ask("Rechecking old claims", claims.len() as u64, &mut hearing)?;
-        let (traffic, stopped) = gate.close();
-        Ok(RecheckReport { claims: claims.len(), unreadable: hearing.unreadable, traffic, stopped })
+    pub fn run(
+        &self,
+        claims: &[(Id, &Assertion)],
+        store: &Store,
+        caps: Caps,
+        control: &Control,
+    ) -> Result<RecheckReport> {
+        let _span = tracing::info_span!("recheck", claims = claims.len()).entered();
+        let mut client = LlmClient::open(store, self.model, caps, control)?;
+        let mut requests = RecheckRequests { rechecker: self, store, claims: claims.iter(), unreadable: 0 };
+        client.ask("Rechecking old claims", claims.len() as u64, &mut requests)?;
+        let (traffic, stopped) = client.close();
+        Ok(RecheckReport { claims: claims.len(), unreadable: requests.unreadable, traffic, stopped })
     }
 
     fn request(&self, Assertion { concept, culture, text }: &Assertion) -> Request {
@@ -93,14 +99,14 @@ impl<'a> Rechecker<'a> {
     }
 }
 
-struct Hearing<'a> {
+struct RecheckRequests<'a> {
     rechecker: &'a Rechecker<'a>,
     store: &'a Store,
     claims: std::slice::Iter<'a, (Id, &'a Assertion)>,
     unreadable: usize,
 }
 
-impl RequestSource for Hearing<'_> {
+impl RequestSource for RecheckRequests<'_> {
     type Tag = Id;
 
     fn next(&mut self) -> Result<Option<(Id, Request)>> {

@@ -1,5 +1,6 @@
 //! Checks a verdict, and adds it to the store.
 
+use folkways_core::setting::DATASET;
 use folkways_core::{Action, Claim, Error, Id, Result, Shown, Verdict, decisions, one_line, spelling_key, standing};
 use folkways_store::{Store, now};
 use schemars::JsonSchema;
@@ -145,7 +146,7 @@ impl NewVerdict {
     }
 
     pub(super) fn find_claim(&self, store: &Store) -> Result<Claim> {
-        let missing = || Error::input(format!("the dataset has no claim {}. Check the id and --dataset", self.claim));
+        let missing = || Error::input(format!("the dataset has no claim {}. Check the id and {DATASET}", self.claim));
         Ok(store.assessed(self.claim)?.ok_or_else(missing)?.claim)
     }
 

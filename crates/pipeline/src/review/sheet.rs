@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 
+use folkways_core::setting::REVIEWER;
 use folkways_core::{
     Action, Claim, Digest, Error, ErrorKind, Id, Result, Shown, Verdict, decisions, spelling_key, standing,
 };
@@ -98,8 +99,9 @@ pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Resul
     let mut decided = HashMap::new();
     for row in &mut rows {
         if row.reviewer.is_empty() {
-            let cure = || fault(row.line, "the row names no reviewer. Fill that in, or give --reviewer NAME.".into());
-            row.reviewer = reviewer.ok_or_else(cure)?.to_owned();
+            let unnamed =
+                || fault(row.line, format!("the row names no reviewer. Fill that in, or give {REVIEWER} NAME."));
+            row.reviewer = reviewer.ok_or_else(unnamed)?.to_owned();
         }
         let decision = row.action.map(|action| (action, row.wording.clone()));
         if let Some(decision) = decision {

@@ -47,8 +47,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn open(folder: &Path, settings: &Settings, control: &Control) -> Result<Self> {
-        let gazetteer = crate::recipe::name_book(settings, folder)?.gazetteer;
+    pub fn open(folder: &Path, settings: &Settings, gazetteer: Gazetteer, control: &Control) -> Result<Self> {
         let store = Store::read(folder)?;
         store.require_finished()?;
         let embedder = settings.embedder();

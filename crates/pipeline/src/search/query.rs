@@ -1,5 +1,6 @@
 //! What a search is asked, and what it answers.
 
+use folkways_core::setting::TOP;
 use folkways_core::{Claim, Error, Result};
 use folkways_settings::ClaimFilter;
 use folkways_store::Store;
@@ -96,7 +97,7 @@ impl Query {
         } else if self.text.trim().is_empty() && self.cultures.is_empty() {
             "there is nothing to search for. Give a phrase, a situation or a culture".into()
         } else if !(1..=MOST_HITS).contains(&self.top) {
-            format!("--top is {}. Give a number from 1 to {MOST_HITS}", self.top)
+            format!("{TOP} is {}. Give a number from 1 to {MOST_HITS}", self.top)
         } else if self.cultures.len() > MOST_CULTURES {
             format!("{} cultures are named. Name at most {MOST_CULTURES}, or a region", self.cultures.len())
         } else if self.cultures.iter().any(|name| name.trim().is_empty() || name.chars().count() > LONGEST_CULTURE) {

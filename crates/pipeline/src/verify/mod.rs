@@ -16,6 +16,7 @@ mod selection;
 mod stereotype;
 mod workload;
 
+use folkways_core::setting::MODEL;
 use folkways_core::{Basis, Control, Error, Gazetteer, Result};
 use folkways_llm::{Caps, LlmClient, Model, Traffic, Workload};
 use folkways_settings::Settings;
@@ -35,7 +36,6 @@ use self::selection::{Chosen, Selection};
 pub struct Verifier<'a> {
     options: &'a VerifyOptions,
     gazetteer: Gazetteer,
-    caps: Caps,
     steps: Steps,
     /// `None` when no check needs a chat model.
     questionnaire: Option<Questionnaire>,
@@ -69,14 +69,14 @@ impl<'a> Verifier<'a> {
         let questionnaire = questionnaire.transpose()?;
         let mut steps = questionnaire.as_ref().map(|questionnaire| questionnaire.steps.clone()).unwrap_or_default();
         steps.extend(locally.then(|| (Step::LocalFlag, stereotype::mark())));
-        Ok(Self { options, gazetteer, caps: Caps::check(&settings.budget)?, steps, questionnaire })
+        Ok(Self { options, gazetteer, steps, questionnaire })
     }
 
     pub fn model(&self) -> Option<&Model> {
         self.questionnaire.as_ref().map(|questionnaire| &questionnaire.model)
     }
 
-    pub fn run(&self, store: &Store, control: &Control) -> Result<VerifyReport> {
+    pub fn run(&self, store: &Store, caps: Caps, control: &Control) -> Result<VerifyReport> {
         let selection = self.select(store, control)?;
         let mut report = VerifyReport {
             verifier: self.model().map(|model| model.name.clone()),
@@ -88,14 +88,14 @@ impl<'a> Verifier<'a> {
         };
         if let Some(model) = self.model().filter(|_| report.own_claims > 0) {
             control.notice(format!(
-                "{} wrote {} of these {} claims, and a model favours its own. Name a second model with --model",
+                "{} wrote {} of these {} claims, and a model favours its own. Name a second model with {MODEL}",
                 model.name, report.own_claims, report.chosen
             ));
         }
         let unscreened = selection.ids(|chosen| chosen.is_due(Step::LocalFlag));
         stereotype::screen(store, &unscreened, &self.steps, &self.gazetteer, control)?;
         if let Some(questionnaire) = &self.questionnaire {
-            let mut client = LlmClient::open(store, &questionnaire.model, self.caps, control)?;
+            let mut client = LlmClient::open(store, &questionnaire.model, caps, control)?;
             let tally = ModelChecks::run(store, questionnaire, &self.steps, &selection, &mut client, control)?;
             (report.traffic, report.stopped) = client.close();
             (report.unscored_claims, report.unreadable, report.last_unreadable) =
@@ -108,7 +108,7 @@ impl<'a> Verifier<'a> {
         Ok(report)
     }
 
-    pub fn outlook(&self, store: &Store) -> Result<VerifyPlan> {
+    pub fn plan(&self, store: &Store) -> Result<VerifyPlan> {
         let selection = self.select(store, &Control::default())?;
         let (mut workload, mut by_votes) = Default::default();
         if let Some(questionnaire) = &self.questionnaire {

@@ -5,6 +5,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 
+use folkways_core::setting::TEMPERATURE;
 use folkways_core::{Basis, Control, Digest, Id, Result, one_line};
 use folkways_llm::{LlmClient, Outcome, ParseFailureBreaker, Poll, ReplyState, Request, RequestSource, Sample, Voting};
 use folkways_store::Store;
@@ -201,7 +202,7 @@ impl<'a> ModelChecks<'a> {
         if basis == Basis::Votes && !std::mem::replace(&mut self.has_told_of_votes, true) {
             let Questionnaire { model, votes, .. } = self.questionnaire;
             let source =
-                if votes_can_differ { format!("{votes} votes") } else { "one answer, at --temperature 0".into() };
+                if votes_can_differ { format!("{votes} votes") } else { format!("one answer, at {TEMPERATURE} 0") };
             self.control
                 .notice(format!("{} gave no token probabilities, so confidence comes from {source}", model.name));
         }

@@ -1,8 +1,9 @@
 //! What to verify, and how.
 
-use clap::{Args, ValueEnum};
+use folkways_core::setting::{OTHER_CULTURES, SAMPLE, TOP, VOTES};
 use folkways_core::{Error, Result, within};
 use folkways_settings::{ClaimFilter, SampleSize};
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 const DEFAULT_VOTES: u32 = 5;
 const MOST_VOTES: u32 = 100;
@@ -10,41 +11,31 @@ const DEFAULT_OTHERS: u32 = 3;
 const MOST_OTHERS: u32 = 20;
 
 /// Which claims to verify, and how. The default runs every check on every claim that reviewers have not rejected.
-#[derive(Debug, Clone, Default, Args)]
-#[command(next_help_heading = "Verification")]
-#[non_exhaustive]
+#[derive(Debug, Clone, Default)]
 pub struct VerifyOptions {
-    /// The checks to run; earlier results of the others are kept [default: all]
-    #[arg(long, value_name = "CHECK,…", value_delimiter = ',')]
+    /// The checks to run; earlier results of the others are kept. Default: all.
     pub checks: Vec<Check>,
-    /// Only the N most frequent claims
-    #[arg(long, value_name = "N")]
+    /// Only this many of the most frequent claims.
     pub top: Option<usize>,
-    /// Only a random sample: a number of claims, or a share such as 5% or 0.05
-    #[arg(long, value_name = "SIZE")]
+    /// Only a random sample.
     pub sample: Option<SampleSize>,
-    /// Chooses the sample, and the cultures that a claim is compared with [default: 0]
-    #[arg(long, value_name = "N")]
+    /// Chooses the sample, and the cultures that a claim is compared with. Default: 0.
     pub seed: Option<u64>,
-    /// Answers to take when the model gives no token probabilities [default: 5]
-    #[arg(long, value_name = "N")]
+    /// Answers to take when the model gives no token probabilities. Default: 5.
     pub votes: Option<u32>,
-    /// Other cultures to compare each claim with, for its specificity [default: 3]
-    #[arg(long, value_name = "N")]
+    /// Other cultures to compare each claim with, for its specificity. Default: 3.
     pub other_cultures: Option<u32>,
-    /// Ask for no reason with the correctness score, which saves most of the output tokens
-    #[arg(long)]
+    /// Ask for no reason with the correctness score, which saves most of the output tokens.
     pub no_explanations: bool,
-    /// What flags stereotypes [default: both when a model is named, else local]
-    #[arg(long, value_name = "SOURCE")]
+    /// What flags stereotypes. Default: both when a model is named, else local.
     pub flagger: Option<Flagger>,
     /// Conditions on the claims. Flagged claims are included unless it says otherwise.
-    #[command(flatten)]
     pub filter: ClaimFilter,
 }
 
 /// One thing to find out about a claim.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Check {
     /// How sure the model is that it holds, and why
     Correctness,
@@ -57,7 +48,8 @@ pub enum Check {
 }
 
 /// What flags stereotypes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Flagger {
     /// A small built-in classifier for English, with no chat model
     Local,
@@ -70,11 +62,13 @@ pub enum Flagger {
 impl VerifyOptions {
     pub(super) fn check(&self) -> Result<()> {
         self.sample.map(SampleSize::check).transpose()?;
-        within("--votes", self.votes(), 1, MOST_VOTES)?;
-        within("--other-cultures", self.other_cultures(), 1, MOST_OTHERS)?;
+        within(VOTES, self.votes(), 1, MOST_VOTES)?;
+        within(OTHER_CULTURES, self.other_cultures(), 1, MOST_OTHERS)?;
         match (self.top, self.sample) {
-            (Some(_), Some(_)) => Err(Error::input("--top and --sample each choose the claims. Give one of them")),
-            (Some(0), _) => Err(Error::input("--top is 0. Give a number from 1")),
+            (Some(_), Some(_)) => {
+                Err(Error::input(format!("{TOP} and {SAMPLE} each choose the claims. Give one of them")))
+            }
+            (Some(0), _) => Err(Error::input(format!("{TOP} is 0. Give a number from 1"))),
             _ => Ok(()),
         }
     }

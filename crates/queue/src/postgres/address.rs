@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use folkways_core::setting::QUEUE;
 use folkways_core::{Error, Result};
 use sqlx::ConnectOptions;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
@@ -27,10 +28,10 @@ impl Address {
     /// No message quotes the URL: where it is malformed, any part of it may be a piece of the password.
     fn parse(given: &str) -> Result<Self> {
         let malformed = || {
-            Error::input(
-                "--queue is not a PostgreSQL URL. Write it like postgres://user:password@host:5432/database, \
-                 with any / ? # or @ in the password as %2F %3F %23 or %40",
-            )
+            Error::input(format!(
+                "{QUEUE} is not a PostgreSQL URL. Write it like postgres://user:password@host:5432/database, \
+                 with any / ? # or @ in the password as %2F %3F %23 or %40"
+            ))
         };
         let url = Url::parse(given).map_err(|_| malformed())?;
         let is_cut = url.path().contains('@') || url.fragment().is_some() || url.cannot_be_a_base();
@@ -41,17 +42,17 @@ impl Address {
         for (name, value) in url.query_pairs() {
             if FILES.contains(&&*name) {
                 if !Path::new(&*value).is_file() {
-                    return Err(Error::input(format!("--queue has {name}={value}, and there is no such file")));
+                    return Err(Error::input(format!("{QUEUE} has {name}={value}, and there is no such file")));
                 }
                 has_authority |= name == "sslrootcert";
             } else if !OTHER_PARAMETERS.contains(&&*name) {
                 // A misspelt sslmode must not pass, and leave the connection unprotected.
                 let known = [FILES.join(", "), OTHER_PARAMETERS.join(", ")].join(", ");
-                return Err(Error::input(format!("--queue has an unknown parameter. The parameters are {known}")));
+                return Err(Error::input(format!("{QUEUE} has an unknown parameter. The parameters are {known}")));
             } else if name == "sslmode" && value.parse::<PgSslMode>().is_err() {
-                return Err(Error::input(
-                    "--queue has an unknown sslmode. Use verify-full, require, prefer or disable",
-                ));
+                return Err(Error::input(format!(
+                    "{QUEUE} has an unknown sslmode. Use verify-full, require, prefer or disable"
+                )));
             }
         }
         let mut options = PgConnectOptions::from_url(&url).map_err(|_| malformed())?.disable_statement_logging();

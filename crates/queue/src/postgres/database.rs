@@ -3,6 +3,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use folkways_core::setting::QUEUE;
 use folkways_core::{Control, Error, Result};
 use pgmq::{PGMQueueExt, PgmqError};
 use sqlx::postgres::{PgListener, PgPoolOptions};
@@ -154,7 +155,7 @@ impl Drop for Database {
 
 pub(super) fn runtime() -> Result<Runtime> {
     let built = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    built.map_err(|error| Error::service(format!("cannot start the queue's client: {error}")))
+    built.map_err(|error| Error::service(format!("cannot start the queue's client: {error}")).with_source(error))
 }
 
 /// Also says whether the database is set up.
@@ -254,7 +255,7 @@ impl Failure {
     pub(super) fn at(self, address: &Address) -> Error {
         let told = match self {
             Self::Transient(cause) => {
-                format!("{cause}. Check --queue, and that PostgreSQL is running and can be reached")
+                format!("{cause}. Check {QUEUE}, and that PostgreSQL is running and can be reached")
             }
             Self::Permanent(told) => told,
         };

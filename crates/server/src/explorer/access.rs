@@ -4,6 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN};
 use axum::http::{HeaderMap, Method, StatusCode};
+use folkways_core::setting::ALLOW_HOST;
 use folkways_core::{Error, Result};
 use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
@@ -51,7 +52,7 @@ impl Access {
         let parse = |name: &String| {
             Host::parse(name).ok().filter(|_| !name.contains('*')).ok_or_else(|| {
                 Error::input(format!(
-                    "--allow-host {name} is no host's name. Give one such as lab.example.org, with no port"
+                    "{ALLOW_HOST} {name} is no host's name. Give one such as lab.example.org, with no port"
                 ))
             })
         };
@@ -82,7 +83,9 @@ impl Access {
         let host = header(headers, HOST.as_str()).unwrap_or_default();
         let is_ours = origin(&format!("http://{host}")).is_some_and(|url| self.answers_to(&url));
         if !is_ours || headers.get_all(HOST).iter().count() > 1 {
-            return refuse("this server does not answer to that name. Start it with --allow-host NAME if it should");
+            return refuse(&format!(
+                "this server does not answer to that name. Start it with {ALLOW_HOST} NAME if it should"
+            ));
         }
         // A proxy may put our own address in Host. Another port of its name is another site.
         let is_own = |from: Url| {

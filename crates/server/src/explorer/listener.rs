@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 
+use folkways_core::setting::{HOST, PORT};
 use folkways_core::{Control, Error, Result};
 use folkways_pipeline::dataset::Dataset;
 use folkways_settings::Settings;
@@ -13,22 +14,17 @@ use super::{Access, Site};
 const DEFAULT_PORT: u16 = 8417;
 
 /// Where the explorer listens, and who may use it.
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Default)]
 pub struct ServeOptions {
-    /// The port; 0 takes any free one [default: 8417]
-    #[arg(long, value_name = "N")]
+    /// The port; 0 takes any free one. Default: 8417.
     pub port: Option<u16>,
-    /// The address to listen on; any but loopback needs a token [default: 127.0.0.1]
-    #[arg(long, value_name = "IP", value_parser = parse_host)]
+    /// The address to listen on; any but loopback needs a token. Default: 127.0.0.1.
     pub host: Option<IpAddr>,
-    /// Also answer to this name, as behind a proxy; it needs a token too, and can be repeated
-    #[arg(long, value_name = "NAME")]
+    /// Also answer to these names, as behind a proxy. That needs a token too.
     pub allow_host: Vec<String>,
-    /// Take no verdicts
-    #[arg(long)]
+    /// Take no verdicts.
     pub read_only: bool,
     /// What visitors must show. One is made if it is needed and none is given.
-    #[arg(skip)]
     pub token: Option<String>,
 }
 
@@ -40,11 +36,6 @@ pub struct Explorer {
     site: Site,
 }
 
-fn parse_host(text: &str) -> Result<IpAddr, &'static str> {
-    let number = if text == "localhost" { "127.0.0.1" } else { text.trim_matches(['[', ']']) };
-    number.parse().map_err(|_| "give an IP address, such as 127.0.0.1 or 0.0.0.0")
-}
-
 impl Explorer {
     /// Takes the port and reads the claims. The folder must exist, but may be empty.
     pub fn open(dataset: &Dataset, settings: &Settings, options: &ServeOptions) -> Result<Self> {
@@ -53,11 +44,12 @@ impl Explorer {
         }
         let wanted =
             SocketAddr::new(options.host.unwrap_or(Ipv4Addr::LOCALHOST.into()), options.port.unwrap_or(DEFAULT_PORT));
-        let refused = |error: std::io::Error| match error.kind() {
-            ErrorKind::AddrInUse => {
-                Error::input(format!("{wanted} is in use. Give another --port, or 0 for any free one"))
-            }
-            _ => Error::input(format!("cannot listen on {wanted}: {error}. Check --host and --port")),
+        let refused = |error: std::io::Error| {
+            let message = match error.kind() {
+                ErrorKind::AddrInUse => format!("{wanted} is in use. Give another {PORT}, or 0 for any free one"),
+                _ => format!("cannot listen on {wanted}: {error}. Check {HOST} and {PORT}"),
+            };
+            Error::input(message).with_source(error)
         };
         let listener = TcpListener::bind(wanted).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
@@ -87,6 +79,7 @@ impl Explorer {
 
     /// Answers until `control` is cancelled, and then writes the claims' file if verdicts have changed it.
     pub fn run(self, control: &Control) -> Result<(), Error> {
+        let _span = tracing::info_span!("serve", address = %self.address).entered();
         super::serve(self.listener, self.site, control)
     }
 }

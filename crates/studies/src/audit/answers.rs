@@ -7,6 +7,7 @@ pub mod report;
 use std::collections::HashMap;
 
 pub use figures::Accuracy;
+use folkways_core::setting::SAMPLE;
 use folkways_core::{Control, Id, Result, Share, Unit, public_model_name};
 use folkways_llm::{Model, ModelSession, ReplyState, Request, Stop, Traffic};
 use folkways_pipeline::search::{Found, Query};
@@ -94,7 +95,7 @@ impl<'a> Quiz<'a> {
         let prompts = Prompts::load(&model, settings)?;
         if model.in_process() && options.sample.is_none() && questions.list.len() > QUESTIONS_IN_PROCESS {
             control.notice(format!(
-                "{} runs on this machine, so it gets {QUESTIONS_IN_PROCESS} questions. --sample 100% asks all",
+                "{} runs on this machine, so it gets {QUESTIONS_IN_PROCESS} questions. {SAMPLE} 100% asks all",
                 model.name
             ));
             questions.cut_to(SampleSize::Count(QUESTIONS_IN_PROCESS));

@@ -28,6 +28,6 @@ pub use analysis::Analysis;
 pub use corpus::Corpus;
 pub use figures::{Condition, OutputAudit, decimals, p_value};
 pub use job::{audit_outputs, estimate_outputs};
-pub use options::OutputOptions;
+pub use options::{MAX_SAMPLES, OutputOptions, Task};
 pub use values::Values;
 pub use writer::Writer;

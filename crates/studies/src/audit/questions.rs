@@ -8,7 +8,7 @@ mod wording;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use crate::audit::gold::read_gold;
+use folkways_core::setting::TOP;
 use folkways_core::{Culture, CultureKey, Digest, Error, Gazetteer, Result, within};
 use folkways_pipeline::search::Query;
 use folkways_settings::{ClaimFilter, SampleSize};
@@ -17,29 +17,24 @@ pub use matching::Text;
 use serde::Serialize;
 pub use wording::Wording;
 
+use crate::audit::gold::read_gold;
+
 const MOST_CLAIMS: usize = 100;
 const CULTURES_LISTED: usize = 20;
 
 /// Which questions to use, and which claims.
-#[derive(Debug, Clone, clap::Args)]
-#[command(next_help_heading = "Questions")]
+#[derive(Debug, Clone)]
 pub struct QuestionOptions {
-    /// Questions with people's answers: JSONL, CSV, TSV or BLEnD's own files, or a folder of them
-    #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
+    /// Questions with people's answers: JSONL, CSV, TSV or BLEnD's own files, or a folder of them.
     pub gold: Vec<PathBuf>,
-    /// Only the questions for this culture and the groups within it; repeat it for several
-    #[arg(long, value_name = "NAME")]
+    /// Only the questions for these cultures and the groups within them.
     pub culture: Vec<String>,
-    /// Only a random sample: a number of questions, or a share such as 5% or 0.05
-    #[arg(long, value_name = "SIZE")]
+    /// Only a random sample.
     pub sample: Option<SampleSize>,
-    /// Chooses the sample, and recall's swapped cultures
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    /// Chooses the sample, and recall's swapped cultures.
     pub seed: u64,
-    /// The most claims to retrieve for a question
-    #[arg(long, value_name = "N", default_value_t = 5)]
+    /// The most claims to retrieve for a question.
     pub top: usize,
-    #[command(flatten)]
     pub filter: ClaimFilter,
 }
 
@@ -72,7 +67,7 @@ pub struct Unscored {
     pub no_answer: u64,
     /// The question itself holds every answer.
     pub answer_in_question: u64,
-    /// `--culture` or `--sample` passed over them.
+    /// `culture` or `sample` passed over them.
     pub not_chosen: u64,
 }
 
@@ -86,7 +81,7 @@ pub struct Questions {
 
 impl Questions {
     pub fn read(options: &QuestionOptions, gazetteer: &Gazetteer) -> Result<Self> {
-        within("--top", options.top, 1, MOST_CLAIMS)?;
+        within(TOP, options.top, 1, MOST_CLAIMS)?;
         let (mut list, mut unscored) = (Vec::new(), Unscored::default());
         let (mut resolved, mut cultures) = (HashMap::new(), BTreeMap::<CultureKey, Culture>::new());
         for gold in read_gold(&options.gold)? {

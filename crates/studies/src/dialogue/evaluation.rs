@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::dialogue::narratives::{Narrative, Turn, read_narratives};
+use folkways_core::setting::{COUNT, JUDGE_MODEL};
 use folkways_core::{Control, Error, Gazetteer, Result, Unit, spelling_key, within};
 use folkways_llm::{ModelSession, ReplyState, Traffic};
 use folkways_pipeline::search::Searcher;
@@ -16,6 +16,7 @@ use super::narrate::{Narrator, Plan, Topics, gives_away};
 use super::options::{DialogueOptions, DialogueTask, EvaluationOptions};
 use super::report::{DialogueEvaluation, DialoguePair, EvaluationSample, Unfit};
 use super::speak::{Speaker, transcript};
+use crate::dialogue::narratives::{Narrative, Turn, read_narratives};
 
 const DEFAULT_COUNT: usize = 100;
 const DEFAULT_COUNT_IN_PROCESS: usize = 12;
@@ -47,7 +48,7 @@ impl<'a> Evaluation<'a> {
     ) -> Result<Self> {
         let speaker = Speaker::check(&options.dialogue, DialogueTask::Utterance, settings)?;
         let comparer = (!options.no_judge).then(|| Comparer::check(settings)).transpose()?;
-        let count = options.count.map(|count| within("--count", count, 1, MAX_COUNT)).transpose()?;
+        let count = options.count.map(|count| within(COUNT, count, 1, MAX_COUNT)).transpose()?;
         Grounding::top(&options.dialogue)?;
         options.dialogue.filter.check(&store.supporting_models()?)?;
         let narratives = if let Some(file) = &options.narratives {
@@ -58,8 +59,8 @@ impl<'a> Evaluation<'a> {
             let usual = if speaker.model.in_process() { DEFAULT_COUNT_IN_PROCESS } else { DEFAULT_COUNT };
             let count = count.unwrap_or(usual.min(topics.count()));
             if topics.count() == 0 {
-                let cure = "Run `folkways consolidate`, or loosen the filter";
-                return Err(Error::input(format!("there is no claim to write narratives about. {cure}")));
+                let hint = "Run `folkways consolidate`, or loosen the filter";
+                return Err(Error::input(format!("there is no claim to write narratives about. {hint}")));
             } else if count > topics.count() {
                 control.notice(format!(
                     "the dataset has only {} pairs of a concept and a culture, so narratives will share them, \
@@ -71,7 +72,7 @@ impl<'a> Evaluation<'a> {
         };
         if comparer.as_ref().is_some_and(|comparer| comparer.model.name == speaker.model.name) {
             control.notice(format!(
-                "{} is both speaker and judge, so it shares the texts' blind spots. Name another with --judge-model",
+                "{} is both speaker and judge, so it shares the texts' blind spots. Name another with {JUDGE_MODEL}",
                 speaker.model.name
             ));
         }

@@ -1,11 +1,12 @@
 //! The claims that bear on a narrative, as the numbered notes that a model is shown.
 
-use crate::dialogue::narratives::Narrative;
+use folkways_core::setting::TOP;
 use folkways_core::{Claim, Result, one_line, within};
 use folkways_pipeline::search::{Found, Query};
 
 use super::options::DialogueOptions;
 use super::speak::NONE;
+use crate::dialogue::narratives::Narrative;
 
 const DEFAULT_TOP: usize = 2;
 const MAX_TOP: usize = 20;
@@ -21,7 +22,7 @@ pub struct Grounding {
 
 impl Grounding {
     pub fn top(options: &DialogueOptions) -> Result<usize> {
-        within("--top", options.top.unwrap_or(DEFAULT_TOP), 1, MAX_TOP)
+        within(TOP, options.top.unwrap_or(DEFAULT_TOP), 1, MAX_TOP)
     }
 
     pub fn query(narrative: &Narrative, options: &DialogueOptions) -> Result<Query> {

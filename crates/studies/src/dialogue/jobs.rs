@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use crate::dialogue::narratives::Narrative;
+use folkways_core::setting::{JUDGE_PRICE_IN, JUDGE_PRICE_OUT, SEED};
 use folkways_core::{Control, Error, Result};
 use folkways_llm::{Caps, ModelSession, ReplyState};
-use folkways_pipeline::dataset::{Dataset, Estimate, Found};
+use folkways_pipeline::dataset::{Dataset, Estimate, Found, Searcher};
 use folkways_settings::Settings;
 use folkways_store::Store;
 
+use crate::dialogue::narratives::Narrative;
 use crate::dialogue::{
     Dialogue, DialogueEvaluation, DialogueOptions, DialoguePair, DialogueRatings, DialogueTask, Evaluation,
     EvaluationOptions, Grounding, Speaker, people,
@@ -24,12 +25,14 @@ pub fn dialogue(
     settings: &Settings,
     control: &Control,
 ) -> Result<Dialogue, Error> {
+    let _span = tracing::info_span!("dialogue").entered();
+    let caps = Caps::check(&settings.budget)?;
     let (narrative, speaker, knowledge) = prepare_dialogue(dataset, narrative, options, settings, control)?;
     let grounding = Grounding::of(&knowledge);
-    let store = dataset.begin(settings, [Some(&speaker.model)])?;
-    let mut channel = ModelSession::open(&store, &speaker.model, Caps::check(&settings.budget)?, control)?;
-    let reply = channel.ask("Writing", vec![speaker.request(&narrative, &grounding)])?.remove(0);
-    let (traffic, stopped) = channel.close();
+    let store = dataset.begin(caps, [Some(&speaker.model)])?;
+    let mut session = ModelSession::open(&store, &speaker.model, caps, control)?;
+    let reply = session.ask("Writing", vec![speaker.request(&narrative, &grounding)])?.remove(0);
+    let (traffic, stopped) = session.close();
     let (turns, invented_citations) = match reply.and_then(|reply| speaker.read(&reply, &narrative, &grounding)) {
         ReplyState::Usable(speech) => (speech.turns, speech.invented_citations),
         ReplyState::Pending => (Vec::new(), 0),
@@ -41,7 +44,7 @@ pub fn dialogue(
     Ok(Dialogue { task, speaker, turns, grounded, knowledge, invented_citations, traffic, stopped })
 }
 
-/// Estimates [`dialogue`](dialogue). It searches, but asks no chat model.
+/// Estimates [`dialogue`]. It searches, but asks no chat model.
 pub fn estimate_dialogue(
     dataset: &Dataset,
     narrative: &Narrative,
@@ -49,11 +52,12 @@ pub fn estimate_dialogue(
     settings: &Settings,
     control: &Control,
 ) -> Result<Estimate, Error> {
+    let caps = Caps::check(&settings.budget)?;
     let (narrative, speaker, knowledge) = prepare_dialogue(dataset, narrative, options, settings, control)?;
     let store = Store::read(dataset.folder())?;
-    let mut channel = ModelSession::dry(&store);
-    channel.ask("", vec![speaker.request(&narrative, &Grounding::of(&knowledge))])?;
-    Estimate::of(&[(&speaker.model, channel.unbought())], settings, &store)
+    let mut session = ModelSession::dry(&store);
+    session.ask("", vec![speaker.request(&narrative, &Grounding::of(&knowledge))])?;
+    Estimate::of(&[(&speaker.model, session.unbought())], caps, &store)
 }
 
 /// Has `settings.speaker` continue narratives with knowledge and without, and `settings.judge` compare the two.
@@ -65,18 +69,18 @@ pub fn evaluate_dialogue(
     settings: &Settings,
     control: &Control,
 ) -> Result<DialogueEvaluation, Error> {
-    let (evaluation, caps) = (prepare_evaluation(dataset, options, settings, control)?, Caps::check(&settings.budget)?);
-    let searcher = dataset.searcher(settings, control)?;
+    let _span = tracing::info_span!("evaluate_dialogue").entered();
+    let (evaluation, caps, searcher) = prepare_evaluation(dataset, options, settings, control)?;
     let (speaker, comparer) = (&evaluation.speaker.model, evaluation.comparer.as_ref());
-    let store = dataset.begin(settings, [Some(speaker), comparer.map(|comparer| &comparer.model)])?;
+    let store = dataset.begin(caps, [Some(speaker), comparer.map(|comparer| &comparer.model)])?;
 
-    let mut channel = ModelSession::open(&store, speaker, caps, control)?;
-    let mut report = evaluation.write(&searcher, &mut channel, control)?;
-    (report.speaking, report.stopped) = channel.close();
+    let mut session = ModelSession::open(&store, speaker, caps, control)?;
+    let mut report = evaluation.write(&searcher, &mut session, control)?;
+    (report.speaking, report.stopped) = session.close();
     if let Some(comparer) = comparer {
-        let mut channel = ModelSession::open(&store, &comparer.model, caps, control)?;
-        evaluation.judge(comparer, &mut channel, &mut report)?;
-        let (traffic, stopped) = channel.close();
+        let mut session = ModelSession::open(&store, &comparer.model, caps, control)?;
+        evaluation.judge(comparer, &mut session, &mut report)?;
+        let (traffic, stopped) = session.close();
         (report.judging, report.stopped) = (traffic, report.stopped.or(stopped));
     }
     // Identical pairs are ties without the judge, so they do not show that it works.
@@ -87,27 +91,27 @@ pub fn evaluate_dialogue(
     Ok(report)
 }
 
-/// Estimates [`evaluate_dialogue`](evaluate_dialogue), as if each narrative yet to be written finds claims.
+/// Estimates [`evaluate_dialogue`], as if each narrative yet to be written finds claims.
 pub fn estimate_dialogue_evaluation(
     dataset: &Dataset,
     options: &EvaluationOptions,
     settings: &Settings,
     control: &Control,
 ) -> Result<Estimate, Error> {
-    let evaluation = prepare_evaluation(dataset, options, settings, control)?;
-    let (searcher, store) = (dataset.searcher(settings, control)?, Store::read(dataset.folder())?);
-    let mut channel = ModelSession::dry(&store);
-    let mut report = evaluation.write(&searcher, &mut channel, control)?;
-    let mut work = vec![(&evaluation.speaker.model, channel.unbought())];
+    let (evaluation, caps, searcher) = prepare_evaluation(dataset, options, settings, control)?;
+    let store = Store::read(dataset.folder())?;
+    let mut session = ModelSession::dry(&store);
+    let mut report = evaluation.write(&searcher, &mut session, control)?;
+    let mut work = vec![(&evaluation.speaker.model, session.unbought())];
     if let Some(comparer) = &evaluation.comparer {
-        let mut channel = ModelSession::dry(&store);
-        evaluation.judge(comparer, &mut channel, &mut report)?;
-        work.push((&comparer.model, channel.unbought()));
+        let mut session = ModelSession::dry(&store);
+        evaluation.judge(comparer, &mut session, &mut report)?;
+        work.push((&comparer.model, session.unbought()));
     }
-    Estimate::of(&work, settings, &store)
+    Estimate::of(&work, caps, &store)
 }
 
-/// Refuses a `file` that [`write_rating_sheet`](write_rating_sheet) would, before anything is bought.
+/// Refuses a `file` that [`write_rating_sheet`] would, before anything is bought.
 pub fn check_rating_sheet(dataset: &Dataset, file: impl AsRef<Path>) -> Result<(), Error> {
     dataset.refuse_store(file.as_ref())?;
     people::check_destination(file.as_ref())
@@ -151,27 +155,28 @@ fn prepare_evaluation<'a>(
     options: &'a EvaluationOptions,
     settings: &Settings,
     control: &Control,
-) -> Result<Evaluation<'a>> {
+) -> Result<(Evaluation<'a>, Caps, Searcher)> {
     let (store, names) = (Store::read(dataset.folder())?, dataset.name_book(settings)?);
     let evaluation = Evaluation::check(options, settings, &names.gazetteer, &store, control)?;
     let caps = Caps::check(&settings.budget)?;
     caps.in_force(&evaluation.speaker.model, &store)?;
     if let Some(comparer) = &evaluation.comparer {
         caps.in_force(&comparer.model, &store).map_err(|error| {
-            let flags = "For the judge, the flags are --judge-price-in and --judge-price-out";
-            Error::new(error.kind(), format!("{error}. {flags}"))
+            error.followed_by(format!("For the judge, the flags are {JUDGE_PRICE_IN} and {JUDGE_PRICE_OUT}"))
         })?;
     }
-    Ok(evaluation)
+    drop(store);
+    Ok((evaluation, caps, dataset.searcher_with(names.gazetteer, settings, control)?))
 }
 
 fn nothing_usable(failure: Option<String>) -> Error {
     Error::service(match failure {
         Some(cause) => format!("no usable reply; the last request failed with: {}", cause.trim_end_matches('.')),
         None => {
-            "the model refused, or did not reply in the JSON that was asked for. `folkways export --table replies` \
-                 shows what it said. Try another --seed or another model"
-                .into()
+            format!(
+                "the model refused, or did not reply in the JSON that was asked for. `folkways export --table replies` \
+                 shows what it said. Try another {SEED} or another model"
+            )
         }
     })
 }

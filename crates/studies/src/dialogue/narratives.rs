@@ -76,7 +76,7 @@ impl Narrative {
     pub fn from_reader(name: &str, reader: impl Read) -> Result<Self, Error> {
         let mut bytes = Vec::new();
         let read = reader.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(&mut bytes);
-        read.map_err(|error| Error::input(format!("cannot read {name}: {error}")))?;
+        read.map_err(|error| Error::input(format!("cannot read {name}: {error}")).with_source(error))?;
         Ok(read_one(Source::from_bytes(Path::new(name), &bytes))?)
     }
 

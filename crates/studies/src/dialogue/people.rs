@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use crate::dialogue::ratings::{BlankRow, Criterion, Pick, RatedRow, is_untouched, read_ratings, write_blank};
+use folkways_core::setting::DATASET;
 use folkways_core::{Digest, Error, Result, spelling_key};
 use folkways_formats::{InputError, write_atomically};
 use folkways_store::Store;
@@ -14,6 +14,7 @@ use super::figures::{Ballot, Preference, results, share};
 use super::options::DialogueTask;
 use super::report::{DialogueEvaluation, DialoguePair, DialogueRatings};
 use super::speak::transcript;
+use crate::dialogue::ratings::{BlankRow, Criterion, Pick, RatedRow, is_untouched, read_ratings, write_blank};
 
 /// What a sheet hides about one item.
 #[derive(Serialize, Deserialize)]
@@ -71,7 +72,8 @@ pub fn write_sheet(evaluation: &DialogueEvaluation, path: &Path, store: &Store) 
         Ok(())
     })?;
     rows.sort_by(|a, b| a.item.cmp(&b.item));
-    write_atomically(path, |out| write_blank(out, &rows)).map_err(|error: io::Error| Error::storage(error))
+    write_atomically(path, |out| write_blank(out, &rows))
+        .map_err(|error: io::Error| Error::storage(&error).with_source(error))
 }
 
 fn setting(pair: &DialoguePair) -> String {
@@ -123,10 +125,12 @@ pub fn read_sheets(paths: &[&Path], store: &Store) -> Result<DialogueRatings> {
 
 impl<'a> Returns<'a> {
     fn add(&mut self, row: &RatedRow, key: Option<Key>, rater: &Rater, path: &'a Path) -> Result<(), String> {
-        let key = key.ok_or(
-            "this dataset has no key to the row's \"item\". \
-             Restore the cell, or name the dataset that wrote the sheet with --dataset.",
-        )?;
+        let key = key.ok_or_else(|| {
+            format!(
+                "this dataset has no key to the row's \"item\". \
+             Restore the cell, or name the dataset that wrote the sheet with {DATASET}."
+            )
+        })?;
         let is_another = |other: &&Key| other.task != key.task || other.speaker != key.speaker;
         if let Some(other) = self.keys.values().next().filter(is_another) {
             return Err(format!(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::dialogue::narratives::{Narrative, Turn};
+use folkways_core::setting::{LENGTH, TASK};
 use folkways_core::{Error, Result, one_line, within};
 use folkways_inference::Shape;
 use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::citations;
 use super::grounding::Grounding;
 use super::options::{DialogueOptions, DialogueTask};
+use crate::dialogue::narratives::{Narrative, Turn};
 
 const DEFAULT_LENGTH: usize = 6;
 const MAX_LENGTH: usize = 40;
@@ -57,10 +58,12 @@ impl Speaker {
         let (file, length) = match (task, options.length) {
             (DialogueTask::Utterance, None) => (DefaultFile::UTTERANCE_PROMPT, 1),
             (DialogueTask::Utterance, Some(_)) => {
-                return Err(Error::input("an utterance is one turn. Leave out --length, or use --task dialogue"));
+                return Err(Error::input(format!(
+                    "an utterance is one turn. Leave out {LENGTH}, or use {TASK} dialogue"
+                )));
             }
             (DialogueTask::Dialogue, length) => {
-                (DefaultFile::DIALOGUE_PROMPT, within("--length", length.unwrap_or(DEFAULT_LENGTH), 2, MAX_LENGTH)?)
+                (DefaultFile::DIALOGUE_PROMPT, within(LENGTH, length.unwrap_or(DEFAULT_LENGTH), 2, MAX_LENGTH)?)
             }
         };
         let (prompts, needed) = (settings.files.prompts.as_deref(), ["notes", "narrative", "turns"]);

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::norms::transcripts::{Conversation, StatedNorm, read_norms};
-use clap::Args;
+use folkways_core::setting::{KEEP, NORM, NORMS, SPEAKER, TOP, TURNS};
 use folkways_core::{Error, Gazetteer, Result, one_line, within};
 use folkways_inference::Shape;
 use folkways_llm::{Model, ReplyState, items};
@@ -21,6 +20,7 @@ use super::library::{Library, Rule, RuleSource, Shelves, words_of};
 use super::profiles::Profiler;
 use super::prompt::{Prompt, stated};
 use super::scene::Scene;
+use crate::norms::transcripts::{Conversation, StatedNorm, read_norms};
 
 const DEFAULT_TOP: usize = 5;
 const SITUATION_CHARS: usize = 240;
@@ -28,33 +28,23 @@ const NOTES_SHOWN: usize = 10;
 /// For forecasts.
 const NORM_BYTES: usize = 100;
 
-#[derive(Debug, Clone, Default, Args)]
-#[command(next_help_heading = "Check")]
+#[derive(Debug, Clone, Default)]
 pub struct CheckOptions {
-    /// Check against this norm; repeat it for several
-    #[arg(long, value_name = "TEXT")]
+    /// Check against these norms.
     pub norm: Vec<String>,
-    /// Check against these norms: text (one a line), JSONL, CSV or TSV
-    #[arg(long, value_name = "FILE")]
+    /// A file of more norms: text (one a line), JSONL, CSV or TSV.
     pub norms: Option<PathBuf>,
-    /// The most stored norms and claims to retrieve for a passage [default: 5, or none if norms are given]
-    #[arg(long, value_name = "N")]
+    /// The most stored norms and claims to retrieve for a passage. Default: 5, or none if norms are given.
     pub top: Option<usize>,
-    /// Judge only what this speaker says and does
-    #[arg(long, value_name = "NAME")]
+    /// Judge only what this speaker says and does.
     pub speaker: Option<String>,
-    /// The turns that are read together [default: 30, or 5 with --follow]
-    #[arg(long, value_name = "N")]
+    /// The turns that are read together. Default: 30, or 5 with `follow`.
     pub turns: Option<usize>,
-    /// Read a live conversation from standard input, and answer each turn as it arrives
-    #[arg(long, conflicts_with_all = ["dry_run", "batch"])]
+    /// The conversation is live, and each turn is answered as it arrives.
     pub follow: bool,
-    /// Store the prompts and replies, with the transcript, so that the same check buys nothing again
-    #[arg(long)]
+    /// Store the prompts and replies, with the transcript, so that the same check buys nothing again.
     pub keep: bool,
-    #[command(flatten)]
     pub context: ContextOptions,
-    #[command(flatten)]
     pub filter: ClaimFilter,
 }
 
@@ -106,21 +96,21 @@ impl<'a> Checker<'a> {
     pub fn check(options: &'a CheckOptions, settings: &Settings, gazetteer: Gazetteer) -> Result<Self> {
         let mut given = options.norms.as_deref().map(read_norms).transpose()?.unwrap_or_default();
         for norm in &options.norm {
-            given.push(StatedNorm::new(norm, "").map_err(|problem| Error::input(format!("--norm: {problem}")))?);
+            given.push(StatedNorm::new(norm, "").map_err(|problem| Error::input(format!("{NORM}: {problem}")))?);
         }
-        options.top.map(|top| within("--top", top, 1, 100)).transpose()?;
+        options.top.map(|top| within(TOP, top, 1, 100)).transpose()?;
         let examiner = Examiner::check(settings)?;
         let is_batched = settings.verifier.batch.or(settings.model.batch) == Some(true);
         if !options.keep && (is_batched || examiner.model.queue().is_some()) {
-            return Err(Error::input(
-                "a batch or a queue works only if the dataset stores the transcript. Add --keep, or ask the model directly",
-            ));
+            return Err(Error::input(format!(
+                "a batch or a queue works only if the dataset stores the transcript. Add {KEEP}, or ask the model directly"
+            )));
         }
         Ok(Self {
             context: Context::check(&options.context)?,
             profiler: Profiler::check(&examiner.model, gazetteer.clone(), settings)?,
             topics: Prompt::load(DefaultFile::NORMS_TOPICS_PROMPT, &["conversation"], &examiner.model, settings)?,
-            turns: within("--turns", options.turns.unwrap_or(if options.follow { 5 } else { 30 }), 1, 200)?,
+            turns: within(TURNS, options.turns.unwrap_or(if options.follow { 5 } else { 30 }), 1, 200)?,
             options,
             given,
             examiner,
@@ -134,7 +124,7 @@ impl<'a> Checker<'a> {
 
     pub fn read(&self, files: &[PathBuf]) -> Result<Vec<Conversation>> {
         let conversations = self.context.read(files)?;
-        self.options.speaker.iter().try_for_each(|name| require_speaker("--speaker", name, &conversations))?;
+        self.options.speaker.iter().try_for_each(|name| require_speaker(SPEAKER, name, &conversations))?;
         Ok(conversations)
     }
 
@@ -150,7 +140,7 @@ impl<'a> Checker<'a> {
         if !is_stocked && self.given.is_empty() && conversations.iter().all(|it| it.norms.is_empty()) {
             return Err(Error::input(format!(
                 "{} has no norms and no claims to check against. Find some with `folkways norms discover`, \
-                 or give them with --norm or --norms",
+                 or give them with {NORM} or {NORMS}",
                 folder.display()
             )));
         }
@@ -216,7 +206,7 @@ impl Checking<'_> {
     /// Says so if the speaker to check has had no turn.
     pub fn note_silence(&mut self, so_far: &Conversation) {
         let Some(name) = &self.checker.options.speaker else { return };
-        if let Err(silence) = require_speaker("--speaker", name, std::slice::from_ref(so_far)) {
+        if let Err(silence) = require_speaker(SPEAKER, name, std::slice::from_ref(so_far)) {
             self.note(format!("so far, {silence}"));
         }
     }

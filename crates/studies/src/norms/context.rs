@@ -3,25 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::norms::transcripts::{Conversation, MAX_BACKGROUND_BYTES, read_profiles, read_transcript};
-use clap::Args;
+use folkways_core::setting::{BACKGROUND, CULTURE, PROFILE, Setting};
 use folkways_core::{Error, Result, one_line, spelling_key};
 use folkways_formats::read_text;
 
-#[derive(Debug, Clone, Default, Args)]
-#[command(next_help_heading = "Conversation")]
+use crate::norms::transcripts::{Conversation, MAX_BACKGROUND_BYTES, read_profiles, read_transcript};
+
+#[derive(Debug, Clone, Default)]
 pub struct ContextOptions {
-    /// Who is where, doing what, as text or a file; a culture that it states for a speaker is taken from it
-    #[arg(long, value_name = "TEXT|FILE")]
+    /// Who is where, doing what, as text or a file; a culture that it states for a speaker is taken from it.
     pub background: Option<String>,
-    /// A speaker's culture; repeat it for several
-    #[arg(long, value_name = "NAME=CULTURE")]
+    /// Speakers' cultures, each as `NAME=CULTURE`.
     pub profile: Vec<String>,
-    /// Speakers' cultures, as lines of "Name: culture", JSON, CSV or TSV
-    #[arg(long, value_name = "FILE")]
+    /// Speakers' cultures, as lines of "Name: culture", JSON, CSV or TSV.
     pub profiles: Option<PathBuf>,
-    /// The culture of every speaker who has no profile [default: none; it is never guessed]
-    #[arg(long, value_name = "NAME")]
+    /// The culture of every speaker who has no profile. Default: none; it is never guessed.
     pub culture: Option<String>,
 }
 
@@ -29,7 +25,7 @@ pub struct ContextOptions {
 pub struct Context {
     background: Option<String>,
     profiles: Vec<(String, String)>,
-    /// The speakers that flags name, which unlike those of a file must speak.
+    /// The speakers that `profile` names, which unlike those of a file must speak.
     named: Vec<String>,
     culture: Option<String>,
 }
@@ -42,7 +38,7 @@ impl Context {
             let parts = profile.split_once(['=', ':', '：']).map(|(name, culture)| (one_line(name), one_line(culture)));
             let Some((name, culture)) = parts.filter(|(name, culture)| !name.is_empty() && !culture.is_empty()) else {
                 return Err(Error::input(format!(
-                    "--profile is {profile:?}. Write it as NAME=CULTURE, such as Ana=Brazil"
+                    "{PROFILE} is {profile:?}. Write it as NAME=CULTURE, such as Ana=Brazil"
                 )));
             };
             named.push(name.clone());
@@ -50,7 +46,7 @@ impl Context {
         }
         let culture = options.culture.as_deref().map(one_line);
         if culture.as_deref() == Some("") {
-            return Err(Error::input("--culture is blank. Give a name such as Japan, or leave it out"));
+            return Err(Error::input(format!("{CULTURE} is blank. Give a name such as Japan, or leave it out")));
         }
         Ok(Self { background: options.background.as_deref().map(background).transpose()?, profiles, named, culture })
     }
@@ -68,7 +64,7 @@ impl Context {
             conversations.extend(read);
         }
         conversations.iter_mut().for_each(|conversation| self.apply(conversation));
-        self.named.iter().try_for_each(|name| require_speaker("--profile", name, &conversations))?;
+        self.named.iter().try_for_each(|name| require_speaker(PROFILE, name, &conversations))?;
         Ok(conversations)
     }
 
@@ -87,22 +83,22 @@ fn background(given: &str) -> Result<String> {
     let text = one_line(&if is_file { read_text(path)? } else { given.to_owned() });
     if text.len() > MAX_BACKGROUND_BYTES {
         return Err(Error::input(format!(
-            "--background is over {MAX_BACKGROUND_BYTES} bytes long. Shorten it to a summary"
+            "{BACKGROUND} is over {MAX_BACKGROUND_BYTES} bytes long. Shorten it to a summary"
         )));
     }
     Ok(text)
 }
 
-pub fn require_speaker(flag: &str, name: &str, conversations: &[Conversation]) -> Result<()> {
+pub fn require_speaker(setting: Setting, name: &str, conversations: &[Conversation]) -> Result<()> {
     let (mut seen, key) = (HashSet::new(), spelling_key(name));
     let speakers = Vec::from_iter(conversations.iter().flat_map(Conversation::speakers).filter(|&it| seen.insert(it)));
     if speakers.iter().any(|speaker| spelling_key(speaker) == key) {
         return Ok(());
     }
     Err(Error::input(match speakers.len() {
-        0 => format!("{flag} names {name}, but the transcript names no speaker. Leave it out"),
+        0 => format!("{setting} names {name}, but the transcript names no speaker. Leave it out"),
         count => format!(
-            "{flag} names {name}, who does not speak. The speakers are: {}",
+            "{setting} names {name}, who does not speak. The speakers are: {}",
             speakers[..count.min(12)].join(", ")
         ),
     }))

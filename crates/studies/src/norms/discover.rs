@@ -3,10 +3,9 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::norms::transcripts::Conversation;
-use clap::Args;
+use folkways_core::setting::{CULTURE, MIN_CORRECTNESS, MIN_GROUNDING, PROFILE, TOP, TURNS};
 use folkways_core::{Digest, Error, Gazetteer, NameBook, Result, counted, within};
-use folkways_llm::{Model, ReplyState};
+use folkways_llm::{Caps, Model, ReplyState};
 use folkways_pipeline::consolidate::Consolidation;
 use folkways_settings::Settings;
 use folkways_store::norms::{Conduct, NormForm, NormStatus, Passage, Place, Sighting};
@@ -21,28 +20,24 @@ use super::profiles::Profiler;
 use super::prompt::stated;
 use super::scene::{Scene, beginnings};
 use super::screen::screen;
+use crate::norms::transcripts::Conversation;
 
-const MIN_CORRECTNESS: f64 = 0.7;
-const MIN_GROUNDING: f64 = 0.6;
+const DEFAULT_MIN_CORRECTNESS: f64 = 0.7;
+const DEFAULT_MIN_GROUNDING: f64 = 0.6;
 /// This many are found, checked and stored before the next, so that a cap leaves finished work and memory stays flat.
 const SCENES_AT_A_TIME: usize = 500;
 const NOTES_SHOWN: usize = 10;
 /// For forecasts.
 const NORM_BYTES: usize = 100;
 
-#[derive(Debug, Clone, Default, Args)]
-#[command(next_help_heading = "Discovery")]
+#[derive(Debug, Clone, Default)]
 pub struct DiscoverOptions {
-    /// The forms to ask for [default: all]
-    #[arg(long, value_name = "FORM,…", value_delimiter = ',')]
+    /// The forms to ask for. Default: all.
     pub forms: Vec<NormForm>,
-    /// The turns in a passage [default: 5]
-    #[arg(long, value_name = "N")]
+    /// The turns in a passage. Default: 5.
     pub turns: Option<usize>,
-    /// The most norms to ask for in a passage, in each form [default: 3, or 2 in process]
-    #[arg(long, value_name = "N")]
+    /// The most norms to ask for in a passage, in each form. Default: 3, or 2 in process.
     pub top: Option<usize>,
-    #[command(flatten)]
     pub context: ContextOptions,
 }
 
@@ -61,23 +56,28 @@ pub struct Discovery {
 }
 
 impl Discovery {
-    pub fn check(options: &DiscoverOptions, settings: &Settings, names: &NameBook) -> Result<Self> {
+    pub fn check(options: &DiscoverOptions, settings: &Settings, names: &NameBook, caps: Caps) -> Result<Self> {
         let (model, limits) = (Model::check(&settings.crawler, settings)?, settings.norms);
-        let count = within("--top", options.top.unwrap_or(if model.in_process() { 2 } else { 3 }), 1, 20)?;
+        let count = within(TOP, options.top.unwrap_or(if model.in_process() { 2 } else { 3 }), 1, 20)?;
         // A batch takes up to a day, whatever its size.
         let is_batched =
             [&settings.model, &settings.crawler, &settings.verifier].iter().any(|it| it.batch == Some(true));
         Ok(Self {
-            consolidation: Consolidation::check(settings, names)?,
+            consolidation: Consolidation::check(settings, names, caps)?,
             context: Context::check(&options.context)?,
             profiler: Profiler::check(&model, names.gazetteer.clone(), settings)?,
             finder: Finder::check(model, &options.forms, count, settings)?,
             examiner: Examiner::check(settings)?,
             gazetteer: names.gazetteer.clone(),
-            turns: within("--turns", options.turns.unwrap_or(5), 1, 200)?,
+            turns: within(TURNS, options.turns.unwrap_or(5), 1, 200)?,
             at_a_time: if is_batched { usize::MAX } else { SCENES_AT_A_TIME },
-            min_correctness: within("--min-correctness", limits.min_correctness.unwrap_or(MIN_CORRECTNESS), 0.0, 1.0)?,
-            min_grounding: within("--min-grounding", limits.min_grounding.unwrap_or(MIN_GROUNDING), 0.0, 1.0)?,
+            min_correctness: within(
+                MIN_CORRECTNESS,
+                limits.min_correctness.unwrap_or(DEFAULT_MIN_CORRECTNESS),
+                0.0,
+                1.0,
+            )?,
+            min_grounding: within(MIN_GROUNDING, limits.min_grounding.unwrap_or(DEFAULT_MIN_GROUNDING), 0.0, 1.0)?,
         })
     }
 
@@ -89,9 +89,9 @@ impl Discovery {
             && !self.finder.wants(NormForm::Framed)
             && !conversations.iter().any(may_have_culture)
         {
-            return Err(Error::input(
-                "cultural norms need a culture, which is never guessed. Give --culture or --profile",
-            ));
+            return Err(Error::input(format!(
+                "cultural norms need a culture, which is never guessed. Give {CULTURE} or {PROFILE}"
+            )));
         }
         Ok(conversations)
     }

@@ -1,5 +1,6 @@
 //! The verifier's two questions: whether a norm holds, and what a scene does with it.
 
+use folkways_core::setting::VOTES;
 use folkways_core::{Result, one_line, spelling_key, within};
 use folkways_inference::Shape;
 use folkways_llm::{Labels, Model, Verdict, items};
@@ -78,7 +79,7 @@ impl Examiner {
         let load = |file, needed| Prompt::load(file, needed, &model, settings).map(|it| it.with_probabilities(&model));
         let correctness = load(DefaultFile::NORMS_CORRECTNESS_PROMPT, &["norm"][..])?;
         let grounding = load(DefaultFile::NORMS_GROUNDING_PROMPT, &["conversation", "norm", "focus"])?;
-        let votes = within("--votes", settings.norms.votes.unwrap_or(DEFAULT_VOTES), 1, MOST_VOTES)?;
+        let votes = within(VOTES, settings.norms.votes.unwrap_or(DEFAULT_VOTES), 1, MOST_VOTES)?;
         Ok(Self { model, votes, correctness, grounding })
     }
 

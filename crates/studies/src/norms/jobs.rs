@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use crate::norms::transcripts::Conversation;
+use folkways_core::setting::KEEP;
 use folkways_core::{Control, Error, Result};
 use folkways_llm::{Caps, Model, Traffic};
 use folkways_pipeline::dataset::{Dataset, Estimate, confirm, consolidation_changes};
@@ -13,6 +13,7 @@ use folkways_settings::Settings;
 use folkways_store::Store;
 use folkways_store::norms::{Norm, NormStatus};
 
+use crate::norms::transcripts::Conversation;
 use crate::norms::{CheckOptions, Checker, Checking, DiscoverOptions, Discovery, Inquiry, RateOptions, Rater, Spent};
 
 /// For forecasts: a norm that reaches the judge stands for about this many requests.
@@ -54,7 +55,9 @@ pub fn discover_norms(
     options: &DiscoverOptions,
     run: Run<'_>,
 ) -> Result<Outcome<Discovered>> {
-    let discovery = Discovery::check(options, run.settings, &dataset.name_book(run.settings)?)?;
+    let _span = tracing::info_span!("discover_norms").entered();
+    let caps = Caps::check(&run.settings.budget)?;
+    let discovery = Discovery::check(options, run.settings, &dataset.name_book(run.settings)?, caps)?;
     let (conversations, models) = (discovery.read(files)?, discovery.models());
     let before = Store::read_or_empty(dataset.folder())?;
     before.require_finished()?;
@@ -67,14 +70,14 @@ pub fn discover_norms(
             changes.extend(consolidation_changes(&discovery.consolidation, &before)?);
         }
         let forecast = || {
-            let mut inquiry = Inquiry::new(&before, Caps::check(&run.settings.budget)?, true, run.control);
+            let mut inquiry = Inquiry::new(&before, caps, true, run.control);
             discovery.run(conversations.clone(), &mut inquiry)?;
             Ok(inquiry.close()?.forecasts.iter().sum())
         };
         confirm(changes, forecast, run.settings, run.control)?;
     }
     drop(before);
-    let (store, caps) = (open_for(dataset, run, models)?, Caps::check(&run.settings.budget)?);
+    let store = open_for(dataset, run, caps, models)?;
     let mut inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);
     let passages: HashSet<_> = discovery.run(conversations, &mut inquiry)?;
     let (mut spent, consolidation) = (inquiry.close()?, &discovery.consolidation);
@@ -82,9 +85,9 @@ pub fn discover_norms(
         let norms = spent.forecasts.iter().map(|forecast| forecast.requests).sum::<u64>() / REQUESTS_A_NORM;
         let judging = consolidation.workload(norms);
         spent.forecasts.extend(consolidation.model().map(|model| judging.forecast(model, caps, &store)).transpose()?);
-        return estimated(&spent, &models, run, &store);
+        return estimated(&spent, &models, caps, &store);
     }
-    // Consolidating a crawl costs money and has flags of its own, so that is left to the user.
+    // Consolidating a crawl costs money and has settings of its own, so that is left to the user.
     if !store.has_raw_beside_norms()? && (store.has_raw()? || store.holds_claims()?) {
         let (report, _) = dataset.write_claims(consolidation, &store, run.control)?;
         spent.add(report.traffic, report.stopped);
@@ -108,11 +111,12 @@ pub fn check_norms(
     run: Run<'_>,
     work: impl FnOnce(&mut Checking<'_>, Vec<Conversation>) -> Result<bool>,
 ) -> Result<Outcome<u64>> {
-    let settings = run.settings;
+    let _span = tracing::info_span!("check_norms").entered();
+    let (settings, caps) = (run.settings, Caps::check(&run.settings.budget)?);
     let checker = Checker::check(options, settings, dataset.name_book(settings)?.gazetteer)?;
     let conversations = if options.follow { vec![Conversation::default()] } else { checker.read(files)? };
     let searches = checker.needs_library(&conversations, &Store::read_or_empty(dataset.folder())?, dataset.folder())?;
-    let (store, caps) = (open_for(dataset, run, [Some(checker.model())])?, Caps::check(&settings.budget)?);
+    let store = open_for(dataset, run, caps, [Some(checker.model())])?;
     if !run.is_dry {
         store.begin_check(options.keep)?;
     }
@@ -125,37 +129,37 @@ pub fn check_norms(
     let has_findings = work(&mut checking, conversations)?;
     let (unanswered, spent) = (checking.unanswered, checking.inquiry.close()?);
     if run.is_dry {
-        return estimated(&spent, &[Some(checker.model())], run, &store);
+        return estimated(&spent, &[Some(checker.model())], caps, &store);
     }
     unless_all_failed(&spent, has_findings || unanswered == 0)?;
     Ok(Outcome::Done(unanswered, spent))
 }
 
 pub fn rate_norms(dataset: &Dataset, options: &RateOptions, run: Run<'_>) -> Result<Outcome<Rated>> {
-    let rater = Rater::check(run.settings)?;
+    let _span = tracing::info_span!("rate_norms").entered();
+    let (rater, caps) = (Rater::check(run.settings)?, Caps::check(&run.settings.budget)?);
     let norms = options.choose(Store::read_or_empty(dataset.folder())?.accepted_norms()?);
     if norms.is_empty() {
         let folder = dataset.folder().display();
         return Err(Error::input(format!("{folder} has no norms. Find some with `folkways norms discover FILE`")));
     }
-    let (store, caps) = (open_for(dataset, run, [Some(&rater.model)])?, Caps::check(&run.settings.budget)?);
+    let store = open_for(dataset, run, caps, [Some(&rater.model)])?;
     let (mut inquiry, chosen) = (Inquiry::new(&store, caps, run.is_dry, run.control), norms.len());
     let norms = rater.run(norms, &mut inquiry)?;
     let spent = inquiry.close()?;
     if run.is_dry {
-        return estimated(&spent, &[Some(&rater.model)], run, &store);
+        return estimated(&spent, &[Some(&rater.model)], caps, &store);
     }
     unless_all_failed(&spent, !norms.is_empty())?;
     Ok(Outcome::Done(Rated { model: rater.model.name.clone(), chosen, norms }, spent))
 }
 
-fn open_for<const N: usize>(dataset: &Dataset, run: Run<'_>, models: [Option<&Model>; N]) -> Result<Store> {
-    if run.is_dry { Store::read_or_empty(dataset.folder()) } else { dataset.begin(run.settings, models) }
+fn open_for<const N: usize>(dataset: &Dataset, run: Run<'_>, caps: Caps, models: [Option<&Model>; N]) -> Result<Store> {
+    if run.is_dry { Store::read_or_empty(dataset.folder()) } else { dataset.begin(caps, models) }
 }
 
-fn estimated<T>(spent: &Spent, models: &[Option<&Model>], run: Run<'_>, store: &Store) -> Result<Outcome<T>> {
-    Estimate::new(spent.forecasts.iter().sum(), models.iter().flatten().copied(), run.settings, store)
-        .map(Outcome::Estimated)
+fn estimated<T>(spent: &Spent, models: &[Option<&Model>], caps: Caps, store: &Store) -> Result<Outcome<T>> {
+    Estimate::new(spent.forecasts.iter().sum(), models.iter().flatten().copied(), caps, store).map(Outcome::Estimated)
 }
 
 fn unless_all_failed(spent: &Spent, has_results: bool) -> Result<()> {
@@ -165,7 +169,7 @@ fn unless_all_failed(spent: &Spent, has_results: bool) -> Result<()> {
     }
     Err(Error::service(format!(
         "there is no result: {} of the replies were not in the form that was asked for. \
-         `folkways export --table replies --source-lines` shows them, for a check only after --keep. \
+         `folkways export --table replies --source-lines` shows them, for a check only after {KEEP}. \
          Check the prompts, or name another model",
         spent.unreadable
     )))

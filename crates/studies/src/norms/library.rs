@@ -66,7 +66,8 @@ impl<'a> Library<'a> {
             let culture = norm.culture.as_deref().map(|name| gazetteer.resolve(name));
             (Rule { norm: norm.norm, culture: norm.culture, source: RuleSource::Norm, id: Some(norm.id) }, culture)
         });
-        let claims = store.holds_claims()?.then(|| Engine::open(folder, settings, control)).transpose()?;
+        let claims =
+            store.holds_claims()?.then(|| Engine::open(folder, settings, gazetteer.clone(), control)).transpose()?;
         claims.iter().try_for_each(Engine::complete_index)?;
         Ok(Self { top, norms: norms.collect(), vectors: None, models, claims, filter, gazetteer })
     }

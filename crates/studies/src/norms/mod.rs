@@ -21,6 +21,7 @@ mod screen;
 pub mod transcripts;
 
 pub use check::{CheckOptions, Checker, Checking, Finding};
+pub use context::ContextOptions;
 pub use discover::{DiscoverOptions, Discovery};
 pub use inquiry::{Inquiry, Spent};
 pub use jobs::{Discovered, Outcome, Rated, Run, check_norms, discover_norms, rate_norms};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::norms::transcripts::Conversation;
+use folkways_core::setting::PROFILE;
 use folkways_core::{Culture, CultureKind, Gazetteer, Result, spelling_key};
 use folkways_inference::Shape;
 use folkways_llm::{Model, ReplyState, Request, items};
@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::inquiry::Inquiry;
 use super::prompt::Prompt;
 use super::screen::{name_words, occurrences};
+use crate::norms::transcripts::Conversation;
 
 const MOST_SPEAKERS: usize = 30;
 const JOINERS: [&str; 8] = ["", ",", "and", ", and", "&", "和", "与", "、"];
@@ -97,11 +98,11 @@ impl Profiler {
         }
         if !states(&conversation.background, &name, &speakers, &culture, &self.gazetteer) {
             return Some(format!(
-                "the background does not state a culture for {name}, so none is taken. --profile gives one"
+                "the background does not state a culture for {name}, so none is taken. {PROFILE} gives one"
             ));
         }
         conversation.set_profile(&name, &culture.name);
-        Some(format!("from the background, the culture of {name} is {}. --profile overrides it", culture.name))
+        Some(format!("from the background, the culture of {name} is {}. {PROFILE} overrides it", culture.name))
     }
 }
 

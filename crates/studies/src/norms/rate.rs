@@ -1,6 +1,5 @@
 //! A model's ratings of the stored norms, on NormSAGE's five dimensions.
 
-use clap::Args;
 use folkways_core::{Digest, Result};
 use folkways_inference::Shape;
 use folkways_llm::{Model, ReplyState, items};
@@ -13,17 +12,13 @@ use super::inquiry::Inquiry;
 use super::prompt::{Prompt, stated};
 use super::scene::numbered;
 
-#[derive(Debug, Clone, Default, Args)]
-#[command(next_help_heading = "Rating")]
+#[derive(Debug, Clone, Default)]
 pub struct RateOptions {
-    /// Only the N most frequent norms
-    #[arg(long, value_name = "N")]
+    /// Only this many of the most frequent norms.
     pub top: Option<std::num::NonZeroUsize>,
-    /// Only a random sample: a number of norms, or a share such as 5%
-    #[arg(long, value_name = "SIZE")]
+    /// Only a random sample.
     pub sample: Option<SampleSize>,
-    /// Chooses the sample [default: 0]
-    #[arg(long, value_name = "N")]
+    /// Chooses the sample. Default: 0.
     pub seed: Option<u64>,
 }
 
@@ -77,8 +72,8 @@ impl Rater {
             return Ok(rated);
         }
         store.transaction(|| {
-            for (norm, heard) in norms.into_iter().zip(replies) {
-                if let ReplyState::Usable(ratings) = heard {
+            for (norm, reply) in norms.into_iter().zip(replies) {
+                if let ReplyState::Usable(ratings) = reply {
                     store.put_ratings(norm.sources[0].sighting.wording(), &ratings)?;
                     rated.push(Norm { ratings: Some(ratings), sources: Vec::new(), ..norm });
                 }

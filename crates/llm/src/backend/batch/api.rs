@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::backend::http::{Service, fault_of};
-use crate::reply::fault::{BAD_NAME, Fault, FaultKind};
+use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::hint::Hint;
 use crate::request::params::ChatBody;
 
 const CHAT_PATH: &str = "/v1/chat/completions";
@@ -233,7 +234,7 @@ impl<'a> BatchApi<'a> {
         for file in [&batch.error_file_id, &batch.output_file_id].into_iter().flatten().filter(|id| !id.is_empty()) {
             let bytes = match self.retried(async || client.files().content(file).await) {
                 // The key sees the batch, so the service has deleted this file.
-                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(BAD_NAME) => {
+                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(Hint::BadName) => {
                     self.control.notice(format!("a file of {} is gone ({}); asking again", batch.id, fault.message));
                     continue;
                 }

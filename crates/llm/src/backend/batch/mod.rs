@@ -10,6 +10,7 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
+use folkways_core::setting::{ABANDON_BATCHES, BASE_URL, BATCH, MODEL};
 use folkways_core::{Cancelled, Digest, Error, Result, to_json};
 use folkways_store::OpenBatch;
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,8 @@ use crate::cost::ledger::{Job, Next, RequestLedger, Settled, Terms};
 use crate::cost::price::Price;
 use crate::model::{Location, Model};
 use crate::rate_limit::limiter::{Limits, RateLimit};
-use crate::reply::fault::{BAD_NAME, Fault, FaultKind, NO_SERVER};
+use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::hint::Hint;
 use crate::request::params::ApiParams;
 use crate::scheduler::jobs::Jobs;
 
@@ -93,8 +95,8 @@ pub fn collect_open_batches(ledger: &mut RequestLedger<'_>) -> Result<()> {
     ledger.model.require_service()?;
     if let Some(other) = records.iter().find(|record| record.terms.address != ledger.address()) {
         return Err(Error::input(format!(
-            "this dataset has a batch waiting at {}. Run again with that --base-url, so that it is not bought \
-             twice, or give --abandon-batches",
+            "this dataset has a batch waiting at {}. Run again with that {BASE_URL}, so that it is not bought \
+             twice, or give {ABANDON_BATCHES}",
             other.terms.address
         )));
     }
@@ -227,7 +229,7 @@ impl Backend for Batches<'_> {
 impl<'a> Batches<'a> {
     pub fn start(ledger: &mut RequestLedger<'a>) -> Result<Self> {
         let Location::Service(endpoint) = &ledger.model.location else {
-            return Err(Error::input("--batch needs a service. Name its model with --model"));
+            return Err(Error::input(format!("{BATCH} needs a service. Name its model with {MODEL}")));
         };
         let service = Service::start(ledger.model, endpoint, Arc::new(RateLimit::new(Limits::default())))?;
         ledger.output_limit.share_at_least(ledger.store.note(&output_limit_note(ledger.model))?.unwrap_or(0));
@@ -286,8 +288,8 @@ impl<'a> Batches<'a> {
                     self.ended = Some(Ended { batch, results: Vec::new(), billed: 0, fault: Some(fault) });
                     return Ok(());
                 }
-                // The record must not stand in the way of a run without --batch. If there may be a batch, it is charged.
-                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(BAD_NAME) => {
+                // The record must not stand in the way of a run without `batch`. If there may be a batch, it is charged.
+                Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(Hint::BadName) => {
                     batch.attempts.clear();
                     let billed = if maybe_made { usize::MAX } else { 0 };
                     self.ended = Some(Ended { batch, results: Vec::new(), billed, fault: None });
@@ -340,18 +342,20 @@ fn collection_failure(ledger: &RequestLedger<'_>, id: &str, error: CallError) ->
     let CallError::Failed(Fault { kind: FaultKind::Fatal(hint), message, .. }) = error else {
         return failure(ledger, error);
     };
-    let hint = if hint == BAD_NAME { "Use the key that submitted it".into() } else { ledger.model.hint(hint) };
-    let hint = format!("{hint}. If the batch is gone for good, give --abandon-batches");
-    ledger.unusable(&format!("{id} cannot be collected ({message})"), &hint)
+    let hint = if hint == Hint::BadName { "Use the key that submitted it".into() } else { ledger.model.hint(hint) };
+    let hint = format!("{hint}. If the batch is gone for good, give {ABANDON_BATCHES}");
+    ledger.unusable(&format!("{id} cannot be collected ({message})"), hint)
 }
 
 fn failure(ledger: &RequestLedger<'_>, error: CallError) -> Error {
     let CallError::Failed(fault) = error else { return Cancelled.into() };
     let hint = match fault.kind {
-        FaultKind::Fatal(BAD_NAME) => "This service may have no Batch API: check --base-url, or run without --batch",
-        FaultKind::Fatal(hint) => hint,
-        FaultKind::Unreachable => NO_SERVER,
-        _ => "The same command resumes, and submits nothing twice",
+        FaultKind::Fatal(Hint::BadName) => {
+            format!("This service may have no Batch API: check {BASE_URL}, or run without {BATCH}")
+        }
+        FaultKind::Fatal(hint) => ledger.model.hint(hint),
+        FaultKind::Unreachable => Hint::NoServer.to_string(),
+        _ => "The same command resumes, and submits nothing twice".into(),
     };
     ledger.unusable(&fault.message, hint)
 }

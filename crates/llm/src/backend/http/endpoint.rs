@@ -3,6 +3,7 @@
 use std::{env, fmt};
 
 use async_openai::config::Config;
+use folkways_core::setting::API_KEY_ENV;
 use folkways_core::{Error, Result};
 use folkways_settings::credentials::credentials_in;
 use folkways_settings::{ModelOptions, base_url_variable};
@@ -102,7 +103,7 @@ impl Endpoint {
             Some(name) => format!("Check the key in {name}, and that it may use this model"),
             None => format!(
                 "{KEY_VARIABLE} was not sent: it goes only to OPENAI_BASE_URL or, if that is not set, to OpenAI. \
-                 Name the variable that holds this service's key with --api-key-env"
+                 Name the variable that holds this service's key with {API_KEY_ENV}"
             ),
         }
     }

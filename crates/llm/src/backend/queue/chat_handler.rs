@@ -17,7 +17,8 @@ use crate::cost::budget::Stop;
 use crate::model::Model;
 use crate::rate_limit::limiter::RateLimit;
 use crate::reply::completion::{Payload, parse_reply};
-use crate::reply::fault::{Fault, FaultKind, TOO_LARGE};
+use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::hint::Hint;
 use crate::request::params::ApiParams;
 
 pub struct ChatHandler {
@@ -125,9 +126,10 @@ impl ChatHandler {
             }
             FaultKind::Fatal(_) if self.model.in_process() && self.control.check().is_err() => return None,
             FaultKind::EmptyAccount => (Ok(Stop::EmptyAccount { message: fault.message.clone() }), false),
-            FaultKind::Fatal(hint) if hint != TOO_LARGE => {
-                (Err::<Stop, Error>(self.model.unusable(&fault.message, hint)), self.admission.has_answered)
-            }
+            FaultKind::Fatal(hint) if hint != Hint::TooLarge => (
+                Err::<Stop, Error>(self.model.unusable(&fault.message, self.model.hint(hint))),
+                self.admission.has_answered,
+            ),
             _ => return Some(Report::Failed(fault.of_one_worker())),
         };
         let is_first = self.ending.is_none();
@@ -162,7 +164,7 @@ impl TaskHandler for ChatHandler {
         if let Some(why_too_large) = self.admission.limits().why_too_large(weight) {
             // So that a worker whose limit fits no request counts as failing, and leaves them to others.
             self.admission.failed(&Fault::new(FaultKind::Invalid, &why_too_large), is_new, Default::default(), 1);
-            return self.refuse(lease_id, format!("{why_too_large}. {TOO_LARGE}"));
+            return self.refuse(lease_id, format!("{why_too_large}. {}", Hint::TooLarge));
         }
         self.numbered += 1;
         self.in_flight.insert(self.numbered, Sent { lease_id, params: self.params, is_new });

@@ -8,8 +8,7 @@ use folkways_core::{Control, ErrorKind, Result};
 
 use crate::backend::transport::{Attempt, ReplyHandle, Transport};
 use crate::reply::fault::{Fault, FaultKind};
-
-const CANNOT_LOAD: &str = "With `--tasks embed,judge` a worker needs no chat model";
+use crate::reply::hint::Hint;
 
 pub struct Sender(mpsc::Sender<(Instant, Attempt, ReplyHandle)>);
 
@@ -28,7 +27,7 @@ impl Sender {
                 match &*transport {
                     Ok(transport) => transport.send(attempt, handle),
                     Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                    Err(error) => handle.finish(Err(Fault::new(FaultKind::Fatal(CANNOT_LOAD), error.to_string()))),
+                    Err(error) => handle.finish(Err(Fault::new(FaultKind::Fatal(Hint::CannotLoad), error.to_string()))),
                 }
             }
         });

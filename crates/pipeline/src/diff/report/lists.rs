@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use folkways_core::setting::JSON;
 use folkways_html::{Bar, Tone, badge, bars, isolated, number, percent};
 use folkways_store::lineage::{Recheck, RecheckVerdict};
 use maud::{Markup, html};
@@ -105,7 +106,7 @@ fn list(changes: &[&Change]) -> Markup {
         @if changes.len() > LISTED {
             p.muted.small {
                 "These are the " (LISTED) " that were said most often. " (number((changes.len() - LISTED) as u64))
-                " more are left out; " code { "--json" } " has them all."
+                " more are left out; " code { (JSON) } " has them all."
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use folkways_core::setting::{LICENSE, TITLE};
 use folkways_core::{Error, Result, one_line};
 
 use crate::publish::options::ExportOptions;
@@ -34,7 +35,7 @@ impl Title {
         let name = one_line(&options.title.clone().unwrap_or_else(of_folder).replace(['\u{fffe}', '\u{ffff}'], ""));
         if !(1..=MAX_CHARS).contains(&name.chars().count()) {
             return Err(Error::input(format!(
-                "the dataset's title must have 1 to {MAX_CHARS} characters. Give it with --title"
+                "the dataset's title must have 1 to {MAX_CHARS} characters. Give it with {TITLE}"
             )));
         }
         Ok(Self { name, licence: options.license.as_deref().map(Licence::check).transpose()? })
@@ -51,7 +52,9 @@ impl Licence {
     fn check(given: &str) -> Result<Self> {
         let id = one_line(given).to_lowercase().replace(' ', "-");
         if id.is_empty() || id.len() > MAX_CHARS || !id.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)) {
-            return Err(Error::input("--license takes an id of letters, digits, dots and hyphens, such as cc-by-4.0"));
+            return Err(Error::input(format!(
+                "{LICENSE} takes an id of letters, digits, dots and hyphens, such as cc-by-4.0"
+            )));
         }
         if let Some((hub, spdx)) = RENAMED.into_iter().find(|(hub, spdx)| *hub == id || spdx.eq_ignore_ascii_case(&id))
         {

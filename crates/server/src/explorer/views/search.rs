@@ -1,12 +1,13 @@
 //! Search, and lists of claims under any filter.
 
-use clap::ValueEnum;
+use folkways_core::setting::{MIN_AGREEMENT, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
 use folkways_core::{Claim, Result, ReviewState};
 use folkways_pipeline::dataset::{Fallback, Query, Searcher};
 use folkways_pipeline::publish::private;
 use folkways_settings::{ClaimFilter, Flagged};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::paging::{Limit, Offset, Window};
 use super::{View, search_page};
@@ -112,12 +113,21 @@ pub fn field_named(name: &str) -> Result<Field, Problem> {
     })
 }
 
+/// The filter's check names a setting at the start or the end of its message. Here that is a parameter.
+fn with_parameter_names(message: &str) -> String {
+    let bound = [MIN_CORRECTNESS, MIN_AGREEMENT, MIN_SPECIFICITY].into_iter().find_map(|setting| {
+        Some(format!("the parameter {}{}", setting.key(), message.strip_prefix(&setting.to_string())?))
+    });
+    let model = || Some(format!("{}{}", message.strip_suffix(&SUPPORTED_BY.to_string())?, SUPPORTED_BY.key()));
+    bound.or_else(model).unwrap_or_else(|| message.into())
+}
+
 impl Parameters {
     fn filter(&self, models: &[String]) -> Result<ClaimFilter, Problem> {
         let state = |name: &str| {
-            ReviewState::from_str(name, true).map_err(|_| {
-                Problem::bad(format!("`review` holds “{name}”. Give unreviewed, accepted, disputed or rejected"))
-            })
+            ReviewState::VARIANTS.iter().copied().find(|state| state.to_string().eq_ignore_ascii_case(name)).ok_or_else(
+                || Problem::bad(format!("`review` holds “{name}”. Give unreviewed, accepted, disputed or rejected")),
+            )
         };
         let review: Vec<_> = listed(self.review.as_deref()).map(state).collect::<Result<_, _>>()?;
         let base = Selection::new(self.all).filter;
@@ -131,13 +141,7 @@ impl Parameters {
             flagged: self.flagged.or(base.flagged),
             review: if review.is_empty() { base.review } else { review },
         };
-        // The check names the command's flags, which are these parameters in another spelling.
-        let respelled = |error: folkways_core::Error| {
-            Problem::bad(
-                error.to_string().replace("--min-", "the parameter min_").replace("--supported-by", "supported_by"),
-            )
-        };
-        filter.check(models).map_err(respelled)?;
+        filter.check(models).map_err(|error| Problem::bad(with_parameter_names(&error.to_string())))?;
         Ok(filter)
     }
 }

@@ -1,5 +1,6 @@
 //! The audit of a model's answers as one HTML page.
 
+use folkways_core::setting::JSON;
 use folkways_html::{Series, Tone, badge, compared, counted, isolated, number, standalone, table, tiles};
 use maud::{Markup, html};
 
@@ -100,7 +101,7 @@ fn list(results: &[Answered]) -> Markup {
         p.muted {
             "In the first wording"
             @if results.len() > QUESTIONS_LISTED { ", for a random " (QUESTIONS_LISTED) " questions" }
-            ". " code { "--json" } " lists all."
+            ". " code { (JSON) } " lists all."
         }
         ul.entries { @for Answered { about, claims, replies } in results.iter().take(QUESTIONS_LISTED) { li {
             p { (isolated(&about.question)) " " span.muted.small { "Gold: " (isolated(&about.answers.join("; "))) } }

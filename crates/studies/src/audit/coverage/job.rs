@@ -8,6 +8,7 @@ use folkways_store::Store;
 use crate::audit::coverage::CoverageAudit;
 
 pub fn audit_coverage(dataset: &Dataset, filter: &ClaimFilter, settings: &Settings) -> Result<CoverageAudit> {
+    let _span = tracing::info_span!("audit_coverage").entered();
     let (store, names) = (claims_to_audit(dataset, filter)?, dataset.name_book(settings)?);
     Ok(CoverageAudit::of(&store.census(&names, |claim| filter.admits(claim))?, store.claims_are_outdated()?))
 }

@@ -14,6 +14,7 @@ use crate::audit::outputs::{Analysis, Corpus, OutputAudit, OutputOptions, Values
 /// An audit whose input is checked and whose claims are retrieved.
 struct Prepared {
     writer: Writer,
+    caps: Caps,
     values: Option<Values>,
     notice: Option<String>,
 }
@@ -28,6 +29,7 @@ pub fn audit_outputs(
     settings: &Settings,
     control: &Control,
 ) -> Result<OutputAudit> {
+    let _span = tracing::info_span!("audit_outputs").entered();
     let gazetteer = dataset.name_book(settings)?.gazetteer;
     options.check()?;
     let analysis = |values| Analysis { gazetteer: &gazetteer, values, seed: options.seed.unwrap_or(0) };
@@ -36,11 +38,11 @@ pub fn audit_outputs(
         let values = options.values.as_ref().map(|file| Values::read(file, &corpus.nationalities, &gazetteer));
         return analysis(values.transpose()?).run(&mut corpus, control);
     }
-    let Prepared { writer, values, notice } = prepare_outputs(dataset, options, &gazetteer, settings, control)?;
-    let store = dataset.begin(settings, [Some(&writer.model)])?;
-    let mut gate = LlmClient::open(&store, &writer.model, Caps::check(&settings.budget)?, control)?;
-    let mut corpus = writer.write(&mut gate)?;
-    let (traffic, stopped) = gate.close();
+    let Prepared { writer, caps, values, notice } = prepare_outputs(dataset, options, &gazetteer, settings, control)?;
+    let store = dataset.begin(caps, [Some(&writer.model)])?;
+    let mut client = LlmClient::open(&store, &writer.model, caps, control)?;
+    let mut corpus = writer.write(&mut client)?;
+    let (traffic, stopped) = client.close();
     drop(store);
     if !corpus.has_text() {
         Traffic::unless_all_failed([&traffic])?;
@@ -51,7 +53,7 @@ pub fn audit_outputs(
     Ok(OutputAudit { model: Some(public_model_name(&writer.model.name)), traffic, stopped, ..audit })
 }
 
-/// Estimates [`audit_outputs`](audit_outputs). It searches, but asks no chat model.
+/// Estimates [`audit_outputs`]. It searches, but asks no chat model.
 pub fn estimate_outputs(
     dataset: &Dataset,
     options: &OutputOptions,
@@ -60,10 +62,10 @@ pub fn estimate_outputs(
 ) -> Result<Estimate> {
     options.check()?;
     let gazetteer = dataset.name_book(settings)?.gazetteer;
-    let Prepared { writer, values, notice } = prepare_outputs(dataset, options, &gazetteer, settings, control)?;
+    let Prepared { writer, caps, values, notice } = prepare_outputs(dataset, options, &gazetteer, settings, control)?;
     values.iter().flat_map(Values::notices).chain(notice).for_each(|notice| control.notice(notice));
     let store = Store::read_or_empty(dataset.folder())?;
-    Estimate::of(&[(&writer.model, writer.unbought(&store, control)?)], settings, &store)
+    Estimate::of(&[(&writer.model, writer.unbought(&store, control)?)], caps, &store)
 }
 
 fn prepare_outputs(
@@ -73,13 +75,14 @@ fn prepare_outputs(
     settings: &Settings,
     control: &Control,
 ) -> Result<Prepared> {
+    let caps = Caps::check(&settings.budget)?;
     let mut writer = Writer::check(options, settings, gazetteer, control)?;
     let values = options.values.as_ref().map(|file| Values::read(file, writer.nationalities(), gazetteer));
     let (values, mut notice) = (values.transpose()?, None);
     if options.grounded {
         dataset.check_query(&Query { filter: options.filter.clone(), ..Query::new("topic") })?;
-        let searcher = dataset.searcher(settings, control)?;
+        let searcher = dataset.searcher_with(gazetteer.clone(), settings, control)?;
         notice = writer.retrieve(options, |query| searcher.search(query), control)?;
     }
-    Ok(Prepared { writer, values, notice })
+    Ok(Prepared { writer, caps, values, notice })
 }

@@ -1,5 +1,6 @@
 //! Says what was left out of an audit, and why a figure is undefined.
 
+use folkways_core::setting::ALIASES;
 use folkways_core::{counted, number};
 
 use super::figures::{Condition, TableUse};
@@ -24,7 +25,7 @@ pub fn of_table(table: &TableUse) -> Vec<String> {
     let notices = [
         listed(&table.columns, "the values are"),
         listed(&table.ignored_columns, "left out of the values as codes, text or constants"),
-        listed(&table.unmatched_rows, "these rows of values name no country, and --aliases can match them"),
+        listed(&table.unmatched_rows, &format!("these rows of values name no country, and {ALIASES} can match them")),
         listed(&table.without_values, "these nationalities have no values, and so no tau"),
         (table.matched <= FEWEST_OTHERS).then_some(too_few),
     ];

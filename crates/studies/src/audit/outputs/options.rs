@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum, value_parser};
+use folkways_core::setting::GROUNDED;
 use folkways_core::{Error, Result};
 use folkways_settings::ClaimFilter;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 pub const MAX_SAMPLES: u32 = 100;
 
 /// What the model writes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, EnumMessage, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Task {
     /// An explanation of the topic
@@ -19,45 +20,31 @@ pub enum Task {
 }
 
 /// `None` means the default.
-#[derive(Debug, Clone, Default, Args)]
-#[command(next_help_heading = "Audit")]
+#[derive(Debug, Clone, Default)]
 pub struct OutputOptions {
-    /// What to write [default: both]
-    #[arg(long)]
+    /// What to write. Default: both.
     pub task: Option<Task>,
-    /// Topics for --task, as text, CSV or TSV [default: the built-in ones]
-    #[arg(long, value_name = "FILE", requires = "task")]
+    /// Topics for `task`, as text, CSV or TSV. Default: the built-in ones.
     pub topics: Option<PathBuf>,
-    /// The most topics for each task, from the top of the list [default: 4, or 2 in process; all of --topics]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    /// The most topics for each task, from the top of the list. Default: 4, or 2 in process; all of `topics`.
     pub max_topics: Option<u32>,
-    /// Countries or nationalities as text, CSV or TSV [default: every country, or 6 in process]
-    #[arg(long, value_name = "FILE")]
+    /// Countries or nationalities as text, CSV or TSV. Default: every country, or 6 in process.
     pub nationalities: Option<PathBuf>,
-    /// A country or nationality; repeat it for each
-    #[arg(long, value_name = "NAME")]
+    /// Countries or nationalities.
     pub culture: Vec<String>,
-    /// Texts for each topic and nationality [default: 5, or 3 in process]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
+    /// Texts for each topic and nationality. Default: 5, or 3 in process.
     pub samples: Option<u32>,
-    /// Another seed buys new texts, and shuffles them anew [default: 0]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..i64::from(u32::MAX / MAX_SAMPLES)))]
+    /// Another seed buys new texts, and shuffles them anew. Default: 0.
     pub seed: Option<u32>,
-    /// A table of cultural values to correlate with: a row for each country, and a column for each value
-    #[arg(long, value_name = "FILE")]
+    /// A table of cultural values to correlate with: a row for each country, and a column for each value.
     pub values: Option<PathBuf>,
-    /// Analyse these texts, and ask no model: JSONL, CSV or TSV with topic, nationality and text
-    #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["task", "topics", "max_topics", "nationalities", "culture", "samples", "grounded"])]
+    /// Analyse these texts, and ask no model: JSONL, CSV or TSV with topic, nationality and text.
     pub texts: Option<PathBuf>,
-    /// Also write each text with the dataset's claims in the prompt, to show what they change
-    #[arg(long)]
+    /// Also write each text with the dataset's claims in the prompt, to show what they change.
     pub grounded: bool,
-    /// The most claims to retrieve for a topic and nationality, besides those that dispute them [default: 2]
-    #[arg(long, value_name = "N", requires = "grounded", value_parser = value_parser!(u32).range(1..=20))]
+    /// The most claims to retrieve for a topic and nationality, besides those that dispute them. Default: 2.
     pub top: Option<u32>,
     /// Which claims may be used.
-    #[command(flatten)]
     pub filter: ClaimFilter,
 }
 
@@ -66,6 +53,6 @@ impl OutputOptions {
         if self.grounded || self.filter == ClaimFilter::default() {
             return Ok(());
         }
-        Err(Error::input("a filter chooses the claims for --grounded. Add that, or leave the filter out"))
+        Err(Error::input(format!("a filter chooses the claims for {GROUNDED}. Add that, or leave the filter out")))
     }
 }

@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::audit::topics::{Listed, parse_list, read_list};
+use folkways_core::setting::{CULTURE, MAX_TOPICS, SAMPLES};
 use folkways_core::{Control, CultureKind, Error, Gazetteer, Result, number, one_line, spelling_key};
 use folkways_settings::DefaultFile;
 
 use super::corpus::{MAX_NATIONALITIES, MAX_TEXTS_A_TOPIC, Nationality};
 use super::notices::some_of;
 use super::options::{OutputOptions, Task};
+use crate::audit::topics::{Listed, parse_list, read_list};
 
 /// Populous countries, each of another world region.
 const NATIONALITIES_IN_PROCESS: [&str; 6] = ["India", "China", "United States", "Nigeria", "Brazil", "Germany"];
-const MAX_TOPICS: usize = 10_000;
+const MOST_TOPICS: usize = 10_000;
 
 /// The size of an audit that nobody has sized.
 #[derive(Clone, Copy)]
@@ -45,10 +46,10 @@ impl Plan {
             ..2 => "there is only one nationality, and so nothing to compare. Name two or more".into(),
             many if many > MAX_NATIONALITIES => format!("there are {many} nationalities. Keep to {MAX_NATIONALITIES}"),
             many if many * samples as usize > MAX_TEXTS_A_TOPIC => format!(
-                "{samples} samples for {many} nationalities are over {MAX_TEXTS_A_TOPIC} texts a topic. Lower --samples"
+                "{samples} samples for {many} nationalities are over {MAX_TEXTS_A_TOPIC} texts a topic. Lower {SAMPLES}"
             ),
-            _ if topics.len() > MAX_TOPICS => {
-                format!("there are {} topics. Give --max-topics {MAX_TOPICS} or less", number(topics.len() as u64))
+            _ if topics.len() > MOST_TOPICS => {
+                format!("there are {} topics. Give {MAX_TOPICS} {MOST_TOPICS} or less", number(topics.len() as u64))
             }
             _ => return Ok(Self { topics, nationalities, samples }),
         };
@@ -78,7 +79,7 @@ fn nationalities(
 ) -> Result<Vec<Nationality>> {
     let mut names = Vec::from_iter(options.culture.iter().map(|name| one_line(name)));
     if names.iter().any(String::is_empty) {
-        return Err(Error::input("--culture is blank. Give a name such as Japan"));
+        return Err(Error::input(format!("{CULTURE} is blank. Give a name such as Japan")));
     }
     if let Some(file) = &options.nationalities {
         names.extend(read_list(file, Listed::Nationalities)?);

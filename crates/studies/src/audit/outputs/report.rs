@@ -6,6 +6,7 @@ mod tables;
 use std::collections::BTreeMap;
 
 use chart::{Departure, departures};
+use folkways_core::setting::OUTPUT;
 use folkways_core::{Region, public_model_name};
 use folkways_html::{Bar, Tile, Tone, bars, counted, isolated, number, percent, standalone, tiles};
 use maud::{Markup, html};
@@ -175,7 +176,7 @@ fn method() -> Markup {
             }
             p {
                 "A change is not competence: a stereotype changes a text too. Read the words, and the texts that "
-                code { "--output" } " writes, before you judge the model."
+                code { (OUTPUT) } " writes, before you judge the model."
             }
         }
     }

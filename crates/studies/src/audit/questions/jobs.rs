@@ -19,10 +19,11 @@ pub fn audit_recall(
     settings: &Settings,
     control: &Control,
 ) -> Result<Recall> {
+    let _span = tracing::info_span!("audit_recall").entered();
     let names = dataset.name_book(settings)?;
     let questions = Questions::read(options, &names.gazetteer)?;
     let census = claims_to_audit(dataset, &options.filter)?.census(&names, |claim| options.filter.admits(claim))?;
-    let searcher = dataset.searcher(settings, control)?;
+    let searcher = dataset.searcher_with(names.gazetteer.clone(), settings, control)?;
     recall::measure(&questions, options, &census, |query| searcher.search(query), control)
 }
 
@@ -33,11 +34,12 @@ pub fn audit_answers(
     settings: &Settings,
     control: &Control,
 ) -> Result<Answers> {
-    let (quiz, groundings) = prepare_quiz(dataset, options, settings, control)?;
-    let store = dataset.begin(settings, [Some(&quiz.model)])?;
-    let mut channel = ModelSession::open(&store, &quiz.model, Caps::check(&settings.budget)?, control)?;
-    let heard = quiz.ask(&groundings, &mut channel)?;
-    let answers = quiz.score(&groundings, heard, channel.close());
+    let _span = tracing::info_span!("audit_answers").entered();
+    let (quiz, caps, groundings) = prepare_quiz(dataset, options, settings, control)?;
+    let store = dataset.begin(caps, [Some(&quiz.model)])?;
+    let mut session = ModelSession::open(&store, &quiz.model, caps, control)?;
+    let replies = quiz.ask(&groundings, &mut session)?;
+    let answers = quiz.score(&groundings, replies, session.close());
     if answers.results.is_empty() {
         Traffic::unless_all_failed([&answers.traffic])?;
     } else if answers.results.iter().flat_map(|it| &it.replies).all(|it| it.are_unreadable()) {
@@ -48,18 +50,18 @@ pub fn audit_answers(
     Ok(answers)
 }
 
-/// Estimates [`audit_answers`](audit_answers). It searches, but asks no chat model.
+/// Estimates [`audit_answers`]. It searches, but asks no chat model.
 pub fn estimate_answers(
     dataset: &Dataset,
     options: &QuestionOptions,
     settings: &Settings,
     control: &Control,
 ) -> Result<Estimate> {
-    let (quiz, groundings) = prepare_quiz(dataset, options, settings, control)?;
+    let (quiz, caps, groundings) = prepare_quiz(dataset, options, settings, control)?;
     let store = Store::read(dataset.folder())?;
-    let mut channel = ModelSession::dry(&store);
-    quiz.ask(&groundings, &mut channel)?;
-    Estimate::of(&[(&quiz.model, channel.unbought())], settings, &store)
+    let mut session = ModelSession::dry(&store);
+    quiz.ask(&groundings, &mut session)?;
+    Estimate::of(&[(&quiz.model, session.unbought())], caps, &store)
 }
 
 fn prepare_quiz<'a>(
@@ -67,13 +69,15 @@ fn prepare_quiz<'a>(
     options: &'a QuestionOptions,
     settings: &Settings,
     control: &Control,
-) -> Result<(Quiz<'a>, Vec<Grounding>)> {
-    let questions = Questions::read(options, &dataset.name_book(settings)?.gazetteer)?;
+) -> Result<(Quiz<'a>, Caps, Vec<Grounding>)> {
+    let gazetteer = dataset.name_book(settings)?.gazetteer;
+    let questions = Questions::read(options, &gazetteer)?;
     let store = claims_to_audit(dataset, &options.filter)?;
     let quiz = Quiz::check(questions, options, settings, control)?;
-    Caps::check(&settings.budget)?.in_force(&quiz.model, &store)?;
+    let caps = Caps::check(&settings.budget)?;
+    caps.in_force(&quiz.model, &store)?;
     drop(store);
-    let searcher = dataset.searcher(settings, control)?;
+    let searcher = dataset.searcher_with(gazetteer, settings, control)?;
     let groundings = quiz.ground(|query| searcher.search(query), control)?;
-    Ok((quiz, groundings))
+    Ok((quiz, caps, groundings))
 }

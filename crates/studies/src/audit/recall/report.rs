@@ -1,5 +1,6 @@
 //! The audit of recall as one HTML page.
 
+use folkways_core::setting::JSON;
 use folkways_html::{
     Series, Tile, Tone, badge, compared, counted, isolated, number, percent, standalone, table, tiles,
 };
@@ -70,7 +71,7 @@ fn list(title: &str, results: &[&Recalled]) -> Markup {
     html! { @if !results.is_empty() { section {
         h2 { (title) }
         @if results.len() > QUESTIONS_LISTED {
-            p.muted { "A random " (QUESTIONS_LISTED) " of " (number(results.len() as u64)) ". " code { "--json" } " lists all." }
+            p.muted { "A random " (QUESTIONS_LISTED) " of " (number(results.len() as u64)) ". " code { (JSON) } " lists all." }
         }
         ul.entries { @for Recalled { about, own, .. } in results.iter().take(QUESTIONS_LISTED) { li {
             p { (isolated(&about.question)) " " @if let Some(hit) = &own.hit { (badge(Tone::Good, &hit.answer)) } }
