@@ -13,7 +13,7 @@ impl ChatModel {
     pub fn load(name_or_path: &str, _: &Control) -> Result<Self, ModelError> {
         let why = format!(
             "this build has no embedded LLM. Name a service with {BASE_URL} and {MODEL}, \
-                   or build with the `embedded-llm` feature"
+             or build with the `embedded-llm` feature"
         );
         Err(ModelError::Unsupported { model: name_or_path.to_owned(), why })
     }

@@ -128,7 +128,7 @@ impl<'a> Returns<'a> {
         let key = key.ok_or_else(|| {
             format!(
                 "this dataset has no key to the row's \"item\". \
-             Restore the cell, or name the dataset that wrote the sheet with {DATASET}."
+                 Restore the cell, or name the dataset that wrote the sheet with {DATASET}."
             )
         })?;
         let is_another = |other: &&Key| other.task != key.task || other.speaker != key.speaker;
