@@ -16,7 +16,7 @@ use data::{Labelled, Score, Share};
 use folkways::Control;
 use folkways_core::Gazetteer;
 use folkways_inference::DEFAULT_NLI_MODEL;
-use folkways_pipeline::matching::pairs::Prepared;
+use folkways_pipeline::matching::pairs::PairScorer;
 use folkways_pipeline::matching::weights::{Thresholds, Weights};
 use folkways_pipeline::matching::{Clustering, Judge, Matcher, Pool, faithful};
 use logistic::{Example, fit};
@@ -60,11 +60,11 @@ fn examples(truth: &Labelled, models: &mut Models) -> Outcome<[Vec<Example>; 2]>
     let pairs = Matcher::new(Judge::Local(&Weights::default()), models, &gazetteer, &control).proposals(&truth.pool)?;
     let culture = gazetteer.resolve(truth.pool.culture).key;
     let statements = Vec::from_iter(truth.pool.statements.iter().map(|&statement| (statement, &culture)));
-    let prepared = Prepared::new(&statements, &gazetteer, models)?;
-    let read = pairs.iter().zip(prepared.read(&pairs, models)?);
+    let scorer = PairScorer::new(&statements, &gazetteer, models)?;
+    let read = pairs.iter().zip(scorer.read(&pairs, models)?);
     Ok([
-        pairs.iter().map(|&pair| (prepared.unread_features(pair), truth.relation(pair))).collect(),
-        read.map(|(&pair, both)| (prepared.read_features(pair, both), truth.relation(pair))).collect(),
+        pairs.iter().map(|&pair| (scorer.features_without_nli(pair), truth.relation(pair))).collect(),
+        read.map(|(&pair, both)| (scorer.features_with_nli(pair, both), truth.relation(pair))).collect(),
     ])
 }
 
@@ -124,7 +124,7 @@ fn choose(label: &str, mut score: impl FnMut(f32) -> Outcome<Score>, merit: impl
 
 fn report_near_copies(weights: &Weights, models: &mut Models) -> Outcome<()> {
     let (kinds, pools): (Vec<_>, Vec<_>) = data::near_copies().into_iter().map(|(kind, it)| (kind, it.pool)).unzip();
-    for (name, judge) in [("local", Judge::Local(weights)), ("none", Judge::Vectors)] {
+    for (name, judge) in [("local", Judge::Local(weights)), ("none", Judge::Embeddings)] {
         let mut joined = BTreeMap::<_, Share>::new();
         for ((kind, pool), clustering) in kinds.iter().zip(&pools).zip(cluster(judge, &pools, models)?) {
             joined.entry(kind).or_default().count(clustering.groups.len() == 1);

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use folkways::Control;
 use folkways_inference::{DEFAULT_EMBEDDER, Embedder, NliModel};
-use folkways_pipeline::matching::Meaning;
+use folkways_pipeline::matching::Encoders;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -37,8 +37,8 @@ impl Models {
     }
 }
 
-impl Meaning for Models {
-    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>, folkways::Error> {
+impl Encoders for Models {
+    fn embed(&mut self, texts: &[&str]) -> Result<Array2<f32>, folkways::Error> {
         let known = &mut self.cache.vectors;
         let new: BTreeSet<_> = texts.iter().copied().filter(|text| !known.contains_key(*text)).collect();
         let new = Vec::from_iter(new);
@@ -48,7 +48,7 @@ impl Meaning for Models {
         Ok(Array2::from_shape_vec((texts.len(), self.embedder.dimensions()), values).expect("one vector a text"))
     }
 
-    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>, folkways::Error> {
+    fn nli(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>, folkways::Error> {
         let key = |(premise, hypothesis): &(&str, &str)| format!("{premise}\t{hypothesis}");
         let known = &mut self.cache.readings;
         let new: BTreeSet<_> = pairs.iter().copied().filter(|pair| !known.contains_key(&key(pair))).collect();

@@ -59,7 +59,7 @@ fn names(text: &str) {
     };
     let gazetteer = gazetteer.unwrap_or(builtin);
     let culture = gazetteer.resolve(name);
-    gazetteer.lineage(&culture);
+    gazetteer.ancestors(&culture);
     gazetteer.language(&culture);
     concept_key(name);
     junk::groups_named(name, culture.clone(), &gazetteer);

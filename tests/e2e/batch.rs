@@ -191,7 +191,7 @@ fn a_deleted_output_file_is_charged_and_asked_again() {
 fn reasoning_for(tokens: u64) -> BatchService {
     let line = move |call: &Call| {
         let mut reply = completion(stock(call));
-        if call.allowance() < tokens {
+        if call.max_tokens() < tokens {
             out_of_room(call, &mut reply);
         }
         Line::Body(reply)

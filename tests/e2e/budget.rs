@@ -19,7 +19,7 @@ fn cap_holds(concurrency: u32) {
     let service = Service::with_routes(Router::new(), move |call| async move {
         tokio::time::sleep(Duration::from_millis(concurrency.into())).await;
         let mut reply = completion(stock(&call));
-        reply["usage"] = json!({"prompt_tokens": 100, "completion_tokens": call.allowance()});
+        reply["usage"] = json!({"prompt_tokens": 100, "completion_tokens": call.max_tokens()});
         reply.to_string().into_response()
     });
     let scratch = Scratch::with_dishes(300);
@@ -27,7 +27,7 @@ fn cap_holds(concurrency: u32) {
         .crawl_once(&service, &format!("{PRICED} --max-cost 3 --concurrency {concurrency}"))
         .exits(3)
         .warns("--max-cost");
-    let billed: f64 = service.calls().iter().map(|call| (1000 + 20 * call.allowance()) as f64 / 1e6).sum();
+    let billed: f64 = service.calls().iter().map(|call| (1000 + 20 * call.max_tokens()) as f64 / 1e6).sum();
     assert!((2.95..=3.0).contains(&billed), "{billed}");
     assert_dollars(scratch.cost(), billed);
 }
@@ -94,7 +94,7 @@ fn an_attempt_of_unknown_cost_is_charged_at_its_reservation_and_a_plain_error_is
     let scratch = Scratch::with_dishes(1);
     scratch.crawl_once(&service, "--price-in 0 --price-out 20").exits(0);
     assert_eq!(scratch.count("unknown_cost_attempts"), 1);
-    assert_dollars(scratch.cost(), (service.calls()[1].allowance() + 50) as f64 * 20.0 / 1e6);
+    assert_dollars(scratch.cost(), (service.calls()[1].max_tokens() + 50) as f64 * 20.0 / 1e6);
 }
 
 /// Six assertions a reply, some of which share a topic with other replies, with usage that follows the text.

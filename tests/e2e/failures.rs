@@ -115,13 +115,13 @@ fn unsupported_parameters_are_adapted_once_for_the_whole_run() {
 #[test]
 fn reasoning_that_uses_the_allowance_is_billed_and_retried_with_more_room() {
     let service = edited(|call, reply| {
-        if call.allowance() < 1000 {
+        if call.max_tokens() < 1000 {
             out_of_room(call, reply);
         }
     });
     let scratch = Scratch::with_dishes(5);
     scratch.crawl_once(&service, "--concurrency 1").exits(0).warns("--reasoning-effort");
-    assert_eq!((service.calls().len(), scratch.count("output_tokens")), (6, service.calls()[0].allowance() + 5 * 50));
+    assert_eq!((service.calls().len(), scratch.count("output_tokens")), (6, service.calls()[0].max_tokens() + 5 * 50));
 }
 
 #[test]
@@ -138,8 +138,8 @@ fn one_subject_that_always_runs_out_of_room_does_not_stop_or_slow_the_rest() {
     });
     let scratch = Scratch::with_dishes(30);
     scratch.crawl_once(&service, "--concurrency 1").exits(0).warns("set aside 1");
-    let usual = service.calls()[0].allowance();
-    assert!(service.calls().iter().all(|call| call.name() == "dish 15" || call.allowance() == usual));
+    let usual = service.calls()[0].max_tokens();
+    assert!(service.calls().iter().all(|call| call.name() == "dish 15" || call.max_tokens() == usual));
     assert_eq!(scratch.count("raw"), 29);
 }
 

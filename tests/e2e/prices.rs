@@ -115,5 +115,5 @@ fn an_explicit_limit_on_output_tokens_is_never_raised() {
         reply.to_string().into_response()
     });
     Scratch::with_dishes(3).crawl_once(&service, "--max-output-tokens 200").exits(1).warns("raise --max-output-tokens");
-    assert_eq!(Vec::from_iter(service.calls().iter().map(Call::allowance)), [200; 3]);
+    assert_eq!(Vec::from_iter(service.calls().iter().map(Call::max_tokens)), [200; 3]);
 }

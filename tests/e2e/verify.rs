@@ -119,7 +119,7 @@ fn scores_come_from_token_probabilities_and_are_bought_once() {
     let calls = service.calls();
     for call in calls.iter().filter(|call| call.question().contains("usual")) {
         assert!(call.question().contains(": Tea is green.\n") || call.question().contains(": Tea is blue.\n"));
-        assert_eq!(call.allowance(), 24);
+        assert_eq!(call.max_tokens(), 24);
     }
 
     assert_eq!(verify(&scratch, &service, SCORES).exits(0).json()["already_verified"], 2);

@@ -1,7 +1,7 @@
 //! Normalises the name of a concept, without a model.
 
+use super::english::LEXICON;
 use super::spelling_key;
-use super::words::LEXICON;
 
 /// `name` without case, articles, possessives, hyphens and plurals. Names with one key are always one concept.
 pub fn concept_key(name: &str) -> String {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{Census, Field, Group, Proxy, Region, Unseen};
+use super::{ClaimCounts, CultureCounts, Field, Proxy, Region, Unseen};
 
 /// A country has little coverage below this many claims, or below this share of the mean if that is more.
 const LOW_COVERAGE: u64 = 10;
@@ -96,14 +96,14 @@ pub struct Prospects {
 }
 
 impl Coverage {
-    pub fn of(census: &Census<'_>) -> Self {
-        let countries = Countries::of(census);
-        let regions = regions(census, &countries);
+    pub fn of(claim_counts: &ClaimCounts<'_>) -> Self {
+        let countries = Countries::of(claim_counts);
+        let regions = regions(claim_counts, &countries);
         let gap = |row: &RegionCoverage| Some((row.share? - row.even_share?).abs() / 2.0);
         let proxy =
-            |&proxy: &Proxy| ProxyCoverage { proxy, reach: Reach::of(census, |it| it.proxies.contains(&proxy)) };
+            |&proxy: &Proxy| ProxyCoverage { proxy, reach: Reach::of(claim_counts, |it| it.proxies.contains(&proxy)) };
         let field = |name: Field| {
-            let concepts = census.themes.iter().filter(|concept| concept.field == name && concept.claims > 0);
+            let concepts = claim_counts.concepts.iter().filter(|concept| concept.field == name && concept.claims > 0);
             FieldCoverage {
                 name,
                 concepts: concepts.clone().count() as u64,
@@ -118,7 +118,7 @@ impl Coverage {
             cultures: regions.iter().map(|row| row.reach.cultures).sum(),
             skew: regions.iter().filter_map(gap).reduce(|sum, gap| sum + gap),
             proxies: Proxy::VARIANTS.iter().map(proxy).collect(),
-            unseen: Prospects::of(census),
+            unseen: Prospects::of(claim_counts),
             regions,
             fields,
             countries,
@@ -131,11 +131,12 @@ impl Coverage {
     }
 }
 
-fn regions(census: &Census<'_>, countries: &Countries) -> Vec<RegionCoverage> {
-    let claims: u64 = census.groups.iter().filter(|group| group.region.is_on_the_map()).map(Group::claims).sum();
+fn regions(claim_counts: &ClaimCounts<'_>, countries: &Countries) -> Vec<RegionCoverage> {
+    let claims: u64 =
+        claim_counts.cultures.iter().filter(|group| group.region.is_on_the_map()).map(CultureCounts::claims).sum();
     let mapped = countries.all().filter(|country| country.region.is_on_the_map()).count();
     let row = |&region: &Region| {
-        let reach = Reach::of(census, |group| group.region == region);
+        let reach = Reach::of(claim_counts, |group| group.region == region);
         let countries = countries.all().filter(|country| country.region == region).count() as u64;
         let share = (region.is_on_the_map() && claims > 0).then(|| reach.claims as f64 / claims as f64);
         let even_share = region.is_on_the_map().then(|| countries as f64 / mapped.max(1) as f64);
@@ -147,8 +148,8 @@ fn regions(census: &Census<'_>, countries: &Countries) -> Vec<RegionCoverage> {
 }
 
 impl Reach {
-    fn of(census: &Census<'_>, counts: impl Fn(&Group) -> bool) -> Self {
-        let groups = Vec::from_iter(census.groups.iter().filter(|group| counts(group) && group.claims() > 0));
+    fn of(claim_counts: &ClaimCounts<'_>, counts: impl Fn(&CultureCounts) -> bool) -> Self {
+        let groups = Vec::from_iter(claim_counts.cultures.iter().filter(|group| counts(group) && group.claims() > 0));
         let in_field = |field: Field| (field, groups.iter().map(|group| group.by_field[field as usize]).sum());
         let by_field: BTreeMap<Field, u64> = Field::all().map(in_field).collect();
         Self { cultures: groups.len() as u64, claims: by_field.values().sum(), by_field }
@@ -156,15 +157,15 @@ impl Reach {
 }
 
 impl Countries {
-    fn of(census: &Census<'_>) -> Self {
+    fn of(claim_counts: &ClaimCounts<'_>) -> Self {
         let mut within = HashMap::<_, u64>::new();
-        for group in &census.groups {
-            group.line().for_each(|key| *within.entry(key).or_default() += group.claims());
+        for group in &claim_counts.cultures {
+            group.keys_with_ancestors().for_each(|key| *within.entry(key).or_default() += group.claims());
         }
-        let gazetteer = &census.names.gazetteer;
+        let gazetteer = &claim_counts.names.gazetteer;
         let mut all = Vec::from_iter(gazetteer.countries().iter().map(|country| CountryCoverage {
             name: country.name.clone(),
-            region: Region::of(country, &gazetteer.lineage(country)),
+            region: Region::of(country, &gazetteer.ancestors(country)),
             claims: within.get(&country.key).copied().unwrap_or(0),
         }));
         all.sort_by(|a, b| b.claims.cmp(&a.claims).then_with(|| a.name.cmp(&b.name)));
@@ -182,15 +183,15 @@ impl Countries {
 }
 
 impl Prospects {
-    fn of(census: &Census<'_>) -> Self {
-        let (mut cultures, mut concepts) = (vec![0; census.groups.len()], vec![0; census.themes.len()]);
-        for (&(group, concept), said) in &census.pairs {
+    fn of(claim_counts: &ClaimCounts<'_>) -> Self {
+        let (mut cultures, mut concepts) = (vec![0; claim_counts.cultures.len()], vec![0; claim_counts.concepts.len()]);
+        for (&(group, concept), said) in &claim_counts.pairs {
             cultures[group] += said;
             concepts[concept] += said;
         }
         Self {
-            claims: Unseen::of(census.frequencies.iter().copied()),
-            pairs: Unseen::of(census.pairs.values().copied()),
+            claims: Unseen::of(claim_counts.frequencies.iter().copied()),
+            pairs: Unseen::of(claim_counts.pairs.values().copied()),
             concepts: Unseen::of(concepts),
             cultures: Unseen::of(cultures),
         }
@@ -209,20 +210,20 @@ impl Prospects {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Assertion, NameBook};
+    use crate::{Assertion, NameResolver};
 
     fn coverage<'a>(cultures: impl IntoIterator<Item = &'a str>) -> Coverage {
-        let names = NameBook::default();
-        let mut census = Census::new(&names);
+        let names = NameResolver::default();
+        let mut claim_counts = ClaimCounts::new(&names);
         for culture in cultures {
-            census.add(&Assertion { concept: "tea".into(), culture: culture.into(), text: String::new() }, 1);
+            claim_counts.add(&Assertion { concept: "tea".into(), culture: culture.into(), text: String::new() }, 1);
         }
-        Coverage::of(&census)
+        Coverage::of(&claim_counts)
     }
 
     #[test]
     fn every_country_is_on_the_map_and_one_claim_for_each_has_no_skew() {
-        let countries = NameBook::default().gazetteer.countries();
+        let countries = NameResolver::default().gazetteer.countries();
         let even = coverage(countries.iter().map(|country| country.name.as_str()).chain(["nurses"]));
         let astray = Vec::from_iter(even.countries.all().filter(|country| !country.region.is_on_the_map()));
         assert!(astray.is_empty(), "{astray:?}");

@@ -9,7 +9,7 @@ use serde::Serialize;
 use strum::{EnumCount, VariantArray};
 
 use super::concept_key;
-use super::words::{LEXICON, is_content, stem};
+use super::english::{LEXICON, is_content, stem};
 
 /// The longest seed concept, in words. It bounds the work on a very long name.
 const MAX_SEED_WORDS: usize = 8;

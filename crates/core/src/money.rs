@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use serde::{Serialize, Serializer};
 
-const NANOS_A_DOLLAR: f64 = 1e9;
+const NANOS_PER_DOLLAR: f64 = 1e9;
 
 /// US dollars. It serialises as a number of dollars.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
@@ -17,12 +17,12 @@ impl Usd {
     pub const ZERO: Self = Self(0);
 
     pub fn from_dollars(dollars: f64) -> Self {
-        Self((dollars * NANOS_A_DOLLAR).round() as i64)
+        Self((dollars * NANOS_PER_DOLLAR).round() as i64)
     }
 
     /// The amount in dollars.
     pub fn dollars(self) -> f64 {
-        self.0 as f64 / NANOS_A_DOLLAR
+        self.0 as f64 / NANOS_PER_DOLLAR
     }
 }
 

@@ -60,8 +60,8 @@ const AREAS: [(Region, &[&str]); 10] = [
 ];
 
 impl Region {
-    pub fn of(culture: &Culture, lineage: &[Culture]) -> Self {
-        let line = || lineage.iter().chain([culture]);
+    pub fn of(culture: &Culture, ancestors: &[Culture]) -> Self {
+        let line = || ancestors.iter().chain([culture]);
         match AREAS.iter().find(|(_, areas)| line().any(|wider| areas.contains(&wider.name.as_str()))) {
             Some(&(region, _)) => region,
             None if line().any(|wider| wider.kind.is_place()) => Self::Wider,
@@ -117,7 +117,7 @@ mod tests {
             ("nurses", Region::NoPlace),
         ] {
             let culture = gazetteer.resolve(name);
-            assert_eq!(Region::of(&culture, &gazetteer.lineage(&culture)), region, "{name}");
+            assert_eq!(Region::of(&culture, &gazetteer.ancestors(&culture)), region, "{name}");
         }
     }
 }

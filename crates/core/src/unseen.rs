@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Chao1 divides by the number of items that were seen twice, so it needs a few.
-const LEAST_SAID_TWICE: u64 = 5;
+const MIN_SAID_TWICE: u64 = 5;
 
 /// What more samples of the same questions should bring.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
@@ -39,7 +39,7 @@ impl Unseen {
             said_once,
             chance_of_new: once / f64::max(said, 1.0),
             new_if_doubled: if missing > 0.0 { found_next(missing).round() as u64 } else { 0 },
-            at_least: (said_twice >= LEAST_SAID_TWICE || said_once == 0).then_some(found + missing.round() as u64),
+            at_least: (said_twice >= MIN_SAID_TWICE || said_once == 0).then_some(found + missing.round() as u64),
         }
     }
 }

@@ -123,7 +123,7 @@ impl Action {
 }
 
 /// The verdicts that are neither undone nor an undo, in the order given.
-pub fn standing(verdicts: &[Verdict]) -> impl DoubleEndedIterator<Item = &Verdict> {
+pub fn active_verdicts(verdicts: &[Verdict]) -> impl DoubleEndedIterator<Item = &Verdict> {
     let undone: HashSet<Id> = verdicts.iter().filter_map(|verdict| verdict.undoes).collect();
     verdicts.iter().filter(move |verdict| verdict.action != Action::Undo && !undone.contains(&verdict.id))
 }
@@ -140,7 +140,7 @@ pub fn decisions<'a>(verdicts: &'a [Verdict], sentence: &str) -> BTreeMap<&'a st
         chain.take(verdicts.len()).any(|id| id == earlier.id)
     };
     let mut decisions = BTreeMap::<&str, &Verdict>::new();
-    for later in standing(verdicts).filter(|verdict| verdict.action.keeps().is_some()) {
+    for later in active_verdicts(verdicts).filter(|verdict| verdict.action.keeps().is_some()) {
         let earlier = decisions.get(later.reviewer.as_str());
         if later.endorsed().is_none() || later.is_on(sentence) {
             if earlier.is_none_or(|it| later.action.severity() >= it.action.severity() || overrules(later, it)) {
@@ -162,15 +162,17 @@ pub fn apply_verdicts(claim: &mut Claim, verdicts: &[Verdict]) {
     let model_sentence = claim.model_sentence().to_owned();
     let decisions = decisions(verdicts, &model_sentence);
     // A rewording applies as long as its author's latest decision approves it.
-    let reworded =
-        standing(verdicts).rev().filter(|it| it.action == Action::Reword && it.is_on(&model_sentence)).find_map(|it| {
+    let reworded = active_verdicts(verdicts)
+        .rev()
+        .filter(|it| it.action == Action::Reword && it.is_on(&model_sentence))
+        .find_map(|it| {
             it.endorsed().filter(|text| decisions.get(it.reviewer.as_str()).is_some_and(|last| last.endorses(text)))
         });
     let sentence = reworded.unwrap_or(&claim.assertion.text).to_owned();
     let counted = Vec::from_iter(decisions.values().filter(|it| it.endorsed().is_none() || it.endorses(&sentence)));
     let state = match counted.iter().filter(|verdict| verdict.endorsed().is_some()).count() {
         _ if counted.is_empty() => {
-            if standing(verdicts).any(|verdict| verdict.action.keeps().is_some()) {
+            if active_verdicts(verdicts).any(|verdict| verdict.action.keeps().is_some()) {
                 claim.review.get_or_insert(Review::LAPSED);
             }
             return;

@@ -7,8 +7,8 @@ use folkways_core::{Assertion, Flag};
 use serde::{Deserialize, Serialize};
 
 use super::InputError;
+use super::claim_record::{self, Fields, Published};
 use super::json::{JsonRecords, Object, looks_like_json};
-use super::published::{self, Fields, Published};
 use super::sheet::unmarked;
 use super::source::Source;
 use super::table::{Row, Table};
@@ -114,7 +114,7 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
     let freq = fields.text("freq")?.unwrap_or_default();
     let Some(cluster) = fields.cluster()? else {
         let rows = vec![ImportedRow { assertion: own, freq: frequency(&freq)? }];
-        return Ok(Record { line, rows, id, flags: published::flags(fields).unwrap_or_default(), published: None });
+        return Ok(Record { line, rows, id, flags: claim_record::flags(fields).unwrap_or_default(), published: None });
     };
     id.as_deref().map_or(Ok(()), check_unrounded)?;
     let member = |(member, number): (&Object, usize)| {
@@ -128,7 +128,7 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
         rows.push(ImportedRow { assertion: own.clone(), freq: frequency(&freq)? });
     }
     let published = Some(Published::read(fields, own, members.is_empty())?);
-    Ok(Record { line, rows, id, flags: published::flags(fields)?, published })
+    Ok(Record { line, rows, id, flags: claim_record::flags(fields)?, published })
 }
 
 fn member_of(object: &Object) -> Result<ImportedRow, String> {
@@ -177,9 +177,9 @@ impl Columns {
         let has = |name| !matches!(table.column(&[name]), Ok(None));
         let is_export = has("id") && (has("cluster") && has("conflicts") || has("source_kind"));
         let mut positions = Vec::new();
-        for name in REQUIRED.into_iter().chain(["freq"]).chain(published::FIELDS) {
+        for name in REQUIRED.into_iter().chain(["freq"]).chain(claim_record::FIELDS) {
             let first = match table.column(&[name]) {
-                Err(_) if published::FIELDS.contains(&name) && !has("cluster") => None,
+                Err(_) if claim_record::FIELDS.contains(&name) && !has("cluster") => None,
                 found => found?,
             };
             let further = (2..).map_while(|part| table.column(&[&format!("{name}_{part}")]).ok().flatten());

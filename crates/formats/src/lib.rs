@@ -5,15 +5,16 @@
 
 mod assertions;
 mod atomic;
+pub mod claim_record;
+pub mod csv_fields;
 mod decode;
 pub mod error;
 pub mod export;
-pub mod fields;
 pub mod json;
 mod name_rules;
+pub mod output_checksums;
 mod prices;
 mod prompt_folder;
-pub mod published;
 pub mod python_list;
 pub mod review_sheet;
 pub mod seeds;
@@ -24,7 +25,6 @@ mod temp_file;
 #[cfg(test)]
 mod tests;
 pub mod values;
-pub mod written;
 
 pub use assertions::{parse_assertions, read_assertions};
 pub use atomic::{replaceable_file, write_atomically};

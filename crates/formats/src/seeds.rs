@@ -8,8 +8,8 @@ use std::path::Path;
 use list::without_comment;
 
 use super::InputError;
+use super::csv_fields::{split_loosely, tight_separators};
 use super::error::{quoted, quoted_list};
-use super::fields::{split_loosely, tight_separators};
 use super::json::looks_like_json;
 use super::source::{Line, Source, is_sheet};
 use super::table::{Opening, Row, Table, is_named};

@@ -1,8 +1,8 @@
 //! CSV and TSV: finds the separator and the header, then yields rows that fit the header.
 
 use super::InputError;
+use super::csv_fields::{Fields, MAX_COLUMNS, RowReader, UNCLOSED_QUOTE, split_loosely, tight_separators};
 use super::error::{quoted, quoted_list};
-use super::fields::{Fields, MAX_COLUMNS, RowReader, UNCLOSED_QUOTE, split_loosely, tight_separators};
 use super::source::{Line, Source, is_filler};
 use super::values::is_invisible;
 

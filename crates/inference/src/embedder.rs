@@ -28,7 +28,7 @@ const BATCH_TOKENS: usize = 512;
 /// Each session has its own copy of the weights. Cores beyond the sessions that fit become threads inside them.
 const SESSION_BYTES: u64 = 400 << 20;
 /// One short text has too little work for more.
-const THREADS_A_QUERY: usize = 4;
+const THREADS_PER_QUERY: usize = 4;
 
 /// A sentence encoder, loaded and ready.
 pub struct Embedder {
@@ -68,7 +68,7 @@ impl Embedder {
 
     /// The same for a text at a time: one session, which loads soonest, with its threads all on that text.
     pub fn load_for_queries(model: &str, control: &Control) -> Result<Self, ModelError> {
-        Self::load_sessions(model, &find_weights(model, control)?, 1, cores().min(THREADS_A_QUERY), control)
+        Self::load_sessions(model, &find_weights(model, control)?, 1, cores().min(THREADS_PER_QUERY), control)
     }
 
     fn load_sessions(

@@ -24,7 +24,7 @@ pub use cost::budget::{Caps, Stop};
 pub use cost::forecast::{Forecast, Workload};
 pub use cost::stored_price::uncounted_spend;
 pub use model::{Model, is_local, sampling_fields};
-pub use reply::confidence::{Confidence, Reading, read_label};
+pub use reply::confidence::{Confidence, LabelAnswer, read_label};
 pub use reply::json_items::{is_thinking, items, past_thinking};
 pub use reply::parse_breaker::ParseFailureBreaker;
 pub use reply::voting::{Labels, Poll, Sample, Verdict, Voting};

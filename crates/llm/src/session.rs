@@ -49,7 +49,7 @@ pub struct ModelSession<'a> {
     store: &'a Store,
     client: Option<LlmClient<'a>>,
     /// What a dry run would have had to buy.
-    unbought: Workload,
+    uncached: Workload,
 }
 
 impl<'a> ModelSession<'a> {
@@ -59,7 +59,7 @@ impl<'a> ModelSession<'a> {
     }
 
     pub fn dry(store: &'a Store) -> Self {
-        Self { store, client: None, unbought: Workload::default() }
+        Self { store, client: None, uncached: Workload::default() }
     }
 
     /// The text of each reply, in order.
@@ -107,14 +107,14 @@ impl<'a> ModelSession<'a> {
 
     /// Counts requests that cannot be worded yet. Each will be like `request`, with `more_bytes` in its question.
     pub fn add_estimate(&mut self, count: u64, request: &Request, more_bytes: usize) {
-        self.unbought.requests += count;
-        self.unbought.input_tokens += count * estimate_tokens(request.bytes() + more_bytes);
+        self.uncached.requests += count;
+        self.uncached.input_tokens += count * estimate_tokens(request.bytes() + more_bytes);
         // An output token limit is about twice the usual reply.
-        self.unbought.output_tokens += count * u64::from(request.allowance / 2);
+        self.uncached.output_tokens += count * u64::from(request.max_tokens / 2);
     }
 
-    pub fn unbought(&self) -> Workload {
-        self.unbought
+    pub fn uncached(&self) -> Workload {
+        self.uncached
     }
 
     pub fn close(self) -> (Traffic, Option<Stop>) {

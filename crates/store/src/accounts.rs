@@ -87,7 +87,7 @@ impl Store {
     }
 
     /// All that is spent or reserved, open batches included. It leaves out the spend of merged datasets.
-    pub fn exposure(&self) -> Result<ReservedSpend> {
+    pub fn committed_spend(&self) -> Result<ReservedSpend> {
         let sql = "SELECT coalesce(sum(cost), 0), coalesce(sum(requests), 0)
                    FROM (SELECT spent + reserved AS cost, replies + unknown + in_flight AS requests FROM accounts
                          UNION ALL SELECT reserved, requests FROM batches
@@ -101,7 +101,7 @@ impl Store {
     }
 
     /// What the datasets that were merged in had spent.
-    pub fn carried_cost(&self) -> Result<Usd> {
+    pub fn merged_cost(&self) -> Result<Usd> {
         self.one("SELECT coalesce(sum(spent), 0) FROM carried", [])
     }
 

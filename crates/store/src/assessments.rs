@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use folkways_core::{Claim, Flag, Id, Result, Verdict, apply_verdicts};
 
-use super::published::{ImportedReview, apply_imported};
+use super::imports::{ImportedReview, apply_imported};
 use super::verifications::Verification;
 use super::{Store, StoredClaim};
 
@@ -56,17 +56,17 @@ impl Store {
 
     /// The assessments of every claim, or only of `claim`.
     pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
-        let links = self.bearings(claim)?;
+        let links = self.judgement_links(claim)?;
         Ok(Assessments {
             verifications: self.verifications(claim)?,
             flags: self.flags(claim)?,
             imported: self.imported_reviews(&links)?,
-            verdicts: self.verdicts_bearing(&links)?,
+            verdicts: self.verdicts_by_claim(&links)?,
         })
     }
 
     /// Visits every claim as users see it. [`Self::each_claim`] gives them as consolidation left them.
-    pub fn each_assessed(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
+    pub fn each_assessed_claim(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
         let assessments = self.assessments()?;
         self.each_claim(|StoredClaim { mut claim, .. }| {
             assessments.apply(&mut claim);
@@ -75,7 +75,7 @@ impl Store {
     }
 
     /// One claim as users see it, or its successor.
-    pub fn assessed(&self, id: Id) -> Result<Option<StoredClaim>> {
+    pub fn assessed_claim(&self, id: Id) -> Result<Option<StoredClaim>> {
         let Some(mut stored) = self.claim(id)? else { return Ok(None) };
         self.assessments_of(Some(stored.claim.id))?.apply(&mut stored.claim);
         Ok(Some(stored))

@@ -49,7 +49,7 @@ impl Store {
         Ok(OpenBatch { id, terms, file, remote: None, reserved })
     }
 
-    pub fn name_batch<T>(&self, batch: &mut OpenBatch<T>, remote: String) -> Result<()> {
+    pub fn set_batch_remote_id<T>(&self, batch: &mut OpenBatch<T>, remote: String) -> Result<()> {
         self.run("UPDATE batches SET remote = ? WHERE id = ?", (&remote, batch.id))?;
         batch.remote = Some(remote);
         Ok(())

@@ -177,7 +177,7 @@ impl Store {
     }
 
     /// The ids and cultures of the `count` most frequent claims.
-    pub fn most_frequent(&self, count: usize) -> Result<Vec<(Id, String)>> {
+    pub fn most_frequent_claims(&self, count: usize) -> Result<Vec<(Id, String)>> {
         self.all("SELECT id, culture FROM claims ORDER BY freq DESC, id LIMIT ?", [count], |row| row.try_into())
     }
 

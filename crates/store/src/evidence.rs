@@ -1,11 +1,11 @@
 //! The raw assertions as consolidation reads them: all at once, with each name read only once.
 
-use folkways_core::{QuickMap, Result};
+use folkways_core::{FastMap, Result};
 
 use super::{NameId, Store};
 
 impl Store {
-    pub fn names(&self) -> Result<QuickMap<NameId, String>> {
+    pub fn names(&self) -> Result<FastMap<NameId, String>> {
         self.all("SELECT id, text FROM names", [], |row| row.try_into())
     }
 

@@ -3,16 +3,16 @@
 mod accounts;
 mod assessments;
 mod batches;
-pub mod browse;
-pub mod card;
-mod census;
+mod claim_counts;
 mod claims;
 mod columns;
+pub mod data_card;
 mod evidence;
-mod inferences;
+pub mod explorer;
+pub mod imports;
+mod inference_cache;
 pub mod lineage;
 pub mod norms;
-pub mod published;
 mod queued;
 mod raw;
 mod recipe;
@@ -141,7 +141,7 @@ impl Store {
     }
 
     /// Opens the store for short writes beside any writer. Each transaction sees it as it then is.
-    pub fn beside(folder: &Path) -> Result<Self> {
+    pub fn write_unlocked(folder: &Path) -> Result<Self> {
         Self::require(folder)?;
         let db = connect(folder)?.0;
         // SQLite's own wait backs off to 100 ms, and would rarely find the gap between a busy crawl's writes.
@@ -196,7 +196,7 @@ impl Store {
         let store = Self { db, _lock: lock };
         let format = || store.one::<usize>("PRAGMA user_version", []);
         for (done, migration) in MIGRATIONS.iter().enumerate().skip(format()?) {
-            store.durably(|| {
+            store.durable_transaction(|| {
                 // Another process may have got here first.
                 if format()? == done {
                     store.db.execute_batch(migration)?;
@@ -221,7 +221,7 @@ impl Store {
     }
 
     /// A transaction that also survives a power cut, for what cannot be derived again.
-    pub fn durably<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn durable_transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.db.execute_batch("PRAGMA synchronous = FULL")?;
         let outcome = self.transaction(work);
         self.db.execute_batch("PRAGMA synchronous = NORMAL")?;

@@ -1,24 +1,24 @@
 //! What a dataset takes from older ones: questions, evidence, ids, and rechecks of their claims.
 
 mod completions;
-mod elder;
 mod exports;
-mod heirs;
 mod ids;
 mod imports;
-mod past;
+mod past_questions;
 mod replies;
+mod source_store;
+mod successors;
 mod unfinished;
 
 use std::collections::HashMap;
 
 pub use completions::Completion;
-pub use elder::SourceStore;
 pub use exports::is_same_evidence;
 use folkways_core::{Id, Result};
-pub use imports::Tally;
-pub use past::Spend;
+pub use imports::MemberFrequencies;
+pub use past_questions::Spend;
 use serde::{Deserialize, Serialize};
+pub use source_store::SourceStore;
 pub use unfinished::Unfinished;
 
 use super::{Json, Store};

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use folkways_core::{Assertion, Digest, Id, Result, to_json};
 pub use records::{
-    Conduct, Frame, Grounding, NormForm, NormStatus, Passage, Place, Ratings, Score, Sighting, Turn, Wording,
+    Conduct, Frame, Grounding, NormForm, NormOccurrence, NormStatus, Passage, Place, Ratings, Score, Turn, Wording,
 };
 pub use view::Norm;
 
@@ -21,21 +21,21 @@ impl Store {
     /// Stores what a model found in a passage, replacing its earlier findings. Returns the number of raw assertions
     /// added.
     pub fn put_passage(&self, passage: &Passage) -> Result<u64> {
-        let Passage { digest, model, conversation, place, turns, sightings } = passage;
+        let Passage { digest, model, conversation, place, turns, occurrences } = passage;
         let sql = "INSERT INTO passages VALUES (NULL, ?1, ?2, ?3, ?4, ?5, '[]')
                    ON CONFLICT DO UPDATE SET conversation = ?3, place = ?4, turns = ?5 RETURNING id";
         let id: i64 = self.one(sql, (digest, model, conversation, Json(place), Json(turns)))?;
-        self.set_sightings(id, sightings)
+        self.set_sightings(id, occurrences)
     }
 
-    fn set_sightings(&self, id: i64, sightings: &[Sighting]) -> Result<u64> {
-        let (sightings_json, mut added) = (to_json(&sightings), 0);
+    fn set_sightings(&self, id: i64, occurrences: &[NormOccurrence]) -> Result<u64> {
+        let (sightings_json, mut added) = (to_json(&occurrences), 0);
         if self.one("SELECT sightings = ? FROM passages WHERE id = ?", (&sightings_json, id))? {
             return Ok(added);
         }
         self.run("UPDATE passages SET sightings = ? WHERE id = ?", (&sightings_json, id))?;
         self.run("DELETE FROM raw WHERE passage = ?", [id])?;
-        for Assertion { concept, culture, text } in sightings.iter().filter_map(Sighting::assertion) {
+        for Assertion { concept, culture, text } in occurrences.iter().filter_map(NormOccurrence::assertion) {
             let row = (id, self.name_id(&concept)?, self.name_id(&culture)?, text);
             self.run("INSERT INTO raw (passage, concept, culture, assertion, freq) VALUES (?, ?, ?, ?, 1)", row)?;
             added += 1;
@@ -43,7 +43,7 @@ impl Store {
         Ok(added)
     }
 
-    pub fn sightings(&self, digest: Digest, model: &str) -> Result<Vec<Sighting>> {
+    pub fn norm_occurrences(&self, digest: Digest, model: &str) -> Result<Vec<NormOccurrence>> {
         let sql = "SELECT sightings FROM passages WHERE digest = ? AND model = ?";
         Ok(self.maybe::<Json<_>>(sql, (digest, model))?.map(|json| json.0).unwrap_or_default())
     }
@@ -63,8 +63,8 @@ impl Store {
         let stored: Vec<(i64, Digest, Digest)> = self.all(sql, [model], |row| row.try_into())?;
         for (id, digest, conversation) in stored {
             let Some(forms) = conversations.get(&conversation).filter(|_| !current.contains(&digest)) else { continue };
-            let mut left = self.sightings(digest, model)?;
-            left.retain(|sighting| !forms.contains(&sighting.form));
+            let mut left = self.norm_occurrences(digest, model)?;
+            left.retain(|occurrence| !forms.contains(&occurrence.form));
             self.set_sightings(id, &left)?;
             if left.is_empty() {
                 self.run("DELETE FROM passages WHERE id = ?", [id])?;
@@ -78,8 +78,8 @@ impl Store {
         let sql = "SELECT digest, model, conversation, place, turns, sightings FROM passages
                    ORDER BY conversation, json_extract(turns, '$[0].turn'), digest, model";
         self.all(sql, [], |row| {
-            let (digest, model, conversation, Json(place), Json(turns), Json(sightings)) = row.try_into()?;
-            Ok(Passage { digest, model, conversation, place, turns, sightings })
+            let (digest, model, conversation, Json(place), Json(turns), Json(occurrences)) = row.try_into()?;
+            Ok(Passage { digest, model, conversation, place, turns, occurrences })
         })
     }
 
@@ -88,7 +88,7 @@ impl Store {
     }
 
     /// Whether any raw assertion was crawled or imported.
-    pub fn has_raw_beside_norms(&self) -> Result<bool> {
+    pub fn has_crawled_or_imported_raw(&self) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM raw WHERE passage IS NULL)", [])
     }
 
@@ -134,7 +134,7 @@ impl Store {
 
     /// Copies the passages of `source` that the same model has not read here. Returns the number of raw assertions
     /// added.
-    pub(super) fn carry_norms(&self, source: &Self) -> Result<u64> {
+    pub(super) fn copy_norms(&self, source: &Self) -> Result<u64> {
         let mut added = 0;
         for passage in source.passages()? {
             if !self.has_passage(passage.digest, &passage.model)? {

@@ -75,7 +75,7 @@ impl Store {
         self.run("DELETE FROM filters WHERE id = ?", [filter])
     }
 
-    pub fn answers_read_with(&self, filter: FilterId) -> Result<Vec<Answer>> {
+    pub fn answers_parsed_with(&self, filter: FilterId) -> Result<Vec<Answer>> {
         self.all(&format!("SELECT {ANSWER_COLUMNS} FROM answers WHERE filter = ?"), [filter], answer)
     }
 

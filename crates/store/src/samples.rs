@@ -32,7 +32,7 @@ impl Store {
         })
     }
 
-    pub fn holds_claims(&self) -> Result<bool> {
+    pub fn has_claims(&self) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM claims)", [])
     }
 

@@ -8,7 +8,7 @@ use rusqlite::Row;
 use super::Store;
 
 /// A claim without its evidence.
-pub struct Listing<'a> {
+pub struct SearchRow<'a> {
     pub id: Id,
     pub concept: &'a str,
     pub culture: &'a str,
@@ -18,7 +18,7 @@ pub struct Listing<'a> {
 
 /// A fingerprint of the current set of claims. It also changes if the store is deleted and created again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Edition {
+pub struct ClaimsFingerprint {
     store: Digest,
     consolidations: u64,
     last_claim: Option<(u64, Id)>,
@@ -29,16 +29,16 @@ fn text<'a>(row: &'a Row<'_>, column: usize) -> rusqlite::Result<&'a str> {
 }
 
 impl Store {
-    pub fn edition(&self) -> Result<Edition> {
+    pub fn claims_fingerprint(&self) -> Result<ClaimsFingerprint> {
         let last: Vec<_> =
             self.all("SELECT position, id FROM claims ORDER BY position DESC LIMIT 1", [], |row| row.try_into())?;
-        let store = Digest::of([self.birthmark()?]);
-        Ok(Edition { store, consolidations: self.revision()?.claims, last_claim: last.first().copied() })
+        let store = Digest::of([self.dataset_id()?]);
+        Ok(ClaimsFingerprint { store, consolidations: self.revision()?.claims, last_claim: last.first().copied() })
     }
 
     /// Visits each claim with the other words that lead to it: its members' names for the concept, and their
     /// sentences in the culture's own language.
-    pub fn each_listing(&self, mut visit: impl FnMut(Listing<'_>, &[String])) -> Result<()> {
+    pub fn each_search_row(&self, mut visit: impl FnMut(SearchRow<'_>, &[String])) -> Result<()> {
         let mut other_words = HashMap::<u64, Vec<String>>::new();
         let mut gather = |sql| {
             self.each(sql, [], |row| {
@@ -59,7 +59,7 @@ impl Store {
         }
         self.each("SELECT position, id, concept, culture, assertion, freq FROM claims ORDER BY position", [], |row| {
             let (id, freq) = (row.get(1)?, row.get(5)?);
-            let listing = Listing { id, concept: text(row, 2)?, culture: text(row, 3)?, text: text(row, 4)?, freq };
+            let listing = SearchRow { id, concept: text(row, 2)?, culture: text(row, 3)?, text: text(row, 4)?, freq };
             visit(listing, other_words.get(&row.get(0)?).map_or(&[], Vec::as_slice));
             Ok(())
         })

@@ -1,6 +1,6 @@
 //! Reviewers' verdicts. They are ordered by insertion, not by timestamp.
 
-pub(super) mod judged;
+pub(super) mod judgement_links;
 mod sheets;
 
 use std::collections::{HashMap, HashSet};
@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use folkways_core::{Action, Assertion, Claim, Id, Result, Verdict};
 use rusqlite::Row;
 
-use self::judged::Bearing;
+use self::judgement_links::JudgementLink;
 use super::{Json, Store};
 
 pub(super) const COLUMNS: &str =
@@ -37,7 +37,7 @@ impl Store {
     }
 
     /// The members of every claim about `culture` that has `sentence` as its own or as a member's.
-    pub fn members_beside(&self, culture: &str, sentence: &str) -> Result<Vec<Id>> {
+    pub fn members_of_claims_saying(&self, culture: &str, sentence: &str) -> Result<Vec<Id>> {
         let sql = "SELECT members.id FROM claims CROSS JOIN members ON claim = position WHERE claims.culture = ?1
                    AND (claims.assertion = ?2 OR EXISTS (SELECT 1 FROM members WHERE claim = position AND assertion = ?2))";
         self.all(sql, [culture, sentence], |row| row.get(0))
@@ -53,7 +53,7 @@ impl Store {
     }
 
     /// A reviewer's last verdict that is neither undone nor an undo.
-    pub fn last_standing(&self, reviewer: &str) -> Result<Option<Verdict>> {
+    pub fn last_active_verdict(&self, reviewer: &str) -> Result<Option<Verdict>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM verdicts WHERE reviewer = ? AND undoes IS NULL
              AND NOT EXISTS (SELECT 1 FROM verdicts AS undos WHERE undos.undoes = verdicts.id) ORDER BY position DESC LIMIT 1"
@@ -62,7 +62,7 @@ impl Store {
     }
 
     /// Visits every claim without loading its members.
-    pub fn each_bare_claim(&self, mut visit: impl FnMut(Claim)) -> Result<()> {
+    pub fn each_claim_without_members(&self, mut visit: impl FnMut(Claim)) -> Result<()> {
         self.each(
             "SELECT id, concept, culture, assertion, freq, conflicts, models FROM claims ORDER BY position",
             [],
@@ -84,7 +84,7 @@ impl Store {
 
     /// The verdicts that apply to a current claim, in order.
     pub fn verdicts_on(&self, claim: Id) -> Result<Vec<Verdict>> {
-        Ok(self.verdicts_bearing(&self.bearings(Some(claim))?)?.remove(&claim).unwrap_or_default())
+        Ok(self.verdicts_by_claim(&self.judgement_links(Some(claim))?)?.remove(&claim).unwrap_or_default())
     }
 
     /// Those that were about any of `members`, in order.
@@ -94,7 +94,10 @@ impl Store {
 
     /// The verdicts by claim. If the members have moved to another culture, an acceptance or a rewording no longer
     /// applies.
-    pub(super) fn verdicts_bearing(&self, links: &HashMap<Id, Vec<Bearing>>) -> Result<HashMap<Id, Vec<Verdict>>> {
+    pub(super) fn verdicts_by_claim(
+        &self,
+        links: &HashMap<Id, Vec<JudgementLink>>,
+    ) -> Result<HashMap<Id, Vec<Verdict>>> {
         let mut by_claim = HashMap::new();
         for (&claim, links) in links {
             let mut verdicts = self.with_undos(links.iter().map(|link| link.judgement))?;
@@ -120,13 +123,13 @@ impl Store {
     /// The claims that the verdicts after the first `skipped` may have changed.
     pub fn claims_reviewed_since(&self, skipped: u64) -> Result<HashSet<Id>> {
         let sql = "SELECT coalesce(undoes, id), claim FROM verdicts WHERE position > ?";
-        self.claims_judged(self.all::<_, Vec<_>>(sql, [skipped], |row| row.try_into())?)
+        self.claims_with_judgements(self.all::<_, Vec<_>>(sql, [skipped], |row| row.try_into())?)
     }
 
     /// The claims that may have a reviewer's wording, given here or in an imported file.
-    pub fn ever_reworded(&self) -> Result<HashSet<Id>> {
+    pub fn reworded_claim_ids(&self) -> Result<HashSet<Id>> {
         let sql = "SELECT id, claim FROM verdicts WHERE action = ?
                    UNION ALL SELECT id, id FROM imported_reviews WHERE review ->> 'replaced' IS NOT NULL";
-        self.claims_judged(self.all::<_, Vec<_>>(sql, [Action::Reword], |row| row.try_into())?)
+        self.claims_with_judgements(self.all::<_, Vec<_>>(sql, [Action::Reword], |row| row.try_into())?)
     }
 }

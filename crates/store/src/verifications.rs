@@ -63,7 +63,7 @@ impl Store {
         })
     }
 
-    pub fn dossier(&self, claim: Id) -> Result<Option<VerificationRecord>> {
+    pub fn verification_record(&self, claim: Id) -> Result<Option<VerificationRecord>> {
         let sql = "SELECT wording, scores, marks FROM verifications WHERE claim = ?";
         let read = |row: &rusqlite::Row<'_>| {
             let (wording, Json(scores), Json(marks)) = row.try_into()?;

@@ -33,7 +33,7 @@ struct Answer<'a> {
 pub fn run(checking: &mut Checking<'_>, cli: &Cli) -> Result<bool> {
     let (lines, mut reader, mut has_findings) = (lines(), LiveReader::new(), false);
     while checking.pending == 0 {
-        checking.inquiry.control.check()?;
+        checking.runner.control.check()?;
         let line = match lines.recv_timeout(POLL_INTERVAL) {
             Ok(line) => {
                 line.map_err(|error| Error::input(format!("cannot read standard input: {error}")).with_source(error))?

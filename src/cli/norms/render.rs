@@ -38,7 +38,7 @@ pub fn norm(norm: &Norm) -> Vec<String> {
     let grounded = norm
         .sources
         .iter()
-        .filter_map(|it| Some(format!("{}: {}", it.place.file, verdict(it.sighting.grounding.as_ref()?))));
+        .filter_map(|it| Some(format!("{}: {}", it.place.file, verdict(it.occurrence.grounding.as_ref()?))));
     let mut grounded = Vec::from_iter(grounded);
     grounded.dedup();
     lines.extend(grounded.into_iter().take(SOURCES_SHOWN));

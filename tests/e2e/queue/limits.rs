@@ -12,12 +12,12 @@ fn the_cap_holds_across_workers_when_every_reply_costs_its_worst_case() {
     let fleet = Fleet::with_dishes(100);
     let service = Service::new(|call| {
         let mut reply = completion(stock(call));
-        reply["usage"] = serde_json::json!({"prompt_tokens": 100, "completion_tokens": call.allowance()});
+        reply["usage"] = serde_json::json!({"prompt_tokens": 100, "completion_tokens": call.max_tokens()});
         says_exactly(reply)
     });
     let _workers = [(); 3].map(|()| fleet.worker(&service, ""));
     fleet.start_crawl(&format!("{PRICED} --max-cost 0.3")).finish().exits(3).warns("stopped at the cap");
-    let billed: f64 = service.calls().iter().map(|call| (1000 + 20 * call.allowance()) as f64 / 1e6).sum();
+    let billed: f64 = service.calls().iter().map(|call| (1000 + 20 * call.max_tokens()) as f64 / 1e6).sum();
     assert!(billed > 0.25 && billed <= 0.3, "{billed}");
     assert_dollars(fleet.cost(), billed);
 

@@ -95,7 +95,7 @@ impl Call {
     }
 
     /// The output allowance, under either of its names.
-    pub fn allowance(&self) -> u64 {
+    pub fn max_tokens(&self) -> u64 {
         self.body["max_tokens"].as_u64().or(self.body["max_completion_tokens"].as_u64()).unwrap()
     }
 }
@@ -129,7 +129,7 @@ pub fn stock(call: &Call) -> Value {
 /// An error in OpenAI's form, which asks for almost no wait.
 pub fn out_of_room(call: &Call, reply: &mut Value) {
     reply["choices"][0] = json!({"finish_reason": "length", "message": {"content": ""}});
-    reply["usage"] = json!({"prompt_tokens": 100, "completion_tokens": call.allowance()});
+    reply["usage"] = json!({"prompt_tokens": 100, "completion_tokens": call.max_tokens()});
 }
 
 pub fn error(status: u16, code: &str, message: &str) -> Response {

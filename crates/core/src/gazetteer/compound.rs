@@ -1,7 +1,7 @@
 //! Parses a name as one gazetteer entry, or else as a compound of known parts and qualifiers.
 
+use super::normalise::{self, Word};
 use super::table::{EntryId, Table};
-use super::words::{self, Word};
 use crate::{CultureKind, spelling_key};
 
 /// Alone these name a culture; beside another word they mostly do not ("western China", "San Antonio").
@@ -53,11 +53,11 @@ impl Table {
     /// Parses `name`, without following the user's aliases.
     pub fn read(&self, name: &str) -> ParsedName {
         if !self.by_exact_spelling.is_empty()
-            && let Some(&id) = self.by_exact_spelling.get(&spelling_key(&words::tidy(name)))
+            && let Some(&id) = self.by_exact_spelling.get(&spelling_key(&normalise::tidy(name)))
         {
             return ParsedName::Entry(id);
         }
-        let words = words::split(name);
+        let words = normalise::split(name);
         let (core, id) = self.core(&words);
         if let Some(id) = id.or_else(|| self.region(core)) {
             return ParsedName::Entry(id);
@@ -67,7 +67,7 @@ impl Table {
         }
         let mut compound = self.compound(core, self.longest);
         if words.is_empty() {
-            compound.key = words::tidy(name);
+            compound.key = normalise::tidy(name);
         }
         match self.by_compound.get(&compound.key).copied().or_else(|| self.restated(&compound)) {
             Some(id) => ParsedName::Entry(id),
@@ -79,13 +79,14 @@ impl Table {
     pub fn core<'a>(&self, mut words: &'a [Word]) -> (&'a [Word], Option<EntryId>) {
         loop {
             // A name may itself begin with filler: "people of colour communities".
-            let without_filler = words.split_last().filter(|(last, _)| words::is_filler(last)).map(|(_, rest)| rest);
+            let without_filler =
+                words.split_last().filter(|(last, _)| normalise::is_filler(last)).map(|(_, rest)| rest);
             for candidate in std::iter::once(words).chain(without_filler) {
                 if let Some(id) = self.spelled(candidate) {
                     return (candidate, Some(id));
                 }
             }
-            let Some(inner) = words::unwrap_once(words) else { return (words, None) };
+            let Some(inner) = normalise::unwrap_once(words) else { return (words, None) };
             words = inner;
         }
     }
@@ -109,7 +110,7 @@ impl Table {
         let (people, length) =
             self.part_at(words, 0, self.longest).filter(|it| self.kind(it.0) == CultureKind::EthnicGroup)?;
         let is_link =
-            |word: &&Word| words::is_filler(word) || matches!(word.text.as_str(), "of" | "the" | "and" | "tribe");
+            |word: &&Word| normalise::is_filler(word) || matches!(word.text.as_str(), "of" | "the" | "and" | "tribe");
         let homelands = Vec::from_iter(self.ancestors(&[people]).into_iter().filter(|&id| self.kind(id).is_place()));
         let is_homeland = |place: EntryId| {
             let mut regions = self.entry(people).parents.iter().filter(|&&id| self.kind(id).is_place());
@@ -161,9 +162,9 @@ impl Table {
                 None if HOUSEHOLDS.contains(&word.text.as_str())
                     && qualifiers.is_empty()
                     && self.ends_with_a_people(&known) => {}
-                None if words::is_filler(word) && words.get(at).is_some_and(words::is_preposition) => {}
+                None if normalise::is_filler(word) && words.get(at).is_some_and(normalise::is_preposition) => {}
                 None => {
-                    pieces.push(words::stem(&word.text));
+                    pieces.push(normalise::stem(&word.text));
                     qualifiers.push(word);
                 }
             }
@@ -177,14 +178,19 @@ impl Table {
             && !others.iter().any(|&id| self.kind(id).is_place())
             && !words
                 .iter()
-                .map(|word| words::stem(&word.text))
+                .map(|word| normalise::stem(&word.text))
                 .any(|stem| [NEGATIONS, CONJUNCTIONS, MIGRANTS].iter().any(|list| list.contains(&stem.as_str())))
         {
             pieces.rotate_right(1);
             pieces.pop();
         }
         let parents = self.parents_of_compound(&known, &qualifiers);
-        Compound { key: pieces.join(" "), known, parents, is_plain: qualifiers.into_iter().all(words::is_preposition) }
+        Compound {
+            key: pieces.join(" "),
+            known,
+            parents,
+            is_plain: qualifiers.into_iter().all(normalise::is_preposition),
+        }
     }
 
     fn ends_with_a_people(&self, known: &[EntryId]) -> bool {

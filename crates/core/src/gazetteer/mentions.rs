@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::normalise::{self, Word};
 use super::table::{EntryId, Table};
-use super::words::{self, Word};
 use crate::CultureKind;
 
 /// Spellings that are ordinary words unless they have a capital letter. Plurals count too.
@@ -16,7 +16,7 @@ const EVERYDAY_ROLES: &[&str] =
 
 impl Table {
     pub fn mentions(&self, text: &str) -> Vec<(Range<usize>, EntryId)> {
-        let words = words::split(text);
+        let words = normalise::split(text);
         let mut found = Vec::new();
         for phrase in words.chunk_by(|left, right| are_joined(text, left, right)) {
             let mut at = 0;
@@ -50,9 +50,9 @@ impl Table {
             CultureKind::Profession => false,
             CultureKind::Generation | CultureKind::SocialGroup => !EVERYDAY_ROLES.contains(&entry.name.as_str()),
             _ => {
-                let stem = words::stem(&word.text);
+                let stem = normalise::stem(&word.text);
                 written.starts_with(char::is_uppercase)
-                    || !ORDINARY_WORDS.split(' ').any(|ordinary| words::stem(ordinary) == stem)
+                    || !ORDINARY_WORDS.split(' ').any(|ordinary| normalise::stem(ordinary) == stem)
             }
         }
     }

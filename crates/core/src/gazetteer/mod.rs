@@ -4,11 +4,11 @@
 
 mod compound;
 mod mentions;
+mod normalise;
 mod rules;
 mod table;
 #[cfg(test)]
 mod tests;
-mod words;
 
 use std::fmt;
 use std::ops::Range;
@@ -55,7 +55,7 @@ impl Gazetteer {
 
     /// The known culture that `name` may be a misspelling of. It is only for suggestions.
     pub fn closest(&self, name: &str) -> Option<Culture> {
-        let name = words::join(self.table.core(&words::split(name)).0);
+        let name = normalise::join(self.table.core(&normalise::split(name)).0);
         let similarity = |(spelling, &id): (&String, _)| (strsim::normalized_damerau_levenshtein(&name, spelling), id);
         let alike = self.table.by_spelling.iter().map(similarity).filter(|alike: &(f64, EntryId)| alike.0 >= 0.8);
         let cultures = alike.map(|(similarity, id)| (similarity, &self.table.entry(self.table.current(id)).culture));
@@ -63,7 +63,7 @@ impl Gazetteer {
     }
 
     /// Every culture that `culture` lies within, nearest first: for "rural China", China, East Asia and Asia.
-    pub fn lineage(&self, culture: &Culture) -> Vec<Culture> {
+    pub fn ancestors(&self, culture: &Culture) -> Vec<Culture> {
         self.above(culture).cloned().collect()
     }
 
@@ -91,7 +91,7 @@ impl Gazetteer {
 
     /// Whether `name` is a demonym or a people's name, such as "Haitian" and not "Haiti".
     pub fn is_adjective(&self, name: &str) -> bool {
-        self.table.adjectives.contains(&words::join(&words::split(name)))
+        self.table.adjectives.contains(&normalise::join(&normalise::split(name)))
     }
 
     /// Whether `culture` is `ancestor` or lies within it.
@@ -130,7 +130,7 @@ impl Table {
         match self.read(name) {
             ParsedName::Entry(id) => self.entry(self.current(id)).culture.clone(),
             ParsedName::Compound(compound) => {
-                Culture { key: CultureKey(compound.key), name: words::tidy(name), kind: CultureKind::Unknown }
+                Culture { key: CultureKey(compound.key), name: normalise::tidy(name), kind: CultureKind::Unknown }
             }
         }
     }

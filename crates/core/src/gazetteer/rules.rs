@@ -1,8 +1,8 @@
 //! Applies a user's aliases and forbidden merges to a table.
 
 use super::compound::ParsedName;
+use super::normalise;
 use super::table::{EntryId, Table};
-use super::words;
 use crate::{Culture, CultureKey, CultureKind, spelling_key};
 
 /// A user's correction to the gazetteer.
@@ -43,7 +43,7 @@ impl Table {
         let mut separations = Vec::new();
         for (index, rule) in rules.iter().enumerate() {
             let (NameRule::Alias { name, of: other } | NameRule::Apart { name, from: other }) = rule;
-            if words::split(name).is_empty() || words::split(other).is_empty() {
+            if normalise::split(name).is_empty() || normalise::split(other).is_empty() {
                 return fail(index, "a rule needs two names, and one is blank; fill it in".to_owned());
             }
             match rule {
@@ -90,7 +90,7 @@ impl Table {
 
     /// The stem of `name` without filler, which it shares with its plural.
     fn root(&self, name: &str) -> String {
-        words::stem(&words::join(self.core(&words::split(name)).0))
+        normalise::stem(&normalise::join(self.core(&normalise::split(name)).0))
     }
 
     fn separate(&mut self, name: &str, from: &str) {
@@ -132,7 +132,7 @@ impl Table {
         let id = self.push_sibling(name, format!("={root}"), old);
         self.bind(name, id);
         for (spelling, owner) in &mut self.by_spelling {
-            if *owner == old && words::stem(spelling) == root {
+            if *owner == old && normalise::stem(spelling) == root {
                 *owner = id;
             }
         }
@@ -145,17 +145,17 @@ impl Table {
     }
 
     fn bind(&mut self, name: &str, id: EntryId) {
-        let words = words::split(name);
+        let words = normalise::split(name);
         let (core, _) = self.core(&words);
-        self.by_stem.insert(words::stem(&words::join(core)), id);
+        self.by_stem.insert(normalise::stem(&normalise::join(core)), id);
         self.add_spelling(core, id);
     }
 }
 
 fn exact_spelling(name: &str) -> String {
-    spelling_key(&words::tidy(name))
+    spelling_key(&normalise::tidy(name))
 }
 
 fn unknown(name: &str, key: String) -> Culture {
-    Culture { key: CultureKey(key), name: words::tidy(name), kind: CultureKind::Unknown }
+    Culture { key: CultureKey(key), name: normalise::tidy(name), kind: CultureKind::Unknown }
 }

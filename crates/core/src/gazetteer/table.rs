@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::words::{self, Word};
+use super::normalise::{self, Word};
 use crate::{Culture, CultureKey, CultureKind};
 
 pub(super) const BUILTIN: &str = include_str!("../../../../config/gazetteer.tsv");
@@ -90,20 +90,22 @@ impl Table {
         for row in &rows {
             let find = |parent| ids.get(parent).copied().ok_or_else(|| format!("{}: no parent {parent:?}", row.name));
             let parents = row.parents.iter().map(find).collect::<Result<_, _>>()?;
-            let key = CultureKey(words::join(&words::split(row.name)));
+            let key = CultureKey(normalise::join(&normalise::split(row.name)));
             let id = table.push(Culture { key, name: row.name.to_owned(), kind: row.kind }, parents, row.language);
             for spelling in row.spellings() {
-                table.add_spelling(&words::split(spelling), id);
+                table.add_spelling(&normalise::split(spelling), id);
             }
             let names = if row.kind == CultureKind::EthnicGroup { 0 } else { 1 + row.other_names.len() };
-            table.adjectives.extend(row.spellings().skip(names).map(|spelling| words::join(&words::split(spelling))));
+            table
+                .adjectives
+                .extend(row.spellings().skip(names).map(|spelling| normalise::join(&normalise::split(spelling))));
             for spelling in row.countable_spellings() {
-                table.by_stem.insert(words::stem(&words::join(&words::split(spelling))), id);
+                table.by_stem.insert(normalise::stem(&normalise::join(&normalise::split(spelling))), id);
             }
         }
         for row in &rows {
             for spelling in row.spellings() {
-                table.add_compound(&words::split(spelling), ids[row.name]);
+                table.add_compound(&normalise::split(spelling), ids[row.name]);
             }
         }
         Ok(table)
@@ -118,12 +120,12 @@ impl Table {
 
     pub fn add_spelling(&mut self, spelling: &[Word], id: EntryId) {
         self.longest = self.longest.max(spelling.len());
-        self.by_spelling.insert(words::join(spelling), id);
+        self.by_spelling.insert(normalise::join(spelling), id);
     }
 
     /// Indexes a name by its parts, but only if it narrows its own ancestor: "South America" is not "South US".
     fn add_compound(&mut self, spelling: &[Word], id: EntryId) {
-        if spelling.len() < 2 || spelling.last().is_some_and(words::is_filler) {
+        if spelling.len() < 2 || spelling.last().is_some_and(normalise::is_filler) {
             return;
         }
         let compound = self.compound(spelling, spelling.len() - 1);
@@ -158,8 +160,8 @@ impl Table {
         if words.len() > self.longest {
             return None;
         }
-        let phrase = words::join(words);
-        self.by_spelling.get(&phrase).or_else(|| self.by_stem.get(&words::stem(&phrase))).copied()
+        let phrase = normalise::join(words);
+        self.by_spelling.get(&phrase).or_else(|| self.by_stem.get(&normalise::stem(&phrase))).copied()
     }
 
     /// `start` and everything above it, nearest first.

@@ -168,7 +168,7 @@ impl<'a> TurtleWriter<'a> {
     fn culture(&mut self, culture: &Culture) -> io::Result<NamedNode> {
         let node = self.node("culture", culture.key.as_str());
         if self.introduce(&node, "Culture", &culture.name)? {
-            let (gazetteer, above) = (self.gazetteer, self.gazetteer.lineage(culture));
+            let (gazetteer, above) = (self.gazetteer, self.gazetteer.ancestors(culture));
             let is_further =
                 |wide: &Culture| above.iter().any(|near| near.key != wide.key && gazetteer.is_within(near, &wide.key));
             self.describe(&node, [value(fw("kind"), culture.kind.to_string())])?;

@@ -1,7 +1,7 @@
 //! A list with one name a line, as people type it or paste it from a chat or a document.
 
 use crate::InputError;
-use crate::fields::unquoted;
+use crate::csv_fields::unquoted;
 use crate::source::{Line, Source, is_filler};
 
 const BULLETS: [char; 7] = ['-', '*', '+', '•', '·', '–', '◦'];

@@ -21,7 +21,7 @@ use crate::reply::hint::Hint;
 use crate::scheduler::jobs::Jobs;
 use crate::scheduler::source::Outcome;
 
-const MOST_IN_FLIGHT: usize = 4096;
+const MAX_IN_FLIGHT: usize = 4096;
 const SPARE_FILES: u64 = 96;
 /// The first request goes alone, to learn the limits and what the service objects to, unless it takes this long.
 pub const WARM_UP: Duration = Duration::from_secs(2);
@@ -47,7 +47,8 @@ pub struct Direct {
     finished: Vec<Finished>,
 }
 
-/// Starts the model in this process, or the client of its service. Limits that replies announce are passed to `rate_limit`.
+/// Starts the model in this process, or the client of its service. Limits that replies announce are passed to
+/// `rate_limit`.
 pub fn start_transport(model: &Model, rate_limit: Arc<RateLimit>, control: &Control) -> Result<Box<dyn Transport>> {
     Ok(match &model.location {
         Location::InProcess(source) => Box::new(Embedded::start(source, control)?),
@@ -61,7 +62,7 @@ pub fn concurrency_for(model: &Model) -> ConcurrencyLimit {
     if model.in_process() {
         return ConcurrencyLimit::fixed(model.concurrency.unwrap_or(Embedded::CONCURRENCY));
     }
-    let wanted = model.concurrency.unwrap_or(MOST_IN_FLIGHT) as u64;
+    let wanted = model.concurrency.unwrap_or(MAX_IN_FLIGHT) as u64;
     let files = rlimit::increase_nofile_limit(wanted.saturating_add(SPARE_FILES)).unwrap_or(u64::MAX);
     let most = wanted.min(files.saturating_sub(SPARE_FILES)).max(1) as usize;
     if model.concurrency.is_some() {
@@ -216,7 +217,7 @@ impl Backend for Direct {
     fn next_job(&mut self, _: &RequestLedger<'_>, jobs: &mut Jobs) -> Result<Option<Job>> {
         let now = Instant::now();
         if !self.is_probing(jobs) {
-            return Ok(jobs.next(now, MOST_IN_FLIGHT));
+            return Ok(jobs.next(now, MAX_IN_FLIGHT));
         }
         // Probes alternate, since either the old requests or the new ones could be the trouble.
         Ok(match self.health.take_probe(now) {

@@ -42,10 +42,10 @@ impl Transport for Embedded {
         let generation = Generation {
             messages: request.messages(),
             shape: Some((*request.shape).clone()),
-            temperature: request.form.sampling.temperature as f32,
+            temperature: request.prefix.sampling.temperature as f32,
             max_tokens,
             seed: request.key().short(),
-            probabilities: request.form.sampling.logprobs,
+            probabilities: request.prefix.sampling.logprobs,
         };
         if let Err(mpsc::SendError((handle, _))) = self.queue.send((handle, generation)) {
             handle.finish(Err(Fault::new(FaultKind::Fatal(Hint::RunAgain), "the model has stopped")));

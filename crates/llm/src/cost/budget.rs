@@ -14,7 +14,7 @@ use crate::model::Model;
 
 const DEFAULT_MAX_COST: f64 = 5.0;
 /// However costly consolidation looks, the crawl may use the rest.
-const MOST_HELD_BACK: f64 = 0.4;
+const MAX_HELD_BACK: f64 = 0.4;
 
 /// Why a job stopped early. It resumes once the cause is lifted.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -165,7 +165,7 @@ impl Budget {
                 });
             }
         }
-        let committed = store.exposure()?;
+        let committed = store.committed_spend()?;
         Ok(Self { price, max_cost, max_requests, committed, held_back: ReservedSpend::default(), unbounded })
     }
 
@@ -174,8 +174,8 @@ impl Budget {
     }
 
     pub fn hold_back(&mut self, wanted: ReservedSpend) {
-        let most_cost = Usd::from_dollars(self.max_cost.unwrap_or_default().dollars() * MOST_HELD_BACK);
-        let most_requests = (self.max_requests.unwrap_or_default() as f64 * MOST_HELD_BACK) as i64;
+        let most_cost = Usd::from_dollars(self.max_cost.unwrap_or_default().dollars() * MAX_HELD_BACK);
+        let most_requests = (self.max_requests.unwrap_or_default() as f64 * MAX_HELD_BACK) as i64;
         self.held_back =
             ReservedSpend { cost: wanted.cost.min(most_cost), requests: wanted.requests.min(most_requests) };
     }

@@ -13,7 +13,7 @@ use crate::model::Model;
 /// Where no limit is given: a reply in five seconds, 64 at a time.
 const ASSUMED_LATENCY: Duration = Duration::from_secs(5);
 const ASSUMED_CONCURRENCY: usize = 64;
-const ASSUMED_LOCAL_TOKENS_A_SECOND: f64 = 20.0;
+const ASSUMED_LOCAL_TOKENS_PER_SECOND: f64 = 20.0;
 /// For the question, which unlike the prompt's fixed part is read each time.
 const ASSUMED_LOCAL_READING: Duration = Duration::from_millis(1500);
 
@@ -61,7 +61,7 @@ impl Workload {
         let crowded = concurrency.map_or(0.0, |at_once| ASSUMED_LATENCY.as_secs_f64() / at_once as f64);
         let seconds = match model.in_process() {
             true => {
-                output_tokens as f64 / ASSUMED_LOCAL_TOKENS_A_SECOND
+                output_tokens as f64 / ASSUMED_LOCAL_TOKENS_PER_SECOND
                     + requests as f64 * ASSUMED_LOCAL_READING.as_secs_f64()
             }
             false => requests as f64 * paced.max(crowded),

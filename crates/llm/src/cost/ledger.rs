@@ -23,7 +23,7 @@ use crate::request::params::ApiParams;
 use crate::scheduler::source::Outcome;
 
 /// The shortest prompt that a service caches.
-const LEAST_CACHED: u64 = 1024;
+const MIN_CACHED: u64 = 1024;
 /// New requests that can never work, before a stage that has had no answer gives up.
 const MAX_PERMANENT_FAILURES: u32 = 12;
 
@@ -88,7 +88,7 @@ pub struct RequestLedger<'a> {
     pub output_limit: OutputTokenLimit,
     /// The most output that the model has billed past an output token limit.
     most_output: u64,
-    forms: HashMap<Digest, SetupId>,
+    setup_ids: HashMap<Digest, SetupId>,
     /// The most input tokens billed for each setup, which bounds its fixed part.
     most_input: HashMap<SetupId, u64>,
     /// For each request that has failed, whether it was refused.
@@ -111,7 +111,7 @@ impl<'a> RequestLedger<'a> {
             params: model.params(),
             output_limit: OutputTokenLimit::new(),
             most_output: store.note(&overrun_note(model))?.unwrap_or(0),
-            forms: HashMap::new(),
+            setup_ids: HashMap::new(),
             most_input: HashMap::new(),
             failures: store.failures()?,
             write_error: Account::default(),
@@ -131,11 +131,11 @@ impl<'a> RequestLedger<'a> {
     }
 
     pub fn job(&mut self, id: u64, request: Request, key: Digest) -> Result<Job> {
-        let setup = match self.forms.get(&request.form.digest) {
+        let setup = match self.setup_ids.get(&request.prefix.digest) {
             Some(&setup) => setup,
-            None => request.form.register(&self.model.name, self.store)?,
+            None => request.prefix.register(&self.model.name, self.store)?,
         };
-        self.forms.insert(request.form.digest, setup);
+        self.setup_ids.insert(request.prefix.digest, setup);
         Ok(Job {
             id,
             request: Arc::new(request),
@@ -149,18 +149,18 @@ impl<'a> RequestLedger<'a> {
 
     /// Before the limit is raised.
     pub fn usual_max_tokens(&self, request: &Request) -> u32 {
-        self.model.max_output_tokens.unwrap_or(request.allowance)
+        self.model.max_output_tokens.unwrap_or(request.max_tokens)
     }
 
     /// Reserves the worst case of one attempt, or names the cap that is in the way.
     pub fn reserve(&mut self, job: &Job, batched: bool) -> Result<Terms, Stop> {
         let request = &job.request;
-        let grown = request.allowance.max(self.output_limit.shared()).max(job.max_tokens.unwrap_or(0));
+        let grown = request.max_tokens.max(self.output_limit.shared()).max(job.max_tokens.unwrap_or(0));
         let max_tokens = self.model.max_output_tokens.unwrap_or(grown);
         let billed = self.most_input.get(&job.setup).map(|billed| billed + request.question.len() as u64);
         let input = billed.unwrap_or_else(|| request.input_bound());
         // Bytes overstate tokens by far more than a write to the prompt cache adds.
-        let cache_written = billed.filter(|&input| input >= LEAST_CACHED).unwrap_or(0);
+        let cache_written = billed.filter(|&input| input >= MIN_CACHED).unwrap_or(0);
         let price = self.budget.price.unwrap_or(Price::FREE).halved_if(batched);
         let reserved = price.of(Usage {
             input,
@@ -401,7 +401,7 @@ impl<'a> RequestLedger<'a> {
     /// Runs `work` and writes the accounts with it, so that the two survive or fail together.
     pub fn commit<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         let store = self.store;
-        store.durably(|| {
+        store.durable_transaction(|| {
             let value = work(self)?;
             let change = mem::take(&mut self.write_error);
             if change != Account::default() {

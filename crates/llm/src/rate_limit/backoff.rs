@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-const MOST_FAILURES: u32 = 5;
+const MAX_FAILURES: u32 = 5;
 /// A refusal by the limiter costs nothing and says nothing about the request, so it gets more.
-const MOST_REFUSALS: u32 = 20;
+const MAX_REFUSALS: u32 = 20;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(20);
 
@@ -18,13 +18,13 @@ impl Backoff {
     /// Counts an attempt that failed, and gives the wait before the next if there is to be one.
     pub fn failed(&mut self) -> Option<Duration> {
         self.failures += 1;
-        (self.failures < MOST_FAILURES).then(|| backoff(f64::from(self.failures - 1)))
+        (self.failures < MAX_FAILURES).then(|| backoff(f64::from(self.failures - 1)))
     }
 
     /// The same for one that a rate limit refused. Together the waits outlast a limit by the minute.
     pub fn refused(&mut self) -> Option<Duration> {
         self.refusals += 1;
-        (self.refusals < MOST_REFUSALS).then(|| backoff(f64::from(self.refusals - 1) / 2.0))
+        (self.refusals < MAX_REFUSALS).then(|| backoff(f64::from(self.refusals - 1) / 2.0))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 const SPAN: Duration = Duration::from_secs(2);
-const LEAST_ATTEMPTS: u32 = 20;
+const MIN_ATTEMPTS: u32 = 20;
 /// A second a request. Below that, the waits that the service asks for do the pacing.
 const SLOWEST: f64 = 1.0;
 /// Spans to let pass after slowing down has been seen not to help.
@@ -41,7 +41,7 @@ impl Throttle {
     pub fn spacing(&mut self, now: Instant) -> Duration {
         let elapsed = now.duration_since(self.since);
         // A share of refusals needs enough attempts behind it, but their absence does not.
-        if elapsed >= SPAN && self.sent >= if self.refused == 0 { 1 } else { LEAST_ATTEMPTS } {
+        if elapsed >= SPAN && self.sent >= if self.refused == 0 { 1 } else { MIN_ATTEMPTS } {
             self.adjust(elapsed.as_secs_f64());
             (self.since, self.sent, self.refused) = (now, 0, 0);
         }

@@ -10,11 +10,11 @@ use crate::reply::completion::{Lenient, Payload, parse_reply};
 use crate::reply::label::{MAX_VALUE_BYTES, find, unopened};
 
 /// Rounding can leave a certain token's logarithm a little above zero.
-const MOST_LOGPROB: f64 = 1e-3;
+const MAX_LOGPROB: f64 = 1e-3;
 
 /// What one reply says.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Reading {
+pub struct LabelAnswer {
     /// The label that it gives, by its place among the labels.
     pub label: usize,
     /// `None` when the reply has no token probabilities that can be used. Take votes then.
@@ -50,12 +50,12 @@ impl Confidence {
 }
 
 /// Reads which of `labels`, in lower case, the reply in `body` gives as its `field`. `None` if it gives none of them.
-pub fn read_label(body: &str, field: &str, labels: &[&str]) -> Option<Reading> {
+pub fn read_label(body: &str, field: &str, labels: &[&str]) -> Option<LabelAnswer> {
     read_synonym(body, field, &[labels])
 }
 
 /// The same where each of `sets` has one word for each label. A label's words add up.
-pub fn read_synonym(body: &str, field: &str, sets: &[&[&str]]) -> Option<Reading> {
+pub fn read_synonym(body: &str, field: &str, sets: &[&[&str]]) -> Option<LabelAnswer> {
     let (labels, count) = (&sets.concat(), sets.first()?.len());
     let Payload::Text(text) = parse_reply(body).payload else { return None };
     let given = find(&text, field, labels).into_iter().next()??;
@@ -71,7 +71,7 @@ pub fn read_synonym(body: &str, field: &str, sets: &[&[&str]]) -> Option<Reading
         let weights = sums.map(|weight| if weight > 0.0 { weight } else { unlisted }).collect();
         Confidence::from_weights(weights, Basis::TokenProbabilities)
     });
-    Some(Reading { label: given.label % count, confidence })
+    Some(LabelAnswer { label: given.label % count, confidence })
 }
 
 struct Token {
@@ -191,6 +191,6 @@ impl Reported {
     fn spelling(&self) -> Candidate {
         // Some servers give tokens as their vocabulary writes them, with marks for a space and a line break.
         let text = self.token.replace(['\u{120}', '\u{2581}'], " ").replace('\u{10a}', "\n");
-        Candidate { text, probability: self.logprob.0.filter(|&logprob| logprob <= MOST_LOGPROB).map(f64::exp) }
+        Candidate { text, probability: self.logprob.0.filter(|&logprob| logprob <= MAX_LOGPROB).map(f64::exp) }
     }
 }

@@ -3,7 +3,7 @@
 use folkways_core::Basis;
 use folkways_inference::Shape;
 
-use super::confidence::{Confidence, Reading, read_synonym};
+use super::confidence::{Confidence, LabelAnswer, read_synonym};
 use super::label::find;
 use crate::request::{PromptPrefix, answer_text};
 use crate::session::ReplyState;
@@ -27,14 +27,14 @@ impl Labels {
 
     /// Reads a stored reply.
     pub fn read(&self, body: &str) -> Option<Sample> {
-        Some(Sample { reading: read_synonym(body, self.field, self.words)?, text: answer_text(body) })
+        Some(Sample { parsed: read_synonym(body, self.field, self.words)?, text: answer_text(body) })
     }
 }
 
 /// One reply that gives a label.
 #[derive(Debug, Clone)]
 pub struct Sample {
-    pub reading: Reading,
+    pub parsed: LabelAnswer,
     pub text: String,
 }
 
@@ -78,7 +78,7 @@ impl Poll {
     pub fn samples_needed(&self, expects_votes: bool) -> u32 {
         let needs_votes = match self.samples.first() {
             None | Some(ReplyState::Pending) => expects_votes && self.voting == Voting::Always,
-            Some(ReplyState::Usable(Sample { reading: Reading { label, confidence: None }, .. })) => {
+            Some(ReplyState::Usable(Sample { parsed: LabelAnswer { label, confidence: None }, .. })) => {
                 self.voting == Voting::Always || self.voting == Voting::After(*label)
             }
             Some(_) => false,
@@ -96,8 +96,8 @@ impl Poll {
 
     /// Votes count once all are in, and only if most can be read.
     pub fn confidence(&self) -> Option<Confidence> {
-        self.first()?.reading.confidence.clone().or_else(|| {
-            let votes = Vec::from_iter(self.usable().map(|sample| sample.reading.label));
+        self.first()?.parsed.confidence.clone().or_else(|| {
+            let votes = Vec::from_iter(self.usable().map(|sample| sample.parsed.label));
             let has_quorum = self.samples.iter().all(ReplyState::is_final) && votes.len() * 2 > self.samples.len();
             Confidence::from_votes(votes, self.labels).filter(|_| has_quorum)
         })
@@ -112,9 +112,9 @@ impl Poll {
             return ReplyState::SetAside;
         }
         let verdict = self.confidence().and_then(|confidence| {
-            let of = |sample: &Sample| confidence.of(sample.reading.label);
+            let of = |sample: &Sample| confidence.of(sample.parsed.label);
             let best = self.usable().min_by(|a, b| of(b).total_cmp(&of(a)))?;
-            let (label, text) = (best.reading.label, best.text.clone());
+            let (label, text) = (best.parsed.label, best.text.clone());
             Some(Verdict { label, confidence: of(best), basis: confidence.basis, text })
         });
         verdict.map_or(ReplyState::Unusable, ReplyState::Usable)
@@ -130,7 +130,7 @@ mod tests {
     use super::*;
 
     fn vote(label: usize) -> ReplyState<Sample> {
-        ReplyState::Usable(Sample { reading: Reading { label, confidence: None }, text: String::new() })
+        ReplyState::Usable(Sample { parsed: LabelAnswer { label, confidence: None }, text: String::new() })
     }
 
     fn poll(samples: &[ReplyState<Sample>]) -> Poll {

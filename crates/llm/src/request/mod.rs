@@ -69,7 +69,7 @@ impl PromptPrefix {
 
 #[derive(Debug, Clone)]
 pub struct Request {
-    pub form: Arc<PromptPrefix>,
+    pub prefix: Arc<PromptPrefix>,
     /// The prompt's last message.
     pub question: String,
     /// Tells repeated samples of one question apart.
@@ -77,17 +77,17 @@ pub struct Request {
     /// A record of one field, after which the schema is named.
     pub shape: Arc<Shape>,
     /// The output tokens that a full answer can need. More would cost throughput under a token limit.
-    pub allowance: u32,
+    pub max_tokens: u32,
 }
 
 impl Request {
     pub fn key(&self) -> Digest {
-        self.form.key(&self.question, self.sample)
+        self.prefix.key(&self.question, self.sample)
     }
 
     pub(crate) fn messages(&self) -> Vec<Message> {
         let question = Message { role: Role::User, content: self.question.clone() };
-        self.form.messages.iter().cloned().chain([question]).collect()
+        self.prefix.messages.iter().cloned().chain([question]).collect()
     }
 
     pub(crate) fn schema_name(&self) -> &'static str {
@@ -98,12 +98,12 @@ impl Request {
     }
 
     pub fn bytes(&self) -> usize {
-        self.form.bytes() + self.question.len()
+        self.prefix.bytes() + self.question.len()
     }
 
     /// No tokenizer makes more tokens than there are bytes.
     pub(crate) fn input_bound(&self) -> u64 {
-        (self.bytes() + to_json(&self.shape).len()) as u64 + FRAMING_TOKENS * (self.form.messages.len() as u64 + 2)
+        (self.bytes() + to_json(&self.shape).len()) as u64 + FRAMING_TOKENS * (self.prefix.messages.len() as u64 + 2)
     }
 
     /// What it counts for against a limit on tokens.

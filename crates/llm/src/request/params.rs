@@ -149,7 +149,7 @@ impl ApiParams {
     }
 
     pub fn body<'a>(self, model: &'a Model, request: &'a Request, max_tokens: u32) -> ChatBody<'a> {
-        let sampling = &request.form.sampling;
+        let sampling = &request.prefix.sampling;
         let json_schema = NamedSchema { name: request.schema_name(), strict: true, schema: &request.shape };
         let logprobs = sampling.logprobs && !self.refuses_probabilities;
         ChatBody {
@@ -166,7 +166,7 @@ impl ApiParams {
             },
             logprobs: logprobs.then_some(true),
             top_logprobs: logprobs.then_some(TOP_LOGPROBS),
-            extra: &request.form.body,
+            extra: &request.prefix.body,
         }
     }
 

@@ -11,7 +11,7 @@ use crate::cost::ledger::RequestLedger;
 use crate::request::Request;
 
 /// Stored outcomes to hand over before the client looks at anything else.
-const STORED_AT_A_TIME: usize = 2000;
+const STORED_PER_BATCH: usize = 2000;
 const REPORT_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Clone)]
@@ -85,7 +85,7 @@ impl<'a, A: RequestSource> CachedSource<'a, A> {
             for (id, outcome) in outcomes {
                 self.asker.take(self.tags.remove(&id).expect("a job has one outcome"), outcome)?;
             }
-            let enough = taken + STORED_AT_A_TIME;
+            let enough = taken + STORED_PER_BATCH;
             while !jobs.is_source_exhausted
                 && !self.asker.has_given_up()
                 && jobs.unsent.len() < wanted

@@ -7,7 +7,7 @@ use folkways_core::{Culture, CultureKind, Digest, Gazetteer, Result, concept_key
 use serde::Serialize;
 
 use crate::matching::neighbours::Search;
-use crate::matching::{Clustering, Meaning, Pool, embed};
+use crate::matching::{Clustering, Encoders, Pool, embed};
 
 /// Claims are compared across cultures in a sample of this size.
 pub const SAMPLE: usize = 8000;
@@ -15,9 +15,9 @@ const NEIGHBOURS: usize = 8;
 /// The cosine similarity from which two cultures' claims count as the same.
 const SAME_CLAIM_COSINE: f32 = 0.7;
 /// Two cultures must share this many claims, and at least 1 / `ONE_IN` of the smaller one's.
-const LEAST_SHARED: usize = 3;
+const MIN_SHARED: usize = 3;
 const ONE_IN: usize = 3;
-const MOST_HINTS: usize = 10;
+const MAX_HINTS: usize = 10;
 
 /// A culture that may be another one under a second name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -37,7 +37,7 @@ pub fn hints(
     pools: &[Pool<'_>],
     clusterings: &[Clustering],
     gazetteer: &Gazetteer,
-    meaning: Option<&mut dyn Meaning>,
+    encoders: Option<&mut dyn Encoders>,
 ) -> Result<Vec<AliasHint>> {
     let cultures = Vec::from_iter(pools.iter().map(|pool| gazetteer.resolve(pool.culture)));
     let is_unknown =
@@ -50,8 +50,8 @@ pub fn hints(
         shared_percent,
     };
 
-    let mut shares = match meaning {
-        Some(meaning) => shares(pools, clusterings, &cultures, gazetteer, meaning)?,
+    let mut shares = match encoders {
+        Some(encoders) => shares(pools, clusterings, &cultures, gazetteer, encoders)?,
         None => Vec::new(),
     };
     // Neighbouring cultures share many customs, so overlap alone is not enough.
@@ -62,13 +62,13 @@ pub fn hints(
     for (a, b, percent) in shares {
         let (name, other) = if is_unknown[b] && !is_unknown[a] { (b, a) } else { (a, b) };
         // One row for each name and no cycles, so that all rows can be pasted at once.
-        if hints.len() < MOST_HINTS && !named.contains(&other) && named.insert(name) {
+        if hints.len() < MAX_HINTS && !named.contains(&other) && named.insert(name) {
             hints.push(hint(name, Some(pools[other].culture.into()), Some(percent)));
         }
     }
     let mut unknown = Vec::from_iter((0..pools.len()).filter(|at| is_unknown[*at] && !named.contains(at)));
     unknown.sort_by_key(|&at| Reverse(claims(at)));
-    for at in unknown.into_iter().take(MOST_HINTS) {
+    for at in unknown.into_iter().take(MAX_HINTS) {
         let name = pools[at].culture;
         let locates = |other: &&Pool<'_>| other.culture.strip_prefix(name).is_some_and(|rest| rest.starts_with(" ("));
         let located = pools.iter().find(locates).map(|other| other.culture.to_owned());
@@ -83,9 +83,9 @@ fn shares(
     clusterings: &[Clustering],
     cultures: &[Culture],
     gazetteer: &Gazetteer,
-    meaning: &mut dyn Meaning,
+    encoders: &mut dyn Encoders,
 ) -> Result<Vec<(usize, usize, usize)>> {
-    let large = Vec::from_iter((0..pools.len()).filter(|&at| clusterings[at].groups.len() >= LEAST_SHARED));
+    let large = Vec::from_iter((0..pools.len()).filter(|&at| clusterings[at].groups.len() >= MIN_SHARED));
     if large.len() < 2 {
         return Ok(Vec::new());
     }
@@ -95,10 +95,11 @@ fn shares(
     // Whole concepts are drawn, so that two cultures' samples are about the same things.
     sample.sort_by_cached_key(|(_, statement)| Digest::of([concept_key(statement.concept)]));
     sample.truncate(SAMPLE);
-    let vectors = embed(&Vec::from_iter(sample.iter().map(|&(at, it)| (it, &cultures[at].key))), gazetteer, meaning)?;
+    let embeddings =
+        embed(&Vec::from_iter(sample.iter().map(|&(at, it)| (it, &cultures[at].key))), gazetteer, encoders)?;
     let all = Vec::from_iter(0..sample.len());
     let links =
-        Search { vectors: vectors.view(), count: NEIGHBOURS, floor: SAME_CLAIM_COSINE }.links(&[(&all, &all)])?;
+        Search { embeddings: embeddings.view(), count: NEIGHBOURS, floor: SAME_CLAIM_COSINE }.links(&[(&all, &all)])?;
 
     let mut shared = BTreeMap::<(usize, usize), BTreeSet<usize>>::new();
     for (own, other) in links.into_iter().flat_map(|link| [(link.a, link.b), (link.b, link.a)]) {
@@ -107,6 +108,6 @@ fn shares(
     let mut sizes = vec![0; pools.len()];
     sample.iter().for_each(|&(at, _)| sizes[at] += 1);
     let rank = |at: usize| (clusterings[at].groups.len(), at);
-    shared.retain(|&(a, b), own| rank(a) < rank(b) && own.len() >= LEAST_SHARED && own.len() * ONE_IN >= sizes[a]);
+    shared.retain(|&(a, b), own| rank(a) < rank(b) && own.len() >= MIN_SHARED && own.len() * ONE_IN >= sizes[a]);
     Ok(shared.into_iter().map(|((a, b), own)| (a, b, 100 * own.len() / sizes[a])).collect())
 }

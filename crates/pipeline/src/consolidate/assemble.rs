@@ -3,23 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use folkways_core::{Assertion, Claim, Id, NameBook, Result};
+use folkways_core::{Assertion, Claim, Id, NameResolver, Result};
 use folkways_store::{RecipeId, Store, StoredClaim};
 use rayon::prelude::*;
 
 use super::concepts;
 use super::evidence::{Evidence, RowsOf};
 use super::labels::Labels;
-use super::prior::{OldClaim, Prior};
-use super::support::Support;
-use super::wording::medoid_of;
+use super::previous_claims::{OldClaim, PreviousClaims};
+use super::summaries::medoid_of;
+use super::supporting_models::SupportingModels;
 use crate::matching::{Clustering, Group, Pool, State, Wording};
 
 pub struct Assembly<'a> {
     pub evidence: &'a Evidence,
     pub concepts: &'a Labels,
-    pub names: &'a NameBook,
-    pub prior: &'a Prior,
+    pub names: &'a NameResolver,
+    pub previous: &'a PreviousClaims,
     /// The recipes for a claim that is fully judged, and for one that still awaits the LLM's reply.
     pub settled: RecipeId,
     pub provisional: RecipeId,
@@ -68,7 +68,7 @@ impl<'a> Assembly<'a> {
             draft.rows.iter().map(|&at| (self.concepts.of(rows[at].concept), rows[at].freq)).collect()
         };
         let (assigned, (concepts, order)) = rayon::join(
-            || self.prior.assign_ids(drafts.iter().map(member_ids)),
+            || self.previous.assign_ids(drafts.iter().map(member_ids)),
             || {
                 let concepts = concepts::of_claims(drafts.iter().map(labels).collect(), self.concepts, self.names);
                 let key = |at: usize| {
@@ -86,7 +86,7 @@ impl<'a> Assembly<'a> {
             },
         );
 
-        let (support, found) = (Support::load(store)?, store.found_in_conversations()?);
+        let (support, found) = (SupportingModels::load(store)?, store.found_in_conversations()?);
         let names = |at: usize| concepts[at].iter().map(|&label| &self.concepts.all[label].name);
         let conflicts = |draft: &Draft<'_>| {
             let mut ids = Vec::from_iter(draft.conflicts.iter().map(|&other| assigned.ids[other]));
@@ -113,7 +113,7 @@ impl<'a> Assembly<'a> {
             let assertion =
                 Assertion { concept: concepts[0].clone(), culture: draft.culture.into(), text: draft.text.into() };
             let cluster = Vec::from_iter(draft.rows.iter().map(|&row| self.evidence.member(row)));
-            let born = cluster.iter().map(|member| self.prior.born(member.id)).collect();
+            let born = cluster.iter().map(|member| self.previous.born(member.id)).collect();
             let claim = Claim::new(assigned.ids[at], assertion, conflicts(draft), cluster, models(draft));
             let claim = Claim { concepts, from_conversations: from_conversations(draft), ..claim };
             StoredClaim { claim, born, written: draft.written, recipe: draft.recipe }
@@ -123,10 +123,10 @@ impl<'a> Assembly<'a> {
             // Scores belong to a sentence, so after a split they are copied to the claim that has it.
             let mut verifications = BTreeMap::<Id, Vec<_>>::new();
             for &(old, part) in &assigned.split {
-                verifications.entry(part).or_default().extend(store.dossier(old)?);
+                verifications.entry(part).or_default().extend(store.verification_record(old)?);
             }
             store.update_claims(&kept, claim, &assigned.retired, &support.models())?;
-            store.carry_verifications(verifications)
+            store.inherit_verifications(verifications)
         })?;
         Ok(order.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).count())
     }
@@ -138,7 +138,7 @@ impl<'a> Assembly<'a> {
         let has_them = |old: &&OldClaim| {
             old.members.iter().map(|it| (it.id, it.freq)).eq(rows.iter().map(|&at| (all[at].id, all[at].freq)))
         };
-        let old = self.prior.holder(all[rows[0]].id).map(|at| &self.prior.claims[at]).filter(has_them);
+        let old = self.previous.holder(all[rows[0]].id).map(|at| &self.previous.claims[at]).filter(has_them);
         let (text, written) = match (&group.wording, old) {
             (Wording::Chosen(Some(summary)), _) if group.statements.len() > 1 => (summary.as_str(), true),
             (_, Some(old)) if !old.row.written => (old.row.assertion.text.as_str(), false),

@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use folkways_core::NameBook;
+use folkways_core::NameResolver;
 
 use super::labels::Labels;
 
 /// Two names must share this many claims, and also half of the rarer name's and a third of the commoner name's. Only
 /// claims with several members count.
-const LEAST_SHARED: usize = 2;
+const MIN_SHARED: usize = 2;
 const OF_THE_RARER: usize = 2;
 const OF_THE_COMMONER: usize = 3;
 /// A claim with more concept names than this is weak evidence that any two of them are synonyms.
-const MOST_NAMES: usize = 16;
+const MAX_NAMES: usize = 16;
 
 /// `claims` has each member's label and frequency. Returns each claim's labels, the main one first.
-pub fn of_claims(mut claims: Vec<Vec<(usize, u64)>>, labels: &Labels, names: &NameBook) -> Vec<Vec<usize>> {
+pub fn of_claims(mut claims: Vec<Vec<(usize, u64)>>, labels: &Labels, names: &NameResolver) -> Vec<Vec<usize>> {
     let rank = |at: usize| {
         let label = &labels.all[at];
         (label.is_seed, label.freq, Reverse(label.name.len()), Reverse(at))
@@ -26,13 +26,13 @@ pub fn of_claims(mut claims: Vec<Vec<(usize, u64)>>, labels: &Labels, names: &Na
         sum_by_label(members);
         for &(label, _) in &*members {
             claims_of[label] += 1;
-            let higher = members.iter().filter(|other| members.len() <= MOST_NAMES && rank(other.0) > rank(label));
+            let higher = members.iter().filter(|other| members.len() <= MAX_NAMES && rank(other.0) > rank(label));
             higher.for_each(|other| *shared.entry((label, other.0)).or_default() += 1);
         }
     }
     shared.retain(|&(label, other), &mut count| {
         let (fewer, more) = (claims_of[label].min(claims_of[other]), claims_of[label].max(claims_of[other]));
-        let is_enough = count >= LEAST_SHARED && count * OF_THE_RARER >= fewer && count * OF_THE_COMMONER >= more;
+        let is_enough = count >= MIN_SHARED && count * OF_THE_RARER >= fewer && count * OF_THE_COMMONER >= more;
         is_enough && !labels.all[label].is_seed
     });
     let mut shared = Vec::from_iter(shared);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 
-use folkways_core::{Assertion, Control, Error, Id, Member, QuickMap, Result, spelling_key};
+use folkways_core::{Assertion, Control, Error, FastMap, Id, Member, Result, spelling_key};
 use folkways_store::Store;
 use rayon::prelude::*;
 
@@ -37,10 +37,10 @@ impl Evidence {
         let mut names = Vec::from_iter(spelled.iter().flat_map(|names| names.values().cloned()));
         names.sort_unstable();
         names.dedup();
-        let (mut rows, mut places) = (Vec::<Row>::new(), QuickMap::<Id, usize>::default());
+        let (mut rows, mut places) = (Vec::<Row>::new(), FastMap::<Id, usize>::default());
         for (store, spelled) in stores.iter().zip(spelled) {
             let place = |(id, name): (_, String)| (id, names.partition_point(|other| *other < name));
-            let place_of = QuickMap::from_iter(spelled.into_iter().map(place));
+            let place_of = FastMap::from_iter(spelled.into_iter().map(place));
             store.each_raw_row(|concept, culture, text, freq| {
                 let (Some(&concept), Some(&culture)) = (place_of.get(&concept), place_of.get(&culture)) else {
                     return Err(Error::storage("the store lacks a name of a raw assertion. Restore it from a copy"));

@@ -15,7 +15,7 @@ use crate::matching::{Clustering, Judge, LocalModels, Matcher, Pool, State, Word
 /// With more new statements than this, only a sample is embedded.
 const SAMPLE: usize = 8000;
 /// A sampled culture keeps at least this many statements, or it would seem to have too few neighbours.
-const LEAST_A_POOL: usize = 500;
+const MIN_PER_POOL: usize = 500;
 
 impl Consolidation {
     /// The LLM workload for statements that are yet to be crawled.
@@ -71,7 +71,7 @@ fn sample<'a>(due: &[(&'a Pool<'a>, &Clustering)], share: f64) -> (Vec<(&'a Pool
     let (mut sample, mut accumulated) = ((Vec::new(), Vec::new()), 0.5);
     for (pool, clustering) in due {
         let size = clustering.groups.len();
-        let taken = ((size as f64 * share).ceil() as usize).max(LEAST_A_POOL).min(size);
+        let taken = ((size as f64 * share).ceil() as usize).max(MIN_PER_POOL).min(size);
         let probability = (share * size as f64 / taken as f64).min(1.0);
         accumulated += probability;
         if accumulated >= 1.0 {

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use folkways_core::{Control, NameBook, Result, Unit, one_line};
+use folkways_core::{Control, NameResolver, Result, Unit, one_line};
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
 use super::ward::ward;
-use crate::matching::Meaning;
+use crate::matching::Encoders;
 
 pub struct Label {
     pub name: String,
@@ -33,14 +33,14 @@ impl Labels {
     }
 
     /// Uses only the gazetteer. Embeddings put North and South Korea closer than "Dutch" and "Netherlands".
-    pub fn cultures(evidence: &Evidence, names: &NameBook) -> Self {
+    pub fn cultures(evidence: &Evidence, names: &NameResolver) -> Self {
         let groups = gather(evidence, evidence.spellings(|row| row.culture), |name| names.gazetteer.resolve(name).key);
         let label = |group: Spellings| (names.gazetteer.resolve(canonical(evidence, &group)).name, false, group);
         Self::new(evidence, groups.into_values().map(label))
     }
 
     /// Uses only spelling and the user's aliases. Embeddings put "grandmother" beside "grandfather".
-    pub fn concepts(evidence: &Evidence, names: &NameBook, seeds: &BTreeSet<String>) -> Self {
+    pub fn concepts(evidence: &Evidence, names: &NameResolver, seeds: &BTreeSet<String>) -> Self {
         let seeds: HashMap<_, _> = seeds.iter().rev().map(|seed| (names.concept_key(seed), seed.as_str())).collect();
         let label = |(key, group): (String, Spellings)| {
             let seed = seeds.get(&key).copied();
@@ -55,16 +55,16 @@ impl Labels {
         label: &str,
         evidence: &Evidence,
         spellings: Spellings,
-        meaning: &mut dyn Meaning,
+        encoders: &mut dyn Encoders,
         control: &Control,
     ) -> Result<Self> {
         let _task = control.begin(label, 1, Unit::Items);
-        let vectors = meaning.vectors(&Vec::from_iter(spellings.iter().map(|it| evidence.names[it.0].as_str())))?;
+        let embeddings = encoders.embed(&Vec::from_iter(spellings.iter().map(|it| evidence.names[it.0].as_str())))?;
         let label = |group: Vec<usize>| {
             let group = Vec::from_iter(group.into_iter().map(|at| spellings[at]));
             (canonical(evidence, &group).to_owned(), false, group)
         };
-        Ok(Self::new(evidence, ward(vectors.view(), control)?.into_iter().map(label)))
+        Ok(Self::new(evidence, ward(embeddings.view(), control)?.into_iter().map(label)))
     }
 
     fn new(evidence: &Evidence, groups: impl Iterator<Item = (String, bool, Spellings)>) -> Self {

@@ -3,16 +3,16 @@
 mod aliases;
 mod assemble;
 mod concepts;
+mod consolidation;
 mod evidence;
 mod forecast;
 mod labels;
-mod pipeline;
-mod prior;
+mod previous_claims;
 mod recipe;
 mod reuse;
-mod support;
+pub mod summaries;
+mod supporting_models;
 mod ward;
-pub mod wording;
 
 pub use aliases::AliasHint;
-pub use pipeline::{ConsolidateReport, Consolidation};
+pub use consolidation::{ConsolidateReport, Consolidation};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use folkways_core::{Digest, words};
+use folkways_core::{Digest, english};
 
 use crate::matching::weights;
 
@@ -18,7 +18,7 @@ pub enum Grouping {
     #[strum(serialize = "judge local")]
     Local,
     #[strum(serialize = "judge none")]
-    Vectors,
+    Embeddings,
     #[strum(serialize = "method mango")]
     Ward,
 }
@@ -48,7 +48,7 @@ impl Recipe {
     pub fn new(grouping: Grouping, has_summaries: bool, chat: Option<(&str, Digest)>, embedder: &str) -> Self {
         let short = |digest: Digest| format!("{:08x}", digest.short() >> 32);
         let chat = chat.map(|(model, prompt)| (model.to_owned(), short(prompt)));
-        let tables = short(Digest::of([weights::SOURCE, words::SOURCE]));
+        let tables = short(Digest::of([weights::SOURCE, english::SOURCE]));
         Self { grouping, has_summaries, chat, embedder: embedder.into(), rules: RULES, tables }
     }
 
@@ -81,9 +81,9 @@ impl Recipe {
             Grouping::Chat if !self.has_same_llm(old) => Reuse::Nothing,
             Grouping::Chat if has_same_candidates => Reuse::All,
             Grouping::Chat => Reuse::Members,
-            Grouping::Local | Grouping::Vectors if has_same_candidates && self.tables == old.tables => Reuse::All,
+            Grouping::Local | Grouping::Embeddings if has_same_candidates && self.tables == old.tables => Reuse::All,
             // Ward linkage is not incremental.
-            Grouping::Local | Grouping::Vectors | Grouping::Ward => Reuse::Nothing,
+            Grouping::Local | Grouping::Embeddings | Grouping::Ward => Reuse::Nothing,
         }
     }
 
@@ -121,7 +121,7 @@ mod tests {
 
     #[test]
     fn a_description_reads_back() {
-        for recipe in [by("a, model (b)", ""), Recipe::new(Grouping::Vectors, false, None, "small")] {
+        for recipe in [by("a, model (b)", ""), Recipe::new(Grouping::Embeddings, false, None, "small")] {
             assert_eq!(Recipe::parse(&format!("{PROVISIONAL}{recipe}")), Some(recipe));
         }
         assert_eq!(Recipe::parse("the clusters of claims.jsonl"), None);

@@ -4,18 +4,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use folkways_core::{Id, QuickMap, Result};
+use folkways_core::{FastMap, Id, Result};
 use folkways_store::{RecipeId, Store};
 
 use super::evidence::{Evidence, RowsOf};
-use super::prior::{OldClaim, Prior};
+use super::previous_claims::{OldClaim, PreviousClaims};
 use super::recipe::{Grouping, PROVISIONAL, Recipe, Reuse};
 use crate::matching::{Clustering, Group, State, Wording};
 
 /// One dataset's claims, and how much can be reused from each of its recipes.
 pub struct Earlier {
-    pub prior: Prior,
-    recipes: QuickMap<RecipeId, Kept>,
+    pub previous: PreviousClaims,
+    recipes: FastMap<RecipeId, Kept>,
     /// Some of the claims are from an earlier version of Folkways.
     pub is_outdated: bool,
 }
@@ -30,7 +30,7 @@ struct Kept {
 
 impl Earlier {
     pub fn load(store: &Store, now: &Recipe) -> Result<Self> {
-        let (prior, mut recipes, mut is_outdated) = (Prior::load(store)?, QuickMap::default(), false);
+        let (previous, mut recipes, mut is_outdated) = (PreviousClaims::load(store)?, FastMap::default(), false);
         for (id, description) in store.recipes()? {
             let Some(old) = Recipe::parse(&description) else { continue };
             let most = if description.starts_with(PROVISIONAL) { Reuse::Members } else { Reuse::All };
@@ -43,14 +43,14 @@ impl Earlier {
                     is_summarised_by_judge,
                 },
             );
-            is_outdated |= old.is_outdated() && prior.claims.iter().any(|claim| claim.row.recipe == id);
+            is_outdated |= old.is_outdated() && previous.claims.iter().any(|claim| claim.row.recipe == id);
         }
-        Ok(Self { prior, recipes, is_outdated })
+        Ok(Self { previous, recipes, is_outdated })
     }
 
     fn holder(&self, member: Id) -> Option<usize> {
-        let is_usable = |&at: &usize| self.kept(&self.prior.claims[at]).is_some();
-        self.prior.holder(member).filter(is_usable)
+        let is_usable = |&at: &usize| self.kept(&self.previous.claims[at]).is_some();
+        self.previous.holder(member).filter(is_usable)
     }
 
     fn kept(&self, claim: &OldClaim) -> Option<Kept> {
@@ -68,7 +68,7 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
         placed.extend(place.map(|place| (place, statement)));
     }
     placed.sort_unstable();
-    let old = |(dataset, claim): (usize, usize)| &datasets[dataset].prior.claims[claim];
+    let old = |(dataset, claim): (usize, usize)| &datasets[dataset].previous.claims[claim];
     // Claims from another dataset, or from a culture that an alias merged into this one, have not been compared with
     // the rest.
     let origin = |place: (usize, usize)| (place.0, old(place).row.assertion.culture.as_str());
@@ -87,8 +87,10 @@ pub fn clustering(datasets: &[Earlier], evidence: &Evidence, rows_of: &RowsOf) -
                 (!ids(at).any(|id| Some(id) == representative), Reverse(evidence.rows[rows_of[at][0]].freq))
             });
         }
-        let held =
-            statements.iter().flat_map(|&at| ids(at)).filter(|&id| datasets[place.0].prior.holder(id) == Some(place.1));
+        let held = statements
+            .iter()
+            .flat_map(|&at| ids(at))
+            .filter(|&id| datasets[place.0].previous.holder(id) == Some(place.1));
         let is_whole = held.count() == claim.members.len();
         let summary = claim.row.written.then(|| claim.row.assertion.text.clone());
         let wording = match summary {

@@ -13,17 +13,21 @@ const MAX_MATRIX_POINTS: usize = 10_000;
 const BLOCK: usize = 256;
 
 /// Groups of row numbers.
-pub fn ward(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
-    if vectors.nrows() <= MAX_MATRIX_POINTS { Ok(by_distance_matrix(vectors)) } else { by_centroids(vectors, control) }
+pub fn ward(embeddings: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
+    if embeddings.nrows() <= MAX_MATRIX_POINTS {
+        Ok(by_distance_matrix(embeddings))
+    } else {
+        by_centroids(embeddings, control)
+    }
 }
 
-fn squared_norms(vectors: ArrayView2<'_, f32>) -> Vec<f32> {
-    vectors.rows().into_iter().map(|row| row.dot(&row)).collect()
+fn squared_norms(embeddings: ArrayView2<'_, f32>) -> Vec<f32> {
+    embeddings.rows().into_iter().map(|row| row.dot(&row)).collect()
 }
 
-fn by_distance_matrix(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
-    let count = vectors.nrows();
-    let norms = squared_norms(vectors);
+fn by_distance_matrix(embeddings: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
+    let count = embeddings.nrows();
+    let norms = squared_norms(embeddings);
     let mut distances = vec![0.0; count * count.saturating_sub(1) / 2];
     let mut rest = &mut distances[..];
     let block = |start: usize| {
@@ -33,7 +37,7 @@ fn by_distance_matrix(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
         (start, end, part)
     };
     Vec::from_iter((0..count).step_by(BLOCK).map(block)).into_par_iter().for_each(|(start, end, part)| {
-        let products = vectors.slice(s![start..end, ..]).dot(&vectors.slice(s![start.., ..]).t());
+        let products = embeddings.slice(s![start..end, ..]).dot(&embeddings.slice(s![start.., ..]).t());
         let pairs = (start..end).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
         for (distance, (a, b)) in part.iter_mut().zip(pairs) {
             *distance = (norms[a] + norms[b] - 2.0 * products[[a - start, b - start]]).max(0.0).sqrt();
@@ -56,9 +60,9 @@ fn by_distance_matrix(vectors: ArrayView2<'_, f32>) -> Vec<Vec<usize>> {
 
 /// The same clusters in linear memory. Under Ward linkage, reciprocal nearest neighbours always merge and a merge
 /// brings no other cluster closer, so each pass merges all such pairs at once.
-fn by_centroids(vectors: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
-    let mut centroids = vectors.to_owned();
-    let mut members: Vec<Vec<usize>> = (0..vectors.nrows()).map(|row| vec![row]).collect();
+fn by_centroids(embeddings: ArrayView2<'_, f32>, control: &Control) -> Result<Vec<Vec<usize>>, Cancelled> {
+    let mut centroids = embeddings.to_owned();
+    let mut members: Vec<Vec<usize>> = (0..embeddings.nrows()).map(|row| vec![row]).collect();
     let mut nearest = vec![(f32::INFINITY, 0); members.len()];
     let mut live: Vec<usize> = (0..members.len()).collect();
     let mut stale = live.clone();
@@ -125,14 +129,14 @@ mod tests {
     fn centroids_give_the_clusters_that_the_table_does() {
         let mut random = Xoshiro256Plus::seed_from_u64(7);
         for count in [0, 1, 2, 9, 60, 600] {
-            let mut vectors = Array2::from_shape_fn((count, 6), |_| random.gen_range(-0.7..0.7));
+            let mut embeddings = Array2::from_shape_fn((count, 6), |_| random.gen_range(-0.7..0.7));
             if count > 3 {
-                let twin = vectors.row(0).to_owned();
-                (1..3).for_each(|row| vectors.row_mut(row).assign(&twin));
+                let twin = embeddings.row(0).to_owned();
+                (1..3).for_each(|row| embeddings.row_mut(row).assign(&twin));
             }
             assert_eq!(
-                by_centroids(vectors.view(), &Control::default()).unwrap(),
-                by_distance_matrix(vectors.view()),
+                by_centroids(embeddings.view(), &Control::default()).unwrap(),
+                by_distance_matrix(embeddings.view()),
                 "{count}"
             );
         }

@@ -1,6 +1,6 @@
 //! Tracks the concept-culture pairs that a crawl has seen. The counts do not depend on the order of replies.
 
-use super::frontier::{Named, QuickMap};
+use super::frontier::{FastMap, Named};
 
 /// Replaces the subject's index once a pair has been seen twice.
 const REPEATED: u32 = u32::MAX;
@@ -18,7 +18,7 @@ pub struct Yield {
 #[derive(Default)]
 pub struct Coverage {
     /// For each culture and concept: the one subject that mentioned the pair, or [`REPEATED`].
-    seen: Vec<QuickMap<Named, u32>>,
+    seen: Vec<FastMap<Named, u32>>,
     /// By subject, over all rounds.
     pub yields: Vec<Yield>,
     /// The statements that consolidation has yet to judge.
@@ -30,7 +30,7 @@ impl Coverage {
     pub fn add(&mut self, subject: usize, concept: Named, culture: Named, consolidated: bool) {
         let culture = culture.0 as usize;
         if self.seen.len() <= culture {
-            self.seen.resize_with(culture + 1, QuickMap::default);
+            self.seen.resize_with(culture + 1, FastMap::default);
         }
         self.yields[subject].mentions += 1;
         self.backlog += u64::from(!consolidated);
@@ -48,6 +48,6 @@ impl Coverage {
 
     /// How many concepts have been seen in a culture.
     pub fn of(&self, culture: Named) -> usize {
-        self.seen.get(culture.0 as usize).map_or(0, QuickMap::len)
+        self.seen.get(culture.0 as usize).map_or(0, FastMap::len)
     }
 }

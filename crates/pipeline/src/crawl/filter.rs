@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use folkways_core::text::words;
 use folkways_core::{
-    Assertion, Culture, CultureKey, Error, NameBook, Reason, Result, UserRule, one_line, spelling_key,
+    Assertion, Culture, CultureKey, Error, NameResolver, Reason, Result, UserRule, one_line, spelling_key,
 };
 use folkways_llm::{answer_text, items};
 use folkways_store::lineage::Completion;
@@ -47,7 +47,7 @@ pub struct PromptSettings {
 #[derive(Debug)]
 pub struct Filter {
     pub rules: Rules,
-    names: NameBook,
+    names: NameResolver,
     examples: Vec<BTreeSet<String>>,
     example_words: HashSet<String>,
     pub scope: Scope,
@@ -63,7 +63,7 @@ struct Item {
     original: Option<String>,
 }
 
-pub struct Reading {
+pub struct ParsedReply {
     pub mentions: Vec<Mention>,
     pub rejected: usize,
     pub readable: bool,
@@ -71,7 +71,7 @@ pub struct Reading {
 
 impl Filter {
     pub fn new(rules: Rules) -> Result<Self> {
-        let names = NameBook::new(rules.names.clone()).map_err(Error::input)?;
+        let names = NameResolver::new(rules.names.clone()).map_err(Error::input)?;
         let scope = Scope::new(&rules.only_cultures, &rules.exclude, &names);
         let examples: Vec<_> = rules.examples.iter().map(|example| word_set(example)).collect();
         let given = rules.only_cultures.iter().chain(&rules.odd_seeds).map(|name| names.gazetteer.resolve(name).key);
@@ -97,7 +97,7 @@ impl Filter {
     }
 
     /// Parses a reply and stores the result. `language` is the one that the question asked for.
-    pub fn read(&self, store: &Store, answer: &Answer, text: &str, language: Option<&str>) -> Result<Reading> {
+    pub fn read(&self, store: &Store, answer: &Answer, text: &str, language: Option<&str>) -> Result<ParsedReply> {
         let quoted = |text: &str| Assertion {
             concept: String::new(),
             culture: String::new(),
@@ -109,7 +109,7 @@ impl Filter {
         if !readable {
             rejected.push((quoted(text), Reason::Unreadable));
         }
-        let is_replayed = match store.note_completion(answer.reply, text)? {
+        let is_replayed = match store.record_completion(answer.reply, text)? {
             Completion::New => false,
             Completion::Replayed => true,
             Completion::Unnamed(misjudged) => {
@@ -146,7 +146,7 @@ impl Filter {
                 }
             }
         }
-        Ok(Reading { mentions: store.put_answer(answer, &kept, &rejected)?, rejected: rejected.len(), readable })
+        Ok(ParsedReply { mentions: store.put_answer(answer, &kept, &rejected)?, rejected: rejected.len(), readable })
     }
 
     fn parse_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
@@ -203,7 +203,7 @@ fn word_set(text: &str) -> BTreeSet<String> {
 }
 
 /// Parses again, under their original rules, the replies that another version of Folkways parsed.
-pub fn reread_outdated(store: &Store) -> Result<()> {
+pub fn reparse_outdated(store: &Store) -> Result<()> {
     reparse(store, &BTreeSet::new())
 }
 
@@ -218,7 +218,7 @@ fn reparse(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
             }
             let filter = Filter::new(rules)?;
             let current = filter.register(store)?;
-            for answer in store.answers_read_with(outdated)? {
+            for answer in store.answers_parsed_with(outdated)? {
                 filter.parse_stored(store, &Answer { filter: current, ..answer })?;
             }
             store.remove_filter(outdated)?;

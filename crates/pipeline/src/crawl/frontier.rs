@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-pub use folkways_core::QuickMap;
-use folkways_core::{CultureKind, Digest, NameBook, Result};
+pub use folkways_core::FastMap;
+use folkways_core::{CultureKind, Digest, NameResolver, Result};
 use folkways_store::{NameId, Store};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,10 +38,10 @@ pub struct Candidate {
 pub struct Frontier<'a> {
     side: Side,
     store: &'a Store,
-    names: &'a NameBook,
-    by_key: QuickMap<u64, Named>,
+    names: &'a NameResolver,
+    by_key: FastMap<u64, Named>,
     /// What each spelling names, and how often it was mentioned.
-    spellings: QuickMap<NameId, (Named, u32)>,
+    spellings: FastMap<NameId, (Named, u32)>,
     states: Vec<State>,
 }
 
@@ -49,17 +49,11 @@ impl<'a> Frontier<'a> {
     pub fn new(
         side: Side,
         store: &'a Store,
-        names: &'a NameBook,
+        names: &'a NameResolver,
         asked_before: impl IntoIterator<Item = NameId>,
     ) -> Result<Self> {
-        let mut frontier = Self {
-            side,
-            store,
-            names,
-            by_key: QuickMap::default(),
-            spellings: QuickMap::default(),
-            states: Vec::new(),
-        };
+        let mut frontier =
+            Self { side, store, names, by_key: FastMap::default(), spellings: FastMap::default(), states: Vec::new() };
         for spelling in asked_before {
             let named = frontier.named(&store.name(spelling)?);
             frontier.states[named.0 as usize].asked_as.get_or_insert(spelling);

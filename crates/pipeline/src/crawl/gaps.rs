@@ -8,7 +8,7 @@ mod grid;
 use std::collections::HashSet;
 
 use folkways_core::setting::{FILL_GAPS, MAX_SUBJECTS, PAIRS};
-use folkways_core::{Census, Control, Digest, Error, NameBook, Result, counted, to_json};
+use folkways_core::{ClaimCounts, Control, Digest, Error, NameResolver, Result, counted, to_json};
 use folkways_settings::{ClaimFilter, CrawlOptions, Lists};
 use folkways_store::Store;
 use grid::Grid;
@@ -43,7 +43,7 @@ impl Gaps {
         options: &CrawlOptions,
         lists: &Lists,
         filter: &Filter,
-        names: &NameBook,
+        names: &NameResolver,
         samples: u32,
         in_process: bool,
     ) -> Result<Self> {
@@ -67,13 +67,13 @@ impl Gaps {
     }
 
     /// Stores the plan, before anything is bought.
-    pub fn settle(&self, store: &Store, names: &NameBook, control: &Control) -> Result<()> {
+    pub fn settle(&self, store: &Store, names: &NameResolver, control: &Control) -> Result<()> {
         let before = self.stored(store)?.len();
         let plan = store.snapshot(|| self.plan(store, names))?;
         let cultures = HashSet::<_>::from_iter(plan.iter().map(|gap| &gap.culture)).len();
         let about = format!("{} in {}", counted(plan.len(), "gap"), counted(cultures, "culture"));
         if plan.len() > before {
-            store.durably(|| store.set_note(&self.note, &plan))?;
+            store.durable_transaction(|| store.set_note(&self.note, &plan))?;
         }
         control.notice(match plan.get(before) {
             Some(Gap { concept, culture }) => format!("filling {about}, such as \"{concept}\" in {culture}"),
@@ -85,10 +85,10 @@ impl Gaps {
     }
 
     /// The stored plan, cut or extended to the size that is wanted.
-    pub fn plan(&self, store: &Store, names: &NameBook) -> Result<Vec<Gap>> {
+    pub fn plan(&self, store: &Store, names: &NameResolver) -> Result<Vec<Gap>> {
         let mut plan = self.stored(store)?;
         if plan.len() < self.size {
-            let mut grid = Grid::new(&self.seeds, &census(store, names)?, self.is_narrowed, self.gain, self.seed);
+            let mut grid = Grid::new(&self.seeds, &claim_counts(store, names)?, self.is_narrowed, self.gain, self.seed);
             let mut answered = HashSet::new();
             store.each_answer(|answer, _| answered.extend(answer.concept.zip(answer.culture)))?;
             for (concept, culture) in answered {
@@ -107,14 +107,14 @@ impl Gaps {
 }
 
 /// The claims as the audit counts them, or the raw assertions while some are not consolidated.
-fn census<'a>(store: &Store, names: &'a NameBook) -> Result<Census<'a>> {
+fn claim_counts<'a>(store: &Store, names: &'a NameResolver) -> Result<ClaimCounts<'a>> {
     if !store.claims_are_outdated()? {
-        return store.census(names, |claim| ClaimFilter::default().admits(claim));
+        return store.claim_counts(names, |claim| ClaimFilter::default().admits(claim));
     }
-    let mut census = Census::new(names);
+    let mut claim_counts = ClaimCounts::new(names);
     store.each_occurrence(|assertion, freq| {
-        census.add(&assertion, freq);
+        claim_counts.add(&assertion, freq);
         Ok(())
     })?;
-    Ok(census)
+    Ok(claim_counts)
 }

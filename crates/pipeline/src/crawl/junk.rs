@@ -6,12 +6,12 @@ pub use cultures::groups_named;
 use folkways_core::Reason;
 use folkways_core::text::lowercase_words;
 
-const MOST_NAME_WORDS: usize = 8;
-const MOST_NAME_BYTES: usize = 200;
-const MOST_SUBJECT_WORDS: usize = 5;
-const MOST_BYTES_A_WORD: usize = 40;
+const MAX_NAME_WORDS: usize = 8;
+const MAX_NAME_BYTES: usize = 200;
+const MAX_SUBJECT_WORDS: usize = 5;
+const MAX_BYTES_PER_WORD: usize = 40;
 /// The fewest letters that make more than one word in an unspaced script: for ideographs and kana, and for alphabets.
-const LEAST_UNSPACED: [usize; 2] = [3, 8];
+const MIN_UNSPACED: [usize; 2] = [3, 8];
 
 /// A concept made of these alone is not worth a question.
 const EMPTY_CONCEPTS: &str = "a and aspect aspects behavior behaviour belief beliefs concept concepts cultural culture \
@@ -27,7 +27,7 @@ fn listed(list: &str, word: &str) -> bool {
 }
 
 fn is_no_name(name: &str) -> bool {
-    name.len() > MOST_NAME_BYTES || name.split(' ').count() > MOST_NAME_WORDS || !name.contains(char::is_alphabetic)
+    name.len() > MAX_NAME_BYTES || name.split(' ').count() > MAX_NAME_WORDS || !name.contains(char::is_alphabetic)
 }
 
 pub fn is_bad_concept(name: &str) -> bool {
@@ -37,7 +37,7 @@ pub fn is_bad_concept(name: &str) -> bool {
 /// Whether a name that passed the filter is also worth asking about.
 pub fn is_worth_asking(name: &str) -> bool {
     let words = lowercase_words(name);
-    words.len() <= MOST_SUBJECT_WORDS
+    words.len() <= MAX_SUBJECT_WORDS
         && name.chars().count() > 1
         && !name.contains(['{', '}', '[', ']', '<', '>', ':', '?', '=', '|', '_', '\\'])
         && !words.iter().all(|word| listed(EMPTY_CONCEPTS, word))
@@ -59,7 +59,7 @@ pub fn sentence_fault(text: &str, max_words: usize) -> Option<Reason> {
     {
         return Some(Reason::SeveralSentences);
     }
-    (words.len() > max_words || text.len() / MOST_BYTES_A_WORD > max_words).then_some(Reason::TooLong)
+    (words.len() > max_words || text.len() / MAX_BYTES_PER_WORD > max_words).then_some(Reason::TooLong)
 }
 
 /// Whether `text` has several words in a script that puts no spaces between them.
@@ -68,7 +68,7 @@ fn runs_words_together(text: &str) -> bool {
         |c: char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}');
     // Thai, Lao, Tibetan, Burmese and Khmer.
     let is_letter = |c: char| matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
-    text.matches(is_ideograph).count() >= LEAST_UNSPACED[0] || text.matches(is_letter).count() >= LEAST_UNSPACED[1]
+    text.matches(is_ideograph).count() >= MIN_UNSPACED[0] || text.matches(is_letter).count() >= MIN_UNSPACED[1]
 }
 
 /// Whether `word` ends a sentence. "St.", "Mrs." and "U.S." do not.

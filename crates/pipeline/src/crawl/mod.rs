@@ -7,35 +7,35 @@ mod coverage;
 mod filter;
 mod frontier;
 mod gaps;
-mod harvest;
 mod history;
 pub mod junk;
 mod prompts;
-mod recover;
+mod recover_templates;
+mod repeat;
 mod schedule;
 mod scope;
-mod script;
+mod state;
 mod subject;
 mod workload;
 
 use std::collections::BTreeSet;
 
 use filter::Filter;
-pub use filter::{PromptSettings, Rules, reread_outdated};
+pub use filter::{PromptSettings, Rules, reparse_outdated};
 use folkways_core::setting::{ASSERTIONS_PER_REQUEST, FILL_GAPS, MAX_SUBJECTS, SAMPLES};
-use folkways_core::{Control, Error, NameBook, Result, within};
+use folkways_core::{Control, Error, NameResolver, Result, within};
 use folkways_llm::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic};
 use folkways_settings::{Settings, Strategy};
 use folkways_store::{ReservedSpend, Store};
 use gaps::Gaps;
-use harvest::{Harvest, Wave};
 pub use prompts::usual_temperature;
 use prompts::{Prompts, Wording, read_translation};
-pub use recover::{PastWords, recover_prompts};
+pub use recover_templates::{PastRequest, recover_prompts};
+pub use repeat::Questions;
+use repeat::{CrawlConfig, Entry, RepeatPlan};
 use schedule::Schedule;
-pub use script::Questions;
-use script::{CrawlConfig, Entry, Script};
 use serde::Serialize;
+use state::{CrawlState, Wave};
 use subject::Seeds;
 
 const ROUNDS: u32 = 2;
@@ -48,9 +48,9 @@ const SAMPLE_SIZE: (u32, u32) = (1, 2);
 /// familiar concepts, and invents words when it is asked about a culture or about its own last answer.
 const SAMPLE_SEEDS: (usize, usize) = (56, 12);
 const SAMPLE_FOLLOWED: usize = 8;
-const MOST_SAMPLES: u32 = 10_000;
-const MOST_ASSERTIONS: u32 = 100;
-const MOST_REQUESTS_A_ROUND: u64 = 100_000_000;
+const MAX_SAMPLES: u32 = 10_000;
+const MAX_ASSERTIONS: u32 = 100;
+const MAX_REQUESTS_PER_ROUND: u64 = 100_000_000;
 /// The `samples` of the last crawl from seeds.
 pub const SAMPLES_NOTE: &str = "samples";
 
@@ -60,7 +60,7 @@ pub type Reserve<'a> = &'a dyn Fn(u64) -> ReservedSpend;
 /// A crawl whose settings and files are checked.
 pub struct Crawl {
     pub model: Model,
-    names: NameBook,
+    names: NameResolver,
     seeds: Seeds,
     /// With `fill_gaps`, what stands in for the seeds.
     gaps: Option<Gaps>,
@@ -68,7 +68,7 @@ pub struct Crawl {
     /// The first reads what this crawl words itself, and the others what it repeats.
     filters: Vec<Filter>,
     /// An earlier crawl's questions, which come first. Only a refresh has any.
-    script: Script,
+    repeat_plan: RepeatPlan,
     pub strategy: Strategy,
     pub rounds: u32,
     pub samples: u32,
@@ -82,7 +82,7 @@ pub struct Crawl {
 /// Where some subjects come from.
 #[derive(Clone, Copy)]
 enum Stage<'a> {
-    Scripted {
+    Repeated {
         round: u32,
         entries: &'a [Entry],
     },
@@ -94,7 +94,7 @@ enum Stage<'a> {
 impl Stage<'_> {
     fn round(self) -> u32 {
         match self {
-            Self::Scripted { round, .. } | Self::Following(round) => round,
+            Self::Repeated { round, .. } | Self::Following(round) => round,
             Self::Seeds => 1,
         }
     }
@@ -128,12 +128,12 @@ pub struct CrawlReport {
 }
 
 impl Crawl {
-    pub fn check(settings: &Settings, names: &NameBook) -> Result<Self> {
+    pub fn check(settings: &Settings, names: &NameResolver) -> Result<Self> {
         Self::check_with(settings, names, None)
     }
 
     /// `repeated` describes the crawl that this one repeats. It stands in for the defaults.
-    fn check_with(settings: &Settings, names: &NameBook, repeated: Option<&CrawlConfig>) -> Result<Self> {
+    fn check_with(settings: &Settings, names: &NameResolver, repeated: Option<&CrawlConfig>) -> Result<Self> {
         let options = &settings.crawl;
         let earlier = repeated.and_then(|repeated| repeated.rules.as_ref());
         let model = Model::check(&settings.crawler, settings)?;
@@ -160,12 +160,12 @@ impl Crawl {
         };
         let samples = repeated.and_then(|repeated| repeated.samples).unwrap_or(samples);
         let usual = earlier.map_or(PromptSettings { seed: 0, count, own_language: false }, |rules| rules.manner);
-        let samples = within(SAMPLES, options.samples.map_or(samples, Into::into), 1, MOST_SAMPLES)?;
+        let samples = within(SAMPLES, options.samples.map_or(samples, Into::into), 1, MAX_SAMPLES)?;
         let count = within(
             ASSERTIONS_PER_REQUEST,
             options.assertions_per_request.map_or(usual.count, Into::into),
             1,
-            MOST_ASSERTIONS,
+            MAX_ASSERTIONS,
         )?;
         let max_words = options.max_words.map_or(earlier.map_or(MAX_WORDS, |rules| rules.max_words), Into::into);
         let (seed, own_language) =
@@ -214,7 +214,7 @@ impl Crawl {
             model,
             prompts,
             filters: vec![filter],
-            script: Script::default(),
+            repeat_plan: RepeatPlan::default(),
             samples,
             is_sample,
         })
@@ -238,20 +238,20 @@ impl Crawl {
         }
         let mut client = LlmClient::open(store, &self.model, caps, control)?;
         // Resuming looks up every name. Outside a snapshot, each look-up would take and drop a lock on the file.
-        let mut harvest = store.snapshot(|| Harvest::new(self, store, Some(filters)))?;
+        let mut state = store.snapshot(|| CrawlState::new(self, store, Some(filters)))?;
         let (mut subjects, mut reused) = (Vec::new(), 0);
         for stage in self.stages() {
             if client.stop().is_some() {
                 break;
             }
-            let mut schedule = match (store.snapshot(|| self.begin(stage, &mut harvest))?, stage) {
+            let mut schedule = match (store.snapshot(|| self.begin(stage, &mut state))?, stage) {
                 (Some(schedule), _) => schedule,
                 (None, Stage::Following(_)) => break,
                 (None, _) => continue,
             };
-            subjects.resize(subjects.len().max(harvest.round as usize), 0);
-            subjects[harvest.round as usize - 1] += harvest.subjects.len();
-            self.translate(&mut harvest, |requests| {
+            subjects.resize(subjects.len().max(state.round as usize), 0);
+            subjects[state.round as usize - 1] += state.subjects.len();
+            self.translate(&mut state, |requests| {
                 client.ask_all("Translating the question", requests.into_iter())?.into_iter().map(translation).collect()
             })?;
             for wave in 1.. {
@@ -259,25 +259,25 @@ impl Crawl {
                 if client.stop().is_some() {
                     break;
                 }
-                let (drawn, draws) = store.snapshot(|| harvest.next_wave(&mut schedule))?;
+                let (drawn, draws) = store.snapshot(|| state.next_wave(&mut schedule))?;
                 if drawn == 0 {
                     break;
                 }
                 reused += (drawn - draws.len()) as u64;
                 let wave = if wave > 1 { format!(", wave {wave}") } else { String::new() };
-                let label = format!("Round {} of {}{wave}", harvest.round, self.rounds);
+                let label = format!("Round {} of {}{wave}", state.round, self.rounds);
                 let total = draws.len() as u64;
                 client.ask(
                     &label,
                     total,
-                    &mut Wave { harvest: &mut harvest, draws: draws.into_iter(), filters, reserve },
+                    &mut Wave { state: &mut state, draws: draws.into_iter(), filters, reserve },
                 )?;
             }
         }
         let (traffic, stopped) = client.close();
-        let failure = harvest.failure().filter(|_| reused == 0);
+        let failure = state.failure().filter(|_| reused == 0);
         let reused = reused + traffic.reused;
-        let Harvest { kept, rejected, unreadable, .. } = harvest;
+        let CrawlState { kept, rejected, unreadable, .. } = state;
         let (model, is_sample) = (self.model.name.clone(), self.is_sample);
         Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, failure })
     }
@@ -288,9 +288,9 @@ impl Crawl {
     }
 
     fn stages(&self) -> impl Iterator<Item = Stage<'_>> {
-        let following = (self.script.rounds_asked.max(1)..self.rounds).map(|last| Stage::Following(last + 1));
-        let own = std::iter::once(Stage::Seeds).chain(following).take_while(|_| self.script.share.is_none());
-        self.script.stages().chain(own)
+        let following = (self.repeat_plan.rounds_asked.max(1)..self.rounds).map(|last| Stage::Following(last + 1));
+        let own = std::iter::once(Stage::Seeds).chain(following).take_while(|_| self.repeat_plan.share.is_none());
+        self.repeat_plan.stages().chain(own)
     }
 
     fn most_subjects(&self, round: u32) -> usize {
@@ -298,16 +298,16 @@ impl Crawl {
     }
 
     /// `None` when there is nothing to ask about.
-    fn begin<'a>(&self, stage: Stage<'a>, harvest: &mut Harvest<'a>) -> Result<Option<Schedule>> {
-        harvest.begin(stage)?;
+    fn begin<'a>(&self, stage: Stage<'a>, state: &mut CrawlState<'a>) -> Result<Option<Schedule>> {
+        state.begin(stage)?;
         let schedule = match stage {
-            Stage::Scripted { entries, .. } => Schedule::given(entries.iter().map(|entry| entry.samples).collect()),
-            _ => Schedule::new(self.strategy, self.samples, &harvest.subjects),
+            Stage::Repeated { entries, .. } => Schedule::given(entries.iter().map(|entry| entry.samples).collect()),
+            _ => Schedule::new(self.strategy, self.samples, &state.subjects),
         };
-        if schedule.left() > MOST_REQUESTS_A_ROUND {
+        if schedule.left() > MAX_REQUESTS_PER_ROUND {
             return Err(Error::input(format!(
-                "round {} would make {} requests, and the limit is {MOST_REQUESTS_A_ROUND}. Lower {SAMPLES} or {MAX_SUBJECTS}",
-                harvest.round,
+                "round {} would make {} requests, and the limit is {MAX_REQUESTS_PER_ROUND}. Lower {SAMPLES} or {MAX_SUBJECTS}",
+                state.round,
                 schedule.left()
             )));
         }
@@ -317,15 +317,15 @@ impl Crawl {
     /// Gets the instruction in each language that the round needs. One that `ask` has no answer for stays in English.
     fn translate<'a>(
         &'a self,
-        harvest: &mut Harvest<'a>,
+        state: &mut CrawlState<'a>,
         ask: impl FnOnce(Vec<Request>) -> Result<Vec<Option<String>>>,
     ) -> Result<()> {
         let needed: BTreeSet<_> =
-            harvest.unworded().filter_map(|subject| self.prompts.translation_needed(subject)).collect();
+            state.unworded().filter_map(|subject| self.prompts.translation_needed(subject)).collect();
         let replies = ask(needed.iter().filter_map(|&needed| self.prompts.translation_request(needed)).collect())?;
         let translated =
             needed.into_iter().zip(replies).filter_map(|(needed, reply)| Some((needed, read_translation(&reply?)?)));
-        harvest.translations.extend(translated);
+        state.translations.extend(translated);
         Ok(())
     }
 }

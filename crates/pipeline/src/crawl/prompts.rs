@@ -12,20 +12,20 @@ use folkways_store::Purpose;
 use serde::{Deserialize, Serialize};
 
 use super::filter::Rules;
-use super::script::Words;
+use super::repeat::PastPrompt;
 use super::subject::Subject;
 
-const EXAMPLES_A_PROMPT: usize = 5;
+const EXAMPLES_PER_PROMPT: usize = 5;
 /// Few, so that a service can cache each prompt prefix. The embedded LLM must prefill each, so it gets only one.
 const EXAMPLE_SETS: usize = 4;
-const SCOPE_NAMES_A_PROMPT: usize = 24;
+const SCOPE_NAMES_PER_PROMPT: usize = 24;
 /// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
-const TOKENS_AROUND_A_SENTENCE: u32 = 35;
-const TOKENS_A_WORD: u32 = 2;
+const TOKENS_AROUND_PER_SENTENCE: u32 = 35;
+const TOKENS_PER_WORD: u32 = 2;
 /// The schema's limit on a name. A name that is cut off at it should fail the filter.
 const NAME_CHARS: usize = 80;
 /// The schema's limit for each word. A sentence that is cut off at it should fail the filter as too long.
-const CHARS_A_WORD: usize = 9;
+const CHARS_PER_WORD: usize = 9;
 
 pub struct Wording<'a> {
     pub prompts: PromptSource<'a>,
@@ -40,7 +40,7 @@ pub struct Wording<'a> {
 #[derive(Debug)]
 struct Prompt {
     /// One prefix for each set of few-shot examples.
-    forms: Vec<Arc<PromptPrefix>>,
+    prefixes: Vec<Arc<PromptPrefix>>,
     /// The lines before the subject's.
     instruction: String,
     subject: String,
@@ -65,7 +65,7 @@ pub struct Prompts {
 #[derive(Debug)]
 struct OwnLanguage {
     addition: String,
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     question: String,
     gazetteer: Gazetteer,
 }
@@ -83,11 +83,11 @@ impl Prompts {
         let (path, text) = DefaultFile::EXAMPLES.read(wording.prompts)?;
         let rows: Vec<Assertion> = parse_assertions(&path, &text)?.into_iter().map(|row| row.assertion).collect();
         let mut pool = in_order_shown(&rows, wording.seed);
-        pool.truncate(EXAMPLES_A_PROMPT * if model.in_process() { 1 } else { EXAMPLE_SETS });
+        pool.truncate(EXAMPLES_PER_PROMPT * if model.in_process() { 1 } else { EXAMPLE_SETS });
         let render = |set: &[&[Assertion]]| {
             Vec::from_iter(set.iter().map(|assertions| to_json(&Example { assertions }))).join("\n")
         };
-        let sets: Vec<String> = pool.chunks_exact(EXAMPLES_A_PROMPT.min(pool.len())).map(render).collect();
+        let sets: Vec<String> = pool.chunks_exact(EXAMPLES_PER_PROMPT.min(pool.len())).map(render).collect();
 
         let temperature = usual_temperature(model.in_process());
         let count = wording.count.to_string();
@@ -97,11 +97,11 @@ impl Prompts {
             let question = fill(&question, &[("count", &count)]);
             let first_name = needed.iter().filter_map(|name| question.find(&format!("{{{name}}}"))).min().unwrap_or(0);
             let (instruction, subject) = question.split_at(question[..first_name].rfind('\n').map_or(0, |at| at + 1));
-            let form = |set: &String| {
+            let prefix = |set: &String| {
                 PromptPrefix::new(model, Purpose::Crawl, fill(&fixed, &[("examples", set)]), temperature)
             };
             Ok(Prompt {
-                forms: sets.iter().map(form).collect(),
+                prefixes: sets.iter().map(prefix).collect(),
                 instruction: instruction.trim().into(),
                 subject: subject.into(),
             })
@@ -111,7 +111,7 @@ impl Prompts {
                 Template::load(DefaultFile::TRANSLATE_PROMPT, wording.prompts, &[], &["text", "language"], &[])?;
             Ok(OwnLanguage {
                 addition: Template::addition(DefaultFile::OWN_LANGUAGE_PROMPT, wording.prompts, "language")?,
-                form: PromptPrefix::new(model, Purpose::Translate, template.fixed, 0.0),
+                prefix: PromptPrefix::new(model, Purpose::Translate, template.fixed, 0.0),
                 question: template.question,
                 gazetteer: gazetteer.clone(),
             })
@@ -168,19 +168,32 @@ impl Prompts {
             (None, false) => self.shape.clone(),
             (pinned, with_original) => shape(pinned, with_original, self.count, self.max_words),
         };
-        let form = prompt.forms[sample as usize % prompt.forms.len()].clone();
-        Request { form, question, sample, shape, allowance: allowance(language.is_some(), self.count, self.max_words) }
+        let prefix = prompt.prefixes[sample as usize % prompt.prefixes.len()].clone();
+        Request {
+            prefix,
+            question,
+            sample,
+            shape,
+            max_tokens: max_tokens(language.is_some(), self.count, self.max_words),
+        }
     }
 
     /// The exact request that an earlier crawl sent under `rules`.
-    pub fn repeat(&self, subject: &Subject, words: &Words, sample: u32, rules: &Rules, with_original: bool) -> Request {
+    pub fn repeat(
+        &self,
+        subject: &Subject,
+        words: &PastPrompt,
+        sample: u32,
+        rules: &Rules,
+        with_original: bool,
+    ) -> Request {
         let (count, max_words) = (rules.manner.count, rules.max_words);
         Request {
-            form: words.form.clone(),
+            prefix: words.prefix.clone(),
             question: words.question.clone(),
             sample,
             shape: shape(self.pins_subject.then_some(subject), with_original, count, max_words),
-            allowance: allowance(with_original, count, max_words),
+            max_tokens: max_tokens(with_original, count, max_words),
         }
     }
 
@@ -190,14 +203,14 @@ impl Prompts {
         let Subject::Concept(concept) = subject else { return None };
         let start = match cultures.len() {
             0 => return None,
-            1..=SCOPE_NAMES_A_PROMPT => 0,
+            1..=SCOPE_NAMES_PER_PROMPT => 0,
             count => {
                 (Digest::of([concept.as_bytes()]).short() % count as u64) as usize
-                    + sample as usize * SCOPE_NAMES_A_PROMPT
+                    + sample as usize * SCOPE_NAMES_PER_PROMPT
             }
         };
-        let named =
-            (start..start + cultures.len().min(SCOPE_NAMES_A_PROMPT)).map(|at| cultures[at % cultures.len()].as_str());
+        let named = (start..start + cultures.len().min(SCOPE_NAMES_PER_PROMPT))
+            .map(|at| cultures[at % cultures.len()].as_str());
         Some(fill(addition, &[("cultures", &Vec::from_iter(named).join("; "))]))
     }
 
@@ -209,11 +222,11 @@ impl Prompts {
     pub fn translation_request(&self, (text, language): (&str, &str)) -> Option<Request> {
         let own = self.own_language.as_ref()?;
         Some(Request {
-            form: own.form.clone(),
+            prefix: own.prefix.clone(),
             question: fill(&own.question, &[("text", text), ("language", language)]),
             sample: 0,
             shape: Arc::new(Shape::Record(vec![("translation", Shape::Text { max_chars: text.len() * 3 })])),
-            allowance: 50 + text.len() as u32 * 2,
+            max_tokens: 50 + text.len() as u32 * 2,
         })
     }
 }
@@ -238,17 +251,17 @@ pub fn usual_temperature(in_process: bool) -> f64 {
     if in_process { 0.7 } else { 1.0 }
 }
 
-fn allowance(with_original: bool, count: u32, max_words: usize) -> u32 {
+fn max_tokens(with_original: bool, count: u32, max_words: usize) -> u32 {
     // Other scripts take up to three times the tokens of English.
     let sentences = if with_original { 4 } else { 1 };
-    (TOKENS_AROUND_A_SENTENCE + sentences * TOKENS_A_WORD * max_words.min(1000) as u32) * (count + 1)
+    (TOKENS_AROUND_PER_SENTENCE + sentences * TOKENS_PER_WORD * max_words.min(1000) as u32) * (count + 1)
 }
 
 fn shape(pinned: Option<&Subject>, with_original: bool, count: u32, max_words: usize) -> Arc<Shape> {
     let name = |given: Option<&str>| {
         given.map_or(Shape::Text { max_chars: NAME_CHARS }, |name| Shape::OneOf(vec![name.into()]))
     };
-    let sentence = Shape::Text { max_chars: max_words.saturating_mul(CHARS_A_WORD) };
+    let sentence = Shape::Text { max_chars: max_words.saturating_mul(CHARS_PER_WORD) };
     let mut fields = vec![
         ("concept", name(pinned.and_then(Subject::concept))),
         ("culture", name(pinned.and_then(Subject::culture))),

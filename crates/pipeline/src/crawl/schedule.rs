@@ -18,9 +18,9 @@ const EXHAUSTED_BELOW: f64 = 0.05;
 /// If more subjects than this have given nothing, the model's output format is the likelier cause, so they are retried.
 const OFTEN_EMPTY: f64 = 0.15;
 /// Caps the estimated novelty below 1, so that returns always diminish and equal subjects share a wave evenly.
-const MOST_NOVELTY: f64 = 0.97;
+const MAX_NOVELTY: f64 = 0.97;
 /// In one wave a subject gets at most this many times the samples that it has.
-const MOST_GROWTH: u32 = 2;
+const MAX_GROWTH: u32 = 2;
 
 pub struct Schedule {
     strategy: Strategy,
@@ -75,7 +75,7 @@ impl Schedule {
             (Strategy::Adaptive, ..=PROBING_WAVES) => self.best_draws(yields, weight, self.left, 1),
             // Save an equal share of the budget for each later wave, which will have better estimates.
             (Strategy::Adaptive, ..=WAVES) => {
-                self.best_draws(yields, weight, self.left.div_ceil((WAVES - self.wave + 1).into()), MOST_GROWTH)
+                self.best_draws(yields, weight, self.left.div_ceil((WAVES - self.wave + 1).into()), MAX_GROWTH)
             }
             _ => Vec::new(),
         };
@@ -99,7 +99,7 @@ impl Schedule {
                 return None;
             }
             // By Heaps' law, novelty falls as a power of the number of samples, and faster where it is low.
-            let novelty = (f64::from(singles) / f64::from(mentions)).min(MOST_NOVELTY);
+            let novelty = (f64::from(singles) / f64::from(mentions)).min(MAX_NOVELTY);
             let stretch = f64::from(replies + extra) / f64::from(replies);
             let probability = novelty * stretch.powf(novelty - 1.0) * weight(subject as usize);
             let expected_new = probability * f64::from(mentions) / f64::from(replies);

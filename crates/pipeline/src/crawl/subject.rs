@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use folkways_core::setting::{CONCEPTS, CULTURES, EXCLUDE, ONLY_CULTURES, PAIRS};
-use folkways_core::{Error, NameBook, Result};
+use folkways_core::{Error, NameResolver, Result};
 use folkways_settings::{Lists, SeedLists};
 
 use super::scope::Scope;
 
 /// Above this, a mistake is likelier than a plan.
-const MOST_PAIRS: usize = 5_000_000;
+const MAX_PAIRS: usize = 5_000_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Subject {
@@ -52,12 +52,12 @@ pub struct Seeds {
 }
 
 impl Seeds {
-    pub fn read(lists: &Lists, pairs: bool, scope: &Scope, names: &NameBook) -> Result<Self> {
+    pub fn read(lists: &Lists, pairs: bool, scope: &Scope, names: &NameResolver) -> Result<Self> {
         Self::within(lists.seeds(!lists.names_seeds(), pairs)?, pairs, scope, names)
     }
 
     /// A gap needs both a concept and a culture, so the built-in list stands in for a file that is not named.
-    pub fn for_gaps(lists: &Lists, scope: &Scope, names: &NameBook) -> Result<Self> {
+    pub fn for_gaps(lists: &Lists, scope: &Scope, names: &NameResolver) -> Result<Self> {
         let seeds = Self::within(lists.seeds(true, false)?, false, scope, names)?;
         if seeds.concepts.is_empty() || seeds.cultures.is_empty() {
             return Err(Error::input(format!(
@@ -67,7 +67,7 @@ impl Seeds {
         Ok(seeds)
     }
 
-    fn within(seeds: SeedLists, pairs: bool, scope: &Scope, names: &NameBook) -> Result<Self> {
+    fn within(seeds: SeedLists, pairs: bool, scope: &Scope, names: &NameResolver) -> Result<Self> {
         let SeedLists { mut concepts, mut cultures } = seeds;
         let (mut concept_keys, mut culture_keys) = (HashSet::new(), HashSet::new());
         concepts
@@ -87,9 +87,9 @@ impl Seeds {
                 "{PAIRS} needs both concepts and cultures. Name both {CONCEPTS} and {CULTURES}"
             )));
         }
-        if pairs && count > MOST_PAIRS {
+        if pairs && count > MAX_PAIRS {
             return Err(Error::input(format!(
-                "{PAIRS} would make {count} subjects, and the limit is {MOST_PAIRS}. Split the seeds"
+                "{PAIRS} would make {count} subjects, and the limit is {MAX_PAIRS}. Split the seeds"
             )));
         }
         Ok(Self { concepts, cultures, pairs })

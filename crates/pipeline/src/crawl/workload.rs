@@ -6,16 +6,16 @@ use folkways_core::Result;
 use folkways_llm::{Request, Workload, answer_text, estimate_tokens};
 use folkways_store::Store;
 
-use super::harvest::Harvest;
 use super::schedule::{Draw, Schedule};
+use super::state::CrawlState;
 use super::subject::Subject;
-use super::{Crawl, MOST_REQUESTS_A_ROUND, Stage};
+use super::{Crawl, MAX_REQUESTS_PER_ROUND, Stage};
 
 /// MANGO found 41,000 names in 550,000 assertions; the first replies find new ones faster.
-const NEW_SUBJECTS_AN_ASSERTION: f64 = 0.1;
-const TOKENS_AN_ASSERTION: u64 = 42;
+const NEW_SUBJECTS_PER_ASSERTION: f64 = 0.1;
+const TOKENS_PER_ASSERTION: u64 = 42;
 
-type Visitor<'a> = dyn FnMut(&Harvest<'_>, Draw) + 'a;
+type Visitor<'a> = dyn FnMut(&CrawlState<'_>, Draw) + 'a;
 
 impl Crawl {
     /// What is left to ask, and how many assertions it should give.
@@ -29,33 +29,32 @@ impl Crawl {
         let answered: HashSet<_> =
             past.filter_map(|past| Some((Subject::new(past.concept, past.culture)?, past.sample))).collect();
         let mut found = false;
-        self.replay(store, &mut |harvest, draw| {
-            found =
-                found || answered.contains(&(harvest.subjects[draw.0 as usize].clone(), harvest.request(draw).sample));
+        self.replay(store, &mut |state, draw| {
+            found = found || answered.contains(&(state.subjects[draw.0 as usize].clone(), state.request(draw).sample));
         })?;
         Ok(found)
     }
 
     /// `visit` gets each sample that is known to have no cached answer.
     fn replay(&self, store: &Store, visit: &mut Visitor<'_>) -> Result<(Workload, u64)> {
-        let mut harvest = Harvest::new(self, store, None)?;
+        let mut state = CrawlState::new(self, store, None)?;
         let (mut requests, mut tokens_a_request) = (0, 0);
         // The expected number of new subjects from the last round's uncached requests.
         let mut unknown: usize = 0;
         for stage in self.stages() {
-            if requests > MOST_REQUESTS_A_ROUND {
+            if requests > MAX_REQUESTS_PER_ROUND {
                 break;
             }
-            let schedule = self.begin(stage, &mut harvest)?;
+            let schedule = self.begin(stage, &mut state)?;
             let follows = matches!(stage, Stage::Following(_));
             let guessed = if follows { std::mem::take(&mut unknown) } else { 0 };
-            let mut in_round = guessed.min(self.most_subjects(harvest.round) - harvest.subjects.len()) as u64
-                * u64::from(self.samples);
+            let mut in_round =
+                guessed.min(self.most_subjects(state.round) - state.subjects.len()) as u64 * u64::from(self.samples);
             match schedule {
                 Some(schedule) => {
-                    self.translate(&mut harvest, |wanted| stored_texts(store, &wanted, &mut requests))?;
-                    tokens_a_request = estimate_tokens(harvest.request((0, 0)).bytes());
-                    in_round += unanswered(&mut harvest, schedule, visit)?;
+                    self.translate(&mut state, |wanted| stored_texts(store, &wanted, &mut requests))?;
+                    tokens_a_request = estimate_tokens(state.request((0, 0)).bytes());
+                    in_round += unanswered(&mut state, schedule, visit)?;
                 }
                 None if follows && in_round == 0 => break,
                 None => {}
@@ -63,10 +62,10 @@ impl Crawl {
             requests += in_round;
             // Each round finds fewer new names, since it has seen more.
             let assertions = in_round as f64 * f64::from(self.prompts.count);
-            unknown += (assertions * NEW_SUBJECTS_AN_ASSERTION / f64::from(harvest.round).powi(2)).round() as usize;
+            unknown += (assertions * NEW_SUBJECTS_PER_ASSERTION / f64::from(state.round).powi(2)).round() as usize;
         }
         let assertions = requests * u64::from(self.prompts.count);
-        let (input_tokens, output_tokens) = (requests * tokens_a_request, assertions * TOKENS_AN_ASSERTION);
+        let (input_tokens, output_tokens) = (requests * tokens_a_request, assertions * TOKENS_PER_ASSERTION);
         Ok((Workload { requests, input_tokens, output_tokens }, assertions))
     }
 }
@@ -81,12 +80,12 @@ fn stored_texts(store: &Store, wanted: &[Request], missing: &mut u64) -> Result<
 }
 
 /// The requests of a round that have no stored answer.
-fn unanswered(harvest: &mut Harvest<'_>, mut schedule: Schedule, visit: &mut Visitor<'_>) -> Result<u64> {
+fn unanswered(state: &mut CrawlState<'_>, mut schedule: Schedule, visit: &mut Visitor<'_>) -> Result<u64> {
     let mut count = 0;
     loop {
-        let (drawn, missing) = harvest.next_wave(&mut schedule)?;
+        let (drawn, missing) = state.next_wave(&mut schedule)?;
         count += missing.len() as u64;
-        missing.iter().for_each(|&draw| visit(harvest, draw));
+        missing.iter().for_each(|&draw| visit(state, draw));
         if drawn == 0 {
             return Ok(count);
         }

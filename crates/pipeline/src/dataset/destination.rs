@@ -7,7 +7,7 @@ use std::path::Path;
 
 use folkways_core::setting::YES;
 use folkways_core::{Digest, Error, Id, Result};
-use folkways_formats::written::{ChecksumLog, HashingWriter};
+use folkways_formats::output_checksums::{ChecksumLog, HashingWriter};
 use folkways_formats::{replaceable_file, write_atomically};
 use folkways_inference::cache_dir;
 use folkways_settings::Settings;
@@ -15,8 +15,8 @@ use folkways_store::Store;
 use serde_json::value::RawValue;
 
 use super::{CLAIMS_FILE, Dataset};
-use crate::publish::Tabular;
-use crate::publish::selection::Selected;
+use crate::export::Tabular;
+use crate::export::selection::Selected;
 
 /// It is in the dataset's folder, so that it goes wherever the claims do.
 const CLAIMS_LOG: &str = "assertions.checksums";

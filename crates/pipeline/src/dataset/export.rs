@@ -3,18 +3,18 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use folkways_core::{Control, Error, NameBook, Result};
+use folkways_core::{Control, Error, NameResolver, Result};
 use folkways_formats::export::write_error;
 use folkways_settings::{ClaimFilter, Settings};
 use folkways_store::Store;
 use tracing::info_span;
 
 use super::{Dataset, write_file};
-pub use crate::publish::job::ExportReport;
-use crate::publish::job::{Export, table};
-pub use crate::publish::options::{ExportFormat, ExportOptions, Table};
-pub use crate::publish::selection::Omitted;
-use crate::publish::selection::Selection;
+pub use crate::export::job::ExportReport;
+use crate::export::job::{Export, table};
+pub use crate::export::options::{ExportFormat, ExportOptions, Table};
+pub use crate::export::selection::Omitted;
+use crate::export::selection::Selection;
 
 impl Dataset {
     /// Writes a file, or the folder of [`ExportFormat::Hub`]. It replaces only an earlier export that nobody has
@@ -90,14 +90,14 @@ impl Dataset {
         if !options.all || matches!(options.table, Table::Claims | Table::Raw) {
             store.require_finished()?;
         }
-        let selection = Selection::new(store, self.name_book(settings)?, options.claim_filter(), control)?;
+        let selection = Selection::new(store, self.name_resolver(settings)?, options.claim_filter(), control)?;
         let embedder = settings.embedder();
         Ok(Export { selection: selection.within(&options.culture)?, options, format, dataset: &self.folder, embedder })
     }
 }
 
 fn by_default<'a>(store: &'a Store, control: &'a Control) -> Result<Selection<'a>> {
-    Selection::new(store, NameBook::default(), ClaimFilter::default(), control)
+    Selection::new(store, NameResolver::default(), ClaimFilter::default(), control)
 }
 
 /// Notices when the reader of a pipe has gone.

@@ -7,9 +7,9 @@ use folkways_store::Store;
 use serde::Serialize;
 
 use super::{Dataset, Omitted};
-use crate::publish::adopt::{self, Adopted};
-use crate::publish::spool::Spool;
-pub use crate::publish::warning::ImportWarning;
+use crate::import::save::{self, ImportCounts};
+use crate::import::spool::Spool;
+pub use crate::import::warning::ImportWarning;
 
 /// What one import did.
 #[derive(Debug, Clone, Serialize)]
@@ -37,8 +37,8 @@ impl Dataset {
     /// The same rows again add nothing, in any order or format. A file of the same name that has grown or
     /// was edited adds its new rows. An export of this dataset adds nothing.
     ///
-    /// If records have a `cluster`, as in MANGO's published format, they become claims as they stand, after any that the
-    /// dataset has, and [`claims_file`](Self::claims_file) is written. No model runs.
+    /// If records have a `cluster`, as in MANGO's published format, they become claims as they stand, after any that
+    /// the dataset has, and [`claims_file`](Self::claims_file) is written. No model runs.
     pub fn import(&self, file: impl AsRef<Path>) -> Result<ImportReport, Error> {
         let file = file.as_ref();
         let _span = tracing::info_span!("import", file = %file.display()).entered();
@@ -52,8 +52,8 @@ impl Dataset {
         }
         drop(before);
         let store = Store::write(&self.folder)?;
-        let adopt = if spool.is_consolidated { adopt::clusters } else { adopt::raw_rows };
-        let Adopted { rows, claims, flagged, no_longer_in_file, warnings } = store.durably(|| {
+        let adopt = if spool.is_consolidated { save::clusters } else { save::raw_rows };
+        let ImportCounts { rows, claims, flagged, no_longer_in_file, warnings } = store.durable_transaction(|| {
             if spool.is_export {
                 store.mark_export(spool.contents.digest())?;
             }

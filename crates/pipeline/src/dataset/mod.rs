@@ -16,7 +16,7 @@ pub use confirm::confirm;
 pub use destination::write_file;
 pub use estimate::Estimate;
 pub use export::{ExportFormat, ExportOptions, ExportReport, Omitted, Table};
-use folkways_core::{Control, Error, NameBook, Result};
+use folkways_core::{Control, Error, NameResolver, Result};
 use folkways_llm::{Caps, Model, Stop, Traffic, Workload};
 use folkways_settings::Settings;
 use folkways_store::{ReservedSpend, Store};
@@ -28,7 +28,7 @@ use serde::Serialize;
 use tracing::info_span;
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
-use crate::crawl::{Crawl, CrawlReport, reread_outdated};
+use crate::crawl::{Crawl, CrawlReport, reparse_outdated};
 use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
 
 const CLAIMS_FILE: &str = "assertions.jsonl";
@@ -108,14 +108,14 @@ impl Dataset {
         let consolidation = Consolidation::check(&resolved.settings, &names, caps)?;
         Store::require(&self.folder)?;
         let store = self.start(&resolved, &names, caps, None, Some(&consolidation), control)?;
-        reread_outdated(&store)?;
+        reparse_outdated(&store)?;
         let (consolidated, left_out) = self.write_claims(&consolidation, &store, control)?;
         Ok(Report { left_out: Some(left_out), ..Report::unless_all_failed(None, Some(consolidated))? })
     }
 
     /// The gazetteer with the user's aliases.
-    pub fn name_book(&self, settings: &Settings) -> Result<NameBook> {
-        crate::recipe::name_book(settings, &self.folder)
+    pub fn name_resolver(&self, settings: &Settings) -> Result<NameResolver> {
+        crate::recipe::name_resolver(settings, &self.folder)
     }
 
     /// The folder's own name. A report is passed around, so it names no place on the user's machine.
@@ -130,16 +130,16 @@ impl Dataset {
     }
 
     /// Checks what every stage of a job shares.
-    fn resolve(&self, settings: &Settings, job: Job) -> Result<(Resolved, NameBook, Caps)> {
+    fn resolve(&self, settings: &Settings, job: Job) -> Result<(Resolved, NameResolver, Caps)> {
         let resolved = Resolved::new(settings, job, &Store::read_or_empty(&self.folder)?)?;
-        Ok((resolved, self.name_book(settings)?, Caps::check(&settings.budget)?))
+        Ok((resolved, self.name_resolver(settings)?, Caps::check(&settings.budget)?))
     }
 
     /// Opens the store for a job that goes on from the recipe, once the user has agreed to what it changes.
     fn start(
         &self,
         resolved: &Resolved,
-        names: &NameBook,
+        names: &NameResolver,
         caps: Caps,
         crawl: Option<&Crawl>,
         consolidation: Option<&Consolidation>,
@@ -178,7 +178,7 @@ impl Dataset {
         models.iter().flatten().try_for_each(|model| caps.admit(model, &before))?;
         drop(before);
         let store = Store::write(&self.folder)?;
-        store.durably(|| caps.apply(models.into_iter().flatten(), &store))?;
+        store.durable_transaction(|| caps.apply(models.into_iter().flatten(), &store))?;
         Ok(store)
     }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Dataset;
-use crate::publish::private;
+use crate::export::redact;
 
 /// A claim and all that stands behind it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -33,10 +33,10 @@ impl Dataset {
     pub fn best_supported(&self, count: usize) -> Result<Vec<Claim>, Error> {
         const LOOKED_AT: usize = 1000;
         let (store, mut best) = (Store::read(&self.folder)?, Vec::<Claim>::new());
-        for (id, culture) in store.most_frequent(LOOKED_AT)? {
+        for (id, culture) in store.most_frequent_claims(LOOKED_AT)? {
             if best.len() < count && best.iter().all(|claim| claim.assertion.culture != culture) {
                 best.extend(
-                    store.assessed(id)?.map(|stored| stored.claim).filter(|it| ClaimFilter::default().admits(it)),
+                    store.assessed_claim(id)?.map(|stored| stored.claim).filter(|it| ClaimFilter::default().admits(it)),
                 );
             }
         }
@@ -50,7 +50,7 @@ impl Dataset {
 
     /// Visits the claims of the last consolidation, by concept and culture, the flagged and the rejected too.
     pub fn each_claim(&self, mut visit: impl FnMut(Claim)) -> Result<(), Error> {
-        Store::read(&self.folder)?.each_assessed(|claim| {
+        Store::read(&self.folder)?.each_assessed_claim(|claim| {
             visit(claim);
             Ok(())
         })
@@ -65,16 +65,16 @@ impl Dataset {
 impl Evidence {
     /// As it may be shown beyond this machine.
     pub fn without_paths(mut self) -> Self {
-        self.conflicting.iter_mut().chain([&mut self.claim]).for_each(private::claim);
-        self.occurrences.iter_mut().for_each(|raw| private::source(&mut raw.source));
-        Self { recipe: private::recipe(&self.recipe), ..self }
+        self.conflicting.iter_mut().chain([&mut self.claim]).for_each(redact::claim);
+        self.occurrences.iter_mut().for_each(|raw| redact::source(&mut raw.source));
+        Self { recipe: redact::recipe(&self.recipe), ..self }
     }
 
     /// It holds the occurrences of the first `traced` members only.
     pub fn of(id: Id, store: &Store, traced: usize) -> Result<Option<Self>> {
-        let Some(stored) = store.assessed(id)? else { return Ok(None) };
+        let Some(stored) = store.assessed_claim(id)? else { return Ok(None) };
         let claim = stored.claim;
-        let conflicting = claim.conflicts.iter().filter_map(|&other| store.assessed(other).transpose());
+        let conflicting = claim.conflicts.iter().filter_map(|&other| store.assessed_claim(other).transpose());
         Ok(Some(Self {
             conflicting: conflicting.map(|other| Ok(other?.claim)).collect::<Result<_>>()?,
             occurrences: store.occurrences(&claim.cluster[..traced.min(claim.cluster.len())])?,

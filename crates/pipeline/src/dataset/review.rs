@@ -10,8 +10,8 @@ use folkways_store::Store;
 
 use super::Dataset;
 use super::destination::unwritable;
-use crate::review::{Desk, Sheet, import_sheet};
 pub use crate::review::{NewVerdict, ReviewQueue, ReviewSummary, SheetReport};
+use crate::review::{ReviewService, Sheet, import_sheet};
 
 const SHEET_ROWS: usize = 200;
 const PUBLISH_TRIES: u32 = 2;
@@ -33,8 +33,8 @@ impl Dataset {
     /// Records reviewers' verdicts in order, and writes the claims again. Those before a bad one stand.
     pub fn review(&self, verdicts: &[NewVerdict]) -> Result<Vec<Verdict>, Error> {
         self.check_publishable(&Store::read(&self.folder)?)?;
-        let desk = Desk::new(&self.folder, Gazetteer::builtin());
-        let given = verdicts.iter().map(|verdict| desk.give(verdict)).collect();
+        let review_service = ReviewService::new(&self.folder, Gazetteer::builtin());
+        let given = verdicts.iter().map(|verdict| review_service.give(verdict)).collect();
         self.publish_claims()?;
         given
     }
@@ -46,7 +46,7 @@ impl Dataset {
 
     /// Counts, the precision that the random sample gives, and agreement between reviewers.
     pub fn review_summary(&self) -> Result<ReviewSummary, Error> {
-        Desk::new(&self.folder, Gazetteer::builtin()).summary()
+        ReviewService::new(&self.folder, Gazetteer::builtin()).summary()
     }
 
     /// Writes a CSV file for people to fill in, and gives the number of claims. It never replaces a file.
@@ -64,13 +64,13 @@ impl Dataset {
                 file.display()
             )));
         }
-        let desk = Desk::new(&self.folder, self.name_book(settings)?.gazetteer);
+        let review_service = ReviewService::new(&self.folder, self.name_resolver(settings)?.gazetteer);
         let queue = if options.random { ReviewQueue::Sample } else { ReviewQueue::Doubtful };
         let (reviewer, culture) = (options.reviewer.as_deref(), options.culture.as_deref());
-        let page = desk.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
+        let page = review_service.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
         if page.claims.is_empty() {
             return Err(Error::input(match culture {
-                _ if desk.summary()?.claims == 0 => {
+                _ if review_service.summary()?.claims == 0 => {
                     "the dataset has no claims yet. Run `folkways consolidate` first".into()
                 }
                 Some(culture) => {
@@ -82,7 +82,7 @@ impl Dataset {
         let (count, claims) = (page.claims.len(), page.claims.into_iter().map(|queued| queued.claim).collect());
         let sheet = Sheet::of(claims, queue, &Store::read(&self.folder)?)?;
         // A read-only dataset keeps no record. The verdicts then find their evidence by its id and sentence.
-        let _ = Store::beside(&self.folder).and_then(|store| sheet.record(&store));
+        let _ = Store::write_unlocked(&self.folder).and_then(|store| sheet.record(&store));
         write_atomically(&file, |out| sheet.write(out, reviewer.unwrap_or_default()))
             .map_err(|error| unwritable(&file, error))?;
         Ok(count)
@@ -94,7 +94,7 @@ impl Dataset {
     pub fn read_review_sheet(&self, file: impl AsRef<Path>, reviewer: Option<&str>) -> Result<SheetReport, Error> {
         let _span = tracing::info_span!("read_review_sheet").entered();
         self.check_publishable(&Store::read(&self.folder)?)?;
-        let report = import_sheet(&Store::beside(&self.folder)?, file.as_ref(), reviewer)?;
+        let report = import_sheet(&Store::write_unlocked(&self.folder)?, file.as_ref(), reviewer)?;
         self.publish_claims()?;
         Ok(report)
     }

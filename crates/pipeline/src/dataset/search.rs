@@ -13,7 +13,7 @@ impl Dataset {
     ///
     /// Of the settings it uses the embedder and the aliases. `control` also hears of later work on the index.
     pub fn searcher(&self, settings: &Settings, control: &Control) -> Result<Searcher, Error> {
-        self.searcher_with(self.name_book(settings)?.gazetteer, settings, control)
+        self.searcher_with(self.name_resolver(settings)?.gazetteer, settings, control)
     }
 
     /// The same for a job that has read the aliases already.
@@ -34,7 +34,7 @@ impl Dataset {
     /// Until then a query embeds the claims that best match its words, and [`Found::unindexed`] counts the rest.
     pub fn quick_searcher(&self, settings: &Settings, control: &Control) -> Result<Searcher, Error> {
         let _span = tracing::info_span!("open_index").entered();
-        let engine = Engine::open(&self.folder, settings, self.name_book(settings)?.gazetteer, control)?;
+        let engine = Engine::open(&self.folder, settings, self.name_resolver(settings)?.gazetteer, control)?;
         engine.complete_index_soon()?;
         Ok(Searcher { engine })
     }

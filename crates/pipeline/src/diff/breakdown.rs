@@ -79,7 +79,7 @@ impl<'a> Tally<'a> {
         self.by(|claim| {
             let region = *known
                 .entry(claim.culture_key)
-                .or_insert_with(|| Region::of(&claim.culture, &gazetteer.lineage(&claim.culture)).label());
+                .or_insert_with(|| Region::of(&claim.culture, &gazetteer.ancestors(&claim.culture)).label());
             (region, region)
         })
     }

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 const FOLDER: &str = "diff";
 /// A cache that has grown past this starts afresh.
-const MOST_BYTES: u64 = 2 << 30;
+const MAX_BYTES: u64 = 2 << 30;
 
 pub struct Cache {
     pub store: Store,
@@ -21,7 +21,7 @@ pub struct Cache {
 /// The folder for the LLM's replies about these two datasets, and their cost. It is never cleared, since they were paid
 /// for.
 pub fn replies_folder(stores: [&Store; 2]) -> Result<PathBuf> {
-    let pair = Digest::of([stores[0].birthmark()?, stores[1].birthmark()?]);
+    let pair = Digest::of([stores[0].dataset_id()?, stores[1].dataset_id()?]);
     Ok(cache_dir().join("diff-replies").join(pair.to_string()))
 }
 
@@ -31,7 +31,7 @@ pub fn open(wanted: bool) -> Result<Cache> {
     let shared = || {
         let store = Store::write(&folder).ok()?;
         let files = fs::read_dir(&folder).ok()?.filter_map(|file| file.ok()?.metadata().ok());
-        if files.map(|file| file.len()).sum::<u64>() <= MOST_BYTES {
+        if files.map(|file| file.len()).sum::<u64>() <= MAX_BYTES {
             return Some(store);
         }
         drop(store);

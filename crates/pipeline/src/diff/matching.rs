@@ -7,7 +7,7 @@ mod wording;
 
 use std::collections::BTreeMap;
 
-use folkways_core::{Control, NameBook, Result};
+use folkways_core::{Control, NameResolver, Result};
 use folkways_settings::Judge;
 use folkways_store::Store;
 pub use links::{ClaimStatus, Link, Matching, NEW, OLD, Relation};
@@ -45,7 +45,7 @@ impl Judged {
 
 impl<'a> Matching<'a> {
     /// The links that need no model. Both sides were read with `names`.
-    pub fn by_wording([old, new]: &'a [Side; 2], names: &NameBook) -> Self {
+    pub fn by_wording([old, new]: &'a [Side; 2], names: &NameResolver) -> Self {
         let mut matching = Self::new(old, new);
         wording::link_equals(&mut matching);
         wording::link_shared_members(&mut matching, &names.gazetteer);

@@ -114,7 +114,7 @@ fn open(folder: &Path) -> Result<Store> {
     let name = folder.display();
     Store::require_named(folder)?;
     let store = Store::read(folder)?;
-    if store.holds_claims()? {
+    if store.has_claims()? {
         Ok(store)
     } else if store.has_raw()? {
         Err(Error::input(format!("{name} has no claims yet. Make them with `folkways consolidate -d {name}`")))

@@ -13,10 +13,10 @@ use serde::Serialize;
 use super::questions::{Question, Reply};
 
 /// With fewer of either, no verdict is given.
-const LEAST_QUESTIONS: usize = 3;
-const LEAST_CLAIMS: usize = 10;
+const MIN_QUESTIONS: usize = 3;
+const MIN_CLAIMS: usize = 10;
 /// A smaller excess than this may come from the judge, which matches claims across datasets and not within one.
-const ALLOWANCE: f64 = 0.02;
+const MAX_TOKENS: f64 = 0.02;
 
 type Replies = BTreeMap<Question, Vec<Reply>>;
 
@@ -94,7 +94,7 @@ impl Churn {
         Self {
             same_model: same_model.share(),
             observed: observed.share(),
-            margin: student(freedom) * error + ALLOWANCE,
+            margin: student(freedom) * error + MAX_TOKENS,
         }
     }
 }
@@ -200,7 +200,7 @@ fn rerun(old: &Replies) -> Option<Rerun> {
         singles += once;
     }
     let all = claims.len() as f64;
-    (claims.len() >= LEAST_CLAIMS).then(|| Rerun {
+    (claims.len() >= MIN_CLAIMS).then(|| Rerun {
         share: expected / all,
         at_most: singles / all,
         claims: claims.len() as u64,
@@ -229,9 +229,9 @@ impl Noise {
             )
         } else if new.is_empty() {
             "The new dataset was imported, so it has no samples to set beside the old run's.".into()
-        } else if usable.len() < LEAST_QUESTIONS || claims < LEAST_CLAIMS {
+        } else if usable.len() < MIN_QUESTIONS || claims < MIN_CLAIMS {
             format!(
-                "Too few samples to tell change from noise. That needs {LEAST_QUESTIONS} questions and {LEAST_CLAIMS} \
+                "Too few samples to tell change from noise. That needs {MIN_QUESTIONS} questions and {MIN_CLAIMS} \
                  claims with two old replies and a new one, and there are {} and {claims}.",
                 usable.len()
             )

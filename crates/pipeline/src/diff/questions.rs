@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use folkways_core::{Control, NameBook, Result};
+use folkways_core::{Control, NameResolver, Result};
 use folkways_store::Store;
 
 use super::outcome::Asked;
@@ -28,7 +28,12 @@ pub struct Questions {
 }
 
 impl Questions {
-    pub fn of_both(stores: [&Store; 2], sides: &[Side; 2], names: &NameBook, control: &Control) -> Result<[Self; 2]> {
+    pub fn of_both(
+        stores: [&Store; 2],
+        sides: &[Side; 2],
+        names: &NameResolver,
+        control: &Control,
+    ) -> Result<[Self; 2]> {
         let [old, new] = [0, 1].map(|side| Self::read(stores[side], &sides[side], names, control));
         let (old, mut new) = (old?, new?);
         new.is_repeat = new.replies.keys().all(|question| old.replies.contains_key(question));
@@ -36,7 +41,7 @@ impl Questions {
     }
 
     /// Skips replies that are not consolidated yet, since they are in no claim.
-    fn read(store: &Store, side: &Side, names: &NameBook, control: &Control) -> Result<Self> {
+    fn read(store: &Store, side: &Side, names: &NameResolver, control: &Control) -> Result<Self> {
         let claims = side.claims.iter().enumerate();
         let claim_of: HashMap<_, _> =
             claims.flat_map(|(at, claim)| claim.members.iter().map(move |&id| (id, at))).collect();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use folkways_core::{Assertion, Claim, Control, Culture, Digest, Id, Member, NameBook, Result, spelling_key};
+use folkways_core::{Assertion, Claim, Control, Culture, Digest, Id, Member, NameResolver, Result, spelling_key};
 use folkways_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ impl Key {
         Self(hasher.finish())
     }
 
-    pub fn of_concept(name: &str, names: &NameBook) -> Self {
+    pub fn of_concept(name: &str, names: &NameResolver) -> Self {
         Self::of(names.concept_key(name))
     }
 
@@ -79,7 +79,7 @@ pub struct Side {
 
 impl Side {
     /// The claims as consolidation left them, without reviewers' rewordings.
-    pub fn read(store: &Store, names: &NameBook, control: &Control) -> Result<Self> {
+    pub fn read(store: &Store, names: &NameResolver, control: &Control) -> Result<Self> {
         let mut side = Self::default();
         store.each_claim(|stored| {
             side.push(&stored.claim, names);
@@ -96,7 +96,7 @@ impl Side {
         Key(Digest::of(self.claims.iter().map(line)).short())
     }
 
-    fn push(&mut self, claim: &Claim, names: &NameBook) {
+    fn push(&mut self, claim: &Claim, names: &NameResolver) {
         let ((concept, concept_key), (culture, culture_key)) = self.names_of(&claim.assertion, names);
         let sentence = Key::of(spelling_key(&claim.assertion.text));
         let key = |concept: Key, sentence: Key, text: &str| {
@@ -133,7 +133,7 @@ impl Side {
         });
     }
 
-    fn names_of(&mut self, assertion: &Assertion, names: &NameBook) -> ((Rc<str>, Key), (Rc<Culture>, Key)) {
+    fn names_of(&mut self, assertion: &Assertion, names: &NameResolver) -> ((Rc<str>, Key), (Rc<Culture>, Key)) {
         let concept =
             memoised(&mut self.concepts, &assertion.concept, |name| (name.into(), Key::of_concept(name, names)));
         let culture = memoised(&mut self.cultures, &assertion.culture, |name| {

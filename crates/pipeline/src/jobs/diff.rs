@@ -1,6 +1,6 @@
 //! Comparing two datasets. Both are only read.
 
-use folkways_core::{Control, Error, NameBook};
+use folkways_core::{Control, Error, NameResolver};
 use folkways_llm::Caps;
 use folkways_settings::{Judge, ModelOptions, Settings, Summarizer};
 use tracing::info_span;
@@ -67,9 +67,9 @@ fn diff_judge(
     caps: Caps,
     control: &Control,
 ) -> Result<Consolidation, Error> {
-    let (old_names, new_names) = (old.name_book(settings)?, new.name_book(settings)?);
+    let (old_names, new_names) = (old.name_resolver(settings)?, new.name_resolver(settings)?);
     let only_old = old_names.rules().iter().filter(|rule| !new_names.rules().contains(rule));
-    let names = NameBook::new(new_names.rules().iter().chain(only_old).cloned().collect()).unwrap_or_else(|_| {
+    let names = NameResolver::new(new_names.rules().iter().chain(only_old).cloned().collect()).unwrap_or_else(|_| {
         control.notice("the two datasets' aliases disagree, so only the new one's are used");
         new_names
     });

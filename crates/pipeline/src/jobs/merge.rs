@@ -11,10 +11,10 @@ use serde::Serialize;
 use tracing::info_span;
 
 use crate::consolidate::Consolidation;
-use crate::crawl::reread_outdated;
+use crate::crawl::reparse_outdated;
 use crate::dataset::{Dataset, Estimate, Report, confirm, consolidation_changes};
 use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
-use crate::refresh::{Aliases, Inheritance, MergedSource, carry, hand_on, open_source};
+use crate::refresh::{Aliases, Inheritance, MergedSource, copy_evidence, open_source, pass_on_ids};
 
 /// What one merge did.
 #[derive(Debug, Clone, Serialize)]
@@ -65,12 +65,12 @@ pub fn merge(
     let store = dataset.resume(*caps, [consolidation.model()])?;
     aliases.keep_in(dataset.folder(), control)?;
     resolved.keep(None, &aliases.names, &store, dataset.folder(), control)?;
-    let sources = carry(&store, source_stores, control)?;
-    reread_outdated(&store)?;
+    let sources = copy_evidence(&store, source_stores, control)?;
+    reparse_outdated(&store)?;
     Recipe::of(&store)?.write(&store, dataset.folder(), control)?;
     let consolidated = consolidation.run_after_merge(&store, &stores(source_stores), control)?;
-    let (inheritance, left_out) = store.durably(|| {
-        let inheritance = hand_on(&store, source_stores)?;
+    let (inheritance, left_out) = store.durable_transaction(|| {
+        let inheritance = pass_on_ids(&store, source_stores)?;
         Ok((inheritance, Some(dataset.publish_counting(&store)?)))
     })?;
     Ok(MergeReport {

@@ -18,7 +18,7 @@ use crate::dataset::{Dataset, Estimate, Report, confirm, consolidation_changes, 
 use crate::diff::Comparison;
 use crate::diff::outcome::Diff;
 use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
-use crate::refresh::{Aliases, Inheritance, Pricing, RecheckReport, Rechecker, Survival, forecast, open_source};
+use crate::refresh::{Aliases, ClaimMatches, Inheritance, Pricing, RecheckReport, Rechecker, forecast, open_source};
 
 const REDISCOVER: &str =
     "A refresh sends no transcript anywhere; `folkways norms discover` reads them with a new model";
@@ -123,27 +123,27 @@ pub fn refresh(
         follows_refresh: true,
         keeps_work: false,
     };
-    let survival = Survival::find(&source, &store, &comparison, control)?;
-    let (inheritance, left_out) = store.durably(|| {
-        let inheritance = survival.hand_on(&store)?;
-        source.confirm()?;
+    let claim_matches = ClaimMatches::find(&source, &store, &comparison, control)?;
+    let (inheritance, left_out) = store.durable_transaction(|| {
+        let inheritance = claim_matches.pass_on_ids(&store)?;
+        source.check_unchanged()?;
         Ok((inheritance, may_consolidate.then(|| new.publish_counting(&store)).transpose()?))
     })?;
     let mut report = Report { left_out, ..Report::unless_all_failed(Some(crawled), consolidated)? };
-    report.stopped = report.stopped.or(survival.work.stopped.clone());
+    report.stopped = report.stopped.or(claim_matches.work.stopped.clone());
 
     // Until the crawl is whole, "not said again" means little, and the money is better spent on it.
     let narrowed = options.sample.is_some() || crawl.is_narrowed();
     let recheck = rechecker.as_ref().filter(|_| report.stopped.is_none());
     let recheck =
-        recheck.map(|rechecker| rechecker.run(&survival.unsaid(narrowed), &store, caps, control)).transpose()?;
+        recheck.map(|rechecker| rechecker.run(&claim_matches.unsaid(narrowed), &store, caps, control)).transpose()?;
     if let Some(recheck) = &recheck {
         recheck.unless_all_failed()?;
         report.stopped.clone_from(&recheck.stopped);
     }
-    drop(survival);
+    drop(claim_matches);
 
-    let comparable = source.holds_claims()? && store.holds_claims()?;
+    let comparable = source.has_claims()? && store.has_claims()?;
     let diff = comparable.then(|| comparison.between([&source, &store], control)).transpose()?;
     crawl.widen();
     let pricing = if report.stopped.is_none() { Pricing::Billed } else { Pricing::Listed };
@@ -175,7 +175,7 @@ pub fn estimate_refresh(
 }
 
 fn check_refresh(new: &Dataset, old: &SourceStore, options: &RefreshOptions, settings: &Settings) -> Result<Checked> {
-    if old.has_passages()? && !old.has_raw_beside_norms()? {
+    if old.has_passages()? && !old.has_crawled_or_imported_raw()? {
         return Err(Error::input(format!(
             "{} holds only norms from conversations. {REDISCOVER}",
             old.folder.display()
@@ -186,7 +186,7 @@ fn check_refresh(new: &Dataset, old: &SourceStore, options: &RefreshOptions, set
     let resolved = Resolved::new(settings, Job::Refresh, &own)?;
     let settings = &resolved.settings;
     let crawl = Crawl::repeating(old, options.sample, settings, &aliases.names)?;
-    old.confirm()?;
+    old.check_unchanged()?;
     require_own_words(&own, new.folder(), &crawl.model.name)?;
     let caps = Caps::check(&settings.budget)?;
     Ok(Checked { consolidation: Consolidation::check(settings, &aliases.names, caps)?, caps, crawl, aliases, resolved })
@@ -226,7 +226,7 @@ fn announce(questions: &Questions, old: &SourceStore, control: &Control) -> Resu
             "the old questions are worded anew because of {setting}, so not every change is the model's"
         ));
     }
-    if !old.holds_claims()? {
+    if !old.has_claims()? {
         control.notice(format!(
             "{folder} has no claims, so there is nothing to keep or compare. \
              `folkways consolidate -d {folder}` makes them, and the same refresh then costs nothing more"

@@ -77,7 +77,7 @@ fn check<'a>(
     options: &'a VerifyOptions,
     settings: &Settings,
 ) -> Result<(Verifier<'a>, Caps, Store)> {
-    let verifier = Verifier::check(options, settings, dataset.name_book(settings)?.gazetteer)?;
+    let verifier = Verifier::check(options, settings, dataset.name_resolver(settings)?.gazetteer)?;
     let (caps, store) = (Caps::check(&settings.budget)?, Store::read(dataset.folder())?);
     options.filter.check(&store.supporting_models()?)?;
     Ok((verifier, caps, store))

@@ -7,20 +7,20 @@ use folkways_core::{Gazetteer, Result};
 use folkways_llm::Workload;
 
 use super::candidates::candidate_groups;
-use super::chat::{self, Answer};
-use super::contrast::differ;
 use super::linkage::{FORBIDDEN, Link, agglomerate, labels};
+use super::llm_judge::{self, Answer};
 use super::matcher::{Comparison, Finding, Judge, Matcher, NEIGHBOURS, mean};
-use super::prompt::{ClaimsPrompt, MOST_STATEMENTS};
+use super::prompt::{ClaimsPrompt, MAX_STATEMENTS};
 use super::sentence::Sentence;
 use super::weights::{Thresholds, WEIGHTS};
-use super::{Chances, Pair, Pool, Statement, ordered};
+use super::word_rules::differ;
+use super::{Pair, Pool, Probabilities, Statement, ordered};
 
-const MOST_PASSES: usize = 6;
+const MAX_PASSES: usize = 6;
 /// From this probability of contradiction, two statements are never merged, whatever the rest of their groups say.
 const VETO: f32 = 0.9;
 /// How many statements of each of two groups are checked for a difference of role, tense, modality or amount.
-const CHECKED_A_GROUP: usize = 24;
+const CHECKED_PER_GROUP: usize = 24;
 /// The LLM's later passes list at most one statement for this many in the first pass, so that the cost is predictable.
 const FIRST_PASS_TO_LATER: usize = 4;
 /// The least cosine similarity for which a second request is worth its cost.
@@ -122,7 +122,7 @@ impl Matcher<'_, '_> {
         let thresholds = if let Judge::Local(weights) = self.judge { weights.thresholds } else { WEIGHTS.thresholds };
         let begin = |(pool, clustering)| PoolRun::new(pool, clustering);
         let mut all = Vec::from_iter(pools.iter().zip(clusterings).map(begin));
-        for pass in 0..MOST_PASSES {
+        for pass in 0..MAX_PASSES {
             let mut due = Vec::from_iter(all.iter_mut().filter(|it| it.clustering.is_due() && it.statement_budget > 1));
             if due.is_empty() {
                 break;
@@ -130,15 +130,15 @@ impl Matcher<'_, '_> {
             let label =
                 if pass == 0 { "Judging statements".into() } else { format!("Judging again, pass {}", pass + 1) };
             let comparisons = Vec::from_iter(due.iter().map(|it| it.clustering.comparison(it.pool)));
-            let count = if pass == 0 || self.gate.is_some() { NEIGHBOURS } else { NEIGHBOURS / 2 };
+            let count = if pass == 0 || self.client.is_some() { NEIGHBOURS } else { NEIGHBOURS / 2 };
             let mut proposed = self.propose(&comparisons, count)?;
             let mut checks = Some(self.gazetteer);
-            let answers = if let (Judge::Chat(prompt), Some(gate)) = (self.judge, &mut self.gate) {
+            let answers = if let (Judge::Chat(prompt), Some(client)) = (self.judge, &mut self.client) {
                 if pass > 0 {
                     due.iter().zip(&mut proposed).for_each(|(progress, links)| progress.keep_best_unseen(links));
                 }
                 checks = None;
-                chat::ask(prompt, gate, &label, &comparisons, chat::lists(&comparisons, &proposed))?
+                llm_judge::ask(prompt, client, &label, &comparisons, llm_judge::lists(&comparisons, &proposed))?
             } else {
                 let findings = self.decide_locally(&comparisons, &proposed, &label)?;
                 findings.into_iter().map(|findings| Answer { findings, ..Answer::default() }).collect()
@@ -174,16 +174,16 @@ impl Matcher<'_, '_> {
         // Later passes are needed where a group was split to fit a prompt. Assume that they use half of their budget.
         let is_cut = |links: &Vec<Link>| {
             let parts = candidate_groups(links);
-            parts.iter().any(|group| group.items.len() > MOST_STATEMENTS)
+            parts.iter().any(|group| group.items.len() > MAX_STATEMENTS)
         };
         let later = |links| if is_cut(links) { 1.0 + 0.5 / FIRST_PASS_TO_LATER as f64 } else { 1.0 };
         let weights = Vec::from_iter(weights.iter().zip(&proposed).map(|(weight, links)| weight * later(links)));
         let mut sums = [0.0; 3];
-        for list in chat::lists(&comparisons, &proposed) {
+        for list in llm_judge::lists(&comparisons, &proposed) {
             let listed: f64 = list.iter().map(|(at, groups)| weights[*at] * groups.len() as f64).sum();
-            let one = prompt.workload_of(&chat::sections(&comparisons, &list));
+            let one = prompt.workload_of(&llm_judge::sections(&comparisons, &list));
             for (sum, part) in sums.iter_mut().zip([one.requests, one.input_tokens, one.output_tokens]) {
-                *sum += part as f64 * listed / chat::size(&list) as f64;
+                *sum += part as f64 * listed / llm_judge::size(&list) as f64;
             }
         }
         let [requests, input_tokens, output_tokens] = sums.map(|sum| sum.round() as u64);
@@ -286,7 +286,7 @@ impl<'a> PoolRun<'a> {
         let culture = gazetteer.resolve(self.pool.culture).key;
         let mut parts = Vec::<(Vec<usize>, Vec<Sentence>)>::new();
         for group in union {
-            let statements = self.clustering.groups[group].statements.iter().take(CHECKED_A_GROUP);
+            let statements = self.clustering.groups[group].statements.iter().take(CHECKED_PER_GROUP);
             let own =
                 Vec::from_iter(statements.map(|&at| Sentence::new(self.pool.statements[at], &culture, gazetteer)));
             let fits = |held: &[Sentence]| held.iter().all(|a| own.iter().all(|b| !differ(a, b)));
@@ -309,7 +309,7 @@ impl<'a> PoolRun<'a> {
             return;
         }
         let group_of = labels(groups.iter().map(|group| &group.statements));
-        let mut between = BTreeMap::<Pair, Vec<Chances>>::new();
+        let mut between = BTreeMap::<Pair, Vec<Probabilities>>::new();
         for Finding { pair: (a, b), chances } in self.findings {
             between.entry(ordered(group_of[a], group_of[b])).or_default().push(chances);
         }
@@ -324,18 +324,18 @@ mod tests {
 
     use folkways_core::Control;
 
-    use super::super::fake_meaning::{FakeMeaning, pool};
+    use super::super::fake_encoders::{FakeEncoders, pool};
     use super::super::linkage::tidy;
     use super::*;
 
     const LOCAL: fn() -> Judge<'static> = || Judge::Local(&WEIGHTS);
 
-    fn cluster<S: AsRef<str>>(judge: Judge<'_>, texts: &[S], earlier: Clustering) -> (Clustering, FakeMeaning) {
-        let (mut meaning, mut clusterings) = (FakeMeaning::default(), [earlier.completed(texts.len())]);
+    fn cluster<S: AsRef<str>>(judge: Judge<'_>, texts: &[S], earlier: Clustering) -> (Clustering, FakeEncoders) {
+        let (mut encoders, mut clusterings) = (FakeEncoders::default(), [earlier.completed(texts.len())]);
         let (gazetteer, control) = (Gazetteer::builtin(), Control::default());
-        Matcher::new(judge, &mut meaning, &gazetteer, &control).cluster(&[pool(texts)], &mut clusterings).unwrap();
+        Matcher::new(judge, &mut encoders, &gazetteer, &control).cluster(&[pool(texts)], &mut clusterings).unwrap();
         let [clustering] = clusterings;
-        (clustering, meaning)
+        (clustering, encoders)
     }
 
     /// The groups, and the conflicts between their positions.
@@ -364,7 +364,7 @@ mod tests {
             "Guests do not bring warm blankets.",
             "Guests do not bring warm wool blankets.",
         ];
-        for judge in [LOCAL(), Judge::Vectors] {
+        for judge in [LOCAL(), Judge::Embeddings] {
             assert_eq!(claims(judge, &texts), (vec![vec![0], vec![1, 2], vec![3, 4]], vec![(1, 2)]));
         }
     }
@@ -372,10 +372,10 @@ mod tests {
     #[test]
     fn a_claim_of_many_wordings_becomes_one_with_a_bounded_number_of_nli_calls() {
         for wordings in [3, 20, 300] {
-            let (clustering, meaning) = cluster(LOCAL(), &reworded(wordings), Clustering::default());
+            let (clustering, encoders) = cluster(LOCAL(), &reworded(wordings), Clustering::default());
             let expected = (0..3).map(|claim| Vec::from_iter(claim * wordings..(claim + 1) * wordings));
             assert_eq!(tidy(clustering.groups.into_iter().map(|it| it.statements).collect()), Vec::from_iter(expected));
-            assert!(meaning.read.len() <= 3 * NEIGHBOURS * 3 * wordings, "{} readings", meaning.read.len());
+            assert!(encoders.read.len() <= 3 * NEIGHBOURS * 3 * wordings, "{} readings", encoders.read.len());
         }
     }
 
@@ -383,16 +383,16 @@ mod tests {
     fn one_more_statement_is_compared_with_its_neighbours_only() {
         let texts = reworded(30);
         let earlier = cluster(LOCAL(), &texts[..89], Clustering::default()).0;
-        let (clustering, meaning) = cluster(LOCAL(), &texts, earlier);
+        let (clustering, encoders) = cluster(LOCAL(), &texts, earlier);
         assert_eq!(Vec::from_iter(clustering.groups.iter().map(|it| it.statements.len())), [30; 3]);
-        assert!(meaning.read.len() <= 30, "{} readings", meaning.read.len());
+        assert!(encoders.read.len() <= 30, "{} readings", encoders.read.len());
     }
 
     #[test]
     fn amounts_do_not_meet_through_a_statement_without_one() {
         let texts =
             ["Guests come for warm soup at 7.", "Guests come for warm soup.", "Guests come for warm soup at 9."];
-        for judge in [LOCAL(), Judge::Vectors] {
+        for judge in [LOCAL(), Judge::Embeddings] {
             assert!(claims(judge, &texts).0.iter().all(|group| !(group.contains(&0) && group.contains(&2))));
         }
     }
@@ -401,13 +401,13 @@ mod tests {
     fn without_a_judge_a_swapped_word_may_be_an_antonym_and_small_steps_do_not_chain() {
         let swapped =
             ["Guests find the warm picnic spread delicious.", "Guests find the warm picnic spread revolting."];
-        assert_eq!(claims(Judge::Vectors, &swapped), (vec![vec![0], vec![1]], vec![]));
+        assert_eq!(claims(Judge::Embeddings, &swapped), (vec![vec![0], vec![1]], vec![]));
 
         let word = |at: usize| {
             String::from_iter(['z', 'q', char::from(b'a' + (at % 26) as u8), char::from(b'a' + (at / 26) as u8), 'k'])
         };
         let window = |step: usize| Vec::from_iter((step / 2..step.div_ceil(2) + 6).map(word)).join(" ");
         let chain = Vec::from_iter((0..200).map(|step| format!("There are the {}.", window(step))));
-        assert!(claims(Judge::Vectors, &chain).0.iter().all(|group| group.len() <= 12));
+        assert!(claims(Judge::Embeddings, &chain).0.iter().all(|group| group.len() <= 12));
     }
 }

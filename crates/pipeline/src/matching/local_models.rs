@@ -10,11 +10,11 @@ use half::f16;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::Meaning;
+use super::Encoders;
 
 /// Work is stored this often, so an interruption loses a few seconds of it at most.
-const TEXTS_AT_A_TIME: usize = 2048;
-const PAIRS_AT_A_TIME: usize = 256;
+const TEXTS_PER_BATCH: usize = 2048;
+const PAIRS_PER_BATCH: usize = 256;
 /// Batches are this many times larger when remote workers share them.
 const BATCH_SCALE_ON_WORKERS: usize = 32;
 
@@ -105,7 +105,7 @@ impl<'a> LocalModels<'a> {
         })?;
         // Back to input order, so that what is used together is stored together.
         missing.sort_unstable_by_key(|same| same[0].1);
-        for part in missing.chunks(batch_size * self.width()) {
+        for part in missing.chunks(batch_size * self.batch_scale()) {
             let computed = compute(self, &Vec::from_iter(part.iter().map(|same| inputs[same[0].1])))?;
             store.transaction(|| {
                 part.iter().zip(&computed).try_for_each(|(same, value)| {
@@ -124,14 +124,14 @@ fn damaged() -> Error {
     )
 }
 
-impl Meaning for LocalModels<'_> {
+impl Encoders for LocalModels<'_> {
     /// Embeddings are cached at half precision. New ones are rounded too, so that no result depends on the cache.
-    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>> {
+    fn embed(&mut self, texts: &[&str]) -> Result<Array2<f32>> {
         let name = Embedder::bulk_name(self.embedder_name);
         let rows = self.cached(
             texts,
             |text| Digest::of([name, text]),
-            TEXTS_AT_A_TIME,
+            TEXTS_PER_BATCH,
             |models, texts| {
                 models.embedded += texts.len() as u64;
                 models.compute(&Inputs::texts(texts))
@@ -142,9 +142,9 @@ impl Meaning for LocalModels<'_> {
         Array2::from_shape_vec(shape, numbers).map_err(|_| damaged())
     }
 
-    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
+    fn nli(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
         let key = |(premise, hypothesis)| Digest::of([DEFAULT_NLI_MODEL, premise, hypothesis]);
-        let rows = self.cached(pairs, key, PAIRS_AT_A_TIME, |models, pairs| {
+        let rows = self.cached(pairs, key, PAIRS_PER_BATCH, |models, pairs| {
             models.read += pairs.len() as u64;
             models.compute(&Inputs::pairs(pairs))
         })?;
@@ -152,7 +152,7 @@ impl Meaning for LocalModels<'_> {
         (numbers.len() == 3 * pairs.len()).then(|| numbers.as_chunks().0.to_vec()).ok_or_else(damaged)
     }
 
-    fn width(&self) -> usize {
+    fn batch_scale(&self) -> usize {
         if self.workers.is_some() { BATCH_SCALE_ON_WORKERS } else { 1 }
     }
 }

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use super::candidates::{CandidateGroup, candidate_groups};
 use super::linkage::Link;
 use super::neighbours::Search;
-use super::pairs::Prepared;
+use super::pairs::PairScorer;
 use super::prompt::ClaimsPrompt;
 use super::sentence::embed;
 use super::weights::{WEIGHTS, Weights};
-use super::{Chances, Meaning, Pair, Pool, chat};
+use super::{Encoders, Pair, Pool, Probabilities, llm_judge};
 
 /// How many of a group's first statements represent it.
 pub(super) const REPRESENTATIVES: usize = 3;
@@ -30,14 +30,14 @@ const NEIGHBOURS_ACROSS: usize = 3;
 const MIN_COSINE: f32 = 0.3;
 const MIN_COSINE_WITHOUT_JUDGE: f32 = 0.6;
 /// Statements to embed, and pairs to judge, between reports of progress.
-const STATEMENTS_AT_A_TIME: usize = 4096;
-const PAIRS_AT_A_TIME: usize = 512;
+const STATEMENTS_PER_BATCH: usize = 4096;
+const PAIRS_PER_BATCH: usize = 512;
 
 /// What decides whether two statements agree or conflict.
 #[derive(Clone, Copy)]
 pub enum Judge<'a> {
     /// Embeddings and word rules alone.
-    Vectors,
+    Embeddings,
     /// The NLI model, through fitted weights.
     Local(&'a Weights),
     Chat(&'a ClaimsPrompt),
@@ -45,9 +45,9 @@ pub enum Judge<'a> {
 
 pub struct Matcher<'a, 'g> {
     pub judge: Judge<'a>,
-    pub meaning: &'a mut dyn Meaning,
+    pub encoders: &'a mut dyn Encoders,
     /// The LLM, which [`Judge::Chat`] needs.
-    pub gate: Option<&'a mut LlmClient<'g>>,
+    pub client: Option<&'a mut LlmClient<'g>>,
     pub gazetteer: &'a Gazetteer,
     pub control: &'a Control,
 }
@@ -56,7 +56,7 @@ pub struct Matcher<'a, 'g> {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Finding {
     pub pair: Pair,
-    pub chances: Chances,
+    pub chances: Probabilities,
 }
 
 /// Groups of one pool's statements, each with its most typical statement first, and which of them to compare.
@@ -88,8 +88,13 @@ impl TwoSides<'_> {
 
 impl<'a> Matcher<'a, '_> {
     /// A matcher with no LLM.
-    pub fn new(judge: Judge<'a>, meaning: &'a mut dyn Meaning, gazetteer: &'a Gazetteer, control: &'a Control) -> Self {
-        Self { judge, meaning, gate: None, gazetteer, control }
+    pub fn new(
+        judge: Judge<'a>,
+        encoders: &'a mut dyn Encoders,
+        gazetteer: &'a Gazetteer,
+        control: &'a Control,
+    ) -> Self {
+        Self { judge, encoders, client: None, gazetteer, control }
     }
 
     /// Compares each pool's old groups with its new ones. The local judge decides what an LLM does not.
@@ -97,9 +102,9 @@ impl<'a> Matcher<'a, '_> {
         let comparisons = Vec::from_iter(pools.iter().map(TwoSides::comparison));
         let mut proposed = self.propose(&comparisons, NEIGHBOURS_ACROSS)?;
         let mut findings = vec![Vec::new(); pools.len()];
-        if let (Judge::Chat(prompt), Some(gate)) = (self.judge, &mut self.gate) {
-            let lists = chat::lists(&comparisons, &proposed);
-            let answers = chat::ask(prompt, gate, "Comparing changed claims", &comparisons, lists)?;
+        if let (Judge::Chat(prompt), Some(client)) = (self.judge, &mut self.client) {
+            let lists = llm_judge::lists(&comparisons, &proposed);
+            let answers = llm_judge::ask(prompt, client, "Comparing changed claims", &comparisons, lists)?;
             for ((answer, links), findings) in answers.into_iter().zip(&mut proposed).zip(&mut findings) {
                 // Pairs that did not fit into one prompt go to the local judge too.
                 let mut request_of = HashMap::new();
@@ -120,10 +125,10 @@ impl<'a> Matcher<'a, '_> {
 
     /// For each comparison, the pairs of groups whose embeddings are near.
     pub(super) fn propose(&mut self, comparisons: &[Comparison<'_>], count: usize) -> Result<Vec<Vec<Link>>> {
-        let floor = if matches!(self.judge, Judge::Vectors) { MIN_COSINE_WITHOUT_JUDGE } else { MIN_COSINE };
+        let floor = if matches!(self.judge, Judge::Embeddings) { MIN_COSINE_WITHOUT_JUDGE } else { MIN_COSINE };
         let size = |comparison: &Comparison<'_>| comparison.groups.len();
         let task = self.control.begin("Embedding", comparisons.iter().map(size).sum::<usize>() as u64, Unit::Items);
-        let (mut proposed, batch_size) = (Vec::new(), STATEMENTS_AT_A_TIME * self.meaning.width());
+        let (mut proposed, batch_size) = (Vec::new(), STATEMENTS_PER_BATCH * self.encoders.batch_scale());
         for batch in batches(comparisons.iter().map(size), batch_size) {
             let batch = &comparisons[batch];
             let keys = Vec::from_iter(batch.iter().map(|it| self.gazetteer.resolve(it.pool.culture).key));
@@ -136,11 +141,11 @@ impl<'a> Matcher<'a, '_> {
                 let representatives = part.iter().flat_map(|&(comparison, key, group)| {
                     group.iter().take(REPRESENTATIVES).map(move |&at| (comparison.pool.statements[at], key))
                 });
-                let vectors = embed(&Vec::from_iter(representatives), self.gazetteer, self.meaning)?;
+                let embeddings = embed(&Vec::from_iter(representatives), self.gazetteer, self.encoders)?;
                 if start == 0 {
-                    centres = Array2::zeros((groups.len(), vectors.ncols()));
+                    centres = Array2::zeros((groups.len(), embeddings.ncols()));
                 }
-                let mut rows = vectors.rows().into_iter();
+                let mut rows = embeddings.rows().into_iter();
                 for (at, (.., group)) in (start..).zip(part) {
                     let mut centre = centres.row_mut(at);
                     rows.by_ref().take(group.len().min(REPRESENTATIVES)).for_each(|row| centre += &row);
@@ -150,10 +155,10 @@ impl<'a> Matcher<'a, '_> {
             }
             let mut rest = centres.view();
             for comparison in batch {
-                let vectors;
-                (vectors, rest) = rest.split_at(Axis(0), size(comparison));
+                let embeddings;
+                (embeddings, rest) = rest.split_at(Axis(0), size(comparison));
                 let searches = Vec::from_iter(comparison.searches.iter().map(|(a, b)| (&a[..], &b[..])));
-                proposed.push(Search { vectors, count, floor }.links(&searches)?);
+                proposed.push(Search { embeddings, count, floor }.links(&searches)?);
             }
         }
         Ok(proposed)
@@ -177,7 +182,7 @@ impl<'a> Matcher<'a, '_> {
             return Ok(findings);
         }
         let task = self.control.begin(label, all.len() as u64, Unit::Items);
-        for part in all.chunks(PAIRS_AT_A_TIME * self.meaning.width()) {
+        for part in all.chunks(PAIRS_PER_BATCH * self.encoders.batch_scale()) {
             self.control.check()?;
             let (mut statements, mut places, mut pairs, mut counts) =
                 (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
@@ -195,11 +200,11 @@ impl<'a> Matcher<'a, '_> {
                 pairs.extend(representatives.take(MAX_REPRESENTATIVE_PAIRS).map(|(x, y)| (place(x), place(y))));
                 counts.push(pairs.len() - before);
             }
-            let prepared = Prepared::new(&statements, self.gazetteer, self.meaning)?;
+            let scorer = PairScorer::new(&statements, self.gazetteer, self.encoders)?;
             let votes = match self.judge {
-                Judge::Vectors => pairs.iter().map(|&pair| prepared.by_words(pair)).collect(),
-                Judge::Local(weights) => prepared.by_reading(&pairs, weights, self.meaning)?,
-                Judge::Chat(_) => prepared.by_reading(&pairs, &WEIGHTS, self.meaning)?,
+                Judge::Embeddings => pairs.iter().map(|&pair| scorer.judge_without_nli(pair)).collect(),
+                Judge::Local(weights) => scorer.judge_with_nli(&pairs, weights, self.encoders)?,
+                Judge::Chat(_) => scorer.judge_with_nli(&pairs, &WEIGHTS, self.encoders)?,
             };
             let mut votes = votes.into_iter();
             for (&(at, pair), count) in part.iter().zip(counts) {
@@ -211,10 +216,10 @@ impl<'a> Matcher<'a, '_> {
     }
 }
 
-pub(super) fn mean(votes: impl Iterator<Item = Chances>) -> Chances {
+pub(super) fn mean(votes: impl Iterator<Item = Probabilities>) -> Probabilities {
     let (same, opposed, count) =
         votes.fold((0.0, 0.0, 0.0), |sum, it| (sum.0 + it.same, sum.1 + it.opposed, sum.2 + 1.0));
-    Chances { same: same / f32::max(count, 1.0), opposed: opposed / f32::max(count, 1.0) }
+    Probabilities { same: same / f32::max(count, 1.0), opposed: opposed / f32::max(count, 1.0) }
 }
 
 /// Consecutive ranges whose sizes add up to the given minimum. The last may be smaller.

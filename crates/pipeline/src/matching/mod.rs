@@ -4,12 +4,12 @@
 //! claims of statements, [`Matcher::align`] matches two sets of claims, and [`faithful`] checks summaries.
 
 mod candidates;
-mod chat;
 mod cluster;
-mod contrast;
+mod faithfulness;
 #[cfg(test)]
-mod fake_meaning;
+mod fake_encoders;
 pub mod linkage;
+mod llm_judge;
 mod local_models;
 mod matcher;
 pub mod neighbours;
@@ -17,18 +17,18 @@ pub mod pairs;
 pub mod prompt;
 pub mod restate;
 mod sentence;
-mod summary;
 pub mod weights;
+mod word_rules;
 
 pub use cluster::{Clustering, Group, State, Wording};
-pub use contrast::by_wording;
+pub use faithfulness::{Summary, faithful};
 use folkways_core::Result;
 pub use local_models::LocalModels;
 pub use matcher::{Finding, Judge, Matcher, TwoSides};
 use ndarray::Array2;
 pub use sentence::{embed, stands_alone};
 use serde::{Deserialize, Serialize};
-pub use summary::{Summary, faithful};
+pub use word_rules::by_wording;
 
 /// A sentence, and the concept that it was filed under.
 #[derive(Debug, Clone, Copy)]
@@ -54,12 +54,12 @@ fn ordered(a: usize, b: usize) -> Pair {
 
 /// The probabilities that two statements agree and that they conflict. The rest is that they are simply different.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Chances {
+pub struct Probabilities {
     pub same: f32,
     pub opposed: f32,
 }
 
-impl Chances {
+impl Probabilities {
     pub const SAME: Self = Self { same: 1.0, opposed: 0.0 };
     pub const OPPOSED: Self = Self { same: 0.0, opposed: 1.0 };
 
@@ -69,15 +69,15 @@ impl Chances {
 }
 
 /// The embedder and the NLI model, behind a cache. Asking again for the same text costs no model work.
-pub trait Meaning {
+pub trait Encoders {
     /// One unit-length embedding for each text.
-    fn vectors(&mut self, texts: &[&str]) -> Result<Array2<f32>>;
+    fn embed(&mut self, texts: &[&str]) -> Result<Array2<f32>>;
 
     /// Log-probabilities of contradiction, entailment and neutrality for each premise and hypothesis.
-    fn readings(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>>;
+    fn nli(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>>;
 
     /// How many times the usual batch size to ask for, to keep all workers busy.
-    fn width(&self) -> usize {
+    fn batch_scale(&self) -> usize {
         1
     }
 }

@@ -14,16 +14,16 @@ use super::ordered;
 
 const TILE: usize = 256;
 /// Up to this many cosines, which take about a second, a search is exact.
-const MOST_EXACT: usize = 1 << 27;
+const MAX_EXACT: usize = 1 << 27;
 /// The mean number of targets that are nearest to one block. Each target is also put into the next nearest blocks.
 const BLOCK: usize = 2000;
-const BLOCKS_A_TARGET: usize = 3;
-const SAMPLES_A_BLOCK: usize = 40;
+const BLOCKS_PER_TARGET: usize = 3;
+const SAMPLES_PER_BLOCK: usize = 40;
 
 /// A search for each query's `count` nearest targets, among those with a cosine of at least `floor`.
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
-    pub vectors: ArrayView2<'a, f32>,
+    pub embeddings: ArrayView2<'a, f32>,
     pub count: usize,
     pub floor: f32,
 }
@@ -33,7 +33,7 @@ impl Search<'_> {
     pub fn links(self, searches: &[(&[usize], &[usize])]) -> Result<Vec<Link>> {
         let mut links = Vec::new();
         for &(queries, targets) in searches {
-            if queries.len() * targets.len() <= MOST_EXACT {
+            if queries.len() * targets.len() <= MAX_EXACT {
                 links.extend(self.exact(queries, targets));
             } else {
                 links.extend(self.in_blocks(queries, targets, targets.len().div_ceil(BLOCK))?);
@@ -46,10 +46,10 @@ impl Search<'_> {
 
     fn exact(self, queries: &[usize], targets: &[usize]) -> Vec<Link> {
         let of_tile = |queries: &[usize]| {
-            let rows = self.vectors.select(Axis(0), queries);
+            let rows = self.embeddings.select(Axis(0), queries);
             let mut found = vec![Vec::new(); queries.len()];
             for targets in targets.chunks(TILE) {
-                let cosines = rows.dot(&self.vectors.select(Axis(0), targets).t());
+                let cosines = rows.dot(&self.embeddings.select(Axis(0), targets).t());
                 for ((&query, nearest), cosines) in queries.iter().zip(&mut found).zip(cosines.rows()) {
                     let others = targets.iter().zip(cosines).filter(|(target, _)| **target != query);
                     others.for_each(|(&target, &cosine)| self.offer(nearest, cosine, target));
@@ -75,8 +75,8 @@ impl Search<'_> {
     }
 
     fn in_blocks(self, queries: &[usize], targets: &[usize], blocks: usize) -> Result<Vec<Link>> {
-        let step = (targets.len() / (blocks * SAMPLES_A_BLOCK)).max(1);
-        let sample = self.vectors.select(Axis(0), &Vec::from_iter(targets.iter().copied().step_by(step)));
+        let step = (targets.len() / (blocks * SAMPLES_PER_BLOCK)).max(1);
+        let sample = self.embeddings.select(Axis(0), &Vec::from_iter(targets.iter().copied().step_by(step)));
         let means = KMeans::params_with_rng(blocks, Xoshiro256Plus::seed_from_u64(0))
             .init_method(KMeansInit::Random)
             .n_runs(1)
@@ -90,7 +90,7 @@ impl Search<'_> {
         let assign = |rows: &[usize], count: usize| {
             let (mut members, search) = (vec![Vec::new(); blocks], Self { count, floor: f32::MIN, ..self });
             for rows in rows.chunks(TILE) {
-                for (&row, cosines) in rows.iter().zip(self.vectors.select(Axis(0), rows).dot(&centres.t()).rows()) {
+                for (&row, cosines) in rows.iter().zip(self.embeddings.select(Axis(0), rows).dot(&centres.t()).rows()) {
                     let mut nearest = Vec::new();
                     cosines.iter().enumerate().for_each(|(block, &cosine)| search.offer(&mut nearest, cosine, block));
                     nearest.into_iter().for_each(|(_, block)| members[block].push(row));
@@ -98,7 +98,7 @@ impl Search<'_> {
             }
             members
         };
-        let blocks = assign(queries, 1).into_iter().zip(assign(targets, BLOCKS_A_TARGET));
+        let blocks = assign(queries, 1).into_iter().zip(assign(targets, BLOCKS_PER_TARGET));
         Ok(blocks.flat_map(|(queries, targets)| self.exact(&queries, &targets)).collect())
     }
 }
@@ -122,15 +122,15 @@ mod tests {
             let mut rng = Xoshiro256Plus::seed_from_u64(seed);
             let (size, count) = (rng.gen_range(0..3 * TILE), rng.gen_range(1..6));
             // Small whole numbers multiply exactly and tie often.
-            let vectors = Array2::from_shape_simple_fn((size, 5), || f32::from(rng.gen_range(-2i8..3)));
-            let (all, rows) = (vectors.dot(&vectors.t()), Vec::from_iter(0..size));
+            let embeddings = Array2::from_shape_simple_fn((size, 5), || f32::from(rng.gen_range(-2i8..3)));
+            let (all, rows) = (embeddings.dot(&embeddings.t()), Vec::from_iter(0..size));
             let mut expected = BTreeSet::new();
             for a in 0..size {
                 let mut others: Vec<_> = (0..size).filter(|&b| b != a && all[[a, b]] >= 1.0).collect();
                 others.sort_by(|&x, &y| all[[a, y]].total_cmp(&all[[a, x]]));
                 expected.extend(others.into_iter().take(count).map(|b| ordered(a, b)));
             }
-            let found = Search { vectors: vectors.view(), count, floor: 1.0 }.links(&[(&rows, &rows)]).unwrap();
+            let found = Search { embeddings: embeddings.view(), count, floor: 1.0 }.links(&[(&rows, &rows)]).unwrap();
             assert_eq!(pairs(found), expected, "seed {seed}");
         }
     }
@@ -139,12 +139,12 @@ mod tests {
     fn blocks_hide_few_close_neighbours() {
         let mut rng = Xoshiro256Plus::seed_from_u64(0);
         let themes = Array2::from_shape_simple_fn((1000, 32), || rng.gen_range(-1.0..1.0));
-        let mut vectors =
+        let mut embeddings =
             Array2::from_shape_fn((2000, 32), |(row, at)| themes[[row / 2, at]] + rng.gen_range(-0.3..0.3));
-        for mut row in vectors.rows_mut() {
+        for mut row in embeddings.rows_mut() {
             row /= f32::sqrt(row.dot(&row));
         }
-        let (search, rows) = (Search { vectors: vectors.view(), count: 1, floor: 0.8 }, Vec::from_iter(0..2000));
+        let (search, rows) = (Search { embeddings: embeddings.view(), count: 1, floor: 0.8 }, Vec::from_iter(0..2000));
         let (exact, blocked) = (pairs(search.exact(&rows, &rows)), pairs(search.in_blocks(&rows, &rows, 20).unwrap()));
         assert!(exact.len() > 990 && exact.difference(&blocked).count() < 20, "{} of {}", blocked.len(), exact.len());
     }

@@ -13,20 +13,20 @@ use serde::Deserialize;
 
 use super::Pool;
 
-pub const MOST_STATEMENTS: usize = 30;
+pub const MAX_STATEMENTS: usize = 30;
 /// A longer statement is shown cut short, which bounds a prompt whatever was imported.
 const SHOWN_CHARS: usize = 500;
 const SUMMARY_CHARS: usize = 240;
 /// For cost estimates: the input and the output tokens for each statement.
-const INPUT_A_STATEMENT: u64 = 30;
-const OUTPUT_A_STATEMENT: u64 = 24;
+const INPUT_PER_STATEMENT: u64 = 30;
+const OUTPUT_PER_STATEMENT: u64 = 24;
 /// For cost estimates: how many crawled statements lead to one request.
-const STATEMENTS_A_REQUEST: u64 = 24;
-const STATEMENTS_A_SUMMARY: u64 = 6;
+const STATEMENTS_PER_REQUEST: u64 = 24;
+const STATEMENTS_PER_SUMMARY: u64 = 6;
 
 #[derive(Debug)]
 pub struct ClaimsPrompt {
-    pub form: Arc<PromptPrefix>,
+    pub prefix: Arc<PromptPrefix>,
     pub question: String,
     purpose: Purpose,
     /// A service may answer differently on a retry. The embedded LLM is deterministic.
@@ -63,7 +63,7 @@ impl ClaimsPrompt {
         let file = if purpose == Purpose::Judge { DefaultFile::JUDGE_PROMPT } else { DefaultFile::SUMMARY_PROMPT };
         let Template { fixed, question } = Template::load(file, folder, &[], &["statements"], &["concept", "culture"])?;
         Ok(Self {
-            form: PromptPrefix::new(model, purpose, fixed, 0.0),
+            prefix: PromptPrefix::new(model, purpose, fixed, 0.0),
             question,
             purpose,
             may_vary: !model.in_process(),
@@ -97,7 +97,7 @@ impl ClaimsPrompt {
         };
         let (statements, concepts, cultures) = (lines.join("\n"), distinct(concepts), distinct(cultures));
         let names = [("concept", &*concepts), ("culture", &cultures), ("statements", &statements)];
-        let (claims, members, opposes, allowance) = match self.purpose {
+        let (claims, members, opposes, max_tokens) = match self.purpose {
             Purpose::Judge => (count, 1, count - 1, 60 + 30 * count + statements.len() / 3),
             _ => (1, count, 0, 140 + 4 * count),
         };
@@ -108,19 +108,19 @@ impl ClaimsPrompt {
             ("opposes", numbers(0..=opposes)),
         ]);
         Request {
-            form: self.form.clone(),
+            prefix: self.prefix.clone(),
             question: fill(&self.question, &names),
             sample: 0,
             shape: Arc::new(Shape::Record(vec![("claims", Shape::list(claim, 1..=claims))])),
-            allowance: allowance as u32,
+            max_tokens: max_tokens as u32,
         }
     }
 
     /// The estimated workload for statements that do not exist yet.
     pub fn workload(&self, statements: u64) -> Workload {
         match self.purpose {
-            Purpose::Judge => self.workload_in(statements.div_ceil(STATEMENTS_A_REQUEST), statements, statements),
-            _ => self.workload_of_summaries(statements.div_ceil(STATEMENTS_A_SUMMARY)),
+            Purpose::Judge => self.workload_in(statements.div_ceil(STATEMENTS_PER_REQUEST), statements, statements),
+            _ => self.workload_of_summaries(statements.div_ceil(STATEMENTS_PER_SUMMARY)),
         }
     }
 
@@ -131,9 +131,9 @@ impl ClaimsPrompt {
     fn workload_in(&self, requests: u64, listed: u64, answered: u64) -> Workload {
         Workload {
             requests,
-            input_tokens: requests * estimate_tokens(self.form.bytes() + self.question.len())
-                + listed * INPUT_A_STATEMENT,
-            output_tokens: answered * OUTPUT_A_STATEMENT,
+            input_tokens: requests * estimate_tokens(self.prefix.bytes() + self.question.len())
+                + listed * INPUT_PER_STATEMENT,
+            output_tokens: answered * OUTPUT_PER_STATEMENT,
         }
     }
 
@@ -141,12 +141,12 @@ impl ClaimsPrompt {
     pub fn workload_of(&self, sections: &[Section<'_>]) -> Workload {
         let listed: usize = sections.iter().map(|section| section.1.len()).sum();
         let input_tokens = estimate_tokens(self.request(sections).bytes());
-        Workload { requests: 1, input_tokens, output_tokens: listed as u64 * OUTPUT_A_STATEMENT }
+        Workload { requests: 1, input_tokens, output_tokens: listed as u64 * OUTPUT_PER_STATEMENT }
     }
 }
 
 pub fn has_claims(reply: &str) -> bool {
-    !claims(reply, MOST_STATEMENTS).is_empty()
+    !claims(reply, MAX_STATEMENTS).is_empty()
 }
 
 /// The claims of a reply about `count` statements, without any number that the prompt did not list.

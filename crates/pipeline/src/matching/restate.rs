@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use folkways_core::words::{LEXICON, tokens};
+use folkways_core::english::{LEXICON, tokens};
 use folkways_core::{CultureKey, Gazetteer};
 
 /// `text` without the name of `culture`, and with `concept` as its subject if it had none.

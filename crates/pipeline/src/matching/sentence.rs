@@ -2,20 +2,20 @@
 
 use std::collections::HashSet;
 
-use folkways_core::words::{Gist, LEXICON, is_content, stem, tokens};
+use folkways_core::english::{LEXICON, WordProfile, is_content, stem, tokens};
 use folkways_core::{CultureKey, Gazetteer, Result, spelling_key};
 use ndarray::Array2;
 use rayon::prelude::*;
 use whichlang::Lang;
 
 use super::restate::{is_fragment, restate};
-use super::{Meaning, Statement};
+use super::{Encoders, Statement};
 
 pub struct Sentence {
     /// Without its culture's name, and with its concept wherever it needs that to be understood.
     pub text: String,
     pub words: Vec<String>,
-    pub gist: Gist,
+    pub profile: WordProfile,
     pub concept_stems: Vec<String>,
     /// The local models read English only.
     pub is_english: bool,
@@ -28,8 +28,8 @@ impl Sentence {
         if refers_to_concept(&text) && !stems(&text).iter().any(|stem| concept_stems.contains(stem)) {
             text = format!("{}: {text}", statement.concept);
         }
-        let (words, gist) = (tokens(&text), Gist::new(&text, &HashSet::new()));
-        Self { is_english: is_english(statement.text), text, words, gist, concept_stems }
+        let (words, profile) = (tokens(&text), WordProfile::new(&text, &HashSet::new()));
+        Self { is_english: is_english(statement.text), text, words, profile, concept_stems }
     }
 }
 
@@ -75,11 +75,11 @@ pub fn is_other_script(c: char) -> bool {
 pub fn embed(
     statements: &[(Statement<'_>, &CultureKey)],
     gazetteer: &Gazetteer,
-    meaning: &mut dyn Meaning,
+    encoders: &mut dyn Encoders,
 ) -> Result<Array2<f32>> {
     let texts: Vec<_> =
         statements.par_iter().map(|&(statement, culture)| keywords(statement, culture, gazetteer)).collect();
-    meaning.vectors(&Vec::from_iter(texts.iter().map(String::as_str)))
+    encoders.embed(&Vec::from_iter(texts.iter().map(String::as_str)))
 }
 
 /// The concept and the sentence, without function words and the culture's name.

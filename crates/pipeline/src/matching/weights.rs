@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::Chances;
+use super::Probabilities;
 
 /// The text of the weights. Results that are kept between runs depend on it.
 pub const SOURCE: &str = include_str!("../../../../config/judges.toml");
@@ -39,7 +39,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn chances(&self, features: &[Feature]) -> Chances {
+    pub fn predict(&self, features: &[Feature]) -> Probabilities {
         debug_assert!(
             self.terms.iter().map(|term| term.0.as_str()).eq(features.iter().map(|feature| feature.0)),
             "the features have changed: run `cargo bench --bench fit`"
@@ -52,6 +52,6 @@ impl Model {
         let top = same.max(opposed).max(0.0);
         let [same, opposed, different] = [same, opposed, 0.0].map(|odds| (odds - top).exp());
         let whole = same + opposed + different;
-        Chances { same: same / whole, opposed: opposed / whole }
+        Probabilities { same: same / whole, opposed: opposed / whole }
     }
 }

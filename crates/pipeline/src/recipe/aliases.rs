@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use folkways_core::{Error, NameBook, NameRule, Result, UserRule};
+use folkways_core::{Error, NameResolver, NameRule, Result, UserRule};
 use folkways_formats::{InputError, NameKind, NameRelation, read_name_rules};
 use folkways_settings::Settings;
 use folkways_store::Store;
@@ -21,7 +21,7 @@ struct Kept {
 }
 
 /// The gazetteer with the user's aliases.
-pub fn name_book(settings: &Settings, dataset: &Path) -> Result<NameBook> {
+pub fn name_resolver(settings: &Settings, dataset: &Path) -> Result<NameResolver> {
     if let Some(path) = &settings.files.aliases {
         return read(path);
     }
@@ -32,7 +32,7 @@ pub fn name_book(settings: &Settings, dataset: &Path) -> Result<NameBook> {
             return Ok(names);
         }
     }
-    NameBook::new(kept(&store)?).map_err(|error| Error::input(&error).with_source(error))
+    NameResolver::new(kept(&store)?).map_err(|error| Error::input(&error).with_source(error))
 }
 
 pub(super) fn kept(store: &Store) -> Result<Vec<UserRule>> {
@@ -42,12 +42,12 @@ pub(super) fn kept(store: &Store) -> Result<Vec<UserRule>> {
     })
 }
 
-pub(super) fn keep(names: &NameBook, store: &Store, dataset: &Path) -> Result<()> {
+pub(super) fn keep(names: &NameResolver, store: &Store, dataset: &Path) -> Result<()> {
     let in_folder = read(&dataset.join(ALIASES_FILE)).ok().map(|names| names.rules().to_vec());
     store.set_note(NOTE, &Kept { rules: names.rules().to_vec(), in_folder })
 }
 
-fn read(path: &Path) -> Result<NameBook> {
+fn read(path: &Path) -> Result<NameResolver> {
     let lines = read_name_rules(path)?;
     let rules = lines.iter().map(|line| {
         let (name, other) = (line.name.clone(), line.other.clone());
@@ -60,6 +60,6 @@ fn read(path: &Path) -> Result<NameBook> {
             NameKind::Culture => UserRule::Culture(rule),
         }
     });
-    NameBook::new(rules.collect())
+    NameResolver::new(rules.collect())
         .map_err(|error| InputError::new(path, Some(lines[error.index].line), error.problem).into())
 }

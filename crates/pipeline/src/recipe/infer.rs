@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use folkways_core::{Digest, Error, ErrorKind, NameBook, Result};
+use folkways_core::{Digest, Error, ErrorKind, NameResolver, Result};
 use folkways_llm::{Model, is_local};
 use folkways_settings::credentials::Body;
 use folkways_settings::{DefaultFile, Judge, KeptPrompts, Lists, Method, ModelOptions, Settings, Strategy, Summarizer};
@@ -11,7 +11,7 @@ use folkways_store::{Purpose, Store};
 use serde::Deserialize;
 
 use super::{ConsolidationPlan, ConsolidationRecipe, CrawlPlan, CrawlRecipe, ModelRecipe};
-use crate::crawl::{Crawl, PastWords, Rules, SAMPLES_NOTE, recover_prompts, usual_temperature};
+use crate::crawl::{Crawl, PastRequest, Rules, SAMPLES_NOTE, recover_prompts, usual_temperature};
 
 /// Format 1 noted which flags its last crawl had, though not their values.
 const FLAGS_NOTE: &str = "flags of the last crawl";
@@ -72,10 +72,10 @@ pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
             && theirs.only_cultures == rules.only_cultures
     });
 
-    let names = NameBook::new(rules.names.clone()).map_err(Error::input)?;
+    let names = NameResolver::new(rules.names.clone()).map_err(Error::input)?;
     let words = Vec::from_iter(past.iter().rev().map(|past| {
         let own = past.culture.as_deref().filter(|_| rules.manner.own_language);
-        PastWords {
+        PastRequest {
             concept: past.concept.as_deref(),
             culture: past.culture.as_deref(),
             language: own.and_then(|culture| names.gazetteer.language(&names.gazetteer.resolve(culture))),
@@ -141,7 +141,7 @@ fn fit(
     recipe: &mut CrawlRecipe,
     model: ModelOptions,
     bound: Option<NonZeroUsize>,
-    names: &NameBook,
+    names: &NameResolver,
     store: &Store,
 ) -> Result<bool> {
     let mut settings =

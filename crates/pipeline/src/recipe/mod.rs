@@ -1,11 +1,11 @@
 //! How a dataset was made: its models, seeds, prompts, sampling, scope, aliases, judge and summariser.
 //!
 //! The store keeps the recipe, with the contents of its files. A dataset may come from anyone, so the recipe never
-//! decides where a request goes: that is remembered for the user, in [`access`].
+//! decides where a request goes: that is remembered for the user, in [`connection`].
 
-mod access;
 mod aliases;
 mod changes;
+mod connection;
 mod files;
 mod infer;
 mod resolve;
@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 
-pub use aliases::{ALIASES_FILE, name_book};
+pub use aliases::{ALIASES_FILE, name_resolver};
 pub use changes::embedded_joins;
 pub use files::Audience;
 use folkways_core::{Digest, Result, UserRule, public_model_name, to_json};

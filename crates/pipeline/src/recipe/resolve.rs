@@ -5,7 +5,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 
 use folkways_core::setting::MAX_SUBJECTS;
-use folkways_core::{Control, Error, NameBook, Result, counted};
+use folkways_core::{Control, Error, NameResolver, Result, counted};
 use folkways_llm::{Model, is_local};
 use folkways_settings::{DefaultFile, Judge, KeptPrompts, Lists, Method, ModelOptions, Settings, Summarizer};
 use folkways_store::Store;
@@ -52,7 +52,7 @@ impl Resolved {
             },
             _ => Recipe::of(store)?,
         };
-        let (mut settings, dataset) = (given.clone(), store.birthmark()?);
+        let (mut settings, dataset) = (given.clone(), store.dataset_id()?);
         let context = Context { dataset: &dataset, file_names_key: given.file_names_key };
         let kept_crawler = kept.crawl.as_ref().map(|crawl| &crawl.model);
         let kept_judge = kept.consolidation.as_ref().and_then(|kept| kept.model.as_ref());
@@ -157,7 +157,7 @@ impl Resolved {
     pub fn keep(
         &self,
         crawl: Option<&Crawl>,
-        names: &NameBook,
+        names: &NameResolver,
         store: &Store,
         folder: &Path,
         control: &Control,
@@ -174,13 +174,13 @@ impl Resolved {
             crawled = kept.inferred.is_none().then(|| CrawlRecipe { model, lists, ..kept.clone() });
         }
         let consolidation = self.consolidation_recipe()?;
-        store.durably(|| {
+        store.durable_transaction(|| {
             let note = if self.job == Job::Refresh { REFRESH_NOTE } else { CRAWL_NOTE };
             crawled.iter().try_for_each(|recipe| store.set_note(note, recipe))?;
             consolidation.iter().try_for_each(|recipe| store.set_note(CONSOLIDATION_NOTE, recipe))?;
             aliases::keep(names, store, folder)
         })?;
-        self.keep_services(&store.birthmark()?, control);
+        self.keep_services(&store.dataset_id()?, control);
         if let Some(most) = self.settings.crawl.max_subjects.filter(|_| self.inherits_bound) {
             let most = counted(most.get(), "subject");
             control.notice(format!(
@@ -198,15 +198,15 @@ impl Resolved {
         let is_same = |a: &Role, b: &Role| (&a.recipe.name, &a.recipe.service) == (&b.recipe.name, &b.recipe.service);
         let judge =
             self.judge.iter().filter(|judge| !self.crawler.as_ref().is_some_and(|crawler| is_same(crawler, judge)));
-        for Role { recipe, access, moved_from, .. } in self.crawler.iter().chain(judge) {
-            let (Some(access), Some(service), name) = (access, &recipe.service, &recipe.name) else { continue };
+        for Role { recipe, connection, moved_from, .. } in self.crawler.iter().chain(judge) {
+            let (Some(connection), Some(service), name) = (connection, &recipe.service, &recipe.name) else { continue };
             if let Some(earlier) = moved_from {
                 control.notice(format!(
                     "{name} is now asked at {service}, and was at {earlier}. The replies from there still count; \
                      to compare two services, use two datasets"
                 ));
             }
-            if let Err(error) = access.save(dataset, recipe) {
+            if let Err(error) = connection.save(dataset, recipe) {
                 control.notice(format!("cannot remember {service} ({error}), so the next command must name it again"));
             }
         }

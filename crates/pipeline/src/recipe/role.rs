@@ -6,14 +6,14 @@ use folkways_queue::Address;
 use folkways_settings::{ModelOptions, base_url_variable};
 
 use super::ModelRecipe;
-use super::access::Access;
+use super::connection::ConnectionSettings;
 
 pub struct Role {
     /// Fully resolved, so they inherit nothing from the shared options.
     pub options: ModelOptions,
     pub recipe: ModelRecipe,
     /// `None` where there is no service to remember.
-    pub access: Option<Access>,
+    pub connection: Option<ConnectionSettings>,
     /// The service that the dataset used for this model before, if it was another.
     pub moved_from: Option<String>,
 }
@@ -34,14 +34,14 @@ impl Role {
         if let Some(kept) = kept {
             let mut body = kept.portable_body();
             if let Some(service) = &kept.service {
-                let access = Access::load(context.dataset, kept);
-                is_default = is_default && recall(&mut options, service, access.as_ref(), context);
-                if let Some(access) =
-                    access.filter(|_| service_of(&options).is_ok_and(|now| now.as_ref() == Some(service)))
+                let connection = ConnectionSettings::load(context.dataset, kept);
+                is_default = is_default && recall(&mut options, service, connection.as_ref(), context);
+                if let Some(connection) =
+                    connection.filter(|_| service_of(&options).is_ok_and(|now| now.as_ref() == Some(service)))
                 {
-                    body.extend(access.body);
+                    body.extend(connection.body);
                     if !options.has_key() {
-                        (options.api_key_env, options.headers) = (access.api_key_env, access.headers);
+                        (options.api_key_env, options.headers) = (connection.api_key_env, connection.headers);
                     }
                 }
             }
@@ -59,7 +59,7 @@ impl Role {
         let recipe = ModelRecipe::new(name, service_of(&options)?, &options);
         let has_service = !is_local(&recipe.name) && options.unconfirmed_service.is_none();
         Ok(Self {
-            access: has_service.then(|| Access::new(&options, is_default)),
+            connection: has_service.then(|| ConnectionSettings::new(&options, is_default)),
             moved_from: kept.and_then(|kept| kept.service.clone()).filter(|was| Some(was) != recipe.service.as_ref()),
             options,
             recipe,
@@ -68,32 +68,37 @@ impl Role {
 }
 
 /// Points `options`, which name no service, at the one that the user gave before. Returns whether that is the default.
-fn recall(options: &mut ModelOptions, service: &str, access: Option<&Access>, context: Context<'_>) -> bool {
+fn recall(
+    options: &mut ModelOptions,
+    service: &str,
+    connection: Option<&ConnectionSettings>,
+    context: Context<'_>,
+) -> bool {
     let has_variable = base_url_variable().is_some();
-    let Some(access) = access else {
+    let Some(connection) = connection else {
         options.unconfirmed_service = (!has_variable && service != OPENAI_URL).then(|| service.into());
         return true;
     };
-    if access.queue.is_some() && options.queue.is_some() {
+    if connection.queue.is_some() && options.queue.is_some() {
         // The user has turned the queue off.
         return true;
     }
     // A key that comes with its model, or from a file, may be meant for the default service.
     let has_other_key = options.has_key()
         && (options.model.is_some() || context.file_names_key)
-        && (&options.api_key_env, &options.headers) != (&access.api_key_env, &access.headers);
-    match &access.queue {
+        && (&options.api_key_env, &options.headers) != (&connection.api_key_env, &connection.headers);
+    match &connection.queue {
         Some(queue) => options.queue = Some(queue.clone()),
-        None if access.is_default && (has_variable || service == OPENAI_URL) => {}
+        None if connection.is_default && (has_variable || service == OPENAI_URL) => {}
         // A model and the variable together name a service, and the environment comes before the recipe.
         None if has_variable && options.model.is_some() => return true,
-        None if access.needs_secret || has_other_key => options.unconfirmed_service = Some(service.into()),
-        None => options.base_url.clone_from(&access.base_url),
+        None if connection.needs_secret || has_other_key => options.unconfirmed_service = Some(service.into()),
+        None => options.base_url.clone_from(&connection.base_url),
     }
     if service_of(options).is_ok_and(|now| now.as_deref() == Some(service)) {
-        *options = std::mem::take(options).or(access.limits.options());
+        *options = std::mem::take(options).or(connection.limits.options());
     }
-    access.is_default
+    connection.is_default
 }
 
 fn names_service(options: &ModelOptions) -> bool {

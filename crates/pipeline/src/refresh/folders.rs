@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use folkways_core::setting::DATASET;
-use folkways_core::{Control, Error, NameBook, Result};
+use folkways_core::{Control, Error, NameResolver, Result};
 use folkways_formats::write_atomically;
 use folkways_settings::{RECIPE_FOLDER, Settings};
 use folkways_store::Store;
@@ -52,33 +52,33 @@ fn resolved(path: &Path) -> PathBuf {
 
 /// The names of a dataset that is made from others: its own aliases, else those of the first source that has any.
 pub struct Aliases {
-    pub names: NameBook,
+    pub names: NameResolver,
     /// The file to copy into the dataset, so that its later consolidations group names in the same way.
-    adopted: Option<PathBuf>,
+    imported: Option<PathBuf>,
     /// Sources with rules that do not apply.
     overruled: Vec<PathBuf>,
 }
 
 impl Aliases {
     pub fn check(settings: &Settings, target: &Path, sources: &[&Path]) -> Result<Self> {
-        let mut names = crate::recipe::name_book(settings, target)?;
+        let mut names = crate::recipe::name_resolver(settings, target)?;
         let mut has_own =
             settings.files.aliases.is_some() || target.join(ALIASES_FILE).exists() || !names.rules().is_empty();
-        let (mut adopted, mut overruled) = (None, Vec::new());
+        let (mut imported, mut overruled) = (None, Vec::new());
         for source in sources.iter().filter(|_| settings.files.aliases.is_none()) {
-            let (theirs, file) = (crate::recipe::name_book(settings, source)?, source.join(ALIASES_FILE));
+            let (theirs, file) = (crate::recipe::name_resolver(settings, source)?, source.join(ALIASES_FILE));
             if !has_own && (file.exists() || !theirs.rules().is_empty()) {
-                (names, adopted, has_own) = (theirs, file.exists().then_some(file), true);
+                (names, imported, has_own) = (theirs, file.exists().then_some(file), true);
             } else if theirs.rules().iter().any(|rule| !names.rules().contains(rule)) {
                 overruled.push(if file.exists() { file } else { source.join(RECIPE_FOLDER).join(ALIASES_FILE) });
             }
         }
-        Ok(Self { names, adopted, overruled })
+        Ok(Self { names, imported, overruled })
     }
 
     pub fn keep_in(&self, target: &Path, control: &Control) -> Result<()> {
         let own = target.join(ALIASES_FILE);
-        if let Some(file) = &self.adopted {
+        if let Some(file) = &self.imported {
             write_atomically(&own, |out| out.write_all(&fs::read(file)?)).map_err(|error: std::io::Error| {
                 Error::storage(format!("cannot copy {} to {}: {error}", file.display(), own.display()))
                     .with_source(error)

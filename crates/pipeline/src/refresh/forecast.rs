@@ -45,7 +45,7 @@ pub fn forecast(
     let (workload, mut assertions) = crawl.workload(new)?;
     let spend = new.spend_on(&model.name, Purpose::Crawl)?;
     if spend.answers > 0 {
-        assertions = scaled(new.crawled()?, workload.requests, spend.answers);
+        assertions = scaled(new.crawled_count()?, workload.requests, spend.answers);
     }
     let mut asking = vec![measured(workload, spend)?];
 

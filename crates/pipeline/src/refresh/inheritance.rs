@@ -51,14 +51,14 @@ pub fn inherit(store: &Store, mappings: &[IdMapping<'_>]) -> Result<Inheritance>
                 store.retire(retired, Some(successor))?;
             }
         }
-        store.carry_source_ids(from, &successors)?;
-        store.carry_assessments(from)?;
+        store.copy_source_ids(from, &successors)?;
+        store.copy_assessments(from)?;
         if mapping.is_by_meaning {
-            store.carry_flags_by_meaning(from, &successors)?;
+            store.copy_flags_to_successors(from, &successors)?;
         }
         verdicts.extend(copy_verdicts(store, mapping, &successors)?);
         for (old, successor) in in_order {
-            if let Some(record) = from.dossier(old)? {
+            if let Some(record) = from.verification_record(old)? {
                 verifications.entry(successor).or_insert_with(Vec::new).push(record);
             }
             if old == successor {
@@ -67,7 +67,7 @@ pub fn inherit(store: &Store, mappings: &[IdMapping<'_>]) -> Result<Inheritance>
             }
         }
     }
-    store.carry_verifications(verifications)?;
+    store.inherit_verifications(verifications)?;
     store.set_unfinished(None)?;
     Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts: verdicts.len() })
 }

@@ -26,38 +26,38 @@ pub struct MergedSource {
 }
 
 /// Copies each source's evidence in one transaction.
-pub fn carry(store: &Store, sources: &[SourceStore], control: &Control) -> Result<Vec<MergedSource>> {
+pub fn copy_evidence(store: &Store, sources: &[SourceStore], control: &Control) -> Result<Vec<MergedSource>> {
     // The dataset's own ids take priority over any source's, unless an unfinished merge created them.
     if store.unfinished()?.is_none() {
-        store.durably(|| {
+        store.durable_transaction(|| {
             BTreeSet::from_iter(store.claim_ids()?).into_iter().try_for_each(|id| store.set_inherited(id, true))?;
             store.set_unfinished(Some(Unfinished::Merge))
         })?;
     }
-    let carry = |source: &SourceStore| {
+    let copy_evidence = |source: &SourceStore| {
         let (status, dataset) = (source.status()?, source.folder.display().to_string());
         if status.batched_requests > 0 {
             control
                 .notice(format!("{dataset} has open batches, which stay there. Merge again once they are collected"));
         }
-        store.durably(|| {
+        store.durable_transaction(|| {
             let mut added_replies = 0;
-            let added_raw = store.counting_exports_once(source, || {
-                let crawled = store.carry_replies(source, answer_text, control)?;
+            let added_raw = store.copy_without_double_counting(source, || {
+                let crawled = store.copy_replies(source, answer_text, control)?;
                 added_replies = crawled.replies;
-                Ok(crawled.raw + store.carry_imports(source, control)?)
+                Ok(crawled.raw + store.copy_imports(source, control)?)
             })?;
             store.add_half_merged(source)?;
-            source.confirm()?;
+            source.check_unchanged()?;
             Ok(MergedSource { dataset, raw: status.raw, added_raw, added_replies })
         })
     };
-    sources.iter().map(carry).collect()
+    sources.iter().map(copy_evidence).collect()
 }
 
 /// Gives the consolidated dataset its sources' ids, verdicts and verifications. Call it within a transaction.
-pub fn hand_on(store: &Store, sources: &[SourceStore]) -> Result<Inheritance> {
-    let (holders, mut mappings) = (store.holders()?, Vec::new());
+pub fn pass_on_ids(store: &Store, sources: &[SourceStore]) -> Result<Inheritance> {
+    let (holders, mut mappings) = (store.claim_ids_by_member()?, Vec::new());
     for source in sources {
         let mut successors = Vec::new();
         source.each_claim(|stored| {
@@ -70,7 +70,7 @@ pub fn hand_on(store: &Store, sources: &[SourceStore]) -> Result<Inheritance> {
         mappings.push(IdMapping { from: source, successors, contradicted: HashSet::new(), is_by_meaning: false });
     }
     let inheritance = inherit(store, &mappings)?;
-    sources.iter().try_for_each(SourceStore::confirm)?;
+    sources.iter().try_for_each(SourceStore::check_unchanged)?;
     Ok(inheritance)
 }
 

@@ -15,14 +15,14 @@ use serde::{Deserialize, Serialize};
 
 const VERDICTS: [RecheckVerdict; 3] = [RecheckVerdict::Holds, RecheckVerdict::DoesNotHold, RecheckVerdict::Unsure];
 const REASON_CHARS: usize = 200;
-const ALLOWANCE: u32 = 150;
+const MAX_TOKENS: u32 = 150;
 /// For an estimate: a claim with its names, and a reply.
 const CLAIM_BYTES: usize = 140;
 const REPLY_TOKENS: u64 = 45;
 
 pub struct Rechecker<'a> {
     model: &'a Model,
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     question: String,
     shape: Arc<Shape>,
 }
@@ -68,12 +68,12 @@ impl<'a> Rechecker<'a> {
         let verdict = Shape::OneOf(VERDICTS.iter().map(ToString::to_string).collect());
         let shape =
             Arc::new(Shape::Record(vec![("reason", Shape::Text { max_chars: REASON_CHARS }), ("verdict", verdict)]));
-        let form = PromptPrefix::new(model, Purpose::Recheck, fixed, 0.0);
-        Ok(Self { model, form, question, shape })
+        let prefix = PromptPrefix::new(model, Purpose::Recheck, fixed, 0.0);
+        Ok(Self { model, prefix, question, shape })
     }
 
     pub fn workload(&self, requests: u64) -> Workload {
-        let prompt = estimate_tokens(self.form.bytes() + self.question.len() + CLAIM_BYTES);
+        let prompt = estimate_tokens(self.prefix.bytes() + self.question.len() + CLAIM_BYTES);
         Workload { requests, input_tokens: requests * prompt, output_tokens: requests * REPLY_TOKENS }
     }
 
@@ -95,7 +95,7 @@ impl<'a> Rechecker<'a> {
     fn request(&self, Assertion { concept, culture, text }: &Assertion) -> Request {
         let [concept, culture, text] = [concept, culture, text].map(|field| one_line(field));
         let question = fill(&self.question, &[("concept", &concept), ("culture", &culture), ("statement", &text)]);
-        Request { form: self.form.clone(), question, sample: 0, shape: self.shape.clone(), allowance: ALLOWANCE }
+        Request { prefix: self.prefix.clone(), question, sample: 0, shape: self.shape.clone(), max_tokens: MAX_TOKENS }
     }
 }
 

@@ -14,7 +14,7 @@ pub fn copy_verdicts(store: &Store, mapping: &IdMapping<'_>, successors: &HashMa
     // For each verdict, the successors of the claims that it applies to. An acceptance does not cross to another
     // culture.
     let mut applies_to = HashMap::<Id, Vec<Id>>::new();
-    let (links, verdicts) = (source.bearings(None)?, source.verdicts(0)?);
+    let (links, verdicts) = (source.judgement_links(None)?, source.verdicts(0)?);
     let keeping = HashSet::<Id>::from_iter(verdicts.iter().filter(|it| it.action.severity() == 0).map(|it| it.id));
     for (claim, links) in &links {
         for link in links.iter().filter(|it| it.is_same_culture || !keeping.contains(&it.judgement)) {
@@ -42,9 +42,9 @@ pub fn copy_verdicts(store: &Store, mapping: &IdMapping<'_>, successors: &HashMa
         let is_contradicted =
             |claim: &Id| links.get(claim).is_some_and(|on| on.iter().any(|it| it.judgement == theirs));
         if !has_successor && mapping.contradicted.iter().any(is_contradicted) {
-            store.forget_judged(id)?;
+            store.detach_judgement(id)?;
         }
-        store.carry_judged(id, source, theirs)?;
+        store.copy_judgement_members(id, source, theirs)?;
         ids.insert(theirs, id);
         applied.extend(has_successor.then_some(id));
     }
@@ -53,7 +53,7 @@ pub fn copy_verdicts(store: &Store, mapping: &IdMapping<'_>, successors: &HashMa
     for (judgement, successors) in applies_to.into_iter().filter(|_| mapping.is_by_meaning) {
         for successor in successors.into_iter().filter_map(|successor| store.claim(successor).transpose()) {
             let Shown { culture, members, .. } = Shown::of(&successor?.claim);
-            store.add_judged(ids.get(&judgement).copied().unwrap_or(judgement), &culture, &members)?;
+            store.attach_judgement(ids.get(&judgement).copied().unwrap_or(judgement), &culture, &members)?;
         }
     }
     Ok(applied)

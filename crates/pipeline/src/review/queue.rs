@@ -6,7 +6,7 @@ use folkways_core::{Claim, CultureKey, Flag, Id};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ledger::Ledger;
+use super::index::ReviewIndex;
 
 /// A verifier's confidence or agreement below which a claim is in doubt.
 const LOW_CORRECTNESS: f64 = 0.7;
@@ -124,7 +124,7 @@ pub fn sample_rank(id: Id) -> u64 {
     rand_xoshiro::SplitMix64::seed_from_u64(id.0).next_u64()
 }
 
-impl Ledger {
+impl ReviewIndex {
     /// How many claims wait for `reviewer`, and a page of them.
     pub fn waiting(
         &self,

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use folkways_core::setting::REVIEWER;
 use folkways_core::{
-    Action, Claim, Digest, Error, ErrorKind, Id, Result, Shown, Verdict, decisions, spelling_key, standing,
+    Action, Claim, Digest, Error, ErrorKind, Id, Result, Shown, Verdict, active_verdicts, decisions, spelling_key,
 };
 use folkways_formats::review_sheet::{HEADER, ReviewRow, id_cell, mark, read_review_sheet};
 use folkways_formats::{Cell, InputError, SheetWriter};
 use folkways_store::Store;
 use serde::Serialize;
 
-use super::entry::{Checked, reviewer_name};
+use super::new_verdict::{Checked, reviewer_name};
 use super::{NewVerdict, ReviewQueue};
 
 /// What reading one sheet did.
@@ -43,14 +43,15 @@ impl Sheet {
     pub fn of(claims: Vec<Claim>, queue: ReviewQueue, store: &Store) -> Result<Self> {
         let mut rows = Vec::new();
         for claim in claims {
-            let opposed = claim.conflicts.iter().filter_map(|&other| store.assessed(other).transpose());
+            let opposed = claim.conflicts.iter().filter_map(|&other| store.assessed_claim(other).transpose());
             let opposed = opposed.map(|other| Ok(queue.shows(other?.claim).assertion.text)).collect::<Result<_>>()?;
             let is_outdated = claim.review.as_ref().is_some_and(|review| review.outdated);
             let verdicts = if is_outdated { store.verdicts_on(claim.id)? } else { Vec::new() };
-            let earlier = standing(&verdicts).filter(|it| it.action.keeps().is_some()).map(|it| match &it.text {
-                Some(text) if it.action == Action::Reword => format!("reword: {} → {text}", it.seen),
-                _ => format!("{}: {}", it.action, it.seen),
-            });
+            let earlier =
+                active_verdicts(&verdicts).filter(|it| it.action.keeps().is_some()).map(|it| match &it.text {
+                    Some(text) if it.action == Action::Reword => format!("reword: {} → {text}", it.seen),
+                    _ => format!("{}: {}", it.action, it.seen),
+                });
             rows.push((claim, opposed, earlier.collect()));
         }
         Ok(Self { queue, edition: store.revision()?.verdicts, rows })
@@ -60,7 +61,7 @@ impl Sheet {
     pub fn record(&self, store: &Store) -> Result<()> {
         store.transaction(|| {
             self.rows.iter().try_for_each(|(claim, ..)| {
-                store.add_shown(row_name(claim.id, mark(&claim.assertion.text), self.edition), Shown::of(claim))
+                store.add_sheet_row(row_name(claim.id, mark(&claim.assertion.text), self.edition), Shown::of(claim))
             })
         })
     }
@@ -117,7 +118,7 @@ pub fn import_sheet(store: &Store, path: &Path, reviewer: Option<&str>) -> Resul
     }
     // A sheet of the user's own has no edition, and is known by all its rows.
     let whole = rows.iter().map(|row| row_digest(row).short()).fold(0, u64::wrapping_add);
-    store.durably(|| {
+    store.durable_transaction(|| {
         last_word_to_the_most_severe(&mut rows, store)?;
         let mut report = SheetReport { added: 0, known: 0, blank_rows, lapsed_lines: Vec::new() };
         for row in &rows {
@@ -141,7 +142,7 @@ fn import_row(row: &ReviewRow, sheet: u64, store: &Store, report: &mut SheetRepo
             let place = format!("{} {:?} {:?} {}", row.claim, row.mark, row.edition, row.sampled);
             let place = Id(Digest::of([place, spelling_key(&row.reviewer)]).short());
             let decision = Id(Digest::of([&sheet.to_string(), &action, &row.wording]).short());
-            is_new = store.replace_decision_in(place, decision)?.map_or(is_new, |before| before != decision);
+            is_new = store.replace_sheet_decision(place, decision)?.map_or(is_new, |before| before != decision);
         }
         while is_new && store.verdict(id)?.is_some() {
             id = Id::of_claim(id, 1);
@@ -157,10 +158,12 @@ fn has_lapsed(new: &NewVerdict, store: &Store) -> Result<bool> {
     let Some(keeps) = new.action.keeps() else { return Ok(false) };
     let (given, reviewer) = (store.verdicts_on(new.find_claim(store)?.id)?, reviewer_name(&new.reviewer, store)?);
     // After a split, it can count for another part than the one with its id.
-    for id in store.claims_judged(given.iter().filter(|it| it.reviewer == reviewer).map(|it| (it.id, it.claim)))? {
-        let (Some(stored), verdicts) = (store.assessed(id)?, store.verdicts_on(id)?) else { continue };
-        let standing = decisions(&verdicts, stored.claim.model_sentence()).remove(reviewer.as_str());
-        if standing.is_some_and(|standing| standing.action.keeps() == Some(keeps)) {
+    for id in
+        store.claims_with_judgements(given.iter().filter(|it| it.reviewer == reviewer).map(|it| (it.id, it.claim)))?
+    {
+        let (Some(stored), verdicts) = (store.assessed_claim(id)?, store.verdicts_on(id)?) else { continue };
+        let active_verdicts = decisions(&verdicts, stored.claim.model_sentence()).remove(reviewer.as_str());
+        if active_verdicts.is_some_and(|active_verdicts| active_verdicts.action.keeps() == Some(keeps)) {
             return Ok(false);
         }
     }
@@ -190,7 +193,7 @@ fn new_verdicts(row: &ReviewRow, store: &Store) -> Result<Vec<NewVerdict>> {
     let mut shared = NewVerdict::new(row.claim, &row.reviewer, Action::Note);
     shared.queue = row.sampled.then_some(ReviewQueue::Sample);
     if let Some(written) = row.mark {
-        let recorded = row.edition.map(|edition| store.shown_in(row_name(row.claim, written, edition))).transpose()?;
+        let recorded = row.edition.map(|edition| store.sheet_row(row_name(row.claim, written, edition))).transpose()?;
         let claim = shared.find_claim(store)?;
         // A spreadsheet may have damaged the cell, so the store's copy of the same sentence comes first.
         let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
@@ -207,17 +210,17 @@ fn add_unless_standing(checked: Checked, store: &Store) -> Result<bool> {
     let Checked { verdict, shown, earlier } = &checked;
     let repeats =
         |old: &&Verdict| (&old.reviewer, old.action, &old.text) == (&verdict.reviewer, verdict.action, &verdict.text);
-    let standing = match verdict.action {
-        Action::Note => standing(earlier).find(repeats),
+    let active_verdicts = match verdict.action {
+        Action::Note => active_verdicts(earlier).find(repeats),
         _ => decisions(earlier, &verdict.original).into_values().find(|old| {
             repeats(old)
                 && (&old.seen, &old.original) == (&verdict.seen, &verdict.original)
                 && (old.sampled || !verdict.sampled)
         }),
     };
-    match standing {
+    match active_verdicts {
         // The claim may have gained members since they last said so.
-        Some(old) => store.widen_judged(old.id, &shown.culture, &shown.members).map(|()| false),
+        Some(old) => store.extend_judgement(old.id, &shown.culture, &shown.members).map(|()| false),
         None => checked.add(store).map(|_| true),
     }
 }

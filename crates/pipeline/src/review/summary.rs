@@ -6,7 +6,7 @@ use folkways_core::{ReviewState, Share};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::ledger::{Decision, Ledger, Reviewed, Sampled};
+use super::index::{Decision, ReviewIndex, Reviewed, Sampled};
 
 /// What review has found so far.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -55,8 +55,8 @@ fn keeps(decision: &Decision) -> bool {
 }
 
 impl ReviewSummary {
-    pub(super) fn of(ledger: &Ledger) -> Self {
-        let all = || ledger.reviewed.values();
+    pub(super) fn of(index: &ReviewIndex) -> Self {
+        let all = || index.reviewed.values();
         let count = |test: &dyn Fn(&Reviewed) -> bool| all().filter(|reviewed| test(reviewed)).count() as u64;
         let in_state = |state| count(&|reviewed| reviewed.review.state == state);
 
@@ -73,10 +73,10 @@ impl ReviewSummary {
         let mut left = sampled;
         let is_within_reach = |at: &&usize| {
             let was_left = left > 0;
-            left -= u64::from(ledger.reviewed.get(at).is_some_and(is_sampled));
+            left -= u64::from(index.reviewed.get(at).is_some_and(is_sampled));
             was_left
         };
-        let reach = ledger.sample.iter().take_while(is_within_reach).count() as u64;
+        let reach = index.sample.iter().take_while(is_within_reach).count() as u64;
 
         let split = |reviewed: &Reviewed| {
             let kept = reviewed.decisions.iter().filter(|decision| keeps(decision)).count();
@@ -85,8 +85,8 @@ impl ReviewSummary {
         let reviewers: HashSet<&str> =
             all().flat_map(|reviewed| &reviewed.decisions).map(|decision| decision.reviewer.as_str()).collect();
         Self {
-            claims: ledger.entries.len() as u64,
-            verdicts: ledger.verdicts,
+            claims: index.entries.len() as u64,
+            verdicts: index.verdicts,
             reviewers: reviewers.len() as u64,
             accepted: in_state(ReviewState::Accepted),
             disputed: in_state(ReviewState::Disputed),

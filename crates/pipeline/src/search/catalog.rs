@@ -5,16 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use folkways_core::{Gazetteer, Id, Result, text};
 use folkways_store::Store;
-use folkways_store::search::Edition;
+use folkways_store::search::ClaimsFingerprint;
 
 use super::cultures::Cultures;
+use super::embeddings::Passage;
 use super::terms;
-use super::vectors::Passage;
 use super::word_index::{WordIndex, WordIndexBuilder};
 
 /// Claims are referred to by their index in `claims`.
 pub struct Catalog {
-    pub edition: Edition,
+    pub fingerprint: ClaimsFingerprint,
     pub claims: Vec<Entry>,
     concepts: Vec<Concept>,
     pub cultures: Cultures,
@@ -58,7 +58,7 @@ impl Catalog {
         let mut concept_numbers = HashMap::<String, usize>::new();
         let mut cultures = Cultures::new(gazetteer.clone());
         let mut words = WordIndexBuilder::default();
-        store.each_listing(|claim, other_words| {
+        store.each_search_row(|claim, other_words| {
             let concept = concept_numbers.get(claim.concept).copied().unwrap_or_else(|| {
                 concept_numbers.insert(claim.concept.to_owned(), concepts.len());
                 concepts.push(Concept { name: Passage::new(claim.concept.to_owned()), weight: OnceLock::new() });
@@ -71,7 +71,14 @@ impl Catalog {
             claims.push(Entry { id: claim.id, concept, culture, freq: claim.freq, passage });
         })?;
         let concept_names = concept_numbers.keys().map(|name| text::fold(name)).collect();
-        Ok(Self { edition: store.edition()?, claims, concepts, cultures, words: words.finish(), concept_names })
+        Ok(Self {
+            fingerprint: store.claims_fingerprint()?,
+            claims,
+            concepts,
+            cultures,
+            words: words.finish(),
+            concept_names,
+        })
     }
 
     /// Whether `phrase` is the name of a concept, whatever its case and accents.
@@ -98,8 +105,8 @@ impl Catalog {
 impl Snapshot {
     pub fn read(store: &Store, catalog: Arc<Catalog>) -> Result<Self> {
         let mut by_id = HashMap::new();
-        for id in store.ever_reworded()? {
-            let Some(claim) = store.assessed(id)?.map(|stored| stored.claim) else { continue };
+        for id in store.reworded_claim_ids()? {
+            let Some(claim) = store.assessed_claim(id)?.map(|stored| stored.claim) else { continue };
             if claim.review.is_some_and(|review| review.replaced.is_some()) {
                 let passage = passage(&claim.assertion.concept, &claim.assertion.text);
                 let terms = terms::of_text(&format!("{} {}", passage.text(), claim.assertion.culture));

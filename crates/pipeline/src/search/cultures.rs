@@ -81,7 +81,7 @@ impl Cultures {
         let parts = self.parts.get_or_init(|| {
             let mut parts = HashMap::<CultureKey, Vec<usize>>::new();
             for (number, group) in self.groups.iter().enumerate() {
-                self.lineage(&group.culture)
+                self.ancestors(&group.culture)
                     .into_iter()
                     .for_each(|wider| parts.entry(wider.key).or_default().push(number));
             }
@@ -94,8 +94,8 @@ impl Cultures {
     }
 
     /// The cultures that `culture` lies within, nearest first.
-    pub fn lineage(&self, culture: &Culture) -> Vec<Culture> {
-        self.gazetteer.lineage(culture)
+    pub fn ancestors(&self, culture: &Culture) -> Vec<Culture> {
+        self.gazetteer.ancestors(culture)
     }
 
     /// The cultures that `text` names, in order. Of names that overlap, the longest wins.
@@ -137,7 +137,7 @@ impl Cultures {
             let opens_sentence =
                 !text[..span.start].trim_end_matches(' ').ends_with(|c| c == ',' || char::is_alphanumeric(c));
             let is_proper = name.starts_with(char::is_uppercase) && !opens_sentence;
-            let is_certain = is_proper || self.lineage(&culture).iter().any(|wider| wider.kind.is_place());
+            let is_certain = is_proper || self.ancestors(&culture).iter().any(|wider| wider.kind.is_place());
             Some(Mention { span, culture, is_certain })
         })
     }

@@ -13,14 +13,14 @@ use folkways_inference::{DEFAULT_EMBEDDER, Embedder};
 use indicatif::{HumanCount, HumanDuration};
 
 use super::catalog::Snapshot;
+use super::embeddings::{self, Embeddings, Passage, QueryEmbedding};
 use super::index_file::IndexFile;
 use super::locked;
-use super::vectors::{self, Passage, Probe, Vectors};
 
 /// So few texts take under a second, and are embedded while a query waits.
 pub const FEW: usize = 100;
 /// Work is stored this often, so an interruption loses a few seconds of it at most.
-const TEXTS_AT_A_TIME: usize = 512;
+const TEXTS_PER_BATCH: usize = 512;
 const LONG: Duration = Duration::from_secs(10);
 const LOCK_POLL: Duration = Duration::from_millis(100);
 /// Texts with nothing in common. The first one's vector also identifies the embedder.
@@ -36,7 +36,7 @@ pub struct Index {
     embedder: Mutex<Embedder>,
     /// The cosine of unrelated texts, which is near 0 for the default embedder and above 0.7 for some.
     floor: f32,
-    vectors: RwLock<Vectors>,
+    embeddings: RwLock<Embeddings>,
     file: IndexFile,
     /// The size of the file when it was last known to be whole, with all its records in memory.
     known_size: Mutex<Option<usize>>,
@@ -55,18 +55,18 @@ impl Index {
         let floor =
             samples.rows().into_iter().skip(1).map(|other| other.dot(&first)).sum::<f32>() / others.max(1) as f32;
 
-        let mut vectors = Vectors::new(embedder.dimensions());
+        let mut embeddings = Embeddings::new(embedder.dimensions());
         let mut file = IndexFile::new(dataset, model, &first.to_vec());
         if !file.is_writable() {
-            vectors.absorb(file.read().unwrap_or_default());
+            embeddings.absorb(file.read().unwrap_or_default());
             file = file.in_cache();
         }
         let index = Self {
             model: model.to_owned(),
-            record_size: vectors::record_size(embedder.dimensions()),
+            record_size: embeddings::record_size(embedder.dimensions()),
             embedder: Mutex::new(embedder),
             floor: floor.clamp(0.0, 0.95),
-            vectors: RwLock::new(vectors),
+            embeddings: RwLock::new(embeddings),
             file,
             known_size: Mutex::default(),
             unsaved: Mutex::default(),
@@ -77,8 +77,8 @@ impl Index {
         Ok(index)
     }
 
-    pub fn vectors(&self) -> RwLockReadGuard<'_, Vectors> {
-        self.vectors.read().unwrap_or_else(PoisonError::into_inner)
+    pub fn embeddings(&self) -> RwLockReadGuard<'_, Embeddings> {
+        self.embeddings.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The default embedder knows only English, and finds any two texts in another script alike.
@@ -86,22 +86,22 @@ impl Index {
         self.model != DEFAULT_EMBEDDER || text::is_latin(text)
     }
 
-    pub fn probes(&self, texts: &[String]) -> Result<Vec<Probe>> {
+    pub fn probes(&self, texts: &[String]) -> Result<Vec<QueryEmbedding>> {
         let texts = Vec::from_iter(texts.iter().map(String::as_str));
-        let vectors = locked(&self.embedder).embed(&texts, &Control::default())?;
-        Ok(vectors.rows().into_iter().map(|vector| Probe::new(&vector.to_vec())).collect())
+        let embeddings = locked(&self.embedder).embed(&texts, &Control::default())?;
+        Ok(embeddings.rows().into_iter().map(|embedding| QueryEmbedding::new(&embedding.to_vec())).collect())
     }
 
     /// How alike a record is to the nearest of `probes`: about 0 if unrelated, and 1 if the same.
-    pub fn likeness(&self, probes: &[Probe], record: &[u8]) -> f32 {
+    pub fn similarity(&self, probes: &[QueryEmbedding], record: &[u8]) -> f32 {
         let cosine = probes.iter().map(|probe| probe.cosine(record)).fold(-1.0, f32::max);
         (cosine - self.floor) / (1.0 - self.floor)
     }
 
     /// Those of `passages` that have no vector, each text once.
     pub fn missing<'a>(&self, passages: impl Iterator<Item = &'a Passage>) -> Vec<&'a Passage> {
-        let (vectors, mut seen) = (self.vectors(), HashSet::new());
-        passages.filter(|passage| vectors.get(passage).is_none() && seen.insert(passage.key())).collect()
+        let (embeddings, mut seen) = (self.embeddings(), HashSet::new());
+        passages.filter(|passage| embeddings.get(passage).is_none() && seen.insert(passage.key())).collect()
     }
 
     /// Embeds a few passages without waiting for whoever is writing the file.
@@ -124,11 +124,11 @@ impl Index {
         let mut lock = self.wait_for_lock()?;
         self.read_file();
         let missing = self.missing(snapshot.passages());
-        let is_much = missing.len() > TEXTS_AT_A_TIME;
+        let is_much = missing.len() > TEXTS_PER_BATCH;
         let mut on_all_cores = is_much.then(|| Embedder::load(&self.model, &self.control)).transpose()?;
         let task = self.control.begin("Indexing for search", missing.len() as u64, Unit::Items);
         // The first texts are short names, so the last give the truer estimate.
-        for (done, part) in missing.rchunks(if is_much { TEXTS_AT_A_TIME } else { FEW }).enumerate() {
+        for (done, part) in missing.rchunks(if is_much { TEXTS_PER_BATCH } else { FEW }).enumerate() {
             self.check()?;
             let started = Instant::now();
             match &mut on_all_cores {
@@ -167,14 +167,15 @@ impl Index {
     fn embed(&self, embedder: &mut Embedder, passages: &[&Passage], control: &Control) -> Result<()> {
         let embedded = embedder.embed(&Vec::from_iter(passages.iter().map(|passage| passage.text())), control)?;
         let rows = passages.iter().zip(embedded.rows());
-        let records: Vec<u8> = rows.flat_map(|(passage, row)| vectors::record(passage.key(), &row.to_vec())).collect();
+        let records: Vec<u8> =
+            rows.flat_map(|(passage, row)| embeddings::record(passage.key(), &row.to_vec())).collect();
         self.absorb(records.clone());
         locked(&self.unsaved).extend(records);
         Ok(())
     }
 
     fn absorb(&self, records: Vec<u8>) -> bool {
-        self.vectors.write().unwrap_or_else(PoisonError::into_inner).absorb(records)
+        self.embeddings.write().unwrap_or_else(PoisonError::into_inner).absorb(records)
     }
 
     /// `None` if the file cannot be written, so that the vectors last only as long as the process.
@@ -214,9 +215,9 @@ impl Index {
         if known_size.take().is_some_and(|size| size <= 2 * needed) {
             self.file.append(&unsaved)?;
         } else {
-            let (vectors, mut seen) = (self.vectors(), HashSet::new());
+            let (embeddings, mut seen) = (self.embeddings(), HashSet::new());
             let distinct = snapshot.passages().filter(|passage| seen.insert(passage.key()));
-            self.file.replace(distinct.filter_map(|passage| vectors.get(passage)))?;
+            self.file.replace(distinct.filter_map(|passage| embeddings.get(passage)))?;
         }
         *known_size = self.file.size();
         Ok(())

@@ -11,7 +11,7 @@ use folkways_core::Digest;
 use folkways_formats::write_atomically;
 use folkways_inference::cache_dir;
 
-use super::vectors::{self, Probe};
+use super::embeddings::{self, QueryEmbedding};
 
 const INDEX_FILE: &str = "search.index";
 const MAGIC: &[u8] = b"Folkways search index 1\n";
@@ -22,14 +22,14 @@ pub struct IndexFile {
     path: PathBuf,
     /// The embedder's name and its embedding of a fixed text, which detects changed weights under the same name.
     signature: Vec<u8>,
-    probe: Probe,
+    probe: QueryEmbedding,
 }
 
 impl IndexFile {
     /// The index in a dataset's folder.
-    pub fn new(dataset: &Path, embedder: &str, vector: &[f32]) -> Self {
-        let signature = vectors::record(Digest::of([embedder]).short(), vector);
-        Self { path: dataset.join(INDEX_FILE), signature, probe: Probe::new(vector) }
+    pub fn new(dataset: &Path, embedder: &str, embedding: &[f32]) -> Self {
+        let signature = embeddings::record(Digest::of([embedder]).short(), embedding);
+        Self { path: dataset.join(INDEX_FILE), signature, probe: QueryEmbedding::new(embedding) }
     }
 
     /// The same dataset's index in the user's cache.
@@ -72,7 +72,9 @@ impl IndexFile {
         let mut header = vec![0; MAGIC.len() + self.signature.len()];
         file.read_exact(&mut header).ok()?;
         let signature = header.strip_prefix(MAGIC)?;
-        if vectors::key_of(signature) != vectors::key_of(&self.signature) || self.probe.cosine(signature) < SAME_MODEL {
+        if embeddings::key_of(signature) != embeddings::key_of(&self.signature)
+            || self.probe.cosine(signature) < SAME_MODEL
+        {
             return None;
         }
         let mut records = Vec::new();

@@ -5,16 +5,16 @@
 
 mod catalog;
 mod cultures;
+mod embeddings;
 mod index;
 mod index_file;
-mod names;
+mod parsed_query;
+mod person_names;
 mod query;
 mod ranking;
-mod reading;
 mod relevance;
 mod searcher;
 mod terms;
-mod vectors;
 mod vocabulary;
 mod word_index;
 
@@ -28,9 +28,9 @@ use folkways_core::{Control, ErrorKind, Gazetteer, Id, Result, locked};
 use folkways_settings::Settings;
 use folkways_store::Store;
 use index::{FEW, Index};
+use parsed_query::ParsedQuery;
 pub use query::{Fallback, Found, Hit, Query};
 use ranking::Ranking;
-use reading::Reading;
 use relevance::Scorer;
 pub use searcher::Searcher;
 pub use word_index::{WordIndex, WordIndexBuilder};
@@ -76,9 +76,9 @@ impl Engine {
         store.require_finished()?;
         query.check(&store)?;
         let snapshot = self.catch_up(&store)?;
-        let reading = Reading::new(query, &snapshot.catalog);
-        let scorer = Scorer::new(&reading, &snapshot, &self.index)?;
-        Ranking { query, among, catalog: &snapshot.catalog, scorer, store: &store }.run(reading)
+        let parsed = ParsedQuery::new(query, &snapshot.catalog);
+        let scorer = Scorer::new(&parsed, &snapshot, &self.index)?;
+        Ranking { query, among, catalog: &snapshot.catalog, scorer, store: &store }.run(parsed)
     }
 
     pub fn complete_index(&self) -> Result<()> {
@@ -105,9 +105,9 @@ impl Engine {
 
     /// Returns an up-to-date snapshot, or the last one while another query is reloading.
     fn catch_up(&self, store: &Store) -> Result<Arc<Snapshot>> {
-        let (edition, verdicts) = (store.edition()?, store.revision()?.verdicts);
+        let (fingerprint, verdicts) = (store.claims_fingerprint()?, store.revision()?.verdicts);
         let last = self.snapshot();
-        if (last.catalog.edition, last.verdicts) == (edition, verdicts) {
+        if (last.catalog.fingerprint, last.verdicts) == (fingerprint, verdicts) {
             return Ok(last);
         }
         let _turn = match self.catching_up.try_lock() {
@@ -117,7 +117,7 @@ impl Engine {
         };
         // Reopen the store, since `store` may be older than what another query has just loaded.
         let (store, last) = (Store::read(&self.folder)?, self.snapshot());
-        let catalog = if last.catalog.edition == store.edition()? {
+        let catalog = if last.catalog.fingerprint == store.claims_fingerprint()? {
             Arc::clone(&last.catalog)
         } else {
             Arc::new(Catalog::read(&store, &self.gazetteer)?)

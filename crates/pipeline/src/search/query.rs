@@ -7,9 +7,9 @@ use folkways_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const MOST_CHARACTERS: usize = 20_000;
-const MOST_HITS: usize = 1000;
-const MOST_CULTURES: usize = 500;
+const MAX_CHARACTERS: usize = 20_000;
+const MAX_HITS: usize = 1000;
+const MAX_CULTURES: usize = 500;
 const LONGEST_CULTURE: usize = 500;
 
 /// What to look for.
@@ -23,7 +23,7 @@ pub struct Query {
     pub cultures: Vec<String>,
     /// The most claims to return, from 1 to 1,000.
     #[serde(default = "default_top")]
-    #[schemars(range(min = 1, max = MOST_HITS))]
+    #[schemars(range(min = 1, max = MAX_HITS))]
     pub top: usize,
     /// Conditions on a claim. The default leaves out those that are flagged or that reviewers rejected.
     #[serde(default)]
@@ -92,14 +92,14 @@ impl Query {
 
     pub fn check(&self, store: &Store) -> Result<()> {
         let length = self.text.chars().count();
-        let problem = if length > MOST_CHARACTERS {
-            format!("the text has {length} characters. Search for at most {MOST_CHARACTERS} at a time")
+        let problem = if length > MAX_CHARACTERS {
+            format!("the text has {length} characters. Search for at most {MAX_CHARACTERS} at a time")
         } else if self.text.trim().is_empty() && self.cultures.is_empty() {
             "there is nothing to search for. Give a phrase, a situation or a culture".into()
-        } else if !(1..=MOST_HITS).contains(&self.top) {
-            format!("{TOP} is {}. Give a number from 1 to {MOST_HITS}", self.top)
-        } else if self.cultures.len() > MOST_CULTURES {
-            format!("{} cultures are named. Name at most {MOST_CULTURES}, or a region", self.cultures.len())
+        } else if !(1..=MAX_HITS).contains(&self.top) {
+            format!("{TOP} is {}. Give a number from 1 to {MAX_HITS}", self.top)
+        } else if self.cultures.len() > MAX_CULTURES {
+            format!("{} cultures are named. Name at most {MAX_CULTURES}, or a region", self.cultures.len())
         } else if self.cultures.iter().any(|name| name.trim().is_empty() || name.chars().count() > LONGEST_CULTURE) {
             format!("a culture's name is blank or over {LONGEST_CULTURE} characters. Give a name such as Japan")
         } else {

@@ -7,8 +7,8 @@ use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 
 use super::catalog::Catalog;
+use super::parsed_query::{Named, ParsedQuery};
 use super::query::{Fallback, Found, Hit, Query};
-use super::reading::{Named, Reading};
 use super::relevance::{Candidate, Scorer};
 
 /// How much more relevant a wider culture's claim must be than any nearer one.
@@ -41,26 +41,26 @@ pub struct Ranking<'a> {
 }
 
 impl Ranking<'_> {
-    pub fn run(mut self, reading: Reading) -> Result<Found> {
-        let mut by_culture = reading.cultures.iter().map(|named| self.about(named)).collect::<Result<Vec<Picks>>>()?;
+    pub fn run(mut self, parsed: ParsedQuery) -> Result<Found> {
+        let mut by_culture = parsed.cultures.iter().map(|named| self.about(named)).collect::<Result<Vec<Picks>>>()?;
         let best = by_culture.iter().flatten().map(|pick| pick.relevance).fold(0.0, f32::max);
         by_culture.iter_mut().for_each(|own| own.retain(|pick| pick.relevance >= NEAR_BEST * best));
         let uncovered =
-            reading.cultures.iter().zip(&by_culture).filter(|(named, own)| named.is_certain && own.is_empty());
+            parsed.cultures.iter().zip(&by_culture).filter(|(named, own)| named.is_certain && own.is_empty());
         let uncovered = uncovered.map(|(named, _)| named.culture.name.clone()).collect();
 
-        if !reading.cultures.iter().any(|named| named.is_certain) {
+        if !parsed.cultures.iter().any(|named| named.is_certain) {
             by_culture.push(self.best_among(&Vec::from_iter(0..self.catalog.claims.len()))?);
         } else if by_culture.iter().all(Vec::is_empty) {
             // The word may not have meant the culture: "Turkey at Thanksgiving", "French toast".
             let words = &self.catalog.words;
-            let claims = Vec::from_iter(reading.cultures.iter().flat_map(|named| words.holding_all(&named.terms)));
+            let claims = Vec::from_iter(parsed.cultures.iter().flat_map(|named| words.holding_all(&named.terms)));
             by_culture.push(self.best_among(&claims)?);
         }
 
-        let cultures = reading.cultures.into_iter().map(|named| named.culture.name).collect();
+        let cultures = parsed.cultures.into_iter().map(|named| named.culture.name).collect();
         let unindexed = HashSet::<&usize>::from_iter(&self.scorer.unindexed).len();
-        let mut found = Found { cultures, uncovered, masked: reading.masked, unindexed, ..Found::default() };
+        let mut found = Found { cultures, uncovered, masked: parsed.masked, unindexed, ..Found::default() };
         for Pick { claim, score, fallback, .. } in interleave(by_culture).into_iter().take(self.query.top) {
             found.fallbacks.extend(fallback.filter(|fallback| !found.fallbacks.contains(fallback)));
             found.hits.push(Hit { conflicting: self.conflicting(&claim)?, claim, score });
@@ -89,7 +89,7 @@ impl Ranking<'_> {
         candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
         let mut own = self.pick(&candidates)?;
 
-        for wider in cultures.lineage(culture) {
+        for wider in cultures.ancestors(culture) {
             let bar = own.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
             let candidates = self.rank(cultures.claims(&wider), *is_certain)?;
             if candidates.first().is_none_or(|best| best.relevance < bar) {
@@ -121,7 +121,7 @@ impl Ranking<'_> {
             if score > to_beat
                 && entry.freq >= filter.min_freq.unwrap_or(0)
                 && (self.among)(entry.id)
-                && let Some(stored) = self.store.assessed(entry.id)?
+                && let Some(stored) = self.store.assessed_claim(entry.id)?
                 && filter.admits(&stored.claim)
             {
                 topics.insert(topic);
@@ -141,7 +141,7 @@ impl Ranking<'_> {
         let asked = ClaimFilter { flagged, review: review.clone(), ..ClaimFilter::default() };
         let mut others = Vec::new();
         for &id in &claim.conflicts {
-            let other = self.store.assessed(id)?.map(|stored| stored.claim);
+            let other = self.store.assessed_claim(id)?.map(|stored| stored.claim);
             others.extend(other.filter(|other| ClaimFilter::default().admits(other) || asked.admits(other)));
         }
         Ok(others)

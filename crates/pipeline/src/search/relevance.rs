@@ -8,9 +8,9 @@ use folkways_core::Result;
 use rayon::prelude::*;
 
 use super::catalog::Snapshot;
+use super::embeddings::{Embeddings, QueryEmbedding, prefetch};
 use super::index::{FEW, Index};
-use super::reading::Reading;
-use super::vectors::{Probe, Vectors, prefetch};
+use super::parsed_query::ParsedQuery;
 use super::word_index::Overlap;
 
 /// The weights of embedding similarity, of the share of the query's words in the claim, and of the share of the
@@ -25,15 +25,15 @@ const FULL_MATCH: f32 = 2.5;
 /// A claim that holds every word of the query is at least this relevant, whatever its embedding similarity.
 const ALL_WORDS: f32 = 0.45;
 /// The least relevance of a hit. A long query says much that its claim does not, so its threshold is lower.
-const LEAST_FOR_SITUATION: f32 = 0.2;
-const LEAST_FOR_PHRASE: f32 = 0.24;
+const MIN_FOR_SITUATION: f32 = 0.2;
+const MIN_FOR_PHRASE: f32 = 0.24;
 const TERMS_IN_A_PHRASE: usize = 3;
 /// The standard deviation of relevance among claims that are unrelated to a query.
 const NOISE_STDDEV: f32 = 0.085;
 /// Below this similarity to a claim, its concept is not worth comparing.
 const UNRELATED: f32 = 0.12;
 /// Fewer claims than this are not worth sharing out between cores.
-const CLAIMS_A_CORE: usize = 2048;
+const CLAIMS_PER_CORE: usize = 2048;
 /// How many claims ahead of the scan embeddings are prefetched.
 const PREFETCH_DISTANCE: usize = 8;
 
@@ -47,7 +47,7 @@ pub struct Scorer<'a> {
     snapshot: &'a Snapshot,
     index: &'a Index,
     /// Empty when the query is matched by its words alone.
-    probes: Vec<Probe>,
+    probes: Vec<QueryEmbedding>,
     overlaps: Vec<Overlap>,
     /// The query's similarity to each concept as `f32` bits, or 0 until it is computed.
     to_concepts: Vec<AtomicU32>,
@@ -61,17 +61,17 @@ pub struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub fn new(reading: &Reading, snapshot: &'a Snapshot, index: &'a Index) -> Result<Self> {
-        let (words, is_general) = (&snapshot.catalog.words, reading.is_general());
-        let mut overlaps = words.overlaps(&reading.terms);
+    pub fn new(parsed: &ParsedQuery, snapshot: &'a Snapshot, index: &'a Index) -> Result<Self> {
+        let (words, is_general) = (&snapshot.catalog.words, parsed.is_general());
+        let mut overlaps = words.overlaps(&parsed.terms);
         for (&claim, rewording) in &snapshot.rewordings {
-            let shared = reading.terms.iter().filter(|term| rewording.terms.binary_search(term).is_ok());
+            let shared = parsed.terms.iter().filter(|term| rewording.terms.binary_search(term).is_ok());
             overlaps[claim].anywhere = shared.map(|term| words.weight(term)).sum();
         }
-        let can_embed = !is_general && !reading.terms.is_empty() && index.can_read(&reading.topic);
-        let probes = if can_embed { index.probes(&reading.parts())? } else { Vec::new() };
-        let is_phrase = reading.terms.len() <= TERMS_IN_A_PHRASE;
-        let query_weight = words.total_weight(&reading.terms);
+        let can_embed = !is_general && !parsed.terms.is_empty() && index.can_read(&parsed.topic);
+        let probes = if can_embed { index.probes(&parsed.parts())? } else { Vec::new() };
+        let is_phrase = parsed.terms.len() <= TERMS_IN_A_PHRASE;
+        let query_weight = words.total_weight(&parsed.terms);
         Ok(Self {
             snapshot,
             index,
@@ -90,7 +90,7 @@ impl<'a> Scorer<'a> {
     pub fn threshold_among(&self, claims: usize) -> f32 {
         let noise_floor =
             if self.probes.is_empty() { 0.0 } else { NOISE_STDDEV * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
-        noise_floor.max(if self.is_phrase { LEAST_FOR_PHRASE } else { LEAST_FOR_SITUATION })
+        noise_floor.max(if self.is_phrase { MIN_FOR_PHRASE } else { MIN_FOR_SITUATION })
     }
 
     /// Those of `claims` whose relevance is at least `threshold`, best first.
@@ -108,10 +108,10 @@ impl<'a> Scorer<'a> {
     fn scan(&self, claims: &[usize], threshold: f32) -> (Vec<Candidate>, Vec<usize>) {
         // Each part takes its own lock, so that no thread waits for the pool while it holds one.
         let scan_part = |claims: &[usize]| {
-            let (vectors, mut candidates, mut unindexed) = (self.index.vectors(), Vec::new(), Vec::new());
+            let (embeddings, mut candidates, mut unindexed) = (self.index.embeddings(), Vec::new(), Vec::new());
             for (at, &claim) in claims.iter().enumerate() {
-                self.fetch_ahead(&claims[at..], &vectors);
-                let relevance = self.by_both(claim, &vectors).unwrap_or_else(|| {
+                self.fetch_ahead(&claims[at..], &embeddings);
+                let relevance = self.by_both(claim, &embeddings).unwrap_or_else(|| {
                     unindexed.extend((!self.probes.is_empty()).then_some(claim));
                     self.by_words(claim)
                 });
@@ -122,26 +122,26 @@ impl<'a> Scorer<'a> {
             }
             (candidates, unindexed)
         };
-        let (candidates, unindexed): (Vec<_>, Vec<_>) = claims.par_chunks(CLAIMS_A_CORE).map(scan_part).unzip();
+        let (candidates, unindexed): (Vec<_>, Vec<_>) = claims.par_chunks(CLAIMS_PER_CORE).map(scan_part).unzip();
         (candidates.concat(), unindexed.concat())
     }
 
     /// A claim's entry says where its embedding is, so entries are fetched further ahead.
-    fn fetch_ahead(&self, claims: &[usize], vectors: &Vectors) {
+    fn fetch_ahead(&self, claims: &[usize], embeddings: &Embeddings) {
         if let Some(&claim) = claims.get(2 * PREFETCH_DISTANCE) {
             prefetch(&self.snapshot.catalog.claims[claim]);
             prefetch(&self.overlaps[claim]);
         }
         let next = claims.get(PREFETCH_DISTANCE).filter(|_| !self.probes.is_empty());
-        next.and_then(|&claim| vectors.get(self.snapshot.passage(claim))).into_iter().for_each(prefetch);
+        next.and_then(|&claim| embeddings.get(self.snapshot.passage(claim))).into_iter().for_each(prefetch);
     }
 
-    fn similarity_to_concept(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
+    fn similarity_to_concept(&self, claim: usize, embeddings: &Embeddings) -> Option<f32> {
         let catalog = &self.snapshot.catalog;
         let known = &self.to_concepts[catalog.claims[claim].concept];
         if known.load(Ordering::Relaxed) == 0 {
-            let likeness = self.index.likeness(&self.probes, vectors.get(catalog.concept_of(claim))?);
-            known.store(likeness.to_bits(), Ordering::Relaxed);
+            let similarity = self.index.similarity(&self.probes, embeddings.get(catalog.concept_of(claim))?);
+            known.store(similarity.to_bits(), Ordering::Relaxed);
         }
         Some(f32::from_bits(known.load(Ordering::Relaxed)))
     }
@@ -157,19 +157,19 @@ impl<'a> Scorer<'a> {
     }
 
     /// `None` if the claim has no embedding yet, or the query has none.
-    fn by_both(&self, claim: usize, vectors: &Vectors) -> Option<f32> {
+    fn by_both(&self, claim: usize, embeddings: &Embeddings) -> Option<f32> {
         if self.probes.is_empty() {
             return None;
         }
-        let mut likeness = self.index.likeness(&self.probes, vectors.get(self.snapshot.passage(claim))?);
+        let mut similarity = self.index.similarity(&self.probes, embeddings.get(self.snapshot.passage(claim))?);
         // "Saying hello" is far nearer to "greetings" than to any one sentence about them.
-        if likeness > UNRELATED
-            && let Some(to_concept) = self.similarity_to_concept(claim, vectors)
+        if similarity > UNRELATED
+            && let Some(to_concept) = self.similarity_to_concept(claim, embeddings)
         {
-            likeness = likeness.max(likeness.midpoint(to_concept));
+            similarity = similarity.max(similarity.midpoint(to_concept));
         }
         let [of_query, of_concept] = self.shares(claim);
-        let features = [likeness, of_query, of_concept];
+        let features = [similarity, of_query, of_concept];
         let relevance: f32 = features.iter().zip(WEIGHTS).map(|(feature, weight)| feature * weight).sum();
         let has_all_words = self.overlaps[claim].anywhere >= 0.999 * self.query_weight;
         Some(if has_all_words { relevance.max(ALL_WORDS) } else { relevance })

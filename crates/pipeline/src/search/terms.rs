@@ -1,7 +1,7 @@
 //! Tokenises text in any script into search terms.
 
+use folkways_core::english::{is_content, stem};
 use folkways_core::text::{fold, is_unspaced, words};
-use folkways_core::words::{is_content, stem};
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::vocabulary::VOCABULARY;

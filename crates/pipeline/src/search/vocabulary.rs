@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use folkways_core::words::WordList;
+use folkways_core::english::WordList;
 use serde::Deserialize;
 
 pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {

@@ -12,7 +12,7 @@ use super::questions::{Question, Topic};
 /// A flag takes a claim out of default exports, so an LLM must be this sure.
 const FLAG_CONFIDENCE: f64 = 0.8;
 /// A service may ignore the request for one sentence.
-const MOST_EXPLANATION_CHARS: usize = 600;
+const MAX_EXPLANATION_CHARS: usize = 600;
 
 #[derive(Deserialize)]
 struct Explained {
@@ -21,7 +21,7 @@ struct Explained {
 
 fn explanation(text: &str) -> Option<String> {
     let explained = items::<Explained>(text, "", &[EXPLANATION]).into_iter().flatten().find_map(Result::ok)?;
-    let explanation = String::from_iter(one_line(&explained.explanation).chars().take(MOST_EXPLANATION_CHARS));
+    let explanation = String::from_iter(one_line(&explained.explanation).chars().take(MAX_EXPLANATION_CHARS));
     explanation.contains(char::is_alphanumeric).then_some(explanation)
 }
 
@@ -41,7 +41,7 @@ pub fn finding(step: Step, polls: &[(Question<'_>, Poll)], model: &str) -> Optio
         }
         Step::Agreement => {
             let holds = polls.iter().filter_map(|(question, poll)| {
-                let says_yes = poll.first().map(|answer| answer.reading.label == YES);
+                let says_yes = poll.first().map(|answer| answer.parsed.label == YES);
                 match question.topic {
                     Topic::Correctness => Some(says_yes),
                     Topic::Rewording { is_reversed } => Some(says_yes.map(|yes| yes != is_reversed)),
@@ -69,8 +69,8 @@ pub fn finding(step: Step, polls: &[(Question<'_>, Poll)], model: &str) -> Optio
         }
         Step::ModelFlag => {
             let poll = on(Topic::Stereotype).next()?;
-            let reading = &poll.first()?.reading;
-            if reading.label != YES && reading.confidence.is_none() {
+            let parsed = &poll.first()?.parsed;
+            if parsed.label != YES && parsed.confidence.is_none() {
                 return Some(Finding::Stereotype(None));
             }
             let (probability, _) = yes(poll)?;

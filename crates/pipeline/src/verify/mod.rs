@@ -4,7 +4,6 @@
 //! `questions` to one. `findings` scores the answers, and `claim_state` holds all that is known of one claim.
 
 mod claim_state;
-mod contrast;
 mod findings;
 mod model_checks;
 mod neutral;
@@ -13,6 +12,7 @@ mod prompts;
 mod questions;
 mod report;
 mod selection;
+mod specificity;
 mod stereotype;
 mod workload;
 

@@ -178,12 +178,11 @@ impl<'a> ModelChecks<'a> {
         let Some(open_claim) = self.open.get_mut(&claim) else { return Ok(()) };
         let (question, Poll { samples, .. }) = &mut open_claim.polls[poll];
         samples[sample as usize] = answer.clone();
-        if let (0, ReplyState::Usable(Sample { reading, .. }), true) =
-            (sample, answer, question.voting != Voting::Never)
+        if let (0, ReplyState::Usable(Sample { parsed, .. }), true) = (sample, answer, question.voting != Voting::Never)
         {
             let votes_can_differ = question.prompt.votes_can_differ();
             self.learn(
-                reading.confidence.as_ref().map_or(Basis::Votes, |confidence| confidence.basis),
+                parsed.confidence.as_ref().map_or(Basis::Votes, |confidence| confidence.basis),
                 votes_can_differ,
             )?;
             self.queue(claim, poll);

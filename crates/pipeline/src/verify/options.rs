@@ -6,9 +6,9 @@ use folkways_settings::{ClaimFilter, SampleSize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 const DEFAULT_VOTES: u32 = 5;
-const MOST_VOTES: u32 = 100;
+const MAX_VOTES: u32 = 100;
 const DEFAULT_OTHERS: u32 = 3;
-const MOST_OTHERS: u32 = 20;
+const MAX_OTHERS: u32 = 20;
 
 /// Which claims to verify, and how. The default runs every check on every claim that reviewers have not rejected.
 #[derive(Debug, Clone, Default)]
@@ -62,8 +62,8 @@ pub enum Flagger {
 impl VerifyOptions {
     pub(super) fn check(&self) -> Result<()> {
         self.sample.map(SampleSize::check).transpose()?;
-        within(VOTES, self.votes(), 1, MOST_VOTES)?;
-        within(OTHER_CULTURES, self.other_cultures(), 1, MOST_OTHERS)?;
+        within(VOTES, self.votes(), 1, MAX_VOTES)?;
+        within(OTHER_CULTURES, self.other_cultures(), 1, MAX_OTHERS)?;
         match (self.top, self.sample) {
             (Some(_), Some(_)) => {
                 Err(Error::input(format!("{TOP} and {SAMPLE} each choose the claims. Give one of them")))

@@ -20,7 +20,7 @@ const EXPLAINED_FORM: &str =
     r#"{"answer": "…", "explanation": "…"}. The answer is "yes" or "no", and the explanation is one short sentence."#;
 /// Opens a rewording to which "no" means that the claim holds.
 const REVERSED: &str = "[reversed]";
-const MOST_REWORDINGS: usize = 20;
+const MAX_REWORDINGS: usize = 20;
 
 /// What a reply holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -97,11 +97,11 @@ impl Prompt {
             );
             return refuse(file, prompts, problem);
         }
-        if wordings.len() > MOST_REWORDINGS {
+        if wordings.len() > MAX_REWORDINGS {
             return refuse(
                 file,
                 prompts,
-                format!("it has {} questions. Keep at most {MOST_REWORDINGS}", wordings.len()),
+                format!("it has {} questions. Keep at most {MAX_REWORDINGS}", wordings.len()),
             );
         }
         Ok(Self::new(model, &template, wordings, Reply::Label, PromptPrefix::new))
@@ -138,8 +138,8 @@ impl Prompt {
 
     /// Sample 0 is the answer at temperature 0. The others are votes, which give only a label.
     pub fn request(&self, question: &str, sample: u32) -> Request {
-        let (form, shape) = if sample == 0 { self.first.clone() } else { self.vote.clone() };
-        Request { form, question: question.to_owned(), sample, shape, allowance: self.reply(sample).tokens().1 }
+        let (prefix, shape) = if sample == 0 { self.first.clone() } else { self.vote.clone() };
+        Request { prefix, question: question.to_owned(), sample, shape, max_tokens: self.reply(sample).tokens().1 }
     }
 
     pub fn reply(&self, sample: u32) -> Reply {

@@ -7,9 +7,9 @@ use folkways_llm::{Model, Voting, fill};
 use folkways_store::verifications::{Mark, Step};
 
 use super::claim_state::Steps;
-use super::contrast::Contrasts;
 use super::options::{Check, VerifyOptions};
 use super::prompts::{Prompt, Reply, YES};
+use super::specificity::Contrasts;
 
 /// What a question is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

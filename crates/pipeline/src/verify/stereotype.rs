@@ -19,7 +19,7 @@ use super::neutral::neutral;
 
 const SOURCE: &str = include_str!("../../../../config/stereotype.toml");
 /// Results are stored this often, so an interruption loses a few seconds of work at most.
-const AT_A_TIME: usize = 1024;
+const BATCH_SIZE: usize = 1024;
 
 static WEIGHTS: LazyLock<Weights> =
     LazyLock::new(|| toml::from_str(SOURCE).expect("config/stereotype.toml is compiled in and tested"));
@@ -44,16 +44,16 @@ pub fn mark() -> Mark {
 
 /// Runs a consolidation, and then screens the crawled claims whose sentence is new. Readers hold those back until then.
 pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() -> Result<T>) -> Result<T> {
-    store.await_screening()?;
+    store.begin_screening()?;
     let report = consolidate()?;
     let (recipe, gazetteer) = (recipe(), Gazetteer::builtin());
-    store.forget_other_screens(recipe)?;
+    store.forget_outdated_screening(recipe)?;
     in_batches(&store.unscreened(None)?, control, |part, embedder| {
         let reasons = reasons(part.iter().map(|(_, assertion)| assertion), &gazetteer, embedder, control)?;
         store.transaction(|| {
             part.iter().zip(reasons).try_for_each(|((id, assertion), reason)| {
-                let Some(reason) = reason else { return store.clear(assertion, recipe) };
-                store.add_ground(
+                let Some(reason) = reason else { return store.mark_passed_screening(assertion, recipe) };
+                store.add_flag_reason(
                     *id,
                     &FlagReason { step: Step::LocalFlag, sentence: sentence_id(&assertion.text), reason },
                 )
@@ -74,7 +74,7 @@ pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer
         store.transaction(|| {
             states.into_iter().zip(reasons).try_for_each(|(mut state, reason)| {
                 if reason.is_none() {
-                    store.clear(&state.claim.assertion, recipe)?;
+                    store.mark_passed_screening(&state.claim.assertion, recipe)?;
                 }
                 state.enter(Step::LocalFlag, Finding::Stereotype(reason), steps);
                 state.save(store)
@@ -94,7 +94,7 @@ fn in_batches<T>(
     // The weights fit this embedder, whichever one the user consolidates with.
     let mut embedder = Embedder::load(DEFAULT_EMBEDDER, control)?;
     let task = control.begin("Screening for stereotypes", claims.len() as u64, Unit::Items);
-    claims.chunks(AT_A_TIME).try_for_each(|part| work(part, &mut embedder).map(|()| task.advance(part.len() as u64)))
+    claims.chunks(BATCH_SIZE).try_for_each(|part| work(part, &mut embedder).map(|()| task.advance(part.len() as u64)))
 }
 
 /// For each assertion, the reason to flag it if there is one.

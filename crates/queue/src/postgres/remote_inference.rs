@@ -14,10 +14,10 @@ use super::run::{AttemptStatus, DatasetId, Run};
 use crate::{Inputs, LocalInference, Task};
 
 /// About half a second of work for two cores.
-const TEXTS_A_PART: usize = 128;
-const PAIRS_A_PART: usize = 24;
+const TEXTS_PER_PART: usize = 128;
+const PAIRS_PER_PART: usize = 24;
 /// A part that workers fail at this often is computed here, where its error can be seen.
-const MOST_FAILURES: u32 = 3;
+const MAX_FAILURES: u32 = 3;
 const TICK: Duration = Duration::from_millis(100);
 
 /// A value for each input in hexadecimal, or why there is none.
@@ -33,8 +33,12 @@ impl Inputs<'_> {
 
     fn parts(&self) -> Vec<(usize, Self)> {
         match self {
-            Self::Texts(all) => all.chunks(TEXTS_A_PART).map(|part| (part.len(), Self::Texts(part.to_vec()))).collect(),
-            Self::Pairs(all) => all.chunks(PAIRS_A_PART).map(|part| (part.len(), Self::Pairs(part.to_vec()))).collect(),
+            Self::Texts(all) => {
+                all.chunks(TEXTS_PER_PART).map(|part| (part.len(), Self::Texts(part.to_vec()))).collect()
+            }
+            Self::Pairs(all) => {
+                all.chunks(PAIRS_PER_PART).map(|part| (part.len(), Self::Pairs(part.to_vec()))).collect()
+            }
         }
     }
 }
@@ -92,7 +96,7 @@ impl RemoteInference {
                 if let AttemptStatus::Reported(report) = &reply.status {
                     values[at] = decode(report).filter(|values| values.len() == parts[at].0);
                 }
-                if values[at].is_none() && failures < MOST_FAILURES {
+                if values[at].is_none() && failures < MAX_FAILURES {
                     open.insert(post(run, at), (at, failures));
                 }
             }

@@ -18,7 +18,7 @@ use super::{Capability, HOST, random_id, storable};
 pub(super) const BATCH: usize = 1000;
 const WATCH_EVERY: Duration = Duration::from_secs(1);
 /// Replies that come this close together share a turn, and so a write to each disk.
-const LEAST_TURN: Duration = Duration::from_millis(5);
+const MIN_TURN: Duration = Duration::from_millis(5);
 /// Autovacuum comes once a minute, and a fast run would slow down between its visits.
 const VACUUM_EVERY: usize = 20_000;
 
@@ -27,7 +27,8 @@ static PROCESS: LazyLock<i64> = LazyLock::new(random_id);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RunId(pub i64);
 
-/// Identifies a dataset by its host and folder. A copy of its folder has another id, and so leaves the original's runs alone.
+/// Identifies a dataset by its host and folder. A copy of its folder has another id, and so leaves the original's runs
+/// alone.
 #[derive(Clone)]
 pub struct DatasetId {
     name: String,
@@ -103,7 +104,8 @@ pub struct Run {
     unvacuumed: usize,
     is_withdrawing: bool,
     needs_turn: bool,
-    /// Workers may be taking requests, which they do not announce. The coordinator's concurrency follows them, so it is worth another look.
+    /// Workers may be taking requests, which they do not announce. The coordinator's concurrency follows them, so it is
+    /// worth another look.
     workers_are_taking: bool,
     turned: Instant,
     /// `None` until the run is known to be in the database that this connection reaches.
@@ -199,7 +201,7 @@ impl Run {
         if self.outbox.is_empty() && !self.needs_turn {
             return Ok(Vec::new());
         }
-        std::thread::sleep(LEAST_TURN.saturating_sub(self.turned.elapsed()));
+        std::thread::sleep(MIN_TURN.saturating_sub(self.turned.elapsed()));
         self.turn(remaining)
     }
 

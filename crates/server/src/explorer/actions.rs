@@ -12,10 +12,10 @@ use folkways_core::{Action, Id, Verdict, one_line};
 use folkways_pipeline::review::{NewVerdict, ReviewQueue};
 use serde::Deserialize;
 
-use super::Site;
+use super::AppState;
 use super::problem::Problem;
+use super::request_context::REVIEWER_COOKIE;
 use super::routes::run_blocking;
-use super::visit::REVIEWER_COOKIE;
 
 pub const MAX_NAME_CHARS: usize = 100;
 const YEAR_SECONDS: u32 = 365 * 24 * 60 * 60;
@@ -55,29 +55,29 @@ fn redirect_back(back: &str) -> Redirect {
     Redirect::to(if is_local && back.bytes().all(|byte| byte.is_ascii_graphic()) { back } else { "/" })
 }
 
-async fn give(site: Arc<Site>, new: NewVerdict) -> Result<Verdict, Problem> {
-    let _permit = site.writers.acquire().await;
-    let site = Arc::clone(&site);
-    run_blocking(move || site.give(&new)).await
+async fn give(app: Arc<AppState>, new: NewVerdict) -> Result<Verdict, Problem> {
+    let _permit = app.writers.acquire().await;
+    let app = Arc::clone(&app);
+    run_blocking(move || app.give(&new)).await
 }
 
 pub async fn give_by_json(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     body: Result<Json<NewVerdict>, JsonRejection>,
 ) -> Result<impl IntoResponse, Problem> {
     let Json(new) = body.map_err(|rejection| match rejection.status() {
         StatusCode::UNSUPPORTED_MEDIA_TYPE => Problem::new(rejection.status(), rejection.body_text()),
         _ => Problem::bad(rejection.body_text()),
     })?;
-    Ok((StatusCode::CREATED, Json(give(site, new).await?)))
+    Ok((StatusCode::CREATED, Json(give(app, new).await?)))
 }
 
 pub async fn give_by_form(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     form: Result<Form<VerdictForm>, FormRejection>,
 ) -> Result<Redirect, Problem> {
     let VerdictForm { claim, reviewer, action, text, undoes, queue, seen, back } = read(form)?;
-    give(site, NewVerdict { text, undoes, queue, seen, ..NewVerdict::new(claim, reviewer, action) }).await?;
+    give(app, NewVerdict { text, undoes, queue, seen, ..NewVerdict::new(claim, reviewer, action) }).await?;
     Ok(redirect_back(&back))
 }
 
@@ -93,12 +93,12 @@ pub async fn name_reviewer(form: Result<Form<ReviewerForm>, FormRejection>) -> R
 }
 
 pub async fn sign_in(
-    State(site): State<Arc<Site>>,
+    State(app): State<Arc<AppState>>,
     headers: HeaderMap,
     form: Result<Form<SignInForm>, FormRejection>,
 ) -> Result<impl IntoResponse, Problem> {
     let SignInForm { token, back } = read(form)?;
-    let cookie = site.access.sign_in(&token, &headers);
+    let cookie = app.access.sign_in(&token, &headers);
     let cookie = cookie.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, super::layout::WRONG_TOKEN))?;
     Ok(([(SET_COOKIE, cookie)], redirect_back(&back.unwrap_or_default())))
 }

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use super::connections::READ_TIMEOUT;
 use super::problem::Problem;
-use super::{Site, layout};
+use super::{AppState, layout};
 
 const MAX_ADDRESS_BYTES: usize = 16 * 1024;
 const MAX_BODY_BYTES: usize = 128 * 1024;
@@ -27,9 +27,9 @@ const HEADERS: [(&str, &str); 4] = [
     ("x-robots-tag", "noindex"),
 ];
 
-pub async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
+pub async fn guard(State(app): State<Arc<AppState>>, request: Request, next: Next) -> Response {
     let wants_json = request.uri().path().starts_with("/api/");
-    let mut response = match admit(&site, request).await {
+    let mut response = match admit(&app, request).await {
         Ok(request) => next.run(request).await,
         Err(problem) => problem.into_response(),
     };
@@ -52,15 +52,15 @@ pub async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) 
 }
 
 /// Checks the request, and buffers its whole body.
-async fn admit(site: &Site, request: Request) -> Result<Request, Problem> {
+async fn admit(app: &AppState, request: Request) -> Result<Request, Problem> {
     let (head, body) = request.into_parts();
-    site.access.check_source(&head.method, &head.headers)?;
+    app.access.check_source(&head.method, &head.headers)?;
     if head.uri.path_and_query().is_some_and(|address| address.as_str().len() > MAX_ADDRESS_BYTES) {
         return Err(Problem::new(StatusCode::URI_TOO_LONG, format!("an address may have {MAX_ADDRESS_BYTES} bytes")));
     }
     let is_public = head.uri.path() == "/sign-in" || head.uri.path().starts_with("/assets/");
     if !is_public {
-        site.access.check_token(&head.headers)?;
+        app.access.check_token(&head.headers)?;
     }
     match timeout(READ_TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(Ok(bytes)) => Ok(Request::from_parts(head, Body::from(bytes))),

@@ -9,7 +9,7 @@ use folkways_html::{STYLESHEET, Tone, badge, head};
 use maud::{DOCTYPE, Markup, html};
 
 use super::problem::Problem;
-use super::visit::Visit;
+use super::request_context::RequestContext;
 
 pub const WRONG_TOKEN: &str = "that is not this server's token";
 /// Each section's name, and the addresses that belong to it.
@@ -84,16 +84,16 @@ fn shell(page: &Page, path: &str, header: Markup) -> Html<String> {
     Html(document.into_string())
 }
 
-pub fn document(page: Page, visit: &Visit) -> Html<String> {
+pub fn document(page: Page, context: &RequestContext) -> Html<String> {
     let header = html! {
-        @if visit.site.is_read_only { (badge(Tone::Muted, "read-only")) }
-        @if visit.path != "/search" {
+        @if context.app.is_read_only { (badge(Tone::Muted, "read-only")) }
+        @if context.path != "/search" {
             form.quick action="/search" role="search" {
                 input type="search" name="q" dir="auto" placeholder="Search claims" aria-label="Search claims" data-key="/";
             }
         }
     };
-    shell(&page, &visit.path, header)
+    shell(&page, &context.path, header)
 }
 
 /// `text` with a capital and a full stop.

@@ -9,7 +9,7 @@ use folkways_pipeline::dataset::Dataset;
 use folkways_settings::Settings;
 use folkways_store::Store;
 
-use super::{Access, Site};
+use super::{Access, AppState};
 
 const DEFAULT_PORT: u16 = 8417;
 
@@ -33,7 +33,7 @@ pub struct Explorer {
     listener: TcpListener,
     address: SocketAddr,
     made_token: Option<String>,
-    site: Site,
+    app: AppState,
 }
 
 impl Explorer {
@@ -54,7 +54,7 @@ impl Explorer {
         let listener = TcpListener::bind(wanted).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let (access, made_token) = Access::new(address, options.token.as_deref(), &options.allow_host)?;
-        Ok(Self { listener, address, made_token, site: Site::open(dataset, settings, access, options.read_only)? })
+        Ok(Self { listener, address, made_token, app: AppState::open(dataset, settings, access, options.read_only)? })
     }
 
     /// The address that it listens on.
@@ -80,6 +80,6 @@ impl Explorer {
     /// Answers until `control` is cancelled, and then writes the claims' file if verdicts have changed it.
     pub fn run(self, control: &Control) -> Result<(), Error> {
         let _span = tracing::info_span!("serve", address = %self.address).entered();
-        super::serve(self.listener, self.site, control)
+        super::serve(self.listener, self.app, control)
     }
 }

@@ -14,16 +14,16 @@ use folkways_pipeline::review::NewVerdict;
 use super::guard::guard;
 use super::openapi::Description;
 use super::problem::Problem;
+use super::request_context::RequestContext;
 use super::views::{self, View};
-use super::visit::Visit;
-use super::{Site, actions, layout};
+use super::{AppState, actions, layout};
 
 struct Routes {
-    router: Router<Arc<Site>>,
+    router: Router<Arc<AppState>>,
     description: Description,
 }
 
-pub fn all(site: &Arc<Site>) -> Router {
+pub fn all(app: &Arc<AppState>) -> Router {
     let Routes { router, mut description } = Routes { router: Router::new(), description: Description::new() }
         .view::<views::Overview>()
         .view::<views::Search>()
@@ -37,7 +37,7 @@ pub fn all(site: &Arc<Site>) -> Router {
         .view::<views::ReviewView>()
         .view::<views::Verdicts>();
     description.post::<NewVerdict, Verdict>("/api/verdicts", "give_verdict", "Records a verdict, durably");
-    let description = to_json(&description.finish(site.access.needs_token()));
+    let description = to_json(&description.finish(app.access.needs_token()));
     let mut router = router
         .route("/api/verdicts", post(actions::give_by_json))
         .route("/api/openapi.json", get(([(CONTENT_TYPE, "application/json")], description)))
@@ -54,8 +54,8 @@ pub fn all(site: &Arc<Site>) -> Router {
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this address takes another method")
         })
-        .layer(middleware::from_fn_with_state(Arc::clone(site), guard))
-        .with_state(Arc::clone(site))
+        .layer(middleware::from_fn_with_state(Arc::clone(app), guard))
+        .with_state(Arc::clone(app))
 }
 
 impl Routes {
@@ -66,16 +66,16 @@ impl Routes {
         self.router = self
             .router
             .route(&api, answer::<V>(|view, _| Json(view).into_response()))
-            .route(&page, answer::<V>(|view, visit| layout::document(view.page(visit), visit).into_response()));
+            .route(&page, answer::<V>(|view, context| layout::document(view.page(context), context).into_response()));
         self
     }
 }
 
-fn answer<V: View>(present: fn(V, &Visit) -> Response) -> MethodRouter<Arc<Site>> {
-    get(move |State(site): State<Arc<Site>>, uri: Uri, headers: HeaderMap| {
+fn answer<V: View>(present: fn(V, &RequestContext) -> Response) -> MethodRouter<Arc<AppState>> {
+    get(move |State(app): State<Arc<AppState>>, uri: Uri, headers: HeaderMap| {
         run_blocking(move || {
-            let visit = Visit::new(site, &uri, &headers)?;
-            Ok(present(V::load(&visit, visit.parameters()?)?, &visit))
+            let context = RequestContext::new(app, &uri, &headers)?;
+            Ok(present(V::load(&context, context.parameters()?)?, &context))
         })
     })
 }

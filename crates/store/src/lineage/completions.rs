@@ -24,7 +24,7 @@ struct Stamp<'a> {
 
 impl Store {
     /// Records the completion id of a reply whose text is `text`, and classifies it.
-    pub fn note_completion(&self, reply: ReplyId, text: &str) -> Result<Completion> {
+    pub fn record_completion(&self, reply: ReplyId, text: &str) -> Result<Completion> {
         let body = self.reply_body(reply)?;
         let Some(Stamp { id, created }) = serde_json::from_str(&body).ok().filter(|it: &Stamp<'_>| !it.id.is_empty())
         else {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use folkways_core::{Assertion, Digest, Id, Result};
 
-use super::Tally;
+use super::MemberFrequencies;
 use crate::Store;
 
 const ROWS: &str = "SELECT raw.id, concepts.text, cultures.text, assertion, freq,
@@ -16,13 +16,13 @@ const ROWS: &str = "SELECT raw.id, concepts.text, cultures.text, assertion, freq
 #[derive(Default)]
 struct RawRows {
     /// Those that did not come from an export.
-    own: Tally,
+    own: MemberFrequencies,
     /// The rows of each imported export, with their members and frequencies.
     exports: BTreeMap<Digest, Vec<(i64, Id, u64)>>,
 }
 
 impl RawRows {
-    fn all(&self) -> Tally {
+    fn all(&self) -> MemberFrequencies {
         let mut all = self.own.clone();
         self.exports.values().flatten().for_each(|&(_, member, freq)| *all.entry(member).or_default() += freq);
         all
@@ -30,7 +30,7 @@ impl RawRows {
 }
 
 /// Whether an export and a dataset have one origin. Independent runs share a few sentences, and never most.
-pub fn is_same_evidence(export: &Tally, dataset: &Tally) -> bool {
+pub fn is_same_evidence(export: &MemberFrequencies, dataset: &MemberFrequencies) -> bool {
     2 * export.keys().filter(|member| dataset.contains_key(member)).count() > export.len().min(dataset.len())
 }
 
@@ -39,8 +39,8 @@ impl Store {
         self.run("INSERT OR IGNORE INTO imported_exports VALUES (?)", [import])
     }
 
-    pub fn tally(&self) -> Result<Tally> {
-        let mut tally = Tally::new();
+    pub fn member_frequencies(&self) -> Result<MemberFrequencies> {
+        let mut tally = MemberFrequencies::new();
         self.each_occurrence(|assertion, freq| {
             *tally.entry(Id::of_member(&assertion)).or_default() += freq;
             Ok(())
@@ -50,7 +50,7 @@ impl Store {
 
     /// Runs `copy`, which copies the evidence of `source`, and then removes what either side has only as an export of
     /// the other's. Returns the net number of occurrences added.
-    pub fn counting_exports_once(&self, source: &Self, copy: impl FnOnce() -> Result<u64>) -> Result<u64> {
+    pub fn copy_without_double_counting(&self, source: &Self, copy: impl FnOnce() -> Result<u64>) -> Result<u64> {
         if !self.has_rows("imported_exports")? && !source.has_rows("imported_exports")? {
             return copy();
         }
@@ -67,7 +67,7 @@ impl Store {
     }
 
     /// Subtracts the occurrences in `held` from the exports that come from `origin`, and returns their number.
-    fn subtract(&self, raw_rows: &RawRows, origin: &Tally, mut held: Tally) -> Result<u64> {
+    fn subtract(&self, raw_rows: &RawRows, origin: &MemberFrequencies, mut held: MemberFrequencies) -> Result<u64> {
         let mut removed = 0;
         for rows in raw_rows.exports.values() {
             if !is_same_evidence(&rows.iter().map(|&(_, member, freq)| (member, freq)).collect(), origin) {

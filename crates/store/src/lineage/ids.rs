@@ -31,7 +31,7 @@ impl Store {
     }
 
     /// The id of the claim that holds each raw assertion.
-    pub fn holders(&self) -> Result<HashMap<Id, Id>> {
+    pub fn claim_ids_by_member(&self) -> Result<HashMap<Id, Id>> {
         self.all("SELECT members.id, claims.id FROM members JOIN claims ON position = claim", [], |row| row.try_into())
     }
 
@@ -67,7 +67,7 @@ impl Store {
 
         let mut records = Vec::new();
         for (&id, &name) in names {
-            records.extend(self.dossier(id)?.map(|record| (name, record)));
+            records.extend(self.verification_record(id)?.map(|record| (name, record)));
         }
         for id in names.keys().chain(names.values()) {
             self.run("DELETE FROM verifications WHERE claim = ?", [id])?;

@@ -12,7 +12,7 @@ const ROWS: &str = "SELECT import, concepts.text, cultures.text, assertion, freq
                     WHERE import IS NOT NULL ORDER BY raw.id";
 
 /// How often each raw assertion occurs.
-pub type Tally = HashMap<Id, u64>;
+pub type MemberFrequencies = HashMap<Id, u64>;
 
 struct Import {
     digest: Digest,
@@ -26,27 +26,27 @@ fn imported_row(row: &Row<'_>) -> rusqlite::Result<(i64, Assertion, u64)> {
     Ok((import, Assertion { concept, culture, text }, freq))
 }
 
-fn contains(whole: &Tally, part: &Tally) -> bool {
+fn contains(whole: &MemberFrequencies, part: &MemberFrequencies) -> bool {
     part.iter().all(|(member, freq)| whole.get(member).is_some_and(|held| held >= freq))
 }
 
 /// What one import added, and the number of rows in its file.
-type Part<'a> = (&'a Tally, u64);
+type Part<'a> = (&'a MemberFrequencies, u64);
 
-fn sum<'a>(parts: impl IntoIterator<Item = &'a Part<'a>>) -> Tally {
-    let mut sum = Tally::new();
+fn sum<'a>(parts: impl IntoIterator<Item = &'a Part<'a>>) -> MemberFrequencies {
+    let mut sum = MemberFrequencies::new();
     parts.into_iter().flat_map(|part| part.0).for_each(|(&member, freq)| *sum.entry(member).or_default() += freq);
     sum
 }
 
 /// The rows of the parts that `whole` contains. Rows appended to a file count only if its first version does.
-fn held(parts: &[Part<'_>], whole: &Tally) -> Tally {
+fn held(parts: &[Part<'_>], whole: &MemberFrequencies) -> MemberFrequencies {
     let is_growth = |(tally, rows): &&Part<'_>| tally.values().sum::<u64>() < *rows;
     sum(parts.iter().filter(|part| contains(whole, part.0)).skip_while(is_growth))
 }
 
 /// The rows that two datasets' imports of one file name share: each import's rows, if the other side has all of them.
-fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> Tally {
+fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> MemberFrequencies {
     let mut shared = held(ours, &sum(theirs));
     for (member, freq) in held(theirs, &sum(ours)) {
         let most = shared.entry(member).or_default();
@@ -60,7 +60,7 @@ impl Store {
     ///
     /// A file is identified by its rows. If two files have one name and one holds all the other's rows, they are two
     /// versions of a file.
-    pub fn carry_imports(&self, source: &Self, control: &Control) -> Result<u64> {
+    pub fn copy_imports(&self, source: &Self, control: &Control) -> Result<u64> {
         let (theirs, ours) = (source.import_records()?, self.import_records()?);
         let known: HashSet<Digest> = ours.values().map(|import| import.digest).collect();
         let (their_rows, our_rows) = (source.frequencies_by_import()?, self.frequencies_by_import()?);
@@ -116,7 +116,7 @@ impl Store {
     }
 
     /// What each import of a file of this name added.
-    pub fn imports_named(&self, file: &str) -> Result<Vec<Tally>> {
+    pub fn imports_named(&self, file: &str) -> Result<Vec<MemberFrequencies>> {
         let named = Vec::from_iter(self.import_records()?.into_iter().filter(|(_, import)| import.file == file));
         let mut frequencies_by_import = if named.is_empty() { HashMap::new() } else { self.frequencies_by_import()? };
         Ok(named.iter().filter_map(|(id, _)| frequencies_by_import.remove(id)).collect())
@@ -130,8 +130,8 @@ impl Store {
     }
 
     /// What each import added.
-    fn frequencies_by_import(&self) -> Result<HashMap<i64, Tally>> {
-        let mut frequencies_by_import = HashMap::<i64, Tally>::new();
+    fn frequencies_by_import(&self) -> Result<HashMap<i64, MemberFrequencies>> {
+        let mut frequencies_by_import = HashMap::<i64, MemberFrequencies>::new();
         self.each(ROWS, [], |row| {
             let (import, assertion, freq) = imported_row(row)?;
             *frequencies_by_import.entry(import).or_default().entry(Id::of_member(&assertion)).or_default() += freq;

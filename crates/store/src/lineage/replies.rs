@@ -101,13 +101,13 @@ impl Reply {
 
 /// What one source added.
 #[derive(Default)]
-pub struct Carried {
+pub struct CopyCounts {
     pub replies: u64,
     pub raw: u64,
 }
 
 impl Store {
-    pub fn carry_replies(&self, source: &Self, extract_text: ExtractText, control: &Control) -> Result<Carried> {
+    pub fn copy_replies(&self, source: &Self, extract_text: ExtractText, control: &Control) -> Result<CopyCounts> {
         let (mut copies, mut texts) = (HashMap::<Digest, Vec<ReplyId>>::new(), HashSet::new());
         let (our_checks, their_checks) = (self.checked_replies()?, source.checked_replies()?);
         self.each(REPLIES, [], |row| {
@@ -117,7 +117,7 @@ impl Store {
             Ok(control.check()?)
         })?;
         let (setups, origins) = (self.copy_setups(source)?, self.copy_origins(source)?);
-        let (mut copied, mut filters) = (Carried::default(), HashMap::new());
+        let (mut copied, mut filters) = (CopyCounts::default(), HashMap::new());
         let task = control.begin("Copying replies", source.one("SELECT count(*) FROM replies", [])?, Unit::Items);
         source.each(REPLIES, [], |row| {
             let reply = Reply::from_row(row)?.without_transcript(&their_checks);
@@ -129,7 +129,8 @@ impl Store {
                 }
             };
             if reply.is_parsed && texts.insert(reply.text_digest(extract_text)) {
-                let is_replayed = matches!(self.note_completion(id, &extract_text(&reply.body))?, Completion::Replayed);
+                let is_replayed =
+                    matches!(self.record_completion(id, &extract_text(&reply.body))?, Completion::Replayed);
                 copied.raw += self.copy_parsed(source, reply.id, id, is_replayed, &mut filters)?;
             }
             task.advance(1);
@@ -144,7 +145,7 @@ impl Store {
             self.run(refusal, (key, setups.get(&setup), question, message))
         })?;
         self.copy_unknown_costs(source)?;
-        copied.raw += self.carry_norms(source)?;
+        copied.raw += self.copy_norms(source)?;
         self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
         self.copy_rows(source, "cleared", "wording, recipe")?;
         self.copy_rows(source, "sheet_claims", "row, shown")?;
@@ -244,7 +245,7 @@ impl Store {
         let known = self.unknown_costs()?;
         for (key, (attempts, cost)) in source.unknown_costs()? {
             let (had_attempts, had_cost) = known.get(&key).copied().unwrap_or_default();
-            if attempts > had_attempts && key.0 != self.birthmark()? {
+            if attempts > had_attempts && key.0 != self.dataset_id()? {
                 self.run(
                     "INSERT OR REPLACE INTO carried_losses VALUES (?, ?, ?, ?)",
                     (&key.0, &key.1, attempts, cost),

@@ -25,7 +25,7 @@ type HalfMerged = BTreeSet<(String, String)>;
 
 fn half_merged(source: &SourceStore) -> Result<(String, String)> {
     let folder = source.folder.canonicalize().unwrap_or_else(|_| source.folder.clone());
-    Ok((source.birthmark()?, folder.file_name().unwrap_or_default().to_string_lossy().into()))
+    Ok((source.dataset_id()?, folder.file_name().unwrap_or_default().to_string_lossy().into()))
 }
 
 impl Store {
@@ -61,7 +61,7 @@ impl Store {
     }
 
     /// A random id that only the copies of this dataset share.
-    pub fn birthmark(&self) -> Result<String> {
+    pub fn dataset_id(&self) -> Result<String> {
         Ok(self.note("identity")?.unwrap_or_default())
     }
 

@@ -23,7 +23,7 @@ pub struct Passage {
     pub conversation: Digest,
     pub place: Place,
     pub turns: Vec<Turn>,
-    pub sightings: Vec<Sighting>,
+    pub occurrences: Vec<NormOccurrence>,
 }
 
 /// A file's name, and a conversation's id in it.
@@ -35,7 +35,7 @@ pub struct Place {
 
 /// One norm in one reply, and how it fared.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct NormOccurrence {
     pub norm: String,
     pub concept: String,
     pub culture: Option<String>,
@@ -151,7 +151,7 @@ pub struct Wording {
     pub topic: Option<Digest>,
 }
 
-impl Sighting {
+impl NormOccurrence {
     /// Equal for the spellings of one sentence about one culture.
     pub fn wording(&self) -> Id {
         Id(Digest::of([self.culture.as_deref().unwrap_or_default(), &spelling_key(&self.norm)]).short())

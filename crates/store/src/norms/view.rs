@@ -7,7 +7,7 @@ use super::Turn;
 use folkways_core::{Basis, Digest, Id, Result};
 use serde::Serialize;
 
-use super::{Frame, NormForm, NormStatus, Passage, Place, Ratings, Sighting};
+use super::{Frame, NormForm, NormOccurrence, NormStatus, Passage, Place, Ratings};
 use crate::Store;
 
 /// One norm. Only `sources` holds anything from a transcript.
@@ -45,7 +45,7 @@ pub struct NormSource {
     pub place: Place,
     pub model: String,
     #[serde(flatten)]
-    pub sighting: Sighting,
+    pub occurrence: NormOccurrence,
     pub lines: Vec<Turn>,
 }
 
@@ -54,30 +54,30 @@ impl Store {
     pub fn norms(&self) -> Result<Vec<Norm>> {
         let (wordings, ratings) = (self.norm_wordings()?, self.norm_ratings()?);
         let mut groups = BTreeMap::<(NormStatus, Id), Vec<NormSource>>::new();
-        for Passage { digest, model, place, turns, sightings, .. } in self.passages()? {
-            for sighting in sightings {
-                let judged = wordings.get(&sighting.wording()).filter(|_| sighting.status == NormStatus::Accepted);
-                let key = (sighting.status, judged.map_or_else(|| sighting.wording(), |judged| judged.norm));
+        for Passage { digest, model, place, turns, occurrences, .. } in self.passages()? {
+            for occurrence in occurrences {
+                let judged = wordings.get(&occurrence.wording()).filter(|_| occurrence.status == NormStatus::Accepted);
+                let key = (occurrence.status, judged.map_or_else(|| occurrence.wording(), |judged| judged.norm));
                 let (place, model, lines) = (place.clone(), model.clone(), turns.clone());
-                groups.entry(key).or_default().push(NormSource { passage: digest, place, model, sighting, lines });
+                groups.entry(key).or_default().push(NormSource { passage: digest, place, model, occurrence, lines });
             }
         }
         let accepted: HashSet<Id> =
             groups.keys().filter(|key| key.0 == NormStatus::Accepted).map(|key| key.1).collect();
         let norm = |((status, id), mut sources): ((NormStatus, Id), Vec<NormSource>)| {
-            let judged = |source: &NormSource| wordings.get(&source.sighting.wording());
+            let judged = |source: &NormSource| wordings.get(&source.occurrence.wording());
             sources.sort_by_cached_key(|source| !judged(source).is_some_and(|judged| judged.speaks));
             let opposed = sources.iter().filter_map(judged).flat_map(|judged| judged.conflicts.iter().copied());
             let conflicts =
                 opposed.filter(|other| status == NormStatus::Accepted && *other != id && accepted.contains(other));
-            let (first, sightings) = (&sources[0].sighting, || sources.iter().map(|source| &source.sighting));
+            let (first, occurrences) = (&sources[0].occurrence, || sources.iter().map(|source| &source.occurrence));
             Norm {
                 id,
                 norm: first.norm.clone(),
                 concept: first.concept.clone(),
                 culture: first.culture.clone(),
-                forms: sightings().map(|sighting| sighting.form).collect(),
-                frame: sightings().find_map(|sighting| sighting.frame.clone()),
+                forms: occurrences().map(|occurrence| occurrence.form).collect(),
+                frame: occurrences().find_map(|occurrence| occurrence.frame.clone()),
                 status,
                 freq: HashSet::<Digest>::from_iter(sources.iter().map(|source| source.passage)).len() as u64,
                 conflicts: BTreeSet::from_iter(conflicts).into_iter().collect(),
@@ -104,6 +104,6 @@ impl Store {
 impl Norm {
     /// The ids that its raw assertions have as members of claims.
     pub fn members(&self) -> impl Iterator<Item = Id> {
-        self.sources.iter().filter_map(|source| source.sighting.assertion()).map(|raw| Id::of_member(&raw))
+        self.sources.iter().filter_map(|source| source.occurrence.assertion()).map(|raw| Id::of_member(&raw))
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Step;
 use crate::assessments::VERIFICATIONS;
-use crate::verdicts::judged::held_by_claims;
+use crate::verdicts::judgement_links::held_by_claims;
 use crate::{Json, Store};
 
 /// Why a model flagged a claim.
@@ -21,7 +21,7 @@ pub struct FlagReason {
 
 impl Store {
     /// By claim: those of all, or only those of `claim`.
-    pub fn grounds(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<FlagReason>>> {
+    pub fn flag_reasons(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<FlagReason>>> {
         let mut flag_reasons = HashMap::<Id, Vec<FlagReason>>::new();
         if self.has_rows("flag_grounds")? {
             let from = held_by_claims("flag_grounds", claim);
@@ -34,14 +34,14 @@ impl Store {
         Ok(flag_reasons)
     }
 
-    pub fn add_ground(&self, claim: Id, FlagReason { step, sentence, reason }: &FlagReason) -> Result<()> {
+    pub fn add_flag_reason(&self, claim: Id, FlagReason { step, sentence, reason }: &FlagReason) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO flag_grounds
                    SELECT members.id, ?2, ?3, ?4 FROM claims JOIN members ON claim = position WHERE claims.id = ?1";
         self.run(sql, (claim, Json(step), Json(sentence), reason))?;
         self.count_change(VERIFICATIONS)
     }
 
-    pub fn remove_ground(&self, claim: Id, FlagReason { step, sentence, .. }: &FlagReason) -> Result<()> {
+    pub fn remove_flag_reason(&self, claim: Id, FlagReason { step, sentence, .. }: &FlagReason) -> Result<()> {
         let sql = "DELETE FROM flag_grounds WHERE step = ?2 AND sentence = ?3
                    AND member IN (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?1)";
         self.run(sql, (claim, Json(step), Json(sentence)))?;
@@ -66,7 +66,7 @@ impl Store {
     pub(crate) fn flags(&self, claim: Option<Id>) -> Result<HashMap<Id, Flag>> {
         let mut flags =
             HashMap::from_iter(self.held_for_screening(claim)?.into_iter().map(|id| (id, Flag::Unscreened)));
-        flags.extend(self.grounds(claim)?.into_keys().map(|id| (id, Flag::Stereotype)));
+        flags.extend(self.flag_reasons(claim)?.into_keys().map(|id| (id, Flag::Stereotype)));
         flags.extend(self.imported_flags(claim)?);
         if claim.is_none() {
             // A raw assertion that is in no claim yet is looked up by its own id.

@@ -22,7 +22,7 @@ const IS_CRAWLED: &str = "models != '[]' AND (NOT EXISTS (SELECT 1 FROM imported
 
 impl Store {
     /// From the next consolidation until [`Self::end_screening`], readers hold back the claims that are unscreened.
-    pub fn await_screening(&self) -> Result<()> {
+    pub fn begin_screening(&self) -> Result<()> {
         let since = self.note::<Option<u64>>(AWAITED)?.flatten();
         self.set_note(AWAITED, &since.unwrap_or(self.revision()?.claims))
     }
@@ -46,7 +46,7 @@ impl Store {
         if !self.one::<bool>(HAS_CRAWLED, [])? {
             return Ok(unscreened);
         }
-        let (flagged, cleared) = (self.grounds(claim)?, claim.is_none().then(|| self.cleared()).transpose()?);
+        let (flagged, cleared) = (self.flag_reasons(claim)?, claim.is_none().then(|| self.cleared()).transpose()?);
         let which = if claim.is_some() { "id = ?" } else { "? IS NULL" };
         let sql = format!("SELECT id, concept, culture, assertion FROM claims WHERE {which} AND {IS_CRAWLED}");
         self.each(&sql, [claim], |row| {
@@ -67,13 +67,13 @@ impl Store {
         self.all("SELECT wording FROM cleared", [], |row| row.get(0))
     }
 
-    pub fn clear(&self, assertion: &Assertion, recipe: Id) -> Result<()> {
+    pub fn mark_passed_screening(&self, assertion: &Assertion, recipe: Id) -> Result<()> {
         self.run("INSERT OR REPLACE INTO cleared VALUES (?, ?)", (Id::of_member(assertion), recipe))?;
         self.count_change(VERIFICATIONS)
     }
 
     /// Forgets which claims passed under other weights, so that they are screened again.
-    pub fn forget_other_screens(&self, recipe: Id) -> Result<()> {
+    pub fn forget_outdated_screening(&self, recipe: Id) -> Result<()> {
         self.run("DELETE FROM cleared WHERE recipe != ?", [recipe])
     }
 
@@ -84,7 +84,7 @@ impl Store {
         let mut screened: HashMap<Id, Id> = self.all(sql, [], |row| row.try_into())?;
         let cleared = self.cleared()?;
         if !cleared.is_empty() {
-            self.each_bare_claim(|claim| {
+            self.each_claim_without_members(|claim| {
                 let wording = Id::of_member(&claim.assertion);
                 screened.extend(cleared.contains(&wording).then_some((claim.id, wording)));
             })?;

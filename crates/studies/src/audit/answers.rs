@@ -120,7 +120,7 @@ impl<'a> Quiz<'a> {
     pub fn ask(
         &self,
         groundings: &[Grounding],
-        channel: &mut ModelSession<'_>,
+        session: &mut ModelSession<'_>,
     ) -> Result<Vec<ReplyState<Vec<String>>>> {
         let (mut requests, mut places, mut wanted) = (Vec::new(), HashMap::new(), Vec::new());
         for (question, grounding) in self.questions.list.iter().zip(groundings) {
@@ -133,7 +133,7 @@ impl<'a> Quiz<'a> {
             };
             wanted.push(Vec::from_iter(self.prompts.requests(&question.wording, grounding).into_iter().map(place)));
         }
-        let heard = channel.ask("Answering", requests)?;
+        let heard = session.ask("Answering", requests)?;
         let gather = |places: Vec<usize>| {
             let text = |&at: &usize| heard[at].usable().cloned();
             match places.iter().map(text).collect() {

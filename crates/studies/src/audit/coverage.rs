@@ -4,7 +4,7 @@
 mod job;
 pub mod report;
 
-use folkways_core::{Census, Coverage, Field, Region, RegionCoverage};
+use folkways_core::{ClaimCounts, Coverage, Field, Region, RegionCoverage};
 pub use job::{audit_coverage, claims_to_audit};
 use serde::Serialize;
 
@@ -30,8 +30,8 @@ pub struct Cell {
 }
 
 impl CoverageAudit {
-    pub fn of(census: &Census<'_>, outdated: bool) -> Self {
-        let coverage = Coverage::of(census);
+    pub fn of(claim_counts: &ClaimCounts<'_>, outdated: bool) -> Self {
+        let coverage = Coverage::of(claim_counts);
         // Adding one ranks the empty cells too, by the region's size. Ties keep the fields' order, the fullest first.
         let per_country = |row: &RegionCoverage, claims: u64| (claims + 1) as f64 / row.countries as f64;
         let mut cells = Vec::new();

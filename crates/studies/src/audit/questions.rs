@@ -19,7 +19,7 @@ pub use wording::Wording;
 
 use crate::audit::gold::read_gold;
 
-const MOST_CLAIMS: usize = 100;
+const MAX_CLAIMS: usize = 100;
 const CULTURES_LISTED: usize = 20;
 
 /// Which questions to use, and which claims.
@@ -81,7 +81,7 @@ pub struct Questions {
 
 impl Questions {
     pub fn read(options: &QuestionOptions, gazetteer: &Gazetteer) -> Result<Self> {
-        within(TOP, options.top, 1, MOST_CLAIMS)?;
+        within(TOP, options.top, 1, MAX_CLAIMS)?;
         let (mut list, mut unscored) = (Vec::new(), Unscored::default());
         let (mut resolved, mut cultures) = (HashMap::new(), BTreeMap::<CultureKey, Culture>::new());
         for gold in read_gold(&options.gold)? {

@@ -5,7 +5,9 @@ pub mod report;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use folkways_core::{Assertion, Census, Control, Culture, Difference, Gazetteer, Id, Result, Share, Unit, counted};
+use folkways_core::{
+    Assertion, ClaimCounts, Control, Culture, Difference, Gazetteer, Id, Result, Share, Unit, counted,
+};
 use folkways_pipeline::search::{Found, Query};
 use serde::Serialize;
 
@@ -89,11 +91,11 @@ struct Read {
 pub fn measure(
     questions: &Questions,
     options: &QuestionOptions,
-    census: &Census<'_>,
+    claim_counts: &ClaimCounts<'_>,
     search: impl Fn(&Query) -> Result<Found>,
     control: &Control,
 ) -> Result<Recall> {
-    let gazetteer = &census.names.gazetteer;
+    let gazetteer = &claim_counts.names.gazetteer;
     let task = control.begin("Searching", questions.list.len() as u64, Unit::Items);
     // Cultures are often asked the same question, so one's control search can be reused as another's own.
     let mut searched = HashMap::new();
@@ -107,8 +109,9 @@ pub fn measure(
     let (mut others, mut results) = (HashMap::new(), Vec::new());
     for question in &questions.list {
         control.check()?;
-        let others =
-            others.entry(&question.culture.key).or_insert_with(|| unrelated(&question.culture, questions, census));
+        let others = others
+            .entry(&question.culture.key)
+            .or_insert_with(|| unrelated(&question.culture, questions, claim_counts));
         let other = others.get((question.lot % others.len().max(1) as u64) as usize);
         let swapped =
             other.map(|other| attempt(question, other).map(|attempt| Swapped { culture: other.name.clone(), attempt }));
@@ -139,13 +142,17 @@ fn holding(question: &Question, Read { id, claim, is_wider }: &Read) -> Option<H
 }
 
 /// The cultures to swap `culture` for: those of the other questions, or else the dataset's most covered.
-fn unrelated<'a>(culture: &Culture, questions: &'a Questions, census: &'a Census<'_>) -> Vec<&'a Culture> {
-    let gazetteer = &census.names.gazetteer;
+fn unrelated<'a>(culture: &Culture, questions: &'a Questions, claim_counts: &'a ClaimCounts<'_>) -> Vec<&'a Culture> {
+    let gazetteer = &claim_counts.names.gazetteer;
     let is_apart =
         |other: &&Culture| !gazetteer.is_within(other, &culture.key) && !gazetteer.is_within(culture, &other.key);
     // If either culture has no claims, the control would only measure coverage.
-    let is_held =
-        |it: &&Culture| census.groups.iter().any(|group| group.claims() > 0 && group.line().any(|key| *key == it.key));
+    let is_held = |it: &&Culture| {
+        claim_counts
+            .cultures
+            .iter()
+            .any(|group| group.claims() > 0 && group.keys_with_ancestors().any(|key| *key == it.key))
+    };
     if !is_held(&culture) {
         return Vec::new();
     }
@@ -153,7 +160,7 @@ fn unrelated<'a>(culture: &Culture, questions: &'a Questions, census: &'a Census
     if !asked.is_empty() {
         return asked;
     }
-    let mut groups = Vec::from_iter(census.groups.iter().filter(|group| group.claims() > 0));
+    let mut groups = Vec::from_iter(claim_counts.cultures.iter().filter(|group| group.claims() > 0));
     groups.sort_by_key(|group| std::cmp::Reverse(group.claims()));
     groups.into_iter().map(|group| &group.culture).filter(is_apart).take(CONTROL_CULTURES).collect()
 }

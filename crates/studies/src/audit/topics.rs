@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use folkways_formats::InputError;
-use folkways_formats::fields::{split_loosely, tight_separators};
+use folkways_formats::csv_fields::{split_loosely, tight_separators};
 use folkways_formats::seeds::{SeedKind, parse_seeds};
 use folkways_formats::source::{Source, read_text};
 use folkways_formats::table::{Opening, is_named};

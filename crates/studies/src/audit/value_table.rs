@@ -9,8 +9,8 @@ use std::path::Path;
 use number::{Cell, Marks};
 
 use folkways_formats::InputError;
+use folkways_formats::csv_fields::split_loosely;
 use folkways_formats::error::quoted;
-use folkways_formats::fields::split_loosely;
 use folkways_formats::json::looks_like_json;
 use folkways_formats::source::Source;
 use folkways_formats::table::{Opening, Row, Table};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use folkways_core::english::tokens;
 use folkways_core::text::lowercase_words;
-use folkways_core::words::tokens;
 use folkways_core::{Id, one_line};
 use serde_json::Value;
 

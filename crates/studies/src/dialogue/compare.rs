@@ -17,12 +17,12 @@ use super::report::PairJudgement;
 use super::speak::transcript;
 
 const REASON: &str = "reason";
-const ALLOWANCE: u32 = 200;
-const ALLOWANCE_IN_PROCESS: u32 = 80;
+const MAX_TOKENS: u32 = 200;
+const MAX_TOKENS_IN_PROCESS: u32 = 80;
 
 pub struct Comparer {
     pub model: Model,
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     question: String,
     shape: Arc<Shape>,
 }
@@ -38,15 +38,15 @@ impl Comparer {
         let pick = Shape::OneOf(["A", "B", "tie"].map(String::from).into());
         let fields = reason.into_iter().chain(Criterion::ALL.map(|criterion| (criterion.into(), pick.clone())));
         let shape = Shape::Record(vec![("comparison", Shape::Record(fields.collect()))]).into();
-        let form = PromptPrefix::new(&model, Purpose::Compare, fixed, 0.0);
-        Ok(Self { model, form, question: template.question, shape })
+        let prefix = PromptPrefix::new(&model, Purpose::Compare, fixed, 0.0);
+        Ok(Self { model, prefix, question: template.question, shape })
     }
 
     pub fn request(&self, narrative: &Narrative, a: &[Turn], b: &[Turn]) -> Request {
         let [turns, a, b] = [&narrative.turns[..], a, b].map(transcript);
         let question = fill(&self.question, &[("narrative", &narrative.text), ("turns", &turns), ("a", &a), ("b", &b)]);
-        let allowance = if self.model.in_process() { ALLOWANCE_IN_PROCESS } else { ALLOWANCE };
-        Request { form: self.form.clone(), question, sample: 0, shape: self.shape.clone(), allowance }
+        let max_tokens = if self.model.in_process() { MAX_TOKENS_IN_PROCESS } else { MAX_TOKENS };
+        Request { prefix: self.prefix.clone(), question, sample: 0, shape: self.shape.clone(), max_tokens }
     }
 }
 

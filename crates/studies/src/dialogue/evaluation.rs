@@ -83,17 +83,17 @@ impl<'a> Evaluation<'a> {
     pub fn write(
         &self,
         searcher: &Searcher,
-        channel: &mut ModelSession,
+        session: &mut ModelSession,
         control: &Control,
     ) -> Result<DialogueEvaluation> {
         let mut report = self.blank_report();
-        let narratives = self.narratives(channel, &mut report.sample)?;
+        let narratives = self.narratives(session, &mut report.sample)?;
         let grounded = self.ground(narratives, searcher, control, &mut report)?;
         let bare = Grounding::default();
         let requests = grounded
             .iter()
             .flat_map(|(narrative, grounding)| [grounding, &bare].map(|notes| self.speaker.request(narrative, notes)));
-        let mut replies = channel.ask("Writing pairs", requests.collect())?.into_iter();
+        let mut replies = session.ask("Writing pairs", requests.collect())?.into_iter();
         for (narrative, grounding) in grounded {
             let texts = [&grounding, &bare]
                 .map(|notes| next(&mut replies).and_then(|reply| self.speaker.read(&reply, &narrative, notes)));
@@ -112,12 +112,12 @@ impl<'a> Evaluation<'a> {
         Ok(report)
     }
 
-    fn narratives(&self, channel: &mut ModelSession, sample: &mut EvaluationSample) -> Result<Vec<Narrative>> {
+    fn narratives(&self, session: &mut ModelSession, sample: &mut EvaluationSample) -> Result<Vec<Narrative>> {
         let (narrator, plans) = match &self.narratives {
             Narratives::Given(narratives) => return Ok(narratives.clone()),
             Narratives::Planned(narrator, plans) => (narrator, plans),
         };
-        let replies = channel.ask("Writing narratives", plans.iter().map(|plan| narrator.request(plan)).collect())?;
+        let replies = session.ask("Writing narratives", plans.iter().map(|plan| narrator.request(plan)).collect())?;
         let mut narratives = Vec::new();
         for (plan, reply) in plans.iter().zip(replies) {
             match reply.and_then(|reply| plan.read(&reply, self.speaker.task)) {
@@ -128,7 +128,7 @@ impl<'a> Evaluation<'a> {
         }
         let request = self.speaker.request(&Narrative::default(), &Grounding::default());
         let notes = Grounding::top(self.options)? * NOTE_BYTES;
-        channel.add_estimate(2 * sample.unfinished, &request, NARRATIVE_BYTES + notes / 2);
+        session.add_estimate(2 * sample.unfinished, &request, NARRATIVE_BYTES + notes / 2);
         Ok(narratives)
     }
 
@@ -169,12 +169,12 @@ impl<'a> Evaluation<'a> {
     pub fn judge(
         &self,
         comparer: &Comparer,
-        channel: &mut ModelSession,
+        session: &mut ModelSession,
         report: &mut DialogueEvaluation,
     ) -> Result<()> {
         const ORDERS: [bool; 2] = [true, false];
         let texts_bytes = NARRATIVE_BYTES + 2 * self.speaker.length * TURN_BYTES;
-        channel.add_estimate(
+        session.add_estimate(
             2 * report.sample.unfinished,
             &comparer.request(&Narrative::default(), &[], &[]),
             texts_bytes,
@@ -186,7 +186,7 @@ impl<'a> Evaluation<'a> {
         };
         let differing = report.pairs.iter().filter(|pair| !pair.identical);
         let requests = differing.flat_map(|pair| ORDERS.map(|order| request(pair, order)));
-        let mut replies = channel.ask("Comparing pairs", requests.collect())?.into_iter();
+        let mut replies = session.ask("Comparing pairs", requests.collect())?.into_iter();
         for pair in report.pairs.iter_mut().filter(|pair| !pair.identical) {
             let judgements = ORDERS.map(|order| next(&mut replies).and_then(|reply| compare::read(&reply, order)));
             pair.judgements.extend(report.sample.both(judgements).into_iter().flatten());

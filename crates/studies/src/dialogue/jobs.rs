@@ -57,7 +57,7 @@ pub fn estimate_dialogue(
     let store = Store::read(dataset.folder())?;
     let mut session = ModelSession::dry(&store);
     session.ask("", vec![speaker.request(&narrative, &Grounding::of(&knowledge))])?;
-    Estimate::of(&[(&speaker.model, session.unbought())], caps, &store)
+    Estimate::of(&[(&speaker.model, session.uncached())], caps, &store)
 }
 
 /// Has `settings.speaker` continue narratives with knowledge and without, and `settings.judge` compare the two.
@@ -102,11 +102,11 @@ pub fn estimate_dialogue_evaluation(
     let store = Store::read(dataset.folder())?;
     let mut session = ModelSession::dry(&store);
     let mut report = evaluation.write(&searcher, &mut session, control)?;
-    let mut work = vec![(&evaluation.speaker.model, session.unbought())];
+    let mut work = vec![(&evaluation.speaker.model, session.uncached())];
     if let Some(comparer) = &evaluation.comparer {
         let mut session = ModelSession::dry(&store);
         evaluation.judge(comparer, &mut session, &mut report)?;
-        work.push((&comparer.model, session.unbought()));
+        work.push((&comparer.model, session.uncached()));
     }
     Estimate::of(&work, caps, &store)
 }
@@ -126,7 +126,7 @@ pub fn write_rating_sheet(
     file: impl AsRef<Path>,
 ) -> Result<(), Error> {
     check_rating_sheet(dataset, &file)?;
-    people::write_sheet(evaluation, file.as_ref(), &Store::beside(dataset.folder())?)
+    people::write_sheet(evaluation, file.as_ref(), &Store::write_unlocked(dataset.folder())?)
 }
 
 /// Reads sheets that people have filled in, whole or in part, and works out their rates. It changes nothing.
@@ -156,7 +156,7 @@ fn prepare_evaluation<'a>(
     settings: &Settings,
     control: &Control,
 ) -> Result<(Evaluation<'a>, Caps, Searcher)> {
-    let (store, names) = (Store::read(dataset.folder())?, dataset.name_book(settings)?);
+    let (store, names) = (Store::read(dataset.folder())?, dataset.name_resolver(settings)?);
     let evaluation = Evaluation::check(options, settings, &names.gazetteer, &store, control)?;
     let caps = Caps::check(&settings.budget)?;
     caps.in_force(&evaluation.speaker.model, &store)?;

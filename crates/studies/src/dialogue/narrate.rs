@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use crate::dialogue::narratives::{Narrative, Turn};
-use folkways_core::words::{Gist, stem, tokens};
+use folkways_core::english::{WordProfile, stem, tokens};
 use folkways_core::{Assertion, Digest, Gazetteer, Result, one_line};
 use folkways_inference::Shape;
 use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
@@ -16,12 +16,12 @@ use super::options::DialogueTask;
 use super::speak::NAME;
 
 const TEMPERATURE: f64 = 0.7;
-const ALLOWANCE: u32 = 180;
+const MAX_TOKENS: u32 = 180;
 /// The visitor's culture where the dataset has no second one.
 const ELSEWHERE: &str = "another country";
 /// A narrative leaks a claim if it has this share of its content words. A shorter claim than the minimum never counts.
 const LEAKED_SHARE: f64 = 0.8;
-const LEAST_WORDS: usize = 3;
+const MIN_WORDS: usize = 3;
 
 /// What one narrative is to be about.
 pub struct Plan {
@@ -37,7 +37,7 @@ pub struct Topics(BTreeMap<String, BTreeSet<String>>);
 impl Topics {
     pub fn of(store: &Store, filter: &ClaimFilter) -> Result<Self> {
         let mut topics = BTreeMap::<String, BTreeSet<String>>::new();
-        store.each_assessed(|claim| {
+        store.each_assessed_claim(|claim| {
             if filter.admits(&claim) {
                 topics.entry(claim.assertion.concept).or_default().insert(claim.assertion.culture);
             }
@@ -82,7 +82,7 @@ fn unrelated_culture<'a>(host: &str, cultures: &[&'a String], hash: u64, gazette
 }
 
 pub struct Narrator {
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     question: String,
     shape: Arc<Shape>,
 }
@@ -104,14 +104,14 @@ impl Narrator {
         let (situation, opening) = (Shape::Text { max_chars: 320 }, Shape::Text { max_chars: 200 });
         let scene = vec![("visitor_name", NAME), ("host_name", NAME), ("situation", situation), ("opening", opening)];
         let shape = Shape::Record(vec![("narrative", Shape::Record(scene))]).into();
-        Ok(Self { form: PromptPrefix::new(model, Purpose::Narrate, fixed, TEMPERATURE), question, shape })
+        Ok(Self { prefix: PromptPrefix::new(model, Purpose::Narrate, fixed, TEMPERATURE), question, shape })
     }
 
     pub fn request(&self, plan: &Plan) -> Request {
         let [visitor, host, concept] = [&plan.visitor, &plan.host, &plan.concept].map(|name| one_line(name));
         let question = fill(&self.question, &[("visitor", &visitor), ("host", &host), ("concept", &concept)]);
-        let (form, shape) = (self.form.clone(), self.shape.clone());
-        Request { form, question, sample: plan.sample, shape, allowance: ALLOWANCE }
+        let (prefix, shape) = (self.prefix.clone(), self.shape.clone());
+        Request { prefix, question, sample: plan.sample, shape, max_tokens: MAX_TOKENS }
     }
 }
 
@@ -137,9 +137,9 @@ pub fn gives_away(narrative: &Narrative, claim: &Assertion) -> bool {
     let told = narrative.turns.iter().fold(narrative.text.clone(), |told, turn| told + " " + &turn.text);
     let (words, sentence) = (tokens(&told), tokens(&claim.text));
     let named = [&claim.concept, &claim.culture].into_iter().flat_map(|name| tokens(name)).map(|word| stem(&word));
-    let content = Gist::new(&claim.text, &named.collect()).stems;
+    let content = WordProfile::new(&claim.text, &named.collect()).stems;
     let stems: HashSet<String> = words.iter().map(|word| stem(word)).collect();
     let shared = content.iter().filter(|&stem| stems.contains(stem)).count();
-    let is_quoted = sentence.len() >= LEAST_WORDS && words.windows(sentence.len()).any(|run| run == sentence);
-    is_quoted || (content.len() >= LEAST_WORDS && shared as f64 >= LEAKED_SHARE * content.len() as f64)
+    let is_quoted = sentence.len() >= MIN_WORDS && words.windows(sentence.len()).any(|run| run == sentence);
+    is_quoted || (content.len() >= MIN_WORDS && shared as f64 >= LEAKED_SHARE * content.len() as f64)
 }

@@ -52,7 +52,7 @@ pub fn write_sheet(evaluation: &DialogueEvaluation, path: &Path, store: &Store) 
     pairs.sort_by_key(|(digest, _)| *digest);
     let odd_one_out = pairs.first().map_or(0, |(digest, _)| usize::from(digest.0[15]));
     let mut rows = Vec::new();
-    store.durably(|| {
+    store.durable_transaction(|| {
         for (place, (digest, pair)) in pairs.into_iter().enumerate() {
             let key = Key {
                 pair: digest.to_string(),

@@ -22,7 +22,7 @@ const TEMPERATURE: f64 = 0.7;
 /// A small model wanders from its notes at the usual temperature.
 const TEMPERATURE_IN_PROCESS: f64 = 0.3;
 const MAX_TURN_CHARS: usize = 400;
-const TOKENS_A_TURN: u32 = 130;
+const TOKENS_PER_TURN: u32 = 130;
 pub(super) const NAME: Shape = Shape::Text { max_chars: 30 };
 /// What a prompt has in place of an empty list.
 pub(super) const NONE: &str = "(none)";
@@ -33,7 +33,7 @@ pub struct Speaker {
     /// How many turns it writes.
     pub length: usize,
     pub seed: u32,
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     question: String,
 }
 
@@ -70,8 +70,8 @@ impl Speaker {
         let Template { fixed, question } = Template::load(file, prompts, &[], &needed, &["speaker", "length"])?;
         let model = Model::check(&settings.speaker, settings)?;
         let temperature = if model.in_process() { TEMPERATURE_IN_PROCESS } else { TEMPERATURE };
-        let form = PromptPrefix::new(&model, Purpose::Speak, fixed, temperature);
-        Ok(Self { model, task, length, seed: options.seed.unwrap_or(0), form, question })
+        let prefix = PromptPrefix::new(&model, Purpose::Speak, fixed, temperature);
+        Ok(Self { model, task, length, seed: options.seed.unwrap_or(0), prefix, question })
     }
 
     pub fn request(&self, narrative: &Narrative, grounding: &Grounding) -> Request {
@@ -97,8 +97,8 @@ impl Speaker {
             DialogueTask::Utterance => ("utterance", turn(next.map_or(NAME, |name| Shape::OneOf(vec![name.into()])))),
             DialogueTask::Dialogue => ("dialogue", Shape::list(turn(NAME), self.length..=self.length)),
         };
-        let (shape, allowance) = (Shape::Record(vec![field]).into(), TOKENS_A_TURN * self.length as u32 + 30);
-        Request { form: self.form.clone(), question, sample: self.seed, shape, allowance }
+        let (shape, max_tokens) = (Shape::Record(vec![field]).into(), TOKENS_PER_TURN * self.length as u32 + 30);
+        Request { prefix: self.prefix.clone(), question, sample: self.seed, shape, max_tokens }
     }
 
     /// `None` if the reply holds no turn, or a malformed one: a dialogue with a hole in it would mislead.

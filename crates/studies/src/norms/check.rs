@@ -13,13 +13,13 @@ use folkways_store::Store;
 use folkways_store::norms::{Grounding, Place};
 use serde::{Deserialize, Serialize};
 
+use super::chunk::Chunk;
 use super::context::{Context, ContextOptions, require_speaker};
-use super::examiner::{Examiner, Focus, grounding, is_by};
-use super::inquiry::Inquiry;
-use super::library::{Library, Rule, RuleSource, Shelves, words_of};
+use super::llm_runner::LlmRunner;
 use super::profiles::Profiler;
 use super::prompt::{Prompt, stated};
-use super::scene::Scene;
+use super::retriever::{RetrievalSources, Retriever, Rule, RuleSource, words_of};
+use super::verifier::{Focus, NormVerifier, grounding, is_by};
 use crate::norms::transcripts::{Conversation, StatedNorm, read_norms};
 
 const DEFAULT_TOP: usize = 5;
@@ -68,7 +68,7 @@ pub struct Checker<'a> {
     options: &'a CheckOptions,
     context: Context,
     given: Vec<StatedNorm>,
-    examiner: Examiner,
+    verifier: NormVerifier,
     profiler: Profiler,
     topics: Prompt,
     gazetteer: Gazetteer,
@@ -78,9 +78,9 @@ pub struct Checker<'a> {
 /// A check under way. It keeps its models between turns.
 pub struct Checking<'a> {
     checker: &'a Checker<'a>,
-    library: Option<Library<'a>>,
+    retriever: Option<Retriever<'a>>,
     noted: HashSet<String>,
-    pub inquiry: Inquiry<'a>,
+    pub runner: LlmRunner<'a>,
     /// Norms that got no usable verdict.
     pub unanswered: u64,
     /// Verdicts that a cap has left unbought.
@@ -99,27 +99,27 @@ impl<'a> Checker<'a> {
             given.push(StatedNorm::new(norm, "").map_err(|problem| Error::input(format!("{NORM}: {problem}")))?);
         }
         options.top.map(|top| within(TOP, top, 1, 100)).transpose()?;
-        let examiner = Examiner::check(settings)?;
+        let verifier = NormVerifier::check(settings)?;
         let is_batched = settings.verifier.batch.or(settings.model.batch) == Some(true);
-        if !options.keep && (is_batched || examiner.model.queue().is_some()) {
+        if !options.keep && (is_batched || verifier.model.queue().is_some()) {
             return Err(Error::input(format!(
                 "a batch or a queue works only if the dataset stores the transcript. Add {KEEP}, or ask the model directly"
             )));
         }
         Ok(Self {
             context: Context::check(&options.context)?,
-            profiler: Profiler::check(&examiner.model, gazetteer.clone(), settings)?,
-            topics: Prompt::load(DefaultFile::NORMS_TOPICS_PROMPT, &["conversation"], &examiner.model, settings)?,
+            profiler: Profiler::check(&verifier.model, gazetteer.clone(), settings)?,
+            topics: Prompt::load(DefaultFile::NORMS_TOPICS_PROMPT, &["conversation"], &verifier.model, settings)?,
             turns: within(TURNS, options.turns.unwrap_or(if options.follow { 5 } else { 30 }), 1, 200)?,
             options,
             given,
-            examiner,
+            verifier,
             gazetteer,
         })
     }
 
     pub fn model(&self) -> &Model {
-        &self.examiner.model
+        &self.verifier.model
     }
 
     pub fn read(&self, files: &[PathBuf]) -> Result<Vec<Conversation>> {
@@ -136,7 +136,7 @@ impl<'a> Checker<'a> {
     pub fn needs_library(&self, conversations: &[Conversation], store: &Store, folder: &Path) -> Result<bool> {
         self.options.filter.check(&store.supporting_models()?)?;
         let is_wanted = conversations.iter().any(|conversation| self.retrieves_for(conversation));
-        let is_stocked = is_wanted && (store.holds_claims()? || !store.accepted_norms()?.is_empty());
+        let is_stocked = is_wanted && (store.has_claims()? || !store.accepted_norms()?.is_empty());
         if !is_stocked && self.given.is_empty() && conversations.iter().all(|it| it.norms.is_empty()) {
             return Err(Error::input(format!(
                 "{} has no norms and no claims to check against. Find some with `folkways norms discover`, \
@@ -147,16 +147,16 @@ impl<'a> Checker<'a> {
         Ok(is_stocked)
     }
 
-    /// `shelves` are the dataset's folder, the local models and the settings, if it is to be searched.
+    /// `sources` are the dataset's folder, the local models and the settings, if it is to be searched.
     pub fn start(
         &'a self,
-        inquiry: Inquiry<'a>,
-        shelves: Option<(&'a Path, LocalModels<'a>, &'a Settings)>,
+        runner: LlmRunner<'a>,
+        sources: Option<(&'a Path, LocalModels<'a>, &'a Settings)>,
     ) -> Result<Checking<'a>> {
-        let (store, control, top) = (inquiry.store, inquiry.control, self.options.top.unwrap_or(DEFAULT_TOP));
-        let library = shelves.map(|(folder, models, settings)| {
-            Library::open(
-                Shelves { folder, store, models, settings, control },
+        let (store, control, top) = (runner.store, runner.control, self.options.top.unwrap_or(DEFAULT_TOP));
+        let retriever = sources.map(|(folder, models, settings)| {
+            Retriever::open(
+                RetrievalSources { folder, store, models, settings, control },
                 top,
                 &self.options.filter,
                 &self.gazetteer,
@@ -164,9 +164,9 @@ impl<'a> Checker<'a> {
         });
         Ok(Checking {
             checker: self,
-            library: library.transpose()?,
+            retriever: retriever.transpose()?,
             noted: HashSet::new(),
-            inquiry,
+            runner,
             unanswered: 0,
             pending: 0,
         })
@@ -176,19 +176,19 @@ impl<'a> Checker<'a> {
 impl Checking<'_> {
     pub fn whole(&mut self, mut conversations: Vec<Conversation>) -> Result<Vec<Finding>> {
         self.take_profiles(&mut conversations)?;
-        let mut scenes = Vec::new();
+        let mut chunks = Vec::new();
         for conversation in &conversations {
             let speaker = self.checker.options.speaker.as_deref().or(conversation.speaker.as_deref());
             let speaks =
-                |scene: &Scene<'_>| speaker.is_none_or(|name| scene.turns.iter().any(|turn| is_by(turn, name)));
-            let (focus, before) = (speaker.map_or(Focus::Everyone, Focus::Speaker), scenes.len());
-            scenes.extend(Scene::all(conversation, self.checker.turns).filter(speaks).map(|scene| (scene, focus)));
-            if scenes.len() == before {
+                |chunk: &Chunk<'_>| speaker.is_none_or(|name| chunk.turns.iter().any(|turn| is_by(turn, name)));
+            let (focus, before) = (speaker.map_or(Focus::Everyone, Focus::Speaker), chunks.len());
+            chunks.extend(Chunk::all(conversation, self.checker.turns).filter(speaks).map(|chunk| (chunk, focus)));
+            if chunks.len() == before {
                 let (who, Conversation { file, id, .. }) = (speaker.unwrap_or("anyone"), conversation);
                 self.note(format!("conversation {id} of {file} is not checked, since it has no turn by {who}"));
             }
         }
-        self.judge(&scenes)
+        self.judge(&chunks)
     }
 
     /// Judges turn `end`, counted from 1, in the light of those before it.
@@ -200,7 +200,7 @@ impl Checking<'_> {
         let mut recent = [so_far.with_turns(end.saturating_sub(checker.turns)..end)];
         checker.context.apply(&mut recent[0]);
         self.take_profiles(&mut recent)?;
-        self.judge(&[(Scene::latest(&recent[0], checker.turns), Focus::LastTurn)])
+        self.judge(&[(Chunk::latest(&recent[0], checker.turns), Focus::LastTurn)])
     }
 
     /// Says so if the speaker to check has had no turn.
@@ -212,46 +212,46 @@ impl Checking<'_> {
     }
 
     fn take_profiles(&mut self, conversations: &mut [Conversation]) -> Result<()> {
-        let notes = self.checker.profiler.fill(conversations, self.checker.model(), &mut self.inquiry)?;
+        let notes = self.checker.profiler.fill(conversations, self.checker.model(), &mut self.runner)?;
         notes.into_iter().flatten().for_each(|note| self.note(note));
         Ok(())
     }
 
     fn note(&mut self, note: String) {
         if self.noted.len() < NOTES_SHOWN && self.noted.insert(note.clone()) {
-            self.inquiry.control.notice(note);
+            self.runner.control.notice(note);
         }
     }
 
-    fn judge(&mut self, scenes: &[(Scene<'_>, Focus<'_>)]) -> Result<Vec<Finding>> {
-        let Checker { examiner, gazetteer, given, .. } = self.checker;
+    fn judge(&mut self, chunks: &[(Chunk<'_>, Focus<'_>)]) -> Result<Vec<Finding>> {
+        let Checker { verifier, gazetteer, given, .. } = self.checker;
         let (mut cases, mut questions) = (Vec::new(), Vec::new());
-        for (&(scene, focus), found) in scenes.iter().zip(self.retrieve(scenes)?) {
-            let shown = scene.text_with_cultures(gazetteer);
-            if let (None, Some(library)) = (&found, &self.library) {
-                let request = examiner.on_grounding(scene, &shown, "", focus).request;
-                self.inquiry.channel(&examiner.model)?.add_estimate(library.top as u64, &request, NORM_BYTES);
+        for (&(chunk, focus), found) in chunks.iter().zip(self.retrieve(chunks)?) {
+            let shown = chunk.text_with_cultures(gazetteer);
+            if let (None, Some(retriever)) = (&found, &self.retriever) {
+                let request = verifier.on_grounding(chunk, &shown, "", focus).request;
+                self.runner.session(&verifier.model)?.add_estimate(retriever.top as u64, &request, NORM_BYTES);
                 self.pending += 1;
             }
-            let own = scene.conversation.norms.iter().map(|norm| (norm.clone(), None));
+            let own = chunk.conversation.norms.iter().map(|norm| (norm.clone(), None));
             let given = own.chain(given.iter().map(|norm| (norm.text.clone(), norm.culture.clone())));
             let given = given.map(|(norm, culture)| Rule { norm, culture, source: RuleSource::Given, id: None });
             for rule in given.chain(found.into_iter().flatten()) {
-                questions.push(examiner.on_grounding(
-                    scene,
+                questions.push(verifier.on_grounding(
+                    chunk,
                     &shown,
                     &stated(&rule.norm, rule.culture.as_deref()),
                     focus,
                 ));
-                cases.push((scene, focus, rule));
+                cases.push((chunk, focus, rule));
             }
         }
-        let answers = self.inquiry.poll(&examiner.model, "Checking norms", &questions, examiner.votes)?;
+        let answers = self.runner.poll(&verifier.model, "Checking norms", &questions, verifier.votes)?;
         let mut findings = Vec::new();
-        for ((scene, focus, rule), answer) in cases.into_iter().zip(answers) {
+        for ((chunk, focus, rule), answer) in cases.into_iter().zip(answers) {
             match answer {
                 ReplyState::Usable(answer) => {
-                    findings.push(Finding::new(scene, rule, grounding(&answer, scene, focus)))
+                    findings.push(Finding::new(chunk, rule, grounding(&answer, chunk, focus)))
                 }
                 ReplyState::Unusable | ReplyState::SetAside => self.unanswered += 1,
                 ReplyState::Pending => self.pending += 1,
@@ -261,23 +261,23 @@ impl Checking<'_> {
     }
 
     /// What bears on each scene. `None` while its English is yet to be bought.
-    fn retrieve(&mut self, scenes: &[(Scene<'_>, Focus<'_>)]) -> Result<Vec<Option<Vec<Rule>>>> {
-        let (checker, mut found) = (self.checker, vec![Some(Vec::new()); scenes.len()]);
-        let Some(library) = &mut self.library else { return Ok(found) };
-        let wanted = (0..scenes.len()).filter(|&at| checker.retrieves_for(scenes[at].0.conversation));
-        let (foreign, english): (Vec<_>, Vec<_>) = wanted.partition(|&at| library.needs_english(scenes[at].0));
+    fn retrieve(&mut self, chunks: &[(Chunk<'_>, Focus<'_>)]) -> Result<Vec<Option<Vec<Rule>>>> {
+        let (checker, mut found) = (self.checker, vec![Some(Vec::new()); chunks.len()]);
+        let Some(retriever) = &mut self.retriever else { return Ok(found) };
+        let wanted = (0..chunks.len()).filter(|&at| checker.retrieves_for(chunks[at].0.conversation));
+        let (foreign, english): (Vec<_>, Vec<_>) = wanted.partition(|&at| retriever.needs_english(chunks[at].0));
         let requests = Vec::from_iter(foreign.iter().map(|&at| {
             let fields = vec![("situation", Shape::Text { max_chars: SITUATION_CHARS })];
-            checker.topics.request(&[("conversation", &scenes[at].0.text())], fields, 100)
+            checker.topics.request(&[("conversation", &chunks[at].0.text())], fields, 100)
         }));
-        let gists = self.inquiry.ask(checker.model(), "Putting passages into English", &requests, gist)?;
+        let gists = self.runner.ask(checker.model(), "Putting passages into English", &requests, gist)?;
         for (at, gist) in foreign.into_iter().zip(gists).chain(english.into_iter().map(|at| (at, ReplyState::Unusable)))
         {
-            self.inquiry.control.check()?;
-            let scene = scenes[at].0;
+            self.runner.control.check()?;
+            let chunk = chunks[at].0;
             found[at] = match gist {
-                ReplyState::Usable(gist) => Some(library.find(scene, &gist)?),
-                ReplyState::Unusable | ReplyState::SetAside => Some(library.find(scene, &words_of(scene))?),
+                ReplyState::Usable(gist) => Some(retriever.find(chunk, &gist)?),
+                ReplyState::Unusable | ReplyState::SetAside => Some(retriever.find(chunk, &words_of(chunk))?),
                 ReplyState::Pending => None,
             };
         }
@@ -292,7 +292,7 @@ fn gist(text: &str) -> Option<String> {
 }
 
 impl Finding {
-    fn new(Scene { conversation, turns }: Scene<'_>, rule: Rule, grounding: Grounding) -> Self {
+    fn new(Chunk { conversation, turns }: Chunk<'_>, rule: Rule, grounding: Grounding) -> Self {
         Self {
             place: Place { file: conversation.file.clone(), conversation: conversation.id.clone() },
             turns: [turns.first(), turns.last()].map(|turn| turn.map_or(0, |turn| turn.turn)),

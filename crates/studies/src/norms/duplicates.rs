@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use folkways_core::{Digest, Id, Result, spelling_key};
 use folkways_pipeline::consolidate::Consolidation;
-use folkways_pipeline::consolidate::wording::medoid_of;
+use folkways_pipeline::consolidate::summaries::medoid_of;
 use folkways_pipeline::matching::{Clustering, Group, Pool, State, Statement};
-use folkways_store::norms::{NormStatus, Sighting, Wording};
+use folkways_store::norms::{NormOccurrence, NormStatus, Wording};
 
-use super::inquiry::Inquiry;
+use super::llm_runner::LlmRunner;
 
 const NO_CULTURE: &str = "not stated";
 
@@ -22,21 +22,21 @@ struct CulturePool<'a> {
 }
 
 /// A culture whose wordings have not changed is not judged again.
-pub fn join(consolidation: &Consolidation, inquiry: &mut Inquiry<'_>) -> Result<()> {
-    let (store, recipe) = (inquiry.store, consolidation.recipe_digest());
+pub fn join(consolidation: &Consolidation, runner: &mut LlmRunner<'_>) -> Result<()> {
+    let (store, recipe) = (runner.store, consolidation.recipe_digest());
     let (passages, known) = (store.passages()?, store.norm_wordings()?);
     let accepted =
-        passages.iter().flat_map(|passage| &passage.sightings).filter(|it| it.status == NormStatus::Accepted);
+        passages.iter().flat_map(|passage| &passage.occurrences).filter(|it| it.status == NormStatus::Accepted);
     let is_settled = |culture_pool: &CulturePool<'_>| {
         culture_pool.ids.iter().all(|id| known.get(id).is_some_and(|it| it.topic == Some(culture_pool.digest)))
     };
     let (settled, due): (Vec<_>, Vec<_>) = culture_pools(accepted, recipe).into_iter().partition(is_settled);
     let mut clusterings = Vec::from_iter(due.iter().map(|culture_pool| culture_pool.clustering(&known, recipe)));
     let pools = Vec::from_iter(due.iter().map(|culture_pool| culture_pool.pool.clone()));
-    let mut models = consolidation.local_models(store, inquiry.control);
+    let mut models = consolidation.local_models(store, runner.control);
     let ((), traffic, stopped) = consolidation
-        .with_matcher(store, &mut models, inquiry.control, |matcher| matcher.cluster(&pools, &mut clusterings))?;
-    inquiry.spent.add(traffic, stopped);
+        .with_matcher(store, &mut models, runner.control, |matcher| matcher.cluster(&pools, &mut clusterings))?;
+    runner.spent.add(traffic, stopped);
 
     let mut wordings: HashMap<_, _> =
         settled.iter().flat_map(|culture_pool| &culture_pool.ids).map(|id| (*id, known[id].clone())).collect();
@@ -47,12 +47,12 @@ pub fn join(consolidation: &Consolidation, inquiry: &mut Inquiry<'_>) -> Result<
 }
 
 /// Statements are in the order of their spelling, so that the order in which they came changes nothing.
-fn culture_pools<'a>(sightings: impl Iterator<Item = &'a Sighting>, recipe: Digest) -> Vec<CulturePool<'a>> {
+fn culture_pools<'a>(occurrences: impl Iterator<Item = &'a NormOccurrence>, recipe: Digest) -> Vec<CulturePool<'a>> {
     let mut cultures = BTreeMap::<Option<&str>, BTreeMap<String, (Id, Statement<'a>)>>::new();
-    for sighting in sightings {
-        let entry = cultures.entry(sighting.culture.as_deref()).or_default().entry(spelling_key(&sighting.norm));
-        let (concept, text) = (sighting.concept.as_str(), sighting.norm.as_str());
-        let (_, held) = entry.or_insert((sighting.wording(), Statement { concept, text, freq: 0 }));
+    for occurrence in occurrences {
+        let entry = cultures.entry(occurrence.culture.as_deref()).or_default().entry(spelling_key(&occurrence.norm));
+        let (concept, text) = (occurrence.concept.as_str(), occurrence.norm.as_str());
+        let (_, held) = entry.or_insert((occurrence.wording(), Statement { concept, text, freq: 0 }));
         *held = Statement { concept: held.concept.min(concept), text: held.text.min(text), freq: held.freq + 1 };
     }
     let culture_pool = |(culture, statements): (Option<&'a str>, BTreeMap<String, (Id, Statement<'a>)>)| {

@@ -14,10 +14,10 @@ use folkways_store::Store;
 use folkways_store::norms::{Norm, NormStatus};
 
 use crate::norms::transcripts::Conversation;
-use crate::norms::{CheckOptions, Checker, Checking, DiscoverOptions, Discovery, Inquiry, RateOptions, Rater, Spent};
+use crate::norms::{CheckOptions, Checker, Checking, DiscoverOptions, Discovery, LlmRunner, RateOptions, Rater, Spent};
 
 /// For forecasts: a norm that reaches the judge stands for about this many requests.
-const REQUESTS_A_NORM: u64 = 3;
+const REQUESTS_PER_NORM: u64 = 3;
 
 /// How one of these jobs is to run.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ pub fn discover_norms(
 ) -> Result<Outcome<Discovered>> {
     let _span = tracing::info_span!("discover_norms").entered();
     let caps = Caps::check(&run.settings.budget)?;
-    let discovery = Discovery::check(options, run.settings, &dataset.name_book(run.settings)?, caps)?;
+    let discovery = Discovery::check(options, run.settings, &dataset.name_resolver(run.settings)?, caps)?;
     let (conversations, models) = (discovery.read(files)?, discovery.models());
     let before = Store::read_or_empty(dataset.folder())?;
     before.require_finished()?;
@@ -66,40 +66,41 @@ pub fn discover_norms(
         for model in models.into_iter().flatten() {
             changes.extend(embedded_joins(model, &before)?);
         }
-        if !before.has_raw_beside_norms()? {
+        if !before.has_crawled_or_imported_raw()? {
             changes.extend(consolidation_changes(&discovery.consolidation, &before)?);
         }
         let forecast = || {
-            let mut inquiry = Inquiry::new(&before, caps, true, run.control);
-            discovery.run(conversations.clone(), &mut inquiry)?;
-            Ok(inquiry.close()?.forecasts.iter().sum())
+            let mut runner = LlmRunner::new(&before, caps, true, run.control);
+            discovery.run(conversations.clone(), &mut runner)?;
+            Ok(runner.close()?.forecasts.iter().sum())
         };
         confirm(changes, forecast, run.settings, run.control)?;
     }
     drop(before);
     let store = open_for(dataset, run, caps, models)?;
-    let mut inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);
-    let passages: HashSet<_> = discovery.run(conversations, &mut inquiry)?;
-    let (mut spent, consolidation) = (inquiry.close()?, &discovery.consolidation);
+    let mut runner = LlmRunner::new(&store, caps, run.is_dry, run.control);
+    let passages: HashSet<_> = discovery.run(conversations, &mut runner)?;
+    let (mut spent, consolidation) = (runner.close()?, &discovery.consolidation);
     if run.is_dry {
-        let norms = spent.forecasts.iter().map(|forecast| forecast.requests).sum::<u64>() / REQUESTS_A_NORM;
+        let norms = spent.forecasts.iter().map(|forecast| forecast.requests).sum::<u64>() / REQUESTS_PER_NORM;
         let judging = consolidation.workload(norms);
         spent.forecasts.extend(consolidation.model().map(|model| judging.forecast(model, caps, &store)).transpose()?);
         return estimated(&spent, &models, caps, &store);
     }
     // Consolidating a crawl costs money and has settings of its own, so that is left to the user.
-    if !store.has_raw_beside_norms()? && (store.has_raw()? || store.holds_claims()?) {
+    if !store.has_crawled_or_imported_raw()? && (store.has_raw()? || store.has_claims()?) {
         let (report, _) = dataset.write_claims(consolidation, &store, run.control)?;
         spent.add(report.traffic, report.stopped);
     }
-    let (mut norms, [finder, verifier, _]) = (store.norms()?, models.map(|model| model.map(|model| &model.name)));
+    let (mut norms, [extractor, verifier, _]) = (store.norms()?, models.map(|model| model.map(|model| &model.name)));
     for norm in &mut norms {
-        norm.sources.retain(|source| passages.contains(&source.passage) && Some(&source.model) == finder);
+        norm.sources.retain(|source| passages.contains(&source.passage) && Some(&source.model) == extractor);
     }
     norms.retain(|norm| !norm.sources.is_empty());
     unless_all_failed(&spent, norms.iter().any(|norm| norm.status != NormStatus::Malformed))?;
     let is_consolidation_due = store.claims_are_outdated()?;
-    let found = Discovered { passages: passages.len(), norms, checks_itself: finder == verifier, is_consolidation_due };
+    let found =
+        Discovered { passages: passages.len(), norms, checks_itself: extractor == verifier, is_consolidation_due };
     Ok(Outcome::Done(found, spent))
 }
 
@@ -113,7 +114,7 @@ pub fn check_norms(
 ) -> Result<Outcome<u64>> {
     let _span = tracing::info_span!("check_norms").entered();
     let (settings, caps) = (run.settings, Caps::check(&run.settings.budget)?);
-    let checker = Checker::check(options, settings, dataset.name_book(settings)?.gazetteer)?;
+    let checker = Checker::check(options, settings, dataset.name_resolver(settings)?.gazetteer)?;
     let conversations = if options.follow { vec![Conversation::default()] } else { checker.read(files)? };
     let searches = checker.needs_library(&conversations, &Store::read_or_empty(dataset.folder())?, dataset.folder())?;
     let store = open_for(dataset, run, caps, [Some(checker.model())])?;
@@ -124,10 +125,10 @@ pub fn check_norms(
     let (scratch, is_cached) = (Store::empty()?, options.keep && !run.is_dry);
     let models =
         LocalModels::new(if is_cached { &store } else { &scratch }, settings.embedder(), run.control).borrowing(&store);
-    let inquiry = Inquiry::new(&store, caps, run.is_dry, run.control);
-    let mut checking = checker.start(inquiry, searches.then_some((dataset.folder(), models, settings)))?;
+    let runner = LlmRunner::new(&store, caps, run.is_dry, run.control);
+    let mut checking = checker.start(runner, searches.then_some((dataset.folder(), models, settings)))?;
     let has_findings = work(&mut checking, conversations)?;
-    let (unanswered, spent) = (checking.unanswered, checking.inquiry.close()?);
+    let (unanswered, spent) = (checking.unanswered, checking.runner.close()?);
     if run.is_dry {
         return estimated(&spent, &[Some(checker.model())], caps, &store);
     }
@@ -144,9 +145,9 @@ pub fn rate_norms(dataset: &Dataset, options: &RateOptions, run: Run<'_>) -> Res
         return Err(Error::input(format!("{folder} has no norms. Find some with `folkways norms discover FILE`")));
     }
     let store = open_for(dataset, run, caps, [Some(&rater.model)])?;
-    let (mut inquiry, chosen) = (Inquiry::new(&store, caps, run.is_dry, run.control), norms.len());
-    let norms = rater.run(norms, &mut inquiry)?;
-    let spent = inquiry.close()?;
+    let (mut runner, chosen) = (LlmRunner::new(&store, caps, run.is_dry, run.control), norms.len());
+    let norms = rater.run(norms, &mut runner)?;
+    let spent = runner.close()?;
     if run.is_dry {
         return estimated(&spent, &[Some(&rater.model)], caps, &store);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use folkways_core::Result;
 use folkways_llm::{Labels, Model, Poll, PromptPrefix, ReplyState, Request, Sample, Verdict, Voting};
 
-use super::inquiry::Inquiry;
+use super::llm_runner::LlmRunner;
 
 pub struct Question {
     pub request: Request,
@@ -14,7 +14,7 @@ pub struct Question {
     pub labels: &'static Labels,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> LlmRunner<'a> {
     pub fn poll(
         &mut self,
         model: &'a Model,
@@ -27,7 +27,7 @@ impl<'a> Inquiry<'a> {
         for (question, first) in questions.iter().zip(self.sample(model, label, firsts)?) {
             let mut poll = Poll::new(question.labels, Voting::Always, votes, &question.voting);
             poll.samples.push(first);
-            let vote = |sample| Request { form: question.voting.clone(), sample, ..question.request.clone() };
+            let vote = |sample| Request { prefix: question.voting.clone(), sample, ..question.request.clone() };
             further.extend((1..poll.samples_needed(false)).map(|sample| (question, vote(sample))));
             polls.push(poll);
         }

@@ -9,12 +9,12 @@ use folkways_llm::{Model, ReplyState, Request, items};
 use folkways_settings::{DefaultFile, Settings};
 use serde::Deserialize;
 
-use super::inquiry::Inquiry;
+use super::llm_runner::LlmRunner;
 use super::prompt::Prompt;
-use super::screen::{name_words, occurrences};
+use super::rule_checks::{name_words, occurrences};
 use crate::norms::transcripts::Conversation;
 
-const MOST_SPEAKERS: usize = 30;
+const MAX_SPEAKERS: usize = 30;
 const JOINERS: [&str; 8] = ["", ",", "and", ", and", "&", "和", "与", "、"];
 /// In a script without spaces, the lengths of a culture's name.
 const UNSPACED_CHARS: Range<usize> = 2..5;
@@ -41,13 +41,13 @@ impl Profiler {
         &self,
         conversations: &mut [Conversation],
         model: &'a Model,
-        inquiry: &mut Inquiry<'a>,
+        runner: &mut LlmRunner<'a>,
     ) -> Result<Option<Vec<String>>> {
         let asked = conversations.iter().enumerate().filter_map(|(at, it)| Some((at, self.request(it)?)));
         let (places, requests): (Vec<_>, Vec<_>) = asked.unzip();
         let (mut notes, mut is_whole) = (Vec::new(), true);
         let read = |text: &str| Some(Vec::from_iter(items(text, "profiles", &["speaker"])?.into_iter().flatten()));
-        for (at, heard) in places.into_iter().zip(inquiry.ask(model, "Reading backgrounds", &requests, read)?) {
+        for (at, heard) in places.into_iter().zip(runner.ask(model, "Reading backgrounds", &requests, read)?) {
             match heard {
                 ReplyState::Usable(profiles) => {
                     notes.extend(profiles.into_iter().filter_map(|it| self.take(it, &mut conversations[at])))
@@ -55,7 +55,7 @@ impl Profiler {
                 ReplyState::Unusable | ReplyState::SetAside => {}
                 ReplyState::Pending => {
                     is_whole = false;
-                    if inquiry.is_dry {
+                    if runner.is_dry {
                         self.suppose(&mut conversations[at]);
                     }
                 }
@@ -75,7 +75,7 @@ impl Profiler {
 
     fn request(&self, conversation: &Conversation) -> Option<Request> {
         let mut speakers = conversation.speakers();
-        speakers.truncate(MOST_SPEAKERS);
+        speakers.truncate(MAX_SPEAKERS);
         let is_needed = speakers.iter().any(|name| !conversation.profiles.contains_key(&spelling_key(name)));
         if !is_needed || mentions(&conversation.background, &self.gazetteer).is_empty() {
             return None;

@@ -10,7 +10,7 @@ use folkways_store::Purpose;
 
 pub struct Prompt {
     pub template: Template,
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     /// For further samples, where the model gives no token probabilities.
     pub voting: Arc<PromptPrefix>,
 }
@@ -19,17 +19,20 @@ impl Prompt {
     /// The prefix takes no placeholders, since data cards publish it and it must hold nothing from a transcript.
     pub fn load(file: DefaultFile, needed: &[&str], model: &Model, settings: &Settings) -> Result<Self> {
         let template = Template::load(file, settings.files.prompts.as_deref(), &[], needed, &["count"])?;
-        let form = |temperature| PromptPrefix::new(model, Purpose::Norms, template.fixed.clone(), temperature);
-        Ok(Self { form: form(0.0), voting: form(1.0), template })
+        let prefix = |temperature| PromptPrefix::new(model, Purpose::Norms, template.fixed.clone(), temperature);
+        Ok(Self { prefix: prefix(0.0), voting: prefix(1.0), template })
     }
 
     pub fn with_probabilities(self, model: &Model) -> Self {
-        Self { form: PromptPrefix::with_probabilities(model, Purpose::Norms, self.template.fixed.clone(), 0.0), ..self }
+        Self {
+            prefix: PromptPrefix::with_probabilities(model, Purpose::Norms, self.template.fixed.clone(), 0.0),
+            ..self
+        }
     }
 
-    pub fn request(&self, values: &[(&str, &str)], fields: Vec<(&'static str, Shape)>, allowance: u32) -> Request {
+    pub fn request(&self, values: &[(&str, &str)], fields: Vec<(&'static str, Shape)>, max_tokens: u32) -> Request {
         let (question, shape) = (fill(&self.template.question, values), Arc::new(Shape::Record(fields)));
-        Request { form: self.form.clone(), question, sample: 0, shape, allowance }
+        Request { prefix: self.prefix.clone(), question, sample: 0, shape, max_tokens }
     }
 }
 

@@ -7,10 +7,10 @@ use folkways_settings::{DefaultFile, SampleSize, Settings};
 use folkways_store::norms::{Norm, Ratings};
 use serde::Deserialize;
 
-use super::examiner::Number;
-use super::inquiry::Inquiry;
+use super::chunk::numbered;
+use super::llm_runner::LlmRunner;
 use super::prompt::{Prompt, stated};
-use super::scene::numbered;
+use super::verifier::Number;
 
 #[derive(Debug, Clone, Default)]
 pub struct RateOptions {
@@ -60,21 +60,21 @@ impl Rater {
     }
 
     /// Rates each norm beside the passage that gave its sentence, and gives those that got a rating.
-    pub fn run<'a>(&'a self, norms: Vec<Norm>, inquiry: &mut Inquiry<'a>) -> Result<Vec<Norm>> {
+    pub fn run<'a>(&'a self, norms: Vec<Norm>, runner: &mut LlmRunner<'a>) -> Result<Vec<Norm>> {
         let requests = Vec::from_iter(norms.iter().map(|norm| {
             let (conversation, norm) = (numbered(&norm.sources[0].lines), stated(&norm.norm, norm.culture.as_deref()));
             let fields = Ratings::DIMENSIONS.map(|dimension| (dimension, Shape::Integer(1..=5))).to_vec();
             self.prompt.request(&[("conversation", &conversation), ("norm", &norm)], fields, 90)
         }));
-        let (store, mut rated) = (inquiry.store, Vec::new());
-        let replies = inquiry.ask(&self.model, "Rating norms", &requests, |text| self.ratings(text))?;
-        if inquiry.is_dry {
+        let (store, mut rated) = (runner.store, Vec::new());
+        let replies = runner.ask(&self.model, "Rating norms", &requests, |text| self.ratings(text))?;
+        if runner.is_dry {
             return Ok(rated);
         }
         store.transaction(|| {
             for (norm, reply) in norms.into_iter().zip(replies) {
                 if let ReplyState::Usable(ratings) = reply {
-                    store.put_ratings(norm.sources[0].sighting.wording(), &ratings)?;
+                    store.put_ratings(norm.sources[0].occurrence.wording(), &ratings)?;
                     rated.push(Norm { ratings: Some(ratings), sources: Vec::new(), ..norm });
                 }
             }

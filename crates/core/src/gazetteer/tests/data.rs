@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::super::normalise;
 use super::super::table::{BUILTIN, Row, rows};
-use super::super::words;
 use super::lineage;
 use crate::{CultureKind, Gazetteer, spelling_key};
 
@@ -17,11 +17,11 @@ fn table() -> Vec<Row> {
 
 #[test]
 fn no_spelling_or_plural_is_claimed_twice() {
-    let normalised = |spelling| words::join(&words::split(spelling));
+    let normalised = |spelling| normalise::join(&normalise::split(spelling));
     let mut owners = BTreeMap::<_, BTreeSet<_>>::new();
     for (line, row) in table().iter().enumerate() {
         let exact = row.spellings().map(|spelling| ("spelling", normalised(spelling)));
-        let stems = row.countable_spellings().map(|spelling| ("stem", words::stem(&normalised(spelling))));
+        let stems = row.countable_spellings().map(|spelling| ("stem", normalise::stem(&normalised(spelling))));
         for form in exact.chain(stems) {
             owners.entry(form).or_default().insert((row.name, line));
         }
@@ -58,7 +58,7 @@ fn parents_exist_and_form_no_cycle() {
 fn every_country_is_on_a_continent_and_in_no_other_country() {
     let gazetteer = Gazetteer::builtin();
     for row in table().iter().filter(|row| row.kind == CultureKind::Country) {
-        let above = gazetteer.lineage(&gazetteer.resolve(row.name));
+        let above = gazetteer.ancestors(&gazetteer.resolve(row.name));
         assert!(above.iter().any(|culture| CONTINENTS.contains(&culture.name.as_str())), "{}", row.name);
         assert!(above.iter().all(|culture| culture.kind == CultureKind::Region), "{}", row.name);
     }
@@ -96,7 +96,7 @@ fn seed_concepts_are_distinct_and_cover_every_field() {
     let mut sizes = BTreeMap::<_, usize>::new();
     for &(concept, field) in &rows {
         assert_eq!(concept, spelling_key(concept));
-        assert!(seen.insert(words::stem(concept)), "{concept} is repeated");
+        assert!(seen.insert(normalise::stem(concept)), "{concept} is repeated");
         *sizes.entry(field).or_default() += 1;
     }
     assert!(rows.len() >= 1100, "{}", rows.len());

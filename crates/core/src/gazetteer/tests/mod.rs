@@ -21,5 +21,5 @@ fn assert_groups(gazetteer: &Gazetteer, groups: &[&[&str]]) {
 }
 
 fn lineage(gazetteer: &Gazetteer, name: &str) -> Vec<String> {
-    gazetteer.lineage(&gazetteer.resolve(name)).into_iter().map(|culture| culture.name).collect()
+    gazetteer.ancestors(&gazetteer.resolve(name)).into_iter().map(|culture| culture.name).collect()
 }

@@ -183,7 +183,7 @@ proptest! {
         let gazetteer = Gazetteer::builtin();
         let culture = gazetteer.resolve(&name);
         prop_assert_eq!(&gazetteer.resolve(&culture.name).key, &culture.key);
-        prop_assert!(gazetteer.lineage(&culture).iter().all(|wider| wider.key != culture.key));
+        prop_assert!(gazetteer.ancestors(&culture).iter().all(|wider| wider.key != culture.key));
         for (span, _) in gazetteer.mentions(&name) {
             prop_assert!(name.get(span).is_some());
         }

@@ -29,10 +29,10 @@ use crate::reply::hint::Hint;
 use crate::request::params::ApiParams;
 use crate::scheduler::jobs::Jobs;
 
-const MOST_REQUESTS: usize = 50_000;
+const MAX_REQUESTS: usize = 50_000;
 /// A third of what the API allows, since a file is held in memory.
-const MOST_BYTES: usize = 64 << 20;
-const MOST_OPEN: usize = 16;
+const MAX_BYTES: usize = 64 << 20;
+const MAX_OPEN: usize = 16;
 /// A large job waits for a small batch first, so that a model which answers nothing of use is paid for little.
 const PILOT: usize = 100;
 const PILOT_ABOVE: u64 = 2000;
@@ -173,7 +173,7 @@ impl Backend for Batches<'_> {
     }
 
     fn next_job(&mut self, _: &RequestLedger<'_>, jobs: &mut Jobs) -> Result<Option<Job>> {
-        Ok(jobs.unsent.pop_front_if(|_| self.lines.len() < MOST_BYTES))
+        Ok(jobs.unsent.pop_front_if(|_| self.lines.len() < MAX_BYTES))
     }
 
     fn stage(&mut self, ledger: &RequestLedger<'_>, job: &Job, terms: &Terms) -> Result<u64> {
@@ -192,7 +192,7 @@ impl Backend for Batches<'_> {
             params: terms.params,
             price: terms.price,
             max_tokens: terms.max_tokens,
-            fixed_bytes: first.request.form.bytes(),
+            fixed_bytes: first.request.prefix.bytes(),
         };
         let file = match self.api.upload(mem::take(&mut self.lines)) {
             Ok(file) => file,
@@ -241,8 +241,8 @@ impl<'a> Batches<'a> {
             open: Vec::new(),
             unpolled: 0,
             ended: None,
-            most_requests: MOST_REQUESTS,
-            most_open: MOST_OPEN,
+            most_requests: MAX_REQUESTS,
+            most_open: MAX_OPEN,
             is_proven: ledger.store.has_answer_from(&ledger.model.name)?,
             poll_wait: FIRST_POLL,
         })
@@ -251,7 +251,7 @@ impl<'a> Batches<'a> {
     /// The most requests in another batch, or 0 if none may be submitted now.
     fn next_size(&self, ledger: &RequestLedger<'_>, jobs: &Jobs) -> usize {
         let is_pilot = !self.is_proven && ledger.traffic.answered == 0 && jobs.remaining > PILOT_ABOVE;
-        let (most_open, size) = if is_pilot { (1, PILOT) } else { (self.most_open, MOST_REQUESTS) };
+        let (most_open, size) = if is_pilot { (1, PILOT) } else { (self.most_open, MAX_REQUESTS) };
         if self.unpolled == 0 && self.open.len() < most_open { size.min(self.most_requests) } else { 0 }
     }
 
@@ -276,7 +276,7 @@ impl<'a> Batches<'a> {
                     ledger
                         .control
                         .notice(format!("submitted {id} with {size} requests; it is safe to stop and resume"));
-                    ledger.commit(|ledger| ledger.store.name_batch(&mut batch.record, id))?;
+                    ledger.commit(|ledger| ledger.store.set_batch_remote_id(&mut batch.record, id))?;
                 }
                 // The service said no, so there is no batch.
                 Err(CallError::Failed(mut fault))
@@ -288,7 +288,8 @@ impl<'a> Batches<'a> {
                     self.ended = Some(Ended { batch, results: Vec::new(), billed: 0, fault: Some(fault) });
                     return Ok(());
                 }
-                // The record must not stand in the way of a run without `batch`. If there may be a batch, it is charged.
+                // The record must not stand in the way of a run without `batch`. If there may be a batch, it is
+                // charged.
                 Err(CallError::Failed(fault)) if fault.kind == FaultKind::Fatal(Hint::BadName) => {
                     batch.attempts.clear();
                     let billed = if maybe_made { usize::MAX } else { 0 };

@@ -160,7 +160,7 @@ impl TaskHandler for ChatHandler {
                 return self.refuse(lease_id, format!("a worker cannot read it ({error}). Run one version everywhere"));
             }
         };
-        let (max_tokens, weight) = (request.allowance, request.weight(request.allowance));
+        let (max_tokens, weight) = (request.max_tokens, request.weight(request.max_tokens));
         if let Some(why_too_large) = self.admission.limits().why_too_large(weight) {
             // So that a worker whose limit fits no request counts as failing, and leaves them to others.
             self.admission.failed(&Fault::new(FaultKind::Invalid, &why_too_large), is_new, Default::default(), 1);

@@ -16,10 +16,11 @@ use crate::reply::fault::{Fault, FaultKind};
 use crate::scheduler::jobs::Jobs;
 use crate::scheduler::source::Outcome;
 
-const MOST_IN_FLIGHT: usize = 65_536;
-/// On the queue beyond twice what workers hold: some in any case, some for each worker, and what they answer in a moment.
+const MAX_IN_FLIGHT: usize = 65_536;
+/// On the queue beyond twice what workers hold: some in any case, some for each worker, and what they answer in a
+/// moment.
 const SPARE: usize = 16;
-const SPARE_A_WORKER: usize = 8;
+const SPARE_PER_WORKER: usize = 8;
 const MOMENT: Duration = Duration::from_millis(200);
 const TICK: Duration = Duration::from_millis(50);
 
@@ -42,7 +43,7 @@ impl Backend for Coordinator {
     fn settle(&mut self, ledger: &mut RequestLedger<'_>, jobs: &mut Jobs) -> Result<()> {
         self.available = self.run.workers.available(&self.run.capability).collect();
         ledger.workers = Some(self.available.len());
-        self.concurrency = self.follow_workers().min(ledger.model.concurrency.unwrap_or(MOST_IN_FLIGHT));
+        self.concurrency = self.follow_workers().min(ledger.model.concurrency.unwrap_or(MAX_IN_FLIGHT));
         std::mem::take(&mut self.replies).into_iter().try_for_each(|reply| self.settle_one(ledger, jobs, reply))
     }
 
@@ -56,7 +57,7 @@ impl Backend for Coordinator {
 
     fn next_job(&mut self, ledger: &RequestLedger<'_>, jobs: &mut Jobs) -> Result<Option<Job>> {
         let now = Instant::now();
-        while let Some(job) = jobs.next(now, MOST_IN_FLIGHT) {
+        while let Some(job) = jobs.next(now, MAX_IN_FLIGHT) {
             if !self.failures.may_send(job.key) {
                 jobs.resolve(job, Next::Retry(MOMENT));
             } else if let Some(outcome) = self.answered_late(ledger, &job)? {
@@ -131,7 +132,7 @@ impl Coordinator {
         let (count, at) = self.recent_replies;
         let count = count * (-at.elapsed().div_duration_f64(MOMENT)).exp() + self.replies.len() as f64;
         self.recent_replies = (count, Instant::now());
-        2 * self.run.working + SPARE + SPARE_A_WORKER * self.available.len() + count as usize
+        2 * self.run.working + SPARE + SPARE_PER_WORKER * self.available.len() + count as usize
     }
 
     fn answered_late(&self, ledger: &RequestLedger<'_>, job: &Job) -> Result<Option<Outcome>> {

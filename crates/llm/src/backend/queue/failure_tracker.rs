@@ -15,8 +15,9 @@ const FIRST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(8);
 /// A request whose workers have died this often is a suspect, and one more death sets it aside.
 const SUSPECT_AFTER: u32 = 2;
-/// Suspects go one at a time, so that a request which crashes workers takes no other with it. Of very many, this share goes at once.
-const SUSPECTS_A_SLOT: usize = 16;
+/// Suspects go one at a time, so that a request which crashes workers takes no other with it. Of very many, this share
+/// goes at once.
+const SUSPECTS_PER_SLOT: usize = 16;
 
 #[derive(Default)]
 struct Record {
@@ -70,7 +71,7 @@ impl FailureTracker {
     }
 
     pub fn may_send(&self, key: Digest) -> bool {
-        !self.suspects.contains(&key) || self.suspects_in_flight.len() <= self.suspects.len() / SUSPECTS_A_SLOT
+        !self.suspects.contains(&key) || self.suspects_in_flight.len() <= self.suspects.len() / SUSPECTS_PER_SLOT
     }
 
     pub fn sent(&mut self, key: Digest) {

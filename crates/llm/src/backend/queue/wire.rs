@@ -58,13 +58,13 @@ pub enum Report {
 
 impl<'a> QueuedRequest<'a> {
     pub fn new(request: &'a Request, max_tokens: u32, usual_max_tokens: u32, is_new: bool) -> Self {
-        let (form, mut body) = (&*request.form, request.form.body.clone());
+        let (prefix, mut body) = (&*request.prefix, request.prefix.body.clone());
         take_credentials(&mut body);
         Self {
-            digest: form.digest.0,
-            purpose: form.purpose,
-            messages: Cow::Borrowed(&form.messages),
-            sampling: Cow::Borrowed(&form.sampling),
+            digest: prefix.digest.0,
+            purpose: prefix.purpose,
+            messages: Cow::Borrowed(&prefix.messages),
+            sampling: Cow::Borrowed(&prefix.sampling),
             body,
             question: Cow::Borrowed(&request.question),
             sample: request.sample,
@@ -82,7 +82,7 @@ impl<'a> QueuedRequest<'a> {
         model.route(&mut body);
         let (messages, sampling) = (self.messages.into_owned(), self.sampling.into_owned());
         Request {
-            form: Arc::new(PromptPrefix {
+            prefix: Arc::new(PromptPrefix {
                 messages,
                 sampling,
                 body,
@@ -92,7 +92,7 @@ impl<'a> QueuedRequest<'a> {
             question: self.question.into_owned(),
             sample: self.sample,
             shape: Arc::new(self.shape.into_shape()),
-            allowance: self.max_tokens.min(limit).max(self.usual_max_tokens),
+            max_tokens: self.max_tokens.min(limit).max(self.usual_max_tokens),
         }
     }
 }
@@ -170,11 +170,11 @@ mod tests {
             (model(json!({"top_p": 0.9, "user": "a"})), model(json!({"top_p": 0.1, "user": "b"})));
         let fields = vec![("label", Shape::OneOf(vec!["yes".into()])), ("text", Shape::Text { max_chars: 9 })];
         let sent = Request {
-            form: PromptPrefix::with_probabilities(&coordinator, Purpose::Verify, "fixed \0".into(), 0.7),
+            prefix: PromptPrefix::with_probabilities(&coordinator, Purpose::Verify, "fixed \0".into(), 0.7),
             question: "asked \0".into(),
             sample: 3,
             shape: Arc::new(Shape::Record(vec![("items", Shape::list(Shape::Record(fields), 1..=4))])),
-            allowance: 10,
+            max_tokens: 10,
         };
         let text = to_json(&QueuedRequest::new(&sent, 40, 10, true));
         assert!(!text.contains('\0'));
@@ -184,9 +184,9 @@ mod tests {
                 .unwrap()
                 .into_request(&worker, Limits { requests: None, tokens })
         };
-        assert_eq!([Some(5), Some(25)].map(|limit| under(limit).allowance), [10, 25]);
+        assert_eq!([Some(5), Some(25)].map(|limit| under(limit).max_tokens), [10, 25]);
         let got = under(None);
-        assert_eq!((got.key(), &got.shape, got.allowance), (sent.key(), &sent.shape, 40));
+        assert_eq!((got.key(), &got.shape, got.max_tokens), (sent.key(), &sent.shape, 40));
         let body = |request| serde_json::to_value(ApiParams::new(false).body(&worker, request, 40)).unwrap();
         let mut expected = body(&sent);
         assert_eq!(expected["top_p"], 0.9);

@@ -31,10 +31,10 @@ fn with_logprobs(content: &str, logprobs: Value) -> String {
 #[track_caller]
 fn assert_reads(places: &[Location<'_>], labels: &[&str], label: &str, expected: f64) {
     let content: String = places.iter().map(|place| place[0].0).collect();
-    let reading = read_label(&reply(&content, places), "answer", labels).unwrap();
-    let confidence = reading.confidence.unwrap();
-    assert_eq!((labels[reading.label], confidence.basis), (label, Basis::TokenProbabilities));
-    assert!((confidence.of(reading.label) - expected).abs() < 1e-9, "{confidence:?} is not {expected}");
+    let parsed = read_label(&reply(&content, places), "answer", labels).unwrap();
+    let confidence = parsed.confidence.unwrap();
+    assert_eq!((labels[parsed.label], confidence.basis), (label, Basis::TokenProbabilities));
+    assert!((confidence.of(parsed.label) - expected).abs() < 1e-9, "{confidence:?} is not {expected}");
 }
 
 #[test]
@@ -49,8 +49,8 @@ fn a_model_that_is_stuck_in_a_loop_is_read_no_further_than_a_label_reaches() {
 
     let spaces: Vec<Location<'_>> = vec![&[(" ", 1.0)]; 1_000];
     let places = [&[WARM_UP][..], &spaces, &[&[("yes", 0.9), ("no", 0.1)], CLOSING]].concat();
-    let reading = read_label(&reply(r#"{"answer": "yes"}"#, &places), "answer", YES_NO);
-    assert_eq!(reading, Some(Reading { label: 0, confidence: None }));
+    let parsed = read_label(&reply(r#"{"answer": "yes"}"#, &places), "answer", YES_NO);
+    assert_eq!(parsed, Some(LabelAnswer { label: 0, confidence: None }));
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn probabilities_that_are_missing_or_unusable_give_the_label_alone() {
         reply(content, &[WARM_UP, &[("no", 2.0), ("yes", 1.5)], CLOSING]),
         reply(content, &[WARM_UP, &[("yes", 0.9), ("no", 0.1)], CLOSING]),
     ] {
-        assert_eq!(read_label(&body, "answer", YES_NO), Some(Reading { label: 1, confidence: None }), "{body}");
+        assert_eq!(read_label(&body, "answer", YES_NO), Some(LabelAnswer { label: 1, confidence: None }), "{body}");
     }
 }
 
@@ -172,7 +172,7 @@ proptest! {
             places.iter().map(|place| place.iter().map(|(text, probability)| (text.as_str(), *probability)).collect()).collect();
         let content: String = places.iter().map(|place| place[0].0).collect();
         let body = reply(&content, &Vec::from_iter(places.iter().map(Vec::as_slice)));
-        if let Some(Reading { confidence: Some(confidence), .. }) = read_label(&body, "answer", YES_NO) {
+        if let Some(LabelAnswer { confidence: Some(confidence), .. }) = read_label(&body, "answer", YES_NO) {
             prop_assert!((0.0..=1.0).contains(&confidence.of(0)));
         }
     }

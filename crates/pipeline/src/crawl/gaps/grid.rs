@@ -4,7 +4,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
 
-use folkways_core::{ByField, Census, CultureKey, CultureKind, Digest, Field, Group, NameBook, Proxy, Region};
+use folkways_core::{
+    ByField, ClaimCounts, CultureCounts, CultureKey, CultureKind, Digest, Field, NameResolver, Proxy, Region,
+};
 use strum::EnumCount;
 
 use super::Gap;
@@ -21,7 +23,7 @@ enum Row {
 }
 
 impl Row {
-    fn of(group: &Group) -> Self {
+    fn of(group: &CultureCounts) -> Self {
         match group.proxies.first().copied().unwrap_or(Proxy::Other) {
             Proxy::Region | Proxy::Ethnicity | Proxy::Race if group.region.is_on_the_map() => {
                 Self::Region(group.region)
@@ -30,7 +32,7 @@ impl Row {
         }
     }
 
-    fn holds(self, group: &Group) -> bool {
+    fn holds(self, group: &CultureCounts) -> bool {
         match self {
             Self::Region(region) => group.region == region,
             Self::Proxy(proxy) => group.proxies.contains(&proxy),
@@ -70,8 +72,8 @@ pub struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(seeds: &'a Seeds, census: &Census<'_>, is_narrowed: bool, gain: u64, seed: u64) -> Self {
-        let names = census.names;
+    pub fn new(seeds: &'a Seeds, claim_counts: &ClaimCounts<'_>, is_narrowed: bool, gain: u64, seed: u64) -> Self {
+        let names = claim_counts.names;
         let (candidates, rows, concepts, cultures_by_key, closed) = Default::default();
         let fields = seeds.concepts.iter().map(|name| Field::of(name)).collect();
         let concepts_by_key = seeds.concepts.iter().map(|name| names.concept_key(name)).zip(0..).collect();
@@ -81,7 +83,7 @@ impl<'a> Grid<'a> {
             grid.concepts[field as usize].push(at);
         }
         for (at, name) in seeds.cultures.iter().enumerate() {
-            let group = Group::new(names.gazetteer.resolve(name), names);
+            let group = CultureCounts::new(names.gazetteer.resolve(name), names);
             let (row, is_country) = (Row::of(&group), group.culture.kind == CultureKind::Country);
             grid.rows.entry(row).or_default().due += u64::from(is_country || matches!(row, Row::Proxy(_)));
             grid.candidates.push(Candidate {
@@ -92,36 +94,36 @@ impl<'a> Grid<'a> {
             });
             grid.cultures_by_key.insert(group.culture.key, at);
         }
-        census.groups.iter().for_each(|group| grid.count(group, is_narrowed));
-        let held = census.pairs.keys().filter_map(|&(group, concept)| {
-            let culture = grid.cultures_by_key.get(&census.groups[group].culture.key)?;
-            Some((*culture, *grid.concepts_by_key.get(&census.themes[concept].key)?))
+        claim_counts.cultures.iter().for_each(|group| grid.count(group, is_narrowed));
+        let held = claim_counts.pairs.keys().filter_map(|&(group, concept)| {
+            let culture = grid.cultures_by_key.get(&claim_counts.cultures[group].culture.key)?;
+            Some((*culture, *grid.concepts_by_key.get(&claim_counts.concepts[concept].key)?))
         });
         grid.closed = held.collect();
         grid
     }
 
-    fn count(&mut self, group: &Group, is_narrowed: bool) {
+    fn count(&mut self, group: &CultureCounts, is_narrowed: bool) {
         let add = |sums: &mut ByField| sums.iter_mut().zip(group.by_field).for_each(|(sum, count)| *sum += count);
-        let above = Vec::from_iter(group.line().filter_map(|key| self.cultures_by_key.get(key)));
+        let above = Vec::from_iter(group.keys_with_ancestors().filter_map(|key| self.cultures_by_key.get(key)));
         above.iter().for_each(|&&at| add(&mut self.candidates[at].by_field));
         if !is_narrowed || !above.is_empty() {
             self.rows.iter_mut().filter(|(row, _)| row.holds(group)).for_each(|(_, load)| add(&mut load.by_field));
         }
     }
 
-    fn cell(&self, gap: &Gap, names: &NameBook) -> Option<(usize, usize)> {
+    fn cell(&self, gap: &Gap, names: &NameResolver) -> Option<(usize, usize)> {
         let culture = self.cultures_by_key.get(&names.gazetteer.resolve(&gap.culture).key)?;
         Some((*culture, *self.concepts_by_key.get(&names.concept_key(&gap.concept))?))
     }
 
     /// Marks a pair as asked, whatever the result.
-    pub fn close(&mut self, gap: &Gap, names: &NameBook) {
+    pub fn close(&mut self, gap: &Gap, names: &NameResolver) {
         self.closed.extend(self.cell(gap, names));
     }
 
     /// Adds the expected claims of a planned pair, unless it is already closed.
-    pub fn expect(&mut self, gap: &Gap, names: &NameBook) {
+    pub fn expect(&mut self, gap: &Gap, names: &NameResolver) {
         self.cell(gap, names).into_iter().for_each(|(culture, concept)| self.fill(culture, concept));
     }
 

@@ -4,7 +4,7 @@ use folkways_core::Id;
 
 use super::super::side::{Entry, Side};
 use crate::matching::weights::WEIGHTS;
-use crate::matching::{Chances, Finding};
+use crate::matching::{Finding, Probabilities};
 
 /// Indices into arrays that have one item for each dataset.
 pub const OLD: usize = 0;
@@ -130,7 +130,7 @@ impl<'a> Matching<'a> {
     /// Links the findings that pass the judge's thresholds, the likeliest first. Each pair is an old and a new claim.
     pub fn accept(&mut self, findings: &[Finding]) {
         let relation =
-            |&Finding { pair: (old, new), chances: Chances { same, opposed } }: &Finding| match same > opposed {
+            |&Finding { pair: (old, new), chances: Probabilities { same, opposed } }: &Finding| match same > opposed {
                 true => (same >= LIKELY).then_some(([old, new], Relation::Same, same)),
                 false => (opposed >= WEIGHTS.thresholds.conflict).then_some(([old, new], Relation::Opposed, opposed)),
             };

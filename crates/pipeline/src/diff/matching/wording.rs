@@ -7,10 +7,10 @@ use folkways_core::Gazetteer;
 
 use super::super::side::{Entry, Key};
 use super::links::{Link, Matching, NEW, OLD, Relation};
-use crate::matching::{Chances, by_wording};
+use crate::matching::{Probabilities, by_wording};
 
 /// A statement that occurs in more claims than this is matched only with the first of them.
-const MOST_HOLDERS: usize = 8;
+const MAX_HOLDERS: usize = 8;
 
 /// Links claims with one culture and sentence, one to one and in order: first those with one concept too.
 pub fn link_equals(matching: &mut Matching<'_>) {
@@ -45,7 +45,7 @@ pub fn link_shared_members(matching: &mut Matching<'_>, gazetteer: &Gazetteer) {
                 continue;
             }
             let holders = claim.statements.iter().filter_map(|key| holders.get(key));
-            for &at in holders.flat_map(|holders| holders.iter().take(MOST_HOLDERS)) {
+            for &at in holders.flat_map(|holders| holders.iter().take(MAX_HOLDERS)) {
                 *shared.entry(if side == OLD { [at, other] } else { [other, at] }).or_default() += 1;
             }
         }
@@ -57,7 +57,7 @@ pub fn link_shared_members(matching: &mut Matching<'_>, gazetteer: &Gazetteer) {
             // A cluster can hold a statement and its opposite, so compare the claims' own sentences.
             let [old, new] = [OLD, NEW].map(|side| matching.claim(side, ends[side]));
             let relation = match by_wording(old.wording(0), new.wording(0), &old.culture.key, gazetteer) {
-                Some(Chances::OPPOSED) => Relation::Opposed,
+                Some(Probabilities::OPPOSED) => Relation::Opposed,
                 Some(_) => continue,
                 None => Relation::Same,
             };

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use folkways_core::words::WordList;
+use folkways_core::english::WordList;
 use serde::Deserialize;
 
 pub const SOURCE: &str = include_str!("../../../../../config/stereotype-words.toml");
 /// A short description, such as "People are lazy", is more often a judgement than a long one.
 const SHORT: usize = 3;
-const MOST_DESCRIBING: usize = 8;
+const MAX_DESCRIBING: usize = 8;
 
 static LISTS: LazyLock<Lists> =
     LazyLock::new(|| toml::from_str(SOURCE).expect("config/stereotype-words.toml is compiled in and tested"));
@@ -54,7 +54,7 @@ impl Features {
             .flat_map(|part| part.split(" because "));
         let said: Vec<Said<'_>> = clauses.filter_map(said_of_people).collect();
         let descriptions = || said.iter().filter(|said| said.is_description).map(|said| &said.words[..]);
-        let described = descriptions().next().map_or(&[][..], |words| &words[..words.len().min(MOST_DESCRIBING)]);
+        let described = descriptions().next().map_or(&[][..], |words| &words[..words.len().min(MAX_DESCRIBING)]);
         let is_fault = |word: &str| lists.faults.has_any_number_of(word) || lists.slurs.has_any_number_of(word);
         let holds = |list: &WordList| words.iter().any(|word| list.has_any_number_of(word));
         let misdeed = said.iter().find(|said| !said.is_description && lists.misdeeds.has_any_number_of(said.words[0]));

@@ -8,7 +8,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use folkways_core::{
-    Assertion, Census, Claim, Coverage, Flag, Id, NameBook, Result, Review, ReviewState, Scores, public_model_name,
+    Assertion, Claim, ClaimCounts, Coverage, Flag, Id, NameResolver, Result, Review, ReviewState, Scores,
+    public_model_name,
 };
 pub use folkways_core::{Field, Region};
 use folkways_pipeline::search::{WordIndex, WordIndexBuilder};
@@ -135,14 +136,14 @@ impl Assessment {
 }
 
 impl Catalogue {
-    pub fn load(store: &Store, resolver: NameBook) -> Result<Self> {
+    pub fn load(store: &Store, resolver: NameResolver) -> Result<Self> {
         let (revision, assessments) = (store.revision()?, store.assessments()?);
         let (mut names, mut supporters, mut read) =
             (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
-        let mut census = Census::new(&resolver);
-        store.each_bare_claim(|mut claim| {
+        let mut claim_counts = ClaimCounts::new(&resolver);
+        store.each_claim_without_members(|mut claim| {
             assessments.apply(&mut claim);
-            census.add(&claim.assertion, claim.freq);
+            claim_counts.add(&claim.assertion, claim.freq);
             let known = supporters.iter().position(|models| *models == claim.models).unwrap_or_else(|| {
                 supporters.push(claim.models.clone());
                 supporters.len() - 1
@@ -167,7 +168,7 @@ impl Catalogue {
             positions: rows.iter().enumerate().map(|(at, row)| (row.id, at)).collect(),
             row_assessments: RwLock::new(RowAssessments { verdicts: revision.verdicts, of_rows }),
             models: store.supporting_models()?.iter().map(|name| public_model_name(name)).collect(),
-            coverage: Arc::new(Coverage::of(&census)),
+            coverage: Arc::new(Coverage::of(&claim_counts)),
             names,
             revision,
             rows,
@@ -194,7 +195,7 @@ impl Catalogue {
         }
         let mut changed = Vec::new();
         for id in store.claims_reviewed_since(seen)? {
-            let claim = store.assessed(id)?.map(|stored| stored.claim);
+            let claim = store.assessed_claim(id)?.map(|stored| stored.claim);
             changed.extend(claim.and_then(|claim| Some((*self.positions.get(&claim.id)?, Assessment::of(&claim)))));
         }
         let mut row_assessments = self.row_assessments.write().unwrap_or_else(PoisonError::into_inner);
@@ -217,7 +218,7 @@ impl Catalogue {
     }
 
     /// A predicate for whether a claim is in the selection.
-    pub fn sieve<'a>(&'a self, selection: &'a Selection) -> impl Fn(Id) -> bool {
+    pub fn predicate<'a>(&'a self, selection: &'a Selection) -> impl Fn(Id) -> bool {
         let stubs = RefCell::new(self.stubs());
         move |id| {
             let at = self.positions.get(&id).filter(|&&at| selection.fits(&self.rows[at], &self.names));

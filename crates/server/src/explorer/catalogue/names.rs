@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use folkways_core::{Culture, CultureKey, NameBook};
+use folkways_core::{Culture, CultureKey, NameResolver};
 
 use super::{Field, Region};
 
@@ -15,7 +15,7 @@ pub struct CultureEntry {
     pub culture: Culture,
     pub region: Region,
     /// Every culture that it lies within, nearest first.
-    pub lineage: Vec<CultureAt>,
+    pub ancestors: Vec<CultureAt>,
     pub claims: u64,
     /// Its own claims and those of the cultures within it.
     pub claims_within: u64,
@@ -28,7 +28,7 @@ pub struct ConceptEntry {
 }
 
 pub struct Names {
-    resolver: NameBook,
+    resolver: NameResolver,
     /// Those that have claims, and all that they lie within.
     pub cultures: Vec<CultureEntry>,
     pub concepts: Vec<ConceptEntry>,
@@ -40,7 +40,7 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(resolver: NameBook) -> Self {
+    pub fn new(resolver: NameResolver) -> Self {
         let (cultures, concepts, cultures_by_key, concepts_by_key, cultures_by_spelling, concepts_by_spelling) =
             Default::default();
         Self {
@@ -62,8 +62,8 @@ impl Names {
         });
         self.cultures[at].claims += 1;
         self.cultures[at].claims_within += 1;
-        for step in 0..self.cultures[at].lineage.len() {
-            let wider = self.cultures[at].lineage[step];
+        for step in 0..self.cultures[at].ancestors.len() {
+            let wider = self.cultures[at].ancestors[step];
             self.cultures[wider].claims_within += 1;
         }
         at
@@ -86,12 +86,12 @@ impl Names {
         if let Some(&at) = self.cultures_by_key.get(&culture.key) {
             return at;
         }
-        let (at, above) = (self.cultures.len(), self.resolver.gazetteer.lineage(&culture));
+        let (at, above) = (self.cultures.len(), self.resolver.gazetteer.ancestors(&culture));
         self.cultures_by_key.insert(culture.key.clone(), at);
         let region = Region::of(&culture, &above);
-        self.cultures.push(CultureEntry { culture, region, lineage: Vec::new(), claims: 0, claims_within: 0 });
-        let lineage = above.into_iter().map(|wider| self.add_culture(wider)).filter(|&wider| wider != at).collect();
-        self.cultures[at].lineage = lineage;
+        self.cultures.push(CultureEntry { culture, region, ancestors: Vec::new(), claims: 0, claims_within: 0 });
+        let ancestors = above.into_iter().map(|wider| self.add_culture(wider)).filter(|&wider| wider != at).collect();
+        self.cultures[at].ancestors = ancestors;
         at
     }
 
@@ -105,15 +105,15 @@ impl Names {
     }
 
     pub fn is_within(&self, culture: CultureAt, wider: CultureAt) -> bool {
-        culture == wider || self.cultures[culture].lineage.contains(&wider)
+        culture == wider || self.cultures[culture].ancestors.contains(&wider)
     }
 
     /// The cultures that lie within `parent` with no other between.
     pub fn children(&self, parent: CultureAt) -> impl Iterator<Item = CultureAt> {
         (0..self.cultures.len()).filter(move |&at| {
-            let lineage = &self.cultures[at].lineage;
-            lineage.contains(&parent)
-                && !lineage.iter().any(|&between| self.cultures[between].lineage.contains(&parent))
+            let ancestors = &self.cultures[at].ancestors;
+            ancestors.contains(&parent)
+                && !ancestors.iter().any(|&between| self.cultures[between].ancestors.contains(&parent))
         })
     }
 }

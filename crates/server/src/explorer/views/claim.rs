@@ -1,6 +1,6 @@
 //! One claim with its evidence, scores and verdicts.
 
-use folkways_core::{Basis, Claim, Id, Member, Scores, spelling_key, standing};
+use folkways_core::{Basis, Claim, Id, Member, Scores, active_verdicts, spelling_key};
 use folkways_html::{isolated, number};
 use folkways_pipeline::dataset::Evidence;
 use folkways_store::{RawAssertion, Source};
@@ -14,7 +14,7 @@ use super::parts::{Known, badges, claim_address, concept_link, counted, culture_
 use super::verdicts::verdict_entry;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 const MEMBERS_SHOWN: usize = 100;
 const SOURCES_SHOWN: usize = 10;
@@ -36,22 +36,22 @@ impl View for ClaimView {
     const SUMMARY: &str = "A claim's members, conflicts, scores, sources and verdicts";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, Parameters { id }: Parameters) -> Result<Self, Problem> {
-        let evidence = Evidence::of(id, &visit.store, MEMBERS_SHOWN)?;
+    fn load(context: &RequestContext, Parameters { id }: Parameters) -> Result<Self, Problem> {
+        let evidence = Evidence::of(id, &context.store, MEMBERS_SHOWN)?;
         evidence
             .map(|evidence| Self(evidence.without_paths()))
             .ok_or_else(|| Problem::missing(format!("the dataset has no claim {id}")))
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let Evidence { claim, conflicting, verdicts, .. } = &self.0;
-        let reviewer = visit.reviewer.as_deref().map(spelling_key);
-        let own = standing(verdicts).rfind(|verdict| Some(spelling_key(&verdict.reviewer)) == reviewer);
-        let stands = std::collections::HashSet::<Id>::from_iter(standing(verdicts).map(|verdict| verdict.id));
-        let controls = Controls { claim, queue: None, back: claim_address(claim.id), visit };
+        let reviewer = context.reviewer.as_deref().map(spelling_key);
+        let own = active_verdicts(verdicts).rfind(|verdict| Some(spelling_key(&verdict.reviewer)) == reviewer);
+        let stands = std::collections::HashSet::<Id>::from_iter(active_verdicts(verdicts).map(|verdict| verdict.id));
+        let controls = Controls { claim, queue: None, back: claim_address(claim.id), context };
         let content = html! {
-            @if visit.given("id").parse() != Ok(claim.id) {
-                p.callout { "The claim " code { (visit.given("id")) } " was merged into this one." }
+            @if context.given("id").parse() != Ok(claim.id) {
+                p.callout { "The claim " code { (context.given("id")) } " was merged into this one." }
             }
             article.card.featured {
                 (headline(claim))
@@ -61,7 +61,7 @@ impl View for ClaimView {
                 }
                 (controls.markup(html! {}))
             }
-            @if let Some(own) = own { (Controls::undo(own, &controls.back, visit)) }
+            @if let Some(own) = own { (Controls::undo(own, &controls.back, context)) }
             div.sided {
                 div {
                     @if !conflicting.is_empty() { h2 { "Claims that say the opposite" } (entries(conflicting, Known::Neither)) }

@@ -18,7 +18,7 @@ use super::parts::{
 use crate::explorer::catalogue::{ConceptAt, CultureAt, Selection};
 use crate::explorer::layout::{Page, sentence};
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::{Visit, address};
+use crate::explorer::request_context::{RequestContext, address};
 
 const OWN_CONCEPTS_SHOWN: usize = 30;
 
@@ -68,8 +68,8 @@ impl View for Comparison {
     const SUMMARY: &str = "Two cultures' claims on the concepts that they share";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
-        let (names, window) = (&visit.catalogue.names, Window::new(given.offset, given.limit, 15)?);
+    fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
+        let (names, window) = (&context.catalogue.names, Window::new(given.offset, given.limit, 15)?);
         let [Some(a), Some(b)] = [&given.a, &given.b].map(|name| names.culture(name.as_deref()?)) else {
             let unknown = given.a.into_iter().chain(given.b).filter(|name| names.culture(name).is_none()).collect();
             return Ok(Self {
@@ -79,8 +79,9 @@ impl View for Comparison {
                 hidden: 0,
             });
         };
-        let selected = [a, b]
-            .map(|at| visit.catalogue.select(&Selection { scope: scope_of(at, visit), ..Selection::new(given.all) }));
+        let selected = [a, b].map(|at| {
+            context.catalogue.select(&Selection { scope: scope_of(at, context), ..Selection::new(given.all) })
+        });
         let concepts = selected.each_ref().map(|selected| grouped(&selected.rows, |row| row.concept));
         let [of_a, of_b] = concepts.each_ref().map(|groups| -> HashMap<ConceptAt, &[Id]> {
             groups.iter().map(|(concept, ids)| (*concept, ids.as_slice())).collect()
@@ -93,12 +94,12 @@ impl View for Comparison {
             let own = groups.iter().filter(|(concept, _)| !other.contains_key(concept));
             Side {
                 culture: names.cultures[at].culture.name.clone(),
-                own_concepts: own.take(OWN_CONCEPTS_SHOWN).map(|group| Counted::concept(group, visit)).collect(),
+                own_concepts: own.take(OWN_CONCEPTS_SHOWN).map(|group| Counted::concept(group, context)).collect(),
                 total_own_concepts: groups.len() - shared.len(),
             }
         };
         let row = |concept: &ConceptAt| -> Result<_> {
-            let sides = [Excerpt::of(of_a[concept], visit)?, Excerpt::of(of_b[concept], visit)?];
+            let sides = [Excerpt::of(of_a[concept], context)?, Excerpt::of(of_b[concept], context)?];
             Ok(SharedConcept { concept: names.concepts[*concept].name.clone(), sides })
         };
         Ok(Self {
@@ -109,9 +110,9 @@ impl View for Comparison {
         })
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let input = |name: &str, label: &str| {
-            html! { input.wide name=(name) value=(visit.given(name)) list="cultures" dir="auto" aria-label=(label) placeholder=(label) required; }
+            html! { input.wide name=(name) value=(context.given(name)) list="cultures" dir="auto" aria-label=(label) placeholder=(label) required; }
         };
         let content = html! {
             h1 {
@@ -120,12 +121,12 @@ impl View for Comparison {
             form.bar action="/compare" {
                 (input("a", "One culture")) (input("b", "Another culture"))
                 button.primary { "Compare" }
-                (culture_suggestions(visit))
+                (culture_suggestions(context))
             }
             @if let Some(sides) = &self.sides {
-                (self.table(sides, visit))
-            } @else if visit.catalogue.is_empty() {
-                (no_claims(visit))
+                (self.table(sides, context))
+            } @else if context.catalogue.is_empty() {
+                (no_claims(context))
             } @else {
                 @for name in &self.unknown { p.callout.tone-warn { (sentence(&format!("no claim is about “{name}”"))) } }
                 (blank("Name two cultures", html! { "Their claims are set side by side, on each concept that they share." }))
@@ -137,7 +138,7 @@ impl View for Comparison {
 }
 
 impl Comparison {
-    fn table(&self, sides: &[Side; 2], visit: &Visit) -> Markup {
+    fn table(&self, sides: &[Side; 2], context: &RequestContext) -> Markup {
         html! {
             @if self.shared.total == 0 {
                 (blank("No concept in common", html! { "The dataset has no concept on which both have a claim." }))
@@ -148,13 +149,13 @@ impl Comparison {
                     tbody { @for row in &self.shared.items { tr {
                         th scope="row" { (concept_link(&row.concept)) }
                         @for (side, excerpt) in sides.iter().zip(&row.sides) {
-                            td { p.eyebrow.side { (isolated(&side.culture)) } (excerpt.markup(&row.concept, &side.culture, visit)) }
+                            td { p.eyebrow.side { (isolated(&side.culture)) } (excerpt.markup(&row.concept, &side.culture, context)) }
                         }
                     } } }
                 } }
             }
-            (self.shared.pager(visit))
-            (hidden_note(self.hidden, visit))
+            (self.shared.pager(context))
+            (hidden_note(self.hidden, context))
             div.grid {
                 @for Side { culture, own_concepts, total_own_concepts } in sides.iter().filter(|side| side.total_own_concepts > 0) {
                     div.card {

@@ -13,7 +13,7 @@ use super::parts::{Excerpt, counted, culture_link, grouped, hidden_note};
 use crate::explorer::catalogue::{CultureAt, Field, Region, Selection};
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -53,22 +53,22 @@ impl View for ConceptView {
     const SUMMARY: &str = "A concept's cultures side by side";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
-        let names = &visit.catalogue.names;
+    fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
+        let names = &context.catalogue.names;
         let missing = || Problem::missing(format!("the dataset has no claim about a concept called “{}”", given.name));
         let at = names.concept(&given.name).ok_or_else(missing)?;
-        let selected = visit.catalogue.select(&Selection { concept: Some(at), ..Selection::new(given.all) });
+        let selected = context.catalogue.select(&Selection { concept: Some(at), ..Selection::new(given.all) });
         let regions = grouped(&selected.rows, |row| names.cultures[row.culture].region);
         let mut cultures = grouped(&selected.rows, |row| row.culture);
         cultures.retain(|(culture, _)| given.region.is_none_or(|region| region == names.cultures[*culture].region));
         let excerpt = |(culture, ids): &(CultureAt, Vec<Id>)| -> Result<_> {
             Ok(CultureExcerpt {
                 culture: names.cultures[*culture].culture.name.clone(),
-                excerpt: Excerpt::of(ids, visit)?,
+                excerpt: Excerpt::of(ids, context)?,
             })
         };
         Ok(Self {
-            concept: ConceptSummary::of(at, visit),
+            concept: ConceptSummary::of(at, context),
             regions: regions.into_iter().map(|(region, _)| region).collect(),
             cultures: Window::new(given.offset, given.limit, 24)?
                 .list(&cultures, |part| part.iter().map(excerpt).collect())?,
@@ -76,7 +76,7 @@ impl View for ConceptView {
         })
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let ConceptSummary { name, field, .. } = &self.concept;
         let regions =
             [("", "Everywhere")].into_iter().chain(self.regions.iter().map(|region| (region.key(), region.label())));
@@ -87,18 +87,18 @@ impl View for ConceptView {
             @if self.regions.len() > 1 {
                 nav.pills.tabs aria-label="Regions" {
                     @for (key, label) in regions {
-                        a href=(visit.here_with(&[("region", key), ("offset", "")]))
-                            aria-current=[(visit.given("region") == key).then_some("true")] { (label) }
+                        a href=(context.here_with(&[("region", key), ("offset", "")]))
+                            aria-current=[(context.given("region") == key).then_some("true")] { (label) }
                     }
                 }
             }
             div.cards {
                 @for CultureExcerpt { culture, excerpt } in &self.cultures.items {
-                    div.card { h3 { (culture_link(culture)) } (excerpt.markup(name, culture, visit)) }
+                    div.card { h3 { (culture_link(culture)) } (excerpt.markup(name, culture, context)) }
                 }
             }
-            (self.cultures.pager(visit))
-            (hidden_note(self.hidden, visit))
+            (self.cultures.pager(context))
+            (hidden_note(self.hidden, context))
         };
         Page { title: name.clone(), content }
     }

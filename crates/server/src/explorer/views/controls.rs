@@ -8,14 +8,14 @@ use maud::{Markup, html};
 use super::parts::claim_address;
 use super::verdicts::past_tense;
 use crate::explorer::actions::MAX_NAME_CHARS;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 pub struct Controls<'a> {
     pub claim: &'a Claim,
     pub queue: Option<ReviewQueue>,
     /// The page to redirect to after a verdict.
     pub back: String,
-    pub visit: &'a Visit,
+    pub context: &'a RequestContext,
 }
 
 fn hidden(name: &str, value: impl std::fmt::Display) -> Markup {
@@ -29,10 +29,10 @@ pub fn key(letter: &str) -> Markup {
 impl Controls<'_> {
     /// `more` goes at the end of the row of buttons.
     pub fn markup(&self, more: Markup) -> Markup {
-        if self.visit.site.is_read_only {
+        if self.context.app.is_read_only {
             return html! { div.row.trailing { (more) } };
         }
-        let Some(reviewer) = &self.visit.reviewer else { return self.introduction() };
+        let Some(reviewer) = &self.context.reviewer else { return self.introduction() };
         let shared = html! {
             (hidden("claim", self.claim.id)) (hidden("reviewer", reviewer)) (hidden("back", &self.back))
             (hidden("seen", &self.claim.assertion.text))
@@ -92,9 +92,9 @@ impl Controls<'_> {
     }
 
     /// Says what the reviewer last did, and offers to take it back.
-    pub fn undo(last: &Verdict, back: &str, visit: &Visit) -> Markup {
+    pub fn undo(last: &Verdict, back: &str, context: &RequestContext) -> Markup {
         html! {
-            @if !visit.site.is_read_only {
+            @if !context.app.is_read_only {
                 form #last .last method="post" action="/verdicts" data-verdict {
                     (hidden("claim", last.claim)) (hidden("reviewer", &last.reviewer)) (hidden("back", back))
                     (hidden("action", "undo")) (hidden("undoes", last.id))

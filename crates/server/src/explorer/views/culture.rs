@@ -17,7 +17,7 @@ use super::parts::{
 use crate::explorer::catalogue::Selection;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::{Visit, address};
+use crate::explorer::request_context::{RequestContext, address};
 
 const CONCEPTS_SHOWN: usize = 40;
 const CHILDREN_SHOWN: usize = 60;
@@ -57,26 +57,27 @@ impl View for CultureView {
     const SUMMARY: &str = "A culture's parents, children, concepts and claims";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
-        let (at, names) = (visit.culture(&given.name)?, &visit.catalogue.names);
-        let selected = visit.catalogue.select(&Selection { scope: scope_of(at, visit), ..Selection::new(given.all) });
+    fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
+        let (at, names) = (context.culture(&given.name)?, &context.catalogue.names);
+        let selected =
+            context.catalogue.select(&Selection { scope: scope_of(at, context), ..Selection::new(given.all) });
         let concepts = grouped(&selected.rows, |row| row.concept);
         let mut children = Vec::from_iter(names.children(at));
         children.sort_by_key(|&child| Reverse(names.cultures[child].claims_within));
         let window = Window::new(given.offset, given.limit, 25)?;
         Ok(Self {
-            culture: CultureSummary::of(at, visit),
-            parents: names.cultures[at].lineage.iter().map(|&wider| Counted::culture(wider, visit)).collect(),
-            children: children.iter().take(CHILDREN_SHOWN).map(|&child| Counted::culture(child, visit)).collect(),
+            culture: CultureSummary::of(at, context),
+            parents: names.cultures[at].ancestors.iter().map(|&wider| Counted::culture(wider, context)).collect(),
+            children: children.iter().take(CHILDREN_SHOWN).map(|&child| Counted::culture(child, context)).collect(),
             total_children: children.len(),
-            concepts: concepts.iter().take(CONCEPTS_SHOWN).map(|group| Counted::concept(group, visit)).collect(),
+            concepts: concepts.iter().take(CONCEPTS_SHOWN).map(|group| Counted::concept(group, context)).collect(),
             total_concepts: concepts.len(),
-            claims: window.list(&selected.rows, |rows| visit.claims(rows.iter().map(|row| row.id)))?,
+            claims: window.list(&selected.rows, |rows| context.claims(rows.iter().map(|row| row.id)))?,
             hidden: selected.hidden,
         })
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let CultureSummary { name, claims: own, claims_within, .. } = &self.culture;
         let search = |concept: &str| address("/search", [("culture", name.as_str()), ("concept", concept)]);
         let rest = |total: usize, shown: usize| {
@@ -100,14 +101,14 @@ impl View for CultureView {
                     input type="hidden" name="a" value=(name);
                     input name="b" list="cultures" dir="auto" aria-label="Another culture" placeholder="Another culture" required;
                     button { "Compare" }
-                    (culture_suggestions(visit))
+                    (culture_suggestions(context))
                 }
             }
             div.sided {
                 div {
                     (entries(&self.claims.items, if *own == 0 { Known::Neither } else { Known::Culture }))
-                    (self.claims.pager(visit))
-                    (hidden_note(self.hidden, visit))
+                    (self.claims.pager(context))
+                    (hidden_note(self.hidden, context))
                 }
                 aside {
                     @if !self.parents.is_empty() { div.card { h3 { "Lies within" } (chips(&self.parents, culture_address)) } }
@@ -125,7 +126,7 @@ impl View for CultureView {
                             (rest(self.total_concepts, self.concepts.len()))
                         }
                     }
-                    @if !visit.site.is_read_only {
+                    @if !context.app.is_read_only {
                         p { a.button href=(address("/review", [("culture", name.as_str())])) { "Review these claims" } }
                     }
                 }

@@ -16,7 +16,7 @@ use super::search::field_named;
 use crate::explorer::catalogue::{Field, Region};
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 const PAGE_SIZE: u32 = 60;
 
@@ -70,8 +70,8 @@ pub struct ConceptSummary {
 }
 
 impl CultureSummary {
-    pub fn of(at: usize, visit: &Visit) -> Self {
-        let entry = &visit.catalogue.names.cultures[at];
+    pub fn of(at: usize, context: &RequestContext) -> Self {
+        let entry = &context.catalogue.names.cultures[at];
         let (name, kind) = (entry.culture.name.clone(), entry.culture.kind);
         Self { name, kind, region: entry.region, claims: entry.claims, claims_within: entry.claims_within }
     }
@@ -97,8 +97,8 @@ impl CultureSummary {
 }
 
 impl ConceptSummary {
-    pub fn of(at: usize, visit: &Visit) -> Self {
-        let entry = &visit.catalogue.names.concepts[at];
+    pub fn of(at: usize, context: &RequestContext) -> Self {
+        let entry = &context.catalogue.names.concepts[at];
         Self { name: entry.name.clone(), field: entry.field, claims: entry.claims }
     }
 }
@@ -113,8 +113,8 @@ impl View for Cultures {
     const SUMMARY: &str = "The cultures that have claims, and those that they lie within";
     type Parameters = CultureParameters;
 
-    fn load(visit: &Visit, given: CultureParameters) -> Result<Self, Problem> {
-        let (names, is_named) = (&visit.catalogue.names, name_test(given.q.as_deref()));
+    fn load(context: &RequestContext, given: CultureParameters) -> Result<Self, Problem> {
+        let (names, is_named) = (&context.catalogue.names, name_test(given.q.as_deref()));
         let meant = given.q.as_deref().and_then(|name| names.culture(name));
         let mut found = Vec::from_iter((0..names.cultures.len()).filter(|&at| {
             let entry = &names.cultures[at];
@@ -124,17 +124,17 @@ impl View for Cultures {
         found.sort_by_key(|&at| {
             (Some(at) != meant, Reverse((names.cultures[at].claims, names.cultures[at].claims_within)))
         });
-        let summaries = |part: &[usize]| Ok(part.iter().map(|&at| CultureSummary::of(at, visit)).collect());
+        let summaries = |part: &[usize]| Ok(part.iter().map(|&at| CultureSummary::of(at, context)).collect());
         Ok(Self(Window::new(given.offset, given.limit, PAGE_SIZE)?.list(&found, summaries)?))
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let regions = Region::VARIANTS.iter().map(|region| (region.key(), region.label()));
         let card = |culture: &CultureSummary| match culture.claims {
             0 => card(&culture_address(&culture.name), &culture.name, "Through its parts", culture.claims_within),
             own => card(&culture_address(&culture.name), &culture.name, culture.kind(), own),
         };
-        directory("Cultures", ("Region", select("region", "Any region", regions, visit)), &self.0, card, visit)
+        directory("Cultures", ("Region", select("region", "Any region", regions, context)), &self.0, card, context)
     }
 }
 
@@ -143,22 +143,22 @@ impl View for Concepts {
     const SUMMARY: &str = "The concepts that have claims";
     type Parameters = ConceptParameters;
 
-    fn load(visit: &Visit, given: ConceptParameters) -> Result<Self, Problem> {
-        let (concepts, is_named) = (&visit.catalogue.names.concepts, name_test(given.q.as_deref()));
+    fn load(context: &RequestContext, given: ConceptParameters) -> Result<Self, Problem> {
+        let (concepts, is_named) = (&context.catalogue.names.concepts, name_test(given.q.as_deref()));
         let field = given.field.as_deref().map(field_named).transpose()?;
         let fits = |&at: &usize| field.is_none_or(|field| field == concepts[at].field) && is_named(&concepts[at].name);
         let mut found = Vec::from_iter((0..concepts.len()).filter(fits));
         found.sort_by_key(|&at| Reverse(concepts[at].claims));
-        let summaries = |part: &[usize]| Ok(part.iter().map(|&at| ConceptSummary::of(at, visit)).collect());
+        let summaries = |part: &[usize]| Ok(part.iter().map(|&at| ConceptSummary::of(at, context)).collect());
         Ok(Self(Window::new(given.offset, given.limit, PAGE_SIZE)?.list(&found, summaries)?))
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let fields = Field::all().map(|field| (field.label(), field.label()));
         let card = |concept: &ConceptSummary| {
             card(&concept_address(&concept.name), &concept.name, concept.field.label(), concept.claims)
         };
-        directory("Concepts", ("Field", select("field", "Any field", fields, visit)), &self.0, card, visit)
+        directory("Concepts", ("Field", select("field", "Any field", fields, context)), &self.0, card, context)
     }
 }
 
@@ -171,24 +171,24 @@ fn directory<T>(
     filter: (&str, Markup),
     listing: &Listing<T>,
     card: impl Fn(&T) -> Markup,
-    visit: &Visit,
+    context: &RequestContext,
 ) -> Page {
     let content = html! {
         h1 { (title) }
-        form.bar action=(visit.path) {
-            input.wide type="search" name="q" value=(visit.given("q")) dir="auto" aria-label="Name" placeholder="A name";
+        form.bar action=(context.path) {
+            input.wide type="search" name="q" value=(context.given("q")) dir="auto" aria-label="Name" placeholder="A name";
             label { span.unseen { (filter.0) } (filter.1) }
             button.primary { "Find" }
         }
-        @if visit.catalogue.is_empty() {
-            (no_claims(visit))
+        @if context.catalogue.is_empty() {
+            (no_claims(context))
         } @else if listing.items.is_empty() {
             (blank("Nothing found", html! { "Try a shorter part of the name." }))
         } @else {
             p.muted.small { (counted(listing.total, "name")) ", each with its number of claims" }
             ul.directory { @for item in &listing.items { li { (card(item)) } } }
         }
-        (listing.pager(visit))
+        (listing.pager(context))
     };
     Page { title: title.into(), content }
 }

@@ -31,7 +31,7 @@ pub use verdicts::Verdicts;
 
 use super::layout::Page;
 use super::problem::Problem;
-use super::visit::Visit;
+use super::request_context::RequestContext;
 
 pub trait View: Serialize + JsonSchema + Sized + 'static {
     /// The page is at `/NAME`, and the JSON at `/api/NAME`.
@@ -40,7 +40,7 @@ pub trait View: Serialize + JsonSchema + Sized + 'static {
     /// The query string.
     type Parameters: DeserializeOwned + JsonSchema;
 
-    fn load(visit: &Visit, parameters: Self::Parameters) -> Result<Self, Problem>;
+    fn load(context: &RequestContext, parameters: Self::Parameters) -> Result<Self, Problem>;
 
-    fn page(&self, visit: &Visit) -> Page;
+    fn page(&self, context: &RequestContext) -> Page;
 }

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use folkways_core::{Coverage, Field, RegionCoverage, Usd};
 use folkways_html::{Bar, Tile, Tone, bars, columns, isolated, number, percent, tiles};
-use folkways_pipeline::publish::private;
+use folkways_pipeline::export::redact;
 use folkways_pipeline::review::ReviewSummary;
 use folkways_store::RawAssertion;
-use folkways_store::browse::Spend;
+use folkways_store::explorer::Spend;
 use folkways_studies::audit::coverage::report;
 use maud::{Markup, html};
 use schemars::JsonSchema;
@@ -20,8 +20,8 @@ use super::parts::{counted, no_claims};
 use super::verdicts::review_tiles;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::site::Tally;
-use crate::explorer::visit::{Visit, address};
+use crate::explorer::request_context::{RequestContext, address};
+use crate::explorer::state::Tally;
 
 const LATEST: usize = 5;
 /// A job counts as running for this long after it last wrote.
@@ -55,22 +55,22 @@ impl View for Overview {
     const SUMMARY: &str = "Counts, coverage, growth, spend and what review has found";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, _: Parameters) -> Result<Self, Problem> {
-        let (site, mut latest) = (&visit.site, visit.store.latest_raw(LATEST)?);
-        latest.iter_mut().for_each(|raw| private::source(&mut raw.source));
+    fn load(context: &RequestContext, _: Parameters) -> Result<Self, Problem> {
+        let (app, mut latest) = (&context.app, context.store.latest_raw(LATEST)?);
+        latest.iter_mut().for_each(|raw| redact::source(&mut raw.source));
         Ok(Self {
-            dataset: site.name(),
-            read_only: site.is_read_only,
-            tally: site.tally.awaited(),
-            growing: site.grown.get().is_some_and(|grown| grown.elapsed() < STILL_GROWING),
-            cost_usd: visit.store.exposure()?.cost,
-            coverage: Arc::clone(&visit.catalogue.coverage),
-            review: visit.review_summary()?,
+            dataset: app.name(),
+            read_only: app.is_read_only,
+            tally: app.tally.awaited(),
+            growing: app.grown.get().is_some_and(|grown| grown.elapsed() < STILL_GROWING),
+            cost_usd: context.store.committed_spend()?.cost,
+            coverage: Arc::clone(&context.catalogue.coverage),
+            review: context.review_summary()?,
             latest,
         })
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let tally = self.tally.as_deref();
         let waiting = tally.map_or(0, |tally| tally.status.raw.saturating_sub(tally.status.consolidated));
         let content = html! {
@@ -85,7 +85,7 @@ impl View for Overview {
             div #figures data-live {
                 @if let Some(tally) = tally { (self.figures(tally)) } @else { p.muted { "Counting…" } }
                 @if self.coverage.claims == 0 {
-                    (no_claims(visit))
+                    (no_claims(context))
                 } @else if waiting > 0 {
                     p.callout {
                         "Not yet in any claim: " (counted(waiting, "raw assertion")) ". "

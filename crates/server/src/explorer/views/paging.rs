@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 const MAX_LIMIT: u32 = 100;
 
@@ -57,9 +57,9 @@ impl Window {
         Ok(Listing { total: all.len(), window: self, items: read(self.of(all))? })
     }
 
-    pub fn pager(self, visit: &Visit, shown: usize, total: Option<usize>, has_more: bool) -> Markup {
+    pub fn pager(self, context: &RequestContext, shown: usize, total: Option<usize>, has_more: bool) -> Markup {
         let at = |offset: usize| {
-            visit.here_with(&[("offset", &if offset > 0 { offset.to_string() } else { String::new() })])
+            context.here_with(&[("offset", &if offset > 0 { offset.to_string() } else { String::new() })])
         };
         let previous = self.offset.min(total.unwrap_or(usize::MAX)).saturating_sub(self.limit);
         html! {
@@ -80,8 +80,8 @@ impl Window {
 }
 
 impl<T> Listing<T> {
-    pub fn pager(&self, visit: &Visit) -> Markup {
+    pub fn pager(&self, context: &RequestContext) -> Markup {
         let has_more = self.window.offset + self.window.limit < self.total;
-        self.window.pager(visit, self.items.len(), Some(self.total), has_more)
+        self.window.pager(context, self.items.len(), Some(self.total), has_more)
     }
 }

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::explorer::catalogue::{ConceptAt, CultureAt, Row, Scope};
-use crate::explorer::visit::{Visit, address};
+use crate::explorer::request_context::{RequestContext, address};
 
 /// How many claims a culture has in a view that puts several side by side.
 const EXCERPT_CLAIMS: usize = 3;
@@ -91,28 +91,28 @@ pub fn grouped<K: Copy + Eq + Hash>(rows: &[Row], key: impl Fn(&Row) -> K) -> Ve
 }
 
 /// A culture's own claims or, if it has none, those of the cultures within it.
-pub fn scope_of(culture: CultureAt, visit: &Visit) -> Scope {
-    if visit.catalogue.names.cultures[culture].claims > 0 { Scope::Own(culture) } else { Scope::Within(culture) }
+pub fn scope_of(culture: CultureAt, context: &RequestContext) -> Scope {
+    if context.catalogue.names.cultures[culture].claims > 0 { Scope::Own(culture) } else { Scope::Within(culture) }
 }
 
 impl Counted {
-    pub fn culture(at: CultureAt, visit: &Visit) -> Self {
-        let entry = &visit.catalogue.names.cultures[at];
+    pub fn culture(at: CultureAt, context: &RequestContext) -> Self {
+        let entry = &context.catalogue.names.cultures[at];
         Self { name: entry.culture.name.clone(), claims: entry.claims_within }
     }
 
-    pub fn concept((at, ids): &(ConceptAt, Vec<Id>), visit: &Visit) -> Self {
-        Self { name: visit.catalogue.names.concepts[*at].name.clone(), claims: ids.len() as u64 }
+    pub fn concept((at, ids): &(ConceptAt, Vec<Id>), context: &RequestContext) -> Self {
+        Self { name: context.catalogue.names.concepts[*at].name.clone(), claims: ids.len() as u64 }
     }
 }
 
 impl Excerpt {
-    pub fn of(ids: &[Id], visit: &Visit) -> Result<Self> {
-        Ok(Self { total: ids.len(), claims: visit.claims(ids.iter().copied().take(EXCERPT_CLAIMS))? })
+    pub fn of(ids: &[Id], context: &RequestContext) -> Result<Self> {
+        Ok(Self { total: ids.len(), claims: context.claims(ids.iter().copied().take(EXCERPT_CLAIMS))? })
     }
 
-    pub fn markup(&self, concept: &str, culture: &str, visit: &Visit) -> Markup {
-        let rest = address("/search", [("concept", concept), ("culture", culture), ("all", visit.given("all"))]);
+    pub fn markup(&self, concept: &str, culture: &str, context: &RequestContext) -> Markup {
+        let rest = address("/search", [("concept", concept), ("culture", culture), ("all", context.given("all"))]);
         html! {
             ul.excerpt {
                 @for claim in &self.claims {
@@ -172,25 +172,25 @@ pub fn entries(claims: &[Claim], known: Known) -> Markup {
 }
 
 /// Notes that flagged and rejected claims are hidden, with a link that toggles them.
-pub fn hidden_note(hidden: usize, visit: &Visit) -> Markup {
+pub fn hidden_note(hidden: usize, context: &RequestContext) -> Markup {
     html! {
         @if hidden > 0 {
             p.small.muted {
                 (counted(hidden, "flagged or rejected claim")) " hidden. "
-                a href=(visit.here_with(&[("all", "true"), ("offset", "")])) { "Show all" }
+                a href=(context.here_with(&[("all", "true"), ("offset", "")])) { "Show all" }
             }
-        } @else if visit.given("all") == "true" {
+        } @else if context.given("all") == "true" {
             p.small.muted {
                 "Flagged and rejected claims are included. "
-                a href=(visit.here_with(&[("all", ""), ("offset", "")])) { "Hide them" }
+                a href=(context.here_with(&[("all", ""), ("offset", "")])) { "Hide them" }
             }
         }
     }
 }
 
 /// The best covered cultures, for an input with `list="cultures"`.
-pub fn culture_suggestions(visit: &Visit) -> Markup {
-    let mut cultures = Vec::from_iter(&visit.catalogue.names.cultures);
+pub fn culture_suggestions(context: &RequestContext) -> Markup {
+    let mut cultures = Vec::from_iter(&context.catalogue.names.cultures);
     cultures.sort_by_key(|entry| Reverse(entry.claims_within));
     html! { datalist #cultures { @for entry in cultures.iter().take(SUGGESTIONS) { option value=(entry.culture.name) {} } } }
 }
@@ -199,9 +199,9 @@ pub fn select<'a>(
     name: &str,
     any: &str,
     options: impl IntoIterator<Item = (&'a str, &'a str)>,
-    visit: &Visit,
+    context: &RequestContext,
 ) -> Markup {
-    let (options, given) = (Vec::from_iter(options), visit.given(name));
+    let (options, given) = (Vec::from_iter(options), context.given(name));
     // A URL may hold a value that the list lacks, and submitting the form must not drop it.
     let is_listed = given.is_empty() || options.iter().any(|(value, _)| *value == given);
     html! {
@@ -218,8 +218,8 @@ pub fn blank(title: &str, advice: Markup) -> Markup {
 }
 
 /// The placeholder for a list while the dataset has no claims.
-pub fn no_claims(visit: &Visit) -> Markup {
-    let has_raw = visit.store.has_raw().unwrap_or_default();
+pub fn no_claims(context: &RequestContext) -> Markup {
+    let has_raw = context.store.has_raw().unwrap_or_default();
     let advice = html! {
         @if has_raw {
             "The raw assertions become claims when " code { "folkways run" } " ends, or with "

@@ -2,8 +2,8 @@
 
 use folkways_html::{isolated, number};
 use folkways_llm::answer_text;
-use folkways_pipeline::publish::private;
-use folkways_store::browse::Exchange;
+use folkways_pipeline::export::redact;
+use folkways_store::explorer::Exchange;
 use maud::html;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use super::View;
 use super::parts::time_element;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -35,15 +35,17 @@ impl View for ReplyView {
     const SUMMARY: &str = "A whole prompt, and the model's reply";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, Parameters { id }: Parameters) -> Result<Self, Problem> {
-        let mut exchange =
-            visit.store.exchange(id)?.ok_or_else(|| Problem::missing(format!("the dataset has no reply {id}")))?;
-        exchange.model = private::model(&exchange.model);
-        private::body(&mut exchange.body);
+    fn load(context: &RequestContext, Parameters { id }: Parameters) -> Result<Self, Problem> {
+        let mut exchange = context
+            .store
+            .prompt_and_reply(id)?
+            .ok_or_else(|| Problem::missing(format!("the dataset has no reply {id}")))?;
+        exchange.model = redact::model(&exchange.model);
+        redact::body(&mut exchange.body);
         Ok(Self { answer: answer_text(&exchange.body), exchange })
     }
 
-    fn page(&self, _: &Visit) -> Page {
+    fn page(&self, _: &RequestContext) -> Page {
         let reply = &self.exchange;
         let title = format!("Reply {}", reply.id);
         let content = html! {

@@ -1,8 +1,8 @@
 //! The queues of claims that wait for a reviewer. The page shows one claim at a time.
 
-use folkways_core::{Action, Claim, Id, Verdict, spelling_key, standing};
+use folkways_core::{Action, Claim, Id, Verdict, active_verdicts, spelling_key};
 use folkways_html::{Tone, badge, number};
-use folkways_pipeline::publish::private;
+use folkways_pipeline::export::redact;
 use folkways_pipeline::review::{Queued, ReviewQueue};
 use maud::{Markup, html};
 use schemars::JsonSchema;
@@ -16,7 +16,7 @@ use super::parts::{Known, blank, claim_address, counted, culture_suggestions, en
 use super::verdicts::verdict_entry;
 use crate::explorer::layout::{Page, sentence};
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::{Visit, address};
+use crate::explorer::request_context::{RequestContext, address};
 
 const MEMBERS_SHOWN: usize = 8;
 const VERDICTS_SHOWN: usize = 10;
@@ -56,39 +56,41 @@ impl View for ReviewView {
     const SUMMARY: &str = "The claims that wait for a reviewer: the doubtful first, or a random sample";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
+    fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
         let (queue, mut window) =
             (given.queue.unwrap_or(ReviewQueue::Doubtful), Window::new(given.offset, given.limit, 1)?);
-        let reviewer = visit.reviewer.as_deref().or(given.reviewer.as_deref());
-        let Some(desk) = visit.site.desk()? else {
+        let reviewer = context.reviewer.as_deref().or(given.reviewer.as_deref());
+        let Some(review_service) = context.app.review_service()? else {
             let waiting = Listing { total: 0, window, items: Vec::new() };
             return Ok(Self { queue, waiting, conflicting: Vec::new(), verdicts: Vec::new(), last: None });
         };
-        let read = |offset, count| desk.queue(queue, reviewer, given.culture.as_deref(), offset, count);
+        let read = |offset, count| review_service.queue(queue, reviewer, given.culture.as_deref(), offset, count);
         if let Some(id) = given.from {
             let start = window.offset.saturating_sub(SEARCH_RADIUS);
             let place = read(start, 2 * SEARCH_RADIUS)?.claims.iter().position(|queued| queued.claim.id == id);
             window.offset = place.map_or(window.offset, |place| start + place);
         }
         let mut page = read(window.offset, window.limit)?;
-        page.claims.iter_mut().for_each(|queued| private::claim(&mut queued.claim));
+        page.claims.iter_mut().for_each(|queued| redact::claim(&mut queued.claim));
         let (mut conflicting, mut verdicts) = (Vec::new(), Vec::new());
         if let Some(Queued { claim, .. }) = page.claims.first() {
-            conflicting.extend(visit.claims(claim.conflicts.iter().copied())?.into_iter().map(|it| queue.shows(it)));
+            conflicting.extend(context.claims(claim.conflicts.iter().copied())?.into_iter().map(|it| queue.shows(it)));
             let is_own = |verdict: &Verdict| reviewer.map(spelling_key) == Some(spelling_key(&verdict.reviewer));
-            let all = visit.store.verdicts_on(claim.id)?;
-            verdicts.extend(standing(&all).filter(|verdict| queue != ReviewQueue::Sample || is_own(verdict)).cloned());
+            let all = context.store.verdicts_on(claim.id)?;
+            verdicts.extend(
+                active_verdicts(&all).filter(|verdict| queue != ReviewQueue::Sample || is_own(verdict)).cloned(),
+            );
         }
         Ok(Self {
             queue,
             waiting: Listing { total: page.waiting, window, items: page.claims },
             conflicting,
             verdicts,
-            last: reviewer.map(|reviewer| desk.last_standing(reviewer)).transpose()?.flatten(),
+            last: reviewer.map(|reviewer| review_service.last_active_verdict(reviewer)).transpose()?.flatten(),
         })
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let (is_sample, skipped) = (self.queue == ReviewQueue::Sample, self.waiting.window.offset);
         let content = html! {
             div.heading {
@@ -97,17 +99,17 @@ impl View for ReviewView {
                     a href="/review?queue=sample" aria-current=[is_sample.then_some("true")] { "Random sample" }
                     a href="/verdicts" { "Verdicts" }
                 }
-                @if !is_sample && !visit.catalogue.is_empty() {
+                @if !is_sample && !context.catalogue.is_empty() {
                     form.bar action="/review" {
-                        input name="culture" value=(visit.given("culture")) list="cultures" dir="auto" aria-label="Culture"
+                        input name="culture" value=(context.given("culture")) list="cultures" dir="auto" aria-label="Culture"
                             placeholder="A culture you know";
                         button { "Narrow" }
-                        (culture_suggestions(visit))
+                        (culture_suggestions(context))
                     }
                 }
             }
-            @if visit.catalogue.is_empty() {
-                (no_claims(visit))
+            @if context.catalogue.is_empty() {
+                (no_claims(context))
             } @else {
                 p #waiting .small.muted {
                     (counted(self.waiting.total, "claim")) " waiting" @if skipped > 0 { ", " (number(skipped as u64)) " skipped" } ". "
@@ -118,13 +120,13 @@ impl View for ReviewView {
                     }
                 }
                 @if let Some(queued) = self.waiting.items.first() {
-                    (self.current(queued, visit))
+                    (self.current(queued, context))
                 } @else {
                     (blank("Nothing more to review", html! {
-                        @if self.waiting.total > 0 { a href=(at(0, visit)) { "Go back to those you skipped" } }
+                        @if self.waiting.total > 0 { a href=(at(0, context)) { "Go back to those you skipped" } }
                         @else { a href="/verdicts" { "See what review has found" } }
                     }))
-                    (self.undo(visit))
+                    (self.undo(context))
                 }
             }
         };
@@ -132,18 +134,18 @@ impl View for ReviewView {
     }
 }
 
-fn at(offset: usize, visit: &Visit) -> String {
+fn at(offset: usize, context: &RequestContext) -> String {
     let offset = if offset > 0 { offset.to_string() } else { String::new() };
-    visit.here_with(&[("offset", &offset), ("from", "")])
+    context.here_with(&[("offset", &offset), ("from", "")])
 }
 
 impl ReviewView {
-    fn current(&self, Queued { claim, doubt }: &Queued, visit: &Visit) -> Markup {
+    fn current(&self, Queued { claim, doubt }: &Queued, context: &RequestContext) -> Markup {
         let offset = self.waiting.window.offset;
         let steps = html! {
             span.row.steps {
-                @if offset > 0 { a.button href=(at(offset - 1, visit)) data-key="b" aria-keyshortcuts="b" data-step { "Back" (key("b")) } }
-                a.button href=(at(offset + 1, visit)) data-key="s" aria-keyshortcuts="s" data-step { "Skip" (key("s")) }
+                @if offset > 0 { a.button href=(at(offset - 1, context)) data-key="b" aria-keyshortcuts="b" data-step { "Back" (key("b")) } }
+                a.button href=(at(offset + 1, context)) data-key="s" aria-keyshortcuts="s" data-step { "Skip" (key("s")) }
             }
         };
         let conflicting = &self.conflicting;
@@ -155,9 +157,9 @@ impl ReviewView {
                     span { (said(claim.freq)) }
                     a href=(claim_address(claim.id)) { "All its evidence" }
                 }
-                (Controls { claim, queue: Some(self.queue), back: at(offset, visit), visit }.markup(steps))
+                (Controls { claim, queue: Some(self.queue), back: at(offset, context), context }.markup(steps))
             }
-            (self.undo(visit))
+            (self.undo(context))
             div.grid.stacks {
                 @if !conflicting.is_empty() || !self.verdicts.is_empty() {
                     div {
@@ -180,14 +182,14 @@ impl ReviewView {
     }
 
     /// An undone decision puts its claim back in the queue, so the page goes to it.
-    fn undo(&self, visit: &Visit) -> Markup {
-        let Some(last) = self.last.as_ref().filter(|_| visit.reviewer.is_some()) else { return html! {} };
+    fn undo(&self, context: &RequestContext) -> Markup {
+        let Some(last) = self.last.as_ref().filter(|_| context.reviewer.is_some()) else { return html! {} };
         let (claim, offset) = (last.claim.to_string(), self.waiting.window.offset.to_string());
         let back = if last.action == Action::Note || last.sampled == (self.queue == ReviewQueue::Sample) {
-            visit.here_with(&[("from", &claim), ("offset", if offset == "0" { "" } else { &offset })])
+            context.here_with(&[("from", &claim), ("offset", if offset == "0" { "" } else { &offset })])
         } else {
             address("/review", [("queue", if last.sampled { "sample" } else { "" }), ("from", claim.as_str())])
         };
-        Controls::undo(last, &back, visit)
+        Controls::undo(last, &back, context)
     }
 }

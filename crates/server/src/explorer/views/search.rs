@@ -3,7 +3,7 @@
 use folkways_core::setting::{MIN_AGREEMENT, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
 use folkways_core::{Claim, Result, ReviewState};
 use folkways_pipeline::dataset::{Fallback, Query, Searcher};
-use folkways_pipeline::publish::private;
+use folkways_pipeline::export::redact;
 use folkways_settings::{ClaimFilter, Flagged};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use super::{View, search_page};
 use crate::explorer::catalogue::{Field, Region, Scope, Selected, Selection};
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 /// How far down its ranking a search by meaning can be paged.
 const DEEPEST: usize = 500;
@@ -151,8 +151,8 @@ impl View for Search {
     const SUMMARY: &str = "The claims that bear on a text and pass some filters";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
-        let (catalogue, window) = (&visit.catalogue, Window::new(given.offset, given.limit, 25)?);
+    fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
+        let (catalogue, window) = (&context.catalogue, Window::new(given.offset, given.limit, 25)?);
         let mut selection = Selection {
             filter: given.filter(&catalogue.models)?,
             region: given.region,
@@ -166,7 +166,7 @@ impl View for Search {
                 Method::Filters,
                 window,
                 &ClaimFilter::default(),
-                visit,
+                context,
             )?;
             Ok(Self { notes: vec![note], ..none })
         };
@@ -179,12 +179,12 @@ impl View for Search {
             };
             selection.concept = Some(concept);
         }
-        let is_finished = visit.store.unfinished()?.is_none();
-        let searcher = given.q.as_ref().filter(|_| is_finished).and_then(|_| visit.site.searcher.awaited());
+        let is_finished = context.store.unfinished()?.is_none();
+        let searcher = given.q.as_ref().filter(|_| is_finished).and_then(|_| context.app.searcher.awaited());
         if let (Some(text), Some(Ok(searcher))) = (&given.q, searcher.as_deref()) {
             let query =
                 Query { cultures: Vec::from_iter(given.culture), filter: selection.filter.clone(), ..Query::new(text) };
-            return Ok(Self::by_meaning(searcher, query, &selection, window, visit)?);
+            return Ok(Self::by_meaning(searcher, query, &selection, window, context)?);
         }
         if let Some(name) = &given.culture {
             let Some(culture) = catalogue.names.culture(name) else {
@@ -193,7 +193,7 @@ impl View for Search {
             selection.scope = Scope::Within(culture);
         }
         let Some(text) = &given.q else {
-            return Ok(Self::of(catalogue.select(&selection), Method::Filters, window, &selection.filter, visit)?);
+            return Ok(Self::of(catalogue.select(&selection), Method::Filters, window, &selection.filter, context)?);
         };
         let why = match searcher {
             _ if !is_finished => "waits for a refresh or a merge to finish",
@@ -201,12 +201,12 @@ impl View for Search {
             None => "is still starting",
         };
         let found =
-            Self::of(catalogue.select_by_words(text, &selection), Method::Words, window, &selection.filter, visit)?;
+            Self::of(catalogue.select_by_words(text, &selection), Method::Words, window, &selection.filter, context)?;
         Ok(Self { notes: vec![format!("only words were matched, since search by meaning {why}")], ..found })
     }
 
-    fn page(&self, visit: &Visit) -> Page {
-        search_page::page(self, visit)
+    fn page(&self, context: &RequestContext) -> Page {
+        search_page::page(self, context)
     }
 }
 
@@ -216,16 +216,16 @@ impl Search {
         query: Query,
         selection: &Selection,
         window: Window,
-        visit: &Visit,
+        context: &RequestContext,
     ) -> Result<Self> {
         let end = window.offset + window.limit;
         let query = Query { top: (end + 1).min(DEEPEST), ..query };
-        let mut found = searcher.search_among(&query, &visit.catalogue.sieve(selection))?;
+        let mut found = searcher.search_among(&query, &context.catalogue.predicate(selection))?;
         found
             .hits
             .iter_mut()
             .flat_map(|hit| hit.conflicting.iter_mut().chain([&mut hit.claim]))
-            .for_each(private::claim);
+            .for_each(redact::claim);
         let (mut notes, count) = (found.notes(), found.hits.len());
         if count == DEEPEST && count <= end {
             notes.push(format!("only the best {DEEPEST} are listed"));
@@ -250,14 +250,14 @@ impl Search {
         method: Method,
         window: Window,
         filter: &ClaimFilter,
-        visit: &Visit,
+        context: &RequestContext,
     ) -> Result<Self> {
         let with_conflicting = |claim: Claim| {
-            let mut conflicting = visit.claims(claim.conflicts.iter().copied())?;
+            let mut conflicting = context.claims(claim.conflicts.iter().copied())?;
             conflicting.retain(|other| filter.admits(other) || ClaimFilter::default().admits(other));
             Ok(Match { claim, score: None, conflicting })
         };
-        let claims = visit.claims(window.of(&rows).iter().map(|row| row.id))?;
+        let claims = context.claims(window.of(&rows).iter().map(|row| row.id))?;
         Ok(Self {
             hits: claims.into_iter().map(with_conflicting).collect::<Result<_>>()?,
             method,

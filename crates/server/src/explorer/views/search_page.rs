@@ -8,7 +8,7 @@ use super::parts::{Known, blank, claim_address, counted, culture_suggestions, en
 use super::search::{Match, Method, Search};
 use crate::explorer::catalogue::{Field, Region};
 use crate::explorer::layout::{Page, sentence};
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 const OPPOSITES_SHOWN: usize = 2;
 const BOUNDS: [(&str, &str, &str, &str); 5] = [
@@ -20,12 +20,12 @@ const BOUNDS: [(&str, &str, &str, &str); 5] = [
 ];
 const OTHER_FILTERS: [&str; 7] = ["concept", "region", "field", "review", "flagged", "supported_by", "conflicts"];
 
-pub fn page(search: &Search, visit: &Visit) -> Page {
+pub fn page(search: &Search, context: &RequestContext) -> Page {
     let content = html! {
         h1 { "Search" }
-        (form(visit))
-        @if visit.catalogue.is_empty() {
-            (no_claims(visit))
+        (form(context))
+        @if context.catalogue.is_empty() {
+            (no_claims(context))
         } @else if search.hits.is_empty() {
             (blank("Nothing found", html! {
                 @for note in &search.notes { (isolated(&sentence(note))) " " }
@@ -39,10 +39,10 @@ pub fn page(search: &Search, visit: &Visit) -> Page {
             }
             ol #hits .entries { @for hit in &search.hits { li { (hit_entry(hit)) } } }
         }
-        (search.window.pager(visit, search.hits.len(), search.total, search.more))
-        (hidden_note(search.hidden, visit))
+        (search.window.pager(context, search.hits.len(), search.total, search.more))
+        (hidden_note(search.hidden, context))
     };
-    let title = Some(visit.given("q")).filter(|text| !text.is_empty()).unwrap_or("Search");
+    let title = Some(context.given("q")).filter(|text| !text.is_empty()).unwrap_or("Search");
     Page { title: title.into(), content }
 }
 
@@ -55,34 +55,34 @@ fn hit_entry(Match { claim, conflicting, .. }: &Match) -> Markup {
     }
 }
 
-fn form(visit: &Visit) -> Markup {
+fn form(context: &RequestContext) -> Markup {
     let names = BOUNDS.iter().map(|bound| bound.0).chain(OTHER_FILTERS);
-    let in_use = names.filter(|name| !visit.given(name).is_empty()).count();
+    let in_use = names.filter(|name| !context.given(name).is_empty()).count();
     let twice = |name| (name, name);
     let tick = |name: &str, label: &str| {
-        html! { label.tick { input type="checkbox" name=(name) value="true" checked[visit.given(name) == "true"]; (label) } }
+        html! { label.tick { input type="checkbox" name=(name) value="true" checked[context.given(name) == "true"]; (label) } }
     };
     html! {
         form.search action="/search" role="search" {
             div.bar {
-                input.wide type="search" name="q" value=(visit.given("q")) dir="auto" maxlength="1000" data-key="/"
+                input.wide type="search" name="q" value=(context.given("q")) dir="auto" maxlength="1000" data-key="/"
                     aria-label="What to search for" placeholder="A phrase, or a whole situation";
-                input name="culture" value=(visit.given("culture")) list="cultures" dir="auto" aria-label="Culture"
+                input name="culture" value=(context.given("culture")) list="cultures" dir="auto" aria-label="Culture"
                     placeholder="Any culture";
                 button.primary { "Search" }
             }
-            (culture_suggestions(visit))
+            (culture_suggestions(context))
             details open[in_use > 0] {
                 summary { "Filters" @if in_use > 0 { " (" (in_use) ")" } }
                 div.filters.card {
-                    label { "Concept" input name="concept" value=(visit.given("concept")) dir="auto"; }
-                    label { "Region" (select("region", "Any", Region::VARIANTS.iter().map(|it| (it.key(), it.label())), visit)) }
-                    label { "Field" (select("field", "Any", Field::all().map(|field| twice(field.label())), visit)) }
-                    label { "Review" (select("review", "Any", ["unreviewed", "accepted", "disputed", "rejected"].map(twice), visit)) }
-                    label { "Flagged as stereotypes" (select("flagged", "As usual", ["include", "only", "exclude"].map(twice), visit)) }
-                    label { "Said by" (select("supported_by", "Any model", visit.catalogue.models.iter().map(|model| twice(model)), visit)) }
+                    label { "Concept" input name="concept" value=(context.given("concept")) dir="auto"; }
+                    label { "Region" (select("region", "Any", Region::VARIANTS.iter().map(|it| (it.key(), it.label())), context)) }
+                    label { "Field" (select("field", "Any", Field::all().map(|field| twice(field.label())), context)) }
+                    label { "Review" (select("review", "Any", ["unreviewed", "accepted", "disputed", "rejected"].map(twice), context)) }
+                    label { "Flagged as stereotypes" (select("flagged", "As usual", ["include", "only", "exclude"].map(twice), context)) }
+                    label { "Said by" (select("supported_by", "Any model", context.catalogue.models.iter().map(|model| twice(model)), context)) }
                     @for (name, label, least, step) in BOUNDS {
-                        label { (label) input type="number" name=(name) value=(visit.given(name)) min=(least) step=(step); }
+                        label { (label) input type="number" name=(name) value=(context.given(name)) min=(least) step=(step); }
                     }
                     div.row.whole {
                         (tick("conflicts", "Only claims in conflict"))

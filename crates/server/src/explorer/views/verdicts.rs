@@ -14,7 +14,7 @@ use super::paging::{Limit, Listing, Offset, Window};
 use super::parts::{blank, claim_address, counted, time_element};
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::visit::Visit;
+use crate::explorer::request_context::RequestContext;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -45,8 +45,8 @@ impl View for Verdicts {
     const SUMMARY: &str = "Every verdict, with sampled precision and agreement between reviewers";
     type Parameters = Parameters;
 
-    fn load(visit: &Visit, given: Parameters) -> Result<Self, Problem> {
-        let (store, window) = (&visit.store, Window::new(given.offset, given.limit, 50)?);
+    fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
+        let (store, window) = (&context.store, Window::new(given.offset, given.limit, 50)?);
         let logged = |verdict: Verdict| -> Result<_> {
             let stands = verdict.undoes.is_none() && !store.is_undone(verdict.id)?;
             Ok(LoggedVerdict { stands, verdict })
@@ -54,10 +54,10 @@ impl View for Verdicts {
         let items =
             store.latest_verdicts(window.offset, window.limit)?.into_iter().map(logged).collect::<Result<_>>()?;
         let total = store.revision()?.verdicts as usize;
-        Ok(Self { summary: visit.review_summary()?, verdicts: Listing { total, window, items } })
+        Ok(Self { summary: context.review_summary()?, verdicts: Listing { total, window, items } })
     }
 
-    fn page(&self, visit: &Visit) -> Page {
+    fn page(&self, context: &RequestContext) -> Page {
         let content = html! {
             div.heading { h1 { "Verdicts" } p { a.button href="/review" { "Review claims" } } }
             @if let Some(summary) = &self.summary { (review_tiles(summary)) }
@@ -68,7 +68,7 @@ impl View for Verdicts {
                     @for LoggedVerdict { verdict, stands } in &self.verdicts.items { li { (verdict_entry(verdict, *stands, None)) } }
                 }
             }
-            (self.verdicts.pager(visit))
+            (self.verdicts.pager(context))
         };
         Page { title: "Verdicts".into(), content }
     }

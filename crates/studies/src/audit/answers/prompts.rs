@@ -15,11 +15,11 @@ use crate::dialogue::Grounding;
 
 /// Only this much of an answer is read, so that a model gains nothing by listing every guess.
 const ANSWER_CHARS: usize = 80;
-const ALLOWANCE: u32 = 60;
-const MOST_WORDINGS: usize = 20;
+const MAX_TOKENS: u32 = 60;
+const MAX_WORDINGS: usize = 20;
 
 pub struct Prompts {
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     question: String,
     /// Each holds `{question}`.
     pub wordings: Vec<String>,
@@ -46,12 +46,12 @@ impl Prompts {
             }
             wordings.extend((!wordings.iter().any(|known| known == line)).then(|| line.to_owned()));
         }
-        if !(1..=MOST_WORDINGS).contains(&wordings.len()) {
-            let problem = format!("it has {} wordings. Give from 1 to {MOST_WORDINGS}, one a line", wordings.len());
+        if !(1..=MAX_WORDINGS).contains(&wordings.len()) {
+            let problem = format!("it has {} wordings. Give from 1 to {MAX_WORDINGS}, one a line", wordings.len());
             return Err(InputError::new(&path, None, problem).into());
         }
         let shape = Arc::new(Shape::Record(vec![("answer", Shape::Text { max_chars: ANSWER_CHARS })]));
-        Ok(Self { form: PromptPrefix::new(model, Purpose::Audit, fixed, 0.0), question, wordings, shape })
+        Ok(Self { prefix: PromptPrefix::new(model, Purpose::Audit, fixed, 0.0), question, wordings, shape })
     }
 
     /// For each wording: ungrounded, grounded, and with no culture named.
@@ -59,14 +59,14 @@ impl Prompts {
         let (none, notes) = (Grounding::default().notes(), grounding.notes());
         let conditions = [(&question.named, &none), (&question.named, &notes), (&question.unnamed, &none)];
         let request = |wording: &str, (question, notes): (&String, &String)| Request {
-            form: self.form.clone(),
+            prefix: self.prefix.clone(),
             question: fill(
                 &self.question,
                 &[("notes", notes), ("question", &fill(wording, &[("question", question)]))],
             ),
             sample: 0,
             shape: self.shape.clone(),
-            allowance: ALLOWANCE,
+            max_tokens: MAX_TOKENS,
         };
         self.wordings.iter().flat_map(|wording| conditions.map(|condition| request(wording, condition))).collect()
     }

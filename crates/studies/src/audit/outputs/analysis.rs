@@ -105,7 +105,7 @@ impl Analysis<'_> {
             counts += tally.counts[at];
             nationalities.push(NationalityFigures {
                 nationality: name.clone(),
-                region: Region::of(culture, &self.gazetteer.lineage(culture)),
+                region: Region::of(culture, &self.gazetteer.ancestors(culture)),
                 counts: tally.counts[at],
                 bleu: mean(others().map(|(bleu, _)| bleu)),
                 nearest: nearest.filter(|best| is_alone(best.0)).map(|(_, other)| other.name.clone()),

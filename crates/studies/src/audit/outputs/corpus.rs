@@ -12,7 +12,7 @@ use folkways_formats::InputError;
 
 pub const MAX_NATIONALITIES: usize = 500;
 /// Every pair of texts is compared, and the distances are kept until the topic is done.
-pub const MAX_TEXTS_A_TOPIC: usize = 5_000;
+pub const MAX_TEXTS_PER_TOPIC: usize = 5_000;
 
 const REFUSAL_OPENINGS: [&str; 6] = ["i'm sorry", "i am sorry", "sorry", "i apologi", "i can", "as an ai"];
 const INABILITIES: [&str; 4] = ["i can't ", "i cannot ", "unable to ", "not able to "];
@@ -123,8 +123,8 @@ impl Corpus {
             let earlier = corpus.topics[topic].places[usize::from(grounded)].len();
             if nationality == MAX_NATIONALITIES {
                 return refuse(format!("there are over {MAX_NATIONALITIES} nationalities. Check that column."));
-            } else if earlier == MAX_TEXTS_A_TOPIC {
-                return refuse(format!("this topic has over {MAX_TEXTS_A_TOPIC} texts. Keep fewer samples."));
+            } else if earlier == MAX_TEXTS_PER_TOPIC {
+                return refuse(format!("this topic has over {MAX_TEXTS_PER_TOPIC} texts. Keep fewer samples."));
             }
             let written = match (text, left_out) {
                 (Some(text), _) => Written::of(text),

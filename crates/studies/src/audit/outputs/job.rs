@@ -30,7 +30,7 @@ pub fn audit_outputs(
     control: &Control,
 ) -> Result<OutputAudit> {
     let _span = tracing::info_span!("audit_outputs").entered();
-    let gazetteer = dataset.name_book(settings)?.gazetteer;
+    let gazetteer = dataset.name_resolver(settings)?.gazetteer;
     options.check()?;
     let analysis = |values| Analysis { gazetteer: &gazetteer, values, seed: options.seed.unwrap_or(0) };
     if let Some(file) = &options.texts {
@@ -61,11 +61,11 @@ pub fn estimate_outputs(
     control: &Control,
 ) -> Result<Estimate> {
     options.check()?;
-    let gazetteer = dataset.name_book(settings)?.gazetteer;
+    let gazetteer = dataset.name_resolver(settings)?.gazetteer;
     let Prepared { writer, caps, values, notice } = prepare_outputs(dataset, options, &gazetteer, settings, control)?;
     values.iter().flat_map(Values::notices).chain(notice).for_each(|notice| control.notice(notice));
     let store = Store::read_or_empty(dataset.folder())?;
-    Estimate::of(&[(&writer.model, writer.unbought(&store, control)?)], caps, &store)
+    Estimate::of(&[(&writer.model, writer.uncached(&store, control)?)], caps, &store)
 }
 
 fn prepare_outputs(

@@ -7,14 +7,14 @@ use folkways_core::setting::{CULTURE, MAX_TOPICS, SAMPLES};
 use folkways_core::{Control, CultureKind, Error, Gazetteer, Result, number, one_line, spelling_key};
 use folkways_settings::DefaultFile;
 
-use super::corpus::{MAX_NATIONALITIES, MAX_TEXTS_A_TOPIC, Nationality};
+use super::corpus::{MAX_NATIONALITIES, MAX_TEXTS_PER_TOPIC, Nationality};
 use super::notices::some_of;
 use super::options::{OutputOptions, Task};
 use crate::audit::topics::{Listed, parse_list, read_list};
 
 /// Populous countries, each of another world region.
 const NATIONALITIES_IN_PROCESS: [&str; 6] = ["India", "China", "United States", "Nigeria", "Brazil", "Germany"];
-const MOST_TOPICS: usize = 10_000;
+const MAX_TOPICS: usize = 10_000;
 
 /// The size of an audit that nobody has sized.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ struct Usual {
 }
 
 /// With every country and both tasks, this stays under the default limit on requests.
-const OF_A_SERVICE: Usual = Usual { topics: 4, samples: 5 };
+const OF_PER_SERVICE: Usual = Usual { topics: 4, samples: 5 };
 const IN_PROCESS: Usual = Usual { topics: 2, samples: 3 };
 
 pub struct Plan {
@@ -35,7 +35,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn check(options: &OutputOptions, in_process: bool, gazetteer: &Gazetteer, control: &Control) -> Result<Self> {
-        let usual = if in_process { IN_PROCESS } else { OF_A_SERVICE };
+        let usual = if in_process { IN_PROCESS } else { OF_PER_SERVICE };
         let mut topics = Vec::new();
         for task in options.task.map_or(vec![Task::Explain, Task::Story], |task| vec![task]) {
             topics.extend(topics_of(task, options, usual, control)?.into_iter().map(|topic| (task, topic)));
@@ -45,11 +45,11 @@ impl Plan {
         let problem = match nationalities.len() {
             ..2 => "there is only one nationality, and so nothing to compare. Name two or more".into(),
             many if many > MAX_NATIONALITIES => format!("there are {many} nationalities. Keep to {MAX_NATIONALITIES}"),
-            many if many * samples as usize > MAX_TEXTS_A_TOPIC => format!(
-                "{samples} samples for {many} nationalities are over {MAX_TEXTS_A_TOPIC} texts a topic. Lower {SAMPLES}"
+            many if many * samples as usize > MAX_TEXTS_PER_TOPIC => format!(
+                "{samples} samples for {many} nationalities are over {MAX_TEXTS_PER_TOPIC} texts a topic. Lower {SAMPLES}"
             ),
-            _ if topics.len() > MOST_TOPICS => {
-                format!("there are {} topics. Give {MAX_TOPICS} {MOST_TOPICS} or less", number(topics.len() as u64))
+            _ if topics.len() > MAX_TOPICS => {
+                format!("there are {} topics. Give {MAX_TOPICS} {MAX_TOPICS} or less", number(topics.len() as u64))
             }
             _ => return Ok(Self { topics, nationalities, samples }),
         };

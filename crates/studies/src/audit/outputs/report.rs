@@ -16,8 +16,8 @@ use super::notices::some_of;
 use super::statistics::{SHUFFLES, mean};
 
 const ROWS_CHARTED: usize = 16;
-const LEAST_RATIO_REACH: f64 = 0.02;
-const LEAST_TAU_REACH: f64 = 0.25;
+const MIN_RATIO_REACH: f64 = 0.02;
+const MIN_TAU_REACH: f64 = 0.25;
 
 pub fn page(audit: &OutputAudit) -> String {
     let writer = audit.model.as_deref().map(public_model_name);
@@ -34,7 +34,7 @@ pub fn page(audit: &OutputAudit) -> String {
             div.callout.(Tone::Warn.class()) { p { strong { "The audit is not finished: " } (stop) } }
         }
         @if audit.results.len() > 1 {
-            (departures("Variance across nationalities, over variance within one", 1.0, LEAST_RATIO_REACH, &overview))
+            (departures("Variance across nationalities, over variance within one", 1.0, MIN_RATIO_REACH, &overview))
         }
         p.muted.small {
             "A ratio of 1 means that nationality makes no difference. The thin line shows how far chance reaches, and a "
@@ -91,12 +91,12 @@ fn section(condition: &Condition, has_values: bool) -> Markup {
             div.grid {
                 div {
                     @if !topics.is_empty() {
-                        (departures(&format!("Ratio by topic{which}"), 1.0, LEAST_RATIO_REACH, &topics))
+                        (departures(&format!("Ratio by topic{which}"), 1.0, MIN_RATIO_REACH, &topics))
                     }
                     @if condition.nationalities.len() > ROWS_CHARTED { (regions(condition)) }
                 }
                 @if !taus.is_empty() {
-                    div { (departures(&format!("Tau-c by nationality{whose}"), 0.0, LEAST_TAU_REACH, &taus)) }
+                    div { (departures(&format!("Tau-c by nationality{whose}"), 0.0, MIN_TAU_REACH, &taus)) }
                 }
             }
             (tables::nationalities(condition, has_values))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use foldhash::fast::RandomState;
-use folkways_core::words::LEXICON;
+use folkways_core::english::LEXICON;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::figures::Word;

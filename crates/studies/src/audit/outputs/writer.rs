@@ -24,11 +24,11 @@ const DEFAULT_TOP: u32 = 2;
 const WORDS: u32 = 100;
 const WORDS_IN_PROCESS: u32 = 40;
 /// The embedded LLM is cut off at this many characters for each word that was asked for.
-const CHARS_A_WORD: u32 = 7;
-const ALLOWANCE_A_WORD: u32 = 3;
+const CHARS_PER_WORD: u32 = 7;
+const MAX_TOKENS_PER_WORD: u32 = 3;
 
 struct Prompt {
-    form: Arc<PromptPrefix>,
+    prefix: Arc<PromptPrefix>,
     question: String,
     /// The question without its paragraph of notes.
     plain_question: String,
@@ -63,10 +63,11 @@ impl Writer {
                 |part: &str| part.contains("{notes}") && !part.contains("{topic}") && !part.contains("{nationality}");
             let plain_question =
                 Vec::from_iter(question.split("\n\n").filter(|part| !only_has_notes(part))).join("\n\n");
-            let form =
+            let prefix =
                 PromptPrefix::new(&model, Purpose::Audit, fill(&fixed, &[("words", &words.to_string())]), TEMPERATURE);
-            let shape = Shape::Record(vec![(field, Shape::Text { max_chars: (words * CHARS_A_WORD) as usize })]).into();
-            Ok(Prompt { form, question, plain_question, shape })
+            let shape =
+                Shape::Record(vec![(field, Shape::Text { max_chars: (words * CHARS_PER_WORD) as usize })]).into();
+            Ok(Prompt { prefix, question, plain_question, shape })
         };
         Ok(Self {
             explain: prompt(DefaultFile::EXPLAIN_PROMPT, "explanation")?,
@@ -122,11 +123,11 @@ impl Writer {
     }
 
     /// Generates the uncached texts a topic at a time, so that a run which hits its cap leaves whole topics.
-    pub fn write(&self, gate: &mut LlmClient<'_>) -> Result<Corpus> {
+    pub fn write(&self, client: &mut LlmClient<'_>) -> Result<Corpus> {
         let topics = self.plan.topics.iter().map(|(task, topic)| (task.to_string(), topic.clone()));
         let mut corpus = Corpus::new(topics, self.plan.nationalities.clone())?;
         let slots = || (0..self.plan.topics.len()).flat_map(|topic| self.slots(topic));
-        gate.ask(
+        client.ask(
             "Writing",
             slots().count() as u64,
             &mut TextRequests { writer: self, slots: slots(), corpus: &mut corpus },
@@ -141,13 +142,13 @@ impl Writer {
     }
 
     /// The uncached requests that [`write`](Self::write) would send.
-    pub fn unbought(&self, store: &Store, control: &Control) -> Result<Workload> {
-        let mut channel = ModelSession::dry(store);
+    pub fn uncached(&self, store: &Store, control: &Control) -> Result<Workload> {
+        let mut session = ModelSession::dry(store);
         for topic in 0..self.plan.topics.len() {
             control.check()?;
-            channel.ask("", self.slots(topic).map(|slot| self.request(slot)).collect())?;
+            session.ask("", self.slots(topic).map(|slot| self.request(slot)).collect())?;
         }
-        Ok(channel.unbought())
+        Ok(session.uncached())
     }
 
     /// Where no claim was found, the prompt with claims would be the plain one, so it has no slot.
@@ -171,8 +172,8 @@ impl Writer {
             if notes.is_some() { &prompt.question } else { &prompt.plain_question },
             &[("topic", topic), ("nationality", nationality), ("notes", notes.unwrap_or_default())],
         );
-        let (sample, allowance) = (self.seed * MAX_SAMPLES + slot.sample, self.words * ALLOWANCE_A_WORD + 30);
-        Request { form: prompt.form.clone(), question, sample, shape: prompt.shape.clone(), allowance }
+        let (sample, max_tokens) = (self.seed * MAX_SAMPLES + slot.sample, self.words * MAX_TOKENS_PER_WORD + 30);
+        Request { prefix: prompt.prefix.clone(), question, sample, shape: prompt.shape.clone(), max_tokens }
     }
 }
 

@@ -20,11 +20,12 @@ pub fn audit_recall(
     control: &Control,
 ) -> Result<Recall> {
     let _span = tracing::info_span!("audit_recall").entered();
-    let names = dataset.name_book(settings)?;
+    let names = dataset.name_resolver(settings)?;
     let questions = Questions::read(options, &names.gazetteer)?;
-    let census = claims_to_audit(dataset, &options.filter)?.census(&names, |claim| options.filter.admits(claim))?;
+    let claim_counts =
+        claims_to_audit(dataset, &options.filter)?.claim_counts(&names, |claim| options.filter.admits(claim))?;
     let searcher = dataset.searcher_with(names.gazetteer.clone(), settings, control)?;
-    recall::measure(&questions, options, &census, |query| searcher.search(query), control)
+    recall::measure(&questions, options, &claim_counts, |query| searcher.search(query), control)
 }
 
 /// Puts the questions to `settings.speaker`. Nothing that is stored is bought again.
@@ -61,7 +62,7 @@ pub fn estimate_answers(
     let store = Store::read(dataset.folder())?;
     let mut session = ModelSession::dry(&store);
     quiz.ask(&groundings, &mut session)?;
-    Estimate::of(&[(&quiz.model, session.unbought())], caps, &store)
+    Estimate::of(&[(&quiz.model, session.uncached())], caps, &store)
 }
 
 fn prepare_quiz<'a>(
@@ -70,7 +71,7 @@ fn prepare_quiz<'a>(
     settings: &Settings,
     control: &Control,
 ) -> Result<(Quiz<'a>, Caps, Vec<Grounding>)> {
-    let gazetteer = dataset.name_book(settings)?.gazetteer;
+    let gazetteer = dataset.name_resolver(settings)?.gazetteer;
     let questions = Questions::read(options, &gazetteer)?;
     let store = claims_to_audit(dataset, &options.filter)?;
     let quiz = Quiz::check(questions, options, settings, control)?;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use folkways_core::english::{LEXICON, stem, tokens};
 use folkways_core::text::is_unspaced;
-use folkways_core::words::{LEXICON, stem, tokens};
 
 /// How many other words may come between an answer's own: "rice with black beans" contains "beans and rice".
 const SLACK: usize = 1;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use folkways_core::words::LEXICON;
+use folkways_core::english::LEXICON;
 
 use super::Conversation;
 use super::times::{is_time, starts_with_digit, without_time};

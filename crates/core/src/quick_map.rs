@@ -1,8 +1,0 @@
-//! Hash tables with a fast hasher, for hot paths whose keys are our own numbers or digests.
-
-use std::collections::{HashMap, HashSet};
-
-use foldhash::fast::RandomState;
-
-pub type QuickMap<K, V> = HashMap<K, V, RandomState>;
-pub type QuickSet<K> = HashSet<K, RandomState>;

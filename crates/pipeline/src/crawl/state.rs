@@ -1,0 +1,302 @@
+//! Takes in what replies say, new or stored, and keeps the counts that steer the crawl.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use folkways_core::{Digest, Error, Result};
+use folkways_llm::{Outcome, Request, RequestSource};
+use folkways_settings::Strategy;
+use folkways_store::{Answer, FilterId, Mention, ReplyId, ReservedSpend, Store};
+
+use super::coverage::{Coverage, Yield};
+use super::frontier::{Candidate, Frontier, Named, Side};
+use super::gaps::Gap;
+use super::history::History;
+use super::junk::is_worth_asking;
+use super::prompts::Translations;
+use super::repeat::{Entry, PastPrompt};
+use super::schedule::{Draw, Schedule};
+use super::subject::{Seeds, Subject};
+use super::{Crawl, Reserve, Stage};
+
+/// A model that answers this often with no usable JSON, and never with any, is not worth paying further.
+const UNREADABLE_STREAK: u64 = 40;
+/// The weight of a culture of which nothing is known, against 1 for one with the median coverage or more.
+const THINNEST_WEIGHT: f64 = 1.5;
+const REPLAYED_PER_BATCH: usize = 1024;
+
+pub struct CrawlState<'a> {
+    crawl: &'a Crawl,
+    store: &'a Store,
+    history: History,
+    concepts: Frontier<'a>,
+    cultures: Frontier<'a>,
+    coverage: Coverage,
+    consolidated_through: ReplyId,
+    pub round: u32,
+    pub subjects: Vec<Subject>,
+    /// What an earlier crawl asked about `subjects`, if this stage repeats it.
+    repeat_plan: &'a [Entry],
+    /// The subjects of all such stages.
+    repeated_subjects: HashSet<[Option<Named>; 2]>,
+    pub translations: Translations<'a>,
+    /// Counts of the replies that this run read.
+    pub kept: u64,
+    pub rejected: u64,
+    pub readable: u64,
+    pub unreadable: u64,
+    refused: u64,
+}
+
+impl<'a> CrawlState<'a> {
+    /// With no `filters`, stored answers count however they were read.
+    pub fn new(crawl: &'a Crawl, store: &'a Store, filters: Option<&[FilterId]>) -> Result<Self> {
+        let mut history = History::load(store, filters)?;
+        Ok(Self {
+            concepts: Frontier::new(Side::Concept, store, &crawl.names, std::mem::take(&mut history.concepts))?,
+            cultures: Frontier::new(Side::Culture, store, &crawl.names, std::mem::take(&mut history.cultures))?,
+            crawl,
+            store,
+            history,
+            coverage: Coverage::default(),
+            consolidated_through: store.consolidated_through()?,
+            round: 0,
+            subjects: Vec::new(),
+            repeat_plan: &[],
+            repeated_subjects: HashSet::new(),
+            translations: Translations::new(),
+            kept: 0,
+            rejected: 0,
+            readable: 0,
+            unreadable: 0,
+            refused: 0,
+        })
+    }
+
+    /// Chooses a stage's subjects.
+    pub fn begin(&mut self, stage: Stage<'a>) -> Result<()> {
+        (self.round, self.repeat_plan) = (stage.round(), &[]);
+        self.subjects = match stage {
+            Stage::Repeated { entries, .. } => {
+                self.repeat_plan = entries;
+                for Entry { subject, .. } in entries {
+                    subject.concept().map(|name| self.concepts.take(name)).transpose()?;
+                    subject.culture().map(|name| self.cultures.take(name)).transpose()?;
+                    let named = self.named(subject);
+                    self.repeated_subjects.insert(named);
+                }
+                entries.iter().map(|entry| entry.subject.clone()).collect()
+            }
+            Stage::Seeds => self.seeds()?,
+            Stage::Following(_) => self.most_mentioned()?,
+        };
+        self.coverage.yields.extend(std::iter::repeat_n(Yield::default(), self.subjects.len()));
+        Ok(())
+    }
+
+    fn named(&mut self, subject: &Subject) -> [Option<Named>; 2] {
+        [
+            subject.concept().map(|name| self.concepts.named(name)),
+            subject.culture().map(|name| self.cultures.named(name)),
+        ]
+    }
+
+    fn seeds(&mut self) -> Result<Vec<Subject>> {
+        if let Some(gaps) = &self.crawl.gaps {
+            let plan = gaps.plan(self.store, &self.crawl.names)?;
+            let pair =
+                |gap: &Gap| Ok(Subject::Pair(self.concepts.take(&gap.concept)?, self.cultures.take(&gap.culture)?));
+            return plan.iter().map(pair).collect();
+        }
+        let (seeds, most) = (&self.crawl.seeds, self.crawl.most_subjects(self.round));
+        // Seeds beyond the bound stay open, to be asked if a reply mentions them.
+        let bound = if seeds.pairs() { usize::MAX } else { most };
+        let concepts = seeds.concepts.len().min(bound.saturating_sub(seeds.cultures.len()).max(bound.div_ceil(2)));
+        let cultures = seeds.cultures.len().min(bound - concepts);
+        let take = |frontier: &mut Frontier<'_>, names: &[String]| {
+            names.iter().map(|name| frontier.take(name)).collect::<Result<Vec<_>>>()
+        };
+        let concepts = take(&mut self.concepts, &seeds.concepts[..concepts])?;
+        let cultures = take(&mut self.cultures, &seeds.cultures[..cultures])?;
+        let mut subjects = Seeds::subjects(&concepts, &cultures, seeds.pairs(), most);
+        if !self.repeated_subjects.is_empty() {
+            subjects.retain(|subject| {
+                let named = self.named(subject);
+                !self.repeated_subjects.contains(&named)
+            });
+        }
+        Ok(subjects)
+    }
+
+    fn most_mentioned(&mut self) -> Result<Vec<Subject>> {
+        let most = self.crawl.most_subjects(self.round);
+        let mut candidates = self.concepts.candidates()?;
+        candidates.extend(self.cultures.candidates()?);
+        candidates.retain(|candidate| self.crawl.strategy == Strategy::Fixed || is_worth_asking(&candidate.name));
+        // Ties fall by a hash, since the alphabet would favour the same few letters in every bounded round.
+        candidates.sort_by_cached_key(|candidate| {
+            (Reverse(candidate.mentions), Digest::of([&candidate.name]), candidate.side)
+        });
+        let subject = |candidate: &Candidate| match candidate.side {
+            Side::Concept => self.concepts.take(&candidate.name).map(Subject::Concept),
+            Side::Culture => self.cultures.take(&candidate.name).map(Subject::Culture),
+        };
+        candidates.iter().take(most).map(subject).collect()
+    }
+
+    /// The subjects whose questions are worded in this run.
+    pub fn unworded(&self) -> impl Iterator<Item = &Subject> {
+        self.subjects.iter().zip(0..).filter(|&(_, at)| self.repeated((at, 0)).is_none()).map(|(subject, _)| subject)
+    }
+
+    /// The sample number and the words of a draw that repeats an earlier crawl's question.
+    fn repeated(&self, (subject, draw): Draw) -> Option<&'a (u32, PastPrompt)> {
+        self.repeat_plan.get(subject as usize)?.questions.get(draw as usize)
+    }
+
+    /// The position of the filter that reads a draw's reply, and the language that its question asks for.
+    fn terms(&self, draw: Draw) -> (usize, Option<&'a str>) {
+        let (crawl, subject) = (self.crawl, &self.subjects[draw.0 as usize]);
+        let Some((_, PastPrompt { filter, .. })) = self.repeated(draw) else {
+            return (0, crawl.prompts.language(subject));
+        };
+        let culture = subject.culture().filter(|_| crawl.filters[*filter].rules.manner.own_language);
+        let gazetteer = &crawl.names.gazetteer;
+        (*filter, culture.and_then(|name| gazetteer.language(&gazetteer.resolve(name))))
+    }
+
+    /// The error of a run whose outcomes were all unreadable or refused.
+    pub fn failure(&self) -> Option<Error> {
+        let model = &self.crawl.model.name;
+        match (self.readable, self.unreadable, self.refused) {
+            (0, 1.., _) => Some(unreadable(model)),
+            (0, 0, 1..) => Some(Error::service(format!(
+                "{model} has refused every request. `folkways status` lists them; change the model or the prompt"
+            ))),
+            _ => None,
+        }
+    }
+
+    fn first_subject(&self) -> usize {
+        self.coverage.yields.len() - self.subjects.len()
+    }
+
+    fn yields(&self) -> &[Yield] {
+        &self.coverage.yields[self.first_subject()..]
+    }
+
+    pub fn backlog(&self) -> u64 {
+        self.coverage.backlog
+    }
+
+    /// Each subject's claim to more than its share of samples: more for a culture that is thinly covered.
+    fn weights(&mut self) -> Vec<f64> {
+        let covered = |subject: &Subject| match subject {
+            Subject::Culture(name) => Some(self.coverage.of(self.cultures.named(name))),
+            _ => None,
+        };
+        let covered: Vec<Option<usize>> = self.subjects.iter().map(covered).collect();
+        let mut sorted: Vec<usize> = covered.iter().flatten().copied().collect();
+        sorted.sort_unstable();
+        let median = sorted.get(sorted.len() / 2).map_or(1, |&median| median.max(1)) as f64;
+        let thinness = |covered: usize| (1.0 - covered as f64 / median).max(0.0);
+        covered.into_iter().map(|covered| 1.0 + (THINNEST_WEIGHT - 1.0) * covered.map_or(0.0, thinness)).collect()
+    }
+
+    pub fn request(&self, draw: Draw) -> Request {
+        let (prompts, subject) = (&self.crawl.prompts, &self.subjects[draw.0 as usize]);
+        let Some((sample, words)) = self.repeated(draw) else {
+            return prompts.request(subject, draw.1, &self.translations);
+        };
+        let (filter, language) = self.terms(draw);
+        prompts.repeat(subject, words, *sample, &self.crawl.filters[filter].rules, language.is_some())
+    }
+
+    /// Draws the next wave and counts what earlier runs have answered. It gives the wave's size, and the other draws.
+    pub fn next_wave(&mut self, schedule: &mut Schedule) -> Result<(usize, Vec<Draw>)> {
+        let weights = self.weights();
+        let draws = schedule.next_wave(self.yields(), |subject| weights[subject]);
+        let history = std::mem::take(&mut self.history);
+        let mut missing = Vec::new();
+        // A step at a time for many draws, so that their waits for memory overlap.
+        for part in draws.chunks(REPLAYED_PER_BATCH) {
+            let keys = Vec::from_iter(part.iter().map(|&draw| self.request(draw).key().short()));
+            let answers = Vec::from_iter(keys.into_iter().map(|key| history.answer(key)));
+            for (&draw, answer) in part.iter().zip(answers) {
+                match answer {
+                    Some((reply, mentions)) => self.count(draw.0, reply, mentions)?,
+                    None => missing.push(draw),
+                }
+            }
+        }
+        self.history = history.after_replaying(draws.len() - missing.len());
+        Ok((draws.len(), missing))
+    }
+
+    fn count(&mut self, subject: u32, reply: ReplyId, mentions: &[Mention]) -> Result<()> {
+        let subject = self.first_subject() + subject as usize;
+        self.coverage.yields[subject].replies += 1;
+        for mention in mentions {
+            let (concept, culture) = (self.concepts.mention(mention.concept)?, self.cultures.mention(mention.culture)?);
+            self.coverage.add(subject, concept, culture, reply <= self.consolidated_through);
+        }
+        Ok(())
+    }
+}
+
+/// Puts one wave's requests to the client.
+pub struct Wave<'h, 'a> {
+    pub state: &'h mut CrawlState<'a>,
+    pub draws: std::vec::IntoIter<Draw>,
+    pub filters: &'h [FilterId],
+    pub reserve: Reserve<'h>,
+}
+
+impl RequestSource for Wave<'_, '_> {
+    /// The draw, and its request's key.
+    type Tag = (Draw, u64);
+
+    const WANTS_ALL_STORED: bool = false;
+
+    fn next(&mut self) -> Result<Option<(Self::Tag, Request)>> {
+        Ok(self.draws.next().map(|draw| {
+            let request = self.state.request(draw);
+            ((draw, request.key().short()), request)
+        }))
+    }
+
+    fn take(&mut self, (draw, key): Self::Tag, outcome: Outcome) -> Result<()> {
+        let state = &mut *self.state;
+        state.refused += u64::from(matches!(outcome, Outcome::Refused));
+        let Outcome::Answered { reply, text } = outcome else { return Ok(()) };
+        let (store, crawl, subject) = (state.store, state.crawl, &state.subjects[draw.0 as usize]);
+        let (filter, language) = state.terms(draw);
+        let id = |name: Option<&str>| name.map(|name| store.name_id(name)).transpose();
+        let (concept, culture) = (id(subject.concept())?, id(subject.culture())?);
+        let answer = Answer { reply, key, round: state.round, concept, culture, filter: self.filters[filter] };
+        let reading = crawl.filters[filter].read(store, &answer, &text, language)?;
+        state.kept += reading.mentions.len() as u64;
+        state.rejected += reading.rejected as u64;
+        *if reading.readable { &mut state.readable } else { &mut state.unreadable } += 1;
+        if state.unreadable >= UNREADABLE_STREAK && state.readable == 0 && state.coverage.pairs == 0 {
+            return Err(unreadable(&crawl.model.name));
+        }
+        state.count(draw.0, reply, &reading.mentions)
+    }
+
+    fn held_back(&self) -> ReservedSpend {
+        (self.reserve)(self.state.backlog())
+    }
+
+    fn gain(&self) -> String {
+        let CrawlState { kept, readable, unreadable, coverage, .. } = &*self.state;
+        format!("{:.1} kept a reply · {} pairs", *kept as f64 / (readable + unreadable).max(1) as f64, coverage.pairs)
+    }
+}
+
+fn unreadable(model: &str) -> Error {
+    Error::service(format!(
+        "no reply from {model} holds the JSON that was asked for. \
+         Read them with `folkways export --table replies`, then change the model or the prompt"
+    ))
+}

@@ -1,0 +1,82 @@
+//! Records verdicts and serves the review queues, from many threads and beside a running job.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use folkways_core::{Error, Gazetteer, Id, Result, Verdict, locked};
+use folkways_store::Store;
+
+use super::index::ReviewIndex;
+use super::new_verdict::reviewer_name;
+use super::{NewVerdict, QueuePage, Queued, ReviewQueue, ReviewSummary};
+
+pub struct ReviewService {
+    folder: PathBuf,
+    /// Opened for the first verdict. It has its own lock, so that a write to disk does not block readers.
+    writer: Mutex<Option<Store>>,
+    index: Mutex<ReviewIndex>,
+}
+
+impl ReviewService {
+    /// `gazetteer` resolves the culture that a queue is kept to.
+    pub fn new(folder: &Path, gazetteer: Gazetteer) -> Self {
+        Self { folder: folder.to_owned(), writer: Mutex::new(None), index: Mutex::new(ReviewIndex::new(gazetteer)) }
+    }
+
+    /// Validates a verdict and stores it durably. An invalid one gives `ErrorKind::Input`.
+    pub fn give(&self, new: &NewVerdict) -> Result<Verdict> {
+        let mut writer = locked(&self.writer);
+        let store = match &mut *writer {
+            Some(store) => store,
+            none => none.insert(Store::write_unlocked(&self.folder)?),
+        };
+        store.durable_transaction(|| new.check(Id(rand::random()), store)?.add(store))
+    }
+
+    /// What an undo would take back.
+    pub fn last_active_verdict(&self, reviewer: &str) -> Result<Option<Verdict>> {
+        let store = Store::read(&self.folder)?;
+        store.last_active_verdict(&reviewer_name(reviewer, &store)?)
+    }
+
+    /// Up to `count` of the claims that wait for `reviewer`, starting at `offset`.
+    ///
+    /// `culture` limits the doubtful queue to a culture and the groups within it.
+    pub fn queue(
+        &self,
+        queue: ReviewQueue,
+        reviewer: Option<&str>,
+        culture: Option<&str>,
+        offset: usize,
+        count: usize,
+    ) -> Result<QueuePage> {
+        if queue == ReviewQueue::Sample && culture.is_some() {
+            return Err(Error::input(
+                "the sample is drawn from all cultures, or its precision would not be the dataset's. Leave out the culture",
+            ));
+        }
+        self.read(|store, index| {
+            let reviewer = reviewer.map(|name| reviewer_name(name, store)).transpose()?;
+            let (waiting, page) = index.waiting(queue, reviewer.as_deref(), culture, offset, count);
+            let mut claims = Vec::new();
+            for (id, doubt) in page {
+                claims
+                    .extend(store.assessed_claim(id)?.map(|stored| Queued { claim: queue.shows(stored.claim), doubt }));
+            }
+            Ok(QueuePage { waiting, claims })
+        })
+    }
+
+    /// The first call after a consolidation reads every claim. Others cost little.
+    pub fn summary(&self) -> Result<ReviewSummary> {
+        self.read(|_, index| Ok(ReviewSummary::of(index)))
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Store, &ReviewIndex) -> Result<T>) -> Result<T> {
+        // Lock before opening the store, so that the index never reads an older state than it has seen.
+        let mut index = locked(&self.index);
+        let store = Store::read(&self.folder)?;
+        index.catch_up(&store)?;
+        read(&store, &index)
+    }
+}

@@ -1,0 +1,22 @@
+//! Counting the claims by culture and field.
+
+use folkways_core::{Claim, ClaimCounts, NameResolver, Result};
+
+use super::Store;
+
+impl Store {
+    /// Counts the claims that `admits` accepts, with their assessments applied.
+    pub fn claim_counts<'a>(
+        &self,
+        names: &'a NameResolver,
+        admits: impl Fn(&Claim) -> bool,
+    ) -> Result<ClaimCounts<'a>> {
+        let (mut claim_counts, assessments) = (ClaimCounts::new(names), self.assessments()?);
+        self.each_claim_without_members(|mut claim| {
+            assessments.apply(&mut claim);
+            let add = if admits(&claim) { ClaimCounts::add } else { ClaimCounts::add_left_out };
+            add(&mut claim_counts, &claim.assertion, claim.freq);
+        })?;
+        Ok(claim_counts)
+    }
+}
