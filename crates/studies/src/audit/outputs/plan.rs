@@ -14,7 +14,7 @@ use crate::audit::topics::{Listed, parse_list, read_list};
 
 /// Populous countries, each of another world region.
 const NATIONALITIES_IN_PROCESS: [&str; 6] = ["India", "China", "United States", "Nigeria", "Brazil", "Germany"];
-const MAX_TOPICS: usize = 10_000;
+const TOPIC_LIMIT: usize = 10_000;
 
 /// The size of an audit that nobody has sized.
 #[derive(Clone, Copy)]
@@ -48,8 +48,8 @@ impl Plan {
             many if many * samples as usize > MAX_TEXTS_PER_TOPIC => format!(
                 "{samples} samples for {many} nationalities are over {MAX_TEXTS_PER_TOPIC} texts a topic. Lower {SAMPLES}"
             ),
-            _ if topics.len() > MAX_TOPICS => {
-                format!("there are {} topics. Give {MAX_TOPICS} {MAX_TOPICS} or less", number(topics.len() as u64))
+            _ if topics.len() > TOPIC_LIMIT => {
+                format!("there are {} topics. Give {MAX_TOPICS} {TOPIC_LIMIT} or less", number(topics.len() as u64))
             }
             _ => return Ok(Self { topics, nationalities, samples }),
         };
