@@ -46,7 +46,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     }
     if overview?.is_none()
         && !cli.json
-        && let Some(place) = Store::read(&cli.dataset)?.last_queue()?
+        && let Some(place) = Store::read(&cli.dataset)?.queued().last_queue()?
     {
         let variable = folkways_queue::VARIABLE;
         complain(

@@ -5,6 +5,7 @@ pub mod list;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use folkways_core::setting::COLUMN;
 use list::without_comment;
 
 use super::InputError;
@@ -14,7 +15,6 @@ use super::json::looks_like_json;
 use super::source::{Line, Source, is_sheet};
 use super::table::{Opening, Row, Table, is_named};
 use super::values::tidy_name;
-use folkways_core::setting::COLUMN;
 
 const CONCEPT_HEADS: &[&str] = &["concept", "concepts"];
 const CULTURE_HEADS: &[&str] = &["culture", "cultures"];

@@ -121,7 +121,7 @@ impl<'a> LlmClient<'a> {
         let mut source = RequestList {
             requests: requests.enumerate(),
             outcomes: vec![None; total],
-            last_stored: self.ledger.store.last_reply()?,
+            last_stored: self.ledger.store.replies().last_reply()?,
             parse_breaker: std::mem::take(&mut self.parse_breaker.1),
             is_readable,
         };

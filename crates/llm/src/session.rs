@@ -91,9 +91,9 @@ impl<'a> ModelSession<'a> {
     }
 
     fn look_up(&mut self, requests: &[Request]) -> Result<Vec<ReplyState<String>>> {
-        let was_refused = self.store.failures()?;
+        let was_refused = self.store.replies().failures()?;
         let look_up = |request: &Request| {
-            Ok(match self.store.reply(request.key())? {
+            Ok(match self.store.replies().reply(request.key())? {
                 Some((_, body)) => ReplyState::Usable(answer_text(&body)),
                 None if was_refused.get(&request.key()) == Some(&true) => ReplyState::Unusable,
                 None => {

@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use folkways_core::{Result, Usd};
 
-use super::Store;
+use crate::tables;
 
 /// Money and requests, spent or reserved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub struct Account {
     pub reserved: ReservedSpend,
 }
 
-impl Store {
+impl tables::Accounts<'_> {
     pub fn add_to_account(&self, model: &str, change: &Account) -> Result<()> {
         let Account { replies, estimated, unknown, retries, input_tokens, output_tokens, spent, reserved } = *change;
         self.run("INSERT OR IGNORE INTO accounts (model) VALUES (?)", [model])?;

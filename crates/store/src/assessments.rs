@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use folkways_core::{Claim, Flag, Id, Result, Verdict, apply_verdicts};
 
+use super::StoredClaim;
 use super::imports::{ImportedReview, apply_imported};
 use super::verifications::Verification;
-use super::{Store, StoredClaim};
+use crate::tables;
 
 pub(super) const CLAIMS: &str = "consolidations";
 pub(super) const VERIFICATIONS: &str = "verifications";
@@ -49,19 +50,19 @@ impl Assessments {
     }
 }
 
-impl Store {
+impl tables::Claims<'_> {
     pub fn assessments(&self) -> Result<Assessments> {
         self.assessments_of(None)
     }
 
     /// The assessments of every claim, or only of `claim`.
     pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
-        let links = self.judgement_links(claim)?;
+        let links = self.review().judgement_links(claim)?;
         Ok(Assessments {
-            verifications: self.verifications(claim)?,
-            flags: self.flags(claim)?,
-            imported: self.imported_reviews(&links)?,
-            verdicts: self.verdicts_by_claim(&links)?,
+            verifications: self.scores().verifications(claim)?,
+            flags: self.scores().flags(claim)?,
+            imported: self.imports().imported_reviews(&links)?,
+            verdicts: self.review().verdicts_by_claim(&links)?,
         })
     }
 

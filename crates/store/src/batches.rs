@@ -4,7 +4,8 @@ use folkways_core::{Digest, Result, Usd};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::{Account, Asked, Json, ReservedSpend, SetupId, Store};
+use super::{Account, Asked, Json, ReservedSpend, SetupId};
+use crate::tables;
 
 /// `T` holds what the LLM client needs to charge for the batch.
 pub struct OpenBatch<T> {
@@ -31,7 +32,7 @@ impl BatchItem {
     }
 }
 
-impl Store {
+impl tables::Batches<'_> {
     pub fn add_batch<T: Serialize>(
         &self,
         model: &str,
@@ -68,7 +69,8 @@ impl Store {
     pub fn abandon_batches(&self, model: &str) -> Result<()> {
         for batch in self.open_batches::<IgnoredAny>(model)? {
             let unknown = self.close_batch(&batch)?.len() as u64;
-            self.add_to_account(model, &Account { unknown, spent: batch.reserved.cost, ..Account::default() })?;
+            self.accounts()
+                .add_to_account(model, &Account { unknown, spent: batch.reserved.cost, ..Account::default() })?;
         }
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 use folkways_core::{Claim, ClaimCounts, NameResolver, Result};
 
-use super::Store;
+use crate::tables;
 
-impl Store {
+impl tables::Claims<'_> {
     /// Counts the claims that `admits` accepts, with their assessments applied.
     pub fn claim_counts<'a>(
         &self,
@@ -12,7 +12,7 @@ impl Store {
         admits: impl Fn(&Claim) -> bool,
     ) -> Result<ClaimCounts<'a>> {
         let (mut claim_counts, assessments) = (ClaimCounts::new(names), self.assessments()?);
-        self.each_claim_without_members(|mut claim| {
+        self.review().each_claim_without_members(|mut claim| {
             assessments.apply(&mut claim);
             let add = if admits(&claim) { ClaimCounts::add } else { ClaimCounts::add_left_out };
             add(&mut claim_counts, &claim.assertion, claim.freq);

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use folkways_core::{Assertion, Claim, Id, Member, Result};
 use rusqlite::Row;
 
-use super::{Json, ReplyId, Store};
+use super::{Json, ReplyId};
+use crate::tables;
 
 const SUPPORTING_MODELS: &str = "supporting models";
 /// The gap between claims' positions, so that inserting one moves no others.
@@ -49,7 +50,7 @@ pub struct MemberRow {
     pub is_sentence: bool,
 }
 
-impl Store {
+impl tables::Claims<'_> {
     pub fn recipe_id(&self, description: &str) -> Result<RecipeId> {
         let add = || self.insert("INSERT INTO recipes (description) VALUES (?)", [description]).map(RecipeId);
         self.known_recipe(description)?.map_or_else(add, Ok)
@@ -83,7 +84,7 @@ impl Store {
         retired: &[(Id, Option<Id>)],
     ) -> Result<()> {
         self.remove_claims(i64::MIN, i64::MAX)?;
-        let (mut models, found) = (BTreeSet::new(), self.found_in_conversations()?);
+        let (mut models, found) = (BTreeSet::new(), self.conversations().found_in_conversations()?);
         for (position, mut stored) in (1..).map(|at| at * GAP).zip(claims) {
             let of_member = |member: &Member| found.get(&member.id).map_or(0, |&count| member.freq.min(count));
             stored.claim.from_conversations = stored.claim.cluster.iter().map(of_member).sum();
@@ -165,7 +166,7 @@ impl Store {
         for row in retired {
             self.run("INSERT OR REPLACE INTO retired VALUES (?, ?)", *row)?;
         }
-        self.index_sources()?;
+        self.views().index_sources()?;
         self.count_change(super::assessments::CLAIMS)?;
         self.set_note(SUPPORTING_MODELS, models)?;
         // A claim that splits off again takes its old id back.

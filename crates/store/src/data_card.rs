@@ -3,7 +3,8 @@
 use folkways_core::{Result, Usd};
 use serde_json::value::RawValue;
 
-use super::{Json, Purpose, Store};
+use super::{Json, Purpose};
+use crate::tables;
 
 /// Totals for one combination of prompt, model and sampling settings.
 pub struct PromptUse {
@@ -34,7 +35,7 @@ pub struct ImportedFile {
     pub imported: u64,
 }
 
-impl Store {
+impl tables::Views<'_> {
     /// In the order of their first use.
     pub fn prompt_uses(&self) -> Result<Vec<PromptUse>> {
         let sql = "SELECT purpose, model, messages, sampling, (SELECT question FROM replies WHERE id = earliest),

@@ -2,9 +2,10 @@
 
 use folkways_core::{FastMap, Result};
 
-use super::{NameId, Store};
+use super::NameId;
+use crate::tables;
 
-impl Store {
+impl tables::RawAssertions<'_> {
     pub fn names(&self) -> Result<FastMap<NameId, String>> {
         self.all("SELECT id, text FROM names", [], |row| row.try_into())
     }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::norms::WITHHELD;
 use super::verdicts::{COLUMNS, verdict};
 use super::{Json, NameId, Purpose, RawAssertion, STORE_FILE, Store};
+use crate::tables;
 
 /// What one round of the crawl brought.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -78,7 +79,9 @@ impl Store {
         let number = 0;
         Some(FileIdentity(file.created().ok(), number))
     }
+}
 
+impl tables::Views<'_> {
     /// Indexes the raw assertions by name. It is created with the first claims, so that it does not slow the first
     /// crawl.
     pub(super) fn index_sources(&self) -> Result<()> {
@@ -116,7 +119,7 @@ impl Store {
 
     /// The newest first. Verdicts are never removed, so their positions have no gaps.
     pub fn latest_verdicts(&self, offset: usize, count: usize) -> Result<Vec<Verdict>> {
-        let end = self.revision()?.verdicts.saturating_sub(offset as u64);
+        let end = self.claims().revision()?.verdicts.saturating_sub(offset as u64);
         let sql = format!("SELECT {COLUMNS} FROM verdicts WHERE position <= ? ORDER BY position DESC LIMIT ?");
         self.all(&sql, (end, count), verdict)
     }
@@ -140,13 +143,13 @@ impl Store {
         let sql = "SELECT json_array((SELECT max(id) FROM replies), (SELECT max(id) FROM raw),
                        (SELECT max(rowid) FROM rejections), (SELECT max(id) FROM filters), (SELECT count(*) FROM failures),
                        (SELECT sum(spent + reserved + retries) FROM accounts), (SELECT sum(requests) FROM batches))";
-        Ok(format!("{} {} {:?}", self.one::<String>(sql, [])?, self.revision()?.claims, self.max_cost()?))
+        Ok(format!("{} {} {:?}", self.one::<String>(sql, [])?, self.claims().revision()?.claims, self.max_cost()?))
     }
 
     pub fn rounds(&self) -> Result<Vec<Round>> {
         let mut rounds = BTreeMap::<u32, Round>::new();
         let [mut concepts, mut cultures] = [HashMap::<NameId, u32>::new(), HashMap::new()];
-        self.each_answer(|answer, mentions| {
+        self.raw().each_answer(|answer, mentions| {
             let round = rounds.entry(answer.round).or_insert(Round { round: answer.round, ..Round::default() });
             round.replies += 1;
             round.raw += mentions.len() as u64;

@@ -8,6 +8,7 @@ use folkways_core::{
 
 use super::verdicts::judgement_links::JudgementLink;
 use super::{Json, NameId, Store};
+use crate::tables;
 
 /// Adds one file's raw assertions. The file is recorded with the first of them.
 pub struct ImportWriter<'a> {
@@ -42,7 +43,7 @@ impl ImportWriter<'_> {
         if let Some(&id) = self.names.get(text) {
             return Ok(id);
         }
-        let id = self.store.name_id(text)?;
+        let id = self.store.raw().name_id(text)?;
         self.names.insert(text.to_owned(), id);
         Ok(id)
     }
@@ -89,10 +90,10 @@ pub(super) fn apply_imported(claim: &mut Claim, reviews: &[ImportedReview]) {
     claim.review = Some(review);
 }
 
-impl Store {
+impl<'a> tables::Imports<'a> {
     /// Starts importing a file of `rows` raw assertions.
-    pub fn import_writer<'a>(&'a self, digest: Digest, file: &'a str, rows: usize) -> ImportWriter<'a> {
-        ImportWriter { store: self, digest, file, rows, import: None, names: HashMap::new() }
+    pub fn import_writer(self, digest: Digest, file: &'a str, rows: usize) -> ImportWriter<'a> {
+        ImportWriter { store: self.0, digest, file, rows, import: None, names: HashMap::new() }
     }
 
     pub fn add_imported_claim(&self, claim: &Claim, original: &Original) -> Result<()> {
@@ -106,7 +107,7 @@ impl Store {
         let id = Id(Digest::of([wording.to_string(), to_json(review)]).short());
         let row = (id, wording, &reviewed.text, Json(review));
         self.run("INSERT OR IGNORE INTO imported_reviews VALUES (NULL, ?, ?, ?, ?)", row)?;
-        self.extend_judgement(id, &reviewed.culture, members)
+        self.review().extend_judgement(id, &reviewed.culture, members)
     }
 
     /// By claim, what an imported file said of it.
@@ -122,7 +123,7 @@ impl Store {
         links: &HashMap<Id, Vec<JudgementLink>>,
     ) -> Result<HashMap<Id, Vec<ImportedReview>>> {
         let mut by_claim = HashMap::new();
-        if !self.has_rows("imported_reviews")? {
+        if !self.review().has_rows("imported_reviews")? {
             return Ok(by_claim);
         }
         let sql = "SELECT position, wording, sentence, review FROM imported_reviews WHERE id = ?";

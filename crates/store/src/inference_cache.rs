@@ -2,9 +2,9 @@
 
 use folkways_core::{Digest, Result};
 
-use super::Store;
+use crate::tables;
 
-impl Store {
+impl tables::InferenceCache<'_> {
     pub fn inference(&self, key: Digest) -> Result<Option<Vec<u8>>> {
         self.maybe("SELECT value FROM inferences WHERE key = ?", [key])
     }

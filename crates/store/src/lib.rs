@@ -1,4 +1,4 @@
-//! The dataset's SQLite store: opening, locking, migrating and transactions. Each submodule owns some tables.
+//! The dataset's SQLite store: opening, locking, migrating and transactions. Queries are grouped in [`tables`].
 
 mod accounts;
 mod assessments;
@@ -19,6 +19,7 @@ mod recipe;
 mod replies;
 pub mod samples;
 pub mod search;
+pub mod tables;
 mod unpriced;
 mod verdicts;
 pub mod verifications;
@@ -78,6 +79,11 @@ impl Store {
         folder.join(STORE_FILE)
     }
 
+    /// `None` for a store in memory.
+    pub fn folder(&self) -> Option<&Path> {
+        Path::new(self.db.path().filter(|path| !path.is_empty())?).parent()
+    }
+
     pub fn exists(folder: &Path) -> bool {
         Self::file(folder).is_file()
     }
@@ -119,7 +125,7 @@ impl Store {
              PRAGMA cache_size = -40000; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864;",
         )?;
         let store = Self::migrated(db, Some(lock))?;
-        store.charge_abandoned_reservations()?;
+        store.accounts().charge_abandoned_reservations()?;
         Ok(store)
     }
 

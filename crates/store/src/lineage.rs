@@ -21,7 +21,8 @@ use serde::{Deserialize, Serialize};
 pub use source_store::SourceStore;
 pub use unfinished::Unfinished;
 
-use super::{Json, Store};
+use super::Json;
+use crate::tables;
 
 /// What a model said when it was shown an older dataset's claim. It is that model's judgement, and adds to no `freq`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -48,7 +49,7 @@ pub enum RecheckVerdict {
     Unsure,
 }
 
-impl Store {
+impl tables::Lineage<'_> {
     /// By the old claim's id.
     pub fn rechecks(&self) -> Result<HashMap<Id, Recheck>> {
         self.all("SELECT claim, verdict, reason, model FROM rechecks", [], |row| {

@@ -13,11 +13,12 @@ pub use records::{
 pub use view::Norm;
 
 use super::{Json, Store};
+use crate::tables;
 
 /// Replaces a prompt or a reply that holds a transcript.
 pub const WITHHELD: &str = "[left out: it may hold lines of a transcript]";
 
-impl Store {
+impl tables::Conversations<'_> {
     /// Stores what a model found in a passage, replacing its earlier findings. Returns the number of raw assertions
     /// added.
     pub fn put_passage(&self, passage: &Passage) -> Result<u64> {
@@ -36,7 +37,7 @@ impl Store {
         self.run("UPDATE passages SET sightings = ? WHERE id = ?", (&sightings_json, id))?;
         self.run("DELETE FROM raw WHERE passage = ?", [id])?;
         for Assertion { concept, culture, text } in occurrences.iter().filter_map(NormOccurrence::assertion) {
-            let row = (id, self.name_id(&concept)?, self.name_id(&culture)?, text);
+            let row = (id, self.raw().name_id(&concept)?, self.raw().name_id(&culture)?, text);
             self.run("INSERT INTO raw (passage, concept, culture, assertion, freq) VALUES (?, ?, ?, ?, 1)", row)?;
             added += 1;
         }
@@ -134,15 +135,15 @@ impl Store {
 
     /// Copies the passages of `source` that the same model has not read here. Returns the number of raw assertions
     /// added.
-    pub(super) fn copy_norms(&self, source: &Self) -> Result<u64> {
+    pub(super) fn copy_norms(&self, source: &Store) -> Result<u64> {
         let mut added = 0;
-        for passage in source.passages()? {
+        for passage in source.conversations().passages()? {
             if !self.has_passage(passage.digest, &passage.model)? {
                 added += self.put_passage(&passage)?;
             }
         }
-        self.copy_rows(source, "norm_wordings", "wording, norm, speaks, conflicts, recipe, topic")?;
-        self.copy_rows(source, "norm_ratings", "wording, ratings")?;
+        self.lineage().copy_rows(source, "norm_wordings", "wording, norm, speaks, conflicts, recipe, topic")?;
+        self.lineage().copy_rows(source, "norm_ratings", "wording, ratings")?;
         Ok(added)
     }
 }

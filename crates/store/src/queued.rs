@@ -1,24 +1,18 @@
 //! Attempts that are on the workers' queue, kept so that a reply is stored and charged once even if the coordinator
 //! dies.
 
-use std::path::Path;
-
 use folkways_core::{Result, Usd};
 use rusqlite::OptionalExtension;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::batches::BatchItem;
-use super::{Asked, Json, Store};
+use super::{Asked, Json};
+use crate::tables;
 
 const LAST_QUEUE: &str = "queue";
 
-impl Store {
-    /// `None` for a store in memory.
-    pub fn folder(&self) -> Option<&Path> {
-        Path::new(self.db.path().filter(|path| !path.is_empty())?).parent()
-    }
-
+impl tables::QueuedAttempts<'_> {
     /// The host and database of the queue that the dataset last used.
     pub fn last_queue(&self) -> Result<Option<String>> {
         self.note(LAST_QUEUE)
@@ -41,7 +35,7 @@ impl Store {
         self.run("INSERT INTO queued VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 
-    pub fn queued<T: DeserializeOwned>(&self, run: i64, attempt: u64) -> Result<Option<(BatchItem, T)>> {
+    pub fn attempt<T: DeserializeOwned>(&self, run: i64, attempt: u64) -> Result<Option<(BatchItem, T)>> {
         let sql = "SELECT key, setup, question, sample, reserved, terms FROM queued WHERE run = ? AND attempt = ?";
         let found = self.db.prepare_cached(sql)?.query_row((run, attempt), |row| {
             let (key, setup, question, sample, reserved, Json(terms)) = row.try_into()?;

@@ -4,7 +4,8 @@ use folkways_core::{Assertion, Reason, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Json, ReplyId, Store};
+use super::{Json, ReplyId};
+use crate::tables;
 
 /// One spelling of a concept or a culture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,7 +50,7 @@ fn answer(row: &rusqlite::Row<'_>) -> rusqlite::Result<Answer> {
     Ok(Answer { reply, key: key.cast_unsigned(), round, concept, culture, filter })
 }
 
-impl Store {
+impl tables::RawAssertions<'_> {
     pub fn name_id(&self, text: &str) -> Result<NameId> {
         let id = self.intern("SELECT id FROM names WHERE text = ?", "INSERT INTO names (text) VALUES (?)", [text])?;
         Ok(NameId(id as u32))

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::unpriced::SERVICE;
-use super::{Json, Purpose, SetupId, Store};
+use super::{Json, Purpose, SetupId};
+use crate::tables;
 
 /// `S` holds the sampling settings.
 pub struct PastSetup<S> {
@@ -27,7 +28,7 @@ fn past_setup<S: DeserializeOwned>(row: &rusqlite::Row<'_>) -> rusqlite::Result<
     Ok((id, PastSetup { model, fixed: messages.into_iter().map(|message| message.content).collect(), sampling }))
 }
 
-impl Store {
+impl tables::Replies<'_> {
     pub fn past_setups<S: DeserializeOwned>(&self, purpose: Purpose) -> Result<HashMap<SetupId, PastSetup<S>>> {
         self.all("SELECT id, model, messages, sampling FROM setups WHERE purpose = ?", [purpose], past_setup)
     }

@@ -6,7 +6,8 @@ use folkways_core::{Digest, Result, Usd};
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, now};
+use super::now;
+use crate::tables;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ReplyId(pub(super) i64);
@@ -75,7 +76,7 @@ pub struct NewReply<'a> {
     pub body: &'a str,
 }
 
-impl Store {
+impl tables::Replies<'_> {
     pub fn setup_id(&self, setup: &Setup<'_>) -> Result<SetupId> {
         let add = "INSERT INTO setups (digest, purpose, model, messages, sampling) VALUES (?, ?, ?, ?, ?)";
         match self.maybe("SELECT id FROM setups WHERE digest = ?", [setup.digest])? {

@@ -2,7 +2,8 @@
 
 use folkways_core::{Assertion, Id, Result};
 
-use super::{ReplyId, Store};
+use super::ReplyId;
+use crate::tables;
 
 /// One reply to one of the crawl's questions.
 pub struct Sample {
@@ -13,7 +14,7 @@ pub struct Sample {
     pub said: Vec<Id>,
 }
 
-impl Store {
+impl tables::RawAssertions<'_> {
     /// Visits the crawl's replies, oldest first, those that gave nothing too.
     pub fn each_sample(&self, mut visit: impl FnMut(Sample) -> Result<()>) -> Result<()> {
         let answers = "SELECT reply, concepts.text, cultures.text FROM answers

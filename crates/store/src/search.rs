@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use folkways_core::{Digest, Id, Result};
 use rusqlite::Row;
 
-use super::Store;
+use crate::tables;
 
 /// A claim without its evidence.
 pub struct SearchRow<'a> {
@@ -28,11 +28,11 @@ fn text<'a>(row: &'a Row<'_>, column: usize) -> rusqlite::Result<&'a str> {
     Ok(row.get_ref(column)?.as_str()?)
 }
 
-impl Store {
+impl tables::Claims<'_> {
     pub fn claims_fingerprint(&self) -> Result<ClaimsFingerprint> {
         let last: Vec<_> =
             self.all("SELECT position, id FROM claims ORDER BY position DESC LIMIT 1", [], |row| row.try_into())?;
-        let store = Digest::of([self.dataset_id()?]);
+        let store = Digest::of([self.lineage().dataset_id()?]);
         Ok(ClaimsFingerprint { store, consolidations: self.revision()?.claims, last_claim: last.first().copied() })
     }
 

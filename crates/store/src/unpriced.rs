@@ -2,7 +2,8 @@
 
 use folkways_core::{Result, Usd};
 
-use super::{Account, ReplyId, Store, Usage};
+use super::{Account, ReplyId, Usage};
+use crate::tables;
 
 /// The address in a reply's origin.
 pub(super) const SERVICE: &str = "substr(description, 1, instr(description || '; ', '; ') - 1)";
@@ -13,10 +14,10 @@ pub struct UnpricedReply {
     pub batched: bool,
 }
 
-impl Store {
+impl tables::Accounts<'_> {
     /// Notes that what `model` answers at `service` from now on is charged later.
     pub fn defer_charges(&self, model: &str, service: &str) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO unpriced VALUES (?, ?, ?)", (model, service, self.last_reply()?))
+        self.run("INSERT OR IGNORE INTO unpriced VALUES (?, ?, ?)", (model, service, self.replies().last_reply()?))
     }
 
     /// Replies that came through a queue name their worker's service, so for a queue any origin counts.

@@ -9,7 +9,8 @@ use folkways_core::{Action, Assertion, Claim, Id, Result, Verdict};
 use rusqlite::Row;
 
 use self::judgement_links::JudgementLink;
-use super::{Json, Store};
+use super::Json;
+use crate::tables;
 
 pub(super) const COLUMNS: &str =
     "verdicts.id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given";
@@ -19,7 +20,7 @@ pub(super) fn verdict(row: &Row<'_>) -> rusqlite::Result<Verdict> {
     Ok(Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given_at })
 }
 
-impl Store {
+impl tables::Verdicts<'_> {
     /// A verdict that is there already is not added again.
     pub fn add_verdict(&self, verdict: &Verdict) -> Result<()> {
         let Verdict { id, claim, reviewer, action, text, seen, original, overrules, undoes, sampled, given_at } =

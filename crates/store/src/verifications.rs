@@ -10,7 +10,8 @@ use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
 pub use self::flags::FlagReason;
-use super::{Json, Store};
+use super::Json;
+use crate::tables;
 
 #[derive(Debug, Clone)]
 pub struct Verification {
@@ -53,7 +54,7 @@ impl Verification {
     }
 }
 
-impl Store {
+impl tables::Verifications<'_> {
     /// By claim: all of them, or only that of `claim`.
     pub fn verifications(&self, claim: Option<Id>) -> Result<HashMap<Id, Verification>> {
         let sql = if claim.is_some() { "claim = ?" } else { "? IS NULL" };
@@ -77,6 +78,6 @@ impl Store {
         // Flags are held by member, in `flag_grounds`.
         let sql = "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, '[]', ?, '[]')";
         self.run(sql, (claim, wording, Json(scores), Json(marks)))?;
-        self.count_change(super::assessments::VERIFICATIONS)
+        self.claims().count_change(super::assessments::VERIFICATIONS)
     }
 }

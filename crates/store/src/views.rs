@@ -9,7 +9,8 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::norms::WITHHELD;
-use super::{Json, Purpose, Store};
+use super::{Json, Purpose};
+use crate::tables;
 
 /// What a dataset holds and what it has cost.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -178,7 +179,7 @@ fn assertion(row: &Row<'_>) -> rusqlite::Result<Assertion> {
     Ok(Assertion { concept: row.get(0)?, culture: row.get(1)?, text: row.get(2)? })
 }
 
-impl Store {
+impl tables::Views<'_> {
     pub fn max_cost(&self) -> Result<Option<Usd>> {
         Ok(self.note("max_cost")?.map(Usd))
     }
@@ -201,8 +202,8 @@ impl Store {
             requests: sum("replies", "accounts")?,
             failed_requests: sum("1", "failures")?,
             retries: sum("retries", "accounts")?,
-            cost_usd: self.committed_spend()?.cost + self.merged_cost()?,
-            carried_cost_usd: self.merged_cost()?,
+            cost_usd: self.accounts().committed_spend()?.cost + self.accounts().merged_cost()?,
+            carried_cost_usd: self.accounts().merged_cost()?,
             max_cost_usd: self.max_cost()?,
             input_tokens: sum("input_tokens", "accounts")?,
             output_tokens: sum("output_tokens", "accounts")?,
@@ -217,7 +218,7 @@ impl Store {
             consolidated: sum("freq", "claims")?,
             concepts: distinct("concept")?,
             cultures: distinct("culture")?,
-            models: self.models_asked()?,
+            models: self.accounts().models_asked()?,
             failures: self.all(failures, (Purpose::Norms, WITHHELD, FAILURES_SHOWN), |row| {
                 Ok(FailedRequest { question: row.get(0)?, refused: row.get(1)?, message: row.get(2)? })
             })?,

@@ -6,8 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::grammar::{Grammar, State};
 use super::vocabulary::Vocabulary;
 use super::{Completion, Generation};
-use crate::GeneratedToken;
-use crate::ModelError;
+use crate::{GeneratedToken, ModelError};
 
 /// Tokens less likely than this share of the likeliest are never sampled. Small models derail on them.
 const MIN_SHARE: f32 = 0.05;

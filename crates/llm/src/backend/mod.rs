@@ -74,7 +74,7 @@ pub fn collect_queued(ledger: &mut RequestLedger<'_>) -> Result<()> {
     if let Some(address) = ledger.model.queue() {
         return queue::collect_runs(ledger, address);
     }
-    for (_, database, unanswered) in ledger.store.queued_runs(&ledger.model.name)? {
+    for (_, database, unanswered) in ledger.store.queued().queued_runs(&ledger.model.name)? {
         if unanswered > 0 {
             ledger.control.notice(format!(
                 "an earlier run left {} on the queue at {database}, charged at their worst case. \

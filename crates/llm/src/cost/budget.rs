@@ -101,7 +101,7 @@ impl Caps {
     pub fn admit(self, model: &Model, store: &Store) -> Result<()> {
         self.in_force(model, store)?;
         match self.require_purchasable(model, store) {
-            Err(error) if !store.has_answer_from(&model.name)? => Err(error),
+            Err(error) if !store.replies().has_answer_from(&model.name)? => Err(error),
             _ => Ok(()),
         }
     }
@@ -112,10 +112,10 @@ impl Caps {
         let models = Vec::from_iter(models);
         for model in &models {
             if self.retry_refused {
-                store.forget_refusals(&model.name)?;
+                store.replies().forget_refusals(&model.name)?;
             }
             if self.abandon_batches {
-                store.abandon_batches(&model.name)?;
+                store.batches().abandon_batches(&model.name)?;
             }
         }
         for model in models.into_iter().filter(|model| !model.in_process()) {
@@ -123,7 +123,7 @@ impl Caps {
                 store.set_note(&limit_note(model), &limit)?;
             }
         }
-        self.max_cost.map_or(Ok(()), |cap| store.set_max_cost(cap))
+        self.max_cost.map_or(Ok(()), |cap| store.views().set_max_cost(cap))
     }
 }
 
@@ -148,7 +148,7 @@ impl Budget {
         let (mut max_cost, mut max_requests, mut unbounded) = (None, caps.max_requests, None);
         let unknown = format!("the price of {} at {} is not known", model.name, model.address());
         let hint = format!("Give {PRICE_IN} and {PRICE_OUT} (0 if it is free)");
-        match (price, caps.max_cost.or(store.max_cost()?)) {
+        match (price, caps.max_cost.or(store.views().max_cost()?)) {
             (Some(Price::FREE), _) => {}
             (Some(_), cap) => max_cost = Some(cap.unwrap_or_else(Caps::default_max_cost)),
             (None, Some(cap)) => {
@@ -165,7 +165,7 @@ impl Budget {
                 });
             }
         }
-        let committed = store.committed_spend()?;
+        let committed = store.accounts().committed_spend()?;
         Ok(Self { price, max_cost, max_requests, committed, held_back: ReservedSpend::default(), unbounded })
     }
 

@@ -113,7 +113,7 @@ impl<'a> RequestLedger<'a> {
             most_output: store.note(&overrun_note(model))?.unwrap_or(0),
             setup_ids: HashMap::new(),
             most_input: HashMap::new(),
-            failures: store.failures()?,
+            failures: store.replies().failures()?,
             write_error: Account::default(),
         })
     }
@@ -124,7 +124,7 @@ impl<'a> RequestLedger<'a> {
 
     /// What the store already knows of a request.
     pub fn stored(&self, key: Digest) -> Result<Option<Outcome>> {
-        Ok(match self.store.reply(key)? {
+        Ok(match self.store.replies().reply(key)? {
             Some((reply, body)) => Some(Outcome::Answered { reply, text: crate::answer_text(&body) }),
             None => (self.failures.get(&key) == Some(&true)).then_some(Outcome::Refused),
         })
@@ -192,7 +192,7 @@ impl<'a> RequestLedger<'a> {
     pub fn reopen(&mut self, terms: &Terms, is_this_stages: bool) -> Result<()> {
         *if is_this_stages { &mut self.traffic.cost_usd } else { &mut self.earlier_cost } -= terms.reserved;
         self.write_error.reserved += ReservedSpend::one(terms.reserved);
-        self.store.refund(&self.model.name, terms.reserved)
+        self.store.queued().refund(&self.model.name, terms.reserved)
     }
 
     fn charge(&mut self, cost: Usd) {
@@ -250,9 +250,9 @@ impl<'a> RequestLedger<'a> {
             self.most_output = usage.output;
             self.store.set_note(&overrun_note(self.model), &usage.output)?;
         }
-        let origin = self.store.origin_id(&origin(address, terms))?;
+        let origin = self.store.replies().origin_id(&origin(address, terms))?;
         let answers = matches!(parsed.payload, Payload::Text(_));
-        let reply = self.store.add_reply(&NewReply { asked, answers, origin, usage, cost, body: &body })?;
+        let reply = self.store.replies().add_reply(&NewReply { asked, answers, origin, usage, cost, body: &body })?;
         Ok(match parsed.payload {
             Payload::Text(text) => {
                 self.traffic.answered += 1;
@@ -286,7 +286,7 @@ impl<'a> RequestLedger<'a> {
     }
 
     fn refuse(&mut self, asked: Asked<'_>, fault: &Fault) -> Result<Settled> {
-        self.store.add_failure(asked, true, &fault.message)?;
+        self.store.replies().add_failure(asked, true, &fault.message)?;
         self.failures.insert(asked.key, true);
         self.traffic.refused += 1;
         self.traffic.last_failure = Some(fault.message.clone());
@@ -351,7 +351,7 @@ impl<'a> RequestLedger<'a> {
                 }
             }
         }
-        self.store.add_failure(job.asked(), false, &fault.message)?;
+        self.store.replies().add_failure(job.asked(), false, &fault.message)?;
         self.failures.insert(job.key, false);
         debug!(request = %job.key, kind = ?fault.kind, "set aside until the next run");
         self.traffic.set_aside += 1;
@@ -405,7 +405,7 @@ impl<'a> RequestLedger<'a> {
             let value = work(self)?;
             let change = mem::take(&mut self.write_error);
             if change != Account::default() {
-                store.add_to_account(&self.model.name, &change)?;
+                store.accounts().add_to_account(&self.model.name, &change)?;
             }
             Ok(value)
         })

@@ -31,8 +31,8 @@ pub fn settle(model: &Model, store: &Store) -> Result<Option<Price>> {
     }
     let price = price(model, store)?;
     match price {
-        Some(price) => store.charge_deferred(name, service, &deferred_charges(model, price, store)?)?,
-        None => store.defer_charges(name, service)?,
+        Some(price) => store.accounts().charge_deferred(name, service, &deferred_charges(model, price, store)?)?,
+        None => store.accounts().defer_charges(name, service)?,
     }
     Ok(price)
 }
@@ -47,7 +47,7 @@ fn deferred_charges(model: &Model, price: Price, store: &Store) -> Result<Vec<(R
     if price == Price::FREE {
         return Ok(Vec::new());
     }
-    let replies = store.unpriced_replies(&model.name, model.address(), model.queue().is_some())?;
+    let replies = store.accounts().unpriced_replies(&model.name, model.address(), model.queue().is_some())?;
     Ok(replies.into_iter().map(|reply| (reply.id, price.halved_if(reply.batched).of(reply.usage))).collect())
 }
 
@@ -64,6 +64,6 @@ fn format_1_note(model: &str) -> String {
 fn from_format_1(model: &str, store: &Store) -> Result<Vec<(String, Price)>> {
     let Some(price) = store.note::<Price>(&format_1_note(model))? else { return Ok(Vec::new()) };
     let is_free = price == Price::FREE;
-    let services = store.services_of(model)?.into_iter().filter(|(_, was_paid)| *was_paid != is_free);
+    let services = store.accounts().services_of(model)?.into_iter().filter(|(_, was_paid)| *was_paid != is_free);
     Ok(services.take(if is_free { 1 } else { usize::MAX }).map(|(service, _)| (service, price)).collect())
 }

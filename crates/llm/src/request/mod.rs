@@ -55,7 +55,7 @@ impl PromptPrefix {
 
     pub(crate) fn register(&self, model: &str, store: &Store) -> Result<SetupId> {
         let (messages, sampling) = (&to_json(&self.messages), &to_json(&self.sampling));
-        store.setup_id(&Setup { digest: self.digest, purpose: self.purpose, model, messages, sampling })
+        store.replies().setup_id(&Setup { digest: self.digest, purpose: self.purpose, model, messages, sampling })
     }
 
     pub fn temperature(&self) -> f64 {

@@ -86,7 +86,7 @@ impl<'a> Assembly<'a> {
             },
         );
 
-        let (support, found) = (SupportingModels::load(store)?, store.found_in_conversations()?);
+        let (support, found) = (SupportingModels::load(store)?, store.conversations().found_in_conversations()?);
         let names = |at: usize| concepts[at].iter().map(|&label| &self.concepts.all[label].name);
         let conflicts = |draft: &Draft<'_>| {
             let mut ids = Vec::from_iter(draft.conflicts.iter().map(|&other| assigned.ids[other]));
@@ -123,10 +123,10 @@ impl<'a> Assembly<'a> {
             // Scores belong to a sentence, so after a split they are copied to the claim that has it.
             let mut verifications = BTreeMap::<Id, Vec<_>>::new();
             for &(old, part) in &assigned.split {
-                verifications.entry(part).or_default().extend(store.verification_record(old)?);
+                verifications.entry(part).or_default().extend(store.scores().verification_record(old)?);
             }
-            store.update_claims(&kept, claim, &assigned.retired, &support.models())?;
-            store.inherit_verifications(verifications)
+            store.claims().update_claims(&kept, claim, &assigned.retired, &support.models())?;
+            store.lineage().inherit_verifications(verifications)
         })?;
         Ok(order.chunk_by(|(a, _), (b, _)| (a.0, a.1) == (b.0, b.1)).count())
     }

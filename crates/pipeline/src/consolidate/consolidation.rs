@@ -154,7 +154,7 @@ impl Consolidation {
 
     /// How this differs from a chat model's judging in `store` that it would throw away, if it would.
     pub fn replaced_judging(&self, store: &Store) -> Result<Option<String>> {
-        let in_use = store.recipes_in_use()?;
+        let in_use = store.views().recipes_in_use()?;
         let mut old = in_use.iter().filter_map(|(description, _)| Recipe::parse(description));
         let Some((model, _)) = old
             .find(|old| old.grouping == Grouping::Chat && self.recipe.reuse_of(old) == Reuse::Nothing)
@@ -241,12 +241,12 @@ impl Consolidation {
         let recipe = self.recipe.to_string();
         let topics = store.transaction(|| {
             let (settled, provisional) =
-                (store.recipe_id(&recipe)?, store.recipe_id(&format!("{PROVISIONAL}{recipe}"))?);
+                (store.claims().recipe_id(&recipe)?, store.claims().recipe_id(&format!("{PROVISIONAL}{recipe}"))?);
             let (names, previous) = (&self.names, &earlier[0].previous);
             let assembly = Assembly { evidence: &evidence, concepts: &concepts, names, previous, settled, provisional };
             let topics = assembly.store(store, &pools, &rows_of, &clusterings)?;
             // A useless reply or a refusal is stored, so it leaves nothing for a later run to pay for.
-            (stopped.is_none() && traffic.set_aside == 0).then(|| store.mark_consolidated()).transpose()?;
+            (stopped.is_none() && traffic.set_aside == 0).then(|| store.claims().mark_consolidated()).transpose()?;
             Ok(topics)
         })?;
         Ok(ConsolidateReport {

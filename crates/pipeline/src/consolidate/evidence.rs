@@ -33,7 +33,7 @@ pub type RowsOf = Vec<Vec<usize>>;
 impl Evidence {
     /// The raw assertions of all `stores`.
     pub fn load(stores: &[&Store], control: &Control) -> Result<Self> {
-        let spelled = stores.iter().map(|store| store.names()).collect::<Result<Vec<_>>>()?;
+        let spelled = stores.iter().map(|store| store.raw().names()).collect::<Result<Vec<_>>>()?;
         let mut names = Vec::from_iter(spelled.iter().flat_map(|names| names.values().cloned()));
         names.sort_unstable();
         names.dedup();
@@ -41,7 +41,7 @@ impl Evidence {
         for (store, spelled) in stores.iter().zip(spelled) {
             let place = |(id, name): (_, String)| (id, names.partition_point(|other| *other < name));
             let place_of = FastMap::from_iter(spelled.into_iter().map(place));
-            store.each_raw_row(|concept, culture, text, freq| {
+            store.raw().each_raw_row(|concept, culture, text, freq| {
                 let (Some(&concept), Some(&culture)) = (place_of.get(&concept), place_of.get(&culture)) else {
                     return Err(Error::storage("the store lacks a name of a raw assertion. Restore it from a copy"));
                 };

@@ -38,8 +38,8 @@ pub struct AssignedIds {
 
 impl PreviousClaims {
     pub fn load(store: &Store) -> Result<Self> {
-        let mut previous = Self { inherited: store.inheritance_order()?, ..Self::default() };
-        store.each_claim_row(|row, members| previous.claims.push(OldClaim { row, members }))?;
+        let mut previous = Self { inherited: store.lineage().inheritance_order()?, ..Self::default() };
+        store.claims().each_claim_row(|row, members| previous.claims.push(OldClaim { row, members }))?;
         previous.members.reserve(previous.claims.iter().map(|claim| claim.members.len()).sum());
         for (at, claim) in previous.claims.iter().enumerate() {
             for member in &claim.members {

@@ -31,7 +31,7 @@ struct Kept {
 impl Earlier {
     pub fn load(store: &Store, now: &Recipe) -> Result<Self> {
         let (previous, mut recipes, mut is_outdated) = (PreviousClaims::load(store)?, FastMap::default(), false);
-        for (id, description) in store.recipes()? {
+        for (id, description) in store.claims().recipes()? {
             let Some(old) = Recipe::parse(&description) else { continue };
             let most = if description.starts_with(PROVISIONAL) { Reuse::Members } else { Reuse::All };
             let is_summarised_by_judge = old.grouping == Grouping::Chat;

@@ -21,8 +21,8 @@ impl SupportingModels {
             });
             said.push((member, at));
         };
-        store.each_model_occurrence(|assertion, model| note(Id::of_member(&assertion), model))?;
-        store.each_imported_model(&mut note)?;
+        store.raw().each_model_occurrence(|assertion, model| note(Id::of_member(&assertion), model))?;
+        store.lineage().each_imported_model(&mut note)?;
         said.sort_unstable();
         said.dedup();
         Ok(Self { models, said })

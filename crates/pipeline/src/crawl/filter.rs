@@ -87,7 +87,7 @@ impl Filter {
     }
 
     pub fn register(&self, store: &Store) -> Result<FilterId> {
-        store.filter_id(PARSER_VERSION, &self.rules)
+        store.raw().filter_id(PARSER_VERSION, &self.rules)
     }
 
     /// Applies this filter's exclusions to every stored reply. The crawl alone would not, since it parses only the
@@ -109,7 +109,7 @@ impl Filter {
         if !readable {
             rejected.push((quoted(text), Reason::Unreadable));
         }
-        let is_replayed = match store.record_completion(answer.reply, text)? {
+        let is_replayed = match store.lineage().record_completion(answer.reply, text)? {
             Completion::New => false,
             Completion::Replayed => true,
             Completion::Unnamed(misjudged) => {
@@ -117,7 +117,7 @@ impl Filter {
                 misjudged.try_for_each(|other| self.parse_stored(store, other)).map(|()| false)?
             }
         };
-        let asked = answer.culture.map(|id| store.name(id)).transpose()?;
+        let asked = answer.culture.map(|id| store.raw().name(id)).transpose()?;
         let (asked, mut said) = (asked.map(|name| self.names.gazetteer.resolve(&name).key), HashSet::new());
         for item in found.into_iter().flatten() {
             let item = match item {
@@ -146,14 +146,18 @@ impl Filter {
                 }
             }
         }
-        Ok(ParsedReply { mentions: store.put_answer(answer, &kept, &rejected)?, rejected: rejected.len(), readable })
+        Ok(ParsedReply {
+            mentions: store.raw().put_answer(answer, &kept, &rejected)?,
+            rejected: rejected.len(),
+            readable,
+        })
     }
 
     fn parse_stored(&self, store: &Store, answer: &Answer) -> Result<()> {
-        let culture = answer.culture.map(|id| store.name(id)).transpose()?;
+        let culture = answer.culture.map(|id| store.raw().name(id)).transpose()?;
         let culture = culture.map(|name| self.names.gazetteer.resolve(&name));
         let language = culture.as_ref().and_then(|culture| self.names.gazetteer.language(culture));
-        self.read(store, answer, &answer_text(&store.reply_body(answer.reply)?), language).map(drop)
+        self.read(store, answer, &answer_text(&store.replies().reply_body(answer.reply)?), language).map(drop)
     }
 
     /// The cultures to store an assertion under, given that the model wrote `name`. `asked` is the culture of its
@@ -210,7 +214,7 @@ pub fn reparse_outdated(store: &Store) -> Result<()> {
 /// Parses again the replies that another version parsed, or whose rules lack some of `exclude`.
 fn reparse(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
     store.transaction(|| {
-        for (outdated, parser_version, mut rules) in store.filters::<Rules>()? {
+        for (outdated, parser_version, mut rules) in store.raw().filters::<Rules>()? {
             let before = rules.exclude.len();
             rules.exclude.extend(exclude.iter().cloned());
             if parser_version == PARSER_VERSION && rules.exclude.len() == before {
@@ -218,10 +222,10 @@ fn reparse(store: &Store, exclude: &BTreeSet<String>) -> Result<()> {
             }
             let filter = Filter::new(rules)?;
             let current = filter.register(store)?;
-            for answer in store.answers_parsed_with(outdated)? {
+            for answer in store.raw().answers_parsed_with(outdated)? {
                 filter.parse_stored(store, &Answer { filter: current, ..answer })?;
             }
-            store.remove_filter(outdated)?;
+            store.raw().remove_filter(outdated)?;
         }
         Ok(())
     })

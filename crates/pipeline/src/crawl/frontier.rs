@@ -55,7 +55,7 @@ impl<'a> Frontier<'a> {
         let mut frontier =
             Self { side, store, names, by_key: FastMap::default(), spellings: FastMap::default(), states: Vec::new() };
         for spelling in asked_before {
-            let named = frontier.named(&store.name(spelling)?);
+            let named = frontier.named(&store.raw().name(spelling)?);
             frontier.states[named.0 as usize].asked_as.get_or_insert(spelling);
             frontier.spellings.insert(spelling, (named, 0));
         }
@@ -78,7 +78,7 @@ impl<'a> Frontier<'a> {
             *mentions += 1;
             return Ok(*named);
         }
-        let named = self.named(&self.store.name(spelling)?);
+        let named = self.named(&self.store.raw().name(spelling)?);
         self.spellings.insert(spelling, (named, 1));
         Ok(named)
     }
@@ -89,7 +89,7 @@ impl<'a> Frontier<'a> {
         let state = &mut self.states[named.0 as usize];
         state.asked = true;
         Ok(match state.asked_as {
-            Some(spelling) => self.store.name(spelling)?.into(),
+            Some(spelling) => self.store.raw().name(spelling)?.into(),
             None => name.into(),
         })
     }
@@ -101,7 +101,7 @@ impl<'a> Frontier<'a> {
             if self.states[named.0 as usize].asked || mentions == 0 {
                 continue;
             }
-            let rank = (Reverse(mentions), self.store.name(spelling)?);
+            let rank = (Reverse(mentions), self.store.raw().name(spelling)?);
             match found.entry(named) {
                 Entry::Vacant(entry) => drop(entry.insert((mentions, rank))),
                 Entry::Occupied(mut entry) => {

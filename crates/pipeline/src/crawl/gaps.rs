@@ -90,9 +90,9 @@ impl Gaps {
         if plan.len() < self.size {
             let mut grid = Grid::new(&self.seeds, &claim_counts(store, names)?, self.is_narrowed, self.gain, self.seed);
             let mut answered = HashSet::new();
-            store.each_answer(|answer, _| answered.extend(answer.concept.zip(answer.culture)))?;
+            store.raw().each_answer(|answer, _| answered.extend(answer.concept.zip(answer.culture)))?;
             for (concept, culture) in answered {
-                grid.close(&Gap { concept: store.name(concept)?, culture: store.name(culture)? }, names);
+                grid.close(&Gap { concept: store.raw().name(concept)?, culture: store.raw().name(culture)? }, names);
             }
             plan.iter().for_each(|gap| grid.expect(gap, names));
             plan.extend(grid.emptiest().take(self.size - plan.len()));
@@ -108,11 +108,11 @@ impl Gaps {
 
 /// The claims as the audit counts them, or the raw assertions while some are not consolidated.
 fn claim_counts<'a>(store: &Store, names: &'a NameResolver) -> Result<ClaimCounts<'a>> {
-    if !store.claims_are_outdated()? {
-        return store.claim_counts(names, |claim| ClaimFilter::default().admits(claim));
+    if !store.raw().claims_are_outdated()? {
+        return store.claims().claim_counts(names, |claim| ClaimFilter::default().admits(claim));
     }
     let mut claim_counts = ClaimCounts::new(names);
-    store.each_occurrence(|assertion, freq| {
+    store.raw().each_occurrence(|assertion, freq| {
         claim_counts.add(&assertion, freq);
         Ok(())
     })?;

@@ -27,7 +27,7 @@ impl History {
     /// Leaves out answers whose filter is not in `current`, so that they are parsed again.
     pub fn load(store: &Store, current: Option<&[FilterId]>) -> Result<Self> {
         let mut history = Self::default();
-        store.each_answer(|answer, mentions| {
+        store.raw().each_answer(|answer, mentions| {
             history.concepts.extend(answer.concept);
             history.cultures.extend(answer.culture);
             if current.is_none_or(|current| current.contains(&answer.filter)) {

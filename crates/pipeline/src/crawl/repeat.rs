@@ -90,8 +90,8 @@ impl Crawl {
     /// A crawl that asks what `old` asked, and goes further only where the settings say so.
     pub fn repeating(old: &Store, share: Option<f64>, settings: &Settings, names: &NameResolver) -> Result<Self> {
         let options = &settings.crawl;
-        let uses = old.filter_uses()?;
-        let mut earlier = old.filters::<Rules>()?;
+        let uses = old.lineage().filter_uses()?;
+        let mut earlier = old.raw().filters::<Rules>()?;
         earlier.retain(|filter| uses.contains_key(&filter.0));
         earlier.sort_by_key(|filter| Reverse(uses[&filter.0]));
         let repeated =
@@ -185,7 +185,7 @@ impl Crawl {
     /// The questions that `old` has answers to and that are within the scope.
     fn questions_of(&self, old: &Store, filters: &HashMap<FilterId, usize>) -> Result<Asked> {
         let (mut asked, mut prefixes) = (Asked::new(), HashMap::<SetupId, Arc<PromptPrefix>>::new());
-        for past in old.past_questions()? {
+        for past in old.lineage().past_questions()? {
             let filter = filters.get(&past.filter).copied().unwrap_or(0);
             let subject = Subject::new(past.concept, past.culture);
             let Some(subject) = subject.filter(|subject| self.filters[filter].scope.admits(subject, &self.names))
@@ -204,7 +204,7 @@ impl Crawl {
 
     /// The same fixed part for this crawl's model. A temperature that was chosen is kept, and a default is not.
     fn form_of(&self, old: &Store, setup: SetupId) -> Result<Arc<PromptPrefix>> {
-        let (model, messages, temperature): (_, Vec<Message>, _) = old.past_setup(setup)?;
+        let (model, messages, temperature): (_, Vec<Message>, _) = old.lineage().past_setup(setup)?;
         let was_chosen = temperature != usual_temperature(model.starts_with("local:"));
         let temperature = if was_chosen { temperature } else { usual_temperature(self.model.in_process()) };
         let fixed = messages.into_iter().map(|message| message.content).collect();
@@ -216,7 +216,7 @@ impl Crawl {
         let key = |concept: &str, culture: &str| (names.concept_key(concept), names.gazetteer.resolve(culture).key);
         let pairs = asked.keys().filter_map(|(_, subject)| Some(key(subject.concept()?, subject.culture()?)));
         let mut known: HashSet<_> = pairs.collect();
-        for (concept, culture) in old.imported_pairs()? {
+        for (concept, culture) in old.lineage().imported_pairs()? {
             let is_new = known.insert(key(&concept, &culture));
             let subject = Subject::Pair(concept.into(), culture.into());
             if is_new && self.filters[0].scope.admits(&subject, names) {

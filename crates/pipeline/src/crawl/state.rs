@@ -59,7 +59,7 @@ impl<'a> CrawlState<'a> {
             store,
             history,
             coverage: Coverage::default(),
-            consolidated_through: store.consolidated_through()?,
+            consolidated_through: store.claims().consolidated_through()?,
             round: 0,
             subjects: Vec::new(),
             repeat_plan: &[],
@@ -271,7 +271,7 @@ impl RequestSource for Wave<'_, '_> {
         let Outcome::Answered { reply, text } = outcome else { return Ok(()) };
         let (store, crawl, subject) = (state.store, state.crawl, &state.subjects[draw.0 as usize]);
         let (filter, language) = state.terms(draw);
-        let id = |name: Option<&str>| name.map(|name| store.name_id(name)).transpose();
+        let id = |name: Option<&str>| name.map(|name| store.raw().name_id(name)).transpose();
         let (concept, culture) = (id(subject.concept())?, id(subject.culture())?);
         let answer = Answer { reply, key, round: state.round, concept, culture, filter: self.filters[filter] };
         let reading = crawl.filters[filter].read(store, &answer, &text, language)?;

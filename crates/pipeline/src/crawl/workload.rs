@@ -25,7 +25,7 @@ impl Crawl {
 
     /// Whether it would pay for a sample that the store already has an answer for, under other prompts or settings.
     pub fn asks_again(&self, store: &Store) -> Result<bool> {
-        let past = store.past_questions()?.into_iter();
+        let past = store.lineage().past_questions()?.into_iter();
         let answered: HashSet<_> =
             past.filter_map(|past| Some((Subject::new(past.concept, past.culture)?, past.sample))).collect();
         let mut found = false;
@@ -72,7 +72,7 @@ impl Crawl {
 
 fn stored_texts(store: &Store, wanted: &[Request], missing: &mut u64) -> Result<Vec<Option<String>>> {
     let text = |request: &Request| {
-        let reply = store.reply(request.key())?;
+        let reply = store.replies().reply(request.key())?;
         *missing += u64::from(reply.is_none());
         Ok(reply.map(|(_, body)| answer_text(&body)))
     };

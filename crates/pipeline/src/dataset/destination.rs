@@ -50,7 +50,7 @@ impl Dataset {
 
     /// Refuses to go on if writing the claims would replace someone's work, or is not yet safe.
     pub(super) fn check_publishable(&self, store: &Store) -> Result<()> {
-        store.require_finished()?;
+        store.lineage().require_finished()?;
         self.check_claims_file(store)
     }
 
@@ -118,8 +118,8 @@ fn log_of(file: &Path) -> Option<ChecksumLog> {
 
 /// Whether a file of which there is no log, as in a dataset of format 1, has only this store's claims and our fields.
 fn holds_only_claims_of(file: &Path, store: &Store) -> Result<bool> {
-    let (columns, mut ids) = (Selected::columns(), store.claim_ids()?);
-    ids.extend(store.retired_ids()?);
+    let (columns, mut ids) = (Selected::columns(), store.lineage().claim_ids()?);
+    ids.extend(store.lineage().retired_ids()?);
     let is_ours = |field: &str| ["scores", "review"].contains(&field) || columns.iter().any(|it| it.name == field);
     let is_claim = |line: String| {
         let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(&line).ok()?;

@@ -43,7 +43,7 @@ impl Estimate {
         store: &Store,
     ) -> Result<Self> {
         let (mut max_cost_usd, mut max_requests) = (None, None);
-        let ReservedSpend { cost: mut spent_usd, requests: spent_requests } = store.committed_spend()?;
+        let ReservedSpend { cost: mut spent_usd, requests: spent_requests } = store.accounts().committed_spend()?;
         let mut seen = HashSet::new();
         for model in models.into_iter().filter(|model| seen.insert((&model.name, model.address()))) {
             let (cost, requests) = caps.in_force(model, store)?;

@@ -44,7 +44,7 @@ impl Dataset {
         if format != ExportFormat::Hub {
             return write_file(output, |out| export.to_stream(out));
         }
-        export.to_hub(output, (store.revision()?.verdicts > 0).then(|| self.review_summary()).transpose()?)
+        export.to_hub(output, (store.claims().revision()?.verdicts > 0).then(|| self.review_summary()).transpose()?)
     }
 
     /// Writes any format but the hub's to `out`. It gives `None` if the reader stopped listening, which is no error.
@@ -88,7 +88,7 @@ impl Dataset {
     ) -> Result<Export<'a>> {
         // Every table leaves out what is flagged or rejected, and until then that is not known.
         if !options.all || matches!(options.table, Table::Claims | Table::Raw) {
-            store.require_finished()?;
+            store.lineage().require_finished()?;
         }
         let selection = Selection::new(store, self.name_resolver(settings)?, options.claim_filter(), control)?;
         let embedder = settings.embedder();

@@ -46,7 +46,7 @@ impl Dataset {
         // The user's own file may hold more than we would write in its place.
         let is_claims_file = file.canonicalize().is_ok_and(|file| self.claims_file().canonicalize().ok() == Some(file));
         let before = Store::read_or_empty(&self.folder)?;
-        before.require_finished()?;
+        before.lineage().require_finished()?;
         if spool.is_consolidated && !is_claims_file {
             self.check_claims_file(&before)?;
         }
@@ -55,7 +55,7 @@ impl Dataset {
         let adopt = if spool.is_consolidated { save::clusters } else { save::raw_rows };
         let ImportCounts { rows, claims, flagged, no_longer_in_file, warnings } = store.durable_transaction(|| {
             if spool.is_export {
-                store.mark_export(spool.contents.digest())?;
+                store.lineage().mark_export(spool.contents.digest())?;
             }
             adopt(&spool, &store)
         })?;

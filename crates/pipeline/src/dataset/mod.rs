@@ -85,7 +85,7 @@ impl Dataset {
 
         let reserve = reserve_for(&consolidation, caps, &store)?;
         let crawled = crawl.run(&store, caps, &reserve, control)?;
-        let consolidated = if store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0 {
+        let consolidated = if store.views().has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0 {
             Some(self.write_claims(&consolidation, &store, control)?)
         } else {
             None
@@ -146,7 +146,7 @@ impl Dataset {
         control: &Control,
     ) -> Result<Store> {
         let (settings, before) = (&resolved.settings, Store::read_or_empty(&self.folder)?);
-        before.require_finished()?;
+        before.lineage().require_finished()?;
         consolidation.map(|_| self.admit_claims_file(&before, settings)).transpose()?;
         if let Some(crawl) = crawl
             && let Err(error) = caps.require_purchasable(&crawl.model, &before)
@@ -168,7 +168,7 @@ impl Dataset {
 
     /// Opens the store for writing, once the caps are known to be enforceable with these models.
     pub fn begin<const N: usize>(&self, caps: Caps, models: [Option<&Model>; N]) -> Result<Store> {
-        Store::read_or_empty(&self.folder)?.require_finished()?;
+        Store::read_or_empty(&self.folder)?.lineage().require_finished()?;
         self.resume(caps, models)
     }
 

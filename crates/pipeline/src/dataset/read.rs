@@ -33,10 +33,14 @@ impl Dataset {
     pub fn best_supported(&self, count: usize) -> Result<Vec<Claim>, Error> {
         const LOOKED_AT: usize = 1000;
         let (store, mut best) = (Store::read(&self.folder)?, Vec::<Claim>::new());
-        for (id, culture) in store.most_frequent_claims(LOOKED_AT)? {
+        for (id, culture) in store.claims().most_frequent_claims(LOOKED_AT)? {
             if best.len() < count && best.iter().all(|claim| claim.assertion.culture != culture) {
                 best.extend(
-                    store.assessed_claim(id)?.map(|stored| stored.claim).filter(|it| ClaimFilter::default().admits(it)),
+                    store
+                        .claims()
+                        .assessed_claim(id)?
+                        .map(|stored| stored.claim)
+                        .filter(|it| ClaimFilter::default().admits(it)),
                 );
             }
         }
@@ -45,12 +49,12 @@ impl Dataset {
 
     /// Counts and spend.
     pub fn status(&self) -> Result<Status, Error> {
-        Store::read(&self.folder)?.status()
+        Store::read(&self.folder)?.views().status()
     }
 
     /// Visits the claims of the last consolidation, by concept and culture, the flagged and the rejected too.
     pub fn each_claim(&self, mut visit: impl FnMut(Claim)) -> Result<(), Error> {
-        Store::read(&self.folder)?.each_assessed_claim(|claim| {
+        Store::read(&self.folder)?.claims().each_assessed_claim(|claim| {
             visit(claim);
             Ok(())
         })
@@ -72,15 +76,15 @@ impl Evidence {
 
     /// It holds the occurrences of the first `traced` members only.
     pub fn of(id: Id, store: &Store, traced: usize) -> Result<Option<Self>> {
-        let Some(stored) = store.assessed_claim(id)? else { return Ok(None) };
+        let Some(stored) = store.claims().assessed_claim(id)? else { return Ok(None) };
         let claim = stored.claim;
-        let conflicting = claim.conflicts.iter().filter_map(|&other| store.assessed_claim(other).transpose());
+        let conflicting = claim.conflicts.iter().filter_map(|&other| store.claims().assessed_claim(other).transpose());
         Ok(Some(Self {
             conflicting: conflicting.map(|other| Ok(other?.claim)).collect::<Result<_>>()?,
-            occurrences: store.occurrences(&claim.cluster[..traced.min(claim.cluster.len())])?,
-            verdicts: store.verdicts_on(claim.id)?,
+            occurrences: store.views().occurrences(&claim.cluster[..traced.min(claim.cluster.len())])?,
+            verdicts: store.review().verdicts_on(claim.id)?,
             summarized: stored.written,
-            recipe: store.recipe(stored.recipe)?,
+            recipe: store.claims().recipe(stored.recipe)?,
             claim,
         }))
     }

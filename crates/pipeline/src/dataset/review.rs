@@ -41,7 +41,7 @@ impl Dataset {
 
     /// Every verdict, oldest first.
     pub fn verdicts(&self) -> Result<Vec<Verdict>, Error> {
-        Store::read(&self.folder)?.verdicts(0)
+        Store::read(&self.folder)?.review().verdicts(0)
     }
 
     /// Counts, the precision that the random sample gives, and agreement between reviewers.
@@ -103,13 +103,13 @@ impl Dataset {
     pub fn publish_claims(&self) -> Result<()> {
         for tries in 1.. {
             let store = Store::read(&self.folder)?;
-            let written = store.revision()?;
+            let written = store.claims().revision()?;
             if written.claims > 0 {
                 self.publish(&store)?;
             }
             // A job that ended meanwhile must not have its file replaced by an older one. Verdicts that keep coming,
             // and a verification under way, are written out by whoever adds them.
-            let now = Store::read(&self.folder)?.revision()?;
+            let now = Store::read(&self.folder)?.claims().revision()?;
             if now == written || now.claims == written.claims && tries >= PUBLISH_TRIES {
                 break;
             }

@@ -21,7 +21,7 @@ pub struct Cache {
 /// The folder for the LLM's replies about these two datasets, and their cost. It is never cleared, since they were paid
 /// for.
 pub fn replies_folder(stores: [&Store; 2]) -> Result<PathBuf> {
-    let pair = Digest::of([stores[0].dataset_id()?, stores[1].dataset_id()?]);
+    let pair = Digest::of([stores[0].lineage().dataset_id()?, stores[1].lineage().dataset_id()?]);
     Ok(cache_dir().join("diff-replies").join(pair.to_string()))
 }
 

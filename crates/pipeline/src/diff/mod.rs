@@ -79,7 +79,7 @@ impl Comparison<'_> {
         let questions = Questions::of_both(stores, &sides, names, control)?;
         let kept_as = |side, at| Vec::from_iter(matching.partners(side, at, Relation::Same));
         let partners = Partners { of_old: &|at| kept_as(OLD, at), of_new: &|at| kept_as(NEW, at) };
-        let mut changes = changes::list(&matching, &questions, stores[NEW].rechecks()?);
+        let mut changes = changes::list(&matching, &questions, stores[NEW].lineage().rechecks()?);
         let details = changes::details(&matching, &changes);
         // The new model was not asked about these, so their absence is not a change.
         let unasked = changes.extract_if(.., |it| it.kind == ChangeKind::Dropped && it.asked == Some(Asked::Never));
@@ -88,10 +88,10 @@ impl Comparison<'_> {
             Ok(DiffSide {
                 dataset: self.folders[side].to_owned(),
                 claims: sides[side].claims.len() as u64,
-                models: stores[side].supporting_models()?,
+                models: stores[side].claims().supporting_models()?,
                 subjects: questions[side].replies.len() as u64,
                 replies: questions[side].replies.values().map(|replies| replies.len() as u64).sum(),
-                outdated: stores[side].claims_are_outdated()?,
+                outdated: stores[side].raw().claims_are_outdated()?,
             })
         };
         Ok(Diff {
@@ -114,9 +114,9 @@ fn open(folder: &Path) -> Result<Store> {
     let name = folder.display();
     Store::require_named(folder)?;
     let store = Store::read(folder)?;
-    if store.has_claims()? {
+    if store.raw().has_claims()? {
         Ok(store)
-    } else if store.has_raw()? {
+    } else if store.views().has_raw()? {
         Err(Error::input(format!("{name} has no claims yet. Make them with `folkways consolidate -d {name}`")))
     } else {
         Err(Error::input(format!(

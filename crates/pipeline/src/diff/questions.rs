@@ -47,7 +47,7 @@ impl Questions {
             claims.flat_map(|(at, claim)| claim.members.iter().map(move |&id| (id, at))).collect();
         let mut questions =
             Self { replies: BTreeMap::new(), sources: vec![Vec::new(); side.claims.len()], is_repeat: false };
-        store.each_sample(|sample| {
+        store.raw().each_sample(|sample| {
             let question = Question {
                 concept: sample.concept.map(|name| Key::of_concept(&name, names)),
                 culture: sample.culture.map(|name| Key::of_culture(&names.gazetteer.resolve(&name))),

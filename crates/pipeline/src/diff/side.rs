@@ -81,7 +81,7 @@ impl Side {
     /// The claims as consolidation left them, without reviewers' rewordings.
     pub fn read(store: &Store, names: &NameResolver, control: &Control) -> Result<Self> {
         let mut side = Self::default();
-        store.each_claim(|stored| {
+        store.claims().each_claim(|stored| {
             side.push(&stored.claim, names);
             Ok(control.check()?)
         })?;

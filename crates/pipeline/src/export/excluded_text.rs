@@ -20,7 +20,7 @@ impl Withheld {
             let Some(why) = exclusion.filter(|&why| why != Exclusion::Filtered) else { return Ok(()) };
             let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
             sentences.extend(members.map(|text| (letters(text), why)));
-            let seen = selection.store.verdicts_on(claim.id)?.into_iter().map(|verdict| verdict.seen);
+            let seen = selection.store.review().verdicts_on(claim.id)?.into_iter().map(|verdict| verdict.seen);
             for text in seen.chain([claim.model_sentence().to_owned(), claim.assertion.text.clone()]) {
                 // A verifier is also asked about the sentence without its culture's name.
                 let said = Assertion { text, ..claim.assertion.clone() };

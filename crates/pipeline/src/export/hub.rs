@@ -42,7 +42,7 @@ pub fn write(
     let names = [CLAIMS, RAW, PROMPTS, CROISSANT, CARD].into_iter().chain(recipe.keys().map(String::as_str));
     let mut staging = Staging::begin(folder, &Vec::from_iter(names))?;
     let (mut tally, mut left_out) = (Tally::default(), Omitted::default());
-    let screened = selection.store.screened_wordings()?;
+    let screened = selection.store.scores().screened_wordings()?;
     let mut claim_counts = ClaimCounts::new(&selection.names);
     let claims = staging.file(CLAIMS, |out| {
         (_, left_out) = table(ExportFormat::Parquet, out, |visit| {

@@ -85,7 +85,7 @@ impl Export<'_> {
 
     fn each_reply(&self, visit: &mut dyn FnMut(&ReplyRecord) -> Result<()>) -> Result<Omitted> {
         let (mut left_out, withheld) = (Omitted::default(), Withheld::of(&self.selection)?);
-        self.selection.store.each_reply(self.options.source_lines, |mut reply| {
+        self.selection.store.views().each_reply(self.options.source_lines, |mut reply| {
             self.selection.control.check()?;
             if let Some(why) = withheld.found_in(&reply.body).or_else(|| withheld.found_in(reply.messages.get())) {
                 left_out.count(why);

@@ -24,7 +24,7 @@ pub fn each(
         excluded.extend(claim.cluster.iter().filter_map(|member| Some((member.id, why?))));
         Ok(())
     })?;
-    for mut norm in selection.store.accepted_norms()? {
+    for mut norm in selection.store.conversations().accepted_norms()? {
         let is_in_scope = selection.is_in_scope(norm.culture.as_deref().unwrap_or_default());
         let why = norm.members().find_map(|member| excluded.get(&member).copied());
         if let Some(why) = why.or((!is_in_scope).then_some(Exclusion::Filtered)) {

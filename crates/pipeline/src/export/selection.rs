@@ -108,13 +108,13 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub fn new(store: &'a Store, names: NameResolver, filter: ClaimFilter, control: &'a Control) -> Result<Self> {
-        filter.check(&store.supporting_models()?)?;
+        filter.check(&store.claims().supporting_models()?)?;
         let mut bounds = filter.clone();
         bounds.flagged = Some(filter.flagged.filter(|&only| only == Flagged::Only).unwrap_or(Flagged::Include));
         if bounds.review.is_empty() {
             bounds.review = ClaimFilter::everything().review;
         }
-        let (assessments, in_scope) = (store.assessments()?, RefCell::default());
+        let (assessments, in_scope) = (store.claims().assessments()?, RefCell::default());
         Ok(Self { store, names, filter, control, bounds, cultures: Vec::new(), assessments, in_scope })
     }
 
@@ -124,7 +124,7 @@ impl<'a> Selection<'a> {
             return Ok(self);
         }
         let gazetteer = &self.names.gazetteer;
-        let held = Vec::from_iter(self.store.culture_names()?.iter().map(|name| gazetteer.resolve(name)));
+        let held = Vec::from_iter(self.store.views().culture_names()?.iter().map(|name| gazetteer.resolve(name)));
         for name in names {
             let wanted = gazetteer.resolve(name).key;
             if !held.iter().any(|culture| gazetteer.is_within(culture, &wanted)) {
@@ -160,12 +160,12 @@ impl<'a> Selection<'a> {
 
     /// Any claim, admitted or not, with its scores, flags and review.
     pub fn claim(&self, id: Id) -> Result<Option<Claim>> {
-        Ok(self.store.claim(id)?.map(|stored| self.assessed_claim(stored)))
+        Ok(self.store.claims().claim(id)?.map(|stored| self.assessed_claim(stored)))
     }
 
     /// Visits every claim, admitted or not.
     pub fn each_judged(&self, mut visit: impl FnMut(Claim, Option<Exclusion>) -> Result<()>) -> Result<()> {
-        self.store.each_claim(|stored| {
+        self.store.claims().each_claim(|stored| {
             self.control.check()?;
             let claim = self.assessed_claim(stored);
             let exclusion = self.exclusion(&claim);
@@ -184,7 +184,7 @@ impl<'a> Selection<'a> {
     }
 
     pub fn each_claim(&self, visit: &mut dyn FnMut(&Selected) -> Result<()>) -> Result<Omitted> {
-        let (mut left_out, mut originals) = (Omitted::default(), self.store.imported_originals()?);
+        let (mut left_out, mut originals) = (Omitted::default(), self.store.imports().imported_originals()?);
         // For each claim that is in a conflict: whether it is exported, and whether it still stands.
         let mut opponents = HashMap::<Id, (bool, bool)>::new();
         self.each_judged(|mut claim, exclusion| {
@@ -221,7 +221,7 @@ impl<'a> Selection<'a> {
         })?;
         fates.sort_unstable();
         let mut left_out = Omitted::default();
-        self.store.each_raw(|mut raw| {
+        self.store.views().each_raw(|mut raw| {
             self.control.check()?;
             let fate = fates.get(fates.partition_point(|fate| fate.0 < raw.id)).filter(|fate| fate.0 == raw.id);
             match fate.map_or_else(|| pending.or_else(|| self.exclusion(&self.alone(&raw))), |fate| fate.1) {
@@ -246,7 +246,7 @@ impl<'a> Selection<'a> {
 
     pub fn each_rejection(&self, visit: &mut dyn FnMut(&RejectedAssertion) -> Result<()>) -> Result<Omitted> {
         let (mut left_out, withheld) = (Omitted::default(), Withheld::of(self)?);
-        self.store.each_rejection(|mut rejection| {
+        self.store.views().each_rejection(|mut rejection| {
             self.control.check()?;
             let outside = (!self.is_in_scope(&rejection.assertion.culture)).then_some(Exclusion::Filtered);
             if let Some(why) = outside.or_else(|| withheld.found_in(&rejection.assertion.text)) {

@@ -43,7 +43,7 @@ impl Placement {
             for name in &outline.conflicts {
                 let other = match (by_given.get(name.as_str()), name.parse()) {
                     (Some(&other), _) => other,
-                    (None, Ok(other)) => store.current_id(other)?,
+                    (None, Ok(other)) => store.claims().current_id(other)?,
                     (None, Err(_)) => None,
                 };
                 match other.filter(|&other| other != id) {
@@ -98,8 +98,9 @@ fn outlines(spool: &Spool, held: &[StoredClaim], warnings: &mut Warnings) -> Res
 /// it.
 fn ids(outlines: &[Outline], held: &[StoredClaim], store: &Store, warnings: &mut Warnings) -> Result<Vec<Option<Id>>> {
     let mut taken = HashSet::new();
-    let mut take =
-        |id: Id| -> Result<bool> { Ok(taken.insert(id) && (held.is_empty() || store.current_id(id)?.is_none())) };
+    let mut take = |id: Id| -> Result<bool> {
+        Ok(taken.insert(id) && (held.is_empty() || store.claims().current_id(id)?.is_none()))
+    };
     let mut ids = vec![None; outlines.len()];
     for (outline, id) in outlines.iter().zip(&mut ids).filter(|(outline, _)| outline.holder.is_none()) {
         match outline.given.as_deref().map(str::parse) {

@@ -30,10 +30,10 @@ pub struct ImportCounts {
 
 /// Adds the rows that no earlier import has. An identical file adds nothing, and an edited file only its new rows.
 pub fn raw_rows(spool: &Spool, store: &Store) -> Result<ImportCounts> {
-    let is_known = store.has_import(spool.contents.digest())?;
+    let is_known = store.lineage().has_import(spool.contents.digest())?;
     let mut earlier = if is_known { MemberFrequencies::new() } else { earlier_version(spool, store)? };
     let mut exported = if is_known { MemberFrequencies::new() } else { exported_from_here(spool, store)? };
-    let mut writer = store.import_writer(spool.contents.digest(), &spool.name, spool.rows);
+    let mut writer = store.imports().import_writer(spool.contents.digest(), &spool.name, spool.rows);
     let mut imported = ImportCounts::default();
     for record in spool.records()? {
         let record = record?;
@@ -53,7 +53,7 @@ pub fn raw_rows(spool: &Spool, store: &Store) -> Result<ImportCounts> {
 /// The rows imported from earlier files of this name. One that shares under half of its rows counts as an unrelated
 /// file.
 fn earlier_version(spool: &Spool, store: &Store) -> Result<MemberFrequencies> {
-    let imports = store.imports_named(&spool.name)?;
+    let imports = store.lineage().imports_named(&spool.name)?;
     let (mut in_file, mut earlier) = (HashSet::new(), MemberFrequencies::new());
     for record in spool.records()?.take_while(|_| !imports.is_empty()) {
         in_file.extend(record?.rows.iter().map(|row| Id::of_member(&row.assertion)));
@@ -71,7 +71,7 @@ fn exported_from_here(spool: &Spool, store: &Store) -> Result<MemberFrequencies>
     if !spool.is_export {
         return Ok(MemberFrequencies::new());
     }
-    let (held, mut in_file) = (store.member_frequencies()?, MemberFrequencies::new());
+    let (held, mut in_file) = (store.lineage().member_frequencies()?, MemberFrequencies::new());
     for record in spool.records()? {
         in_file.extend(record?.rows.iter().map(|row| (Id::of_member(&row.assertion), row.freq)));
     }
@@ -88,7 +88,7 @@ fn take_from(held: &mut MemberFrequencies, assertion: &Assertion, freq: u64) -> 
 
 fn keep_flags(record: &Record, store: &Store) -> Result<usize> {
     for &flag in &record.flags {
-        record.rows.iter().try_for_each(|row| store.add_imported_flag(Id::of_member(&row.assertion), flag))?;
+        record.rows.iter().try_for_each(|row| store.scores().add_imported_flag(Id::of_member(&row.assertion), flag))?;
     }
     Ok(usize::from(!record.flags.is_empty()))
 }
@@ -96,7 +96,7 @@ fn keep_flags(record: &Record, store: &Store) -> Result<usize> {
 /// Adds the file's clusters after the dataset's claims, and counts no occurrence that the dataset has twice.
 pub fn clusters(spool: &Spool, store: &Store) -> Result<ImportCounts> {
     let mut held = Vec::new();
-    store.each_claim(|stored| {
+    store.claims().each_claim(|stored| {
         held.push(stored);
         Ok(())
     })?;
@@ -108,9 +108,9 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<ImportCounts> {
     }
     let mut importer = Importer {
         store,
-        writer: store.import_writer(spool.contents.digest(), &spool.name, spool.rows),
-        unmatched: store.member_frequencies()?,
-        recipe: store.recipe_id(&format!("{IMPORTED_RECIPE}{}", spool.name))?,
+        writer: store.imports().import_writer(spool.contents.digest(), &spool.name, spool.rows),
+        unmatched: store.lineage().member_frequencies()?,
+        recipe: store.claims().recipe_id(&format!("{IMPORTED_RECIPE}{}", spool.name))?,
         born: held.iter().flat_map(|stored| &stored.born).max().map_or(0, |last| last + 1),
         imported: ImportCounts { warnings: warnings.0, ..ImportCounts::default() },
     };
@@ -122,7 +122,7 @@ pub fn clusters(spool: &Spool, store: &Store) -> Result<ImportCounts> {
     };
     let new = spool.records()?.zip(ids.iter().zip(&holders)).map_while(adopt).flatten();
     if ids.iter().any(Option::is_some) {
-        store.replace_claims(held.into_iter().chain(new), &[])?;
+        store.claims().replace_claims(held.into_iter().chain(new), &[])?;
     } else {
         new.for_each(drop);
     }
@@ -157,20 +157,22 @@ impl Importer<'_> {
         let mut original = Original::default();
         if let Some(published) = record.published {
             (claim.assertion, claim.models) = (published.summary, published.models);
-            self.store.add_imported_models(&claim)?;
+            self.store.lineage().add_imported_models(&claim)?;
             original = published.original;
             original.source_freq = published.freq.filter(|&freq| freq != claim.freq).or(original.source_freq);
             if let Some(scores) = published.scores {
                 let wording = Id::of_member(&claim.assertion);
                 let verification = Verification { wording, scores };
-                self.store.put_verification(id, &VerificationRecord { verification, marks: BTreeMap::new() })?;
+                self.store
+                    .scores()
+                    .put_verification(id, &VerificationRecord { verification, marks: BTreeMap::new() })?;
             }
         }
         claim.concepts = vec![claim.assertion.concept.clone()];
         claim.add_concepts(Vec::from_iter(claim.cluster.iter().map(|member| member.assertion.concept.clone())));
         original.source_id = original.source_id.or(record.id.filter(|given| given.parse() != Ok(id)));
         if original != Original::default() {
-            self.store.add_imported_claim(&claim, &original)?;
+            self.store.imports().add_imported_claim(&claim, &original)?;
         }
         Ok(Some(StoredClaim {
             born: vec![self.born; claim.cluster.len()],
@@ -186,8 +188,8 @@ impl Importer<'_> {
         let review = record.published.as_ref().and_then(|it| Some((&it.summary, it.review.as_ref()?)));
         let (mut flags, mut given) = (Vec::new(), Vec::new());
         if let Some(holder) = holder.filter(|_| review.is_some() || !record.flags.is_empty()) {
-            flags.extend(self.store.assessed_claim(holder)?.into_iter().flat_map(|stored| stored.claim.flags));
-            given = self.store.verdicts_on(holder)?;
+            flags.extend(self.store.claims().assessed_claim(holder)?.into_iter().flat_map(|stored| stored.claim.flags));
+            given = self.store.review().verdicts_on(holder)?;
         }
         if flags != record.flags && !given.iter().any(|verdict| verdict.action == Action::Flag) {
             keep_flags(record, self.store)?;
@@ -201,7 +203,7 @@ impl Importer<'_> {
             return Ok(());
         }
         let members = Vec::from_iter(record.rows.iter().map(|row| Id::of_member(&row.assertion)));
-        self.store.add_imported_review(summary, review, &members)
+        self.store.imports().add_imported_review(summary, review, &members)
     }
 
     /// Adds the occurrences that the dataset lacks. Returns the distinct members, most frequent first.

@@ -93,8 +93,8 @@ fn check_merge(dataset: &Dataset, sources: &[Dataset], settings: &Settings) -> R
     let source_stores: Vec<_> =
         folders.iter().map(|folder| open_source(folder, dataset.folder())).collect::<Result<_>>()?;
     let own = Store::read_or_empty(dataset.folder())?;
-    own.require_finished_or(Unfinished::Merge)?;
-    own.require_half_merged_among(&source_stores)?;
+    own.lineage().require_finished_or(Unfinished::Merge)?;
+    own.lineage().require_half_merged_among(&source_stores)?;
     let aliases = Aliases::check(settings, dataset.folder(), &folders)?;
     // A dataset with no recipe yet goes on from that of the first source which has one.
     let mut resolved = Resolved::new(settings, Job::Consolidate, &own)?;

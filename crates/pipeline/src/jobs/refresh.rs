@@ -103,16 +103,16 @@ pub fn refresh(
     aliases.keep_in(new.folder(), control)?;
     resolved.keep(Some(&crawl), &aliases.names, &store, new.folder(), control)?;
     let reserve = reserve_for(&consolidation, caps, &store)?;
-    let (earlier, last_reply) = (store.unfinished()?, store.last_reply()?);
-    store.set_unfinished(Some(Unfinished::Refresh))?;
+    let (earlier, last_reply) = (store.lineage().unfinished()?, store.replies().last_reply()?);
+    store.lineage().set_unfinished(Some(Unfinished::Refresh))?;
     let crawled = crawl.run(&store, caps, &reserve, control);
-    if crawled.is_err() && (store.last_reply()? == last_reply || !store.has_raw()?) {
+    if crawled.is_err() && (store.replies().last_reply()? == last_reply || !store.views().has_raw()?) {
         // It has added nothing that could lack its verdicts.
-        store.set_unfinished(earlier)?;
+        store.lineage().set_unfinished(earlier)?;
     }
     let crawled = crawled?;
     Recipe::of(&store)?.write(&store, new.folder(), control)?;
-    let may_consolidate = store.has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0;
+    let may_consolidate = store.views().has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0;
     let consolidated = may_consolidate.then(|| consolidation.run(&store, control)).transpose()?;
 
     // It is opened afresh, since a crawl can take hours, and people may have reviewed it meanwhile.
@@ -143,7 +143,7 @@ pub fn refresh(
     }
     drop(claim_matches);
 
-    let comparable = source.has_claims()? && store.has_claims()?;
+    let comparable = source.raw().has_claims()? && store.raw().has_claims()?;
     let diff = comparable.then(|| comparison.between([&source, &store], control)).transpose()?;
     crawl.widen();
     let pricing = if report.stopped.is_none() { Pricing::Billed } else { Pricing::Listed };
@@ -175,7 +175,7 @@ pub fn estimate_refresh(
 }
 
 fn check_refresh(new: &Dataset, old: &SourceStore, options: &RefreshOptions, settings: &Settings) -> Result<Checked> {
-    if old.has_passages()? && !old.has_crawled_or_imported_raw()? {
+    if old.conversations().has_passages()? && !old.conversations().has_crawled_or_imported_raw()? {
         return Err(Error::input(format!(
             "{} holds only norms from conversations. {REDISCOVER}",
             old.folder.display()
@@ -194,11 +194,11 @@ fn check_refresh(new: &Dataset, old: &SourceStore, options: &RefreshOptions, set
 
 /// Anyone else's assertions would pass for the new model saying a claim again.
 fn require_own_words(store: &Store, folder: &Path, model: &str) -> Result<()> {
-    store.require_finished_or(Unfinished::Refresh)?;
-    let foreign = match store.crawling_models()?.into_iter().find(|other| other != model) {
+    store.lineage().require_finished_or(Unfinished::Refresh)?;
+    let foreign = match store.lineage().crawling_models()?.into_iter().find(|other| other != model) {
         Some(other) => format!("the answers of {other}"),
-        None if store.has_imports()? => "imported rows".into(),
-        None if store.has_passages()? => "norms from conversations".into(),
+        None if store.lineage().has_imports()? => "imported rows".into(),
+        None if store.conversations().has_passages()? => "norms from conversations".into(),
         None => return Ok(()),
     };
     Err(Error::input(format!(
@@ -213,12 +213,12 @@ fn announce(questions: &Questions, old: &SourceStore, control: &Control) -> Resu
     if questions.imported_pairs > 0 {
         let count = questions.imported_pairs;
         control.notice(format!("the imported rows of {folder} came with no questions, so their {count} concept-culture pairs are asked about"));
-    } else if old.has_imports()? {
+    } else if old.lineage().has_imports()? {
         control.notice(format!(
             "the imported rows of {folder} came with no questions. {PAIRS} asks about their concept-culture pairs too"
         ));
     }
-    if old.has_passages()? {
+    if old.conversations().has_passages()? {
         control.notice(format!("the norms of {folder} stay there. {REDISCOVER}"));
     }
     if let Some(setting) = questions.reworded_by {
@@ -226,7 +226,7 @@ fn announce(questions: &Questions, old: &SourceStore, control: &Control) -> Resu
             "the old questions are worded anew because of {setting}, so not every change is the model's"
         ));
     }
-    if !old.has_claims()? {
+    if !old.raw().has_claims()? {
         control.notice(format!(
             "{folder} has no claims, so there is nothing to keep or compare. \
              `folkways consolidate -d {folder}` makes them, and the same refresh then costs nothing more"

@@ -48,10 +48,10 @@ pub fn verify(
     drop(store);
     dataset.admit_claims_file(&Store::read_or_empty(dataset.folder())?, settings)?;
     let store = dataset.begin(caps, [verifier.model()])?;
-    let before = store.revision()?;
+    let before = store.claims().revision()?;
     let report = verifier.run(&store, caps, control);
     // What a run has flagged must leave the file even if the run then fails.
-    if report.is_ok() || store.revision()? != before {
+    if report.is_ok() || store.claims().revision()? != before {
         store.transaction(|| dataset.publish(&store))?;
     }
     report
@@ -79,7 +79,7 @@ fn check<'a>(
 ) -> Result<(Verifier<'a>, Caps, Store)> {
     let verifier = Verifier::check(options, settings, dataset.name_resolver(settings)?.gazetteer)?;
     let (caps, store) = (Caps::check(&settings.budget)?, Store::read(dataset.folder())?);
-    options.filter.check(&store.supporting_models()?)?;
+    options.filter.check(&store.claims().supporting_models()?)?;
     Ok((verifier, caps, store))
 }
 

@@ -68,7 +68,7 @@ impl<'a> LocalModels<'a> {
 
     fn stored(&self, key: Digest) -> Result<Option<Vec<u8>>> {
         let mut stores = std::iter::once(&self.store).chain(&self.borrowed);
-        stores.find_map(|store| store.inference(key).transpose()).transpose()
+        stores.find_map(|store| store.inference_cache().inference(key).transpose()).transpose()
     }
 
     /// The cached value for each of `inputs`, concatenated. `compute` fills the misses.
@@ -109,7 +109,7 @@ impl<'a> LocalModels<'a> {
             let computed = compute(self, &Vec::from_iter(part.iter().map(|same| inputs[same[0].1])))?;
             store.transaction(|| {
                 part.iter().zip(&computed).try_for_each(|(same, value)| {
-                    place(same, value).and_then(|()| store.add_inference(same[0].0, value))
+                    place(same, value).and_then(|()| store.inference_cache().add_inference(same[0].0, value))
                 })
             })?;
         }

@@ -38,7 +38,7 @@ pub fn name_resolver(settings: &Settings, dataset: &Path) -> Result<NameResolver
 pub(super) fn kept(store: &Store) -> Result<Vec<UserRule>> {
     Ok(match store.note::<Kept>(NOTE)? {
         Some(kept) => kept.rules,
-        None => store.last_filter::<Rules>()?.map(|rules| rules.names).unwrap_or_default(),
+        None => store.replies().last_filter::<Rules>()?.map(|rules| rules.names).unwrap_or_default(),
     })
 }
 

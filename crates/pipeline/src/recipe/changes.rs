@@ -21,7 +21,7 @@ impl Resolved {
         let is_same_model = kept.is_some_and(|kept| kept.model.name == *name);
         // A refresh refuses another model's answers outright.
         if !is_same_model && self.job != Job::Refresh {
-            let models = store.crawling_models()?;
+            let models = store.lineage().crawling_models()?;
             if !models.is_empty() && !models.contains(name) {
                 return Ok(Some(format!("this adds a second model, {name}, to a crawl by {}", models.join(" and "))));
             }
@@ -41,7 +41,7 @@ impl Resolved {
 
 /// Says so if `model` is the embedded one only because none is named, in a dataset that a service's model has made.
 pub fn embedded_joins(model: &Model, store: &Store) -> Result<Option<String>> {
-    let mut asked = store.models_asked()?;
+    let mut asked = store.accounts().models_asked()?;
     let is_new = !model.named && !asked.contains(&model.name);
     asked.retain(|name| !is_local(name));
     Ok((is_new && !asked.is_empty())

@@ -163,7 +163,7 @@ fn seeds(crawl: &CrawlRecipe, store: &Store) -> Result<SeedLists> {
     let mut seeds = lists.seeds(is_plain && !lists.names_seeds(), plan.pairs.is_some())?;
     if is_plain && plan.pairs.is_none() {
         let mut known = [&seeds.concepts, &seeds.cultures].map(|names| HashSet::<_>::from_iter(names.clone()));
-        for asked in store.seeds_asked()? {
+        for asked in store.replies().seeds_asked()? {
             match asked {
                 (Some(concept), None) if known[0].insert(concept.clone()) => seeds.concepts.push(concept),
                 (None, Some(culture)) if known[1].insert(culture.clone()) => seeds.cultures.push(culture),

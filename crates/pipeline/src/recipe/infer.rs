@@ -49,8 +49,10 @@ impl Sampling {
 
 /// The recipe of the latest crawl by the model with the most answers. A remote model comes before a local one.
 pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
-    let (setups, mut past) = (store.past_setups::<Sampling>(Purpose::Crawl)?, store.past_questions()?);
-    let filters: HashMap<_, _> = store.filters::<Rules>()?.into_iter().map(|(id, _, rules)| (id, rules)).collect();
+    let (setups, mut past) =
+        (store.replies().past_setups::<Sampling>(Purpose::Crawl)?, store.lineage().past_questions()?);
+    let filters: HashMap<_, _> =
+        store.raw().filters::<Rules>()?.into_iter().map(|(id, _, rules)| (id, rules)).collect();
     past.retain(|past| setups.contains_key(&past.setup) && filters.contains_key(&past.filter));
     let mut answers = HashMap::<&str, usize>::new();
     past.iter().for_each(|past| *answers.entry(&setups[&past.setup].model).or_default() += 1);
@@ -83,7 +85,7 @@ pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
             question: &past.question,
         }
     }));
-    let translations = if rules.manner.own_language { store.past_translations(name)? } else { Vec::new() };
+    let translations = if rules.manner.own_language { store.replies().past_translations(name)? } else { Vec::new() };
     let prompts = recover_prompts(&words, &translations, rules)?;
 
     past.retain(|past| is_of_crawl(&past.concept, &past.culture));
@@ -120,9 +122,10 @@ pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
     };
     let mut options = sampling.options(name);
     // A temperature that was given held for the translations too, which otherwise have none.
-    let was_given = store.last_setup::<Sampling>(name, Purpose::Translate)?.is_some_and(|it| it.sampling == *sampling);
+    let was_given =
+        store.replies().last_setup::<Sampling>(name, Purpose::Translate)?.is_some_and(|it| it.sampling == *sampling);
     options.temperature.take_if(|value| *value == usual_temperature(is_local(name)) && !was_given);
-    let model = ModelRecipe::new(name.into(), store.last_service(name)?, &options);
+    let model = ModelRecipe::new(name.into(), store.replies().last_service(name)?, &options);
     let mut recipe = CrawlRecipe { model, plan, lists, prompts, inferred: None };
     let largest_round = rounds.into_values().max().and_then(NonZeroUsize::new);
     let is_whole = fit(&mut recipe, options, largest_round, &names, store)?;
@@ -173,7 +176,7 @@ fn fit(
 /// The recipe of most claims, parsed from a description like "judge model, summarizer model, model NAME (prompt …),
 /// embedder NAME, …".
 pub fn consolidation(store: &Store) -> Result<Option<ConsolidationRecipe>> {
-    let mut used = store.recipes_in_use()?;
+    let mut used = store.views().recipes_in_use()?;
     used.retain(|(description, _)| description.contains(", summarizer "));
     let Some((description, _)) = used.into_iter().max_by_key(|used| used.1) else { return Ok(None) };
     let between = |start, end| Some(description.split_once(start)?.1.rsplit_once(end)?.0);
@@ -195,10 +198,10 @@ pub fn consolidation(store: &Store) -> Result<Option<ConsolidationRecipe>> {
         Some(Judge::Model) => (Purpose::Judge, DefaultFile::JUDGE_PROMPT),
         _ => (Purpose::Summarize, DefaultFile::SUMMARY_PROMPT),
     };
-    let setup = store.last_setup::<Sampling>(name, purpose)?;
+    let setup = store.replies().last_setup::<Sampling>(name, purpose)?;
     if name != Model::default_name() {
         let options = setup.as_ref().map(|setup| setup.sampling.options(name)).unwrap_or_default();
-        recipe.model = Some(ModelRecipe::new(name.into(), store.last_service(name)?, &options));
+        recipe.model = Some(ModelRecipe::new(name.into(), store.replies().last_service(name)?, &options));
     }
     let is_default = |fixed: &str| {
         DEFAULTS_OF_FORMAT_1.contains(&Digest::of([fixed]).short()) || file.text.starts_with(&format!("{fixed}\n---"))

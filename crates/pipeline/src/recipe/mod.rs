@@ -125,14 +125,15 @@ impl Recipe {
     pub fn names_remote_model(store: &Store) -> Result<bool> {
         let crawler = store.note::<CrawlRecipe>(CRAWL_NOTE)?.map(|crawl| crawl.model);
         let judge = store.note::<ConsolidationRecipe>(CONSOLIDATION_NOTE)?.and_then(|kept| kept.model);
-        let mut names = crawler.into_iter().chain(judge).map(|model| model.name).chain(store.models_asked()?);
+        let mut names =
+            crawler.into_iter().chain(judge).map(|model| model.name).chain(store.accounts().models_asked()?);
         Ok(names.any(|name| !is_local(&name)))
     }
 
     /// The concepts in the user's seed file, and those that any crawl of the dataset has started from.
     pub fn seed_concepts(store: &Store) -> Result<BTreeSet<String>> {
         let listed = store.note::<CrawlRecipe>(CRAWL_NOTE)?.and_then(|crawl| crawl.lists.concepts);
-        let asked = store.seeds_asked()?.into_iter().filter_map(|(concept, _)| concept);
+        let asked = store.replies().seeds_asked()?.into_iter().filter_map(|(concept, _)| concept);
         Ok(listed.into_iter().flatten().chain(asked).collect())
     }
 }

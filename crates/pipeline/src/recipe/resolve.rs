@@ -52,7 +52,7 @@ impl Resolved {
             },
             _ => Recipe::of(store)?,
         };
-        let (mut settings, dataset) = (given.clone(), store.dataset_id()?);
+        let (mut settings, dataset) = (given.clone(), store.lineage().dataset_id()?);
         let context = Context { dataset: &dataset, file_names_key: given.file_names_key };
         let kept_crawler = kept.crawl.as_ref().map(|crawl| &crawl.model);
         let kept_judge = kept.consolidation.as_ref().and_then(|kept| kept.model.as_ref());
@@ -180,7 +180,7 @@ impl Resolved {
             consolidation.iter().try_for_each(|recipe| store.set_note(CONSOLIDATION_NOTE, recipe))?;
             aliases::keep(names, store, folder)
         })?;
-        self.keep_services(&store.dataset_id()?, control);
+        self.keep_services(&store.lineage().dataset_id()?, control);
         if let Some(most) = self.settings.crawl.max_subjects.filter(|_| self.inherits_bound) {
             let most = counted(most.get(), "subject");
             control.notice(format!(

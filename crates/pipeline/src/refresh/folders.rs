@@ -25,11 +25,11 @@ pub fn open_source(folder: &Path, target: &Path) -> Result<SourceStore> {
             folder.display()
         )));
     }
-    if let Some(command) = source.unfinished()? {
+    if let Some(command) = source.lineage().unfinished()? {
         let name = folder.display();
         return Err(Error::input(format!("a {command} into {name} was stopped. Run it again first")));
     }
-    if !source.has_raw()? {
+    if !source.views().has_raw()? {
         let name = folder.display();
         return Err(Error::input(format!("{name} holds no assertions yet. Fill it with `folkways run -d {name}`")));
     }

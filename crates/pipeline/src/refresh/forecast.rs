@@ -43,15 +43,15 @@ pub fn forecast(
         Ok(forecast)
     };
     let (workload, mut assertions) = crawl.workload(new)?;
-    let spend = new.spend_on(&model.name, Purpose::Crawl)?;
+    let spend = new.lineage().spend_on(&model.name, Purpose::Crawl)?;
     if spend.answers > 0 {
-        assertions = scaled(new.crawled_count()?, workload.requests, spend.answers);
+        assertions = scaled(new.lineage().crawled_count()?, workload.requests, spend.answers);
     }
     let mut asking = vec![measured(workload, spend)?];
 
     if let Some(rechecker) = rechecker {
-        let (claims, spend) = (old.claim_ids()?, new.spend_on(&model.name, Purpose::Recheck)?);
-        let kept = new.inherited_ids()?.intersection(&claims).count() as u64;
+        let (claims, spend) = (old.lineage().claim_ids()?, new.lineage().spend_on(&model.name, Purpose::Recheck)?);
+        let kept = new.lineage().inherited_ids()?.intersection(&claims).count() as u64;
         // The share of claims not repeated so far, or all of them before any answer.
         let unsaid = match spend.answers {
             0 if pricing == Pricing::Listed => claims.len() as u64 - kept,
@@ -69,7 +69,7 @@ pub fn forecast(
     }
     // A sample's requests are less full, so their usage is only a lower bound. It matters for a reasoning model.
     for purpose in [Purpose::Judge, Purpose::Summarize] {
-        let spend = new.spend_on(&judge.name, purpose)?;
+        let spend = new.lineage().spend_on(&judge.name, purpose)?;
         judging.input_tokens = judging.input_tokens.max(scaled(spend.input_tokens, judging.requests, spend.answers));
         judging.output_tokens = judging.output_tokens.max(scaled(spend.output_tokens, judging.requests, spend.answers));
     }

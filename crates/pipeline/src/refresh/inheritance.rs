@@ -33,42 +33,42 @@ pub struct Inheritance {
 
 /// It is idempotent. The ids of earlier mappings take priority.
 pub fn inherit(store: &Store, mappings: &[IdMapping<'_>]) -> Result<Inheritance> {
-    let older = mappings.iter().map(|mapping| mapping.from.claim_ids()).collect::<Result<Vec<_>>>()?;
+    let older = mappings.iter().map(|mapping| mapping.from.lineage().claim_ids()).collect::<Result<Vec<_>>>()?;
     let older: HashSet<Id> = older.into_iter().flatten().collect();
     let (names, redirects) = plan_ids(store, mappings, &older)?;
     let renamed = |id: Id| names.get(&id).copied().unwrap_or(id);
     rename(store, mappings, &names, &older)?;
-    redirects.iter().try_for_each(|(&old, &successor)| store.retire(old, Some(renamed(successor))))?;
+    redirects.iter().try_for_each(|(&old, &successor)| store.lineage().retire(old, Some(renamed(successor))))?;
 
     let (mut verdicts, mut verifications, mut kept) = (HashSet::new(), BTreeMap::new(), HashSet::new());
     for mapping @ IdMapping { from, successors, .. } in mappings {
         let in_order = Vec::from_iter(successors.iter().map(|&(old, successor)| (old, renamed(successor))));
         let successors = HashMap::from_iter(in_order.iter().copied());
-        for retired in from.retired_ids()?.into_iter().filter(|id| !older.contains(id)) {
-            if let Some(&successor) = from.current_id(retired)?.and_then(|old| successors.get(&old))
-                && store.current_id(retired)?.is_none()
+        for retired in from.lineage().retired_ids()?.into_iter().filter(|id| !older.contains(id)) {
+            if let Some(&successor) = from.claims().current_id(retired)?.and_then(|old| successors.get(&old))
+                && store.claims().current_id(retired)?.is_none()
             {
-                store.retire(retired, Some(successor))?;
+                store.lineage().retire(retired, Some(successor))?;
             }
         }
-        store.copy_source_ids(from, &successors)?;
-        store.copy_assessments(from)?;
+        store.lineage().copy_source_ids(from, &successors)?;
+        store.lineage().copy_assessments(from)?;
         if mapping.is_by_meaning {
-            store.copy_flags_to_successors(from, &successors)?;
+            store.lineage().copy_flags_to_successors(from, &successors)?;
         }
         verdicts.extend(copy_verdicts(store, mapping, &successors)?);
         for (old, successor) in in_order {
-            if let Some(record) = from.verification_record(old)? {
+            if let Some(record) = from.scores().verification_record(old)? {
                 verifications.entry(successor).or_insert_with(Vec::new).push(record);
             }
             if old == successor {
-                store.set_inherited(old, true)?;
+                store.lineage().set_inherited(old, true)?;
                 kept.insert(old);
             }
         }
     }
-    store.inherit_verifications(verifications)?;
-    store.set_unfinished(None)?;
+    store.lineage().inherit_verifications(verifications)?;
+    store.lineage().set_unfinished(None)?;
     Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts: verdicts.len() })
 }
 
@@ -78,8 +78,8 @@ fn plan_ids(
     mappings: &[IdMapping<'_>],
     older: &HashSet<Id>,
 ) -> Result<(HashMap<Id, Id>, BTreeMap<Id, Id>)> {
-    let present = store.claim_ids()?;
-    let mut settled = store.inherited_ids()?;
+    let present = store.lineage().claim_ids()?;
+    let mut settled = store.lineage().inherited_ids()?;
     settled.retain(|id| present.contains(id) && !mappings.iter().any(|mapping| mapping.contradicted.contains(id)));
 
     let mut names: HashMap<Id, Id> = settled.iter().map(|&id| (id, id)).collect();
@@ -101,16 +101,16 @@ fn plan_ids(
 /// A replaced id redirects to its claim, unless it belongs to a claim of an older dataset.
 fn rename(store: &Store, mappings: &[IdMapping<'_>], names: &HashMap<Id, Id>, older: &HashSet<Id>) -> Result<()> {
     if !names.is_empty() {
-        store.rename_claims(names)?;
+        store.lineage().rename_claims(names)?;
     }
     for (&id, &name) in names {
-        store.retire(id, Some(name).filter(|_| !older.contains(&id)))?;
+        store.lineage().retire(id, Some(name).filter(|_| !older.contains(&id)))?;
     }
-    let inherited = store.inherited_ids()?;
+    let inherited = store.lineage().inherited_ids()?;
     for &id in mappings.iter().flat_map(|mapping| &mapping.contradicted) {
-        if inherited.contains(&id) || store.current_id(id)?.is_some() {
-            store.set_inherited(id, false)?;
-            store.retire(id, None)?;
+        if inherited.contains(&id) || store.claims().current_id(id)?.is_some() {
+            store.lineage().set_inherited(id, false)?;
+            store.lineage().retire(id, None)?;
         }
     }
     Ok(())

@@ -28,26 +28,28 @@ pub struct MergedSource {
 /// Copies each source's evidence in one transaction.
 pub fn copy_evidence(store: &Store, sources: &[SourceStore], control: &Control) -> Result<Vec<MergedSource>> {
     // The dataset's own ids take priority over any source's, unless an unfinished merge created them.
-    if store.unfinished()?.is_none() {
+    if store.lineage().unfinished()?.is_none() {
         store.durable_transaction(|| {
-            BTreeSet::from_iter(store.claim_ids()?).into_iter().try_for_each(|id| store.set_inherited(id, true))?;
-            store.set_unfinished(Some(Unfinished::Merge))
+            BTreeSet::from_iter(store.lineage().claim_ids()?)
+                .into_iter()
+                .try_for_each(|id| store.lineage().set_inherited(id, true))?;
+            store.lineage().set_unfinished(Some(Unfinished::Merge))
         })?;
     }
     let copy_evidence = |source: &SourceStore| {
-        let (status, dataset) = (source.status()?, source.folder.display().to_string());
+        let (status, dataset) = (source.views().status()?, source.folder.display().to_string());
         if status.batched_requests > 0 {
             control
                 .notice(format!("{dataset} has open batches, which stay there. Merge again once they are collected"));
         }
         store.durable_transaction(|| {
             let mut added_replies = 0;
-            let added_raw = store.copy_without_double_counting(source, || {
-                let crawled = store.copy_replies(source, answer_text, control)?;
+            let added_raw = store.lineage().copy_without_double_counting(source, || {
+                let crawled = store.lineage().copy_replies(source, answer_text, control)?;
                 added_replies = crawled.replies;
-                Ok(crawled.raw + store.copy_imports(source, control)?)
+                Ok(crawled.raw + store.lineage().copy_imports(source, control)?)
             })?;
-            store.add_half_merged(source)?;
+            store.lineage().add_half_merged(source)?;
             source.check_unchanged()?;
             Ok(MergedSource { dataset, raw: status.raw, added_raw, added_replies })
         })
@@ -57,10 +59,10 @@ pub fn copy_evidence(store: &Store, sources: &[SourceStore], control: &Control) 
 
 /// Gives the consolidated dataset its sources' ids, verdicts and verifications. Call it within a transaction.
 pub fn pass_on_ids(store: &Store, sources: &[SourceStore]) -> Result<Inheritance> {
-    let (holders, mut mappings) = (store.claim_ids_by_member()?, Vec::new());
+    let (holders, mut mappings) = (store.lineage().claim_ids_by_member()?, Vec::new());
     for source in sources {
         let mut successors = Vec::new();
-        source.each_claim(|stored| {
+        source.claims().each_claim(|stored| {
             let claim = &stored.claim;
             successors.extend(successor(claim, &holders).map(|successor| (Reverse(claim.freq), claim.id, successor)));
             Ok(())

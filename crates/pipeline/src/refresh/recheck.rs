@@ -119,7 +119,7 @@ impl RequestSource for RecheckRequests<'_> {
             self.unreadable += 1;
             return Ok(());
         };
-        self.store.put_recheck(claim, &Recheck { verdict, reason, model: self.rechecker.model.name.clone() })
+        self.store.lineage().put_recheck(claim, &Recheck { verdict, reason, model: self.rechecker.model.name.clone() })
     }
 }
 

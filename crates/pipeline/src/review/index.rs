@@ -54,12 +54,12 @@ impl ReviewIndex {
     }
 
     pub fn catch_up(&mut self, store: &Store) -> Result<()> {
-        let now = store.revision()?;
+        let now = store.claims().revision()?;
         match self.revision.take() {
             Some(then) if Revision { verdicts: now.verdicts, ..then } == now => {
-                for id in store.claims_reviewed_since(then.verdicts)? {
-                    let Some(StoredClaim { mut claim, .. }) = store.claim(id)? else { continue };
-                    let assessments = store.assessments_of(Some(id))?;
+                for id in store.review().claims_reviewed_since(then.verdicts)? {
+                    let Some(StoredClaim { mut claim, .. }) = store.claims().claim(id)? else { continue };
+                    let assessments = store.claims().assessments_of(Some(id))?;
                     let verdicts = assessments.apply_all_but_verdicts(&mut claim);
                     self.record(claim, verdicts.unwrap_or_default());
                 }
@@ -71,9 +71,9 @@ impl ReviewIndex {
     }
 
     fn load(&mut self, store: &Store) -> Result<()> {
-        let assessments = store.assessments()?;
+        let assessments = store.claims().assessments()?;
         let (mut entries, mut reviewed, mut cultures) = (Vec::new(), Vec::new(), HashMap::<String, usize>::new());
-        store.each_claim_without_members(|mut claim| {
+        store.review().each_claim_without_members(|mut claim| {
             let verdicts = assessments.apply_all_but_verdicts(&mut claim);
             let next = cultures.len();
             entries.push(Entry::new(&claim, *cultures.entry(claim.assertion.culture.clone()).or_insert(next)));

@@ -51,9 +51,9 @@ pub(super) struct Checked {
 
 impl Checked {
     pub fn add(self, store: &Store) -> Result<Verdict> {
-        store.add_verdict(&self.verdict)?;
+        store.review().add_verdict(&self.verdict)?;
         if self.verdict.undoes.is_none() {
-            store.attach_judgement(self.verdict.id, &self.shown.culture, &self.shown.members)?;
+            store.review().attach_judgement(self.verdict.id, &self.shown.culture, &self.shown.members)?;
         }
         Ok(self.verdict)
     }
@@ -82,9 +82,9 @@ impl NewVerdict {
         }
         let claim = self.find_claim(store)?;
         let (shown, earlier) = match &self.shown {
-            Some(shown) => (shown.clone(), store.verdicts_about(&shown.members)?),
+            Some(shown) => (shown.clone(), store.review().verdicts_about(&shown.members)?),
             None => {
-                let earlier = store.verdicts_on(claim.id)?;
+                let earlier = store.review().verdicts_on(claim.id)?;
                 (self.shown_of(&claim, &earlier, store)?, earlier)
             }
         };
@@ -129,7 +129,7 @@ impl NewVerdict {
                     earlier.iter().rfind(|old| old.action == Action::Reword && old.text.as_ref() == Some(seen));
                 (shown.seen, shown.original) = (seen.clone(), rewording.map_or(seen, |old| &old.original).clone());
                 // The claim may have been split since, with that sentence in another part.
-                shown.members.extend(store.members_of_claims_saying(&shown.culture, &shown.original)?);
+                shown.members.extend(store.review().members_of_claims_saying(&shown.culture, &shown.original)?);
             }
         }
         Ok(shown)
@@ -138,8 +138,8 @@ impl NewVerdict {
     fn undone(&self, reviewer: &str, earlier: &[Verdict], store: &Store) -> Result<Id> {
         // A split may have taken the verdict's evidence to other claims than the one that it was given on.
         let undone = match self.undoes {
-            Some(id) if store.is_undone(id)? => None,
-            Some(id) => store.verdict(id)?.filter(|old| old.claim == self.claim || earlier.contains(old)),
+            Some(id) if store.review().is_undone(id)? => None,
+            Some(id) => store.review().verdict(id)?.filter(|old| old.claim == self.claim || earlier.contains(old)),
             None => active_verdicts(earlier).rfind(|old| old.reviewer == reviewer).cloned(),
         };
         undone.filter(|old| old.reviewer == reviewer && old.undoes.is_none()).map(|old| old.id).ok_or_else(|| {
@@ -149,7 +149,7 @@ impl NewVerdict {
 
     pub(super) fn find_claim(&self, store: &Store) -> Result<Claim> {
         let missing = || Error::input(format!("the dataset has no claim {}. Check the id and {DATASET}", self.claim));
-        Ok(store.assessed_claim(self.claim)?.ok_or_else(missing)?.claim)
+        Ok(store.claims().assessed_claim(self.claim)?.ok_or_else(missing)?.claim)
     }
 
     fn checked_text(&self) -> Result<Option<String>> {
@@ -177,5 +177,5 @@ pub fn reviewer_name(given: &str, store: &Store) -> Result<String> {
         )));
     }
     let key = spelling_key(&name);
-    Ok(store.reviewers()?.into_iter().find(|known| spelling_key(known) == key).unwrap_or(name))
+    Ok(store.review().reviewers()?.into_iter().find(|known| spelling_key(known) == key).unwrap_or(name))
 }

@@ -36,7 +36,7 @@ impl ReviewService {
     /// What an undo would take back.
     pub fn last_active_verdict(&self, reviewer: &str) -> Result<Option<Verdict>> {
         let store = Store::read(&self.folder)?;
-        store.last_active_verdict(&reviewer_name(reviewer, &store)?)
+        store.review().last_active_verdict(&reviewer_name(reviewer, &store)?)
     }
 
     /// Up to `count` of the claims that wait for `reviewer`, starting at `offset`.
@@ -60,8 +60,9 @@ impl ReviewService {
             let (waiting, page) = index.waiting(queue, reviewer.as_deref(), culture, offset, count);
             let mut claims = Vec::new();
             for (id, doubt) in page {
-                claims
-                    .extend(store.assessed_claim(id)?.map(|stored| Queued { claim: queue.shows(stored.claim), doubt }));
+                claims.extend(
+                    store.claims().assessed_claim(id)?.map(|stored| Queued { claim: queue.shows(stored.claim), doubt }),
+                );
             }
             Ok(QueuePage { waiting, claims })
         })

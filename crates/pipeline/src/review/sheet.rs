@@ -43,10 +43,10 @@ impl Sheet {
     pub fn of(claims: Vec<Claim>, queue: ReviewQueue, store: &Store) -> Result<Self> {
         let mut rows = Vec::new();
         for claim in claims {
-            let opposed = claim.conflicts.iter().filter_map(|&other| store.assessed_claim(other).transpose());
+            let opposed = claim.conflicts.iter().filter_map(|&other| store.claims().assessed_claim(other).transpose());
             let opposed = opposed.map(|other| Ok(queue.shows(other?.claim).assertion.text)).collect::<Result<_>>()?;
             let is_outdated = claim.review.as_ref().is_some_and(|review| review.outdated);
-            let verdicts = if is_outdated { store.verdicts_on(claim.id)? } else { Vec::new() };
+            let verdicts = if is_outdated { store.review().verdicts_on(claim.id)? } else { Vec::new() };
             let earlier =
                 active_verdicts(&verdicts).filter(|it| it.action.keeps().is_some()).map(|it| match &it.text {
                     Some(text) if it.action == Action::Reword => format!("reword: {} → {text}", it.seen),
@@ -54,14 +54,16 @@ impl Sheet {
                 });
             rows.push((claim, opposed, earlier.collect()));
         }
-        Ok(Self { queue, edition: store.revision()?.verdicts, rows })
+        Ok(Self { queue, edition: store.claims().revision()?.verdicts, rows })
     }
 
     /// Keeps what each row shows, so that its verdict finds that evidence after any regrouping.
     pub fn record(&self, store: &Store) -> Result<()> {
         store.transaction(|| {
             self.rows.iter().try_for_each(|(claim, ..)| {
-                store.add_sheet_row(row_name(claim.id, mark(&claim.assertion.text), self.edition), Shown::of(claim))
+                store
+                    .review()
+                    .add_sheet_row(row_name(claim.id, mark(&claim.assertion.text), self.edition), Shown::of(claim))
             })
         })
     }
@@ -137,14 +139,15 @@ fn import_row(row: &ReviewRow, sheet: u64, store: &Store, report: &mut SheetRepo
     for new in new_verdicts(row, store)? {
         let action = new.action.to_string();
         let mut id = Id(Digest::of([&row_digest(row).0[..], &sheet.to_le_bytes(), action.as_bytes()]).short());
-        let mut is_new = store.verdict(id)?.is_none();
+        let mut is_new = store.review().verdict(id)?.is_none();
         if new.action != Action::Note {
             let place = format!("{} {:?} {:?} {}", row.claim, row.mark, row.edition, row.sampled);
             let place = Id(Digest::of([place, spelling_key(&row.reviewer)]).short());
             let decision = Id(Digest::of([&sheet.to_string(), &action, &row.wording]).short());
-            is_new = store.replace_sheet_decision(place, decision)?.map_or(is_new, |before| before != decision);
+            is_new =
+                store.review().replace_sheet_decision(place, decision)?.map_or(is_new, |before| before != decision);
         }
-        while is_new && store.verdict(id)?.is_some() {
+        while is_new && store.review().verdict(id)?.is_some() {
             id = Id::of_claim(id, 1);
         }
         let is_added = is_new && add_unless_standing(new.check(id, store)?, store)?;
@@ -156,12 +159,16 @@ fn import_row(row: &ReviewRow, sheet: u64, store: &Store, report: &mut SheetRepo
 
 fn has_lapsed(new: &NewVerdict, store: &Store) -> Result<bool> {
     let Some(keeps) = new.action.keeps() else { return Ok(false) };
-    let (given, reviewer) = (store.verdicts_on(new.find_claim(store)?.id)?, reviewer_name(&new.reviewer, store)?);
+    let (given, reviewer) =
+        (store.review().verdicts_on(new.find_claim(store)?.id)?, reviewer_name(&new.reviewer, store)?);
     // After a split, it can count for another part than the one with its id.
-    for id in
-        store.claims_with_judgements(given.iter().filter(|it| it.reviewer == reviewer).map(|it| (it.id, it.claim)))?
+    for id in store
+        .review()
+        .claims_with_judgements(given.iter().filter(|it| it.reviewer == reviewer).map(|it| (it.id, it.claim)))?
     {
-        let (Some(stored), verdicts) = (store.assessed_claim(id)?, store.verdicts_on(id)?) else { continue };
+        let (Some(stored), verdicts) = (store.claims().assessed_claim(id)?, store.review().verdicts_on(id)?) else {
+            continue;
+        };
         let active_verdicts = decisions(&verdicts, stored.claim.model_sentence()).remove(reviewer.as_str());
         if active_verdicts.is_some_and(|active_verdicts| active_verdicts.action.keeps() == Some(keeps)) {
             return Ok(false);
@@ -174,7 +181,7 @@ fn has_lapsed(new: &NewVerdict, store: &Store) -> Result<bool> {
 fn last_word_to_the_most_severe(rows: &mut [ReviewRow], store: &Store) -> Result<()> {
     let mut joined = HashSet::new();
     for row in rows.iter() {
-        if let Some(current) = store.current_id(row.claim)?.filter(|&current| current != row.claim) {
+        if let Some(current) = store.claims().current_id(row.claim)?.filter(|&current| current != row.claim) {
             joined.extend([row.claim, current]);
         }
     }
@@ -193,7 +200,8 @@ fn new_verdicts(row: &ReviewRow, store: &Store) -> Result<Vec<NewVerdict>> {
     let mut shared = NewVerdict::new(row.claim, &row.reviewer, Action::Note);
     shared.queue = row.sampled.then_some(ReviewQueue::Sample);
     if let Some(written) = row.mark {
-        let recorded = row.edition.map(|edition| store.sheet_row(row_name(row.claim, written, edition))).transpose()?;
+        let recorded =
+            row.edition.map(|edition| store.review().sheet_row(row_name(row.claim, written, edition))).transpose()?;
         let claim = shared.find_claim(store)?;
         // A spreadsheet may have damaged the cell, so the store's copy of the same sentence comes first.
         let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
@@ -220,7 +228,7 @@ fn add_unless_standing(checked: Checked, store: &Store) -> Result<bool> {
     };
     match active_verdicts {
         // The claim may have gained members since they last said so.
-        Some(old) => store.extend_judgement(old.id, &shown.culture, &shown.members).map(|()| false),
+        Some(old) => store.review().extend_judgement(old.id, &shown.culture, &shown.members).map(|()| false),
         None => checked.add(store).map(|_| true),
     }
 }

@@ -58,7 +58,7 @@ impl Catalog {
         let mut concept_numbers = HashMap::<String, usize>::new();
         let mut cultures = Cultures::new(gazetteer.clone());
         let mut words = WordIndexBuilder::default();
-        store.each_search_row(|claim, other_words| {
+        store.claims().each_search_row(|claim, other_words| {
             let concept = concept_numbers.get(claim.concept).copied().unwrap_or_else(|| {
                 concept_numbers.insert(claim.concept.to_owned(), concepts.len());
                 concepts.push(Concept { name: Passage::new(claim.concept.to_owned()), weight: OnceLock::new() });
@@ -72,7 +72,7 @@ impl Catalog {
         })?;
         let concept_names = concept_numbers.keys().map(|name| text::fold(name)).collect();
         Ok(Self {
-            fingerprint: store.claims_fingerprint()?,
+            fingerprint: store.claims().claims_fingerprint()?,
             claims,
             concepts,
             cultures,
@@ -105,8 +105,8 @@ impl Catalog {
 impl Snapshot {
     pub fn read(store: &Store, catalog: Arc<Catalog>) -> Result<Self> {
         let mut by_id = HashMap::new();
-        for id in store.reworded_claim_ids()? {
-            let Some(claim) = store.assessed_claim(id)?.map(|stored| stored.claim) else { continue };
+        for id in store.review().reworded_claim_ids()? {
+            let Some(claim) = store.claims().assessed_claim(id)?.map(|stored| stored.claim) else { continue };
             if claim.review.is_some_and(|review| review.replaced.is_some()) {
                 let passage = passage(&claim.assertion.concept, &claim.assertion.text);
                 let terms = terms::of_text(&format!("{} {}", passage.text(), claim.assertion.culture));
@@ -115,7 +115,7 @@ impl Snapshot {
         }
         let claims = catalog.claims.iter().enumerate().take(if by_id.is_empty() { 0 } else { usize::MAX });
         let rewordings = claims.filter_map(|(claim, entry)| Some((claim, by_id.remove(&entry.id)?))).collect();
-        Ok(Self { catalog, verdicts: store.revision()?.verdicts, rewordings })
+        Ok(Self { catalog, verdicts: store.claims().revision()?.verdicts, rewordings })
     }
 
     /// What is embedded for a claim.

@@ -49,7 +49,7 @@ pub struct Engine {
 impl Engine {
     pub fn open(folder: &Path, settings: &Settings, gazetteer: Gazetteer, control: &Control) -> Result<Self> {
         let store = Store::read(folder)?;
-        store.require_finished()?;
+        store.lineage().require_finished()?;
         let embedder = settings.embedder();
         let (snapshot, index) = thread::scope(|scope| {
             let index = scope.spawn(|| Index::open(folder, embedder, control));
@@ -73,7 +73,7 @@ impl Engine {
     pub fn search(&self, query: &Query, among: &dyn Fn(Id) -> bool) -> Result<Found> {
         let store = Store::read(&self.folder)?;
         // A refresh or a merge may have begun since the engine was opened.
-        store.require_finished()?;
+        store.lineage().require_finished()?;
         query.check(&store)?;
         let snapshot = self.catch_up(&store)?;
         let parsed = ParsedQuery::new(query, &snapshot.catalog);
@@ -105,7 +105,7 @@ impl Engine {
 
     /// Returns an up-to-date snapshot, or the last one while another query is reloading.
     fn catch_up(&self, store: &Store) -> Result<Arc<Snapshot>> {
-        let (fingerprint, verdicts) = (store.claims_fingerprint()?, store.revision()?.verdicts);
+        let (fingerprint, verdicts) = (store.claims().claims_fingerprint()?, store.claims().revision()?.verdicts);
         let last = self.snapshot();
         if (last.catalog.fingerprint, last.verdicts) == (fingerprint, verdicts) {
             return Ok(last);
@@ -117,7 +117,7 @@ impl Engine {
         };
         // Reopen the store, since `store` may be older than what another query has just loaded.
         let (store, last) = (Store::read(&self.folder)?, self.snapshot());
-        let catalog = if last.catalog.fingerprint == store.claims_fingerprint()? {
+        let catalog = if last.catalog.fingerprint == store.claims().claims_fingerprint()? {
             Arc::clone(&last.catalog)
         } else {
             Arc::new(Catalog::read(&store, &self.gazetteer)?)

@@ -103,7 +103,7 @@ impl Query {
         } else if self.cultures.iter().any(|name| name.trim().is_empty() || name.chars().count() > LONGEST_CULTURE) {
             format!("a culture's name is blank or over {LONGEST_CULTURE} characters. Give a name such as Japan")
         } else {
-            return self.filter.check(&store.supporting_models()?);
+            return self.filter.check(&store.claims().supporting_models()?);
         };
         Err(Error::input(problem))
     }

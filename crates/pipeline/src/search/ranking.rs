@@ -121,7 +121,7 @@ impl Ranking<'_> {
             if score > to_beat
                 && entry.freq >= filter.min_freq.unwrap_or(0)
                 && (self.among)(entry.id)
-                && let Some(stored) = self.store.assessed_claim(entry.id)?
+                && let Some(stored) = self.store.claims().assessed_claim(entry.id)?
                 && filter.admits(&stored.claim)
             {
                 topics.insert(topic);
@@ -141,7 +141,7 @@ impl Ranking<'_> {
         let asked = ClaimFilter { flagged, review: review.clone(), ..ClaimFilter::default() };
         let mut others = Vec::new();
         for &id in &claim.conflicts {
-            let other = self.store.assessed_claim(id)?.map(|stored| stored.claim);
+            let other = self.store.claims().assessed_claim(id)?.map(|stored| stored.claim);
             others.extend(other.filter(|other| ClaimFilter::default().admits(other) || asked.admits(other)));
         }
         Ok(others)

@@ -38,18 +38,18 @@ pub enum Finding {
 
 impl ClaimState {
     pub fn each(store: &Store, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
-        let mut flag_reasons = store.flag_reasons(None)?;
-        store.each_assessed_claim(|claim| {
+        let mut flag_reasons = store.scores().flag_reasons(None)?;
+        store.claims().each_assessed_claim(|claim| {
             let (stored, flag_reasons) =
-                (store.verification_record(claim.id)?, flag_reasons.remove(&claim.id).unwrap_or_default());
+                (store.scores().verification_record(claim.id)?, flag_reasons.remove(&claim.id).unwrap_or_default());
             visit(Self::new(claim, stored, flag_reasons))
         })
     }
 
     pub fn open(store: &Store, id: Id) -> Result<Option<Self>> {
-        let Some(stored) = store.assessed_claim(id)? else { return Ok(None) };
-        let flag_reasons = store.flag_reasons(Some(id))?.remove(&id).unwrap_or_default();
-        Ok(Some(Self::new(stored.claim, store.verification_record(id)?, flag_reasons)))
+        let Some(stored) = store.claims().assessed_claim(id)? else { return Ok(None) };
+        let flag_reasons = store.scores().flag_reasons(Some(id))?.remove(&id).unwrap_or_default();
+        Ok(Some(Self::new(stored.claim, store.scores().verification_record(id)?, flag_reasons)))
     }
 
     fn new(claim: Claim, stored: Option<VerificationRecord>, flag_reasons: Vec<FlagReason>) -> Self {
@@ -123,9 +123,14 @@ impl ClaimState {
 
     pub fn save(&self, store: &Store) -> Result<()> {
         let (id, before, now) = (self.claim.id, &self.stored_reasons, &self.flag_reasons);
-        before.iter().filter(|it| !now.contains(it)).try_for_each(|lifted| store.remove_flag_reason(id, lifted))?;
-        now.iter().filter(|it| !before.contains(it)).try_for_each(|raised| store.add_flag_reason(id, raised))?;
-        store.put_verification(id, &self.record)
+        before
+            .iter()
+            .filter(|it| !now.contains(it))
+            .try_for_each(|lifted| store.scores().remove_flag_reason(id, lifted))?;
+        now.iter()
+            .filter(|it| !before.contains(it))
+            .try_for_each(|raised| store.scores().add_flag_reason(id, raised))?;
+        store.scores().put_verification(id, &self.record)
     }
 }
 

@@ -160,8 +160,9 @@ impl<'a> ModelChecks<'a> {
     fn read_answer(&mut self, outcome: Outcome) -> Result<ReplyState<Sample>> {
         Ok(match outcome {
             Outcome::Answered { reply, text } => {
-                let answer =
-                    LABELS.read(&self.store.reply_body(reply)?).map_or(ReplyState::Unusable, ReplyState::Usable);
+                let answer = LABELS
+                    .read(&self.store.replies().reply_body(reply)?)
+                    .map_or(ReplyState::Unusable, ReplyState::Usable);
                 if matches!(answer, ReplyState::Unusable) {
                     self.tally.unreadable += 1;
                     self.tally.last_unreadable = Some(one_line(&text).chars().take(SHOWN_CHARS).collect());

@@ -44,23 +44,23 @@ pub fn mark() -> Mark {
 
 /// Runs a consolidation, and then screens the crawled claims whose sentence is new. Readers hold those back until then.
 pub fn screened<T>(store: &Store, control: &Control, consolidate: impl FnOnce() -> Result<T>) -> Result<T> {
-    store.begin_screening()?;
+    store.scores().begin_screening()?;
     let report = consolidate()?;
     let (recipe, gazetteer) = (recipe(), Gazetteer::builtin());
-    store.forget_outdated_screening(recipe)?;
-    in_batches(&store.unscreened(None)?, control, |part, embedder| {
+    store.scores().forget_outdated_screening(recipe)?;
+    in_batches(&store.scores().unscreened(None)?, control, |part, embedder| {
         let reasons = reasons(part.iter().map(|(_, assertion)| assertion), &gazetteer, embedder, control)?;
         store.transaction(|| {
             part.iter().zip(reasons).try_for_each(|((id, assertion), reason)| {
-                let Some(reason) = reason else { return store.mark_passed_screening(assertion, recipe) };
-                store.add_flag_reason(
+                let Some(reason) = reason else { return store.scores().mark_passed_screening(assertion, recipe) };
+                store.scores().add_flag_reason(
                     *id,
                     &FlagReason { step: Step::LocalFlag, sentence: sentence_id(&assertion.text), reason },
                 )
             })
         })
     })?;
-    store.end_screening()?;
+    store.scores().end_screening()?;
     Ok(report)
 }
 
@@ -74,7 +74,7 @@ pub fn screen(store: &Store, claims: &[Id], steps: &Steps, gazetteer: &Gazetteer
         store.transaction(|| {
             states.into_iter().zip(reasons).try_for_each(|(mut state, reason)| {
                 if reason.is_none() {
-                    store.mark_passed_screening(&state.claim.assertion, recipe)?;
+                    store.scores().mark_passed_screening(&state.claim.assertion, recipe)?;
                 }
                 state.enter(Step::LocalFlag, Finding::Stereotype(reason), steps);
                 state.save(store)

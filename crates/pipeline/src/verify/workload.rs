@@ -19,7 +19,7 @@ pub fn workloads(
     selection: &Selection,
 ) -> Result<[Workload; 2]> {
     let refused: HashSet<_> =
-        store.failures()?.into_iter().filter(|failure| failure.1).map(|failure| failure.0).collect();
+        store.replies().failures()?.into_iter().filter(|failure| failure.1).map(|failure| failure.0).collect();
     let mut workloads = [Workload::default(); 2];
     for id in selection.ids(Chosen::needs_model) {
         let Some(state) = ClaimState::open(store, id)? else { continue };
@@ -27,8 +27,10 @@ pub fn workloads(
             let (prompt, text) = (question.prompt, &question.text);
             let mut poll = prompt.poll(question.voting, questionnaire.votes);
             let key = prompt.request(text, 0).key();
-            let stored =
-                store.reply(key)?.map(|(_, body)| LABELS.read(&body).map_or(ReplyState::Unusable, ReplyState::Usable));
+            let stored = store
+                .replies()
+                .reply(key)?
+                .map(|(_, body)| LABELS.read(&body).map_or(ReplyState::Unusable, ReplyState::Usable));
             poll.samples.push(stored.unwrap_or(if refused.contains(&key) {
                 ReplyState::Unusable
             } else {
@@ -38,7 +40,7 @@ pub fn workloads(
             let samples = [false, true].map(|by_votes| poll.samples_needed(by_votes));
             for sample in u32::from(!is_new)..samples[1] {
                 let request = prompt.request(text, sample);
-                if !is_new && (refused.contains(&request.key()) || store.reply(request.key())?.is_some()) {
+                if !is_new && (refused.contains(&request.key()) || store.replies().reply(request.key())?.is_some()) {
                     continue;
                 }
                 for (workload, _) in workloads.iter_mut().zip(samples).filter(|(_, samples)| sample < *samples) {

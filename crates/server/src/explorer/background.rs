@@ -48,7 +48,7 @@ fn follow_claims(app: &AppState) -> impl FnMut() -> Result<()> {
     let (mut summed, mut followed) = (None, app.file_identity());
     move || {
         let (identity, store) = (app.file_identity(), app.store()?);
-        let revision = store.revision()?;
+        let revision = store.claims().revision()?;
         if identity != followed || !app.catalogue().is_current(revision) {
             app.replace_catalogue(Catalogue::load(&store, app.names.clone())?);
             (summed, followed) = (None, identity);
@@ -66,10 +66,11 @@ fn count(app: &AppState) -> impl FnMut() -> Result<()> {
     let mut counted = None;
     move || {
         let store = app.store()?;
-        let high_water = Some((app.file_identity(), store.change_marker()?));
+        let high_water = Some((app.file_identity(), store.views().change_marker()?));
         if high_water != counted {
             app.grown.set(counted.is_some().then(Instant::now));
-            let (mut status, rounds, mut spend) = (store.status()?, store.rounds()?, store.spend_by_model()?);
+            let (mut status, rounds, mut spend) =
+                (store.views().status()?, store.views().rounds()?, store.views().spend_by_model()?);
             let models = status.models.iter_mut().chain(spend.iter_mut().map(|line| &mut line.model));
             models.for_each(|name| *name = public_model_name(name));
             app.tally.set(Some(Tally { counted: now(), status, rounds, spend }));
@@ -86,7 +87,7 @@ fn prepare_search<'a>(app: &'a AppState, control: &'a Control) -> impl FnMut() -
             (prepared, searched) = (None, app.file_identity());
             app.searcher.set(None);
         }
-        let claims = app.store()?.revision()?.claims;
+        let claims = app.store()?.claims().revision()?.claims;
         if prepared.replace(claims) == Some(claims) || claims == 0 {
             return Ok(());
         }

@@ -74,7 +74,7 @@ impl RequestContext {
 
     /// The claims that are still there, since a consolidation may have just ended.
     pub fn claims(&self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Claim>> {
-        let found = ids.into_iter().filter_map(|id| self.store.assessed_claim(id).transpose());
+        let found = ids.into_iter().filter_map(|id| self.store.claims().assessed_claim(id).transpose());
         let mut claims = found.map(|stored| Ok(stored?.claim)).collect::<Result<Vec<_>>>()?;
         claims.iter_mut().for_each(redact::claim);
         Ok(claims)
@@ -82,7 +82,7 @@ impl RequestContext {
 
     /// Up to date, unless that would mean waiting for every claim to be read again.
     pub fn review_summary(&self) -> Result<Option<Arc<ReviewSummary>>> {
-        if !self.catalogue.is_current(self.store.revision()?) {
+        if !self.catalogue.is_current(self.store.claims().revision()?) {
             return Ok(self.app.reviews.get());
         }
         self.app.review_service()?.map(|review_service| review_service.summary().map(Arc::new)).transpose()

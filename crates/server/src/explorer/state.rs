@@ -89,7 +89,8 @@ impl AppState {
         let store = Store::read_or_empty(dataset.folder())?;
         let catalogue = Catalogue::load(&store, names.clone())?;
         // A server that was killed leaves `assertions.jsonl` without its last verdicts.
-        let is_behind = !is_read_only && store.unfinished()?.is_none() && store.revision()?.verdicts > 0;
+        let is_behind =
+            !is_read_only && store.lineage().unfinished()?.is_none() && store.claims().revision()?.verdicts > 0;
         Ok(Self {
             dataset: dataset.clone(),
             settings: settings.clone(),
@@ -135,7 +136,7 @@ impl AppState {
         let (mut review_service, identity) = (locked(&self.review_service), self.file_identity());
         // A verdict written to a store that has been deleted would be lost.
         review_service.take_if(|(opened, _)| *opened != identity);
-        if review_service.is_none() && self.store()?.revision()?.claims > 0 {
+        if review_service.is_none() && self.store()?.claims().revision()?.claims > 0 {
             *review_service =
                 Some((identity, Arc::new(ReviewService::new(self.dataset.folder(), self.names.gazetteer.clone()))));
         }

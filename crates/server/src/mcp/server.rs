@@ -87,7 +87,7 @@ impl Server {
         Parameters(EvidenceInput { id }): Parameters<EvidenceInput>,
     ) -> Result<Json<EvidenceOutput>, String> {
         let found = self.blocking(move |served| {
-            Store::read(served.dataset.folder())?.require_finished()?;
+            Store::read(served.dataset.folder())?.lineage().require_finished()?;
             Ok(served.dataset.evidence(id)?.filter(|evidence| served.may_show(&evidence.claim)).map(|evidence| {
                 let Evidence { claim, recipe, conflicting, .. } = evidence.without_paths();
                 let conflicting = conflicting.into_iter().filter(|other| served.may_show(other));

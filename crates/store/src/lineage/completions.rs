@@ -4,7 +4,7 @@ use folkways_core::{Digest, Id, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::{Answer, ReplyId, Store};
+use crate::{Answer, ReplyId, tables};
 
 /// Whether a reply is a new sample.
 pub enum Completion {
@@ -22,10 +22,10 @@ struct Stamp<'a> {
     created: Option<&'a RawValue>,
 }
 
-impl Store {
+impl tables::Lineage<'_> {
     /// Records the completion id of a reply whose text is `text`, and classifies it.
     pub fn record_completion(&self, reply: ReplyId, text: &str) -> Result<Completion> {
-        let body = self.reply_body(reply)?;
+        let body = self.replies().reply_body(reply)?;
         let Some(Stamp { id, created }) = serde_json::from_str(&body).ok().filter(|it: &Stamp<'_>| !it.id.is_empty())
         else {
             return Ok(Completion::New);
@@ -48,6 +48,11 @@ impl Store {
         let sql =
             "SELECT reply FROM completions JOIN answers USING (reply) WHERE name = ? AND saying = ? ORDER BY reply";
         let earlier: Vec<ReplyId> = self.all(sql, (name, least), |row| row.get(0))?;
-        earlier.into_iter().skip(1).map(|reply| self.answer_of(reply)).collect::<Result<_>>().map(Completion::Unnamed)
+        earlier
+            .into_iter()
+            .skip(1)
+            .map(|reply| self.raw().answer_of(reply))
+            .collect::<Result<_>>()
+            .map(Completion::Unnamed)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use folkways_core::{Assertion, Digest, Id, Result};
 
 use super::MemberFrequencies;
-use crate::Store;
+use crate::{Store, tables};
 
 const ROWS: &str = "SELECT raw.id, concepts.text, cultures.text, assertion, freq,
                         (SELECT digest FROM imports JOIN imported_exports USING (digest) WHERE imports.id = import)
@@ -34,14 +34,14 @@ pub fn is_same_evidence(export: &MemberFrequencies, dataset: &MemberFrequencies)
     2 * export.keys().filter(|member| dataset.contains_key(member)).count() > export.len().min(dataset.len())
 }
 
-impl Store {
+impl tables::Lineage<'_> {
     pub fn mark_export(&self, import: Digest) -> Result<()> {
         self.run("INSERT OR IGNORE INTO imported_exports VALUES (?)", [import])
     }
 
     pub fn member_frequencies(&self) -> Result<MemberFrequencies> {
         let mut tally = MemberFrequencies::new();
-        self.each_occurrence(|assertion, freq| {
+        self.raw().each_occurrence(|assertion, freq| {
             *tally.entry(Id::of_member(&assertion)).or_default() += freq;
             Ok(())
         })?;
@@ -50,13 +50,13 @@ impl Store {
 
     /// Runs `copy`, which copies the evidence of `source`, and then removes what either side has only as an export of
     /// the other's. Returns the net number of occurrences added.
-    pub fn copy_without_double_counting(&self, source: &Self, copy: impl FnOnce() -> Result<u64>) -> Result<u64> {
-        if !self.has_rows("imported_exports")? && !source.has_rows("imported_exports")? {
+    pub fn copy_without_double_counting(&self, source: &Store, copy: impl FnOnce() -> Result<u64>) -> Result<u64> {
+        if !self.review().has_rows("imported_exports")? && !source.review().has_rows("imported_exports")? {
             return copy();
         }
         let (ours, last) = (self.raw_rows(0)?, self.one("SELECT coalesce(max(id), 0) FROM raw", [])?);
         let added = copy()?;
-        let (theirs, new, all_ours) = (source.raw_rows(0)?, self.raw_rows(last)?, ours.all());
+        let (theirs, new, all_ours) = (source.lineage().raw_rows(0)?, self.raw_rows(last)?, ours.all());
         // An export holds only what its own dataset lacked, so what both sides have apart from it does not count.
         let mut spare = all_ours.clone();
         for (member, freq) in &theirs.own {

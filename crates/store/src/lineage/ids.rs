@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use folkways_core::{Id, Result};
 
 use crate::assessments::CLAIMS;
-use crate::{Json, Store};
+use crate::{Json, tables};
 
-impl Store {
+impl tables::Lineage<'_> {
     pub fn claim_ids(&self) -> Result<HashSet<Id>> {
         self.all("SELECT id FROM claims", [], |row| row.get(0))
     }
@@ -67,12 +67,12 @@ impl Store {
 
         let mut records = Vec::new();
         for (&id, &name) in names {
-            records.extend(self.verification_record(id)?.map(|record| (name, record)));
+            records.extend(self.scores().verification_record(id)?.map(|record| (name, record)));
         }
         for id in names.keys().chain(names.values()) {
             self.run("DELETE FROM verifications WHERE claim = ?", [id])?;
         }
-        records.iter().try_for_each(|(name, record)| self.put_verification(*name, record))?;
-        self.count_change(CLAIMS)
+        records.iter().try_for_each(|(name, record)| self.scores().put_verification(*name, record))?;
+        self.claims().count_change(CLAIMS)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use folkways_core::{Assertion, Claim, Control, Digest, Id, Result};
 use rusqlite::Row;
 
-use crate::Store;
+use crate::{Store, tables};
 
 const ROWS: &str = "SELECT import, concepts.text, cultures.text, assertion, freq FROM raw
                     JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
@@ -55,15 +55,15 @@ fn shared(ours: &[Part<'_>], theirs: &[Part<'_>]) -> MemberFrequencies {
     shared
 }
 
-impl Store {
+impl tables::Lineage<'_> {
     /// Returns the number of occurrences added.
     ///
     /// A file is identified by its rows. If two files have one name and one holds all the other's rows, they are two
     /// versions of a file.
-    pub fn copy_imports(&self, source: &Self, control: &Control) -> Result<u64> {
-        let (theirs, ours) = (source.import_records()?, self.import_records()?);
+    pub fn copy_imports(&self, source: &Store, control: &Control) -> Result<u64> {
+        let (theirs, ours) = (source.lineage().import_records()?, self.import_records()?);
         let known: HashSet<Digest> = ours.values().map(|import| import.digest).collect();
-        let (their_rows, our_rows) = (source.frequencies_by_import()?, self.frequencies_by_import()?);
+        let (their_rows, our_rows) = (source.lineage().frequencies_by_import()?, self.frequencies_by_import()?);
         let mut spare = HashMap::new();
         for file in HashSet::<&str>::from_iter(theirs.values().map(|import| import.file.as_str())) {
             let versions = Vec::from_iter(theirs.iter().filter(|(_, import)| import.file == file));
@@ -96,8 +96,8 @@ impl Store {
             if let Some(import) = copied.get(&import).filter(|_| freq > 0) {
                 let row = (
                     import,
-                    self.name_id(&assertion.concept)?,
-                    self.name_id(&assertion.culture)?,
+                    self.raw().name_id(&assertion.concept)?,
+                    self.raw().name_id(&assertion.culture)?,
                     &assertion.text,
                     freq,
                 );

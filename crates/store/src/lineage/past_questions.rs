@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use folkways_core::{Result, Usd};
 use serde::de::DeserializeOwned;
 
-use crate::{FilterId, Json, Purpose, SetupId, Store};
+use crate::{FilterId, Json, Purpose, SetupId, tables};
 
 /// A crawl's question that was answered.
 pub struct PastQuestion {
@@ -27,7 +27,7 @@ pub struct Spend {
     pub cost: Usd,
 }
 
-impl Store {
+impl tables::Lineage<'_> {
     /// How many replies each filter has parsed.
     pub fn filter_uses(&self) -> Result<HashMap<FilterId, u64>> {
         self.all("SELECT filter, count(*) FROM answers GROUP BY filter", [], |row| row.try_into())

@@ -9,7 +9,7 @@ use rusqlite::{Row, params_from_iter};
 
 use super::Completion;
 use crate::norms::WITHHELD;
-use crate::{Account, Answer, FilterId, Kept, OriginId, Purpose, ReplyId, Setup, SetupId, Store};
+use crate::{Account, Answer, FilterId, Kept, OriginId, Purpose, ReplyId, Setup, SetupId, Store, tables};
 
 const REPLIES: &str = "SELECT replies.id, replies.key, setup, digest, question, sample, origin, received, body,
                            input_tokens, output_tokens, usage_estimated, cost, model, answers.reply IS NOT NULL
@@ -106,10 +106,11 @@ pub struct CopyCounts {
     pub raw: u64,
 }
 
-impl Store {
-    pub fn copy_replies(&self, source: &Self, extract_text: ExtractText, control: &Control) -> Result<CopyCounts> {
+impl tables::Lineage<'_> {
+    pub fn copy_replies(&self, source: &Store, extract_text: ExtractText, control: &Control) -> Result<CopyCounts> {
         let (mut copies, mut texts) = (HashMap::<Digest, Vec<ReplyId>>::new(), HashSet::new());
-        let (our_checks, their_checks) = (self.checked_replies()?, source.checked_replies()?);
+        let (our_checks, their_checks) =
+            (self.conversations().checked_replies()?, source.conversations().checked_replies()?);
         self.each(REPLIES, [], |row| {
             let reply = Reply::from_row(row)?.without_transcript(&our_checks);
             copies.entry(reply.copy_digest()).or_default().insert(0, reply.id);
@@ -145,7 +146,7 @@ impl Store {
             self.run(refusal, (key, setups.get(&setup), question, message))
         })?;
         self.copy_unknown_costs(source)?;
-        copied.raw += self.copy_norms(source)?;
+        copied.raw += self.conversations().copy_norms(source)?;
         self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
         self.copy_rows(source, "cleared", "wording, recipe")?;
         self.copy_rows(source, "sheet_claims", "row, shown")?;
@@ -153,24 +154,30 @@ impl Store {
         Ok(copied)
     }
 
-    fn copy_setups(&self, source: &Self) -> Result<HashMap<SetupId, SetupId>> {
+    fn copy_setups(&self, source: &Store) -> Result<HashMap<SetupId, SetupId>> {
         let mut setups = HashMap::new();
         source.each("SELECT id, digest, purpose, model, messages, sampling FROM setups", [], |row| {
             let (id, digest, purpose, model, messages, sampling): (_, _, _, String, String, String) = row.try_into()?;
             setups.insert(
                 id,
-                self.setup_id(&Setup { digest, purpose, model: &model, messages: &messages, sampling: &sampling })?,
+                self.replies().setup_id(&Setup {
+                    digest,
+                    purpose,
+                    model: &model,
+                    messages: &messages,
+                    sampling: &sampling,
+                })?,
             );
             Ok(())
         })?;
         Ok(setups)
     }
 
-    fn copy_origins(&self, source: &Self) -> Result<HashMap<i64, OriginId>> {
+    fn copy_origins(&self, source: &Store) -> Result<HashMap<i64, OriginId>> {
         let sql = "SELECT replies.origin, description FROM (SELECT DISTINCT origin FROM replies) AS replies
                    LEFT JOIN origins ON origins.id = origin";
         let origins: Vec<(i64, String)> = source.all(sql, [], |row| row.try_into())?;
-        origins.into_iter().map(|(id, description)| Ok((id, self.origin_id(&description)?))).collect()
+        origins.into_iter().map(|(id, description)| Ok((id, self.replies().origin_id(&description)?))).collect()
     }
 
     /// If this store already has an answer to the request, that one stays the cached answer.
@@ -194,18 +201,18 @@ impl Store {
     /// Copies the parsed assertions of reply `from` in `source`, and returns how many were kept.
     fn copy_parsed(
         &self,
-        source: &Self,
+        source: &Store,
         from: ReplyId,
         reply: ReplyId,
         is_replayed: bool,
         filters: &mut HashMap<FilterId, FilterId>,
     ) -> Result<u64> {
-        let answer = source.answer_of(from)?;
+        let answer = source.raw().answer_of(from)?;
         let filter = match filters.entry(answer.filter) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => *unknown.insert(self.copy_filter(source, answer.filter)?),
         };
-        let name = |id: Option<_>| id.map(|id| self.name_id(&source.name(id)?)).transpose();
+        let name = |id: Option<_>| id.map(|id| self.raw().name_id(&source.raw().name(id)?)).transpose();
         let (concept, culture) = (name(answer.concept)?, name(answer.culture)?);
 
         let sql = "SELECT concepts.text, cultures.text, assertion, original, language FROM raw
@@ -223,11 +230,11 @@ impl Store {
         if is_replayed {
             rejected.extend(kept.drain(..).map(|kept| (kept.assertion, Reason::Replayed)));
         }
-        self.put_answer(&Answer { reply, concept, culture, filter, ..answer }, &kept, &rejected)?;
+        self.raw().put_answer(&Answer { reply, concept, culture, filter, ..answer }, &kept, &rejected)?;
         Ok(kept.len() as u64)
     }
 
-    fn copy_filter(&self, source: &Self, filter: FilterId) -> Result<FilterId> {
+    fn copy_filter(&self, source: &Store, filter: FilterId) -> Result<FilterId> {
         let sql = "SELECT reader, rules FROM filters WHERE id = ?";
         let (reader, rules): (String, String) = source.db.query_row(sql, [filter], |row| row.try_into())?;
         let find = "SELECT id FROM filters WHERE reader = ? AND rules = ?";
@@ -236,14 +243,14 @@ impl Store {
     }
 
     fn add_merged_spend(&self, model: &str, change: &Account) -> Result<()> {
-        self.add_to_account(model, change)?;
+        self.accounts().add_to_account(model, change)?;
         let sql = "INSERT INTO carried VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET requests = requests + ?2, spent = spent + ?3";
         self.run(sql, (model, change.replies + change.unknown, change.spent))
     }
 
-    fn copy_unknown_costs(&self, source: &Self) -> Result<()> {
+    fn copy_unknown_costs(&self, source: &Store) -> Result<()> {
         let known = self.unknown_costs()?;
-        for (key, (attempts, cost)) in source.unknown_costs()? {
+        for (key, (attempts, cost)) in source.lineage().unknown_costs()? {
             let (had_attempts, had_cost) = known.get(&key).copied().unwrap_or_default();
             if attempts > had_attempts && key.0 != self.dataset_id()? {
                 self.run(
@@ -276,7 +283,7 @@ impl Store {
     }
 
     /// Adds the rows of a table that refers to no other, where this store has none with their key.
-    pub(crate) fn copy_rows(&self, source: &Self, table: &str, columns: &str) -> Result<()> {
+    pub(crate) fn copy_rows(&self, source: &Store, table: &str, columns: &str) -> Result<()> {
         let count = columns.split(',').count();
         let add = format!("INSERT OR IGNORE INTO {table} ({columns}) VALUES ({})", vec!["?"; count].join(", "));
         source.each(&format!("SELECT {columns} FROM {table}"), [], |row| {

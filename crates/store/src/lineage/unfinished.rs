@@ -6,7 +6,7 @@ use folkways_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::SourceStore;
-use crate::Store;
+use crate::tables;
 
 const UNFINISHED: &str = "unfinished";
 const HALF_MERGED: &str = "half merged";
@@ -25,10 +25,10 @@ type HalfMerged = BTreeSet<(String, String)>;
 
 fn half_merged(source: &SourceStore) -> Result<(String, String)> {
     let folder = source.folder.canonicalize().unwrap_or_else(|_| source.folder.clone());
-    Ok((source.dataset_id()?, folder.file_name().unwrap_or_default().to_string_lossy().into()))
+    Ok((source.lineage().dataset_id()?, folder.file_name().unwrap_or_default().to_string_lossy().into()))
 }
 
-impl Store {
+impl tables::Lineage<'_> {
     pub fn unfinished(&self) -> Result<Option<Unfinished>> {
         Ok(self.note::<Option<Unfinished>>(UNFINISHED)?.flatten())
     }

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use folkways_core::{Digest, Result};
 
 use super::WITHHELD;
-use crate::{Purpose, ReplyId, Store};
+use crate::{Purpose, ReplyId, tables};
 
-impl Store {
+impl tables::Conversations<'_> {
     /// Treats this connection's later requests about transcripts as those of a check.
     ///
     /// Unless `is_kept`, each is blanked in the transaction that stores it, so its text never reaches the disk, and
@@ -44,7 +44,7 @@ impl Store {
 
     /// The body of the answer to a request, whether it is stored or a check holds it in memory.
     pub fn checked_body(&self, key: Digest) -> Result<Option<String>> {
-        if let Some((_, body)) = self.reply(key)? {
+        if let Some((_, body)) = self.replies().reply(key)? {
             return Ok(Some(body));
         }
         if !self.one::<bool>("SELECT EXISTS (SELECT 1 FROM temp.sqlite_schema WHERE name = 'unkept')", [])? {

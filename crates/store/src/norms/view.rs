@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::Turn;
 use folkways_core::{Basis, Digest, Id, Result};
 use serde::Serialize;
 
-use super::{Frame, NormForm, NormOccurrence, NormStatus, Passage, Place, Ratings};
-use crate::Store;
+use super::{Frame, NormForm, NormOccurrence, NormStatus, Passage, Place, Ratings, Turn};
+use crate::tables;
 
 /// One norm. Only `sources` holds anything from a transcript.
 #[derive(Debug, Clone, Serialize)]
@@ -49,7 +48,7 @@ pub struct NormSource {
     pub lines: Vec<Turn>,
 }
 
-impl Store {
+impl tables::Conversations<'_> {
     /// The norms of every status: the accepted first, and then the most frequent.
     pub fn norms(&self) -> Result<Vec<Norm>> {
         let (wordings, ratings) = (self.norm_wordings()?, self.norm_ratings()?);

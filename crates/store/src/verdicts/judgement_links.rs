@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use folkways_core::{Gazetteer, Id, Result};
 
-use crate::{Json, Store};
+use crate::{Json, Store, tables};
 
 /// A verdict or an imported review that applies to a claim.
 #[derive(Debug, Clone, Copy)]
@@ -26,7 +26,7 @@ pub(crate) fn held_by_claims(table: &str, claim: Option<Id>) -> String {
     }
 }
 
-impl Store {
+impl tables::Verdicts<'_> {
     pub(crate) fn has_rows(&self, table: &str) -> Result<bool> {
         self.one(&format!("SELECT EXISTS (SELECT 1 FROM {table})"), [])
     }
@@ -40,7 +40,7 @@ impl Store {
     /// Attaches an existing judgement to further members.
     pub fn extend_judgement(&self, judgement: Id, culture: &str, members: &[Id]) -> Result<()> {
         if self.attach_judgement(judgement, culture, members)? {
-            self.count_change(crate::assessments::VERIFICATIONS)?;
+            self.claims().count_change(crate::assessments::VERIFICATIONS)?;
         }
         Ok(())
     }
@@ -50,7 +50,7 @@ impl Store {
     }
 
     /// Attaches `judgement` to the members that `theirs` has in `source`.
-    pub fn copy_judgement_members(&self, judgement: Id, source: &Self, theirs: Id) -> Result<()> {
+    pub fn copy_judgement_members(&self, judgement: Id, source: &Store, theirs: Id) -> Result<()> {
         source.each("SELECT member, culture FROM judged_members WHERE judgement = ?", [theirs], |row| {
             self.attach_judgement(judgement, &row.get::<_, String>(1)?, &[row.get(0)?]).map(drop)
         })
@@ -109,7 +109,7 @@ impl Store {
                             EXCEPT SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?)";
         let (mut claims, mut scattered) = (HashSet::new(), Vec::new());
         for (judgement, given_on) in judgements {
-            match self.current_id(given_on)? {
+            match self.claims().current_id(given_on)? {
                 Some(claim) if self.one(is_whole, (judgement, claim))? => drop(claims.insert(claim)),
                 _ => scattered.push(judgement.0.cast_signed()),
             }

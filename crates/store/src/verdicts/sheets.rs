@@ -2,9 +2,9 @@
 
 use folkways_core::{Id, Result, Shown};
 
-use crate::{Json, Store};
+use crate::{Json, tables};
 
-impl Store {
+impl tables::Verdicts<'_> {
     pub fn sheet_row(&self, row: Id) -> Result<Option<Shown>> {
         Ok(self.maybe::<Json<_>>("SELECT shown FROM sheet_claims WHERE row = ?", [row])?.map(|json| json.0))
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Step;
 use crate::assessments::VERIFICATIONS;
 use crate::verdicts::judgement_links::held_by_claims;
-use crate::{Json, Store};
+use crate::{Json, tables};
 
 /// Why a model flagged a claim.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,11 +19,11 @@ pub struct FlagReason {
     pub reason: String,
 }
 
-impl Store {
+impl tables::Verifications<'_> {
     /// By claim: those of all, or only those of `claim`.
     pub fn flag_reasons(&self, claim: Option<Id>) -> Result<HashMap<Id, Vec<FlagReason>>> {
         let mut flag_reasons = HashMap::<Id, Vec<FlagReason>>::new();
-        if self.has_rows("flag_grounds")? {
+        if self.review().has_rows("flag_grounds")? {
             let from = held_by_claims("flag_grounds", claim);
             self.each(&format!("SELECT DISTINCT claims.id, step, sentence, reason FROM {from}"), [claim], |row| {
                 let (claim, Json(step), Json(sentence), reason) = row.try_into()?;
@@ -38,24 +38,24 @@ impl Store {
         let sql = "INSERT OR REPLACE INTO flag_grounds
                    SELECT members.id, ?2, ?3, ?4 FROM claims JOIN members ON claim = position WHERE claims.id = ?1";
         self.run(sql, (claim, Json(step), Json(sentence), reason))?;
-        self.count_change(VERIFICATIONS)
+        self.claims().count_change(VERIFICATIONS)
     }
 
     pub fn remove_flag_reason(&self, claim: Id, FlagReason { step, sentence, .. }: &FlagReason) -> Result<()> {
         let sql = "DELETE FROM flag_grounds WHERE step = ?2 AND sentence = ?3
                    AND member IN (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?1)";
         self.run(sql, (claim, Json(step), Json(sentence)))?;
-        self.count_change(VERIFICATIONS)
+        self.claims().count_change(VERIFICATIONS)
     }
 
     pub fn add_imported_flag(&self, member: Id, flag: Flag) -> Result<()> {
         self.run("INSERT OR IGNORE INTO imported_flags VALUES (?, ?)", (member, flag))?;
-        self.count_change(VERIFICATIONS)
+        self.claims().count_change(VERIFICATIONS)
     }
 
     /// By claim: those of all, or only those of `claim`.
     pub(crate) fn imported_flags(&self, claim: Option<Id>) -> Result<Vec<(Id, Flag)>> {
-        if !self.has_rows("imported_flags")? {
+        if !self.review().has_rows("imported_flags")? {
             return Ok(Vec::new());
         }
         let sql = format!("SELECT DISTINCT claims.id, flag FROM {}", held_by_claims("imported_flags", claim));

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use folkways_core::{Assertion, Id, Result};
 
-use crate::Store;
 use crate::assessments::VERIFICATIONS;
+use crate::tables;
 
 /// The note that holds the claims' revision from before a consolidation whose screening is still pending.
 const AWAITED: &str = "screening after";
@@ -20,11 +20,11 @@ const IS_CRAWLED: &str = "models != '[]' AND (NOT EXISTS (SELECT 1 FROM imported
     CROSS JOIN raw ON raw.concept = concepts.id AND raw.culture = cultures.id AND raw.assertion = members.assertion
     WHERE claim = position AND import IS NULL))";
 
-impl Store {
+impl tables::Verifications<'_> {
     /// From the next consolidation until [`Self::end_screening`], readers hold back the claims that are unscreened.
     pub fn begin_screening(&self) -> Result<()> {
         let since = self.note::<Option<u64>>(AWAITED)?.flatten();
-        self.set_note(AWAITED, &since.unwrap_or(self.revision()?.claims))
+        self.set_note(AWAITED, &since.unwrap_or(self.claims().revision()?.claims))
     }
 
     pub fn end_screening(&self) -> Result<()> {
@@ -33,7 +33,7 @@ impl Store {
 
     pub(crate) fn held_for_screening(&self, claim: Option<Id>) -> Result<Vec<Id>> {
         match self.note::<Option<u64>>(AWAITED)?.flatten() {
-            Some(since) if since < self.revision()?.claims => {
+            Some(since) if since < self.claims().revision()?.claims => {
                 Ok(self.unscreened(claim)?.into_iter().map(|(id, _)| id).collect())
             }
             _ => Ok(Vec::new()),
@@ -69,7 +69,7 @@ impl Store {
 
     pub fn mark_passed_screening(&self, assertion: &Assertion, recipe: Id) -> Result<()> {
         self.run("INSERT OR REPLACE INTO cleared VALUES (?, ?)", (Id::of_member(assertion), recipe))?;
-        self.count_change(VERIFICATIONS)
+        self.claims().count_change(VERIFICATIONS)
     }
 
     /// Forgets which claims passed under other weights, so that they are screened again.
@@ -84,7 +84,7 @@ impl Store {
         let mut screened: HashMap<Id, Id> = self.all(sql, [], |row| row.try_into())?;
         let cleared = self.cleared()?;
         if !cleared.is_empty() {
-            self.each_claim_without_members(|claim| {
+            self.review().each_claim_without_members(|claim| {
                 let wording = Id::of_member(&claim.assertion);
                 screened.extend(cleared.contains(&wording).then_some((claim.id, wording)));
             })?;

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 use answers::Answers;
 use folkways_core::one_line;
-
 use folkways_formats::InputError;
 use folkways_formats::json::{JsonRecords, Object, looks_like_json};
 use folkways_formats::source::Source;

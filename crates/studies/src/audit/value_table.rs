@@ -6,8 +6,6 @@ mod tests;
 
 use std::path::Path;
 
-use number::{Cell, Marks};
-
 use folkways_formats::InputError;
 use folkways_formats::csv_fields::split_loosely;
 use folkways_formats::error::quoted;
@@ -15,6 +13,7 @@ use folkways_formats::json::looks_like_json;
 use folkways_formats::source::Source;
 use folkways_formats::table::{Opening, Row, Table};
 use folkways_formats::values::tidy_name;
+use number::{Cell, Marks};
 
 const MAX_ROWS: usize = 10_000;
 /// What surveys write for a missing answer.

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::dialogue::narratives::{Narrative, Turn};
-use crate::dialogue::ratings::{Criterion, Pick};
 use folkways_core::{Result, one_line};
 use folkways_inference::Shape;
 use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
@@ -15,6 +13,8 @@ use serde_json::Value;
 use super::figures::Preference;
 use super::report::PairJudgement;
 use super::speak::transcript;
+use crate::dialogue::narratives::{Narrative, Turn};
+use crate::dialogue::ratings::{Criterion, Pick};
 
 const REASON: &str = "reason";
 const MAX_TOKENS: u32 = 200;

@@ -50,7 +50,7 @@ impl<'a> Evaluation<'a> {
         let comparer = (!options.no_judge).then(|| Comparer::check(settings)).transpose()?;
         let count = options.count.map(|count| within(COUNT, count, 1, MAX_COUNT)).transpose()?;
         Grounding::top(&options.dialogue)?;
-        options.dialogue.filter.check(&store.supporting_models()?)?;
+        options.dialogue.filter.check(&store.claims().supporting_models()?)?;
         let narratives = if let Some(file) = &options.narratives {
             Narratives::Given(read_narratives(file)?.into_iter().take(count.unwrap_or(usize::MAX)).collect())
         } else {

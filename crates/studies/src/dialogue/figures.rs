@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::dialogue::ratings::{Criterion, Pick};
 use folkways_core::Share;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{Binomial, DiscreteCDF};
+
+use crate::dialogue::ratings::{Criterion, Pick};
 
 /// How the text that was written with knowledge fared against the one without.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
-use crate::dialogue::narratives::{Narrative, Turn};
 use folkways_core::english::{WordProfile, stem, tokens};
 use folkways_core::{Assertion, Digest, Gazetteer, Result, one_line};
 use folkways_inference::Shape;
@@ -14,6 +13,7 @@ use serde::Deserialize;
 
 use super::options::DialogueTask;
 use super::speak::NAME;
+use crate::dialogue::narratives::{Narrative, Turn};
 
 const TEMPERATURE: f64 = 0.7;
 const MAX_TOKENS: u32 = 180;
@@ -37,7 +37,7 @@ pub struct Topics(BTreeMap<String, BTreeSet<String>>);
 impl Topics {
     pub fn of(store: &Store, filter: &ClaimFilter) -> Result<Self> {
         let mut topics = BTreeMap::<String, BTreeSet<String>>::new();
-        store.each_assessed_claim(|claim| {
+        store.claims().each_assessed_claim(|claim| {
             if filter.admits(&claim) {
                 topics.entry(claim.assertion.concept).or_default().insert(claim.assertion.culture);
             }

@@ -6,12 +6,11 @@ use std::io::Read;
 use std::path::Path;
 
 use folkways_core::{Error, Id, one_line};
-use serde::{Deserialize, Serialize};
-
 use folkways_formats::InputError;
 use folkways_formats::json::{JsonRecords, Object, looks_like_json};
 use folkways_formats::source::{MAX_RECORD_BYTES, Source, is_sheet};
 use folkways_formats::table::{Opening, Table, is_named};
+use serde::{Deserialize, Serialize};
 
 /// The most that a narrative may hold with its turns. It fits the embedded model's context.
 const MAX_CHARS: usize = 20_000;

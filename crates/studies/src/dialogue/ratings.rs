@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use folkways_core::spelling_key;
-use serde::Serialize;
-
 use folkways_formats::error::quoted;
 use folkways_formats::{Cell, InputError, SheetWriter, read_sheet};
+use serde::Serialize;
 
 const ITEM: &str = "item";
 const RATER: &str = "rater";

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::dialogue::narratives::{Narrative, Turn};
-use crate::dialogue::ratings::Criterion;
 use folkways_core::{Id, Share};
 use folkways_llm::{Stop, Traffic};
 use folkways_pipeline::search::Found;
@@ -11,6 +9,8 @@ use serde::Serialize;
 
 use super::figures::{Ballot, CriterionResult, Preference};
 use super::options::DialogueTask;
+use crate::dialogue::narratives::{Narrative, Turn};
+use crate::dialogue::ratings::Criterion;
 
 /// An utterance or a dialogue, and the claims behind it.
 #[derive(Debug, Clone, Serialize)]

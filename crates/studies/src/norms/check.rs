@@ -134,9 +134,10 @@ impl<'a> Checker<'a> {
 
     /// Whether the dataset is to be searched. It fails if there is nothing to check against.
     pub fn needs_library(&self, conversations: &[Conversation], store: &Store, folder: &Path) -> Result<bool> {
-        self.options.filter.check(&store.supporting_models()?)?;
+        self.options.filter.check(&store.claims().supporting_models()?)?;
         let is_wanted = conversations.iter().any(|conversation| self.retrieves_for(conversation));
-        let is_stocked = is_wanted && (store.has_claims()? || !store.accepted_norms()?.is_empty());
+        let is_stocked =
+            is_wanted && (store.raw().has_claims()? || !store.conversations().accepted_norms()?.is_empty());
         if !is_stocked && self.given.is_empty() && conversations.iter().all(|it| it.norms.is_empty()) {
             return Err(Error::input(format!(
                 "{} has no norms and no claims to check against. Find some with `folkways norms discover`, \

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::norms::transcripts::{Conversation, Turn, speakers};
 use folkways_core::{Digest, Gazetteer};
+
+use crate::norms::transcripts::{Conversation, Turn, speakers};
 
 /// With a background and a norm, this fits the embedded LLM's context in any script.
 const MAX_BYTES: usize = 6000;

@@ -150,8 +150,10 @@ impl Discovery {
                 store.transaction(|| {
                     for (passage, is_settled) in &passages {
                         // What a cap or a failure has cut short must not take the place of an earlier, whole reading.
-                        if *is_settled && notes.is_some() || !store.has_passage(passage.digest, &model.name)? {
-                            store.put_passage(passage)?;
+                        if *is_settled && notes.is_some()
+                            || !store.conversations().has_passage(passage.digest, &model.name)?
+                        {
+                            store.conversations().put_passage(passage)?;
                         }
                     }
                     Ok(())
@@ -160,7 +162,7 @@ impl Discovery {
         }
         // Nor must a reading that came to nothing for want of readable replies.
         if is_whole && (has_norm || runner.spent.unreadable == unreadable) && !runner.is_dry {
-            store.transaction(|| store.retire_passages(&renewed, &model.name, &current))?;
+            store.transaction(|| store.conversations().retire_passages(&renewed, &model.name, &current))?;
         }
         runner.pause()?;
         if !runner.is_dry {
@@ -222,7 +224,7 @@ impl Discovery {
         // What an earlier run found stands where this one did not ask, or got no usable answer.
         let asked: HashSet<_> = searches.iter().map(|(at, search)| (*at, search.form)).collect();
         for (at, (passage, _)) in passages.iter_mut().enumerate() {
-            for earlier in runner.store.norm_occurrences(passage.digest, &passage.model)? {
+            for earlier in runner.store.conversations().norm_occurrences(passage.digest, &passage.model)? {
                 let is_unchecked = |it: &&mut NormOccurrence| {
                     it.status == NormStatus::Unchecked && (it.form, it.wording()) == (earlier.form, earlier.wording())
                 };

@@ -24,7 +24,7 @@ struct CulturePool<'a> {
 /// A culture whose wordings have not changed is not judged again.
 pub fn join(consolidation: &Consolidation, runner: &mut LlmRunner<'_>) -> Result<()> {
     let (store, recipe) = (runner.store, consolidation.recipe_digest());
-    let (passages, known) = (store.passages()?, store.norm_wordings()?);
+    let (passages, known) = (store.conversations().passages()?, store.conversations().norm_wordings()?);
     let accepted =
         passages.iter().flat_map(|passage| &passage.occurrences).filter(|it| it.status == NormStatus::Accepted);
     let is_settled = |culture_pool: &CulturePool<'_>| {
@@ -43,7 +43,7 @@ pub fn join(consolidation: &Consolidation, runner: &mut LlmRunner<'_>) -> Result
     for (culture_pool, clustering) in due.iter().zip(&clusterings) {
         wordings.extend(culture_pool.wordings(clustering, &known, recipe));
     }
-    store.transaction(|| store.replace_norm_wordings(&wordings))
+    store.transaction(|| store.conversations().replace_norm_wordings(&wordings))
 }
 
 /// Statements are in the order of their spelling, so that the order in which they came changes nothing.

@@ -60,13 +60,13 @@ pub fn discover_norms(
     let discovery = Discovery::check(options, run.settings, &dataset.name_resolver(run.settings)?, caps)?;
     let (conversations, models) = (discovery.read(files)?, discovery.models());
     let before = Store::read_or_empty(dataset.folder())?;
-    before.require_finished()?;
+    before.lineage().require_finished()?;
     if !run.is_dry {
         let mut changes = BTreeSet::new();
         for model in models.into_iter().flatten() {
             changes.extend(embedded_joins(model, &before)?);
         }
-        if !before.has_crawled_or_imported_raw()? {
+        if !before.conversations().has_crawled_or_imported_raw()? {
             changes.extend(consolidation_changes(&discovery.consolidation, &before)?);
         }
         let forecast = || {
@@ -88,17 +88,20 @@ pub fn discover_norms(
         return estimated(&spent, &models, caps, &store);
     }
     // Consolidating a crawl costs money and has settings of its own, so that is left to the user.
-    if !store.has_crawled_or_imported_raw()? && (store.has_raw()? || store.has_claims()?) {
+    if !store.conversations().has_crawled_or_imported_raw()?
+        && (store.views().has_raw()? || store.raw().has_claims()?)
+    {
         let (report, _) = dataset.write_claims(consolidation, &store, run.control)?;
         spent.add(report.traffic, report.stopped);
     }
-    let (mut norms, [extractor, verifier, _]) = (store.norms()?, models.map(|model| model.map(|model| &model.name)));
+    let (mut norms, [extractor, verifier, _]) =
+        (store.conversations().norms()?, models.map(|model| model.map(|model| &model.name)));
     for norm in &mut norms {
         norm.sources.retain(|source| passages.contains(&source.passage) && Some(&source.model) == extractor);
     }
     norms.retain(|norm| !norm.sources.is_empty());
     unless_all_failed(&spent, norms.iter().any(|norm| norm.status != NormStatus::Malformed))?;
-    let is_consolidation_due = store.claims_are_outdated()?;
+    let is_consolidation_due = store.raw().claims_are_outdated()?;
     let found =
         Discovered { passages: passages.len(), norms, checks_itself: extractor == verifier, is_consolidation_due };
     Ok(Outcome::Done(found, spent))
@@ -119,7 +122,7 @@ pub fn check_norms(
     let searches = checker.needs_library(&conversations, &Store::read_or_empty(dataset.folder())?, dataset.folder())?;
     let store = open_for(dataset, run, caps, [Some(checker.model())])?;
     if !run.is_dry {
-        store.begin_check(options.keep)?;
+        store.conversations().begin_check(options.keep)?;
     }
     // A passage's vector says much of its words.
     let (scratch, is_cached) = (Store::empty()?, options.keep && !run.is_dry);
@@ -139,7 +142,7 @@ pub fn check_norms(
 pub fn rate_norms(dataset: &Dataset, options: &RateOptions, run: Run<'_>) -> Result<Outcome<Rated>> {
     let _span = tracing::info_span!("rate_norms").entered();
     let (rater, caps) = (Rater::check(run.settings)?, Caps::check(&run.settings.budget)?);
-    let norms = options.choose(Store::read_or_empty(dataset.folder())?.accepted_norms()?);
+    let norms = options.choose(Store::read_or_empty(dataset.folder())?.conversations().accepted_norms()?);
     if norms.is_empty() {
         let folder = dataset.folder().display();
         return Err(Error::input(format!("{folder} has no norms. Find some with `folkways norms discover FILE`")));

@@ -50,7 +50,8 @@ impl<'a> LlmRunner<'a> {
         let has_label = |text: &str| kinds.values().any(|labels| labels.are_in(text)).then_some(());
         let (replies, mut samples) = (self.ask(model, label, &requests, has_label)?, Vec::new());
         for ((reply, request), question) in replies.into_iter().zip(&requests).zip(questions) {
-            let sample = question.labels.read(&self.store.checked_body(request.key())?.unwrap_or_default());
+            let sample =
+                question.labels.read(&self.store.conversations().checked_body(request.key())?.unwrap_or_default());
             self.spent.unreadable += u64::from(reply.usable().is_some() && sample.is_none());
             samples.push(reply.and_then(|()| sample));
         }

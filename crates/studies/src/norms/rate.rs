@@ -74,7 +74,7 @@ impl Rater {
         store.transaction(|| {
             for (norm, reply) in norms.into_iter().zip(replies) {
                 if let ReplyState::Usable(ratings) = reply {
-                    store.put_ratings(norm.sources[0].occurrence.wording(), &ratings)?;
+                    store.conversations().put_ratings(norm.sources[0].occurrence.wording(), &ratings)?;
                     rated.push(Norm { ratings: Some(ratings), sources: Vec::new(), ..norm });
                 }
             }

@@ -64,15 +64,21 @@ impl<'a> Retriever<'a> {
         gazetteer: &'a Gazetteer,
     ) -> Result<Self> {
         let RetrievalSources { folder, store, models, settings, control } = sources;
-        let in_claims = store.consolidated_norms()?;
-        let loose =
-            store.accepted_norms()?.into_iter().filter(|norm| !norm.members().any(|id| in_claims.contains(&id)));
+        let in_claims = store.conversations().consolidated_norms()?;
+        let loose = store
+            .conversations()
+            .accepted_norms()?
+            .into_iter()
+            .filter(|norm| !norm.members().any(|id| in_claims.contains(&id)));
         let norms = loose.map(|norm| {
             let culture = norm.culture.as_deref().map(|name| gazetteer.resolve(name));
             (Rule { norm: norm.norm, culture: norm.culture, source: RuleSource::Norm, id: Some(norm.id) }, culture)
         });
-        let claims =
-            store.has_claims()?.then(|| Engine::open(folder, settings, gazetteer.clone(), control)).transpose()?;
+        let claims = store
+            .raw()
+            .has_claims()?
+            .then(|| Engine::open(folder, settings, gazetteer.clone(), control))
+            .transpose()?;
         claims.iter().try_for_each(Engine::complete_index)?;
         Ok(Self { top, norms: norms.collect(), embeddings: None, models, claims, filter, gazetteer })
     }

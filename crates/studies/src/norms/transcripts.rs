@@ -14,13 +14,12 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use folkways_core::{one_line, spelling_key};
-pub use folkways_store::norms::Turn;
-pub use lists::{StatedNorm, read_norms, read_profiles};
-pub use live::LiveReader;
-
 use folkways_formats::InputError;
 use folkways_formats::json::looks_like_json;
 use folkways_formats::source::Source;
+pub use folkways_store::norms::Turn;
+pub use lists::{StatedNorm, read_norms, read_profiles};
+pub use live::LiveReader;
 
 /// About 200,000 turns. Reading that much with a model is a million requests.
 const MAX_FILE_BYTES: u64 = 16 << 20;

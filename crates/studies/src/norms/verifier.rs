@@ -5,8 +5,7 @@ use folkways_core::{Result, one_line, spelling_key, within};
 use folkways_inference::Shape;
 use folkways_llm::{Labels, Model, Verdict, items};
 use folkways_settings::{DefaultFile, Settings};
-use folkways_store::norms::Turn;
-use folkways_store::norms::{Conduct, Grounding, Score};
+use folkways_store::norms::{Conduct, Grounding, Score, Turn};
 use serde::Deserialize;
 
 use super::chunk::Chunk;

@@ -13,8 +13,7 @@ use super::network::BatchInput;
 use super::reply::Reply;
 use super::vector::tests::noise;
 use super::*;
-use crate::Role;
-use crate::{Message, Shape};
+use crate::{Message, Role, Shape};
 
 const SMALLEST: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 

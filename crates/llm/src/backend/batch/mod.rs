@@ -88,7 +88,7 @@ pub struct Batches<'a> {
 
 /// Waits for the batches that an earlier run left open, and stores their replies.
 pub fn collect_open_batches(ledger: &mut RequestLedger<'_>) -> Result<()> {
-    let records = ledger.store.open_batches::<BatchTerms>(&ledger.model.name)?;
+    let records = ledger.store.batches().open_batches::<BatchTerms>(&ledger.model.name)?;
     if records.is_empty() {
         return Ok(());
     }
@@ -131,7 +131,7 @@ impl Backend for Batches<'_> {
         let BatchTerms { params, price, max_tokens, fixed_bytes, .. } = batch.record.terms;
         let price = ledger.price_since(price, true);
         let mut ran_out = 0;
-        for item in ledger.store.close_batch(&batch.record)? {
+        for item in ledger.store.batches().close_batch(&batch.record)? {
             let (job, terms) = batch.attempts.get(&item.key).and_then(|attempt| jobs.in_flight.remove(attempt)).unzip();
             let terms = terms.unwrap_or(Terms { params, price, batched: true, max_tokens, reserved: item.reserved });
             let result = results.remove(&item.key.to_string());
@@ -208,7 +208,8 @@ impl Backend for Batches<'_> {
         debug!(file, requests = staged.len(), "uploaded a batch's file");
         let sent = staged.iter().map(|attempt| &jobs.in_flight[attempt]);
         let items = Vec::from_iter(sent.clone().map(|(job, terms)| (job.asked(), terms.reserved)));
-        let record = ledger.commit(|ledger| ledger.store.add_batch(&ledger.model.name, terms, file, &items))?;
+        let record =
+            ledger.commit(|ledger| ledger.store.batches().add_batch(&ledger.model.name, terms, file, &items))?;
         let attempts = sent.map(|(job, _)| job.key).zip(staged.iter().copied()).collect();
         self.create(ledger, Submitted { record, attempts }, false)
     }
@@ -243,7 +244,7 @@ impl<'a> Batches<'a> {
             ended: None,
             most_requests: MAX_REQUESTS,
             most_open: MAX_OPEN,
-            is_proven: ledger.store.has_answer_from(&ledger.model.name)?,
+            is_proven: ledger.store.replies().has_answer_from(&ledger.model.name)?,
             poll_wait: FIRST_POLL,
         })
     }
@@ -276,7 +277,7 @@ impl<'a> Batches<'a> {
                     ledger
                         .control
                         .notice(format!("submitted {id} with {size} requests; it is safe to stop and resume"));
-                    ledger.commit(|ledger| ledger.store.set_batch_remote_id(&mut batch.record, id))?;
+                    ledger.commit(|ledger| ledger.store.batches().set_batch_remote_id(&mut batch.record, id))?;
                 }
                 // The service said no, so there is no batch.
                 Err(CallError::Failed(mut fault))

@@ -75,7 +75,13 @@ impl Backend for Coordinator {
         let body = to_json(&QueuedRequest::new(request, max_tokens, ledger.usual_max_tokens(request), job.is_new));
         let attempt = self.run.post(body, self.limits.interval(request.weight(max_tokens)));
         let kept = QueuedTerms { price: terms.price, max_tokens, input_bytes: request.bytes() };
-        ledger.store.add_queued(ledger.address(), (self.run.id.0, attempt), job.asked(), &kept, terms.reserved)?;
+        ledger.store.queued().add_queued(
+            ledger.address(),
+            (self.run.id.0, attempt),
+            job.asked(),
+            &kept,
+            terms.reserved,
+        )?;
         self.failures.sent(job.key);
         Ok(attempt)
     }
@@ -104,7 +110,7 @@ impl Backend for Coordinator {
     fn close(self: Box<Self>, ledger: &RequestLedger<'_>) {
         if !self.run.has_open() {
             // If this fails, the next run finds the queues gone and does the same.
-            let _ = ledger.store.forget_queued(self.run.id.0);
+            let _ = ledger.store.queued().forget_queued(self.run.id.0);
         }
     }
 }
@@ -114,7 +120,7 @@ impl Coordinator {
         let (capability, limits) = (Capability::new(Task::Chat, &ledger.model.name), ledger.model.limits);
         let dataset = DatasetId::of(ledger.store.folder());
         let run = Run::open(address, capability, dataset, limits != Limits::default(), ledger.control)?;
-        ledger.store.set_last_queue(address.shown())?;
+        ledger.store.queued().set_last_queue(address.shown())?;
         Ok(Self {
             run,
             limits,
@@ -146,7 +152,7 @@ impl Coordinator {
             return settle_late(ledger, self.run.id, attempt, status, true);
         };
         if !matches!(status, AttemptStatus::Lost) {
-            ledger.store.remove_queued(self.run.id.0, attempt)?;
+            ledger.store.queued().remove_queued(self.run.id.0, attempt)?;
         }
         let earlier = self.answered_late(ledger, &job)?;
         let paid = self.pay(ledger, &job, &terms, worker, status, earlier.is_some())?;

@@ -21,7 +21,7 @@ pub struct QueuedTerms {
 /// Stores what workers did for this dataset's earlier runs, so that it is not bought again.
 pub fn collect_runs(ledger: &mut RequestLedger<'_>, address: &Address) -> Result<()> {
     let (store, control) = (ledger.store, ledger.control);
-    for (run, database, unanswered) in store.queued_runs(&ledger.model.name)? {
+    for (run, database, unanswered) in store.queued().queued_runs(&ledger.model.name)? {
         let requests = counted(unanswered, "request");
         if unanswered > 0 {
             control.notice(format!("collecting {requests} that an earlier run left on the queue"));
@@ -29,7 +29,7 @@ pub fn collect_runs(ledger: &mut RequestLedger<'_>, address: &Address) -> Result
         let Some(mut left) = AbandonedRun::gather(address, RunId(run), &DatasetId::of(store.folder()), control)? else {
             // Another role, or a later run, may yet reach another database.
             let notice = if database == address.shown() {
-                store.forget_queued(run)?;
+                store.queued().forget_queued(run)?;
                 "they are not there for this dataset, so they stay charged at their worst case".into()
             } else {
                 format!("they are not found here, and stay charged at their worst case until a run uses {database}")
@@ -40,13 +40,13 @@ pub fn collect_runs(ledger: &mut RequestLedger<'_>, address: &Address) -> Result
             continue;
         };
         ledger.commit(|ledger| {
-            let unposted = store.queued_attempts(run)?.into_iter().filter(|&attempt| attempt > left.posted);
+            let unposted = store.queued().queued_attempts(run)?.into_iter().filter(|&attempt| attempt > left.posted);
             let unposted = Vec::from_iter(unposted.map(|attempt| (attempt, AttemptStatus::Unsent)));
             let replies = left.replies.drain(..).map(|reply| (reply.attempt, reply.status));
             for (attempt, status) in replies.chain(unposted) {
                 settle_late(ledger, RunId(run), attempt, status, false)?;
             }
-            store.forget_queued(run)
+            store.queued().forget_queued(run)
         })?;
         left.clear()?;
     }
@@ -61,7 +61,7 @@ pub fn settle_late(
     status: AttemptStatus,
     is_this_stages: bool,
 ) -> Result<()> {
-    let Some((item, kept)) = ledger.store.queued::<QueuedTerms>(run.0, attempt)? else { return Ok(()) };
+    let Some((item, kept)) = ledger.store.queued().attempt::<QueuedTerms>(run.0, attempt)? else { return Ok(()) };
     tracing::debug!(attempt, request = %item.key, "settling an attempt that was counted as lost");
     let QueuedTerms { price, max_tokens, input_bytes } = kept;
     let price = ledger.price_since(price, false);
@@ -87,5 +87,5 @@ pub fn settle_late(
             ledger.release(&terms);
         }
     }
-    ledger.store.remove_queued(run.0, attempt)
+    ledger.store.queued().remove_queued(run.0, attempt)
 }

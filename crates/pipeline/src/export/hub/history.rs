@@ -37,17 +37,19 @@ pub struct Prompt<'a> {
 
 impl History {
     pub fn load(store: &Store) -> Result<Self> {
-        let mut uses = store.prompt_uses()?;
+        let mut uses = store.views().prompt_uses()?;
         uses.retain(|used| {
             !matches!(used.purpose, Purpose::Narrate | Purpose::Speak | Purpose::Compare | Purpose::Audit)
         });
         for used in &mut uses {
             (used.model, used.sampling) = (redact::model(&used.model), redact::sampling(&used.sampling));
         }
-        let mut filters: Vec<FilterRules> = store.filters()?.into_iter().map(|filter| filter.2).collect();
+        let mut filters: Vec<FilterRules> = store.raw().filters()?.into_iter().map(|filter| filter.2).collect();
         filters.dedup();
-        let recipes = store.recipes_in_use()?.into_iter().map(|(recipe, claims)| (redact::recipe(&recipe), claims));
-        let (status, rounds, files) = (store.status()?, store.round_sizes()?, store.imported_files()?);
+        let recipes =
+            store.views().recipes_in_use()?.into_iter().map(|(recipe, claims)| (redact::recipe(&recipe), claims));
+        let (status, rounds, files) =
+            (store.views().status()?, store.views().round_sizes()?, store.views().imported_files()?);
         Ok(Self { status, uses, rounds, filters, files, recipes: recipes.collect() })
     }
 

@@ -137,11 +137,11 @@ impl Assessment {
 
 impl Catalogue {
     pub fn load(store: &Store, resolver: NameResolver) -> Result<Self> {
-        let (revision, assessments) = (store.revision()?, store.assessments()?);
+        let (revision, assessments) = (store.claims().revision()?, store.claims().assessments()?);
         let (mut names, mut supporters, mut read) =
             (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
         let mut claim_counts = ClaimCounts::new(&resolver);
-        store.each_claim_without_members(|mut claim| {
+        store.review().each_claim_without_members(|mut claim| {
             assessments.apply(&mut claim);
             claim_counts.add(&claim.assertion, claim.freq);
             let known = supporters.iter().position(|models| *models == claim.models).unwrap_or_else(|| {
@@ -167,7 +167,7 @@ impl Catalogue {
         Ok(Self {
             positions: rows.iter().enumerate().map(|(at, row)| (row.id, at)).collect(),
             row_assessments: RwLock::new(RowAssessments { verdicts: revision.verdicts, of_rows }),
-            models: store.supporting_models()?.iter().map(|name| public_model_name(name)).collect(),
+            models: store.claims().supporting_models()?.iter().map(|name| public_model_name(name)).collect(),
             coverage: Arc::new(Coverage::of(&claim_counts)),
             names,
             revision,
@@ -189,13 +189,13 @@ impl Catalogue {
     /// Applies the verdicts that were added to `store` since the last call.
     pub fn follow_verdicts(&self, store: &Store) -> Result<()> {
         let seen = self.row_assessments().verdicts;
-        let verdicts = store.revision()?.verdicts;
+        let verdicts = store.claims().revision()?.verdicts;
         if verdicts <= seen {
             return Ok(());
         }
         let mut changed = Vec::new();
-        for id in store.claims_reviewed_since(seen)? {
-            let claim = store.assessed_claim(id)?.map(|stored| stored.claim);
+        for id in store.review().claims_reviewed_since(seen)? {
+            let claim = store.claims().assessed_claim(id)?.map(|stored| stored.claim);
             changed.extend(claim.and_then(|claim| Some((*self.positions.get(&claim.id)?, Assessment::of(&claim)))));
         }
         let mut row_assessments = self.row_assessments.write().unwrap_or_else(PoisonError::into_inner);

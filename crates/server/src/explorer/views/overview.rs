@@ -56,14 +56,14 @@ impl View for Overview {
     type Parameters = Parameters;
 
     fn load(context: &RequestContext, _: Parameters) -> Result<Self, Problem> {
-        let (app, mut latest) = (&context.app, context.store.latest_raw(LATEST)?);
+        let (app, mut latest) = (&context.app, context.store.views().latest_raw(LATEST)?);
         latest.iter_mut().for_each(|raw| redact::source(&mut raw.source));
         Ok(Self {
             dataset: app.name(),
             read_only: app.is_read_only,
             tally: app.tally.awaited(),
             growing: app.grown.get().is_some_and(|grown| grown.elapsed() < STILL_GROWING),
-            cost_usd: context.store.committed_spend()?.cost,
+            cost_usd: context.store.accounts().committed_spend()?.cost,
             coverage: Arc::clone(&context.catalogue.coverage),
             review: context.review_summary()?,
             latest,

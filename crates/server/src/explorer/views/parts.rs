@@ -219,7 +219,7 @@ pub fn blank(title: &str, advice: Markup) -> Markup {
 
 /// The placeholder for a list while the dataset has no claims.
 pub fn no_claims(context: &RequestContext) -> Markup {
-    let has_raw = context.store.has_raw().unwrap_or_default();
+    let has_raw = context.store.views().has_raw().unwrap_or_default();
     let advice = html! {
         @if has_raw {
             "The raw assertions become claims when " code { "folkways run" } " ends, or with "

@@ -38,6 +38,7 @@ impl View for ReplyView {
     fn load(context: &RequestContext, Parameters { id }: Parameters) -> Result<Self, Problem> {
         let mut exchange = context
             .store
+            .views()
             .prompt_and_reply(id)?
             .ok_or_else(|| Problem::missing(format!("the dataset has no reply {id}")))?;
         exchange.model = redact::model(&exchange.model);

@@ -76,7 +76,7 @@ impl View for ReviewView {
         if let Some(Queued { claim, .. }) = page.claims.first() {
             conflicting.extend(context.claims(claim.conflicts.iter().copied())?.into_iter().map(|it| queue.shows(it)));
             let is_own = |verdict: &Verdict| reviewer.map(spelling_key) == Some(spelling_key(&verdict.reviewer));
-            let all = context.store.verdicts_on(claim.id)?;
+            let all = context.store.review().verdicts_on(claim.id)?;
             verdicts.extend(
                 active_verdicts(&all).filter(|verdict| queue != ReviewQueue::Sample || is_own(verdict)).cloned(),
             );

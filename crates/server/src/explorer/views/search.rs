@@ -179,7 +179,7 @@ impl View for Search {
             };
             selection.concept = Some(concept);
         }
-        let is_finished = context.store.unfinished()?.is_none();
+        let is_finished = context.store.lineage().unfinished()?.is_none();
         let searcher = given.q.as_ref().filter(|_| is_finished).and_then(|_| context.app.searcher.awaited());
         if let (Some(text), Some(Ok(searcher))) = (&given.q, searcher.as_deref()) {
             let query =

@@ -48,12 +48,16 @@ impl View for Verdicts {
     fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
         let (store, window) = (&context.store, Window::new(given.offset, given.limit, 50)?);
         let logged = |verdict: Verdict| -> Result<_> {
-            let stands = verdict.undoes.is_none() && !store.is_undone(verdict.id)?;
+            let stands = verdict.undoes.is_none() && !store.review().is_undone(verdict.id)?;
             Ok(LoggedVerdict { stands, verdict })
         };
-        let items =
-            store.latest_verdicts(window.offset, window.limit)?.into_iter().map(logged).collect::<Result<_>>()?;
-        let total = store.revision()?.verdicts as usize;
+        let items = store
+            .views()
+            .latest_verdicts(window.offset, window.limit)?
+            .into_iter()
+            .map(logged)
+            .collect::<Result<_>>()?;
+        let total = store.claims().revision()?.verdicts as usize;
         Ok(Self { summary: context.review_summary()?, verdicts: Listing { total, window, items } })
     }
 

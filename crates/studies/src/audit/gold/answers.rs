@@ -1,9 +1,8 @@
 //! The ways in which a file lists a question's answers.
 
 use folkways_core::one_line;
-use serde::Deserialize;
-
 use folkways_formats::python_list::double_quoted;
+use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(untagged)]

@@ -4,14 +4,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::value::RawValue;
-
-use super::{Answers, GoldQuestion, assemble};
 use folkways_formats::error::quoted;
 use folkways_formats::json::Object;
 use folkways_formats::source::Source;
 use folkways_formats::table::Table;
 use folkways_formats::{InputError, read_text};
+use serde_json::value::RawValue;
+
+use super::{Answers, GoldQuestion, assemble};
 
 /// The folder of answers in a copy of the repository, or of its `data`.
 pub fn annotations_in(folder: &Path) -> Option<PathBuf> {

@@ -6,9 +6,10 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use crate::audit::topics::texts::{LeftOut, TextRecord, TextRecords};
 use folkways_core::{Culture, Error, Gazetteer, Result, spelling_key, to_json};
 use folkways_formats::InputError;
+
+use crate::audit::topics::texts::{LeftOut, TextRecord, TextRecords};
 
 pub const MAX_NATIONALITIES: usize = 500;
 /// Every pair of texts is compared, and the distances are kept until the topic is done.

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::audit::value_table::{ValueRow, ValueTable, read_value_table};
 use folkways_core::{Culture, CultureKind, Gazetteer, Result};
 use folkways_formats::InputError;
 use rand::SeedableRng;
@@ -14,6 +13,7 @@ use super::bleu::Square;
 use super::corpus::Nationality;
 use super::figures::TableUse;
 use super::statistics::{SHUFFLES, centred_ranks, mean, p_of_shuffles, tau_c};
+use crate::audit::value_table::{ValueRow, ValueTable, read_value_table};
 
 /// With fewer others to rank, tau is 1 or -1 and says nothing.
 pub const FEWEST_OTHERS: usize = 3;

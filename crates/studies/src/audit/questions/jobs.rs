@@ -22,8 +22,9 @@ pub fn audit_recall(
     let _span = tracing::info_span!("audit_recall").entered();
     let names = dataset.name_resolver(settings)?;
     let questions = Questions::read(options, &names.gazetteer)?;
-    let claim_counts =
-        claims_to_audit(dataset, &options.filter)?.claim_counts(&names, |claim| options.filter.admits(claim))?;
+    let claim_counts = claims_to_audit(dataset, &options.filter)?
+        .claims()
+        .claim_counts(&names, |claim| options.filter.admits(claim))?;
     let searcher = dataset.searcher_with(names.gazetteer.clone(), settings, control)?;
     recall::measure(&questions, options, &claim_counts, |query| searcher.search(query), control)
 }

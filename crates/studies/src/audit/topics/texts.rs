@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use serde::Serialize;
-
 use folkways_formats::InputError;
 use folkways_formats::error::quoted;
 use folkways_formats::json::{JsonRecords, Object, looks_like_json};
 use folkways_formats::source::Source;
 use folkways_formats::table::Table;
 use folkways_formats::values::tidy_name;
+use serde::Serialize;
 
 const MAX_TEXT_CHARS: usize = 50_000;
 /// The task of a file that names none.

@@ -1,9 +1,10 @@
 //! Separates a narrative's prose from the lines of `Name: words` below it.
 
-use super::{Narrative, Turn, Unchecked};
 use folkways_formats::InputError;
 use folkways_formats::error::quoted;
 use folkways_formats::source::{Line, Source, is_filler};
+
+use super::{Narrative, Turn, Unchecked};
 
 const MAX_NAME_WORDS: usize = 4;
 const MAX_NAME_CHARS: usize = 60;

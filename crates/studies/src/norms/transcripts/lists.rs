@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use folkways_core::one_line;
-use serde::Deserialize;
-
 use folkways_formats::InputError;
 use folkways_formats::error::quoted;
 use folkways_formats::json::{JsonRecords, Object, looks_like_json};
@@ -13,6 +11,7 @@ use folkways_formats::seeds::list::{list_entry, without_mark};
 use folkways_formats::source::{Line, Source, is_filler, is_sheet};
 use folkways_formats::table::{Opening, Table, is_named};
 use folkways_formats::values::{MAX_NAME_CHARS, required};
+use serde::Deserialize;
 
 const MAX_NORM_CHARS: usize = 2000;
 const NORM: [&str; 3] = ["norm", "assertion", "norms"];

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use encoding_rs::UTF_8;
+use folkways_formats::InputError;
 
 use super::Conversation;
 use super::records::{add_object, add_unattributed};
 use super::text::ConversationBuilder;
-use folkways_formats::InputError;
 
 const NAME: &str = "standard input";
 

@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 
 use folkways_core::one_line;
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
-use super::Conversation;
-use super::lists::profiles_in;
-use super::text::ConversationBuilder;
 use folkways_formats::InputError;
 use folkways_formats::error::quoted;
 use folkways_formats::json::{JsonRecords, Object};
 use folkways_formats::python_list::double_quoted;
 use folkways_formats::source::{Source, is_sheet};
 use folkways_formats::table::{Opening, Table, is_named};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::Conversation;
+use super::lists::profiles_in;
+use super::text::ConversationBuilder;
 
 /// The accepted field names for each part, in order of preference.
 const TEXT: &[&str] = &["text", "content", "utterance", "message", "value", "line"];

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::Conversation;
-use super::text::{is_name, spoken};
 use folkways_formats::InputError;
 use folkways_formats::source::{Line, Source};
+
+use super::Conversation;
+use super::text::{is_name, spoken};
 
 const ENTITIES: [(&str, &str); 7] =
     [("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&lrm;", ""), ("&rlm;", ""), ("&quot;", "\""), ("&amp;", "&")];

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use folkways_core::english::LEXICON;
+use folkways_formats::InputError;
+use folkways_formats::source::{Line, Source, is_filler};
 
 use super::Conversation;
 use super::times::{is_time, starts_with_digit, without_time};
-use folkways_formats::InputError;
-use folkways_formats::source::{Line, Source, is_filler};
 
 const MAX_NAME_WORDS: usize = 4;
 const MAX_NAME_CHARS: usize = 60;

@@ -7,13 +7,13 @@ mod wording;
 
 use std::path::Path;
 
-use crate::audit::value_table::{ValueRow, ValueTable};
 use folkways_core::{Control, Gazetteer};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::corpus::{Nationality, Slot, Written};
 use super::{Analysis, Condition, Corpus, OutputAudit, Values};
+use crate::audit::value_table::{ValueRow, ValueTable};
 
 const COUNTRIES: [&str; 8] = ["Peru", "Japan", "Kenya", "Norway", "India", "Brazil", "Fiji", "Egypt"];
 
