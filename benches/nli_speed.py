@@ -1,4 +1,4 @@
-"""PyTorch's side of the stance benchmark: reads tab-separated pairs on stdin, prints readings and timings as JSON."""
+"""PyTorch's side of the NLI benchmark: reads tab-separated pairs on stdin, prints readings and timings as JSON."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-//! The stance checker's pairs a second, beside PyTorch's on the same pairs.
+//! The NLI model's pairs a second, beside PyTorch's on the same pairs.
 //!
 //! `cargo bench --bench nli_speed -- [PYTHON]`, where that interpreter has `torch` and `transformers`.
 

@@ -164,7 +164,8 @@ fn quantize_all(
         task.advance(1);
         Ok((spec.name.clone(), quantized))
     };
-    tensors.par_iter().map(one).collect()
+    // In two steps, so that the first bad tensor is named whichever thread is faster.
+    tensors.par_iter().map(one).collect::<Vec<_>>().into_iter().collect()
 }
 
 impl Config {
