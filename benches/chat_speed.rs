@@ -38,7 +38,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // Decoding is timed as the difference between a long and a short reply, which leaves out reading the prompt.
     let story = |seed| job(&fixed, "Tell a long story.", None, DECODED_TOKENS, seed);
     run(model, [Generation { max_tokens: 1, ..story(0) }])?;
-    for batch in [1, ChatModel::BATCH] {
+    for batch in [1, folkways_inference::CHAT_BATCH] {
         let jobs = || (0..batch).map(story);
         let reading = run(model, jobs().map(|job| Generation { max_tokens: 1, ..job }))?;
         let both = run(model, jobs())?;
@@ -53,7 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     baseline.print("crawl baseline: one at a time, no shared prefix", baseline.written());
     // The space makes this a fixed part that has yet to be computed.
     let request = |number| job(&format!("{fixed} "), &question(number), Some(assertions()), 200, number);
-    let crawl = run(model, (0..2 * ChatModel::BATCH).map(request))?;
+    let crawl = run(model, (0..2 * folkways_inference::CHAT_BATCH).map(request))?;
     crawl.print(&format!("crawl: {} requests, batched, shared prefix", crawl.replies.len()), crawl.written());
     Ok(())
 }

@@ -10,7 +10,7 @@ mod recall;
 use folkways_core::Error;
 use folkways_settings::Settings;
 
-use super::{Cli, Exit};
+use super::{Exit, Globals};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,11 +30,11 @@ enum Audit {
     Outputs(Box<outputs::Args>),
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     match &args.audit {
-        Audit::Coverage(args) => coverage::run(args, cli, settings),
-        Audit::Recall(args) => recall::run(args, cli, settings),
-        Audit::Answers(args) => answers::run(args, cli, settings),
-        Audit::Outputs(args) => outputs::run(args, cli, settings),
+        Audit::Coverage(args) => coverage::run(args, globals, settings),
+        Audit::Recall(args) => recall::run(args, globals, settings),
+        Audit::Answers(args) => answers::run(args, globals, settings),
+        Audit::Outputs(args) => outputs::run(args, globals, settings),
     }
 }

@@ -19,7 +19,7 @@ use folkways_studies::dialogue::{
 use self::flags::{DialogueFlags, EvaluationFlags};
 use super::render::{counted, estimate, unanswered};
 use super::terminal::complain;
-use super::{Cli, Exit, Job, ended, job_control, show};
+use super::{Exit, Globals, Job, ended, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -92,48 +92,48 @@ struct EvalArgs {
     job: Job,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     match &args.command {
-        None => write(args, cli, &args.job.over(settings, |settings| &mut settings.speaker)),
-        Some(Command::Eval(args)) => evaluate(args, cli, &args.over(settings)),
+        None => write(args, globals, &args.job.over(settings, |settings| &mut settings.speaker)),
+        Some(Command::Eval(args)) => evaluate(args, globals, &args.over(settings)),
         Some(Command::Ratings { sheets }) => {
-            let ratings = read_rating_sheets(&Dataset::new(&cli.dataset), sheets)?;
-            show(cli, &ratings, || render::ratings(&ratings));
+            let ratings = read_rating_sheets(&Dataset::new(&globals.dataset), sheets)?;
+            show(globals, &ratings, || render::ratings(&ratings));
             Ok(Exit::Done)
         }
     }
 }
 
-fn write(args: &Args, cli: &Cli, settings: &Settings) -> Result<Exit, Error> {
+fn write(args: &Args, globals: &Globals, settings: &Settings) -> Result<Exit, Error> {
     if !args.job.is_complete(settings) {
         return Ok(Exit::BadInput);
     }
     let Some(narrative) = args.narrative()? else { return Ok(Exit::BadInput) };
-    let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
+    let (dataset, control) = (Dataset::new(&globals.dataset), job_control());
     if args.job.dry_run {
         let forecast = estimate_dialogue(&dataset, &narrative, &args.flags.options(), settings, &control)?;
-        show(cli, &forecast, || estimate(&forecast));
+        show(globals, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
     let dialogue = dialogue(&dataset, &narrative, &args.flags.options(), settings, &control)?;
-    show(cli, &dialogue, || render::dialogue(&dialogue));
+    show(globals, &dialogue, || render::dialogue(&dialogue));
     render::remarks(&dialogue).into_iter().for_each(|remark| complain("note: ", remark));
     Ok(ended(dialogue.stopped.as_ref()))
 }
 
-fn evaluate(args: &EvalArgs, cli: &Cli, settings: &Settings) -> Result<Exit, Error> {
+fn evaluate(args: &EvalArgs, globals: &Globals, settings: &Settings) -> Result<Exit, Error> {
     if !args.job.is_complete(settings) {
         return Ok(Exit::BadInput);
     }
-    let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
+    let (dataset, control) = (Dataset::new(&globals.dataset), job_control());
     args.sheet.iter().try_for_each(|sheet| check_rating_sheet(&dataset, sheet))?;
     if args.job.dry_run {
         let forecast = estimate_dialogue_evaluation(&dataset, &args.flags.options(), settings, &control)?;
-        show(cli, &forecast, || estimate(&forecast));
+        show(globals, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
     let evaluation = evaluate_dialogue(&dataset, &args.flags.options(), settings, &control)?;
-    show(cli, &evaluation, || render::evaluation(&evaluation));
+    show(globals, &evaluation, || render::evaluation(&evaluation));
     let warnings = [&evaluation.speaking, &evaluation.judging].into_iter().flat_map(unanswered);
     warnings.for_each(|warning| complain("warning: ", warning));
     match &args.sheet {
@@ -141,7 +141,7 @@ fn evaluate(args: &EvalArgs, cli: &Cli, settings: &Settings) -> Result<Exit, Err
         Some(sheet) => {
             write_rating_sheet(&dataset, &evaluation, sheet)?;
             let (pairs, sheet) = (counted(evaluation.pairs.len() as u64, "pair"), sheet.display());
-            let back = format!("folkways dialogue ratings {sheet} -d {}", cli.dataset.display());
+            let back = format!("folkways dialogue ratings {sheet} -d {}", globals.dataset.display());
             complain("note: ", format!("wrote {pairs} to {sheet}. Once it is rated: {back}"));
         }
         None => {}

@@ -10,12 +10,12 @@ use folkways_pipeline::jobs::{DiffOptions, diff, estimate_diff};
 use folkways_settings::{Judge, Settings};
 use indicatif::HumanCount;
 
-use super::args::Job;
+use super::common::Job;
 use super::flags::{choice, flags};
 use super::html::HtmlFlag;
 use super::render::{self, counted};
 use super::terminal::complain;
-use super::{Cli, Exit, ended, job_control, show};
+use super::{Exit, Globals, ended, job_control, show};
 
 const ROWS_SHOWN: usize = 5;
 const CHANGES_SHOWN: usize = 3;
@@ -58,7 +58,7 @@ pub struct Args {
     job: Job,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     let settings = args.job.over(settings, |settings| &mut settings.judge);
     if !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
@@ -68,12 +68,12 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     let options = DiffOptions { judge, ..args.flags.options() };
     if args.job.dry_run {
         let estimate = estimate_diff(&old, &new, &options, &settings, &job_control())?;
-        show(cli, &estimate, || render::estimate(&estimate));
+        show(globals, &estimate, || render::estimate(&estimate));
         return Ok(Exit::Done);
     }
-    args.html.check(&old, cli.yes)?;
+    args.html.check(&old, globals.yes)?;
     let diff = diff(&old, &new, &options, &settings, &job_control())?;
-    show(cli, &diff, || summary(&diff));
+    show(globals, &diff, || summary(&diff));
     for side in [&diff.old, &diff.new].into_iter().filter(|side| side.outdated) {
         let folder = side.dataset.display();
         complain(
@@ -82,7 +82,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         );
     }
     args.html.write(|| report::page(&diff))?;
-    if !args.html.is_given() && !cli.json && !diff.changes.is_empty() {
+    if !args.html.is_given() && !globals.json && !diff.changes.is_empty() {
         complain("", "--html FILE writes a report with charts, and --json lists every change");
     }
     render::unanswered(&diff.work.traffic).into_iter().for_each(|warning| complain("warning: ", warning));

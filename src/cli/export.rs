@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::flags::{FilterFlags, choice, flags};
 use super::render::counted;
 use super::terminal::{complain, plain};
-use super::{Cli, Exit, job_control, show};
+use super::{Exit, Globals, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,12 +80,12 @@ struct Exported<'a> {
     output: String,
 }
 
-pub fn run(Args { output, flags }: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let (dataset, options, control) = (Dataset::new(&cli.dataset), &flags.options(), job_control());
+pub fn run(Args { output, flags }: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
+    let (dataset, options, control) = (Dataset::new(&globals.dataset), &flags.options(), job_control());
     let report = if output != Path::new("-") {
         let report = dataset.export(&settings, options, output, &control)?;
-        if cli.json {
-            show(cli, &Exported { report: &report, output: output.display().to_string() }, Vec::new);
+        if globals.json {
+            show(globals, &Exported { report: &report, output: output.display().to_string() }, Vec::new);
         } else {
             complain("", format!("Wrote {} to {}.", counted(report.rows, noun(&report, options)), output.display()));
         }

@@ -5,8 +5,8 @@ use std::{env, fs};
 use clap::{Arg, Args, Command};
 use folkways_core::setting;
 
-use super::args::Job;
 use super::command_line;
+use super::common::Job;
 use super::flags::{ConsolidateFlags, CrawlFlags, FilterFlags, setting_name};
 use super::html::HtmlFlag;
 

@@ -10,7 +10,7 @@ use indicatif::HumanCount;
 
 use super::render::counted;
 use super::terminal::complain;
-use super::{Cli, Exit, show};
+use super::{Exit, Globals, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,11 +24,11 @@ pub struct Args {
     file: PathBuf,
 }
 
-pub fn run(args: &Args, cli: &Cli, _: Settings) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
+pub fn run(args: &Args, globals: &Globals, _: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
     let report = dataset.import(&args.file)?;
     let status = dataset.status()?;
-    show(cli, &report, || import(&report, &status, &dataset));
+    show(globals, &report, || import(&report, &status, &dataset));
     report.warnings.iter().for_each(|warning| complain("warning: ", warning));
     if report.no_longer_in_file > 0 {
         let gone = counted(report.no_longer_in_file, "assertion");

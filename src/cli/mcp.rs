@@ -6,7 +6,7 @@ use folkways_settings::Settings;
 
 use super::flags::FilterFlags;
 use super::terminal::complain;
-use super::{Cli, Exit, progress};
+use super::{Exit, Globals, progress};
 
 const EXAMPLE: &str = r#"Example, in a client's configuration:
   {"mcpServers": {"folkways": {"command": "folkways", "args": ["mcp", "--dataset", "/path/to/dataset"]}}}
@@ -20,8 +20,8 @@ pub struct Args {
     filter: FilterFlags,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
     let mut trial = Query::new("any text");
     trial.filter = args.filter.options();
     dataset.check_query(&trial)?;

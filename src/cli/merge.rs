@@ -11,12 +11,12 @@ use folkways_store::Status;
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::args::Job;
+use super::common::Job;
 use super::flags::ConsolidateFlags;
 use super::refresh::inheritance;
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
-use super::{Cli, Exit, ended, job_control, show};
+use super::{Exit, Globals, ended, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,27 +54,27 @@ struct Support {
     claims: u64,
 }
 
-pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, mut settings: Settings) -> Result<Exit, Error> {
     settings.consolidate = args.consolidate.options().or(settings.consolidate);
     let settings = args.job.over(settings, |settings| &mut settings.judge);
-    let (dataset, sources) = (Dataset::new(&cli.dataset), Vec::from_iter(args.sources.iter().map(Dataset::new)));
+    let (dataset, sources) = (Dataset::new(&globals.dataset), Vec::from_iter(args.sources.iter().map(Dataset::new)));
     let has_model = sources.iter().chain([&dataset]).any(|dataset| dataset.has_remote_model().unwrap_or(false));
     if !has_model && !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
     if args.job.dry_run {
         let estimate = estimate_merge(&dataset, &sources, &settings)?;
-        show(cli, &estimate, || render::estimate(&estimate));
+        show(globals, &estimate, || render::estimate(&estimate));
         return Ok(Exit::Done);
     }
     let merged = merge(&dataset, &sources, &settings, &job_control())?;
     let (status, support) = (dataset.status()?, support(&dataset)?);
-    if cli.json {
+    if globals.json {
         say_json(&Closing {
             status: &status,
             merged: &merged,
             support: &support,
-            dataset: cli.dataset.display().to_string(),
+            dataset: globals.dataset.display().to_string(),
         });
     } else {
         say(summary(&merged, &support));

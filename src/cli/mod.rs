@@ -2,6 +2,7 @@
 
 mod args;
 mod audit;
+mod common;
 mod consolidation;
 mod dialogue;
 mod diff;
@@ -29,8 +30,9 @@ mod worker;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use args::{Cli, Command, Job};
+use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
+use common::{Globals, Job};
 use folkways_core::setting::Setting;
 use folkways_core::{Control, Error, ErrorKind};
 use folkways_llm::Stop;
@@ -81,36 +83,38 @@ fn command_line() -> clap::Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     Setting::show_with(flags::setting_name);
-    let cli = Cli::parse();
-    logging::start(cli.verbose);
-    let exit = execute(&cli).and_then(|exit| terminal::all_was_printed().map(|()| exit)).unwrap_or_else(|error| {
-        let exit = match error.kind() {
-            ErrorKind::Input => Exit::BadInput,
-            ErrorKind::Interrupted => Exit::Interrupted,
-            _ => Exit::Failed,
-        };
-        complain(if error.kind() == ErrorKind::Interrupted { "" } else { "error: " }, &error);
-        if cli.verbose > 0 {
-            logging::show_causes(&error);
-        }
-        exit
-    });
+    let Cli { command, globals } = Cli::parse();
+    logging::start(globals.verbose);
+    let exit = execute(&command, &globals).and_then(|exit| terminal::all_was_printed().map(|()| exit)).unwrap_or_else(
+        |error| {
+            let exit = match error.kind() {
+                ErrorKind::Input => Exit::BadInput,
+                ErrorKind::Interrupted => Exit::Interrupted,
+                _ => Exit::Failed,
+            };
+            complain(if error.kind() == ErrorKind::Interrupted { "" } else { "error: " }, &error);
+            if globals.verbose > 0 {
+                logging::show_causes(&error);
+            }
+            exit
+        },
+    );
     ExitCode::from(exit as u8)
 }
 
-fn execute(cli: &Cli) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
-    let mut settings = cli.settings_file()?;
-    if let Command::Run { crawl, .. } | Command::Crawl { crawl, .. } = &cli.command {
+fn execute(command: &Command, globals: &Globals) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
+    let mut settings = globals.settings_file()?;
+    if let Command::Run { crawl, .. } | Command::Crawl { crawl, .. } = command {
         settings.crawl = crawl.options().or(settings.crawl);
     }
-    if let Command::Run { consolidate, .. } | Command::Consolidate { consolidate, .. } = &cli.command {
+    if let Command::Run { consolidate, .. } | Command::Consolidate { consolidate, .. } = command {
         settings.consolidate = consolidate.options().or(settings.consolidate);
     }
-    match &cli.command {
+    match command {
         Command::Run { job, .. } => {
             return work(
-                cli,
+                globals,
                 job,
                 &job.over(settings, |settings| &mut settings.crawler),
                 Dataset::run,
@@ -119,7 +123,7 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
         }
         Command::Crawl { job, .. } => {
             return work(
-                cli,
+                globals,
                 job,
                 &job.over(settings, |settings| &mut settings.crawler),
                 Dataset::crawl,
@@ -128,38 +132,38 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
         }
         Command::Consolidate { job, .. } => {
             let settings = job.over(settings, |settings| &mut settings.judge);
-            return work(cli, job, &settings, Dataset::consolidate, Dataset::estimate_consolidation);
+            return work(globals, job, &settings, Dataset::consolidate, Dataset::estimate_consolidation);
         }
-        Command::Dialogue(args) => return dialogue::run(args, cli, settings),
-        Command::Diff(args) => return diff::run(args, cli, settings),
-        Command::Export(args) => return export::run(args, cli, settings),
-        Command::Import(args) => return import::run(args, cli, settings),
-        Command::Mcp(args) => return mcp::run(args, cli, settings),
-        Command::Merge(args) => return merge::run(args, cli, settings),
-        Command::Refresh(args) => return refresh::run(args, cli, settings),
-        Command::Review(args) => return review::run(args, cli, settings),
-        Command::Search(args) => return search::run(args, cli, settings),
-        Command::Serve(args) => return serve::run(args, cli, settings),
-        Command::Verify(args) => return verify::run(args, cli, settings),
-        Command::Audit(args) => return audit::run(args, cli, settings),
-        Command::Norms(args) => return norms::run(args, cli, settings),
-        Command::Status(args) => return status::run(args, cli, settings),
-        Command::Worker(args) => return worker::run(args, cli, settings),
+        Command::Dialogue(args) => return dialogue::run(args, globals, settings),
+        Command::Diff(args) => return diff::run(args, globals, settings),
+        Command::Export(args) => return export::run(args, globals, settings),
+        Command::Import(args) => return import::run(args, globals, settings),
+        Command::Mcp(args) => return mcp::run(args, globals, settings),
+        Command::Merge(args) => return merge::run(args, globals, settings),
+        Command::Refresh(args) => return refresh::run(args, globals, settings),
+        Command::Review(args) => return review::run(args, globals, settings),
+        Command::Search(args) => return search::run(args, globals, settings),
+        Command::Serve(args) => return serve::run(args, globals, settings),
+        Command::Verify(args) => return verify::run(args, globals, settings),
+        Command::Audit(args) => return audit::run(args, globals, settings),
+        Command::Norms(args) => return norms::run(args, globals, settings),
+        Command::Status(args) => return status::run(args, globals, settings),
+        Command::Worker(args) => return worker::run(args, globals, settings),
         Command::Show { claim } => {
             let Some(evidence) = dataset.evidence(*claim)? else {
                 complain(
                     "error: ",
-                    format!("{} has no claim {claim}. The ids are in its assertions.jsonl", cli.dataset.display()),
+                    format!("{} has no claim {claim}. The ids are in its assertions.jsonl", globals.dataset.display()),
                 );
                 return Ok(Exit::BadInput);
             };
-            show(cli, &evidence, || render::evidence(*claim, &evidence));
+            show(globals, &evidence, || render::evidence(*claim, &evidence));
         }
         Command::Init { folder } => {
             let files = write_defaults(folder)?;
             let listed =
                 files.iter().map(|(file, written)| Initialised { file: file.display().to_string(), written: *written });
-            show(cli, &Initialisation { files: listed.collect() }, || render::init(&files));
+            show(globals, &Initialisation { files: listed.collect() }, || render::init(&files));
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -170,20 +174,24 @@ fn execute(cli: &Cli) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-fn work(cli: &Cli, job: &Job, settings: &Settings, work: Work, dry_run: DryRun) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
+fn work(globals: &Globals, job: &Job, settings: &Settings, work: Work, dry_run: DryRun) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
     if !dataset.has_remote_model()? && !job.is_complete(settings) {
         return Ok(Exit::BadInput);
     }
     if job.dry_run {
         let estimate = dry_run(&dataset, settings)?;
-        show(cli, &estimate, || render::estimate(&estimate));
+        show(globals, &estimate, || render::estimate(&estimate));
         return Ok(Exit::Done);
     }
     let report = work(&dataset, settings, &job_control())?;
     let status = dataset.status()?;
-    if cli.json {
-        show(cli, &Closing { status: &status, report: &report, dataset: cli.dataset.display().to_string() }, Vec::new);
+    if globals.json {
+        show(
+            globals,
+            &Closing { status: &status, report: &report, dataset: globals.dataset.display().to_string() },
+            Vec::new,
+        );
     } else {
         say(render::closing(&dataset, &status, &report)?);
     }
@@ -199,8 +207,8 @@ fn ended(stopped: Option<&Stop>) -> Exit {
     })
 }
 
-fn show(cli: &Cli, value: &impl Serialize, lines: impl FnOnce() -> Vec<String>) {
-    if cli.json { terminal::say_json(value) } else { say(lines()) }
+fn show(globals: &Globals, value: &impl Serialize, lines: impl FnOnce() -> Vec<String>) {
+    if globals.json { terminal::say_json(value) } else { say(lines()) }
 }
 
 /// Shows progress. The first Ctrl-C lets replies that are paid for arrive. The second does not wait; the store is safe either way.

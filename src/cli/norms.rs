@@ -14,11 +14,11 @@ use folkways_store::norms::NormStatus;
 use folkways_studies::norms::{Outcome, Run, Spent, check_norms, discover_norms, rate_norms};
 
 use self::flags::{CheckFlags, DiscoverFlags, RateFlags, ThresholdFlags};
-use super::args::Job;
+use super::common::Job;
 use super::flags::choice;
 use super::render::unanswered;
 use super::terminal::{complain, say, say_json};
-use super::{Cli, Exit, ended, job_control, show};
+use super::{Exit, Globals, ended, job_control, show};
 
 const DISCOVER_EXAMPLES: &str = "\
 Examples:
@@ -108,7 +108,7 @@ struct Rate {
     job: Job,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit> {
     let (job, mut settings) = match &args.action {
         Action::Discover(args) => (&args.job, args.job.over(settings, |settings| &mut settings.crawler)),
         Action::Check(args) => (&args.job, args.job.over(settings, |settings| &mut settings.verifier)),
@@ -128,35 +128,35 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit> {
         return Ok(Exit::BadInput);
     }
     let (dataset, run) =
-        (Dataset::new(&cli.dataset), Run { settings: &settings, control: &job_control(), is_dry: job.dry_run });
+        (Dataset::new(&globals.dataset), Run { settings: &settings, control: &job_control(), is_dry: job.dry_run });
     match &args.action {
-        Action::Discover(args) => discover(args, &dataset, run, cli),
-        Action::Check(args) => check(args, &dataset, run, cli),
-        Action::Rate(args) => rate(args, &dataset, run, cli),
+        Action::Discover(args) => discover(args, &dataset, run, globals),
+        Action::Check(args) => check(args, &dataset, run, globals),
+        Action::Rate(args) => rate(args, &dataset, run, globals),
     }
 }
 
-fn discover(args: &Discover, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
-    Ok(conclude(discover_norms(dataset, &args.files, &args.flags.options(), run)?, cli, |found| {
+fn discover(args: &Discover, dataset: &Dataset, run: Run<'_>, globals: &Globals) -> Result<Exit> {
+    Ok(conclude(discover_norms(dataset, &args.files, &args.flags.options(), run)?, globals, |found| {
         for norm in found.norms.iter().filter(|norm| args.all || norm.status <= NormStatus::Unchecked) {
-            show(cli, norm, || render::norm(norm));
+            show(globals, norm, || render::norm(norm));
         }
         render::discovered(&found, args.all, dataset).iter().for_each(|line| complain("", line));
     }))
 }
 
-fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
+fn check(args: &Check, dataset: &Dataset, run: Run<'_>, globals: &Globals) -> Result<Exit> {
     if args.flags.follow && args.files.iter().any(|file| file.as_os_str() != "-") {
         complain("error: ", "--follow reads standard input. Leave out the file, or pipe it in with `tail -f FILE |`");
         return Ok(Exit::BadInput);
     }
     let outcome = check_norms(dataset, &args.files, &args.flags.options(), run, |checking, conversations| {
         if args.flags.follow {
-            return follow::run(checking, cli);
+            return follow::run(checking, globals);
         }
         let findings = checking.whole(conversations)?;
         if !run.is_dry {
-            if cli.json {
+            if globals.json {
                 findings.iter().for_each(say_json)
             } else {
                 say(render::passages(&findings))
@@ -168,7 +168,7 @@ fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exi
     if !args.flags.keep && matches!(&outcome, Outcome::Done(_, Spent { stopped: Some(_), .. })) {
         complain("note: ", "without --keep no answer is stored, so a second run buys these again");
     }
-    Ok(conclude(outcome, cli, |unanswered| {
+    Ok(conclude(outcome, globals, |unanswered| {
         if unanswered > 0 {
             complain(
                 "warning: ",
@@ -178,9 +178,9 @@ fn check(args: &Check, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exi
     }))
 }
 
-fn rate(args: &Rate, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit> {
-    Ok(conclude(rate_norms(dataset, &args.flags.options(), run)?, cli, |rated| {
-        if cli.json {
+fn rate(args: &Rate, dataset: &Dataset, run: Run<'_>, globals: &Globals) -> Result<Exit> {
+    Ok(conclude(rate_norms(dataset, &args.flags.options(), run)?, globals, |rated| {
+        if globals.json {
             rated.norms.iter().for_each(say_json)
         } else {
             say(render::ratings(&rated))
@@ -195,11 +195,11 @@ fn rate(args: &Rate, dataset: &Dataset, run: Run<'_>, cli: &Cli) -> Result<Exit>
     }))
 }
 
-fn conclude<T>(outcome: Outcome<T>, cli: &Cli, report: impl FnOnce(T)) -> Exit {
+fn conclude<T>(outcome: Outcome<T>, globals: &Globals, report: impl FnOnce(T)) -> Exit {
     let (result, Spent { traffic, stopped, unreadable, .. }) = match outcome {
         Outcome::Done(result, spent) => (result, spent),
         Outcome::Estimated(estimate) => {
-            show(cli, &estimate, || render::dry_run(&estimate));
+            show(globals, &estimate, || render::dry_run(&estimate));
             return Exit::Done;
         }
     };

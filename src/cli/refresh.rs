@@ -14,11 +14,11 @@ use folkways_store::Status;
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::args::Job;
+use super::common::Job;
 use super::flags::{ConsolidateFlags, CrawlFlags, flags};
 use super::render::{self, counted};
 use super::terminal::{complain, say, say_json};
-use super::{Cli, Exit, ended, job_control, show};
+use super::{Exit, Globals, ended, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,11 +71,11 @@ struct Closing<'a> {
     dataset: String,
 }
 
-pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, mut settings: Settings) -> Result<Exit, Error> {
     settings.crawl = args.crawl.options().or(settings.crawl);
     settings.consolidate = args.consolidate.options().or(settings.consolidate);
     let settings = args.job.over(settings, |settings| &mut settings.crawler);
-    let (old, new) = (Dataset::new(&args.from), Dataset::new(&cli.dataset));
+    let (old, new) = (Dataset::new(&args.from), Dataset::new(&globals.dataset));
     if !new.has_remote_model()? && !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
@@ -87,13 +87,13 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
             render::estimate(&plan.estimate),
             Vec::from_iter(included),
         ];
-        show(cli, &plan, || lines.concat());
+        show(globals, &plan, || lines.concat());
         return Ok(Exit::Done);
     }
 
     let refreshed = refresh(&new, &old, &args.flags.options(), &settings, &job_control())?;
     let (status, diff) = (new.status()?, refreshed.diff.as_ref());
-    if cli.json {
+    if globals.json {
         say_json(&Closing {
             status: &status,
             refreshed: &refreshed,
@@ -101,7 +101,7 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
             details: diff.map(|diff| diff.details),
             noise: diff.map(|diff| &diff.noise),
             projected_cost_usd: refreshed.projection.as_ref().and_then(full_cost),
-            dataset: cli.dataset.display().to_string(),
+            dataset: globals.dataset.display().to_string(),
         });
     } else {
         say(summary(&refreshed, &status, &old, &new));

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::flags::flags;
 use super::render::{counted, verdict};
 use super::terminal::complain;
-use super::{Cli, Exit, show};
+use super::{Exit, Globals, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -83,8 +83,8 @@ struct Written {
     output: String,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
     match &args.step {
         Step::Export { file, flags } => {
             let written = Written {
@@ -92,7 +92,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
                 output: file.display().to_string(),
             };
             let name = if flags.reviewer.is_some() { "" } else { " --reviewer NAME" };
-            show(cli, &written, || {
+            show(globals, &written, || {
                 vec![
                     format!("Wrote {} to {}.", counted(written.rows as u64, "claim"), written.output),
                     "Under \"verdict\" write accept, reject or flag; or write a better sentence under \"wording\"."
@@ -100,7 +100,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
                     format!(
                         "Save it as CSV UTF-8, then: folkways review import {}{name} -d {}",
                         written.output,
-                        cli.dataset.display()
+                        globals.dataset.display()
                     ),
                 ]
             });
@@ -108,7 +108,9 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         Step::Import { file, reviewer } => {
             let report = dataset.read_review_sheet(file, reviewer.as_deref())?;
             let (added, blank) = (counted(report.added as u64, "verdict"), counted(report.blank_rows as u64, "row"));
-            show(cli, &report, || vec![format!("Added {added}; {} known already; {blank} left blank.", report.known)]);
+            show(globals, &report, || {
+                vec![format!("Added {added}; {} known already; {blank} left blank.", report.known)]
+            });
             if let Some(first) = report.lapsed_lines.first() {
                 let rows = counted(report.lapsed_lines.len() as u64, "row");
                 let why = "the reviewer has since decided otherwise, or the claim now has another sentence";
@@ -117,11 +119,11 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         }
         Step::Status => {
             let summary = dataset.review_summary()?;
-            show(cli, &summary, || status(&summary));
+            show(globals, &summary, || status(&summary));
         }
         Step::Log => {
             for given in dataset.verdicts()? {
-                show(cli, &given, || vec![format!("{}  {}", given.claim, verdict(&given))]);
+                show(globals, &given, || vec![format!("{}  {}", given.claim, verdict(&given))]);
             }
         }
     }

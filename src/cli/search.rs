@@ -7,7 +7,7 @@ use folkways_settings::Settings;
 use super::flags::FilterFlags;
 use super::render::headline;
 use super::terminal::{complain, say, say_json};
-use super::{Cli, Exit, job_control};
+use super::{Exit, Globals, job_control};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,10 +33,10 @@ pub struct Args {
     filter: FilterFlags,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     let mut query = Query::new(args.text.join(" "));
     (query.cultures, query.top, query.filter) = (args.culture.clone(), args.top, args.filter.options());
-    let dataset = Dataset::new(&cli.dataset);
+    let dataset = Dataset::new(&globals.dataset);
     dataset.check_query(&query)?;
     let open = if args.no_wait { Dataset::quick_searcher } else { Dataset::searcher };
     let searcher = open(&dataset, &settings, &job_control())?;
@@ -49,7 +49,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         complain("note: ", format!("cultures named: {}", found.cultures.join(", ")));
     }
     found.notes().into_iter().for_each(|note| complain("note: ", note));
-    if cli.json {
+    if globals.json {
         found.hits.iter().for_each(say_json)
     } else {
         say(lines(&found))

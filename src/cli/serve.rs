@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::flags::flags;
 use super::terminal::complain;
-use super::{Cli, Exit, job_control, show};
+use super::{Exit, Globals, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,20 +53,20 @@ struct Serving<'a> {
     read_only: bool,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     let mut options = args.flags.options();
     let token = std::env::var_os("FOLKWAYS_TOKEN").filter(|token| !token.is_empty());
     options.token = token.map(|token| token.to_string_lossy().into_owned());
-    let explorer = Explorer::open(&Dataset::new(&cli.dataset), &settings, &options)?;
+    let explorer = Explorer::open(&Dataset::new(&globals.dataset), &settings, &options)?;
     let control = job_control();
 
     let (address, token) = (explorer.address(), explorer.made_token());
     let serving = Serving { url: explorer.url(), address: address.to_string(), token, read_only: options.read_only };
     // A browser never sends the part after "#", so the token reaches no log on the way.
     let link = format!("{}{}", serving.url, token.map(|token| format!("#token={token}")).unwrap_or_default());
-    show(cli, &serving, || vec![link]);
+    show(globals, &serving, || vec![link]);
     let mode = if options.read_only { ", read-only" } else { "" };
-    complain("", format!("serving {}{mode}; Ctrl-C stops it", cli.dataset.display()));
+    complain("", format!("serving {}{mode}; Ctrl-C stops it", globals.dataset.display()));
     if !address.ip().is_loopback() {
         complain("note: ", format!("other machines can reach {address} with the token. The traffic is not encrypted"));
     }

@@ -8,7 +8,7 @@ use folkways_store::{Status, Store};
 use serde::Serialize;
 
 use super::terminal::complain;
-use super::{Cli, Exit, render, show};
+use super::{Exit, Globals, render, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,22 +31,22 @@ struct Shown<'a> {
     queue: Option<&'a Overview>,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     let options = [&settings.model, &settings.crawler, &settings.judge, &settings.verifier, &settings.speaker];
     let in_file = options.into_iter().find_map(|options| options.queue.as_deref().filter(|url| !url.is_empty()));
     let address = Address::check(args.queue.as_deref().or(in_file))?;
-    let wants_dataset = address.is_none() || Store::exists(&cli.dataset);
-    let status = wants_dataset.then(|| Dataset::new(&cli.dataset).status()).transpose()?;
+    let wants_dataset = address.is_none() || Store::exists(&globals.dataset);
+    let status = wants_dataset.then(|| Dataset::new(&globals.dataset).status()).transpose()?;
     // A queue that cannot be reached is an error, and no reason to keep the dataset's figures back.
     let overview = address.as_ref().map(Overview::read).transpose();
     let shown = Shown { dataset: status.as_ref(), queue: overview.as_ref().ok().and_then(Option::as_ref) };
     if shown.dataset.is_some() || shown.queue.is_some() {
         let parts = [shown.dataset.map(render::status), shown.queue.map(lines)];
-        show(cli, &shown, || Vec::from_iter(parts.into_iter().flatten()).join(&String::new()));
+        show(globals, &shown, || Vec::from_iter(parts.into_iter().flatten()).join(&String::new()));
     }
     if overview?.is_none()
-        && !cli.json
-        && let Some(place) = Store::read(&cli.dataset)?.queued().last_queue()?
+        && !globals.json
+        && let Some(place) = Store::read(&globals.dataset)?.queued().last_queue()?
     {
         let variable = folkways_queue::VARIABLE;
         complain(

@@ -7,11 +7,11 @@ use folkways_pipeline::verify::{Check, FlaggedClaim, Flagger, VerifyOptions, Ver
 use folkways_settings::{SampleSize, Settings};
 use indicatif::HumanCount;
 
-use super::args::Job;
+use super::common::Job;
 use super::flags::{FilterFlags, choice, flags};
 use super::render::{self, counted, headline, unanswered};
 use super::terminal::complain;
-use super::{Cli, Exit, ended, job_control, show};
+use super::{Exit, Globals, ended, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,13 +75,13 @@ enum Command {
     Flagged,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
     if let Some(Command::Flagged) = args.command {
         let mut count = 0;
         each_flagged(&dataset, |claim| {
             count += 1;
-            show(cli, &claim, || flagged(&claim));
+            show(globals, &claim, || flagged(&claim));
         })?;
         complain("", counted(count, "flagged claim"));
         return Ok(Exit::Done);
@@ -92,7 +92,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
     }
     if args.job.dry_run {
         let estimate = estimate_verification(&dataset, &args.flags.options(), &settings)?;
-        show(cli, &estimate, || dry_run(&estimate));
+        show(globals, &estimate, || dry_run(&estimate));
         if estimate.own_claims > 0 {
             let own = HumanCount(estimate.own_claims);
             complain("warning: ", format!("the verifier wrote {own} of these claims, and a model favours its own"));
@@ -100,7 +100,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         return Ok(Exit::Done);
     }
     let report = verify(&dataset, &args.flags.options(), &settings, &job_control())?;
-    show(cli, &report, || closing(&report, &dataset));
+    show(globals, &report, || closing(&report, &dataset));
     warnings(&report).into_iter().for_each(|warning| complain("warning: ", warning));
     Ok(ended(report.stopped.as_ref()))
 }

@@ -12,7 +12,7 @@ use folkways_queue::{Address, Task};
 use folkways_settings::{ModelOptions, Settings};
 
 use super::flags::choice;
-use super::{Cli, Exit, ended, job_control, show};
+use super::{Exit, Globals, ended, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,12 +62,12 @@ pub struct Args {
 }
 
 #[cfg(not(feature = "queue"))]
-pub fn run(_: &Args, _: &Cli, _: Settings) -> Result<Exit, Error> {
+pub fn run(_: &Args, _: &Globals, _: Settings) -> Result<Exit, Error> {
     Err(folkways_queue::not_in_this_build())
 }
 
 #[cfg(feature = "queue")]
-pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, mut settings: Settings) -> Result<Exit, Error> {
     use folkways_llm::ChatHandler;
     use folkways_queue::{InferenceHandler, TaskHandler, Wakeup};
 
@@ -93,7 +93,9 @@ pub fn run(args: &Args, cli: &Cli, mut settings: Settings) -> Result<Exit, Error
     let max_idle = args.max_idle.map(|seconds| Duration::from_secs(seconds.get()));
     let summary = folkways_queue::serve(&address, handlers, &wakeup, max_idle, &control)?;
 
-    show(cli, &summary, || vec![format!("Worker {} answered {}", summary.name, counted(summary.answered, "request"))]);
+    show(globals, &summary, || {
+        vec![format!("Worker {} answered {}", summary.name, counted(summary.answered, "request"))]
+    });
     match chat {
         Some(chat) => Ok(ended(chat.ending.transpose()?.as_ref())),
         None => match local.into_iter().map(|handler| handler.failure).collect::<Option<Vec<_>>>() {

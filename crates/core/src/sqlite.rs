@@ -1,10 +1,7 @@
 //! How the core types are held in SQLite columns, and what its errors mean.
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{ErrorCode, ToSql};
-use serde::Deserialize;
-use serde::de::IntoDeserializer;
-use serde::de::value::StrDeserializer;
 
 use crate::{Action, Digest, Error, Flag, Id, Reason, Usd};
 
@@ -12,15 +9,15 @@ use crate::{Action, Digest, Error, Flag, Id, Reason, Usd};
 #[macro_export]
 macro_rules! stored_as_inner {
     ($($name:ty),*) => {$(
-        impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-                self.0.to_sql()
+        impl rusqlite::ToSql for $name {
+            fn to_sql(&self) -> rusqlite::Result<rusqlite::types::ToSqlOutput<'_>> {
+                rusqlite::ToSql::to_sql(&self.0)
             }
         }
 
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                FromSql::column_result(value).map(Self)
+        impl rusqlite::types::FromSql for $name {
+            fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+                rusqlite::types::FromSql::column_result(value).map(Self)
             }
         }
     )*};
@@ -31,16 +28,16 @@ stored_as_inner!(Digest, Usd);
 #[macro_export]
 macro_rules! stored_by_name {
     ($($name:ty),*) => {$(
-        impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        impl rusqlite::ToSql for $name {
+            fn to_sql(&self) -> rusqlite::Result<rusqlite::types::ToSqlOutput<'_>> {
                 Ok(self.to_string().into())
             }
         }
 
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                let name: StrDeserializer<'_, serde::de::value::Error> = value.as_str()?.into_deserializer();
-                Self::deserialize(name).map_err(|error| FromSqlError::Other(error.into()))
+        impl rusqlite::types::FromSql for $name {
+            fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+                let name = serde::de::value::StrDeserializer::<serde::de::value::Error>::new(value.as_str()?);
+                serde::Deserialize::deserialize(name).map_err(|error| rusqlite::types::FromSqlError::Other(error.into()))
             }
         }
     )*};

@@ -6,15 +6,15 @@ use folkways_core::{Assertion, Flag, Original, Review, ReviewState, Scores};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 
-pub use super::assertions::{ImportedRow, Record};
 use super::error::quoted;
 use super::json::Object;
 use super::values::{MAX_NAME_CHARS, frequency, required};
 
 /// The columns that a table of claims may have, beside those of a raw assertion.
-pub(super) const FIELDS: [&str; 18] = [
+pub(super) const FIELDS: [&str; 19] = [
     "id",
     "cluster",
+    "concepts",
     "conflicts",
     "models",
     "flags",
@@ -50,6 +50,9 @@ pub struct Published {
     pub cluster_is_empty: bool,
     /// The record's own `freq`, which may not be its members' sum.
     pub freq: Option<u64>,
+    /// Left out when empty, so that an older file keeps its digest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub concepts: Vec<String>,
     pub conflicts: Vec<String>,
     pub models: Vec<String>,
     pub scores: Option<Scores>,
@@ -67,6 +70,8 @@ impl Published {
             summary,
             cluster_is_empty,
             freq: count(fields, "freq")?,
+            // Another tool may mean something else by it, and the members have the names too.
+            concepts: names(fields, "concepts").unwrap_or_default(),
             conflicts: names(fields, "conflicts")?,
             models,
             scores: match scores {

@@ -26,7 +26,7 @@ mod temp_file;
 mod tests;
 pub mod values;
 
-pub use assertions::{parse_assertions, read_assertions};
+pub use assertions::{ImportedRow, Record, parse_assertions, read_assertions};
 pub use atomic::{replaceable_file, write_atomically};
 pub use error::InputError;
 pub use name_rules::{NameKind, NameRelation, read_name_rules};

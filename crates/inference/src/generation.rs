@@ -1,6 +1,6 @@
 //! The embedded chat model's requests and replies. They exist with or without the `embedded-llm` feature.
 
-use super::{ChatModel, Message, Shape};
+use super::{Message, Shape};
 
 /// The hub name of the model that runs when the user names none.
 pub const DEFAULT_CHAT_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
@@ -55,7 +55,5 @@ pub struct GeneratedToken {
     pub likeliest: Vec<TokenLogprob>,
 }
 
-impl ChatModel {
-    /// The most replies that are generated together.
-    pub const BATCH: usize = 16;
-}
+/// The most replies that are generated together.
+pub const CHAT_BATCH: usize = 16;

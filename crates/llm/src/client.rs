@@ -1,59 +1,20 @@
 //! The client that stages call. It starts a backend only when a request misses the cache.
 
 use folkways_core::setting::{PRICE_IN, PRICE_OUT};
-use folkways_core::{Control, Error, Result, Unit, Usd};
+use folkways_core::{Control, Result, Unit};
 use folkways_store::{ReplyId, Store};
-use serde::Serialize;
 
-use crate::backend::{self, Backend};
 use crate::cost::budget::{Budget, Caps, Stop};
 use crate::cost::ledger::RequestLedger;
+use crate::cost::traffic::Traffic;
 use crate::model::Model;
+use crate::reply::outcome::Outcome;
 use crate::reply::parse_breaker::ParseFailureBreaker;
 use crate::request::Request;
-use crate::scheduler;
+use crate::scheduler::backend::Backend;
 use crate::scheduler::jobs::Jobs;
-use crate::scheduler::source::{CachedSource, Outcome, RequestSource};
-
-/// What one stage asked of its model in this run.
-#[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
-pub struct Traffic {
-    /// Requests that were sent and answered.
-    pub answered: u64,
-    /// Requests whose reply was found in the store.
-    pub reused: u64,
-    /// Requests that the model or a content filter declined.
-    pub refused: u64,
-    /// Requests that kept failing. The next run asks them again.
-    pub set_aside: u64,
-    /// Attempts that were sent again.
-    pub retries: u64,
-    /// Tokens sent.
-    pub input_tokens: u64,
-    /// Tokens received.
-    pub output_tokens: u64,
-    /// What it cost.
-    pub cost_usd: Usd,
-    /// What the last attempt that failed was told.
-    pub last_failure: Option<String>,
-}
-
-impl Traffic {
-    /// A job that sent requests and got no usable answer to any has failed, whatever it had stored before.
-    pub fn unless_all_failed<'a>(stages: impl IntoIterator<Item = &'a Self>) -> Result<()> {
-        let stages = Vec::from_iter(stages);
-        let failed: u64 = stages.iter().map(|traffic| traffic.set_aside + traffic.refused).sum();
-        if failed == 0 || stages.iter().any(|traffic| traffic.answered > 0) {
-            return Ok(());
-        }
-        let cause = stages.iter().find_map(|traffic| traffic.last_failure.as_deref()).unwrap_or("a refusal");
-        Err(Error::service(format!(
-            "no request succeeded; {failed} failed, the last with: {}. `folkways status` lists them",
-            cause.trim_end_matches('.')
-        )))
-    }
-}
+use crate::scheduler::source::{CachedSource, RequestSource};
+use crate::{backend, scheduler};
 
 pub struct LlmClient<'a> {
     ledger: RequestLedger<'a>,

@@ -9,6 +9,7 @@
 mod backend;
 mod client;
 mod cost;
+mod hint;
 mod model;
 mod rate_limit;
 mod reply;
@@ -16,19 +17,22 @@ mod request;
 mod scheduler;
 mod session;
 
-pub use backend::http::{OPENAI_URL, names_secret, service_address};
 #[cfg(feature = "queue")]
 pub use backend::queue::ChatHandler;
-pub use client::{LlmClient, Traffic};
+pub use client::LlmClient;
 pub use cost::budget::{Caps, Stop};
 pub use cost::forecast::{Forecast, Workload};
 pub use cost::stored_price::uncounted_spend;
+pub use cost::traffic::Traffic;
+pub use model::endpoint::{OPENAI_URL, names_secret, service_address};
 pub use model::{Model, is_local, sampling_fields};
+pub use reply::completion::answer_text;
 pub use reply::confidence::{Confidence, LabelAnswer, read_label};
 pub use reply::json_items::{is_thinking, items, past_thinking};
+pub use reply::outcome::{Outcome, ReplyState};
 pub use reply::parse_breaker::ParseFailureBreaker;
 pub use reply::voting::{Labels, Poll, Sample, Verdict, Voting};
 pub use request::template::{Template, fill};
-pub use request::{PromptPrefix, Request, answer_text, estimate_tokens};
-pub use scheduler::source::{Outcome, RequestSource};
-pub use session::{ModelSession, ReplyState};
+pub use request::{PromptPrefix, Request, estimate_tokens};
+pub use scheduler::source::RequestSource;
+pub use session::ModelSession;

@@ -4,46 +4,7 @@ use folkways_core::{Control, Error, Result};
 use folkways_store::Store;
 
 use super::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic, Workload, answer_text, estimate_tokens};
-
-/// What came of a request.
-#[derive(Debug, Clone)]
-pub enum ReplyState<T> {
-    Usable(T),
-    /// It was refused, or its reply cannot be read. Asking again would give the same.
-    Unusable,
-    /// It kept failing, and the next run asks again.
-    SetAside,
-    /// It is yet to be bought.
-    Pending,
-}
-
-impl<T> ReplyState<T> {
-    pub fn and_then<U>(self, read: impl FnOnce(T) -> Option<U>) -> ReplyState<U> {
-        match self {
-            Self::Usable(value) => read(value).map_or(ReplyState::Unusable, ReplyState::Usable),
-            Self::Unusable => ReplyState::Unusable,
-            Self::SetAside => ReplyState::SetAside,
-            Self::Pending => ReplyState::Pending,
-        }
-    }
-
-    pub fn usable(&self) -> Option<&T> {
-        if let Self::Usable(value) = self { Some(value) } else { None }
-    }
-
-    pub fn has_failed(&self) -> bool {
-        matches!(self, Self::Unusable | Self::SetAside)
-    }
-
-    pub fn is_pending(&self) -> bool {
-        matches!(self, Self::Pending)
-    }
-
-    /// No later run will hear anything else.
-    pub fn is_final(&self) -> bool {
-        matches!(self, Self::Usable(_) | Self::Unusable)
-    }
-}
+use crate::reply::outcome::ReplyState;
 
 pub struct ModelSession<'a> {
     store: &'a Store,
@@ -53,7 +14,7 @@ pub struct ModelSession<'a> {
 }
 
 impl<'a> ModelSession<'a> {
-    /// A client counts spend from when it opens, so close one channel before opening the next.
+    /// A client counts spend from when it opens, so close one session before opening the next.
     pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
         Ok(Self { client: Some(LlmClient::open(store, model, caps, control)?), ..Self::dry(store) })
     }

@@ -7,10 +7,8 @@ use folkways_core::{Claim, Flag, Id, Result, Verdict, apply_verdicts};
 use super::StoredClaim;
 use super::imports::{ImportedReview, apply_imported};
 use super::verifications::Verification;
+use crate::changes::{CLAIMS, VERIFICATIONS};
 use crate::tables;
-
-pub(super) const CLAIMS: &str = "consolidations";
-pub(super) const VERIFICATIONS: &str = "verifications";
 
 /// The scores, flags, imported reviews and verdicts of the claims.
 pub struct Assessments {
@@ -88,9 +86,5 @@ impl tables::Claims<'_> {
             verifications: self.note(VERIFICATIONS)?.unwrap_or(0),
             verdicts: self.one("SELECT coalesce(max(position), 0) FROM verdicts", [])?,
         })
-    }
-
-    pub(super) fn count_change(&self, of: &str) -> Result<()> {
-        self.run("INSERT INTO notes VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1", [of])
     }
 }

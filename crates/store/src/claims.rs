@@ -15,6 +15,7 @@ const CURRENT: &str = "WITH RECURSIVE line (id) AS (SELECT ? UNION SELECT succes
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RecipeId(pub(super) i64);
+folkways_core::stored_as_inner!(RecipeId);
 
 /// A claim with what the next consolidation needs to know of it.
 #[derive(Debug, Clone)]
@@ -167,7 +168,7 @@ impl tables::Claims<'_> {
             self.run("INSERT OR REPLACE INTO retired VALUES (?, ?)", *row)?;
         }
         self.views().index_sources()?;
-        self.count_change(super::assessments::CLAIMS)?;
+        self.count_change(super::changes::CLAIMS)?;
         self.set_note(SUPPORTING_MODELS, models)?;
         // A claim that splits off again takes its old id back.
         self.run("DELETE FROM retired WHERE EXISTS (SELECT 1 FROM claims WHERE claims.id = retired.id)", [])

@@ -1,16 +1,10 @@
-//! How our types are held in SQLite columns.
+//! Holds any value in a column as JSON.
 
-use folkways_core::{stored_as_inner, stored_by_name, to_json};
+use folkways_core::to_json;
 use rusqlite::ToSql;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use serde::de::value::StrDeserializer;
-use serde::de::{DeserializeOwned, IntoDeserializer};
-use serde::{Deserialize, Serialize};
-
-use super::{FilterId, NameId, OriginId, Purpose, RecipeId, ReplyId, SetupId};
-
-stored_as_inner!(FilterId, NameId, OriginId, RecipeId, ReplyId, SetupId);
-stored_by_name!(Purpose);
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub struct Json<T>(pub T);
 

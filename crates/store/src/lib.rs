@@ -3,6 +3,7 @@
 mod accounts;
 mod assessments;
 mod batches;
+mod changes;
 mod claim_counts;
 mod claims;
 mod columns;

@@ -10,9 +10,11 @@ use crate::tables;
 /// One spelling of a concept or a culture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NameId(pub(super) u32);
+folkways_core::stored_as_inner!(NameId);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FilterId(pub(super) u32);
+folkways_core::stored_as_inner!(FilterId);
 
 /// The concept and the culture of a kept assertion.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

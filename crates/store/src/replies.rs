@@ -11,12 +11,15 @@ use crate::tables;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ReplyId(pub(super) i64);
+folkways_core::stored_as_inner!(ReplyId);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SetupId(pub(super) i64);
+folkways_core::stored_as_inner!(SetupId);
 
 #[derive(Debug, Clone, Copy)]
 pub struct OriginId(pub(super) i64);
+folkways_core::stored_as_inner!(OriginId);
 
 /// Why a model was asked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -35,6 +38,7 @@ pub enum Purpose {
     Norms,
     Audit,
 }
+folkways_core::stored_by_name!(Purpose);
 
 /// The model, prompt prefix and sampling settings that many requests share. `messages` and `sampling` are JSON.
 pub struct Setup<'a> {

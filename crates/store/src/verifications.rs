@@ -78,6 +78,6 @@ impl tables::Verifications<'_> {
         // Flags are held by member, in `flag_grounds`.
         let sql = "INSERT OR REPLACE INTO verifications VALUES (?, ?, ?, '[]', ?, '[]')";
         self.run(sql, (claim, wording, Json(scores), Json(marks)))?;
-        self.claims().count_change(super::assessments::VERIFICATIONS)
+        self.count_change(super::changes::VERIFICATIONS)
     }
 }

@@ -14,7 +14,7 @@ use super::question_flags::QuestionFlags;
 use crate::cli::html::HtmlFlag;
 use crate::cli::render::{estimate, unanswered};
 use crate::cli::terminal::complain;
-use crate::cli::{Cli, Exit, Job, ended, job_control, show};
+use crate::cli::{Exit, Globals, Job, ended, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,20 +35,20 @@ pub struct Args {
     job: Job,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     let settings = args.job.over(settings, |settings| &mut settings.speaker);
     if !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
-    let (dataset, control) = (Dataset::new(&cli.dataset), job_control());
-    args.html.check(&dataset, cli.yes)?;
+    let (dataset, control) = (Dataset::new(&globals.dataset), job_control());
+    args.html.check(&dataset, globals.yes)?;
     if args.job.dry_run {
         let forecast = estimate_answers(&dataset, &args.flags.options(), &settings, &control)?;
-        show(cli, &forecast, || estimate(&forecast));
+        show(globals, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
     let answers = audit_answers(&dataset, &args.flags.options(), &settings, &control)?;
-    show(cli, &answers, || summary(&answers));
+    show(globals, &answers, || summary(&answers));
     unanswered(&answers.traffic).into_iter().for_each(|warning| complain("warning: ", warning));
     args.html.write(|| report::page(&answers, &dataset.name()))?;
     Ok(ended(answers.stopped.as_ref()))

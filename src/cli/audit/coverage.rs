@@ -10,7 +10,7 @@ use super::columns::columns;
 use crate::cli::flags::FilterFlags;
 use crate::cli::html::HtmlFlag;
 use crate::cli::terminal::complain;
-use crate::cli::{Cli, Exit, show};
+use crate::cli::{Exit, Globals, show};
 
 const NAMES_SHOWN: usize = 4;
 
@@ -32,12 +32,12 @@ pub struct Args {
     filter: FilterFlags,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
-    args.html.check(&dataset, cli.yes)?;
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
+    args.html.check(&dataset, globals.yes)?;
     let audit = audit_coverage(&dataset, &args.filter.options(), &settings)?;
-    show(cli, &audit, || summary(&audit));
-    let folder = cli.dataset.display();
+    show(globals, &audit, || summary(&audit));
+    let folder = globals.dataset.display();
     if audit.outdated {
         complain(
             "warning: ",
@@ -45,7 +45,7 @@ pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
         );
     }
     args.html.write(|| report::page(&audit, &dataset.name()))?;
-    if !args.html.is_given() && !cli.json {
+    if !args.html.is_given() && !globals.json {
         complain(
             "",
             format!("--html FILE writes heat maps, and `folkways run --fill-gaps -d {folder}` fills the gaps"),

@@ -16,7 +16,7 @@ use crate::cli::flags::{FilterFlags, choice, flags};
 use crate::cli::html::HtmlFlag;
 use crate::cli::render::{estimate, unanswered};
 use crate::cli::terminal::complain;
-use crate::cli::{Cli, Exit, Job, ended, job_control, show};
+use crate::cli::{Exit, Globals, Job, ended, job_control, show};
 
 const NATIONALITIES_SHOWN: usize = 6;
 const WORDS_SHOWN: usize = 7;
@@ -85,28 +85,29 @@ pub struct Args {
     job: Job,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let (settings, dataset) = (args.job.over(settings, |settings| &mut settings.speaker), Dataset::new(&cli.dataset));
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
+    let (settings, dataset) =
+        (args.job.over(settings, |settings| &mut settings.speaker), Dataset::new(&globals.dataset));
     if args.flags.texts.is_some() && (args.job.dry_run || args.job.model.model.is_some()) {
         return Err(Error::input("--texts asks no model. Leave out --model and --dry-run"));
     }
     if !args.job.is_complete(&settings) {
         return Ok(Exit::BadInput);
     }
-    args.html.check(&dataset, cli.yes)?;
-    args.output.iter().try_for_each(|file| dataset.check_destination(file, cli.yes))?;
+    args.html.check(&dataset, globals.yes)?;
+    args.output.iter().try_for_each(|file| dataset.check_destination(file, globals.yes))?;
     if args.job.dry_run {
         let forecast = estimate_outputs(&dataset, &args.flags.options(), &settings, &job_control())?;
-        show(cli, &forecast, || estimate(&forecast));
+        show(globals, &forecast, || estimate(&forecast));
         return Ok(Exit::Done);
     }
     let audit = audit_outputs(&dataset, &args.flags.options(), args.output.as_deref(), &settings, &job_control())?;
-    show(cli, &audit, || summary(&audit));
+    show(globals, &audit, || summary(&audit));
     audit.notices.iter().for_each(|notice| complain("note: ", notice));
     unanswered(&audit.traffic).into_iter().for_each(|warning| complain("warning: ", warning));
     args.output.iter().for_each(|file| complain("", format!("wrote {}", file.display())));
     args.html.write(|| report::page(&audit))?;
-    if !args.html.is_given() && !cli.json {
+    if !args.html.is_given() && !globals.json {
         complain("", "--html FILE writes a report with charts, and --json has every topic and nationality");
     }
     Ok(ended(audit.stopped.as_ref()))

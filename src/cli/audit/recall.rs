@@ -12,7 +12,7 @@ use folkways_studies::audit::recall::{Rates, Recall, report};
 use super::columns::columns;
 use super::question_flags::QuestionFlags;
 use crate::cli::html::HtmlFlag;
-use crate::cli::{Cli, Exit, job_control, show};
+use crate::cli::{Exit, Globals, job_control, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,11 +31,11 @@ pub struct Args {
     flags: QuestionFlags,
 }
 
-pub fn run(args: &Args, cli: &Cli, settings: Settings) -> Result<Exit, Error> {
-    let dataset = Dataset::new(&cli.dataset);
-    args.html.check(&dataset, cli.yes)?;
+pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
+    let dataset = Dataset::new(&globals.dataset);
+    args.html.check(&dataset, globals.yes)?;
     let recall = audit_recall(&dataset, &args.flags.options(), &settings, &job_control())?;
-    show(cli, &recall, || summary(&recall));
+    show(globals, &recall, || summary(&recall));
     args.html.write(|| report::page(&recall, &dataset.name()))?;
     Ok(Exit::Done)
 }

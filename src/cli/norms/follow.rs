@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::render;
 use crate::cli::terminal::complain;
-use crate::cli::{Cli, show};
+use crate::cli::{Globals, show};
 
 /// How often a quiet conversation looks up, to notice Ctrl-C.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -30,7 +30,7 @@ struct Answer<'a> {
 }
 
 /// It says whether there was any finding. A bad line is reported and does not end the conversation.
-pub fn run(checking: &mut Checking<'_>, cli: &Cli) -> Result<bool> {
+pub fn run(checking: &mut Checking<'_>, globals: &Globals) -> Result<bool> {
     let (lines, mut reader, mut has_findings) = (lines(), LiveReader::new(), false);
     while checking.pending == 0 {
         checking.runner.control.check()?;
@@ -54,7 +54,9 @@ pub fn run(checking: &mut Checking<'_>, cli: &Cli) -> Result<bool> {
             }
             has_findings |= !findings.is_empty();
             // Standard output is flushed at each line's end, in a pipe too.
-            show(cli, &Answer { turn, findings: &findings, unanswered }, || render::turn(turn, &findings, unanswered));
+            show(globals, &Answer { turn, findings: &findings, unanswered }, || {
+                render::turn(turn, &findings, unanswered)
+            });
             if turn.turn == SILENT_TURNS {
                 checking.note_silence(reader.conversation());
             }

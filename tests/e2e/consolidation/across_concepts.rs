@@ -28,6 +28,11 @@ fn one_custom_under_three_names_is_one_claim_and_meets_its_opposite() {
     assert_eq!((&off["concept"], &off["conflicts"]), (&json!("shoes"), &json!([on["id"]])));
     assert_eq!(claim(&scratch, "Latvia", "flowers")["concepts"], json!(["visiting"]));
     assert_nothing_lost(&scratch, 5);
+    for format in ["jsonl", "csv"] {
+        scratch.run(&format!("export --format {format} -o claims.{format}")).exits(0);
+        scratch.run(&format!("import claims.{format} -d {format}")).exits(0);
+        assert_eq!(crate::refresh::saying(&scratch, format, "take off")["concepts"], off["concepts"]);
+    }
 }
 
 #[test]

@@ -61,7 +61,8 @@ impl ChatModel {
 
     fn has_room<T>(&self, running: &[(T, Sequence)]) -> bool {
         let held: usize = running.iter().map(|(_, it)| it.kv_cache.tokens() + it.unread.len() - it.prefix_tokens).sum();
-        running.len() < Self::BATCH && held * KvCache::bytes_per_token(&self.network.architecture) < MAX_RUNNING_BYTES
+        running.len() < crate::CHAT_BATCH
+            && held * KvCache::bytes_per_token(&self.network.architecture) < MAX_RUNNING_BYTES
     }
 
     fn begin(&mut self, generation: &Generation, control: &Control) -> Result<Sequence, ModelError> {

@@ -6,20 +6,21 @@ use std::time::{Duration, Instant};
 
 use folkways_core::{Control, Error, Result, counted};
 
-use super::Backend;
 use super::embedded::Embedded;
 use super::http::Service;
+use super::pacer::Pacer;
 use super::transport::{Attempt, Finished, ReplyHandle, Transport};
 use crate::cost::ledger::{Job, Next, RequestLedger, Settled, Terms};
+use crate::hint::Hint;
 use crate::model::{Location, Model};
 use crate::rate_limit::concurrency::ConcurrencyLimit;
 use crate::rate_limit::health::ServiceHealth;
-use crate::rate_limit::limiter::{Limits, Pacer, RateLimit};
+use crate::rate_limit::limiter::{Limits, RateLimit};
 use crate::rate_limit::throttle::Throttle;
 use crate::reply::fault::{Fault, FaultKind};
-use crate::reply::hint::Hint;
+use crate::reply::outcome::Outcome;
+use crate::scheduler::backend::Backend;
 use crate::scheduler::jobs::Jobs;
-use crate::scheduler::source::Outcome;
 
 const MAX_IN_FLIGHT: usize = 4096;
 const SPARE_FILES: u64 = 96;

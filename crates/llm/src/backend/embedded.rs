@@ -8,8 +8,8 @@ use folkways_inference::{ChatModel, Completion, GeneratedToken, Generation, Mode
 use serde_json::{Value, json};
 
 use crate::backend::transport::{Attempt, ReplyHandle, Transport};
+use crate::hint::Hint;
 use crate::reply::fault::{Fault, FaultKind};
-use crate::reply::hint::Hint;
 
 pub struct Embedded {
     queue: Sender<(ReplyHandle, Generation)>,
@@ -17,7 +17,7 @@ pub struct Embedded {
 
 impl Embedded {
     /// Enough to fill every slot the moment that it is free.
-    pub const CONCURRENCY: usize = ChatModel::BATCH + 4;
+    pub const CONCURRENCY: usize = folkways_inference::CHAT_BATCH + 4;
 
     /// The model's thread ends when this is dropped.
     pub fn start(source: &str, control: &Control) -> Result<Self> {

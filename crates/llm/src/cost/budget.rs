@@ -9,8 +9,8 @@ use folkways_store::{ReservedSpend, Store};
 use serde::Serialize;
 
 use super::stored_price;
-use crate::cost::price::Price;
 use crate::model::Model;
+use crate::model::price::Price;
 
 const DEFAULT_MAX_COST: f64 = 5.0;
 /// However costly consolidation looks, the crawl may use the rest.

@@ -7,8 +7,8 @@ use folkways_store::{ReservedSpend, Store, Usage};
 use serde::Serialize;
 
 use crate::cost::budget::{Budget, Caps};
-use crate::cost::price::Price;
 use crate::model::Model;
+use crate::model::price::Price;
 
 /// Where no limit is given: a reply in five seconds, 64 at a time.
 const ASSUMED_LATENCY: Duration = Duration::from_secs(5);

@@ -10,17 +10,17 @@ use folkways_core::{Control, Digest, Error, Result, Usd, counted};
 use folkways_store::{Account, Asked, NewReply, ReservedSpend, SetupId, Store, Usage};
 use tracing::debug;
 
-use crate::client::Traffic;
 use crate::cost::budget::{Budget, Stop};
-use crate::cost::price::Price;
+use crate::cost::traffic::Traffic;
 use crate::model::Model;
+use crate::model::price::Price;
 use crate::rate_limit::backoff::Backoff;
 use crate::reply::completion::{Payload, parse_reply};
 use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::outcome::Outcome;
 use crate::request::Request;
 use crate::request::output_limit::OutputTokenLimit;
 use crate::request::params::ApiParams;
-use crate::scheduler::source::Outcome;
 
 /// The shortest prompt that a service caches.
 const MIN_CACHED: u64 = 1024;
@@ -108,7 +108,7 @@ impl<'a> RequestLedger<'a> {
             workers: None,
             timeouts: 0,
             permanent_failures: 0,
-            params: model.params(),
+            params: ApiParams::of(model),
             output_limit: OutputTokenLimit::new(),
             most_output: store.note(&overrun_note(model))?.unwrap_or(0),
             setup_ids: HashMap::new(),

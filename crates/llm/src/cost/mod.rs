@@ -1,7 +1,7 @@
-//! Prices, caps and estimates, and the ledger that charges each attempt.
+//! Caps and estimates, and the ledger that charges each attempt.
 
 pub mod budget;
 pub mod forecast;
 pub mod ledger;
-pub mod price;
 pub mod stored_price;
+pub mod traffic;

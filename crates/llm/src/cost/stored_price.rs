@@ -3,8 +3,8 @@
 use folkways_core::{Result, Usd};
 use folkways_store::{ReplyId, Store};
 
-use crate::cost::price::Price;
 use crate::model::Model;
+use crate::model::price::Price;
 
 /// The user's price, else the last that they gave for this service, else the built-in one.
 pub fn price(model: &Model, store: &Store) -> Result<Option<Price>> {

@@ -4,10 +4,7 @@
 //! limit takes to earn it. Pacing has a thread of its own, so that a slow write to the store loses no throughput.
 
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use governor::clock::{Clock, MonotonicClock};
@@ -16,16 +13,10 @@ use governor::state::{InMemoryState, NotKeyed};
 use governor::{Quota, RateLimiter};
 use tracing::debug;
 
-use crate::backend::transport::{Attempt, ReplyHandle, Transport};
-
 /// The share of a limit that is used. The rest absorbs jitter between here and the service.
 const UTILISATION: f64 = 0.988;
 /// How much lateness can be made up. It is less than the margin above, so a burst fits in any second.
 const SLACK_MICROS: u32 = 8_000;
-/// How often a long wait looks up to see whether anything has changed.
-const MAX_SLEEP: Duration = Duration::from_millis(50);
-/// How far ahead attempts are queued.
-const LOOKAHEAD: Duration = Duration::from_millis(400);
 
 /// By the minute.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -91,6 +82,11 @@ impl RateLimit {
         Limits { requests: self.given.requests.or(learned.requests), tokens: self.given.tokens.or(learned.tokens) }
     }
 
+    /// The time that the last attempt took of the limit.
+    pub fn last_cost(&self) -> Duration {
+        self.state().last_cost
+    }
+
     pub fn set_spacing(&self, spacing: Duration) {
         self.state().spacing = spacing;
     }
@@ -102,7 +98,7 @@ impl RateLimit {
     }
 
     /// Lets an attempt of `tokens` through, or says how long it must wait.
-    fn admit(&self, tokens: u64) -> Result<(), Duration> {
+    pub fn admit(&self, tokens: u64) -> Result<(), Duration> {
         let interval = self.limits().interval(tokens);
         let mut state = self.state();
         state.last_cost = interval.max(state.spacing);
@@ -129,62 +125,6 @@ impl RateLimit {
             Ok(Err(not_until)) => Err(not_until.wait_time_from(MonotonicClock.now())),
             _ => Ok(()),
         }
-    }
-}
-
-/// The queue in front of a backend. Every attempt passes through it, retries included.
-pub struct Pacer {
-    queue: Sender<(Attempt, ReplyHandle)>,
-    rate_limit: Arc<RateLimit>,
-    queued: Arc<AtomicUsize>,
-    closed: Arc<AtomicBool>,
-}
-
-impl Pacer {
-    pub fn start(rate_limit: Arc<RateLimit>, transport: Box<dyn Transport>) -> Self {
-        let (queue, attempts) = mpsc::channel::<(Attempt, ReplyHandle)>();
-        let pacer = Self { queue, rate_limit: rate_limit.clone(), queued: Arc::default(), closed: Arc::default() };
-        let (queued, closed) = (pacer.queued.clone(), pacer.closed.clone());
-        thread::spawn(move || {
-            for (attempt, handle) in attempts {
-                while !closed.load(Ordering::Relaxed) {
-                    match rate_limit.admit(attempt.request.weight(attempt.max_tokens)) {
-                        Err(wait) => thread::sleep(wait.min(MAX_SLEEP)),
-                        Ok(()) => {
-                            transport.send(attempt, handle);
-                            break;
-                        }
-                    }
-                }
-                queued.fetch_sub(1, Ordering::Relaxed);
-            }
-        });
-        pacer
-    }
-
-    /// How many more attempts are worth queueing. Each holds a reservation, so the queue is kept short.
-    pub fn capacity(&self) -> usize {
-        let cost = self.rate_limit.state().last_cost;
-        let wanted =
-            LOOKAHEAD.as_micros().checked_div(cost.as_micros()).map_or(usize::MAX, |attempts| attempts as usize + 2);
-        wanted.saturating_sub(self.queued.load(Ordering::Relaxed))
-    }
-
-    pub fn push(&self, attempt: Attempt, handle: ReplyHandle) {
-        self.queued.fetch_add(1, Ordering::Relaxed);
-        // If the thread is gone, the dropped receipt reports that nothing was sent.
-        let _ = self.queue.send((attempt, handle));
-    }
-
-    /// Sends nothing more. Queued attempts come back as unsent.
-    pub fn close(&self) {
-        self.closed.store(true, Ordering::Relaxed);
-    }
-}
-
-impl Drop for Pacer {
-    fn drop(&mut self) {
-        self.close();
     }
 }
 

@@ -144,6 +144,14 @@ pub fn parse_reply(body: &str) -> ParsedReply {
     ParsedReply { payload, usage, cost }
 }
 
+/// What the model said in a stored reply.
+pub fn answer_text(body: &str) -> String {
+    match parse_reply(body).payload {
+        Payload::Text(text) => text,
+        _ => String::new(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::hint::Hint;
 use crate::reply::completion::Lenient;
-use crate::reply::hint::Hint;
 use crate::request::params::Feature;
 
 const MESSAGE_CHARS: usize = 300;

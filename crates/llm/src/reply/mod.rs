@@ -3,8 +3,8 @@
 pub mod completion;
 pub mod confidence;
 pub mod fault;
-pub mod hint;
 pub mod json_items;
 mod label;
+pub mod outcome;
 pub mod parse_breaker;
 pub mod voting;

@@ -3,10 +3,11 @@
 use folkways_core::Basis;
 use folkways_inference::Shape;
 
+use super::completion::answer_text;
 use super::confidence::{Confidence, LabelAnswer, read_synonym};
 use super::label::find;
-use crate::request::{PromptPrefix, answer_text};
-use crate::session::ReplyState;
+use crate::reply::outcome::ReplyState;
+use crate::request::PromptPrefix;
 
 /// The field that holds a label, and sets of synonyms for the labels. The first set is the one that is asked for.
 pub struct Labels {

@@ -13,7 +13,6 @@ use folkways_store::{Purpose, Setup, SetupId, Store};
 use serde_json::Value;
 
 use crate::model::{Model, Sampling};
-use crate::reply::completion::{Payload, parse_reply};
 
 /// Roles, separators and the like, which a service adds around each message.
 const FRAMING_TOKENS: u64 = 16;
@@ -115,12 +114,4 @@ impl Request {
 /// The rule of thumb that services use for their limits.
 pub fn estimate_tokens(bytes: usize) -> u64 {
     bytes.div_ceil(4) as u64
-}
-
-/// What the model said in a stored reply.
-pub fn answer_text(body: &str) -> String {
-    match parse_reply(body).payload {
-        Payload::Text(text) => text,
-        _ => String::new(),
-    }
 }

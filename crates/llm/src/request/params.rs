@@ -6,7 +6,7 @@ use folkways_inference::{Message, Shape};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::Model;
+use crate::model::{Location, Model};
 use crate::request::Request;
 
 /// The most alternatives to a token that some services allow. Each more also swells the stored reply.
@@ -107,6 +107,11 @@ struct NamedSchema<'a> {
 }
 
 impl ApiParams {
+    /// What `model` is first asked with.
+    pub fn of(model: &Model) -> Self {
+        Self::new(matches!(&model.location, Location::Service(endpoint) if endpoint.is_openai()))
+    }
+
     pub fn new(is_openai: bool) -> Self {
         Self {
             max_completion_tokens: is_openai,

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use folkways_core::Result;
 
-use super::source::Outcome;
 use crate::cost::budget::Stop;
 use crate::cost::ledger::{Job, Next, Terms};
+use crate::reply::outcome::Outcome;
 
 #[derive(Default)]
 pub struct Jobs {

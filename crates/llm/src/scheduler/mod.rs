@@ -3,6 +3,7 @@
 //! Each turn stores what came back and reserves what goes out in one durable transaction, and sends only after it.
 //! So a slot is free only once its reply is safe, and a crash loses at most what is in flight.
 
+pub mod backend;
 pub mod jobs;
 pub mod source;
 
@@ -13,11 +14,11 @@ use tracing::debug;
 
 use self::jobs::Jobs;
 use self::source::{CachedSource, RequestSource};
-use crate::backend::Backend;
 use crate::cost::budget::Stop;
 use crate::cost::ledger::RequestLedger;
+use crate::hint::Hint;
 use crate::reply::fault::{Fault, FaultKind};
-use crate::reply::hint::Hint;
+use crate::scheduler::backend::Backend;
 
 /// How long a run that has failed or been interrupted waits for replies that are already paid for.
 const GRACE: Duration = Duration::from_secs(5);

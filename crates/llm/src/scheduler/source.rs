@@ -4,27 +4,16 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use folkways_core::{Result, Task};
-use folkways_store::{ReplyId, ReservedSpend};
+use folkways_store::ReservedSpend;
 
 use super::jobs::Jobs;
 use crate::cost::ledger::RequestLedger;
+use crate::reply::outcome::Outcome;
 use crate::request::Request;
 
 /// Stored outcomes to hand over before the client looks at anything else.
 const STORED_PER_BATCH: usize = 2000;
 const REPORT_EVERY: Duration = Duration::from_millis(200);
-
-#[derive(Debug, Clone)]
-pub enum Outcome {
-    Answered {
-        reply: ReplyId,
-        text: String,
-    },
-    /// The model or a content filter declined. It is not asked again.
-    Refused,
-    /// It kept failing. The next run asks again.
-    SetAside,
-}
 
 /// The client calls it from one thread, and outcomes come in any order.
 pub trait RequestSource {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use folkways_core::{Action, Assertion, Claim, Id, Member, Original, Result, ReviewState, Verdict};
-use folkways_formats::claim_record::{ImportedRow, Record};
+use folkways_formats::{ImportedRow, Record};
 use folkways_store::imports::ImportWriter;
 use folkways_store::lineage::{MemberFrequencies, is_same_evidence};
 use folkways_store::verifications::{Verification, VerificationRecord};
@@ -155,9 +155,11 @@ impl Importer<'_> {
 
         let mut claim = Claim::new(id, cluster[0].assertion.clone(), conflicts, cluster, Vec::new());
         let mut original = Original::default();
+        let mut concepts = Vec::new();
         if let Some(published) = record.published {
             (claim.assertion, claim.models) = (published.summary, published.models);
             self.store.lineage().add_imported_models(&claim)?;
+            concepts = published.concepts;
             original = published.original;
             original.source_freq = published.freq.filter(|&freq| freq != claim.freq).or(original.source_freq);
             if let Some(scores) = published.scores {
@@ -169,7 +171,10 @@ impl Importer<'_> {
             }
         }
         claim.concepts = vec![claim.assertion.concept.clone()];
-        claim.add_concepts(Vec::from_iter(claim.cluster.iter().map(|member| member.assertion.concept.clone())));
+        if concepts.is_empty() {
+            concepts.extend(claim.cluster.iter().map(|member| member.assertion.concept.clone()));
+        }
+        claim.add_concepts(concepts);
         original.source_id = original.source_id.or(record.id.filter(|given| given.parse() != Ok(id)));
         if original != Original::default() {
             self.store.imports().add_imported_claim(&claim, &original)?;

@@ -6,8 +6,7 @@ use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
 use folkways_core::{Assertion, Digest, Error, Id, Result, one_line};
-use folkways_formats::claim_record::{ImportedRow, Record};
-use folkways_formats::read_assertions;
+use folkways_formats::{ImportedRow, Record, read_assertions};
 
 const BUFFER_BYTES: usize = 256 << 10;
 

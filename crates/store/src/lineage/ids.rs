@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use folkways_core::{Id, Result};
 
-use crate::assessments::CLAIMS;
+use crate::changes::CLAIMS;
 use crate::{Json, tables};
 
 impl tables::Lineage<'_> {
@@ -73,6 +73,6 @@ impl tables::Lineage<'_> {
             self.run("DELETE FROM verifications WHERE claim = ?", [id])?;
         }
         records.iter().try_for_each(|(name, record)| self.scores().put_verification(*name, record))?;
-        self.claims().count_change(CLAIMS)
+        self.count_change(CLAIMS)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use folkways_core::{Id, Result};
 
-use crate::assessments::VERIFICATIONS;
+use crate::changes::VERIFICATIONS;
 use crate::verifications::VerificationRecord;
 use crate::{Store, tables};
 
@@ -32,7 +32,7 @@ impl tables::Lineage<'_> {
             self.review().copy_judgement_members(row.get(0)?, source, row.get(0)?)
         })?;
         self.copy_rows(source, "sheet_decisions", "row, decision")?;
-        self.claims().count_change(VERIFICATIONS)
+        self.count_change(VERIFICATIONS)
     }
 
     /// Gives each successor the id that its predecessor had in an imported file.

@@ -40,7 +40,7 @@ impl tables::Verdicts<'_> {
     /// Attaches an existing judgement to further members.
     pub fn extend_judgement(&self, judgement: Id, culture: &str, members: &[Id]) -> Result<()> {
         if self.attach_judgement(judgement, culture, members)? {
-            self.claims().count_change(crate::assessments::VERIFICATIONS)?;
+            self.count_change(crate::changes::VERIFICATIONS)?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use folkways_core::{Flag, Id, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Step;
-use crate::assessments::VERIFICATIONS;
+use crate::changes::VERIFICATIONS;
 use crate::verdicts::judgement_links::held_by_claims;
 use crate::{Json, tables};
 
@@ -38,19 +38,19 @@ impl tables::Verifications<'_> {
         let sql = "INSERT OR REPLACE INTO flag_grounds
                    SELECT members.id, ?2, ?3, ?4 FROM claims JOIN members ON claim = position WHERE claims.id = ?1";
         self.run(sql, (claim, Json(step), Json(sentence), reason))?;
-        self.claims().count_change(VERIFICATIONS)
+        self.count_change(VERIFICATIONS)
     }
 
     pub fn remove_flag_reason(&self, claim: Id, FlagReason { step, sentence, .. }: &FlagReason) -> Result<()> {
         let sql = "DELETE FROM flag_grounds WHERE step = ?2 AND sentence = ?3
                    AND member IN (SELECT members.id FROM claims JOIN members ON claim = position WHERE claims.id = ?1)";
         self.run(sql, (claim, Json(step), Json(sentence)))?;
-        self.claims().count_change(VERIFICATIONS)
+        self.count_change(VERIFICATIONS)
     }
 
     pub fn add_imported_flag(&self, member: Id, flag: Flag) -> Result<()> {
         self.run("INSERT OR IGNORE INTO imported_flags VALUES (?, ?)", (member, flag))?;
-        self.claims().count_change(VERIFICATIONS)
+        self.count_change(VERIFICATIONS)
     }
 
     /// By claim: those of all, or only those of `claim`.

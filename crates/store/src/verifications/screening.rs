@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use folkways_core::{Assertion, Id, Result};
 
-use crate::assessments::VERIFICATIONS;
+use crate::changes::VERIFICATIONS;
 use crate::tables;
 
 /// The note that holds the claims' revision from before a consolidation whose screening is still pending.
@@ -69,7 +69,7 @@ impl tables::Verifications<'_> {
 
     pub fn mark_passed_screening(&self, assertion: &Assertion, recipe: Id) -> Result<()> {
         self.run("INSERT OR REPLACE INTO cleared VALUES (?, ?)", (Id::of_member(assertion), recipe))?;
-        self.claims().count_change(VERIFICATIONS)
+        self.count_change(VERIFICATIONS)
     }
 
     /// Forgets which claims passed under other weights, so that they are screened again.

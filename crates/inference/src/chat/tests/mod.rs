@@ -90,7 +90,7 @@ fn a_reply_depends_on_its_seed_and_not_on_its_batch() {
         seed,
         ..ask("Name a dish.", 3 + seed as u32 % 5)
     };
-    let jobs: Vec<_> = (0..ChatModel::BATCH as u64 + 2).map(job).collect();
+    let jobs: Vec<_> = (0..crate::CHAT_BATCH as u64 + 2).map(job).collect();
     let together: Vec<_> = answers(&mut model(), &jobs).into_iter().map(Result::unwrap).collect();
     for number in [0, 3, jobs.len() - 1] {
         assert_eq!(answer(&mut model(), jobs[number].clone()), together[number]);

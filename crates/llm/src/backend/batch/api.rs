@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::backend::http::{Service, fault_of};
+use crate::hint::Hint;
 use crate::reply::fault::{Fault, FaultKind};
-use crate::reply::hint::Hint;
 use crate::request::params::ChatBody;
 
 const CHAT_PATH: &str = "/v1/chat/completions";

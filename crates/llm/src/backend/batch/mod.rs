@@ -17,16 +17,16 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use self::api::{BatchApi, BatchStatus, CallError, InputLine, LineResult};
-use super::Backend;
 use super::http::Service;
 use crate::cost::budget::Stop;
 use crate::cost::ledger::{Job, Next, RequestLedger, Settled, Terms};
-use crate::cost::price::Price;
+use crate::hint::Hint;
+use crate::model::price::Price;
 use crate::model::{Location, Model};
 use crate::rate_limit::limiter::{Limits, RateLimit};
 use crate::reply::fault::{Fault, FaultKind};
-use crate::reply::hint::Hint;
 use crate::request::params::ApiParams;
+use crate::scheduler::backend::Backend;
 use crate::scheduler::jobs::Jobs;
 
 const MAX_REQUESTS: usize = 50_000;

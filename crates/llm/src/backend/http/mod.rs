@@ -2,7 +2,6 @@
 //!
 //! The crate's own layer retries past the limiter, has no timeout, and loses the status of an unusual error.
 
-mod endpoint;
 mod headers;
 
 use std::sync::Arc;
@@ -11,7 +10,6 @@ use std::time::Duration;
 use async_openai::Client;
 use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
-pub use endpoint::{Endpoint, OPENAI_URL, names_secret, service_address};
 use folkways_core::{Error, Result};
 use folkways_inference::net;
 use serde_json::value::RawValue;
@@ -19,6 +17,7 @@ use tokio::runtime::Runtime;
 
 use crate::backend::transport::{Attempt, ReplyHandle, Transport};
 use crate::model::Model;
+use crate::model::endpoint::Endpoint;
 use crate::rate_limit::limiter::RateLimit;
 use crate::reply::fault::{Fault, FaultKind};
 

@@ -14,11 +14,11 @@ use super::wire::{QueuedRequest, Report};
 use crate::backend::direct::{concurrency_for, start_transport};
 use crate::backend::transport::{Attempt, Finished, ReplyHandle};
 use crate::cost::budget::Stop;
+use crate::hint::Hint;
 use crate::model::Model;
 use crate::rate_limit::limiter::RateLimit;
 use crate::reply::completion::{Payload, parse_reply};
 use crate::reply::fault::{Fault, FaultKind};
-use crate::reply::hint::Hint;
 use crate::request::params::ApiParams;
 
 pub struct ChatHandler {
@@ -60,7 +60,7 @@ impl ChatHandler {
             wakeup: wakeup.clone(),
             sender,
             admission: AdmissionControl::new(rate_limit, concurrency_for(&model), !model.in_process()),
-            params: model.params(),
+            params: ApiParams::of(&model),
             model,
             numbered: 0,
             in_flight: HashMap::new(),

@@ -9,12 +9,12 @@ use folkways_queue::{Address, AttemptStatus, Capability, DatasetId, Reply, Run, 
 use super::failure_tracker::FailureTracker;
 use super::recovery::{QueuedTerms, settle_late};
 use super::wire::{QueuedRequest, Report};
-use crate::backend::Backend;
 use crate::cost::ledger::{Job, Next, RequestLedger, Settled, Terms};
 use crate::rate_limit::limiter::Limits;
 use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::outcome::Outcome;
+use crate::scheduler::backend::Backend;
 use crate::scheduler::jobs::Jobs;
-use crate::scheduler::source::Outcome;
 
 const MAX_IN_FLIGHT: usize = 65_536;
 /// On the queue beyond twice what workers hold: some in any case, some for each worker, and what they answer in a

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::Report;
 use crate::cost::ledger::{RequestLedger, Terms};
-use crate::cost::price::Price;
+use crate::model::price::Price;
 use crate::request::params::ApiParams;
 
 /// What is needed to pay for an attempt whose job is gone.

@@ -7,8 +7,8 @@ use std::time::Instant;
 use folkways_core::{Control, ErrorKind, Result};
 
 use crate::backend::transport::{Attempt, ReplyHandle, Transport};
+use crate::hint::Hint;
 use crate::reply::fault::{Fault, FaultKind};
-use crate::reply::hint::Hint;
 
 pub struct Sender(mpsc::Sender<(Instant, Attempt, ReplyHandle)>);
 

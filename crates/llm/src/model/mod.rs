@@ -1,5 +1,8 @@
 //! One role's model, with its settings checked.
 
+pub mod endpoint;
+pub mod price;
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::time::Duration;
@@ -14,11 +17,10 @@ use folkways_settings::{ModelOptions, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::backend::http::Endpoint;
-use crate::cost::price::Price;
+use crate::hint::Hint;
+use crate::model::endpoint::Endpoint;
+use crate::model::price::Price;
 use crate::rate_limit::limiter::Limits;
-use crate::reply::hint::Hint;
-use crate::request::params::ApiParams;
 
 const LOCAL_PREFIX: &str = "local:";
 const DEFAULT_TIMEOUT: f64 = 180.0;
@@ -199,11 +201,6 @@ impl Model {
     pub(crate) fn has_list_price(&self) -> bool {
         self.premium_tier().is_none()
             && !matches!(&self.location, Location::Service(endpoint) if endpoint.is_regional())
-    }
-
-    /// The one to try first.
-    pub(crate) fn params(&self) -> ApiParams {
-        ApiParams::new(matches!(&self.location, Location::Service(endpoint) if endpoint.is_openai()))
     }
 
     pub(crate) fn unusable(&self, cause: &str, hint: impl Display) -> Error {
