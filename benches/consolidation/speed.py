@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benches.consolidation.judge_stand_in import Finding, StandIn, Statement
-from benches.consolidation.quality import MEDOID
 from benches.harness import Bench, Run, measure, read, table, write
 
 SPEED_ROWS = 100_000
