@@ -26,7 +26,7 @@ class Model(StandIn):
     """
 
     def __init__(self, seed: int, replaced: float) -> None:
-        super().__init__(lambda _culture, _statements: [])
+        super().__init__(lambda _: [])
         self.seed, self.replaced = seed, replaced
         self.asked: Counter[str] = Counter()
 

@@ -25,7 +25,7 @@ class Crawled(StandIn):
     """Answers a crawl's prompt at once, with five assertions."""
 
     def __init__(self) -> None:
-        super().__init__(lambda _culture, _statements: [])
+        super().__init__(lambda _: [])
 
     def answer(self, question: str) -> bytes:
         concept = question.rsplit(": ", 1)[-1]

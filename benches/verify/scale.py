@@ -29,7 +29,7 @@ def assertion(number: int) -> Row:
 
 
 def scale(trial: Trial) -> None:
-    service = Agreeable(lambda _culture, _statements: [])
+    service = Agreeable(lambda _: [])
     correctness = ["--checks", "correctness", *service.flags]
 
     def rows(claims: int) -> Iterator[list[object]]:
