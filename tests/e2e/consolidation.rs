@@ -15,7 +15,7 @@ const ROWS: [&str; 9] = [
     "tipping,Japan,Tipping is not customary in restaurants.,3",
     "leaving a tip,Japanese culture,Diners do not tip in restaurants.,1",
     "Tipping,the Japanese,Tipping is customary in restaurants.,1",
-    "tipping,Japan,Guests at an inn may hand over money in an envelope.,1",
+    "tipping,Japan,The envelopes for money are folded from white paper.,1",
     "tipping,South Korea,Tipping is not customary in restaurants.,2",
     "tipping,North Korea,Tipping is not customary in restaurants.,1",
     "green tea,Netherlands,It is drunk in the afternoon.,1",

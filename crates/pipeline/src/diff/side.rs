@@ -92,7 +92,8 @@ impl Side {
     /// Changes when the claims or their order do, whatever their ids.
     pub fn key(&self) -> Key {
         // It is stored, and the standard hasher may change with Rust.
-        let line = |claim: &Entry| format!("{} {} {}", claim.id, claim.statements.len(), claim.wording(0).text);
+        let line =
+            |claim: &Entry| format!("{} {} {}", claim.culture.key, claim.statements.len(), claim.wording(0).text);
         Key(Digest::of(self.claims.iter().map(line)).short())
     }
 
