@@ -37,7 +37,8 @@ def service(reply: str) -> Iterator[str]:
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield f"--model stand-in-{hash(reply)} --base-url http://127.0.0.1:{server.server_port}/v1"
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        yield f"--model stand-in-{hash(reply)} --base-url {url} --price-in 0 --price-out 0"
         server.shutdown()
 
 

@@ -149,7 +149,11 @@ fn fill_the_disk(audit: &mut Audit<'_>, flags: &str) -> Result<(&'static str, u6
 /// Gives the bytes copied.
 fn copy_files(from: &Path, to: &Path) -> io::Result<u64> {
     fs::create_dir_all(to)?;
-    fs::read_dir(from)?.map(|entry| entry.and_then(|entry| fs::copy(entry.path(), to.join(entry.file_name())))).sum()
+    let copy = |entry: fs::DirEntry| {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() { copy_files(&from, &to) } else { fs::copy(from, to) }
+    };
+    fs::read_dir(from)?.map(|entry| entry.and_then(copy)).sum()
 }
 
 fn limit_file_size(command: &mut Command, bytes: u64) {
