@@ -29,6 +29,6 @@ pub use folkways_pipeline::dataset::{
 };
 pub use folkways_settings::{
     BudgetOptions, ClaimFilter, ConsolidateOptions, CrawlOptions, FileOptions, Flagged, Judge, Method, ModelOptions,
-    Settings, Strategy, Summarizer,
+    Provider, Settings, Strategy, Summarizer,
 };
 pub use folkways_store::{FailedRequest, RawAssertion, Source, Status};

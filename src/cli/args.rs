@@ -8,7 +8,8 @@ use folkways_core::Id;
 use super::common::{Globals, Job};
 use super::flags::{ConsolidateFlags, CrawlFlags};
 use super::{
-    audit, dialogue, diff, export, import, mcp, merge, norms, refresh, review, search, serve, status, verify, worker,
+    audit, cancel, dialogue, diff, doctor, export, import, mcp, merge, norms, refresh, review, search, serve, status,
+    verify, worker,
 };
 
 const EXAMPLES: &str = "\
@@ -26,7 +27,7 @@ Examples:
   folkways run --model gpt-6-luna --concepts mine.csv --dry-run   what your own seeds would cost
   folkways run --model gpt-6-luna --max-cost 2                    stops at $2, and resumes with a higher cap
   folkways run --max-cost 5                                       goes on with the dataset's model and seeds
-  folkways run --model qwen3 --base-url http://localhost:8000/v1 --price-in 0 --price-out 0  your own server";
+  folkways run --provider ollama --model qwen3                    a server on this machine";
 
 const CRAWL_EXAMPLES: &str = "\
 Examples:
@@ -87,6 +88,10 @@ pub enum Command {
     },
     /// Show what a dataset holds and what it has cost
     Status(status::Args),
+    /// Try a model with a few requests: its key, schema, probabilities, limits and price
+    Doctor(Box<doctor::Args>),
+    /// Cancel the dataset's open batches, and keep the replies that they have finished
+    Cancel(Box<cancel::Args>),
     /// Show a claim's members, prompts, models and conflicts
     #[command(after_help = "Example:\n  folkways show 3f2a9c41d07be655 -d outputs/full")]
     Show {

@@ -46,6 +46,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// For a command that has only the model's flags.
+    pub fn of_model(model: &ModelFlags) -> Self {
+        Self { model: model.clone(), budget: BudgetFlags::default(), dry_run: false, files: FileFlags::default() }
+    }
+
     /// The flags over `file`. They come before the settings of the command's own role too, which `role` picks.
     pub fn over(&self, mut file: Settings, role: fn(&mut Settings) -> &mut ModelOptions) -> Settings {
         let (shared, mut flags) = (file.model.clone(), self.model.options());
@@ -53,7 +58,7 @@ impl Job {
         file.share(ModelOptions { temperature: None, ..self.model.options() });
         let role = role(&mut file);
         // The variable is a shared setting, which a role with a service of its own does not inherit.
-        let is_elsewhere = flags.base_url.is_none() && role.is_elsewhere_than(&shared);
+        let is_elsewhere = !flags.names_service() && role.is_elsewhere_than(&shared);
         flags.queue.take_if(|url| is_elsewhere && std::env::var(folkways_queue::VARIABLE).as_ref() == Ok(url));
         *role = flags.or(role.clone());
         file.budget = self.budget.options().or(file.budget);
@@ -64,9 +69,10 @@ impl Job {
     /// Whether the flags name all that they need. It complains if they do not.
     pub fn is_complete(&self, settings: &Settings) -> bool {
         let roles = [&settings.model, &settings.crawler, &settings.judge, &settings.verifier, &settings.speaker];
-        let lacks_model = self.model.base_url.is_some() && roles.iter().all(|options| options.model.is_none());
+        let lacks_model = self.model.options().names_service() && roles.iter().all(|options| options.model.is_none());
         if lacks_model {
-            complain("error: ", "--base-url needs --model, since a service is used only when its model is named");
+            let flag = if self.model.base_url.is_some() { "--base-url" } else { "--provider" };
+            complain("error: ", format!("{flag} needs --model, since a service is used only when its model is named"));
         }
         !lacks_model
     }

@@ -2,10 +2,12 @@
 
 mod args;
 mod audit;
+mod cancel;
 mod common;
 mod consolidation;
 mod dialogue;
 mod diff;
+mod doctor;
 mod export;
 mod flags;
 #[cfg(test)]
@@ -136,6 +138,8 @@ fn execute(command: &Command, globals: &Globals) -> Result<Exit, Error> {
         }
         Command::Dialogue(args) => return dialogue::run(args, globals, settings),
         Command::Diff(args) => return diff::run(args, globals, settings),
+        Command::Cancel(args) => return cancel::run(args, globals, settings),
+        Command::Doctor(args) => return doctor::run(args, globals, settings),
         Command::Export(args) => return export::run(args, globals, settings),
         Command::Import(args) => return import::run(args, globals, settings),
         Command::Mcp(args) => return mcp::run(args, globals, settings),

@@ -67,13 +67,19 @@ pub fn counts(status: &Status) -> Vec<String> {
             status.rejected_by_reason.iter().map(|(reason, count)| format!("{} {reason}", HumanCount(*count)));
         raw += &format!(" ({})", Vec::from_iter(reasons).join(", "));
     }
-    let requests = format!(
+    let mut requests = format!(
         "Requests  {} answered, {} failed; {} tokens in, {} out",
         HumanCount(status.requests),
         HumanCount(status.failed_requests),
         HumanCount(status.input_tokens),
         HumanCount(status.output_tokens)
     );
+    if status.reasoning_tokens > 0 {
+        requests += &format!(", {} of them reasoning", HumanCount(status.reasoning_tokens));
+    }
+    if status.cut_replies > 0 {
+        requests += &format!("; {} cut at the output token limit", HumanCount(status.cut_replies));
+    }
     let mut cost = format!("Cost      {}", status.cost_usd);
     if status.carried_cost_usd.dollars() > 0.0 {
         let own = status.cost_usd - status.carried_cost_usd;
@@ -91,7 +97,7 @@ pub fn counts(status: &Status) -> Vec<String> {
     }
     if status.unknown_cost_attempts > 0 {
         cost += &format!(
-            "; {} of unknown cost counted at the worst case",
+            "; {} of unknown cost counted at up to the worst case",
             counted(status.unknown_cost_attempts, "attempt")
         );
     }
@@ -158,6 +164,12 @@ pub fn unanswered(traffic: &Traffic) -> Vec<String> {
             "set aside {count} that kept failing ({cause}). `folkways status` lists them; the same command tries again"
         ));
     }
+    if traffic.kept_cut > 0 {
+        warnings.push(format!(
+            "the output token limit cut {} of the replies short, and only their complete items were kept",
+            HumanCount(traffic.kept_cut)
+        ));
+    }
     if traffic.refused > 0 {
         warnings
             .push(format!("the model refused {}. `folkways status` lists them", counted(traffic.refused, "request")));
@@ -203,9 +215,17 @@ pub fn estimate(estimate: &Estimate) -> Vec<String> {
             estimate.max_requests.is_none().then(|| "It does not start without them, or --max-requests.".into()),
         );
     }
-    lines.push(
-        "Nothing was sent. Later rounds depend on the answers, and hidden reasoning tokens are not counted.".into(),
-    );
+    lines.push(match estimate.total {
+        Forecast { reasoning_tokens: 0, cut_replies: 0, .. } => {
+            "No reasoning tokens or cut replies are counted, since this dataset has seen none from the model.".into()
+        }
+        Forecast { reasoning_tokens, cut_replies, .. } => format!(
+            "At the model's rate so far, the cost includes {}, and {} of the replies will be cut.",
+            counted(reasoning_tokens, "reasoning token"),
+            HumanCount(cut_replies)
+        ),
+    });
+    lines.push("Nothing was sent. Later rounds depend on the answers.".into());
     lines
 }
 

@@ -118,7 +118,7 @@ fn dry_run(plan: &VerifyEstimate) -> Vec<String> {
             "If the model gives no token probabilities, votes make that {requests}{cost}. A run with --top 1 finds out."
         ));
     }
-    lines.push("Nothing was sent. Hidden reasoning tokens and the local flag's time are not counted.".into());
+    lines.push("Nothing was sent. The local flag's time is not counted.".into());
     lines
 }
 

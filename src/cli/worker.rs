@@ -9,7 +9,7 @@ use std::time::Duration;
 use folkways_core::{Error, counted};
 use folkways_llm::Model;
 use folkways_queue::{Address, Task};
-use folkways_settings::{ModelOptions, Settings};
+use folkways_settings::{ModelOptions, Provider, Settings};
 
 use super::flags::choice;
 use super::{Exit, Globals, ended, job_control, show};
@@ -41,10 +41,13 @@ pub struct Args {
     /// The one chat model to serve, named as on the coordinator [default: the embedded model]
     #[arg(long, value_name = "NAME", help_heading = "Model")]
     model: Option<String>,
+    /// A known service, with its URL, key variable and accepted parameters [default: the one at --base-url]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = choice::<Provider>(), help_heading = "Model")]
+    provider: Option<Provider>,
     /// An OpenAI-compatible service [default: OPENAI_BASE_URL, else OpenAI]
     #[arg(long, value_name = "URL", help_heading = "Model")]
     base_url: Option<String>,
-    /// The variable that holds this service's key [default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key]
+    /// The variable that holds this service's key [default: the provider's, or OPENAI_API_KEY for OPENAI_BASE_URL]
     #[arg(long, value_name = "NAME", help_heading = "Model")]
     api_key_env: Option<String>,
     /// This worker's requests a minute [default: learned from the service]
@@ -71,7 +74,11 @@ pub fn run(args: &Args, globals: &Globals, mut settings: Settings) -> Result<Exi
     use folkways_llm::ChatHandler;
     use folkways_queue::{InferenceHandler, TaskHandler, Wakeup};
 
-    settings.share(ModelOptions { base_url: args.base_url.clone(), ..ModelOptions::default() });
+    settings.share(ModelOptions {
+        base_url: args.base_url.clone(),
+        provider: args.provider,
+        ..ModelOptions::default()
+    });
     let options = args.over(&settings);
     let address = Address::check(options.queue.as_deref().or(settings.model.queue.as_deref()))?.ok_or_else(|| {
         Error::input(format!("a worker needs a queue. Give --queue postgres://…, or set {}", folkways_queue::VARIABLE))
@@ -79,8 +86,10 @@ pub fn run(args: &Args, globals: &Globals, mut settings: Settings) -> Result<Exi
     let does = |task| args.tasks.is_empty() || args.tasks.contains(&task);
     let here = ModelOptions { queue: Some(String::new()), batch: Some(false), ..options };
     let model = does(Task::Chat).then(|| Model::check(&here, &settings)).transpose()?;
-    if args.base_url.is_some() && model.as_ref().is_some_and(|model| !model.named) {
-        return Err(Error::input("--base-url needs --model, since a service is used only when its model is named"));
+    if (args.base_url.is_some() || args.provider.is_some()) && model.as_ref().is_some_and(|model| !model.named) {
+        return Err(Error::input(
+            "--base-url needs --model, as --provider does: a service is used only when its model is named",
+        ));
     }
 
     let (control, wakeup) = (job_control(), Wakeup::default());
@@ -108,12 +117,23 @@ pub fn run(args: &Args, globals: &Globals, mut settings: Settings) -> Result<Exi
 impl Args {
     /// The flags, over the settings of the role that has the model which they name, if one has.
     fn over(&self, settings: &Settings) -> ModelOptions {
-        let Self { rpm, tpm, concurrency, timeout, .. } = *self;
+        let Self { provider, rpm, tpm, concurrency, timeout, .. } = *self;
         let (queue, model, base_url) = (self.queue.clone(), self.model.clone(), self.base_url.clone());
         let roles = [&settings.crawler, &settings.judge, &settings.verifier, &settings.speaker];
         let role = roles.into_iter().find(|role| role.model.is_some() && role.model == model);
         let api_key_env = self.api_key_env.clone();
-        ModelOptions { queue, model, base_url, api_key_env, rpm, tpm, concurrency, timeout, ..ModelOptions::default() }
-            .or(role.cloned().unwrap_or_default())
+        ModelOptions {
+            queue,
+            model,
+            provider,
+            base_url,
+            api_key_env,
+            rpm,
+            tpm,
+            concurrency,
+            timeout,
+            ..ModelOptions::default()
+        }
+        .or(role.cloned().unwrap_or_default())
     }
 }

@@ -24,7 +24,8 @@ fn results_in_any_order_reach_their_requests_at_half_price() {
     }
     assert_dollars(scratch.cost(), 6.0 * REPLY_COST / 2.0);
     scratch.crawl_once(&api.service, PRICED).exits(0);
-    assert_eq!((api.sizes(), api.service.calls().len()), (vec![6], 0));
+    let sent_directly = api.ledger().sent_directly;
+    assert_eq!((api.sizes(), sent_directly), (vec![6], 0));
 }
 
 #[test]
@@ -94,6 +95,51 @@ fn a_batch_adapts_to_what_the_model_does_not_support() {
 }
 
 #[test]
+fn direct_requests_go_first_so_that_no_batch_fails_for_a_parameter() {
+    let (scratch, api) = (Scratch::with_dishes(10), BatchService::with_hitch(Hitch::None));
+    api.ledger().direct = Some(|call| match call.body.get("temperature") {
+        Some(_) => error(400, "", "Unsupported value: 'temperature'"),
+        None => says(stock(call)),
+    });
+    scratch.crawl_once(&api.service, &batched()).exits(0).warns("sending 3 requests directly");
+    scratch.crawl(&api.service, "--batch --samples 2").exits(0);
+    assert_eq!((api.sizes(), scratch.count("raw")), (vec![7, 10], 20));
+    assert!(api.ledger().submitted.iter().flatten().all(|call| call.body.get("temperature").is_none()));
+    assert_dollars(scratch.cost(), (3.0 + 17.0 / 2.0) * REPLY_COST);
+}
+
+#[test]
+fn a_batch_that_failed_while_nobody_waited_is_not_submitted_again_as_it_was() {
+    let line = |call: &Call| match call.body.get("max_tokens") {
+        Some(_) => Line::Error(400, "Unsupported parameter: 'max_tokens'"),
+        None => Line::Answered,
+    };
+    let api = BatchService::new(move |_, calls| Ending::Ends("completed", calls.iter().map(line).collect()));
+    let scratch = Scratch::with_dishes(4);
+    api.ledger().hitch = Hitch::KnowsNoBatch;
+    scratch.crawl_once(&api.service, &batched()).exits(1);
+    api.ledger().hitch = Hitch::None;
+    scratch.crawl_once(&api.service, &batched()).exits(0);
+    assert_eq!((api.sizes(), scratch.count("raw")), (vec![4, 4], 4));
+}
+
+#[test]
+fn cancelling_keeps_what_was_finished_and_submits_nothing() {
+    let line = |call: &Call| if call.number < 2 { Line::Answered } else { Line::NotReached };
+    let api = first_batch(move |calls| Ending::Ends("cancelled", calls.iter().map(line).collect()));
+    let scratch = Scratch::with_dishes(5);
+    api.ledger().hitch = Hitch::StaysInProgress;
+    let waiting = scratch.start_crawl_once(&api.service, &batched());
+    wait_until(|| api.ledger().polls > 0);
+    waiting.signal(libc::SIGINT).exits(130);
+    let report = scratch.run("cancel --json").exits(0).json();
+    assert_eq!([&report["requests"], &report["answered"]], [5, 2]);
+    assert_eq!((api.sizes(), scratch.count("batched_requests")), (vec![5], 0));
+    assert_dollars(scratch.cost(), REPLY_COST);
+    assert_eq!(scratch.run("cancel").exits(0).stdout, "No batch is open.\n");
+}
+
+#[test]
 fn the_cap_holds_and_a_higher_one_resumes() {
     let (scratch, api) = (Scratch::with_dishes(60), BatchService::with_hitch(Hitch::None));
     scratch.crawl_once(&api.service, &format!("{} --max-cost 0.04", batched())).exits(3);
@@ -114,7 +160,8 @@ fn survives_a_kill(hitch: Hitch, rerun_flags: &str) {
 
     api.ledger().hitch = Hitch::None;
     scratch.crawl_once(&api.service, rerun_flags).exits(0);
-    assert_eq!((api.sizes(), api.service.calls().len()), (vec![4], 0));
+    let sent_directly = api.ledger().sent_directly;
+    assert_eq!((api.sizes(), sent_directly), (vec![4], 0));
     assert_eq!((scratch.count("raw"), scratch.count("batched_requests")), (4, 0));
     assert_dollars(scratch.cost(), 4.0 * REPLY_COST / 2.0);
 }
@@ -144,7 +191,7 @@ fn a_creation_whose_reply_is_an_error_is_looked_up_before_it_is_repeated() {
 #[test]
 fn a_service_with_no_batch_api_can_be_used_without_the_flag() {
     let (scratch, api) = (Scratch::with_dishes(2), BatchService::with_hitch(Hitch::HasOnlyFiles));
-    scratch.crawl_once(&Service::helpful(), &batched()).exits(1).warns("without --batch");
+    Scratch::with_dishes(5).crawl_once(&Service::helpful(), &batched()).exits(1).warns("without --batch");
     scratch.crawl_once(&api.service, &batched()).exits(1).warns("without --batch");
     scratch.crawl_once(&api.service, PRICED).exits(0);
     assert_dollars(scratch.cost(), 2.0 * REPLY_COST);

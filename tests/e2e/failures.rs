@@ -9,19 +9,10 @@ use std::time::{Duration, Instant};
 use axum::Router;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::crawling::*;
 use crate::support::*;
-
-/// Answers with the stock reply, after `edit` has changed its body.
-fn edited(edit: impl Fn(&Call, &mut Value) + Send + Sync + 'static) -> Service {
-    Service::new(move |call| {
-        let mut reply = completion(stock(call));
-        edit(call, &mut reply);
-        reply.to_string().into_response()
-    })
-}
 
 /// Fails once for each of the first `count` requests, and then works.
 fn at_first(count: usize, fail: impl Fn(usize) -> Response + Send + Sync + 'static) -> Service {
@@ -93,7 +84,7 @@ fn a_service_that_fails_every_request_is_not_sent_them_all() {
 }
 
 #[test]
-fn unsupported_parameters_are_adapted_once_for_the_whole_run() {
+fn unsupported_parameters_are_adapted_once_for_the_dataset() {
     let service = Service::new(|call| {
         match ["max_tokens", "temperature", "response_format"].into_iter().find(|&field| call.body.get(field).is_some())
         {
@@ -105,11 +96,12 @@ fn unsupported_parameters_are_adapted_once_for_the_whole_run() {
     let ran = scratch.crawl_once(&service, "--concurrency 1").exits(0);
     assert_eq!(ran.stderr.matches("does not support").count(), 4, "{}", ran.stderr);
     let calls = service.calls();
-    let formats = Vec::from_iter(calls[2..5].iter().map(|call| call.body["response_format"]["type"].as_str()));
+    let formats = Vec::from_iter(calls[3..6].iter().map(|call| call.body["response_format"]["type"].as_str()));
     assert_eq!(formats, [Some("json_schema"), Some("json_object"), None]);
-    assert!(calls.len() == 14 && calls[13].body["max_completion_tokens"].is_u64());
-    scratch.crawl_once(&service, "").exits(0);
-    assert_eq!(service.calls().len(), 14);
+    assert!(calls.len() == 15 && calls[14].body["max_completion_tokens"].is_u64());
+    // A later command starts from what was learned.
+    scratch.crawl(&service, "--samples 2").exits(0);
+    assert_eq!(service.calls().len(), 25);
 }
 
 #[test]
@@ -121,7 +113,9 @@ fn reasoning_that_uses_the_allowance_is_billed_and_retried_with_more_room() {
     });
     let scratch = Scratch::with_dishes(5);
     scratch.crawl_once(&service, "--concurrency 1").exits(0).warns("--reasoning-effort");
-    assert_eq!((service.calls().len(), scratch.count("output_tokens")), (6, service.calls()[0].max_tokens() + 5 * 50));
+    // The second try asks for no reasoning, and the third has more room.
+    let usual = service.calls()[0].max_tokens();
+    assert_eq!((service.calls().len(), scratch.count("output_tokens")), (7, 2 * usual + 5 * 50));
 }
 
 #[test]

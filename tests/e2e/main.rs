@@ -24,9 +24,11 @@ mod norms;
 mod obliging;
 mod output_fields;
 mod prices;
+mod providers;
 mod published;
 #[cfg(feature = "queue")]
 mod queue;
+mod reasoning;
 mod recipe;
 mod refresh;
 mod resume;

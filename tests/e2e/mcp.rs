@@ -36,6 +36,8 @@ fn the_official_client_lists_and_calls_the_tools() {
     assert_eq!(search["inputSchema"]["required"], json!(["query"]));
     assert_eq!(search["outputSchema"]["properties"]["hits"]["type"], "array");
 
+    assert!(!listed.to_string().contains(r#""format":"#), "{listed}");
+
     let found = &tipping["structuredContent"];
     assert_eq!(found["hits"][0]["concept"], "tipping");
     assert_eq!(found["hits"][0]["conflicting"][0]["id"], found["hits"][1]["id"]);

@@ -96,15 +96,24 @@ fn a_dearer_tier_has_no_built_in_price() {
 }
 
 #[test]
-fn a_routers_own_charge_counts_where_it_is_higher() {
-    let service = Service::new(|call| {
-        let mut reply = completion(stock(call));
-        reply["usage"]["cost"] = 0.5.into();
-        reply.to_string().into_response()
-    });
-    let scratch = Scratch::with_dishes(9);
-    scratch.crawl_once(&service, &format!("{PRICED} --max-cost 1 --concurrency 1")).exits(3);
-    assert_dollars(scratch.cost(), 1.0);
+fn a_reported_cost_wins_and_the_cap_holds_whatever_the_price() {
+    for (prices, cost) in [(PRICED, 0.0001), (PRICED, 0.02), ("--price-in 0 --price-out 0", 0.02)] {
+        let (scratch, service) =
+            (Scratch::with_dishes(60), edited(move |_, reply| reply["usage"]["cost"] = cost.into()));
+        scratch.crawl_once(&service, &format!("{prices} --max-cost 1")).exits(if cost > 0.001 { 3 } else { 0 });
+        assert_dollars(scratch.cost(), service.calls().len() as f64 * cost);
+        assert!(scratch.cost() <= 1.0 && service.calls().len() > 20);
+    }
+}
+
+#[test]
+fn litellms_file_gives_the_price_at_the_provider() {
+    let (scratch, service) = (Scratch::with_dishes(1), Service::helpful());
+    let entry = |price| serde_json::json!({"input_cost_per_token": price, "output_cost_per_token": 2.0 * price});
+    let table = serde_json::json!({"stand-in": entry(1e-6), "groq/stand-in": entry(1e-5)});
+    scratch.write("prices.json", format!("\u{feff}{table:#}").replace('\n', "\r\n"));
+    scratch.crawl_once(&service, "--provider groq --prices prices.json").exits(0);
+    assert_dollars(scratch.cost(), REPLY_COST);
 }
 
 #[test]
@@ -115,5 +124,5 @@ fn an_explicit_limit_on_output_tokens_is_never_raised() {
         reply.to_string().into_response()
     });
     Scratch::with_dishes(3).crawl_once(&service, "--max-output-tokens 200").exits(1).warns("raise --max-output-tokens");
-    assert_eq!(Vec::from_iter(service.calls().iter().map(Call::max_tokens)), [200; 3]);
+    assert_eq!(Vec::from_iter(service.calls().iter().map(Call::max_tokens)), [200; 4]);
 }

@@ -87,6 +87,7 @@ settings! {
     MAX_TOPICS = "max_topics";
     METHOD = "method";
     MIN_AGREEMENT = "min_agreement";
+    MIN_CONFIDENCE = "min_confidence";
     MIN_CORRECTNESS = "min_correctness";
     MIN_GROUNDING = "min_grounding";
     MIN_SPECIFICITY = "min_specificity";
@@ -103,6 +104,7 @@ settings! {
     PRICE_OUT = "price_out";
     PROFILE = "profile";
     PROMPTS = "prompts";
+    PROVIDER = "provider";
     QUEUE = "queue";
     REASONING_EFFORT = "reasoning_effort";
     REVIEWER = "reviewer";

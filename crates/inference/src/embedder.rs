@@ -197,7 +197,7 @@ fn read(path: &Path) -> Result<Vec<u8>, ModelError> {
 }
 
 fn failed(cause: impl ToString) -> ModelError {
-    ModelError::Inference(cause.to_string())
+    ModelError::inference(cause.to_string())
 }
 
 #[cfg(test)]

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use folkways_core::{Cancelled, Error, ErrorKind};
 
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why a local model could not be found or run.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
-    #[error("the hub has no {file} in {repository}. Check the name; a private or gated model needs HF_TOKEN")]
+    #[error(
+        "the hub has no {file} in {repository}. Check the name; a private or gated model needs `hf auth login` or HF_TOKEN"
+    )]
     NotOnHub { repository: String, file: String },
     #[error("the model folder {folder} has no {file}")]
     NotInFolder { folder: PathBuf, file: String },
@@ -30,12 +34,16 @@ pub enum ModelError {
     #[error("{path}: {source}")]
     Io { path: PathBuf, source: io::Error },
     #[error("the local model failed: {0}")]
-    Inference(String),
+    Inference(#[source] Cause),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
 
 impl ModelError {
+    pub fn inference(cause: impl Into<Cause>) -> Self {
+        Self::Inference(cause.into())
+    }
+
     pub(super) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |source| Self::Io { path: path.to_owned(), source }
     }
@@ -44,7 +52,7 @@ impl ModelError {
 #[cfg(feature = "embedded-llm")]
 impl From<candle_core::Error> for ModelError {
     fn from(error: candle_core::Error) -> Self {
-        Self::Inference(error.to_string())
+        Self::inference(error)
     }
 }
 

@@ -25,13 +25,13 @@ pub struct Generation {
 /// A written reply.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Completion {
-    /// The reply. If a shape was given it has that shape, even when cut off.
+    /// The reply. If a shape was given it has that shape, unless it is cut off.
     pub text: String,
     /// The length of the prompt, its shared prefix included.
     pub prompt_tokens: u32,
     /// The tokens written, those that the shape forced included.
     pub completion_tokens: u32,
-    /// The tokens ran out. A list ends at its last whole item; with no such item, the JSON is closed where it stood.
+    /// The tokens ran out.
     pub cut_off: bool,
     /// The tokens as they were written, if probabilities were asked for.
     pub tokens: Vec<GeneratedToken>,
@@ -56,4 +56,4 @@ pub struct GeneratedToken {
 }
 
 /// The most replies that are generated together.
-pub const CHAT_BATCH: usize = 16;
+pub const CHAT_BATCH: usize = 48;

@@ -2,12 +2,15 @@
 
 use folkways_core::setting::{PRICE_IN, PRICE_OUT};
 use folkways_core::{Control, Result, Unit};
+use folkways_settings::ReplyFormat;
 use folkways_store::{ReplyId, Store};
 
+use crate::backend::OpenBatches;
 use crate::cost::budget::{Budget, Caps, Stop};
 use crate::cost::ledger::RequestLedger;
 use crate::cost::traffic::Traffic;
 use crate::model::Model;
+use crate::model::price::Price;
 use crate::reply::outcome::Outcome;
 use crate::reply::parse_breaker::ParseFailureBreaker;
 use crate::request::Request;
@@ -26,6 +29,14 @@ pub struct LlmClient<'a> {
     parse_breaker: (String, ParseFailureBreaker),
 }
 
+pub struct Findings<'a> {
+    pub format: ReplyFormat,
+    pub reasoning_effort: Option<&'a str>,
+    pub rpm: Option<u64>,
+    pub tpm: Option<u64>,
+    pub price: Option<Price>,
+}
+
 impl<'a> LlmClient<'a> {
     pub fn open(store: &'a Store, model: &'a Model, caps: Caps, control: &'a Control) -> Result<Self> {
         let ledger = RequestLedger::open(store, model, Budget::open(caps, model, store)?, control)?;
@@ -40,7 +51,7 @@ impl<'a> LlmClient<'a> {
         }
         let _span = tracing::info_span!("ask", label, total, model = %self.ledger.model.name).entered();
         // Whatever the mode now, what an earlier run submitted must not be bought again.
-        backend::collect_open_batches(&mut self.ledger)?;
+        backend::collect_open_batches(&mut self.ledger, OpenBatches::Await)?;
         if !std::mem::replace(&mut self.has_asked, true) {
             backend::collect_queued(&mut self.ledger)?;
         }
@@ -114,11 +125,37 @@ impl<'a> LlmClient<'a> {
             ));
         }
         self.has_bought = true;
+        if ledger.model.batch
+            && let Some(stop) = backend::pilot::run(ledger, source, jobs)?
+        {
+            return Ok(Some(stop));
+        }
         let mut backend = self.backend.take().map_or_else(|| backend::start(ledger), Ok)?;
         let result = scheduler::run(&mut *backend, ledger, source, jobs);
         // The store has the batches that are still open, and the next call collects them from there.
         self.backend = (!backend.is_batch()).then_some(backend);
         result
+    }
+
+    /// Stops the model's open batches, and stores what they had finished.
+    pub fn cancel_batches(&mut self) -> Result<()> {
+        backend::collect_open_batches(&mut self.ledger, OpenBatches::Cancel)
+    }
+
+    /// How `request` would now be sent, and what the service has shown of itself.
+    pub fn findings<'r>(&self, request: &'r Request) -> Findings<'r> {
+        let (params, limits) = (self.ledger.learned.params, self.backend.as_ref().map(|backend| backend.limits()));
+        Findings {
+            format: params.format(),
+            reasoning_effort: params.effort(request),
+            rpm: limits.and_then(|limits| limits.requests),
+            tpm: limits.and_then(|limits| limits.tokens),
+            price: self.ledger.budget.price,
+        }
+    }
+
+    pub fn traffic(&self) -> &Traffic {
+        &self.ledger.traffic
     }
 
     /// Why the client buys nothing more, if it does not.

@@ -19,12 +19,13 @@ mod session;
 
 #[cfg(feature = "queue")]
 pub use backend::queue::ChatHandler;
-pub use client::LlmClient;
+pub use client::{Findings, LlmClient};
 pub use cost::budget::{Caps, Stop};
 pub use cost::forecast::{Forecast, Workload};
 pub use cost::stored_price::uncounted_spend;
 pub use cost::traffic::Traffic;
-pub use model::endpoint::{OPENAI_URL, names_secret, service_address};
+pub use model::endpoint::{OPENAI_URL, base_url, names_secret, service_address};
+pub use model::price::Price;
 pub use model::{Model, is_local, sampling_fields};
 pub use reply::completion::answer_text;
 pub use reply::confidence::{Confidence, LabelAnswer, read_label};

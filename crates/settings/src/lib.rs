@@ -7,6 +7,7 @@ mod file;
 mod lists;
 mod norms;
 mod options;
+mod provider;
 mod recipe_file;
 mod sample;
 
@@ -20,6 +21,7 @@ pub use norms::NormThresholds;
 pub use options::{
     BudgetOptions, ConsolidateOptions, CrawlOptions, FileOptions, Judge, Method, ModelOptions, Strategy, Summarizer,
 };
+pub use provider::{Effort, Provider, ProviderRow, ReplyFormat};
 pub use recipe_file::{RECIPE_FILE, RECIPE_FOLDER, is_portable};
 pub use sample::SampleSize;
 
@@ -63,14 +65,14 @@ pub struct Settings {
 impl Settings {
     /// Reads a TOML settings file. Paths in it are relative to the file.
     ///
-    /// `OPENAI_BASE_URL` comes before the file's `base_url`, unless the file names a key for that service.
+    /// `OPENAI_BASE_URL` comes before the file's `base_url`, unless the file names a provider or a key.
     /// A file named `recipe.toml` may come from anyone, so it can name no service, key, price or file outside its folder.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut settings = file::read(path.as_ref())?;
         settings.file_names_key =
             settings.model.has_key() || settings.roles_at_shared_service().any(|role| role.has_key());
         // The variable overrides a service that has no key, and is the service of a key that has none.
-        if settings.model.base_url.is_some() != settings.file_names_key {
+        if settings.model.provider.is_none() && settings.model.base_url.is_some() != settings.file_names_key {
             settings.share(ModelOptions { base_url: base_url_variable(), ..ModelOptions::default() });
         }
         Ok(settings)
@@ -78,7 +80,7 @@ impl Settings {
 
     /// Lays `options` over the shared model's. A key or a price that was meant for one service does not follow to another.
     pub fn share(&mut self, options: ModelOptions) {
-        if self.model.base_url.is_some() && options.is_elsewhere_than(&self.model) {
+        if self.model.names_service() && options.is_elsewhere_than(&self.model) {
             self.roles_at_shared_service().for_each(ModelOptions::leave_service);
         }
         self.model = options.or(std::mem::take(&mut self.model));
@@ -87,10 +89,11 @@ impl Settings {
     /// A role's options over the shared ones.
     pub fn of_role(&self, role: &ModelOptions) -> ModelOptions {
         let mut shared = self.model.clone();
-        let base_url = shared.base_url.clone().or_else(base_url_variable);
-        if role.is_elsewhere_than(&ModelOptions { base_url, ..ModelOptions::default() }) {
+        let (base_url, provider) = (shared.url(), shared.provider);
+        if role.is_elsewhere_than(&ModelOptions { base_url, provider, ..ModelOptions::default() }) {
             // One service's key, price and limits must not reach another.
             shared.leave_service();
+            shared.base_url = None;
             shared = ModelOptions { body: None, rpm: None, tpm: None, batch: None, queue: None, ..shared };
         }
         role.clone().or(shared)
@@ -98,7 +101,7 @@ impl Settings {
 
     fn roles_at_shared_service(&mut self) -> impl Iterator<Item = &mut ModelOptions> {
         let roles = [&mut self.crawler, &mut self.judge, &mut self.verifier, &mut self.speaker];
-        roles.into_iter().filter(|role| role.base_url.is_none())
+        roles.into_iter().filter(|role| !role.names_service())
     }
 
     pub fn prompts(&self) -> PromptSource<'_> {

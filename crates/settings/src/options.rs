@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 use super::credentials::{credentials_in, take_credentials};
+use super::{Provider, base_url_variable};
 
 /// Which chat model to ask, where, and how fast.
 #[derive(Clone, Default, Deserialize)]
@@ -15,6 +16,8 @@ pub struct ModelOptions {
     /// A service's model, or `local:NAME_OR_PATH` to run one in process. Default: the dataset's, else the embedded
     /// model.
     pub model: Option<String>,
+    /// A known service, with its URL, key variable and accepted parameters. Default: the one at `base_url`.
+    pub provider: Option<Provider>,
     /// An OpenAI-compatible service. Default: with `model`, OPENAI_BASE_URL; else the dataset's last one, else OpenAI.
     pub base_url: Option<String>,
     /// Requests a minute. Default: learned from the service.
@@ -33,13 +36,13 @@ pub struct ModelOptions {
     pub temperature: Option<f64>,
     /// A hard limit on the tokens of one reply. Default: what the request needs, and more if reasoning uses that up.
     pub max_output_tokens: Option<NonZeroU32>,
-    /// Passed to a reasoning model: none, minimal, low, medium, high or another level that it knows.
+    /// How much a model reasons: none, minimal, low, medium, high or another level. Default: the least that it allows.
     pub reasoning_effort: Option<String>,
     /// Use the Batch API: half the price, answered within a day.
     pub batch: Option<bool>,
     /// Have workers do the model work, through the PostgreSQL database at this URL.
     pub queue: Option<String>,
-    /// The variable that holds this service's key. Default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key.
+    /// The variable that holds this service's key. Default: the provider's, or OPENAI_API_KEY for OPENAI_BASE_URL.
     pub api_key_env: Option<String>,
     /// Extra HTTP headers. `${NAME}` in a value stands for that environment variable.
     pub headers: Option<BTreeMap<String, String>>,
@@ -57,9 +60,9 @@ pub struct BudgetOptions {
     pub max_cost: Option<f64>,
     /// Cap on the dataset's total requests; a model with no known price needs one, and it is then remembered.
     pub max_requests: Option<u32>,
-    /// A price table that adds to the built-in one.
+    /// A price table, or LiteLLM's JSON file, that comes before the built-in one.
     pub prices: Option<PathBuf>,
-    /// Ask again what the model or a content filter has refused.
+    /// Ask again what the model or a content filter has refused, and try again the parameters that the service has.
     #[serde(skip)]
     pub retry_refused: Option<bool>,
     /// Give up on open batches that cannot be collected; they are charged at their worst case.
@@ -186,7 +189,7 @@ macro_rules! layered {
     };
 }
 
-layered!(ModelOptions through inheritable: model, base_url, rpm, tpm, concurrency, timeout, price_in, price_out,
+layered!(ModelOptions through inheritable: model, provider, base_url, rpm, tpm, concurrency, timeout, price_in, price_out,
     temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body, unconfirmed_service);
 layered!(BudgetOptions: max_cost, max_requests, prices, retry_refused, abandon_batches);
 layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
@@ -201,19 +204,32 @@ impl ModelOptions {
         if differ(self.model.as_deref(), fallback.model.as_deref()) {
             (fallback.price_in, fallback.price_out) = (None, None);
         }
-        if differ(self.service(), fallback.service()) {
+        if fallback.names_service() && self.is_elsewhere_than(&fallback) {
             fallback.leave_service();
+            fallback.base_url = None;
         }
         fallback
     }
 
-    fn service(&self) -> Option<&str> {
-        self.base_url.as_deref().map(|url| url.trim().trim_end_matches('/'))
+    pub fn names_service(&self) -> bool {
+        self.base_url.is_some() || self.provider.is_some()
+    }
+
+    /// The base URL that these options or the environment give.
+    pub fn url(&self) -> Option<String> {
+        self.base_url.clone().or_else(|| self.provider.map_or_else(base_url_variable, Provider::url))
     }
 
     /// Whether these options name another service than `shared` does.
     pub fn is_elsewhere_than(&self, shared: &Self) -> bool {
-        self.service().is_some() && self.service() != shared.service()
+        let root = |url: &str| url.trim().trim_end_matches('/').to_owned();
+        let theirs = shared.base_url.clone().or_else(|| shared.provider?.url());
+        match (&self.base_url, self.provider) {
+            // Azure's URL can come from another layer than its name.
+            (Some(ours), _) => theirs.map_or(shared.provider.is_none(), |theirs| root(&theirs) != root(ours)),
+            (None, Some(ours)) => Some(ours) != shared.provider.or_else(|| Provider::at(&theirs?)),
+            (None, None) => false,
+        }
     }
 
     pub fn has_key(&self) -> bool {
@@ -224,7 +240,8 @@ impl ModelOptions {
 
     /// Drops what was meant for the service that these options had.
     pub(super) fn leave_service(&mut self) {
-        (self.api_key_env, self.headers, self.price_in, self.price_out) = (None, None, None, None);
+        (self.provider, self.api_key_env, self.headers) = (None, None, None);
+        (self.price_in, self.price_out) = (None, None);
         self.body.iter_mut().for_each(|body| drop(take_credentials(body)));
     }
 }

@@ -3,8 +3,11 @@
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use folkways_core::{Result, Usd};
+use serde::{Deserialize, Serialize};
 
 use crate::tables;
+
+const REASONING_NOTE: &str = "reasoning";
 
 /// Money and requests, spent or reserved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -58,13 +61,34 @@ pub struct Account {
     pub retries: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    pub reasoning: Reasoning,
     pub spent: Usd,
     pub reserved: ReservedSpend,
 }
 
+/// The output that went on reasoning, and the replies that reached their output token limit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reasoning {
+    pub tokens: u64,
+    pub cut_replies: u64,
+}
+
+impl AddAssign for Reasoning {
+    fn add_assign(&mut self, other: Self) {
+        self.tokens += other.tokens;
+        self.cut_replies += other.cut_replies;
+    }
+}
+
 impl tables::Accounts<'_> {
     pub fn add_to_account(&self, model: &str, change: &Account) -> Result<()> {
-        let Account { replies, estimated, unknown, retries, input_tokens, output_tokens, spent, reserved } = *change;
+        let Account { replies, estimated, unknown, retries, input_tokens, output_tokens, spent, reserved, .. } =
+            *change;
+        if change.reasoning != Reasoning::default() {
+            let mut total = self.reasoning()?;
+            total += change.reasoning;
+            self.set_note(REASONING_NOTE, &total)?;
+        }
         self.run("INSERT OR IGNORE INTO accounts (model) VALUES (?)", [model])?;
         self.run(
             "UPDATE accounts SET replies = replies + ?, estimated = estimated + ?, unknown = unknown + ?,
@@ -84,6 +108,11 @@ impl tables::Accounts<'_> {
                 model,
             ),
         )
+    }
+
+    /// Of all models together.
+    pub fn reasoning(&self) -> Result<Reasoning> {
+        Ok(self.note(REASONING_NOTE)?.unwrap_or_default())
     }
 
     /// All that is spent or reserved, open batches included. It leaves out the spend of merged datasets.

@@ -65,6 +65,11 @@ impl tables::Batches<'_> {
         })
     }
 
+    /// The models that have an open batch.
+    pub fn models_waiting(&self) -> Result<Vec<String>> {
+        self.all("SELECT DISTINCT model FROM batches ORDER BY model", [], |row| row.get(0))
+    }
+
     /// Closes the model's batches. Their cost is unknown, so they are charged at their reservation.
     pub fn abandon_batches(&self, model: &str) -> Result<()> {
         for batch in self.open_batches::<IgnoredAny>(model)? {

@@ -30,7 +30,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-pub use accounts::{Account, ReservedSpend};
+pub use accounts::{Account, Reasoning, ReservedSpend};
 pub use assessments::{Assessments, Revision};
 pub use batches::OpenBatch;
 pub use claims::{ClaimRow, MemberRow, RecipeId, StoredClaim};

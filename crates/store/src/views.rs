@@ -32,9 +32,13 @@ pub struct Status {
     pub input_tokens: u64,
     /// Tokens received, hidden reasoning included.
     pub output_tokens: u64,
+    /// The part of them that was reasoning, in this dataset's own requests.
+    pub reasoning_tokens: u64,
+    /// Replies that reached their output token limit. Those that reasoning cut short were asked again.
+    pub cut_replies: u64,
     /// Replies that came without usage figures, so that theirs are estimates.
     pub estimated_usage_requests: u64,
-    /// Attempts whose cost is unknown, charged at their reservation.
+    /// Attempts whose cost is unknown, charged at their reservation or at what their retry cost.
     pub unknown_cost_attempts: u64,
     /// Requests in batches that are not yet collected.
     pub batched_requests: u64,
@@ -198,6 +202,7 @@ impl tables::Views<'_> {
             self.all("SELECT reason, count(*) FROM rejections GROUP BY reason", [], |row| row.try_into())?;
         let failures = "SELECT iif(purpose = ?1, ?2, question), max(refused), iif(purpose = ?1, ?2, message)
                         FROM failures JOIN setups ON setups.id = setup GROUP BY question ORDER BY question LIMIT ?3";
+        let reasoning = self.accounts().reasoning()?;
         Ok(Status {
             requests: sum("replies", "accounts")?,
             failed_requests: sum("1", "failures")?,
@@ -207,6 +212,8 @@ impl tables::Views<'_> {
             max_cost_usd: self.max_cost()?,
             input_tokens: sum("input_tokens", "accounts")?,
             output_tokens: sum("output_tokens", "accounts")?,
+            reasoning_tokens: reasoning.tokens,
+            cut_replies: reasoning.cut_replies,
             estimated_usage_requests: sum("estimated", "accounts")?,
             unknown_cost_attempts: sum("unknown", "accounts")?,
             batched_requests: sum("requests", "batches")?,

@@ -47,10 +47,14 @@ where
         // Every second piece is a setting's key.
         let pieces = variant.get_documentation().unwrap_or_default().split('`').enumerate();
         let help = String::from_iter(pieces.map(|(at, piece)| if at % 2 == 0 { piece.into() } else { flag(piece) }));
-        PossibleValue::new(name(variant)).help(help)
+        let value = PossibleValue::new(name(variant));
+        if help.is_empty() { value } else { value.help(help) }
     });
     PossibleValuesParser::new(values).map(move |given| {
-        *T::VARIANTS.iter().find(|variant| name(variant) == given).expect("clap has checked the name")
+        *T::VARIANTS
+            .iter()
+            .find(|variant| name(variant).eq_ignore_ascii_case(&given))
+            .expect("clap has checked the name")
     })
 }
 

@@ -8,7 +8,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use folkways_core::ReviewState;
 use folkways_settings::{
     BudgetOptions, ClaimFilter, ConsolidateOptions, CrawlOptions, FileOptions, Flagged, Judge, Method, ModelOptions,
-    Strategy, Summarizer,
+    Provider, Strategy, Summarizer,
 };
 
 use super::{choice, flags};
@@ -19,6 +19,9 @@ flags! {
         /// A service's model, or local:NAME_OR_PATH to run one in process [default: the dataset's, else the embedded model]
         #[arg(long, value_name = "NAME")]
         model: Option<String>,
+        /// A known service, with its URL, key variable and accepted parameters [default: the one at --base-url]
+        #[arg(long, value_name = "NAME", ignore_case = true, value_parser = choice::<Provider>())]
+        provider: Option<Provider>,
         /// An OpenAI-compatible service [default: with --model, OPENAI_BASE_URL; else the dataset's last one, else OpenAI]
         #[arg(long, value_name = "URL")]
         base_url: Option<String>,
@@ -46,7 +49,7 @@ flags! {
         /// A hard limit on the tokens of one reply [default: what the request needs, and more if reasoning uses that up]
         #[arg(long, value_name = "N")]
         max_output_tokens: Option<NonZeroU32>,
-        /// Passed to a reasoning model: none, minimal, low, medium, high or another level that it knows
+        /// How much a model reasons: none, minimal, low, medium, high or another level [default: the least that it allows]
         #[arg(long, value_name = "LEVEL")]
         reasoning_effort: Option<String>,
         /// Use the Batch API: half the price, answered within a day
@@ -56,7 +59,7 @@ flags! {
         /// Have workers do the model work, through this PostgreSQL database (postgres://…); see `folkways worker`
         #[arg(long, value_name = "URL", env = folkways_queue::VARIABLE, hide_env_values = true)]
         queue: Option<String>,
-        /// The variable that holds this service's key [default: OPENAI_API_KEY for OpenAI or OPENAI_BASE_URL, else no key]
+        /// The variable that holds this service's key [default: the provider's, or OPENAI_API_KEY for OPENAI_BASE_URL]
         #[arg(long, value_name = "NAME")]
         api_key_env: Option<String>,
     }
@@ -64,6 +67,7 @@ flags! {
 }
 
 flags! {
+    #[derive(Default)]
     #[command(next_help_heading = "Budget")]
     BudgetFlags => BudgetOptions {
         /// Cap on the dataset's total spend; it is remembered [default: 5]
@@ -72,10 +76,10 @@ flags! {
         /// Cap on the dataset's total requests; a model with no known price needs one, and it is then remembered
         #[arg(long, value_name = "N")]
         max_requests: Option<u32>,
-        /// A price table that adds to the built-in one
+        /// A price table, or LiteLLM's JSON file, that comes before the built-in one
         #[arg(long, value_name = "FILE")]
         prices: Option<PathBuf>,
-        /// Ask again what the model or a content filter has refused
+        /// Ask again what the model or a content filter has refused, and try again the parameters that the service has
         #[arg(long, action = ArgAction::SetTrue)]
         retry_refused: Option<bool>,
         /// Give up on open batches that cannot be collected; they are charged at their worst case
@@ -150,6 +154,7 @@ flags! {
 }
 
 flags! {
+    #[derive(Default)]
     #[command(next_help_heading = "Files")]
     FileFlags => FileOptions {
         /// A folder of prompts and examples that replace the built-in ones of the same name

@@ -56,6 +56,9 @@ pub struct Ledger {
     pub hitch: Hitch,
     pub creations_asked: usize,
     pub polls: usize,
+    /// Answers every direct request.
+    pub direct: Option<fn(&Call) -> Response>,
+    pub sent_directly: usize,
     /// The requests of each batch that was made.
     pub submitted: Vec<Vec<Call>>,
     files: Vec<String>,
@@ -66,7 +69,7 @@ type Script = Box<dyn Fn(usize, &[Call]) -> Ending + Send + Sync>;
 type Shared = Arc<(Mutex<Ledger>, Script)>;
 
 pub struct BatchService {
-    /// It answers direct requests too.
+    /// It answers direct requests too, once a file is uploaded. Until then it is like a deployment for batches only.
     pub service: Service,
     shared: Shared,
 }
@@ -80,9 +83,21 @@ impl BatchService {
             .route("/v1/files/{id}/content", get(content))
             .route("/v1/batches", post(create).get(list))
             .route("/v1/batches/{id}", get(retrieve))
+            .route("/v1/batches/{id}/cancel", post(cancel))
             .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
-        Self { service: Service::with_routes(routes, |call| std::future::ready(says(stock(&call)))), shared }
+        let state = shared.clone();
+        let direct = move |call: Call| {
+            let mut ledger = state.0.lock().unwrap();
+            let reply = match ledger.direct {
+                Some(reply) => reply(&call),
+                None if ledger.files.is_empty() => return std::future::ready(error(400, "", "batches only")),
+                None => says(stock(&call)),
+            };
+            ledger.sent_directly += 1;
+            std::future::ready(reply)
+        };
+        Self { service: Service::with_routes(routes, direct), shared }
     }
 
     pub fn with_hitch(hitch: Hitch) -> Self {
@@ -209,6 +224,11 @@ async fn list(State(shared): State<Shared>, uri: axum::http::Uri) -> Response {
         false => json!({"data": [{"id": "other", "status": "completed", "input_file_id": "x"}], "has_more": true}),
     };
     page.to_string().into_response()
+}
+
+async fn cancel(State(shared): State<Shared>, Path(id): Path<String>) -> String {
+    shared.0.lock().unwrap().hitch = Hitch::None;
+    json!({"id": id, "status": "cancelling"}).to_string()
 }
 
 async fn retrieve(State(shared): State<Shared>, Path(id): Path<String>) -> Response {

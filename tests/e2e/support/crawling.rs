@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{Call, Ran, Scratch, Service, assertions, says};
+use super::{Call, Ran, Scratch, Service, assertions, completion, says};
 
 /// One request for each seed.
 pub const ONCE: &str = "--rounds 1 --samples 1 --strategy fixed";
@@ -126,12 +126,21 @@ pub fn stock(call: &Call) -> Value {
     assertions(&[[call.name(), "Japan", &format!("Families share {} at home.", call.name())]])
 }
 
-/// An error in OpenAI's form, which asks for almost no wait.
+/// Answers with the stock reply, after `edit` has changed its body.
+pub fn edited(edit: impl Fn(&Call, &mut Value) + Send + Sync + 'static) -> Service {
+    Service::new(move |call| {
+        let mut reply = completion(stock(call));
+        edit(call, &mut reply);
+        reply.to_string().into_response()
+    })
+}
+
 pub fn out_of_room(call: &Call, reply: &mut Value) {
     reply["choices"][0] = json!({"finish_reason": "length", "message": {"content": ""}});
     reply["usage"] = json!({"prompt_tokens": 100, "completion_tokens": call.max_tokens()});
 }
 
+/// An error in OpenAI's form, which asks for almost no wait.
 pub fn error(status: u16, code: &str, message: &str) -> Response {
     bare_error(status, json!({"error": {"message": message, "code": code}}))
 }

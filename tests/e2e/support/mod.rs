@@ -7,9 +7,11 @@ pub mod postgres;
 pub mod python;
 mod service;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Mutex;
 
 use serde_json::Value;
 pub use service::*;
@@ -61,12 +63,15 @@ impl Scratch {
     /// A stand-in has no price, so a command that can ask one gets a limit on requests that it never reaches.
     pub fn command(&self, args: &str) -> Command {
         let mut words = Vec::from_iter(args.split_whitespace());
-        let help = |depth: usize| {
-            let help = self.as_typed("help").args(&words[..depth]).output().unwrap();
-            help.status.success().then(|| String::from_utf8(help.stdout).unwrap())
+        let takes_limit = |depth: usize| {
+            static KNOWN: Mutex<BTreeMap<String, Option<bool>>> = Mutex::new(BTreeMap::new());
+            *KNOWN.lock().unwrap().entry(words[..depth].join(" ")).or_insert_with(|| {
+                let help = self.as_typed("help").args(&words[..depth]).output().unwrap();
+                help.status.success().then(|| String::from_utf8(help.stdout).unwrap().contains("--max-requests <"))
+            })
         };
-        let (depth, help) = (0..=words.len().min(2)).rev().find_map(|depth| Some((depth, help(depth)?))).unwrap();
-        let takes_limit = help.contains("--max-requests <");
+        let deepest = words.iter().take(2).take_while(|word| !word.starts_with('-')).count();
+        let (depth, takes_limit) = (0..=deepest).rev().find_map(|depth| Some((depth, takes_limit(depth)?))).unwrap();
         if takes_limit && !args.contains("--max-requests") {
             words.insert(depth, "--max-requests=1000000");
         }

@@ -1,6 +1,7 @@
 //! A network's dimensions, and the names and shapes of the tensors that they call for.
 
 use folkways_core::setting::BASE_URL;
+use serde::Deserialize;
 
 /// The most tokens in a prompt and its reply, whatever the model allows. Longer ones are too slow on a CPU.
 const MAX_CONTEXT: usize = 8192;
@@ -17,19 +18,47 @@ pub enum Family {
     Llama,
     /// Llama with biases on queries, keys and values.
     Qwen2,
+    /// Llama with queries and keys normalised head by head.
+    Qwen3,
+    /// Llama with some layers that ignore positions.
+    SmolLm3,
+    /// Llama with [`Multipliers`].
+    Granite,
 }
 
 impl Family {
+    const NAMES: [(&str, Self); 5] = [
+        ("llama", Self::Llama),
+        ("qwen2", Self::Qwen2),
+        ("qwen3", Self::Qwen3),
+        ("smollm3", Self::SmolLm3),
+        ("granite", Self::Granite),
+    ];
+
     pub fn named(name: &str) -> Result<Self, String> {
-        match name {
-            "llama" => Ok(Self::Llama),
-            "qwen2" => Ok(Self::Qwen2),
-            _ => Err(format!(
-                "its architecture is {name:?}, and the embedded runner knows \"llama\" and \"qwen2\". \
-                 Run it in an OpenAI-compatible server and pass {BASE_URL}"
-            )),
-        }
+        Self::NAMES.iter().find(|known| known.0 == name).map(|known| known.1).ok_or_else(|| {
+            format!(
+                "its architecture is {name:?}, and the embedded runner knows {}. \
+                 Run it in an OpenAI-compatible server and pass {BASE_URL}",
+                Self::NAMES.map(|known| known.0).join(", ")
+            )
+        })
     }
+
+    /// The layers without rotary positions, where the model's settings do not list them.
+    pub fn unrotated_layers(self, layers: usize) -> Vec<usize> {
+        (3..layers.min(MAX_LAYERS)).step_by(4).filter(|_| self == Self::SmolLm3).collect()
+    }
+}
+
+/// Constant factors, by their names in `config.json`. Each is 1 unless it is given, but for that of attention.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+pub struct Multipliers {
+    pub embedding_multiplier: Option<f32>,
+    pub residual_multiplier: Option<f32>,
+    pub attention_multiplier: Option<f32>,
+    /// It divides.
+    pub logits_scaling: Option<f32>,
 }
 
 /// Which two values of a head a position rotates together.
@@ -37,7 +66,7 @@ impl Family {
 pub enum RotaryPairs {
     /// One from each half.
     Halves,
-    /// Adjacent ones. GGUF files of the Llama family reorder their rows for this.
+    /// Adjacent ones. GGUF files, but for Qwen's, reorder their rows for this.
     Neighbours,
 }
 
@@ -55,6 +84,8 @@ pub struct Architecture {
     pub norm_epsilon: f32,
     pub rotary_base: f32,
     pub rotary_pairs: RotaryPairs,
+    pub unrotated_layers: Vec<usize>,
+    pub multipliers: Multipliers,
     /// The embedding doubles as the output matrix.
     pub tied_output: bool,
 }
@@ -125,6 +156,10 @@ impl Architecture {
                 add("attn_q.bias", "self_attn.q_proj.bias", &[queries]);
                 add("attn_k.bias", "self_attn.k_proj.bias", &[keys]);
                 add("attn_v.bias", "self_attn.v_proj.bias", &[keys]);
+            }
+            if self.family == Family::Qwen3 {
+                add("attn_q_norm.weight", "self_attn.q_norm.weight", &[self.head_width]);
+                add("attn_k_norm.weight", "self_attn.k_norm.weight", &[self.head_width]);
             }
         }
         tensors

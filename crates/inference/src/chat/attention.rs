@@ -8,10 +8,12 @@ use half::bf16;
 
 use super::architecture::Architecture;
 use super::vector::{LANES, exp, fold_lanes};
-use crate::simd::dispatch_256;
+use crate::simd::dispatch;
 
 /// Keys are scored, and values mixed, this many at a time: enough sums in flight to hide their latency.
 const TILE: usize = 2 * LANES;
+/// Queries that read the keys and values of their head together.
+const GROUP: usize = 4;
 /// A head's width must be a multiple of this.
 pub const HEAD_WIDTH_STEP: usize = TILE;
 
@@ -57,74 +59,85 @@ impl KvCache {
         head.tokens += 1;
     }
 
-    /// Writes to `output` what `query` draws from the first `visible` tokens. `scores` is scratch space.
-    pub fn attend(&self, head: usize, query: &[f32], visible: usize, scores: &mut Vec<f32>, output: &mut [f32]) {
+    /// Writes to `output` what each of `queries`, which share a key head, draws from the first `visible` tokens.
+    pub fn attend(&self, head: usize, queries: &[f32], visible: usize, scale: f32, output: &mut [f32]) {
+        let own = &self.heads[head];
         let shared = self.prefix.as_ref().map(|prefix| &prefix.heads[head]);
         let shared_tokens = shared.map_or(0, |head| head.tokens);
-        let own = &self.heads[head];
-        dispatch_256(
-            #[inline(always)]
-            || {
-                scores.clear();
-                if let Some(shared) = shared {
-                    shared.score(query, shared_tokens, scores);
-                }
-                own.score(query, visible - shared_tokens, scores);
-                let best = fold_lanes(scores, f32::NEG_INFINITY, |a, b| if a > b { a } else { b });
-                let scale = (query.len() as f32).sqrt().recip();
-                for score in scores.iter_mut() {
-                    *score = exp((*score - best) * scale);
-                }
-                let total = fold_lanes(scores, 0.0, |a, b| a + b);
-                output.fill(0.0);
-                if let Some(shared) = shared {
-                    shared.mix(&scores[..shared_tokens], output);
-                }
-                own.mix(&scores[shared_tokens..], output);
-                for value in output {
-                    *value /= total;
-                }
-            },
-        );
+        let parts = [(shared.unwrap_or(own), shared_tokens), (own, visible - shared_tokens)];
+        let width = own.values.len() / own.tokens;
+        for (queries, output) in queries.chunks(GROUP * width).zip(output.chunks_mut(GROUP * width)) {
+            if queries.len() == GROUP * width {
+                attend::<GROUP>(parts, queries, scale, output);
+            } else {
+                let alone = queries.chunks(width).zip(output.chunks_mut(width));
+                alone.for_each(|(query, output)| attend::<1>(parts, query, scale, output));
+            }
+        }
     }
 }
 
-impl Head {
-    /// Appends the products of `query` with the first `tokens` keys.
-    #[inline(always)]
-    fn score(&self, query: &[f32], tokens: usize, scores: &mut Vec<f32>) {
-        let end = scores.len() + tokens;
-        for tile in self.keys.chunks_exact(query.len()).take(tokens.div_ceil(TILE)) {
-            let mut sums = [0.0; TILE];
-            for (&query, keys) in query.iter().zip(tile) {
-                add_scaled(&mut sums, query, keys);
+/// Attention of `N` queries over so many tokens of each part.
+fn attend<const N: usize>(parts: [(&Head, usize); 2], queries: &[f32], scale: f32, output: &mut [f32]) {
+    let width = queries.len() / N;
+    let queries: [&[f32]; N] = std::array::from_fn(|query| &queries[query * width..][..width]);
+    let mut scores = [(); N].map(|()| Vec::with_capacity(parts[0].1 + parts[1].1 + TILE));
+    dispatch(
+        #[inline(always)]
+        || {
+            for (head, tokens) in parts {
+                head.score(queries, tokens, &mut scores);
             }
-            scores.extend_from_slice(&sums);
-        }
-        scores.truncate(end);
-    }
+            let mut totals = [0.0; N];
+            for (scores, total) in scores.iter_mut().zip(&mut totals) {
+                let best = fold_lanes(scores, f32::NEG_INFINITY, |a, b| if a > b { a } else { b });
+                for score in scores.iter_mut() {
+                    *score = exp((*score - best) * scale);
+                }
+                *total = fold_lanes(scores, 0.0, |a, b| a + b);
+            }
+            for part in 0..width / TILE {
+                let (mut sums, mut first) = ([[0.0; TILE]; N], 0);
+                for (head, tokens) in parts {
+                    let weights: [&[f32]; N] = std::array::from_fn(|query| &scores[query][first..first + tokens]);
+                    let values = head.values.as_chunks::<TILE>().0.chunks_exact(width / TILE);
+                    for (token, value) in (0..tokens).zip(values) {
+                        add_scaled(&mut sums, weights.map(|weights| weights[token]), &value[part]);
+                    }
+                    first += tokens;
+                }
+                for (query, sums) in sums.iter().enumerate() {
+                    let output = &mut output[query * width + part * TILE..][..TILE];
+                    output.iter_mut().zip(sums).for_each(|(output, sum)| *output = sum / totals[query]);
+                }
+            }
+        },
+    );
+}
 
-    /// Adds each token's value, times its weight.
+impl Head {
+    /// Appends the products of each query with the first `tokens` keys.
     #[inline(always)]
-    fn mix(&self, weights: &[f32], output: &mut [f32]) {
-        let (output, _) = output.as_chunks_mut::<TILE>();
-        let (values, _) = self.values.as_chunks::<TILE>();
-        let parts = output.len();
-        for (part, output) in output.iter_mut().enumerate() {
-            let mut sums = *output;
-            for (&weight, value) in weights.iter().zip(values.chunks_exact(parts)) {
-                add_scaled(&mut sums, weight, &value[part]);
+    fn score<const N: usize>(&self, queries: [&[f32]; N], tokens: usize, scores: &mut [Vec<f32>; N]) {
+        let (end, width) = (scores[0].len() + tokens, queries[0].len());
+        for tile in self.keys.chunks_exact(width).take(tokens.div_ceil(TILE)) {
+            let mut sums = [[0.0; TILE]; N];
+            for (dimension, keys) in tile.iter().enumerate() {
+                add_scaled(&mut sums, queries.map(|query| query[dimension]), keys);
             }
-            *output = sums;
+            scores.iter_mut().zip(sums).for_each(|(scores, sums)| scores.extend(sums));
         }
+        scores.iter_mut().for_each(|scores| scores.truncate(end));
     }
 }
 
 #[inline(always)]
-fn add_scaled(sums: &mut [f32; TILE], scale: f32, values: &[bf16; TILE]) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        // `bf16::to_f32` branches on NaN.
-        *sum += scale * f32::from_bits(u32::from(value.to_bits()) << 16);
+fn add_scaled<const N: usize>(sums: &mut [[f32; TILE]; N], scales: [f32; N], values: &[bf16; TILE]) {
+    for (sums, scale) in sums.iter_mut().zip(scales) {
+        for (sum, value) in sums.iter_mut().zip(values) {
+            // `bf16::to_f32` branches on NaN.
+            *sum += scale * f32::from_bits(u32::from(value.to_bits()) << 16);
+        }
     }
 }
 
@@ -146,9 +159,10 @@ mod tests {
         let (keys, values) = (noise(100 * WIDTH, 1), noise(100 * WIDTH, 2));
         let query: Vec<f32> = noise(WIDTH, 3).iter().map(|x| x * 6.0).collect();
         let attend = |kv_cache: &KvCache, visible| {
-            let mut output = vec![0.0; WIDTH];
-            kv_cache.attend(0, &query, visible, &mut Vec::new(), &mut output);
-            output
+            let mut output = vec![0.0; (GROUP + 1) * WIDTH];
+            kv_cache.attend(0, &query.repeat(GROUP + 1), visible, 1.0 / 8.0, &mut output);
+            assert_eq!(output, output[..WIDTH].repeat(GROUP + 1));
+            output.split_off(GROUP * WIDTH)
         };
         for (shared, visible) in [(0, 1), (1, 2), (32, 33), (37, 64), (37, 100), (99, 100)] {
             let whole = attend(&kv_cache(None, &keys, &values), visible);

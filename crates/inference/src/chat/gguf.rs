@@ -13,9 +13,10 @@ use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 use tokenizers::pre_tokenizers::digits::Digits;
 use tokenizers::pre_tokenizers::sequence::Sequence;
 
-use super::architecture::{Architecture, EMBEDDING, Family, OUTPUT, RotaryPairs};
+use super::architecture::{Architecture, EMBEDDING, Family, Multipliers, OUTPUT, RotaryPairs};
 use super::matrix::{Weights, quantize};
 use super::network::Network;
+use super::template::ChatTemplate;
 use super::unusable;
 use super::vocabulary::Vocabulary;
 use crate::ModelError;
@@ -32,7 +33,10 @@ pub fn load(path: &Path, control: &Control) -> Result<(Network, Vocabulary), Mod
     })?;
     let architecture = architecture(&content).map_err(unusable(&model))?;
     let tokenizer = tokenizer(&mut content, path).map_err(unusable(&model))?;
-    let template = text(&content, "tokenizer.chat_template").unwrap_or_default();
+    let token = |key: &str| tokenizer.id_to_token(content.metadata.get(key)?.to_u32().ok()?);
+    let (begin, end) = (token("tokenizer.ggml.bos_token_id"), token("tokenizer.ggml.eos_token_id"));
+    let template =
+        ChatTemplate::new(text(&content, "tokenizer.chat_template"), begin, end).map_err(unusable(&model))?;
     let vocabulary = Vocabulary::new(&tokenizer, template, architecture.vocabulary).map_err(unusable(&model))?;
 
     let specs = architecture.tensors();
@@ -51,7 +55,7 @@ pub fn load(path: &Path, control: &Control) -> Result<(Network, Vocabulary), Mod
         if tensor.dtype().block_size() == 1 {
             tensor = quantize(&tensor.dequantize(&Device::Cpu)?, spec, &architecture)?;
         }
-        weights.insert(spec.name.clone(), tensor);
+        weights.insert(spec.name.clone(), tensor.into());
         task.advance(1);
     }
     let mut frequencies = architecture.rotary_frequencies();
@@ -79,10 +83,11 @@ fn architecture(content: &Content) -> Result<Architecture, String> {
         return Err(format!("the embedded runner does not support its {kind} rope scaling"));
     }
     let embedding = content.tensor_infos.get(EMBEDDING).and_then(|info| info.shape.dims().first());
-    let (width, heads) = (size("embedding_length")?, size("attention.head_count")?);
+    let (layers, width, heads) = (size("block_count")?, size("embedding_length")?, size("attention.head_count")?);
+    let is_qwen = matches!(family, Family::Qwen2 | Family::Qwen3);
     Architecture {
         family,
-        layers: size("block_count")?,
+        layers,
         width,
         feed_forward_width: size("feed_forward_length")?,
         heads,
@@ -92,7 +97,14 @@ fn architecture(content: &Content) -> Result<Architecture, String> {
         context: size("context_length")?,
         norm_epsilon: real("attention.layer_norm_rms_epsilon")?,
         rotary_base: real("rope.freq_base").unwrap_or(10_000.0),
-        rotary_pairs: if family == Family::Llama { RotaryPairs::Neighbours } else { RotaryPairs::Halves },
+        rotary_pairs: if is_qwen { RotaryPairs::Halves } else { RotaryPairs::Neighbours },
+        unrotated_layers: family.unrotated_layers(layers),
+        multipliers: Multipliers {
+            embedding_multiplier: real("embedding_scale").ok(),
+            residual_multiplier: real("residual_scale").ok(),
+            attention_multiplier: real("attention.scale").ok(),
+            logits_scaling: real("logit_scale").ok(),
+        },
         tied_output: !content.tensor_infos.contains_key(OUTPUT),
     }
     .checked()
@@ -103,12 +115,12 @@ fn tokenizer(content: &mut Content, path: &Path) -> tokenizers::Result<Tokenizer
     // The file only names its way of splitting words. candle knows Qwen2's, and Llama 3's under another name.
     match text(content, SPLITTER) {
         Some("qwen2") => Ok(Tokenizer::from_gguf(content)?),
-        Some("llama-bpe" | "llama3") => {
+        Some("llama-bpe" | "llama3" | "smaug-bpe") => {
             content.metadata.insert(SPLITTER.to_owned(), Value::String("llama3".to_owned()));
             content.metadata.insert("tokenizer.ggml.ignore_merges".to_owned(), Value::Bool(true));
             Ok(Tokenizer::from_gguf(content)?)
         }
-        Some("smollm") => {
+        Some("smollm" | "refact") => {
             let mut tokenizer = Tokenizer::from_gguf(content)?;
             let steps = vec![Digits::new(true).into(), ByteLevel::new(false, true, true).into()];
             tokenizer.with_pre_tokenizer(Some(Sequence::new(steps)));

@@ -1,4 +1,4 @@
-//! Each token's log-probability, before the grammar or the temperature is applied.
+//! Each token's log-probability, before the constraint or the temperature is applied.
 
 use super::vocabulary::Vocabulary;
 use crate::{GeneratedToken, TokenLogprob};

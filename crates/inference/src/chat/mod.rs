@@ -1,12 +1,12 @@
-//! The embedded chat model: a quantised Llama or Qwen2 network that answers several prompts at once.
+//! The embedded chat model: a quantised network of the Llama kind that answers several prompts at once.
 //!
-//! `safetensors` and `gguf` load it, `network` runs it, `reply` picks its tokens within a `grammar`,
+//! `safetensors` and `gguf` load it, `network` runs it, `reply` picks its tokens within a `constraint`,
 //! and `serve` keeps the batch full.
 
 mod architecture;
 mod attention;
+mod constraint;
 mod gguf;
-mod grammar;
 mod logprobs;
 mod matrix;
 mod network;
@@ -14,26 +14,32 @@ mod prefix_cache;
 mod reply;
 mod safetensors;
 mod serve;
+mod template;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod vector;
 mod vocabulary;
 mod weight_cache;
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 
 use folkways_core::Control;
 
+use self::constraint::Constraints;
 use self::network::Network;
 use self::prefix_cache::PrefixCache;
+use self::tiles::Kernel;
 use self::vocabulary::Vocabulary;
 use super::{Completion, Generation, ModelError};
 
 /// A chat model that runs in this process.
 pub struct ChatModel {
     network: Network,
-    vocabulary: Vocabulary,
+    vocabulary: Arc<Vocabulary>,
+    constraints: Constraints,
     prefix_cache: PrefixCache,
 }
 
@@ -45,9 +51,11 @@ impl ChatModel {
         let (network, vocabulary) = if path.is_file() || (is_gguf && !path.is_dir()) {
             gguf::load(path, control)?
         } else {
-            safetensors::load(name_or_path, &super::hub::cache_dir(), control)?
+            safetensors::load(name_or_path, Kernel::supported().first().copied(), &super::hub::cache_dir(), control)?
         };
-        Ok(Self { network, vocabulary, prefix_cache: PrefixCache::default() })
+        let vocabulary = Arc::new(vocabulary);
+        let constraints = Constraints::new(&vocabulary).map_err(unusable(name_or_path))?;
+        Ok(Self { network, vocabulary, constraints, prefix_cache: PrefixCache::default() })
     }
 }
 

@@ -1,21 +1,25 @@
-//! Loads a model that is laid out as on the Hugging Face hub, quantising its weights on first use.
+//! Loads a model that is laid out as on the Hugging Face hub, and quantises its weights.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::f32::consts::TAU;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use candle_core::Device;
-use candle_core::safetensors::MmapedSafetensors;
+use candle_core::quantized::QTensor;
+use candle_core::safetensors::{Load, MmapedSafetensors};
+use candle_core::{DType, Device};
 use folkways_core::{Control, Unit};
 use rayon::prelude::*;
+use safetensors::tensor::TensorView;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokenizers::Tokenizer;
 
-use super::architecture::{Architecture, Family, RotaryPairs, TensorSpec};
-use super::matrix::{Weights, quantize};
+use super::architecture::{Architecture, Family, Multipliers, RotaryPairs, TensorSpec};
+use super::matrix::{Weight, quantize};
 use super::network::Network;
+use super::template::ChatTemplate;
+use super::tiles::{Kernel, Tiles};
 use super::vocabulary::Vocabulary;
 use super::{unusable, weight_cache};
 use crate::ModelError;
@@ -53,6 +57,10 @@ struct Config {
     mlp_bias: bool,
     #[serde(default)]
     use_sliding_window: bool,
+    /// Despite its name, 1 for each layer that has rotary positions.
+    no_rope_layers: Option<Vec<u8>>,
+    #[serde(flatten)]
+    multipliers: Multipliers,
 }
 
 #[derive(Deserialize)]
@@ -75,8 +83,29 @@ struct Llama3Scaling {
 
 #[derive(Deserialize)]
 struct TokenizerConfig {
-    /// One template, or a list of named ones.
-    chat_template: Option<Box<serde_json::value::RawValue>>,
+    chat_template: Option<Templates>,
+    bos_token: Option<Token>,
+    eos_token: Option<Token>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Templates {
+    One(String),
+    Named(Vec<NamedTemplate>),
+}
+
+#[derive(Deserialize)]
+struct NamedTemplate {
+    name: String,
+    template: String,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Token {
+    Text(String),
+    Record { content: String },
 }
 
 #[derive(Deserialize)]
@@ -85,47 +114,92 @@ struct ShardIndex {
 }
 
 /// Reads the small files first, so that an unsupported model is refused before its weights are fetched.
-pub fn load(model: &str, cache: &Path, control: &Control) -> Result<(Network, Vocabulary), ModelError> {
+///
+/// With no `kernel`, the weights take candle's formats, which are kept in `cache`.
+pub fn load(
+    model: &str,
+    kernel: Option<Kernel>,
+    cache: &Path,
+    control: &Control,
+) -> Result<(Network, Vocabulary), ModelError> {
     let config = model_file(model, "config.json", control)?;
     let family = Family::named(&read_json::<Kind>(&config)?.model_type).map_err(unusable(model))?;
     let (architecture, frequencies) = read_json::<Config>(&config)?.architecture(family).map_err(unusable(model))?;
     let template = chat_template(model, control)?;
     let tokenizer = model_file(model, "tokenizer.json", control)?;
     let tokenizer = Tokenizer::from_file(&tokenizer).map_err(unusable(tokenizer.display()))?;
-    let vocabulary = Vocabulary::new(&tokenizer, &template, architecture.vocabulary).map_err(unusable(model))?;
+    let vocabulary = Vocabulary::new(&tokenizer, template, architecture.vocabulary).map_err(unusable(model))?;
 
     let shards = shards(model, control)?;
-    let cached = weight_cache::path(cache, &shards, &architecture, control)?;
-    let weights = match weight_cache::read(&cached, control) {
-        Some(weights) => weights,
+    let weights = match kernel {
+        Some(kernel) => convert_all(model, "Loading the model", &shards, &architecture, control, |spec, view| {
+            Ok(match spec.shape[..] {
+                [outputs, inputs] => Weight::Tiles(tiles(view, outputs, inputs, kernel)?.into()),
+                _ => quantize(&view.load(&Device::Cpu)?, spec, &architecture)?.into(),
+            })
+        })?,
         None => {
-            let weights = quantize_all(model, &shards, &architecture, control)?;
-            if let Err(error) = weight_cache::write(&cached, &weights, control) {
-                control.check()?;
-                let path = cached.display();
-                control.notice(format!(
-                    "could not write {path}: {error}. The model will be quantised again next time; \
-                     FOLKWAYS_CACHE names another folder"
-                ));
-            }
-            weights
+            let weights = cached_weights(model, &shards, &architecture, cache, control)?;
+            weights.into_iter().map(|(name, tensor)| (name, tensor.into())).collect()
         }
     };
     Ok((Network::new(architecture, frequencies, weights)?, vocabulary))
+}
+
+fn cached_weights(
+    model: &str,
+    shards: &[PathBuf],
+    architecture: &Architecture,
+    cache: &Path,
+    control: &Control,
+) -> Result<BTreeMap<String, QTensor>, ModelError> {
+    let cached = weight_cache::path(cache, shards, architecture, control)?;
+    if let Some(weights) = weight_cache::read(&cached, control) {
+        return Ok(weights);
+    }
+    let weights = convert_all(model, "Quantising the model (once)", shards, architecture, control, |spec, view| {
+        quantize(&view.load(&Device::Cpu)?, spec, architecture)
+    })?;
+    if let Err(error) = weight_cache::write(&cached, &weights, control) {
+        control.check()?;
+        let path = cached.display();
+        control.notice(format!(
+            "could not write {path}: {error}. The model will be quantised again next time; \
+             FOLKWAYS_CACHE names another folder"
+        ));
+    }
+    Ok(weights)
+}
+
+fn tiles(view: &TensorView<'_>, outputs: usize, inputs: usize, kernel: Kernel) -> candle_core::Result<Tiles> {
+    Ok(if view.dtype() == safetensors::Dtype::BF16 {
+        // The usual type is read in place, since a copy as f32 would cost gigabytes.
+        Tiles::new(outputs, inputs, kernel, |output, row| {
+            for (weight, half) in row.iter_mut().zip(&view.data().as_chunks().0[output * inputs..]) {
+                *weight = f32::from_bits(u32::from(u16::from_le_bytes(*half)) << 16);
+            }
+        })
+    } else {
+        let weights: Vec<Vec<f32>> = view.load(&Device::Cpu)?.to_dtype(DType::F32)?.to_vec2()?;
+        Tiles::new(outputs, inputs, kernel, |output, row| row.copy_from_slice(&weights[output]))
+    })
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, ModelError> {
     serde_json::from_slice(&fs::read(path).map_err(ModelError::io(path))?).map_err(unusable(path.display()))
 }
 
-/// Empty if the model has none.
-fn chat_template(model: &str, control: &Control) -> Result<String, ModelError> {
+fn chat_template(model: &str, control: &Control) -> Result<ChatTemplate, ModelError> {
     let config: TokenizerConfig = read_json(&model_file(model, "tokenizer_config.json", control)?)?;
-    if let Some(template) = config.chat_template {
-        return Ok(template.get().to_owned());
-    }
-    let Some(path) = optional_model_file(model, "chat_template.jinja", control)? else { return Ok(String::new()) };
-    fs::read_to_string(&path).map_err(ModelError::io(&path))
+    let source = match config.chat_template {
+        Some(Templates::One(source)) => Some(source),
+        Some(Templates::Named(named)) => named.into_iter().find(|it| it.name == "default").map(|it| it.template),
+        None => optional_model_file(model, "chat_template.jinja", control)?
+            .map(|path| fs::read_to_string(&path).map_err(ModelError::io(&path)))
+            .transpose()?,
+    };
+    let text = |token: Option<Token>| token.map(|(Token::Text(content) | Token::Record { content })| content);
+    ChatTemplate::new(source.as_deref(), text(config.bos_token), text(config.eos_token)).map_err(unusable(model))
 }
 
 fn shards(model: &str, control: &Control) -> Result<Vec<PathBuf>, ModelError> {
@@ -146,23 +220,25 @@ fn shards(model: &str, control: &Control) -> Result<Vec<PathBuf>, ModelError> {
     names.iter().map(shard).collect()
 }
 
-fn quantize_all(
+fn convert_all<T: Send>(
     model: &str,
+    label: &str,
     shards: &[PathBuf],
     architecture: &Architecture,
     control: &Control,
-) -> Result<Weights, ModelError> {
+    convert: impl Fn(&TensorSpec, &TensorView<'_>) -> candle_core::Result<T> + Sync,
+) -> Result<BTreeMap<String, T>, ModelError> {
     // SAFETY: the files are only read, and downloads replace a file by renaming, never by writing into it.
     let source = unsafe { MmapedSafetensors::multi(shards) }.map_err(unusable(model))?;
     let tensors = architecture.tensors();
-    let task = control.begin("Quantising the model (once)", tensors.len() as u64, Unit::Items);
+    let task = control.begin(label, tensors.len() as u64, Unit::Items);
     let one = |spec: &TensorSpec| {
         control.check()?;
-        let tensor = source.load(&spec.hub_name, &Device::Cpu).map_err(unusable(model))?;
-        spec.check_shape(tensor.dims()).map_err(unusable(model))?;
-        let quantized = quantize(&tensor, spec, architecture)?;
+        let view = source.get(&spec.hub_name).map_err(unusable(model))?;
+        spec.check_shape(view.shape()).map_err(unusable(model))?;
+        let converted = convert(spec, &view).map_err(unusable(model))?;
         task.advance(1);
-        Ok((spec.name.clone(), quantized))
+        Ok((spec.name.clone(), converted))
     };
     // In two steps, so that the first bad tensor is named whichever thread is faster.
     tensors.par_iter().map(one).collect::<Vec<_>>().into_iter().collect()
@@ -172,7 +248,7 @@ impl Config {
     /// The dimensions, and the rotary frequencies.
     fn architecture(self, family: Family) -> Result<(Architecture, Vec<f32>), String> {
         let unknown = [
-            ("attention_bias", self.attention_bias && family == Family::Llama),
+            ("attention_bias", self.attention_bias && family != Family::Qwen2),
             ("mlp_bias", self.mlp_bias),
             ("use_sliding_window", self.use_sliding_window),
             ("hidden_act", self.hidden_act.is_some_and(|activation| activation != "silu")),
@@ -195,6 +271,11 @@ impl Config {
             norm_epsilon: self.rms_norm_eps,
             rotary_base: rope.as_ref().and_then(|rope| rope.rope_theta).or(self.rope_theta).unwrap_or(10_000.0),
             rotary_pairs: RotaryPairs::Halves,
+            unrotated_layers: match self.no_rope_layers {
+                Some(rotates) => (0..rotates.len()).filter(|&layer| rotates[layer] == 0).collect(),
+                None => family.unrotated_layers(self.num_hidden_layers),
+            },
+            multipliers: self.multipliers,
             tied_output: self.tie_word_embeddings,
         }
         .checked()?;

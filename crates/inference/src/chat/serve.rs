@@ -9,7 +9,7 @@ use super::{ChatModel, Completion, Generation};
 use crate::ModelError;
 
 /// The most tokens of long prompts in one pass. More is no faster, and delays cancelling.
-pub const PASS_TOKENS: usize = 64;
+pub const PASS_TOKENS: usize = 96;
 /// No job joins while the running ones, without their shared prefixes, hold this much.
 const MAX_RUNNING_BYTES: usize = 1 << 30;
 /// A prompt with more bytes than this for each token of context is refused without being read.
@@ -68,7 +68,7 @@ impl ChatModel {
     fn begin(&mut self, generation: &Generation, control: &Control) -> Result<Sequence, ModelError> {
         let context = self.network.architecture.context;
         let too_long = |length: String| {
-            ModelError::Inference(format!(
+            ModelError::inference(format!(
                 "the prompt has {length}, and it must fit in {context} tokens with its reply. Shorten the prompt"
             ))
         };
@@ -81,8 +81,8 @@ impl ChatModel {
         if tokens >= context {
             return Err(too_long(format!("{tokens} tokens")));
         }
-        let (mut reply, mut unread) = (Reply::new(generation, context - tokens)?, prompt.question);
-        reply.write_dictated(&self.vocabulary, &mut unread)?;
+        let (mut reply, mut unread) = (Reply::new(generation, &self.constraints, context - tokens)?, prompt.question);
+        reply.write_forced(&self.vocabulary, &mut unread)?;
         let prefix = self.prefix_cache.get(&prompt.fixed, &self.network, control)?;
         let kv_cache = KvCache::new(&self.network.architecture, Some(prefix));
         Ok(Sequence {
@@ -133,7 +133,7 @@ impl Sequence {
 fn shared(error: &ModelError) -> ModelError {
     match error {
         ModelError::Cancelled(cancelled) => ModelError::Cancelled(*cancelled),
-        ModelError::Inference(why) => ModelError::Inference(why.clone()),
-        other => ModelError::Inference(other.to_string()),
+        ModelError::Inference(cause) => ModelError::inference(cause.to_string()),
+        other => ModelError::inference(other.to_string()),
     }
 }

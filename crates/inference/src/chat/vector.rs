@@ -2,27 +2,32 @@
 //!
 //! Sums run in a fixed order, so the result is the same with any instruction set.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use crate::simd::dispatch_256;
+use folkways_core::locked;
+
+use crate::simd::dispatch;
 
 /// Independent partial sums. The compiler may not reorder one sum, but it can run these side by side.
 pub const LANES: usize = 16;
+/// Adding 1.5 × 2²³ rounds to an integer and leaves it in the low bits.
+pub const ROUNDER: f32 = 12_582_912.0;
 
-/// Gives each `size` values of `output` to `fill`, with their number, on all cores.
+/// Calls `work` with each number below `count`, on all cores.
 ///
 /// This uses candle's threads: they spin between products, so a second pool would fight them for the cores.
-pub fn fill_in_parallel(output: &mut [f32], size: usize, fill: impl Fn(usize, &mut [f32]) + Sync) {
-    let parts: Vec<_> = output.chunks_exact_mut(size).map(Mutex::new).collect();
-    candle_core::utils::barrier_pool().execute_chunked(parts.len(), |numbers| {
-        for number in numbers {
-            fill(number, &mut parts[number].lock().unwrap_or_else(PoisonError::into_inner));
-        }
-    });
+pub fn in_parallel(count: usize, work: impl Fn(usize) + Sync) {
+    candle_core::utils::barrier_pool().execute_chunked(count, |numbers| numbers.for_each(&work));
 }
 
-pub fn add(sum: &mut [f32], addend: &[f32]) {
-    sum.iter_mut().zip(addend).for_each(|(sum, addend)| *sum += addend);
+/// Gives each `size` values of `output` to `fill`, with their number, on all cores.
+pub fn fill_in_parallel<T: Send>(output: &mut [T], size: usize, fill: impl Fn(usize, &mut [T]) + Sync) {
+    let parts: Vec<_> = output.chunks_exact_mut(size).map(Mutex::new).collect();
+    in_parallel(parts.len(), |number| fill(number, &mut locked(&parts[number])));
+}
+
+pub fn add_scaled(sum: &mut [f32], scale: f32, addend: &[f32]) {
+    sum.iter_mut().zip(addend).for_each(|(sum, addend)| *sum += scale * addend);
 }
 
 #[inline(always)]
@@ -40,8 +45,6 @@ pub fn fold_lanes(values: &[f32], start: f32, join: impl Fn(f32, f32) -> f32) ->
 /// The exponential to about six digits. The standard one is a library call, which stops vectorising.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
-    // Adding 1.5 × 2²³ rounds to an integer and leaves it in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     let x = x.clamp(-80.0, 80.0);
     let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
     let rest = x - (shifted - ROUNDER) * std::f32::consts::LN_2;
@@ -52,24 +55,26 @@ pub fn exp(x: f32) -> f32 {
 
 /// Scales each row to a root mean square of one, then by `weight`.
 pub fn normalized(rows: &[f32], weight: &[f32], epsilon: f32) -> Vec<f32> {
-    let mut output = Vec::with_capacity(rows.len());
-    for row in rows.chunks_exact(weight.len()) {
-        let scale = (row.iter().map(|x| x * x).sum::<f32>() / row.len() as f32 + epsilon).sqrt().recip();
-        output.extend(row.iter().zip(weight).map(|(x, weight)| x * scale * weight));
+    let mut output = Vec::from_iter(rows.iter().map(|x| x * x));
+    for (output, row) in output.chunks_exact_mut(weight.len()).zip(rows.chunks_exact(weight.len())) {
+        let scale = (fold_lanes(output, 0.0, |a, b| a + b) / row.len() as f32 + epsilon).sqrt().recip();
+        output.iter_mut().zip(row).zip(weight).for_each(|((output, x), weight)| *output = x * scale * weight);
     }
     output
 }
 
-/// Multiplies each value by the SiLU of its gate.
-pub fn gate(values: &mut [f32], gates: &[f32]) {
-    dispatch_256(
-        #[inline(always)]
-        || {
-            for (value, &gate) in values.iter_mut().zip(gates) {
-                *value *= gate / (1.0 + exp(-gate));
-            }
-        },
-    );
+/// Multiplies each value by the SiLU of its gate. Both are in rows of `width`.
+pub fn gate(values: &mut [f32], gates: &[f32], width: usize) {
+    fill_in_parallel(values, width, |row, values| {
+        dispatch(
+            #[inline(always)]
+            || {
+                for (value, &gate) in values.iter_mut().zip(&gates[row * width..]) {
+                    *value *= gate / (1.0 + exp(-gate));
+                }
+            },
+        );
+    });
 }
 
 #[cfg(test)]

@@ -2,49 +2,35 @@
 
 use std::collections::HashMap;
 
-use folkways_core::setting::BASE_URL;
+use llguidance::toktrie::{TokRxInfo, TokTrie, TokenizerEnv};
 use tokenizers::Tokenizer;
 use tokenizers::decoders::DecoderWrapper;
 
+use super::template::{ChatTemplate, placeholder};
 use crate::{Message, ModelError, Role};
 
 pub struct Vocabulary {
     /// Knows no control tokens, so a message that spells one out stays text.
     plain: Tokenizer,
     /// What each token spells. Control tokens spell nothing.
-    spellings: Vec<Vec<u8>>,
-    format: ChatFormat,
-}
-
-/// The control tokens that frame a turn.
-#[derive(Clone, Copy)]
-enum ChatFormat {
-    /// SmolLM2 and Qwen2.
-    ChatMl {
-        start: u32,
-        end: u32,
-    },
-    Llama3 {
-        begin: u32,
-        header_start: u32,
-        header_end: u32,
-        end: u32,
-    },
+    trie: TokTrie,
+    /// Longest first.
+    control_tokens: Vec<(String, u32)>,
+    template: ChatTemplate,
 }
 
 /// A conversation as tokens.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Prompt {
-    /// All but the last message.
+    /// Up to the last control token before the last message.
     pub fixed: Vec<u32>,
     /// The last message, and the opening of the reply.
     pub question: Vec<u32>,
 }
 
 impl Vocabulary {
-    /// `template` is the model's chat template, read only to tell the format. `size` is the number of logits.
-    pub fn new(tokenizer: &Tokenizer, template: &str, size: usize) -> Result<Self, String> {
-        let format = ChatFormat::of(tokenizer, template)?;
+    /// `size` is the number of logits.
+    pub fn new(tokenizer: &Tokenizer, template: ChatTemplate, size: usize) -> Result<Self, String> {
         if !matches!(tokenizer.get_decoder(), Some(DecoderWrapper::ByteLevel(_))) {
             return Err("its tokenizer is not byte-level BPE, the only kind that the embedded runner reads".to_owned());
         }
@@ -59,85 +45,73 @@ impl Vocabulary {
         let mut plain = Tokenizer::new(tokenizer.get_model().clone());
         plain.with_normalizer(tokenizer.get_normalizer().cloned()).map_err(|error| error.to_string())?;
         plain.with_pre_tokenizer(tokenizer.get_pre_tokenizer().cloned());
-        Ok(Self { plain, spellings, format })
+        let mut control_tokens = Vec::from_iter(control.into_iter().map(|(id, token)| (token.content, id)));
+        control_tokens.retain(|token| !token.0.is_empty());
+        control_tokens.sort_by_key(|token| std::cmp::Reverse(token.0.len()));
+
+        let answered = template.render(&[Role::User, Role::Assistant], false)?;
+        let after_reply = answered.split_once(&placeholder(1)).map_or("", |(_, after)| after);
+        let end_of_turn = split_at_control(after_reply, &control_tokens).1.map(|(token, _)| token);
+        let end_of_turn = end_of_turn.ok_or("its chat template ends a reply with no control token")?;
+        let trie = TokTrie::from(&TokRxInfo::new(size as u32, end_of_turn), &spellings);
+        Ok(Self { plain, trie, control_tokens, template })
     }
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>, ModelError> {
-        let encoding = self.plain.encode_fast(text, false).map_err(|error| ModelError::Inference(error.to_string()))?;
-        Ok(encoding.get_ids().to_vec())
+        Ok(self.plain.encode_fast(text, false).map_err(ModelError::Inference)?.get_ids().to_vec())
     }
 
     pub fn spelling(&self, token: u32) -> &[u8] {
-        &self.spellings[token as usize]
+        self.trie.token(token)
     }
 
     /// The token that ends a reply.
     pub fn end_of_turn(&self) -> u32 {
-        let (ChatFormat::ChatMl { end, .. } | ChatFormat::Llama3 { end, .. }) = self.format;
-        end
+        self.trie.eos_token()
     }
 
+    /// The messages go in after the control tokens are found, so that none can come from a message.
     pub fn prompt(&self, messages: &[Message]) -> Result<Prompt, ModelError> {
-        let mut tokens = match self.format {
-            ChatFormat::ChatMl { .. } => Vec::new(),
-            ChatFormat::Llama3 { begin, .. } => vec![begin],
-        };
-        let mut fixed_length = 0;
-        for message in messages {
-            fixed_length = tokens.len();
-            self.open_turn(message.role, &message.content, &mut tokens)?;
-            tokens.push(self.end_of_turn());
-            if let ChatFormat::ChatMl { .. } = self.format {
-                tokens.extend(self.encode("\n")?);
+        let roles = Vec::from_iter(messages.iter().map(|message| message.role));
+        let rendered = self.template.render(&roles, true).map_err(ModelError::inference)?;
+        let (mut rest, mut tokens, mut fixed_length) = (Some(rendered.as_str()), Vec::new(), 0);
+        while let Some((text, control)) = rest.map(|rest| split_at_control(rest, &self.control_tokens)) {
+            let mut filled = String::new();
+            let mut text = text;
+            for (number, message) in messages.iter().enumerate() {
+                if let Some((before, after)) = text.split_once(&placeholder(number)) {
+                    filled.extend([before, &message.content]);
+                    (text, fixed_length) = (after, tokens.len());
+                }
             }
+            tokens.extend(self.encode(&(filled + text))?);
+            tokens.extend(control.map(|(token, _)| token));
+            rest = control.map(|(_, after)| after);
         }
-        self.open_turn(Role::Assistant, "", &mut tokens)?;
         let question = tokens.split_off(fixed_length);
         Ok(Prompt { fixed: tokens, question })
     }
+}
 
-    fn open_turn(&self, role: Role, content: &str, tokens: &mut Vec<u32>) -> Result<(), ModelError> {
-        let role = match role {
-            Role::System => "system",
-            Role::User => "user",
-            Role::Assistant => "assistant",
-        };
-        match self.format {
-            ChatFormat::ChatMl { start, .. } => {
-                tokens.push(start);
-                tokens.extend(self.encode(&format!("{role}\n{content}"))?);
-            }
-            ChatFormat::Llama3 { header_start, header_end, .. } => {
-                tokens.push(header_start);
-                tokens.extend(self.encode(role)?);
-                tokens.push(header_end);
-                tokens.extend(self.encode(&format!("\n\n{}", content.trim()))?);
-            }
-        }
-        Ok(())
+impl TokenizerEnv for Vocabulary {
+    fn tok_trie(&self) -> &TokTrie {
+        &self.trie
+    }
+
+    fn tokenize_bytes(&self, bytes: &[u8]) -> Vec<u32> {
+        // A tokenizer may normalise text, and its tokens then spell something else.
+        let tokens = str::from_utf8(bytes).ok().and_then(|text| self.encode(text).ok());
+        let spells_it = |tokens: &Vec<u32>| tokens.iter().flat_map(|&token| self.spelling(token)).eq(bytes);
+        tokens.filter(spells_it).unwrap_or_else(|| self.trie.greedy_tokenize(bytes))
     }
 }
 
-impl ChatFormat {
-    fn of(tokenizer: &Tokenizer, template: &str) -> Result<Self, String> {
-        let id = |token: &str| tokenizer.token_to_id(token).ok_or_else(|| format!("its tokenizer has no {token}"));
-        if template.contains("<|im_start|>") {
-            Ok(Self::ChatMl { start: id("<|im_start|>")?, end: id("<|im_end|>")? })
-        } else if template.contains("<|start_header_id|>") {
-            Ok(Self::Llama3 {
-                begin: id("<|begin_of_text|>")?,
-                header_start: id("<|start_header_id|>")?,
-                header_end: id("<|end_header_id|>")?,
-                end: id("<|eot_id|>")?,
-            })
-        } else if template.is_empty() {
-            Err("it has no chat template. Choose the model's instruct version".to_owned())
-        } else {
-            Err(format!(
-                "its chat format is neither ChatML nor Llama 3's. \
-                 Run it in an OpenAI-compatible server and pass {BASE_URL}"
-            ))
-        }
+/// The text before the first control token, and that token with the text after it.
+fn split_at_control<'a>(text: &'a str, control_tokens: &[(String, u32)]) -> (&'a str, Option<(u32, &'a str)>) {
+    let found = control_tokens.iter().filter_map(|(spelling, token)| Some((text.find(spelling)?, spelling, *token)));
+    match found.min_by_key(|found| found.0) {
+        Some((at, spelling, token)) => (&text[..at], Some((token, &text[at + spelling.len()..]))),
+        None => (text, None),
     }
 }
 

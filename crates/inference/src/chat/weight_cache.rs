@@ -1,18 +1,18 @@
-//! Keeps quantised weights on disk, so that a model is quantised once.
+//! Keeps weights in candle's formats on disk, since quantising them takes minutes.
 //!
 //! A file is named after the contents of the weights that it was made from, and ends in its own checksum.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use candle_core::Device;
-use candle_core::quantized::gguf_file;
+use candle_core::quantized::{QTensor, gguf_file};
 use folkways_core::Control;
 use sha2::{Digest, Sha256};
 
 use super::architecture::Architecture;
-use super::matrix::Weights;
 use crate::ModelError;
 
 /// Raise this when `matrix::quantize` changes.
@@ -39,7 +39,7 @@ pub fn path(
 }
 
 /// The weights at `path`, unless the file is missing or damaged.
-pub fn read(path: &Path, control: &Control) -> Option<Weights> {
+pub fn read(path: &Path, control: &Control) -> Option<BTreeMap<String, QTensor>> {
     let mut file = File::open(path).ok()?;
     let length = file.metadata().ok()?.len().checked_sub(CHECKSUM_BYTES)?;
     let found = checksum((&file).take(length), control).ok()?;
@@ -56,7 +56,7 @@ pub fn read(path: &Path, control: &Control) -> Option<Weights> {
 }
 
 /// Writes the whole file or nothing.
-pub fn write(path: &Path, weights: &Weights, control: &Control) -> io::Result<()> {
+pub fn write(path: &Path, weights: &BTreeMap<String, QTensor>, control: &Control) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

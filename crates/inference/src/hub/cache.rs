@@ -17,17 +17,23 @@ const LOCK_POLL: Duration = Duration::from_millis(50);
 pub struct RepositoryCache {
     root: PathBuf,
     locks: PathBuf,
+    pub pinned: Option<&'static str>,
 }
 
 impl RepositoryCache {
-    pub fn new(cache: &Path, repository: &str) -> Self {
+    pub fn new(cache: &Path, repository: &str, pinned: Option<&'static str>) -> Self {
         let name = format!("models--{}", repository.replace('/', "--"));
-        Self { root: cache.join(&name), locks: cache.join(".locks").join(name) }
+        Self { root: cache.join(&name), locks: cache.join(".locks").join(name), pinned }
     }
 
-    /// The commit that the files cached so far came from.
+    /// A pinned model has a reference of its own, written only if a mirror lacks its commit.
+    fn reference(&self) -> PathBuf {
+        self.root.join("refs").join(self.pinned.map_or("main".into(), |commit| format!("instead-of-{commit}")))
+    }
+
+    /// The commit that the files cached so far came from, else the pinned one.
     pub fn commit(&self) -> Option<String> {
-        let commit = fs::read_to_string(self.root.join("refs/main")).ok()?;
+        let commit = fs::read_to_string(self.reference()).ok().or(self.pinned.map(Into::into))?;
         Some(commit.trim().to_owned()).filter(|commit| is_identifier(commit))
     }
 
@@ -81,7 +87,7 @@ impl RepositoryCache {
     }
 
     fn write_commit(&self, commit: &str) -> io::Result<()> {
-        let reference = self.root.join("refs/main");
+        let reference = self.reference();
         create_parent(&reference)?;
         // Unlike the default temporary file, this one can be read by others who share the cache.
         let mut draft = tempfile::Builder::new().make_in(&self.root, |path| File::create_new(path))?;

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use folkways_core::{Cancelled, Control, Unit};
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_RANGE, LOCATION, RANGE};
@@ -16,6 +17,8 @@ use crate::{ModelError, net};
 
 const MAX_ATTEMPTS: u32 = 5;
 const MAX_REDIRECTS: usize = 8;
+/// The hub counts requests in windows of five minutes.
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 pub fn fetch(
     hub: &Hub,
@@ -61,20 +64,22 @@ struct Listing {
 
 enum Fault {
     /// Another attempt may succeed.
-    Passing(String),
-    Lasting(ModelError),
+    Transient(String),
+    /// The hub has said how long to wait.
+    RateLimited(Duration),
+    Permanent(ModelError),
 }
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
         // A signed download URL is a credential.
-        Self::Passing(net::root_cause(&error.without_url()))
+        Self::Transient(net::root_cause(&error.without_url()))
     }
 }
 
 impl From<ModelError> for Fault {
     fn from(error: ModelError) -> Self {
-        Self::Lasting(error)
+        Self::Permanent(error)
     }
 }
 
@@ -102,6 +107,10 @@ impl Download<'_> {
             }
             self.cache.link(&path, self.file, &listing.etag)?;
             self.hub.checksums.issue(&path, &listing.etag);
+        }
+        if self.cache.pinned.is_some() && self.cache.commit().as_ref() != Some(&listing.commit) {
+            let (model, commit) = (self.repository, &listing.commit);
+            self.control.notice(format!("the hub lacks the tested revision of {model}, so {commit} is used"));
         }
         self.cache.set_commit(&listing.commit)?;
         Ok(path)
@@ -142,17 +151,21 @@ impl Download<'_> {
         let length = || partial.map_or(0, length_of);
         let (mut failures, mut furthest) = (0, length());
         loop {
-            let cause = match attempt().await {
+            let (cause, wait) = match attempt().await {
                 Ok(value) => return Ok(value),
-                Err(Fault::Lasting(error)) => return Err(error),
-                Err(Fault::Passing(cause)) => cause,
+                Err(Fault::Permanent(error)) => return Err(error),
+                Err(Fault::Transient(cause)) => (cause, None),
+                Err(Fault::RateLimited(wait)) => ("the hub's rate limit is reached".into(), Some(wait)),
             };
             failures = if length() > furthest { 0 } else { failures + 1 };
             furthest = furthest.max(length());
             if failures == most_failures {
                 return Err(self.failed(cause));
             }
-            tokio::time::sleep(self.hub.first_backoff * (1 << failures.saturating_sub(1))).await;
+            if let Some(wait) = wait {
+                self.control.notice(format!("{cause}; waiting {} s, as it asks", wait.as_secs()));
+            }
+            tokio::time::sleep(wait.unwrap_or(self.hub.first_backoff * (1 << failures.saturating_sub(1)))).await;
         }
     }
 
@@ -209,13 +222,13 @@ impl Download<'_> {
             }
         }
         if have < listing.size {
-            return Err(Fault::Passing(format!("the server sent {have} of {} bytes", listing.size)));
+            return Err(Fault::Transient(format!("the server sent {have} of {} bytes", listing.size)));
         }
         out.sync_all().map_err(ModelError::io(partial))?;
         drop(out);
         if have > listing.size || !has_checksum(partial, &listing.etag, self.control)? {
             fs::remove_file(partial).map_err(ModelError::io(partial))?;
-            return Err(Fault::Passing("what arrived does not match the hub's size and checksum".to_owned()));
+            return Err(Fault::Transient("what arrived does not match the hub's size and checksum".to_owned()));
         }
         Ok(())
     }
@@ -256,8 +269,9 @@ impl Download<'_> {
                 }
                 Err(self.absent().into())
             }
-            StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => Err(Fault::Passing(answered)),
-            _ if status.is_server_error() => Err(Fault::Passing(answered)),
+            StatusCode::TOO_MANY_REQUESTS if let Some(wait) = stated_wait(response) => Err(Fault::RateLimited(wait)),
+            StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS => Err(Fault::Transient(answered)),
+            _ if status.is_server_error() => Err(Fault::Transient(answered)),
             _ => Err(self.failed(answered).into()),
         }
     }
@@ -277,6 +291,13 @@ impl Download<'_> {
 
 fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
+}
+
+/// From `ratelimit: "resolvers";r=0;t=20`, else from `retry-after`.
+fn stated_wait(response: &Response) -> Option<Duration> {
+    let reset = || header(response, "ratelimit")?.split(';').find_map(|part| part.trim().strip_prefix("t="));
+    let seconds = reset().or_else(|| header(response, "retry-after"))?.trim().parse().ok()?;
+    Some(Duration::from_secs(seconds).min(LONGEST_WAIT))
 }
 
 fn identifier(response: &Response, name: &str) -> Option<String> {

@@ -18,6 +18,12 @@ use secrecy::SecretString;
 use super::ModelError;
 
 const PUBLIC_HUB: &str = "https://huggingface.co";
+/// The default models' commits, so that a change on the hub does not change a dataset.
+const PINNED: [(&str, &str); 3] = [
+    (crate::DEFAULT_CHAT_MODEL, "fcdab600285a1a9288ed2b08a38e2499bb9cca79"),
+    (crate::DEFAULT_EMBEDDER, "751bff37182d3f1213fa05d7196b954e230abad9"),
+    (crate::DEFAULT_NLI_MODEL, "a150876415327c80daeff35ca6f68f5ed8cf5c24"),
+];
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Where files that Folkways derives or unpacks are kept.
@@ -67,13 +73,15 @@ impl Hub {
         let home = path("HF_HOME").unwrap_or_else(|| {
             path("XDG_CACHE_HOME").unwrap_or_else(|| user_home().join(".cache")).join("huggingface")
         });
+        let is_on = |name| variable(name).is_some_and(|it| ["1", "on", "yes", "true"].contains(&&*it.to_lowercase()));
+        let login = || std::fs::read_to_string(path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"))).ok();
+        let token = variable("HF_TOKEN").or_else(login).filter(|token| !token.trim().is_empty());
         Self {
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| PUBLIC_HUB.to_owned()),
             cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
             checksums: ChecksumCache::in_cache(&cache_dir()),
-            token: variable("HF_TOKEN").map(|token| token.trim().into()),
-            offline: variable("HF_HUB_OFFLINE")
-                .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str())),
+            token: token.map(|token| token.trim().into()).filter(|_| !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
+            offline: is_on("HF_HUB_OFFLINE"),
             stall_timeout: variable("HF_HUB_DOWNLOAD_TIMEOUT")
                 .and_then(|seconds| seconds.parse::<u32>().ok().filter(|&seconds| seconds > 0))
                 .map_or(STALL_TIMEOUT, |seconds| Duration::from_secs(seconds.into())),
@@ -95,7 +103,8 @@ impl Hub {
         if !is_plain_path(file) {
             return Err(unsupported(format!("{file:?} is not the name of a file inside it")));
         }
-        let cache = RepositoryCache::new(&self.cache, model);
+        let pinned = PINNED.iter().find(|pinned| pinned.0 == model).map(|pinned| pinned.1);
+        let cache = RepositoryCache::new(&self.cache, model, pinned);
         if let Some(path) = cache.find(file) {
             if self.is_intact(&path, control)? {
                 return Ok(path);

@@ -89,7 +89,7 @@ impl Deberta {
             (1..=MAX_TOKENS).contains(&sequence.len()) && sequence.iter().all(|&id| (id as usize) < self.vocabulary)
         };
         if !sequences.iter().all(fits) {
-            return Err(ModelError::Inference("the NLI model's tokenizer.json does not fit its weights".to_owned()));
+            return Err(ModelError::inference("the NLI model's tokenizer.json does not fit its weights"));
         }
         let words = self.file.stored(WORD_EMBEDDINGS, &[self.vocabulary, self.width])?;
         scratch.hidden.clear();

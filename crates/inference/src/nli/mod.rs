@@ -63,7 +63,7 @@ impl NliModel {
 
     fn tokens(&self, (premise, hypothesis): (&str, &str)) -> Result<Vec<u32>, ModelError> {
         let encoding = self.tokenizer.encode_fast((clip(premise), clip(hypothesis)), true);
-        Ok(encoding.map_err(|error| ModelError::Inference(error.to_string()))?.get_ids().to_vec())
+        Ok(encoding.map_err(ModelError::Inference)?.get_ids().to_vec())
     }
 }
 

@@ -105,15 +105,21 @@ impl Direct {
             jobs.resolve(job, Next::Retry(Duration::ZERO));
             return Ok(());
         };
-        let settled = ledger.settle(job.asked(), job.request.bytes(), &terms, result)?;
+        let settled = ledger.settle(job.paid_for(), &terms, result)?;
         let fault = match &settled {
             Settled::Failed(fault) => Some(fault.clone()),
-            Settled::Done(_) | Settled::OutOfTokens => None,
+            Settled::Done(_) | Settled::OutOfTokens | Settled::Empty(_) => None,
         };
         if fault.is_some() && jobs.is_ending() {
             return Ok(());
         }
         let kind = fault.as_ref().map(|fault| fault.kind);
+        // A deployment for batches takes no direct request, so a failure that teaches nothing is left to the batch.
+        let is_lesson = |kind| matches!(kind, FaultKind::Unsupported(_) | FaultKind::LimitTooHigh);
+        if ledger.model.batch && kind.is_some_and(|kind| !is_lesson(kind)) {
+            jobs.deferred.push(job);
+            return Ok(());
+        }
         if matches!(kind, None | Some(FaultKind::TimedOut)) {
             self.concurrency.record(finished.latency, kind.is_some(), in_flight);
         }
@@ -173,7 +179,7 @@ impl Direct {
                     return Err(ledger.unusable(cause, Hint::NoServer));
                 }
             }
-            Some(FaultKind::Unsupported(_)) if !failed => {
+            Some(FaultKind::Unsupported(_) | FaultKind::LimitTooHigh) if !failed => {
                 self.warm_up_until = self.warm_up_until.map(|_| now + WARM_UP)
             }
             _ => self.warm_up_until = None,
@@ -207,7 +213,7 @@ impl Backend for Direct {
     fn capacity(&mut self, _: &RequestLedger<'_>, jobs: &Jobs) -> usize {
         let now = Instant::now();
         self.rate_limit.set_spacing(self.throttle.spacing(now));
-        if self.limits() != Limits::default() {
+        if self.limits().are_known() {
             self.concurrency.leave_to_the_limiter();
         }
         let is_warming_up = self.warm_up_until.is_some_and(|until| now < until);

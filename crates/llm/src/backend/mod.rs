@@ -12,7 +12,7 @@ pub mod transport;
 use folkways_core::setting::QUEUE;
 use folkways_core::{Result, counted};
 
-pub use self::batch::collect_open_batches;
+pub use self::batch::{OpenBatches, collect_open_batches, pilot};
 use crate::cost::ledger::RequestLedger;
 use crate::scheduler::backend::Backend;
 

@@ -30,7 +30,7 @@ impl Pacer {
         thread::spawn(move || {
             for (attempt, handle) in attempts {
                 while !closed.load(Ordering::Relaxed) {
-                    match rate_limit.admit(attempt.request.weight(attempt.max_tokens)) {
+                    match rate_limit.admit(attempt.request.weight(attempt.max_tokens, rate_limit.limits())) {
                         Err(wait) => thread::sleep(wait.min(MAX_SLEEP)),
                         Ok(()) => {
                             transport.send(attempt, handle);

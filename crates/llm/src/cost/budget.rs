@@ -8,6 +8,7 @@ use folkways_settings::BudgetOptions;
 use folkways_store::{ReservedSpend, Store};
 use serde::Serialize;
 
+use super::learned::Learned;
 use super::stored_price;
 use crate::model::Model;
 use crate::model::price::Price;
@@ -55,7 +56,10 @@ impl fmt::Display for Stop {
                 "stopped at the limit of {max_requests} requests for this dataset. To go on, run the same command with a higher {MAX_REQUESTS}"
             ),
             Self::EmptyAccount { message } => {
-                write!(f, "stopped because the account is out of credit or quota ({message}). Top it up and run again")
+                write!(
+                    f,
+                    "stopped because the account is out of credit or quota ({message}). Run again once it is topped up or renewed"
+                )
             }
         }
     }
@@ -113,6 +117,7 @@ impl Caps {
         for model in &models {
             if self.retry_refused {
                 store.replies().forget_refusals(&model.name)?;
+                Learned::forget(model, store)?;
             }
             if self.abandon_batches {
                 store.batches().abandon_batches(&model.name)?;
@@ -134,6 +139,8 @@ fn limit_note(model: &Model) -> String {
 pub struct Budget {
     pub price: Option<Price>,
     pub max_cost: Option<Usd>,
+    /// The cap that would hold if the model had a price.
+    cap: Usd,
     pub max_requests: Option<i64>,
     /// Spent and reserved.
     pub committed: ReservedSpend,
@@ -148,9 +155,11 @@ impl Budget {
         let (mut max_cost, mut max_requests, mut unbounded) = (None, caps.max_requests, None);
         let unknown = format!("the price of {} at {} is not known", model.name, model.address());
         let hint = format!("Give {PRICE_IN} and {PRICE_OUT} (0 if it is free)");
-        match (price, caps.max_cost.or(store.views().max_cost()?)) {
+        let given = caps.max_cost.or(store.views().max_cost()?);
+        let cap = given.unwrap_or_else(Caps::default_max_cost);
+        match (price, given) {
             (Some(Price::FREE), _) => {}
-            (Some(_), cap) => max_cost = Some(cap.unwrap_or_else(Caps::default_max_cost)),
+            (Some(_), _) => max_cost = Some(cap),
             (None, Some(cap)) => {
                 let problem = format!("a cap of {cap} cannot be kept, because {unknown}. {hint}");
                 if caps.max_cost.is_some() {
@@ -166,7 +175,12 @@ impl Budget {
             }
         }
         let committed = store.accounts().committed_spend()?;
-        Ok(Self { price, max_cost, max_requests, committed, held_back: ReservedSpend::default(), unbounded })
+        Ok(Self { price, max_cost, cap, max_requests, committed, held_back: ReservedSpend::default(), unbounded })
+    }
+
+    /// The service charges, whatever price the model was given.
+    pub fn enforce_cap(&mut self) {
+        self.max_cost = Some(self.cap);
     }
 
     pub fn require_bound(&self) -> Result<()> {

@@ -7,6 +7,7 @@ use folkways_store::{ReservedSpend, Store, Usage};
 use serde::Serialize;
 
 use crate::cost::budget::{Budget, Caps};
+use crate::cost::learned::Learned;
 use crate::model::Model;
 use crate::model::price::Price;
 
@@ -34,6 +35,10 @@ pub struct Forecast {
     pub input_tokens: u64,
     /// Tokens to receive, without any hidden reasoning.
     pub output_tokens: u64,
+    /// Reasoning tokens on top of those, at the rate of this model's replies so far.
+    pub reasoning_tokens: u64,
+    /// Replies that will reach their output token limit, at that rate too.
+    pub cut_replies: u64,
     /// `None` when the model's price is not known.
     pub cost_usd: Option<Usd>,
     /// Time, without any wait for a batch.
@@ -44,11 +49,16 @@ impl Workload {
     /// A function that prices workloads for `model`.
     pub fn pricer(model: &Model, caps: Caps, store: &Store) -> Result<impl Fn(Self) -> ReservedSpend + use<>> {
         let price = Budget::open(caps, model, store)?.price.unwrap_or(Price::FREE).halved_if(model.batch);
-        Ok(move |work: Self| ReservedSpend { cost: price.of(work.usage()), requests: work.requests.cast_signed() })
+        let learned = Learned::load(model, store)?;
+        Ok(move |work: Self| ReservedSpend {
+            cost: price.of(work.usage(&learned)),
+            requests: work.requests.cast_signed(),
+        })
     }
 
-    fn usage(self) -> Usage {
-        Usage { input: self.input_tokens, output: self.output_tokens, ..Usage::default() }
+    fn usage(self, learned: &Learned) -> Usage {
+        let output = self.output_tokens + learned.projected(learned.reasoning_tokens, self.requests);
+        Usage { input: self.input_tokens, output, ..Usage::default() }
     }
 
     pub fn forecast(self, model: &Model, caps: Caps, store: &Store) -> Result<Forecast> {
@@ -56,7 +66,10 @@ impl Workload {
         let price = Budget::open(caps, model, store)?.price;
         // An output token limit is about twice the usual reply, and counts against a limit on tokens in full.
         let max_tokens = model.max_output_tokens.map_or(output_tokens * 2 / requests.max(1), u64::from);
-        let paced = model.limits.interval(max_tokens.max(input_tokens / requests.max(1))).as_secs_f64();
+        let learned = Learned::load(model, store)?;
+        let max_tokens = max_tokens.max(learned.output_limit.shared().into());
+        let paced =
+            model.limits.interval(model.limits.weight(input_tokens / requests.max(1), max_tokens)).as_secs_f64();
         let concurrency = model.concurrency.or((paced == 0.0).then_some(ASSUMED_CONCURRENCY));
         let crowded = concurrency.map_or(0.0, |at_once| ASSUMED_LATENCY.as_secs_f64() / at_once as f64);
         let seconds = match model.in_process() {
@@ -66,8 +79,18 @@ impl Workload {
             }
             false => requests as f64 * paced.max(crowded),
         };
-        let cost_usd = price.map(|price| price.halved_if(model.batch).of(self.usage()));
-        Ok(Forecast { requests, input_tokens, output_tokens, cost_usd, seconds: seconds.ceil() })
+        let cost_usd = price.map(|price| price.halved_if(model.batch).of(self.usage(&learned)));
+        let [reasoning_tokens, cut_replies] =
+            [learned.reasoning_tokens, learned.cut_replies].map(|count| learned.projected(count, requests));
+        Ok(Forecast {
+            requests,
+            input_tokens,
+            output_tokens,
+            reasoning_tokens,
+            cut_replies,
+            cost_usd,
+            seconds: seconds.ceil(),
+        })
     }
 }
 
@@ -89,6 +112,8 @@ impl<'a> std::iter::Sum<&'a Self> for Forecast {
             requests: sum.requests + stage.requests,
             input_tokens: sum.input_tokens + stage.input_tokens,
             output_tokens: sum.output_tokens + stage.output_tokens,
+            reasoning_tokens: sum.reasoning_tokens + stage.reasoning_tokens,
+            cut_replies: sum.cut_replies + stage.cut_replies,
             cost_usd: sum.cost_usd.zip(stage.cost_usd).map(|(sum, stage)| sum + stage),
             seconds: sum.seconds + stage.seconds,
         })

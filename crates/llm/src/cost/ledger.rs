@@ -1,31 +1,32 @@
-//! What every backend shares: pricing an attempt, storing what came of it, and deciding what happens next.
+//! What every backend shares: reserving an attempt's cost, paying for it, and storing what came of it.
+
+mod retry;
 
 use std::collections::HashMap;
 use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use folkways_core::setting::{MAX_OUTPUT_TOKENS, REASONING_EFFORT};
 use folkways_core::{Control, Digest, Error, Result, Usd, counted};
-use folkways_store::{Account, Asked, NewReply, ReservedSpend, SetupId, Store, Usage};
+use folkways_store::{Account, Asked, NewReply, Reasoning, ReservedSpend, SetupId, Store, Usage};
 use tracing::debug;
 
 use crate::cost::budget::{Budget, Stop};
+use crate::cost::learned::Learned;
 use crate::cost::traffic::Traffic;
 use crate::model::Model;
 use crate::model::price::Price;
 use crate::rate_limit::backoff::Backoff;
-use crate::reply::completion::{Payload, parse_reply};
+use crate::reply::completion::{ParsedReply, Payload, parse_reply};
 use crate::reply::fault::{Fault, FaultKind};
 use crate::reply::outcome::Outcome;
-use crate::request::Request;
-use crate::request::output_limit::OutputTokenLimit;
 use crate::request::params::ApiParams;
+use crate::request::{Request, estimate_tokens};
 
 /// The shortest prompt that a service caches.
 const MIN_CACHED: u64 = 1024;
-/// New requests that can never work, before a stage that has had no answer gives up.
-const MAX_PERMANENT_FAILURES: u32 = 12;
+/// Stands in for the price of a model that was said to be free, to scale what its service reports.
+const NOMINAL_PRICE: Price = Price::new(1.0, 4.0);
 
 /// A request that has no answer yet.
 pub struct Job {
@@ -37,6 +38,10 @@ pub struct Job {
     backoff: Backoff,
     /// Its own output token limit, once it has hit the usual one.
     max_tokens: Option<u32>,
+    /// The most that it may have, once the service has refused it more.
+    most_tokens: u32,
+    /// Replies to it that were billed and held no answer.
+    empty_replies: u32,
     /// It has not failed before, in this run or an earlier one.
     pub is_new: bool,
 }
@@ -45,6 +50,20 @@ impl Job {
     pub fn asked(&self) -> Asked<'_> {
         Asked { key: self.key, setup: self.setup, question: &self.request.question, sample: self.request.sample }
     }
+
+    pub fn paid_for(&self) -> PaidFor<'_> {
+        PaidFor { asked: self.asked(), input_bytes: self.request.bytes(), request: Some(&self.request) }
+    }
+}
+
+/// The request that an attempt was for.
+#[derive(Clone, Copy)]
+pub struct PaidFor<'a> {
+    pub asked: Asked<'a>,
+    /// The prompt's size, for a reply with no usage.
+    pub input_bytes: usize,
+    /// `None` for an earlier run's.
+    pub request: Option<&'a Request>,
 }
 
 /// What an attempt was sent with.
@@ -54,6 +73,8 @@ pub struct Terms {
     pub price: Price,
     pub batched: bool,
     pub max_tokens: u32,
+    /// Another attempt could have more than `max_tokens`.
+    pub can_grow: bool,
     pub reserved: Usd,
 }
 
@@ -61,6 +82,8 @@ pub struct Terms {
 pub enum Settled {
     Done(Outcome),
     OutOfTokens,
+    /// The model wrote something that was billed, and no answer can be found in the reply.
+    Empty(Fault),
     Failed(Fault),
 }
 
@@ -84,8 +107,13 @@ pub struct RequestLedger<'a> {
     permanent_failures: u32,
     /// What the dataset had cost before this stage.
     earlier_cost: Usd,
-    params: ApiParams,
-    pub output_limit: OutputTokenLimit,
+    pub learned: Learned,
+    /// The same as the store has it.
+    saved: Learned,
+    /// The most that the service has reported to charge, as a multiple of the price.
+    markup: f64,
+    /// The reservations that were charged for each request's dropped connections.
+    dropped: HashMap<Digest, Vec<Usd>>,
     /// The most output that the model has billed past an output token limit.
     most_output: u64,
     setup_ids: HashMap<Digest, SetupId>,
@@ -93,11 +121,12 @@ pub struct RequestLedger<'a> {
     most_input: HashMap<SetupId, u64>,
     /// For each request that has failed, whether it was refused.
     failures: HashMap<Digest, bool>,
-    write_error: Account,
+    unsaved: Account,
 }
 
 impl<'a> RequestLedger<'a> {
     pub fn open(store: &'a Store, model: &'a Model, budget: Budget, control: &'a Control) -> Result<Self> {
+        let learned = Learned::load(model, store)?;
         Ok(Self {
             store,
             model,
@@ -108,13 +137,15 @@ impl<'a> RequestLedger<'a> {
             workers: None,
             timeouts: 0,
             permanent_failures: 0,
-            params: ApiParams::of(model),
-            output_limit: OutputTokenLimit::new(),
+            saved: learned.clone(),
+            learned,
+            markup: 0.0,
+            dropped: HashMap::new(),
             most_output: store.note(&overrun_note(model))?.unwrap_or(0),
             setup_ids: HashMap::new(),
             most_input: HashMap::new(),
             failures: store.replies().failures()?,
-            write_error: Account::default(),
+            unsaved: Account::default(),
         })
     }
 
@@ -143,6 +174,8 @@ impl<'a> RequestLedger<'a> {
             setup,
             backoff: Backoff::default(),
             max_tokens: None,
+            most_tokens: u32::MAX,
+            empty_replies: 0,
             is_new: !self.failures.contains_key(&key),
         })
     }
@@ -155,69 +188,72 @@ impl<'a> RequestLedger<'a> {
     /// Reserves the worst case of one attempt, or names the cap that is in the way.
     pub fn reserve(&mut self, job: &Job, batched: bool) -> Result<Terms, Stop> {
         let request = &job.request;
-        let grown = request.max_tokens.max(self.output_limit.shared()).max(job.max_tokens.unwrap_or(0));
-        let max_tokens = self.model.max_output_tokens.unwrap_or(grown);
+        let (limit, prompt) = (&self.learned.output_limit, estimate_tokens(request.bytes()));
+        let (wanted, most) = match self.model.max_output_tokens {
+            Some(given) => (given, limit.left_in_context(prompt).max(request.max_tokens).min(given)),
+            None => (limit.shared().max(job.max_tokens.unwrap_or(0)), limit.most(prompt).max(request.max_tokens)),
+        };
+        let most = most.min(job.most_tokens);
+        let max_tokens = wanted.max(request.max_tokens).min(most);
         let billed = self.most_input.get(&job.setup).map(|billed| billed + request.question.len() as u64);
         let input = billed.unwrap_or_else(|| request.input_bound());
         // Bytes overstate tokens by far more than a write to the prompt cache adds.
         let cache_written = billed.filter(|&input| input >= MIN_CACHED).unwrap_or(0);
         let price = self.budget.price.unwrap_or(Price::FREE).halved_if(batched);
-        let reserved = price.of(Usage {
-            input,
-            cache_written,
-            output: self.most_output.max(max_tokens.into()),
-            ..Usage::default()
-        });
+        let worst = Usage { input, cache_written, output: self.most_output.max(max_tokens.into()), ..Usage::default() };
+        let reserved = price.of(worst).max(Usd::from_dollars(nominal(price, worst) * self.markup));
         self.budget.reserve(reserved)?;
         if !batched {
-            self.write_error.reserved += ReservedSpend::one(reserved);
+            self.unsaved.reserved += ReservedSpend::one(reserved);
         }
-        Ok(Terms { params: self.params, price, batched, max_tokens, reserved })
+        Ok(Terms { params: self.learned.params, price, batched, max_tokens, can_grow: max_tokens < most, reserved })
     }
 
-    /// The price to settle an earlier run's attempt at. One that was sent with no price takes today's.
-    pub fn price_since(&self, sent_at: Price, batched: bool) -> Price {
-        self.budget.price.filter(|_| sent_at == Price::FREE).map_or(sent_at, |price| price.halved_if(batched))
+    /// The terms of an attempt whose job is gone. One that was sent with no price takes today's.
+    pub fn earlier_terms(
+        &self,
+        params: ApiParams,
+        price: Price,
+        batched: bool,
+        max_tokens: u32,
+        reserved: Usd,
+    ) -> Terms {
+        let price = self.budget.price.filter(|_| price == Price::FREE).map_or(price, |price| price.halved_if(batched));
+        let can_grow = max_tokens < self.model.max_output_tokens.unwrap_or(self.learned.output_limit.most(0));
+        Terms { params, price, batched, max_tokens, can_grow, reserved }
     }
 
     /// Gives back the reservation of an attempt that cost nothing, or whose true cost is known.
     pub fn release(&mut self, terms: &Terms) {
         self.budget.committed -= ReservedSpend::one(terms.reserved);
         if !terms.batched {
-            self.write_error.reserved -= ReservedSpend::one(terms.reserved);
+            self.unsaved.reserved -= ReservedSpend::one(terms.reserved);
         }
     }
 
     /// Turns the charge for an attempt of unknown cost back into its reservation, now that it can be settled.
     pub fn reopen(&mut self, terms: &Terms, is_this_stages: bool) -> Result<()> {
         *if is_this_stages { &mut self.traffic.cost_usd } else { &mut self.earlier_cost } -= terms.reserved;
-        self.write_error.reserved += ReservedSpend::one(terms.reserved);
+        self.unsaved.reserved += ReservedSpend::one(terms.reserved);
         self.store.queued().refund(&self.model.name, terms.reserved)
     }
 
     fn charge(&mut self, cost: Usd) {
         self.budget.committed += ReservedSpend::one(cost);
-        self.write_error.spent += cost;
+        self.unsaved.spent += cost;
         self.traffic.cost_usd += cost;
     }
 
-    /// Pays for an attempt and stores its reply. `input_bytes` is the prompt's size, for a reply with no usage.
-    pub fn settle(
-        &mut self,
-        asked: Asked<'_>,
-        input_bytes: usize,
-        terms: &Terms,
-        result: Result<String, Fault>,
-    ) -> Result<Settled> {
-        self.settle_from(self.address(), asked, input_bytes, terms, result)
+    /// Pays for an attempt and stores its reply.
+    pub fn settle(&mut self, paid_for: PaidFor<'_>, terms: &Terms, result: Result<String, Fault>) -> Result<Settled> {
+        self.settle_from(self.address(), paid_for, terms, result)
     }
 
     /// The same for an attempt that a worker sent to `address`.
     pub fn settle_from(
         &mut self,
         address: &str,
-        asked: Asked<'_>,
-        input_bytes: usize,
+        PaidFor { asked, input_bytes, request }: PaidFor<'_>,
         terms: &Terms,
         result: Result<String, Fault>,
     ) -> Result<Settled> {
@@ -240,30 +276,76 @@ impl<'a> RequestLedger<'a> {
                 Usage { input: input_bytes.div_ceil(3) as u64, output, estimated: true, ..Usage::default() }
             }
         };
-        // A router picks among hosts whose prices differ, and says what it charged.
-        let cost = terms.price.of(usage).max(parsed.cost.filter(|_| terms.price != Price::FREE).unwrap_or_default());
-        self.charge(cost);
-        self.count(asked.setup, usage);
-        debug!(request = %asked.key, input_tokens = usage.input, output_tokens = usage.output, %cost, "reply");
-        if usage.output > self.most_output.max(terms.max_tokens.into()) {
-            // A service that bills past the token limit once will again, and later reservations must cover that.
-            self.most_output = usage.output;
-            self.store.set_note(&overrun_note(self.model), &usage.output)?;
-        }
+        let cost = self.pay(asked, terms, usage, parsed.cost)?;
+        self.count_reasoning(&parsed, request);
+        // A reply that reasoning has cut short is worth asking for again, if anything would be different.
+        let is_asked_again =
+            parsed.is_cut && parsed.reasoning_tokens > 0 && (terms.can_grow || self.reasons_less(request, terms));
+        let payload = match parsed.payload {
+            Payload::Text(_) if is_asked_again => Payload::OutOfTokens,
+            payload => payload,
+        };
         let origin = self.store.replies().origin_id(&origin(address, terms))?;
-        let answers = matches!(parsed.payload, Payload::Text(_));
+        let answers = matches!(payload, Payload::Text(_));
         let reply = self.store.replies().add_reply(&NewReply { asked, answers, origin, usage, cost, body: &body })?;
-        Ok(match parsed.payload {
+        Ok(match payload {
             Payload::Text(text) => {
                 self.traffic.answered += 1;
-                self.output_limit.answered();
+                self.traffic.kept_cut += u64::from(parsed.is_cut);
+                self.learned.answers += 1;
+                self.learned.output_limit.answered();
+                self.reprice_dropped(asked.key, cost);
                 Settled::Done(Outcome::Answered { reply, text })
             }
             Payload::Refusal(words) => self.refuse(asked, &Fault::new(FaultKind::Refused, words))?,
             Payload::OutOfTokens => Settled::OutOfTokens,
             Payload::Error => self.unless_refused(asked, Fault::from_reply(200, &body, None))?,
+            Payload::Nothing if usage.output > 0 => Settled::Empty(Fault::holds_nothing(&body)),
             Payload::Nothing => Settled::Failed(Fault::holds_nothing(&body)),
         })
+    }
+
+    /// Charges a reply. A service that bills more than was reserved once will again, so later reservations cover that.
+    fn pay(&mut self, asked: Asked<'_>, terms: &Terms, usage: Usage, reported: Option<Usd>) -> Result<Usd> {
+        if let Some(reported) = reported {
+            self.markup = self.markup.max(reported.dollars() / nominal(terms.price, usage).max(f64::EPSILON));
+            self.budget.enforce_cap();
+        }
+        let cost = reported.unwrap_or_else(|| terms.price.of(usage));
+        self.charge(cost);
+        self.count(asked.setup, usage);
+        debug!(request = %asked.key, input_tokens = usage.input, output_tokens = usage.output, %cost, "reply");
+        if usage.output > self.most_output.max(terms.max_tokens.into()) {
+            self.most_output = usage.output;
+            self.store.set_note(&overrun_note(self.model), &usage.output)?;
+        }
+        Ok(cost)
+    }
+
+    /// A dropped attempt cost about what the same request's answer did, if it cost anything.
+    fn reprice_dropped(&mut self, key: Digest, answer_cost: Usd) {
+        let held = self.dropped.remove(&key).into_iter().flatten();
+        let refund = held.map(|reserved| reserved - reserved.min(answer_cost)).sum();
+        self.budget.committed.cost -= refund;
+        self.unsaved.spent -= refund;
+        self.traffic.cost_usd -= refund;
+    }
+
+    fn count_reasoning(&mut self, reply: &ParsedReply, request: Option<&Request>) {
+        let (tokens, cut) = (reply.reasoning_tokens, u64::from(reply.is_cut));
+        self.traffic.reasoning_tokens += tokens;
+        self.unsaved.reasoning += Reasoning { tokens, cut_replies: cut };
+        self.learned.reasoning_tokens += tokens;
+        self.learned.cut_replies += cut;
+        if let Some(params) = request.filter(|_| tokens > 0).and_then(|it| self.learned.params.after_reasoning(it)) {
+            debug!("the model reasons, so it is asked not to");
+            self.learned.params = params;
+        }
+    }
+
+    /// Whether `request` would now be sent with another reasoning effort than it was.
+    fn reasons_less(&self, request: Option<&Request>, terms: &Terms) -> bool {
+        request.is_some_and(|request| terms.params.effort(request) != self.learned.params.effort(request))
     }
 
     fn settle_fault(&mut self, asked: Asked<'_>, terms: &Terms, fault: Fault) -> Result<Settled> {
@@ -271,7 +353,10 @@ impl<'a> RequestLedger<'a> {
         debug!(request = %asked.key, kind = ?fault.kind, "attempt failed");
         if fault.may_be_billed() {
             self.charge(terms.reserved);
-            self.write_error.unknown += 1;
+            self.unsaved.unknown += 1;
+        }
+        if fault.kind == FaultKind::Dropped {
+            self.dropped.entry(asked.key).or_default().push(terms.reserved);
         }
         self.timeouts += u64::from(fault.kind == FaultKind::TimedOut);
         self.unless_refused(asked, fault)
@@ -294,104 +379,16 @@ impl<'a> RequestLedger<'a> {
     }
 
     fn count(&mut self, setup: SetupId, usage: Usage) {
-        self.write_error.replies += 1;
-        self.write_error.estimated += u64::from(usage.estimated);
-        self.write_error.input_tokens += usage.input;
-        self.write_error.output_tokens += usage.output;
+        self.unsaved.replies += 1;
+        self.unsaved.estimated += u64::from(usage.estimated);
+        self.unsaved.input_tokens += usage.input;
+        self.unsaved.output_tokens += usage.output;
         self.traffic.input_tokens += usage.input;
         self.traffic.output_tokens += usage.output;
         if !usage.estimated && usage.input > 0 {
             let most = self.most_input.entry(setup).or_default();
             *most = usage.input.max(*most);
         }
-    }
-
-    /// What to do with a job after an attempt.
-    pub fn decide(&mut self, job: &mut Job, terms: &Terms, settled: Settled) -> Result<Next> {
-        let fault = match settled {
-            Settled::Done(outcome) => return Ok(Next::Deliver(outcome)),
-            Settled::OutOfTokens
-                if let Some(raised) = self.raise_max_tokens(terms.max_tokens, job.max_tokens.is_none()) =>
-            {
-                job.max_tokens = Some(raised);
-                return Ok(self.retry(job, Duration::ZERO));
-            }
-            Settled::OutOfTokens => Fault::new(
-                FaultKind::Invalid,
-                format!(
-                    "the model used all {} output tokens, probably on reasoning, and gave no answer. \
-                     Lower {REASONING_EFFORT} or raise {MAX_OUTPUT_TOKENS}",
-                    terms.max_tokens
-                ),
-            ),
-            Settled::Failed(fault) => fault,
-        };
-        match fault.kind {
-            FaultKind::EmptyAccount => return Ok(Next::Stop(Stop::EmptyAccount { message: fault.message })),
-            FaultKind::Fatal(hint) => return Ok(Next::Abort(self.unusable(&fault.message, self.model.hint(hint)))),
-            FaultKind::Unsupported(_) if terms.params != self.params => return Ok(self.retry(job, Duration::ZERO)),
-            FaultKind::Unsupported(feature) => {
-                if let Some((params, change)) = self.params.without(feature) {
-                    debug!(?feature, change, "adapted the request");
-                    self.params = params;
-                    self.control.notice(format!("{} does not support {change}", self.model.name));
-                    return Ok(self.retry(job, Duration::ZERO));
-                }
-            }
-            _ if !fault.is_retryable() => {}
-            _ => {
-                job.is_new = false;
-                let backoff =
-                    if fault.kind == FaultKind::RateLimited { job.backoff.refused() } else { job.backoff.failed() };
-                if let Some(backoff) = backoff {
-                    if self.traffic.last_failure.replace(fault.message.clone()).is_none() {
-                        self.control.notice(format!("retrying a request: {}", fault.message));
-                    }
-                    return Ok(self.retry(job, fault.wait.unwrap_or(backoff)));
-                }
-            }
-        }
-        self.store.replies().add_failure(job.asked(), false, &fault.message)?;
-        self.failures.insert(job.key, false);
-        debug!(request = %job.key, kind = ?fault.kind, "set aside until the next run");
-        self.traffic.set_aside += 1;
-        self.permanent_failures += u32::from(job.is_new);
-        let fault = self.traffic.last_failure.insert(fault.message).clone();
-        // The direct backend probes a failing service. A batch or workers would go through the whole job.
-        if (terms.batched || self.workers.is_some())
-            && self.traffic.answered == 0
-            && self.permanent_failures >= MAX_PERMANENT_FAILURES
-        {
-            return Ok(Next::Abort(self.every_request_fails(&fault)));
-        }
-        Ok(Next::Deliver(Outcome::SetAside))
-    }
-
-    /// What to allow a request that used all of `token limit`, if there is more to give.
-    pub fn raise_max_tokens(&mut self, max_tokens: u32, is_first_time: bool) -> Option<u32> {
-        let raised = self
-            .output_limit
-            .after(max_tokens)
-            .filter(|_| !self.model.in_process() && self.model.max_output_tokens.is_none())?;
-        if is_first_time && self.output_limit.share(raised) {
-            self.control.notice(format!(
-                "{} used all {max_tokens} output tokens before it answered, probably on reasoning; allowing {raised}. \
-                 A lower {REASONING_EFFORT} would be cheaper",
-                self.model.name
-            ));
-        }
-        Some(raised)
-    }
-
-    pub fn every_request_fails(&self, cause: &str) -> Error {
-        self.unusable(&format!("every request fails: {cause}"), "Once that is fixed, the same command resumes")
-    }
-
-    pub fn retry(&mut self, job: &Job, wait: Duration) -> Next {
-        debug!(request = %job.key, ?wait, "retrying");
-        self.traffic.retries += 1;
-        self.write_error.retries += 1;
-        Next::Retry(wait)
     }
 
     pub fn unusable(&self, cause: &str, hint: impl std::fmt::Display) -> Error {
@@ -403,9 +400,13 @@ impl<'a> RequestLedger<'a> {
         let store = self.store;
         store.durable_transaction(|| {
             let value = work(self)?;
-            let change = mem::take(&mut self.write_error);
+            let change = mem::take(&mut self.unsaved);
             if change != Account::default() {
                 store.accounts().add_to_account(&self.model.name, &change)?;
+            }
+            if self.learned != self.saved {
+                self.learned.save(self.model, store)?;
+                self.saved = self.learned.clone();
             }
             Ok(value)
         })
@@ -428,6 +429,10 @@ impl<'a> RequestLedger<'a> {
             .collect::<Vec<_>>()
             .join(" · ")
     }
+}
+
+fn nominal(price: Price, usage: Usage) -> f64 {
+    if price == Price::FREE { NOMINAL_PRICE } else { price }.of(usage).dollars()
 }
 
 fn overrun_note(model: &Model) -> String {

@@ -2,6 +2,7 @@
 
 pub mod budget;
 pub mod forecast;
+pub mod learned;
 pub mod ledger;
 pub mod stored_price;
 pub mod traffic;

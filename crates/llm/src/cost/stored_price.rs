@@ -16,7 +16,7 @@ pub fn price(model: &Model, store: &Store) -> Result<Option<Price>> {
         let mut earlier = from_format_1(&model.name, store)?.into_iter();
         remembered = earlier.find(|(service, _)| service == model.address()).map(|(_, price)| price);
     }
-    Ok(remembered.or_else(|| Price::built_in(&model.name).filter(|_| model.has_list_price())))
+    Ok(remembered.or_else(|| model.list_price()))
 }
 
 /// Remembers the user's price and charges what waited for one. With no price, the coming replies wait too.

@@ -21,6 +21,10 @@ pub struct Traffic {
     pub input_tokens: u64,
     /// Tokens received.
     pub output_tokens: u64,
+    /// The part of them that was reasoning.
+    pub reasoning_tokens: u64,
+    /// Replies that were cut off at the output token limit, and kept as far as they went.
+    pub kept_cut: u64,
     /// What it cost.
     pub cost_usd: Usd,
     /// What the last attempt that failed was told.

@@ -3,13 +3,13 @@
 use std::{env, fmt};
 
 use async_openai::config::Config;
-use folkways_core::setting::API_KEY_ENV;
+use folkways_core::setting::{API_KEY_ENV, BASE_URL, PROVIDER};
 use folkways_core::{Error, Result};
 use folkways_settings::credentials::credentials_in;
-use folkways_settings::{ModelOptions, base_url_variable};
+use folkways_settings::{ModelOptions, Provider, ProviderRow, base_url_variable};
 use http::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
-use url::Url;
+use url::{Host, Url};
 
 pub const OPENAI_URL: &str = "https://api.openai.com/v1";
 const OPENAI_HOST: &str = "api.openai.com";
@@ -22,6 +22,7 @@ const LONGEST_WORD: usize = 16;
 pub struct Endpoint {
     /// With no query and no closing slash. It may hold a user and a password.
     base: String,
+    pub provider: Option<Provider>,
     /// Safe to show.
     address: String,
     query: Vec<(String, String)>,
@@ -34,24 +35,27 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn check(options: &ModelOptions) -> Result<Self> {
-        let from_variable = base_url_variable();
-        let given = options.base_url.as_deref().or(from_variable.as_deref()).unwrap_or(OPENAI_URL);
-        let mut url = parse(given).ok_or_else(|| {
+        let given = base_url(options)?;
+        let mut url = parse(&given).ok_or_else(|| {
             Error::input("the base URL is not an http or https address. Write it like http://localhost:8000/v1")
         })?;
         let query: Vec<(String, String)> = url.query_pairs().into_owned().collect();
         url.set_query(None);
         url.set_fragment(None);
 
-        // Where both variables are set, the key is that service's.
-        let owns_default_key = match &from_variable {
-            Some(owner) => service_address(owner) == Some(address(&url)),
-            None => url.scheme() == "https" && (url.host_str() == Some(OPENAI_HOST) || is_regional(&url)),
+        let provider = match (options.provider, Provider::at(&given)) {
+            (Some(named), Some(found)) if named != found && !found.row().self_hosted => {
+                return Err(Error::input(format!(
+                    "{PROVIDER} is {named}, but {BASE_URL} is {found}'s. Leave out one of them"
+                )));
+            }
+            (named, found) => named.or(found),
         };
-        let key = match &options.api_key_env {
-            Some(name) => variable(name, "api_key_env")?,
-            None if owns_default_key => env::var(KEY_VARIABLE).unwrap_or_default().trim().to_owned(),
-            None => String::new(),
+        let usual_variable = usual_key_variable(&url, provider);
+        let key = match (&options.api_key_env, usual_variable) {
+            (Some(name), _) => variable(name, "api_key_env")?,
+            (None, Some(name)) => env::var(name).unwrap_or_default().trim().to_owned(),
+            (None, None) => String::new(),
         };
         let mut secrets = vec![key.clone(), url.password().unwrap_or_default().to_owned()];
         secrets.extend(query.iter().filter(|(name, _)| names_secret(name)).map(|(_, value)| value.clone()));
@@ -72,11 +76,12 @@ impl Endpoint {
         }
         Ok(Self {
             base: root(url.as_str()),
+            provider,
             address: address(&url),
             query,
             headers,
             key: key.into(),
-            key_variable: options.api_key_env.clone().or(owns_default_key.then(|| KEY_VARIABLE.into())),
+            key_variable: options.api_key_env.clone().or(usual_variable.map(Into::into)),
             secrets: secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET).map(Into::into).collect(),
         })
     }
@@ -85,8 +90,12 @@ impl Endpoint {
         &self.address
     }
 
-    pub fn is_openai(&self) -> bool {
-        self.address == OPENAI_URL
+    pub fn is_loopback(&self) -> bool {
+        parse(&self.address).is_some_and(|url| match url.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        })
     }
 
     /// One of OpenAI's regional hosts, which charge more than its list.
@@ -103,7 +112,7 @@ impl Endpoint {
             Some(name) => format!("Check the key in {name}, and that it may use this model"),
             None => format!(
                 "{KEY_VARIABLE} was not sent: it goes only to OPENAI_BASE_URL or, if that is not set, to OpenAI. \
-                 Name the variable that holds this service's key with {API_KEY_ENV}"
+                 Name the service with {PROVIDER}, or the variable that holds its key with {API_KEY_ENV}"
             ),
         }
     }
@@ -117,6 +126,30 @@ impl Endpoint {
         secrets
             .filter(|secret| !(is_answer && is_word(secret)))
             .fold(text, |text, secret| if text.contains(secret) { text.replace(secret, "[hidden]") } else { text })
+    }
+}
+
+/// The URL that `options` or the environment give, else OpenAI's.
+pub fn base_url(options: &ModelOptions) -> Result<String> {
+    match (options.url(), options.provider) {
+        (Some(url), _) => Ok(url),
+        (None, None) => Ok(OPENAI_URL.into()),
+        (None, Some(provider)) => Err(Error::input(format!(
+            "{provider} needs your own endpoint. Give {BASE_URL}, or set {}",
+            provider.row().url_variable.as_deref().unwrap_or_default()
+        ))),
+    }
+}
+
+/// The variable whose key goes to `url` when the user names none.
+fn usual_key_variable(url: &Url, provider: Option<Provider>) -> Option<&'static str> {
+    let own = ProviderRow::of(provider).key_variable.as_deref();
+    let is_set = |name: &&str| env::var(name).is_ok_and(|key| !key.trim().is_empty());
+    match base_url_variable() {
+        // Where both of OpenAI's variables are set, the key is that service's.
+        Some(owner) if service_address(&owner) == Some(address(url)) => own.filter(is_set).or(Some(KEY_VARIABLE)),
+        Some(_) => own.filter(|&name| name != KEY_VARIABLE),
+        None => own,
     }
 }
 

@@ -13,7 +13,7 @@ use folkways_formats::read_prices;
 use folkways_inference::DEFAULT_CHAT_MODEL;
 use folkways_queue::Address;
 use folkways_settings::credentials::{Body, add_credentials, take_credentials};
-use folkways_settings::{ModelOptions, Settings};
+use folkways_settings::{ModelOptions, Provider, ProviderRow, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -60,6 +60,7 @@ pub struct Model {
     /// The user chose it; it is not the embedded default.
     pub named: bool,
     pub(crate) location: Location,
+    pub provider: Option<Provider>,
     /// From the user's settings or table. The dataset remembers it.
     pub(crate) price: Option<Price>,
     pub(crate) limits: Limits,
@@ -101,7 +102,7 @@ impl Model {
         let options = settings.of_role(role);
         let name = options.model.as_deref().map_or_else(Self::default_name, |name| name.trim().to_owned());
         let queue = Address::check(options.queue.as_deref())?;
-        let (location, price) = match name.strip_prefix(LOCAL_PREFIX) {
+        let location = match name.strip_prefix(LOCAL_PREFIX) {
             _ if name.is_empty() || name == LOCAL_PREFIX => {
                 return Err(Error::input(format!(
                     "{MODEL} is blank. Name a model, or leave it out to run the embedded one"
@@ -110,20 +111,25 @@ impl Model {
             Some(_) if role.batch == Some(true) => {
                 return Err(Error::input(format!("{BATCH} needs a service. Name its model with {MODEL}")));
             }
-            Some(source) => {
-                (queue.map_or_else(|| Location::InProcess(source.into()), Location::Workers), Some(Price::FREE))
-            }
+            Some(source) => queue.map_or_else(|| Location::InProcess(source.into()), Location::Workers),
             None if queue.is_some() && options.batch == Some(true) => {
                 return Err(Error::input(format!(
                     "{BATCH} cannot go through a queue. Leave it out, or do without the queue by {QUEUE} ''"
                 )));
             }
-            None if let Some(queue) = queue => (Location::Workers(queue), price(&name, &options, settings)?),
-            None if let Some(address) = &options.unconfirmed_service => {
-                (Location::Unconfirmed(address.clone()), price(&name, &options, settings)?)
-            }
-            None => (Location::Service(Endpoint::check(&options)?.into()), price(&name, &options, settings)?),
+            None if let Some(queue) = queue => Location::Workers(queue),
+            None if let Some(address) = &options.unconfirmed_service => Location::Unconfirmed(address.clone()),
+            None => Location::Service(Endpoint::check(&options)?.into()),
         };
+        let provider = match &location {
+            Location::Service(endpoint) => endpoint.provider,
+            _ => options.provider,
+        };
+        let batch = options.batch == Some(true) && matches!(location, Location::Service(_));
+        if let Some(provider) = provider.filter(|provider| batch && !provider.row().batch) {
+            return Err(Error::input(format!("{provider} does not have OpenAI's Batch API. Leave out {BATCH}")));
+        }
+        let price = if is_local(&name) { Some(Price::FREE) } else { price(&name, provider, &options, settings)? };
         let mut body = options.body.unwrap_or_default();
         // A program that uses this library may build serde_json to keep the order of keys.
         body.values_mut().for_each(Value::sort_all_objects);
@@ -136,10 +142,15 @@ impl Model {
         Ok(Self {
             name,
             named: options.model.is_some(),
-            batch: options.batch == Some(true) && matches!(location, Location::Service(_)),
+            batch,
+            provider,
             location,
             price,
-            limits: Limits { requests: options.rpm.map(Into::into), tokens: options.tpm.map(Into::into) },
+            limits: Limits {
+                requests: options.rpm.map(Into::into),
+                tokens: options.tpm.map(Into::into),
+                counts_sum: ProviderRow::of(provider).counts_sum,
+            },
             concurrency: options.concurrency.map(Into::into),
             timeout: Duration::from_secs_f64(timeout),
             max_output_tokens: options.max_output_tokens.map(Into::into),
@@ -197,10 +208,20 @@ impl Model {
         self.body.get("service_tier")?.as_str().filter(|tier| !matches!(*tier, "auto" | "default" | "flex"))
     }
 
-    /// Whether the built-in table's price can be taken for it.
-    pub(crate) fn has_list_price(&self) -> bool {
-        self.premium_tier().is_none()
-            && !matches!(&self.location, Location::Service(endpoint) if endpoint.is_regional())
+    /// Its price where the user has given none.
+    pub(crate) fn list_price(&self) -> Option<Price> {
+        match &self.location {
+            Location::Service(endpoint) if self.provider_row().self_hosted && endpoint.is_loopback() => {
+                // Ollama passes these on to its own paid service.
+                (!self.name.ends_with("cloud")).then_some(Price::FREE)
+            }
+            Location::Service(endpoint) if endpoint.is_regional() => None,
+            _ => Price::built_in(&self.name, self.provider).filter(|_| self.premium_tier().is_none()),
+        }
+    }
+
+    pub(crate) fn provider_row(&self) -> &'static ProviderRow {
+        ProviderRow::of(self.provider)
     }
 
     pub(crate) fn unusable(&self, cause: &str, hint: impl Display) -> Error {
@@ -246,12 +267,17 @@ pub fn sampling_fields(body: &Body) -> Body {
     fields
 }
 
-fn price(model: &str, options: &ModelOptions, settings: &Settings) -> Result<Option<Price>> {
+fn price(
+    model: &str,
+    provider: Option<Provider>,
+    options: &ModelOptions,
+    settings: &Settings,
+) -> Result<Option<Price>> {
     let table = settings.budget.prices.as_deref().map(read_prices).transpose()?.unwrap_or_default();
-    let listed = Price::listed(model, &table);
+    let listed = Price::listed(model, provider, &table);
     let input = options.price_in.map(|price| within(PRICE_IN, price, 0.0, MAX_PRICE)).transpose()?;
     let output = options.price_out.map(|price| within(PRICE_OUT, price, 0.0, MAX_PRICE)).transpose()?;
-    match (input, output, listed.or_else(|| Price::built_in(model))) {
+    match (input, output, listed.or_else(|| Price::built_in(model, provider))) {
         (None, None, _) => Ok(listed),
         (Some(input), Some(output), _) => Ok(Some(Price::new(input, output))),
         (input, output, Some(listed)) => {

@@ -1,10 +1,11 @@
 //! What a model's tokens cost.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use folkways_core::Usd;
 use folkways_formats::{PriceRow, parse_prices};
-use folkways_settings::DefaultFile;
+use folkways_settings::{DefaultFile, Provider};
 use folkways_store::Usage;
 use serde::{Deserialize, Serialize};
 
@@ -26,15 +27,19 @@ impl Price {
         Self { input, cached_input: input, output }
     }
 
-    pub fn built_in(model: &str) -> Option<Self> {
-        let rows = parse_prices(Path::new(DefaultFile::PRICES.name), DefaultFile::PRICES.text);
-        Self::listed(model, &rows.expect("the built-in table is tested"))
+    pub fn built_in(model: &str, provider: Option<Provider>) -> Option<Self> {
+        static ROWS: LazyLock<Vec<PriceRow>> = LazyLock::new(|| {
+            parse_prices(Path::new(DefaultFile::PRICES.name), DefaultFile::PRICES.text).expect("the table is tested")
+        });
+        Self::listed(model, provider, &ROWS)
     }
 
-    pub fn listed(model: &str, rows: &[PriceRow]) -> Option<Self> {
+    /// A row for the model at its provider, such as `groq/openai/gpt-oss-20b`, comes before one for the model alone.
+    pub fn listed(model: &str, provider: Option<Provider>, rows: &[PriceRow]) -> Option<Self> {
         let exact = model.to_lowercase();
-        let row =
-            [exact.as_str(), family(&exact)].into_iter().find_map(|name| rows.iter().find(|row| row.model == name));
+        let names = [exact.as_str(), family(&exact)];
+        let hosted = provider.into_iter().flat_map(|provider| names.map(|name| format!("{provider}/{name}")));
+        let row = hosted.chain(names.map(Into::into)).find_map(|name| rows.iter().find(|row| row.model == name));
         row.map(|row| Self {
             input: row.input,
             cached_input: row.cached_input.unwrap_or(row.input).min(row.input),
@@ -71,9 +76,19 @@ mod tests {
 
     #[test]
     fn a_dated_or_routed_name_has_its_familys_price_and_a_variant_has_none() {
-        let price = Price::built_in;
-        assert_eq!(price("openai/GPT-4o-mini-2024-07-18"), Some(Price::new(0.15, 0.60)));
+        let price = |model| Price::built_in(model, None);
+        assert_eq!(
+            price("openai/GPT-4o-mini-2024-07-18"),
+            Some(Price { input: 0.15, cached_input: 0.075, output: 0.6 })
+        );
         assert_eq!(price("gpt-4o-mini-audio"), None);
+        assert_eq!(price("deepseek-v4-flash").map(|price| (price.input, price.output)), Some((0.3, 1.2)));
+    }
+
+    #[test]
+    fn one_hosts_price_for_an_open_model_is_not_anothers() {
+        let price = |provider| Price::built_in("openai/gpt-oss-20b", provider);
+        assert!(price(Some(Provider::Groq)).is_some() && price(None).is_none());
     }
 
     #[test]

@@ -23,9 +23,27 @@ const SLACK_MICROS: u32 = 8_000;
 pub struct Limits {
     pub requests: Option<u64>,
     pub tokens: Option<u64>,
+    /// A request counts for its prompt plus its output token limit, and not for the larger of the two.
+    pub counts_sum: bool,
 }
 
 impl Limits {
+    pub fn are_known(self) -> bool {
+        self.requests.or(self.tokens).is_some()
+    }
+
+    pub fn weight(self, input: u64, max_tokens: u64) -> u64 {
+        if self.counts_sum { input + max_tokens } else { input.max(max_tokens) }
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self {
+            requests: self.requests.or(other.requests),
+            tokens: self.tokens.or(other.tokens),
+            counts_sum: self.counts_sum || other.counts_sum,
+        }
+    }
+
     /// The time that the tighter limit takes to earn one request of `tokens`.
     pub fn interval(self, tokens: u64) -> Duration {
         let minutes = |amount: u64, limit: Option<u64>| limit.map_or(0.0, |limit| amount as f64 / limit as f64);
@@ -69,8 +87,7 @@ impl RateLimit {
 
     pub fn learn(&self, announced: Limits) {
         let learned = &mut self.state().learned;
-        let latest =
-            Limits { requests: announced.requests.or(learned.requests), tokens: announced.tokens.or(learned.tokens) };
+        let latest = announced.or(*learned);
         if std::mem::replace(learned, latest) != latest {
             debug!(rpm = latest.requests, tpm = latest.tokens, "learned the rate limits from headers");
         }
@@ -78,8 +95,7 @@ impl RateLimit {
 
     /// The user's limits, and the service's where the user gave none.
     pub fn limits(&self) -> Limits {
-        let learned = self.state().learned;
-        Limits { requests: self.given.requests.or(learned.requests), tokens: self.given.tokens.or(learned.tokens) }
+        self.given.or(self.state().learned)
     }
 
     /// The time that the last attempt took of the limit.
@@ -134,7 +150,7 @@ mod tests {
 
     #[test]
     fn the_tighter_limit_sets_the_interval() {
-        let limits = Limits { requests: Some(600), tokens: Some(60_000) };
+        let limits = Limits { requests: Some(600), tokens: Some(60_000), counts_sum: false };
         let millis = |tokens| (limits.interval(tokens).as_secs_f64() * UTILISATION * 1000.0).round();
         assert_eq!((millis(50), millis(500)), (100.0, 500.0));
         assert_eq!(Limits::default().interval(500), Duration::ZERO);
@@ -142,10 +158,10 @@ mod tests {
 
     #[test]
     fn a_limit_learned_from_the_first_reply_holds_back_the_second_request() {
-        let rate_limit = RateLimit::new(Limits { requests: None, tokens: Some(1 << 40) });
+        let rate_limit = RateLimit::new(Limits { requests: None, tokens: Some(1 << 40), counts_sum: false });
         assert_eq!(rate_limit.admit(1), Ok(()));
-        rate_limit.learn(Limits { requests: Some(1), tokens: Some(5) });
-        assert_eq!(rate_limit.limits(), Limits { requests: Some(1), tokens: Some(1 << 40) });
+        rate_limit.learn(Limits { requests: Some(1), tokens: Some(5), counts_sum: false });
+        assert_eq!(rate_limit.limits(), Limits { requests: Some(1), tokens: Some(1 << 40), counts_sum: false });
         assert!(rate_limit.admit(1).is_err());
     }
 }

@@ -8,7 +8,10 @@ use serde::Deserialize;
 
 use crate::reply::completion::{Lenient, Payload, parse_reply};
 use crate::reply::label::{MAX_VALUE_BYTES, find, unopened};
+use crate::reply::normalise::completion_json;
 
+/// Services write a logarithm at or below this for a token that they have ruled out, and have not weighed.
+const MASKED: f64 = -100.0;
 /// Rounding can leave a certain token's logarithm a little above zero.
 const MAX_LOGPROB: f64 = 1e-3;
 
@@ -144,9 +147,14 @@ fn fitting(begun: &str, labels: &[&str]) -> Vec<usize> {
 
 impl Token {
     /// The most that a token which is missing from the list can have, so that confidence is never overstated.
+    ///
+    /// `None` if the figures are not the model's belief: all others are ruled out, or they add up to far more than 1.
     fn most_unlisted(&self) -> Option<f64> {
         let listed = || self.alternatives.iter().filter_map(|alternative| alternative.probability);
         let left = 1.0 - self.chosen.probability? - listed().sum::<f64>();
+        if left < -0.1 || listed().all(|probability| probability <= MASKED.exp()) {
+            return None;
+        }
         Some(listed().reduce(f64::min)?.min(left).max(0.0))
     }
 }
@@ -176,7 +184,7 @@ struct Reported {
 }
 
 fn tokens(body: &str) -> Option<Vec<Token>> {
-    let completion: Completion = serde_json::from_str(body).ok()?;
+    let completion: Completion = serde_json::from_str(&completion_json(body)).ok()?;
     let token = |mut reported: Reported| {
         let mut alternatives = reported.top_logprobs.take().unwrap_or_default();
         if let Some(itself) = alternatives.iter().position(|alternative| alternative.token == reported.token) {

@@ -1,5 +1,7 @@
 //! Finds the items of a reply's JSON, wherever the model put it and wherever it broke off.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -51,7 +53,23 @@ pub fn items<'a, T: DeserializeOwned>(text: &'a str, list: &str, fields: &[&str]
     (empty_list || !found.is_empty()).then_some(found)
 }
 
+/// The last outermost object in `text`.
+pub(crate) fn last_object(text: &str) -> Option<&str> {
+    objects(text).pop().map(|(start, end)| &text[start..end])
+}
+
+/// A model may escape an accent twice, which would leave the escape in its text.
+fn unescaped_once(source: &str) -> Cow<'_, str> {
+    let mut parts = source.split(r"\\u");
+    let first = Cow::Borrowed(parts.next().unwrap_or_default());
+    parts.fold(first, |text, part| {
+        let is_escape = part.get(..4).is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        text + if is_escape { r"\u" } else { r"\\u" } + part
+    })
+}
+
 fn parse(source: &str) -> Option<Map<String, Value>> {
+    let source = &*unescaped_once(source);
     let without_last_comma = || source[..source.len() - 1].trim_end().trim_end_matches(',');
     let repaired = || format!("{}}}", without_last_comma().replace(['\n', '\r', '\t'], " "));
     let object: Map<_, _> = serde_json::from_str(source).or_else(|_| serde_json::from_str(&repaired())).ok()?;
@@ -135,6 +153,12 @@ mod tests {
         ] {
             assert_eq!(words(&text).unwrap(), ["a } \" {", "é"], "{text}");
         }
+    }
+
+    #[test]
+    fn an_accent_that_is_escaped_twice_is_read_as_the_letter() {
+        let text = r#"[{"word": "M\\u0101ori \\ud83c\\udf75"}, {"word": "caf\u00e9 a\\user"}]"#;
+        assert_eq!(words(text).unwrap(), ["Māori 🍵", r"café a\user"]);
     }
 
     #[test]

@@ -5,6 +5,7 @@ pub mod confidence;
 pub mod fault;
 pub mod json_items;
 mod label;
+pub mod normalise;
 pub mod outcome;
 pub mod parse_breaker;
 pub mod voting;

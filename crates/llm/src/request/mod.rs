@@ -1,5 +1,7 @@
 //! A request, and the key under which its answer is stored.
 
+pub mod feature;
+mod form;
 pub mod output_limit;
 pub mod params;
 pub mod template;
@@ -13,6 +15,7 @@ use folkways_store::{Purpose, Setup, SetupId, Store};
 use serde_json::Value;
 
 use crate::model::{Model, Sampling};
+use crate::rate_limit::limiter::Limits;
 
 /// Roles, separators and the like, which a service adds around each message.
 const FRAMING_TOKENS: u64 = 16;
@@ -89,6 +92,19 @@ impl Request {
         self.prefix.messages.iter().cloned().chain([question]).collect()
     }
 
+    /// What a service is sent. Some ignore the schema, so the question ends with the reply's form.
+    pub(crate) fn messages_for_service(&self, folds_system: bool) -> Vec<Message> {
+        let (folded, kept) = self.prefix.messages.split_at(if folds_system { self.prefix.messages.len() } else { 0 });
+        let parts = folded.iter().map(|message| message.content.as_str()).chain([self.question.as_str()]);
+        let content = Vec::from_iter(parts).join("\n\n") + &form::statement(&self.shape);
+        kept.iter().cloned().chain([Message { role: Role::User, content }]).collect()
+    }
+
+    /// Requests of one kind have the same parameters, so a service that takes one takes them all.
+    pub(crate) fn kind(&self) -> u64 {
+        Digest::of([self.schema_name(), &to_json(&self.prefix.sampling)]).short()
+    }
+
     pub(crate) fn schema_name(&self) -> &'static str {
         match &*self.shape {
             Shape::Record(fields) => fields.first().map_or("reply", |field| field.0),
@@ -97,7 +113,7 @@ impl Request {
     }
 
     pub fn bytes(&self) -> usize {
-        self.prefix.bytes() + self.question.len()
+        self.prefix.bytes() + self.question.len() + form::statement(&self.shape).len()
     }
 
     /// No tokenizer makes more tokens than there are bytes.
@@ -106,8 +122,8 @@ impl Request {
     }
 
     /// What it counts for against a limit on tokens.
-    pub(crate) fn weight(&self, max_tokens: u32) -> u64 {
-        estimate_tokens(self.bytes()).max(max_tokens.into())
+    pub(crate) fn weight(&self, max_tokens: u32, limits: Limits) -> u64 {
+        limits.weight(estimate_tokens(self.bytes()), max_tokens.into())
     }
 }
 

@@ -12,6 +12,8 @@ use crate::reply::outcome::Outcome;
 #[derive(Default)]
 pub struct Jobs {
     pub unsent: VecDeque<Job>,
+    /// Held apart for a batch, while a few requests are sent directly.
+    pub deferred: Vec<Job>,
     /// By the backend's number for the attempt.
     pub in_flight: HashMap<u64, (Job, Terms)>,
     /// The source has no more requests.

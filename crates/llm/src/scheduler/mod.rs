@@ -71,7 +71,7 @@ pub fn run(
 /// Reserves as many attempts as the backend takes and the caps allow.
 fn admit(backend: &mut dyn Backend, ledger: &mut RequestLedger<'_>, jobs: &mut Jobs) -> Result<()> {
     let limits = backend.limits();
-    ledger.output_limit.keep_within(limits.tokens);
+    ledger.learned.output_limit.keep_within(limits);
     jobs.blocked = None;
     let mut capacity = backend.capacity(ledger, jobs);
     while capacity > 0 && !jobs.is_ending() {
@@ -84,7 +84,7 @@ fn admit(backend: &mut dyn Backend, ledger: &mut RequestLedger<'_>, jobs: &mut J
                 break;
             }
         };
-        if let Some(cause) = limits.why_too_large(job.request.weight(terms.max_tokens)) {
+        if let Some(cause) = limits.why_too_large(job.request.weight(terms.max_tokens, limits)) {
             ledger.release(&terms);
             jobs.end(Err(ledger.unusable(&cause, Hint::TooLarge)));
             break;
@@ -101,6 +101,6 @@ fn admit(backend: &mut dyn Backend, ledger: &mut RequestLedger<'_>, jobs: &mut J
 fn abandon(ledger: &mut RequestLedger<'_>, jobs: &mut Jobs) -> Result<()> {
     jobs.in_flight.drain().filter(|(_, (_, terms))| !terms.batched).try_for_each(|(_, (job, terms))| {
         let fault = Fault::new(FaultKind::Lost, "abandoned in flight");
-        ledger.settle(job.asked(), job.request.bytes(), &terms, Err(fault)).map(drop)
+        ledger.settle(job.paid_for(), &terms, Err(fault)).map(drop)
     })
 }

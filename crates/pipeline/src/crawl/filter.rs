@@ -15,7 +15,7 @@ use super::junk::{groups_named, is_bad_concept, sentence_fault};
 use super::scope::Scope;
 
 /// The parser's version. Any release may parse differently, and the suffix marks a change between releases.
-const PARSER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
+const PARSER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+4");
 /// An assertion that shares this many of its words with a prompt example is rejected as a copy.
 const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.

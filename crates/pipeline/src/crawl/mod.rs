@@ -36,7 +36,7 @@ use repeat::{CrawlConfig, Entry, RepeatPlan};
 use schedule::Schedule;
 use serde::Serialize;
 use state::{CrawlState, Wave};
-use subject::Seeds;
+use subject::{Seeds, Subject};
 
 const ROUNDS: u32 = 2;
 const MAX_WORDS: usize = 25;
@@ -280,6 +280,11 @@ impl Crawl {
         let CrawlState { kept, rejected, unreadable, .. } = state;
         let (model, is_sample) = (self.model.name.clone(), self.is_sample);
         Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, failure })
+    }
+
+    /// Its first question about `concept`.
+    pub fn trial_request(&self, concept: &str) -> Request {
+        self.prompts.request(&Subject::Concept(concept.into()), 0, &Default::default())
     }
 
     /// How it words its own questions, and reads their replies.

@@ -9,7 +9,7 @@ use folkways_core::{Digest, to_json};
 use folkways_formats::write_atomically;
 use folkways_llm::names_secret;
 use folkways_settings::credentials::{Body, credentials_in};
-use folkways_settings::{ModelOptions, is_portable};
+use folkways_settings::{ModelOptions, Provider, is_portable};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -22,6 +22,7 @@ pub struct ConnectionSettings {
     /// The settings held a key or a password, so nothing else is kept.
     pub needs_secret: bool,
     pub base_url: Option<String>,
+    pub provider: Option<Provider>,
     pub queue: Option<String>,
     pub api_key_env: Option<String>,
     pub headers: Option<BTreeMap<String, String>>,
@@ -49,6 +50,7 @@ impl ConnectionSettings {
             is_default,
             needs_secret: false,
             base_url: options.base_url.clone(),
+            provider: options.provider,
             queue: options.queue.clone().filter(|url| !url.trim().is_empty()),
             api_key_env: options.api_key_env.clone(),
             headers: options.headers.clone(),

@@ -1,7 +1,7 @@
 //! Resolves one role's model: the user's options, then the dataset's recipe, then the remembered service settings.
 
 use folkways_core::Result;
-use folkways_llm::{Model, OPENAI_URL, is_local, service_address};
+use folkways_llm::{Model, OPENAI_URL, base_url, is_local, service_address};
 use folkways_queue::Address;
 use folkways_settings::{ModelOptions, base_url_variable};
 
@@ -40,6 +40,7 @@ impl Role {
                     connection.filter(|_| service_of(&options).is_ok_and(|now| now.as_ref() == Some(service)))
                 {
                     body.extend(connection.body);
+                    options.provider = options.provider.or(connection.provider);
                     if !options.has_key() {
                         (options.api_key_env, options.headers) = (connection.api_key_env, connection.headers);
                     }
@@ -54,7 +55,7 @@ impl Role {
                 ..ModelOptions::default()
             });
         }
-        options.base_url = Some(base_url(&options));
+        options.base_url = Some(base_url(&options)?);
         let name = options.model.as_deref().map_or_else(Model::default_name, |name| name.trim().into());
         let recipe = ModelRecipe::new(name, service_of(&options)?, &options);
         let has_service = !is_local(&recipe.name) && options.unconfirmed_service.is_none();
@@ -102,15 +103,11 @@ fn recall(
 }
 
 fn names_service(options: &ModelOptions) -> bool {
-    options.base_url.is_some() || options.queue.as_deref().is_some_and(|url| !url.trim().is_empty())
-}
-
-fn base_url(options: &ModelOptions) -> String {
-    options.base_url.clone().or_else(base_url_variable).unwrap_or_else(|| OPENAI_URL.into())
+    options.names_service() || options.queue.as_deref().is_some_and(|url| !url.trim().is_empty())
 }
 
 /// As [`Model::address`] gives it.
 fn service_of(options: &ModelOptions) -> Result<Option<String>> {
     let queue = Address::check(options.queue.as_deref())?.map(|queue| queue.shown().to_owned());
-    Ok(queue.or_else(|| options.unconfirmed_service.clone()).or_else(|| service_address(&base_url(options))))
+    Ok(queue.or_else(|| options.unconfirmed_service.clone()).or(service_address(&base_url(options)?)))
 }

@@ -24,6 +24,7 @@ use folkways_store::Store;
 use folkways_store::verifications::Step;
 pub use neutral::neutral;
 pub use options::{Check, Flagger, VerifyOptions};
+pub use prompts::{gives_probabilities, trial_question};
 pub use report::{FlaggedClaim, VerifyReport};
 pub use stereotype::screened;
 

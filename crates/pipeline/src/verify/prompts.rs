@@ -7,7 +7,7 @@ use folkways_core::{Digest, Result};
 use folkways_formats::InputError;
 use folkways_inference::Shape;
 use folkways_llm::{Labels, Model, Poll, PromptPrefix, Request, Template, Voting, fill};
-use folkways_settings::DefaultFile;
+use folkways_settings::{DefaultFile, Settings};
 use folkways_store::Purpose;
 
 pub const EXPLANATION: &str = "explanation";
@@ -166,6 +166,17 @@ impl Wording {
     fn names(&self) -> (bool, bool) {
         (self.template.contains("{culture}"), self.template.contains("{statement}"))
     }
+}
+
+/// A question whose reply shows whether `model` [`gives_probabilities`].
+pub fn trial_question(model: &Model, settings: &Settings) -> Result<Request> {
+    let prompt = Prompt::correctness(model, settings.files.prompts.as_deref(), Reply::Label)?;
+    let claim = [("concept", "tea"), ("culture", "Portugal"), ("statement", "Guests are usually offered tea.")];
+    Ok(prompt.request(&fill(&prompt.wordings[0].template, &claim), 0))
+}
+
+pub fn gives_probabilities(body: &str) -> bool {
+    LABELS.read(body).is_some_and(|sample| sample.parsed.confidence.is_some())
 }
 
 fn load(file: DefaultFile, prompts: Option<&Path>) -> Result<Template> {

@@ -12,6 +12,22 @@ use url::Url;
 const FILES: [&str; 3] = ["sslrootcert", "sslcert", "sslkey"];
 const OTHER_PARAMETERS: [&str; 9] =
     ["sslmode", "host", "hostaddr", "port", "dbname", "user", "password", "application_name", "options"];
+/// libpq's parameters that tune a connection. The queue has timeouts and keep-alives of its own, and drops these.
+const TUNING: [&str; 13] = [
+    "connect_timeout",
+    "keepalives",
+    "keepalives_idle",
+    "keepalives_interval",
+    "keepalives_count",
+    "tcp_user_timeout",
+    "client_encoding",
+    "fallback_application_name",
+    "target_session_attrs",
+    "load_balance_hosts",
+    "sslcompression",
+    "sslnegotiation",
+    "sslsni",
+];
 
 #[derive(Clone)]
 pub struct Address {
@@ -39,7 +55,19 @@ impl Address {
             return Err(malformed());
         }
         let mut has_authority = std::env::var_os("PGSSLROOTCERT").is_some();
+        let (mut must_verify, mut understood) = (false, url.clone());
+        understood.set_query(None);
         for (name, value) in url.query_pairs() {
+            match (&*name, &*value) {
+                // The driver has no channel binding. A checked certificate keeps out a man in the middle as well.
+                ("channel_binding", "require") | ("sslrootcert", "system") => {
+                    must_verify = true;
+                    continue;
+                }
+                ("channel_binding" | "gssencmode", "prefer" | "disable") => continue,
+                (name, _) if TUNING.contains(&name) => continue,
+                _ => _ = understood.query_pairs_mut().append_pair(&name, &value),
+            }
             if FILES.contains(&&*name) {
                 if !Path::new(&*value).is_file() {
                     return Err(Error::input(format!("{QUEUE} has {name}={value}, and there is no such file")));
@@ -47,7 +75,7 @@ impl Address {
                 has_authority |= name == "sslrootcert";
             } else if !OTHER_PARAMETERS.contains(&&*name) {
                 // A misspelt sslmode must not pass, and leave the connection unprotected.
-                let known = [FILES.join(", "), OTHER_PARAMETERS.join(", ")].join(", ");
+                let known = [&FILES[..], &OTHER_PARAMETERS, &["channel_binding"], &TUNING].concat().join(", ");
                 return Err(Error::input(format!("{QUEUE} has an unknown parameter. The parameters are {known}")));
             } else if name == "sslmode" && value.parse::<PgSslMode>().is_err() {
                 return Err(Error::input(format!(
@@ -55,9 +83,9 @@ impl Address {
                 )));
             }
         }
-        let mut options = PgConnectOptions::from_url(&url).map_err(|_| malformed())?.disable_statement_logging();
+        let mut options = PgConnectOptions::from_url(&understood).map_err(|_| malformed())?.disable_statement_logging();
         // Whoever names an authority expects it to be checked. The system's are trusted too, so the name must be.
-        if has_authority && !matches!(options.get_ssl_mode(), PgSslMode::Disable) {
+        if must_verify || has_authority && !matches!(options.get_ssl_mode(), PgSslMode::Disable) {
             options = options.ssl_mode(PgSslMode::VerifyFull);
         }
         // In its brackets it is no server's name for TLS.
@@ -103,6 +131,21 @@ mod tests {
     fn only_the_host_and_the_database_are_shown() {
         assert_eq!(said("postgres://me:hunter2@db.example:6000/work?sslmode=require"), "db.example:6000/work");
         assert_eq!(said("postgresql://db.example:6000/work?user=me&password=hunter2"), "db.example:6000/work");
+    }
+
+    #[test]
+    fn libpqs_usual_parameters_are_taken_and_weaken_nothing() {
+        let mode = |query: &str| {
+            Address::parse(&format!("postgres://db.example/work?{query}")).unwrap().options.get_ssl_mode()
+        };
+        assert!(matches!(
+            mode("sslmode=require&connect_timeout=10&keepalives=1&gssencmode=disable"),
+            PgSslMode::Require
+        ));
+        for strict in ["sslmode=require&channel_binding=require", "sslrootcert=system"] {
+            assert!(matches!(mode(strict), PgSslMode::VerifyFull), "{strict}");
+        }
+        assert!(said("postgres://db.example/work?gssencmode=require").contains("unknown parameter"));
     }
 
     #[test]

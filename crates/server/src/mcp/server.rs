@@ -6,9 +6,12 @@ use folkways_core::{Claim, Control, Error, ErrorKind, locked};
 use folkways_pipeline::dataset::{Dataset, Evidence, Query, Searcher};
 use folkways_settings::{ClaimFilter, Settings};
 use folkways_store::Store;
+use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{Json, ServerHandler, tool, tool_handler, tool_router};
+use schemars::Schema;
+use schemars::transform::{RecursiveTransform, Transform};
 
 use super::messages::{EvidenceInput, EvidenceOutput, SearchInput, SearchOutput};
 
@@ -107,7 +110,26 @@ impl Server {
     }
 }
 
-#[tool_handler]
+/// The tools, with no `format` on a number: JSON Schema defines none, and strict clients reject Rust's.
+fn standard_tools() -> ToolRouter<Server> {
+    let mut drop_format = RecursiveTransform(|schema: &mut Schema| {
+        let of_number = |format: &str| ["int", "uint", "float", "double"].iter().any(|start| format.starts_with(start));
+        if schema.get("format").and_then(|format| format.as_str()).is_some_and(of_number) {
+            schema.remove("format");
+        }
+    });
+    let mut router = Server::tool_router();
+    for tool in router.map.values_mut().map(|route| &mut route.attr) {
+        for object in tool.output_schema.iter_mut().chain([&mut tool.input_schema]) {
+            let mut schema = Schema::from((**object).clone());
+            drop_format.transform(&mut schema);
+            *object = Arc::new(schema.ensure_object().clone());
+        }
+    }
+    router
+}
+
+#[tool_handler(router = standard_tools())]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())

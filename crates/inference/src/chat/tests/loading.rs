@@ -12,11 +12,15 @@ use candle_core::{Device, Tensor};
 use folkways_core::Progress;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
-use tokenizers::{AddedToken, Tokenizer};
+use tokenizers::Tokenizer;
 
 use super::super::architecture::{Architecture, Family};
+use super::super::template::ChatTemplate;
 use super::*;
 use crate::hub::model_file;
+
+const CHAT_ML: &str = "{% for m in messages %}<|im_start|>{{ m.role + '\n' + m.content }}<|im_end|>\n{% endfor %}\
+    {% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}";
 
 fn published(file: &str) -> PathBuf {
     model_file(SMALLEST, file, &Control::default()).unwrap()
@@ -53,7 +57,7 @@ fn write_gguf(path: &Path) {
         ("llama.attention.head_count_kv", Value::U32(3)),
         ("llama.attention.layer_norm_rms_epsilon", Value::F32(1e-5)),
         ("llama.rope.freq_base", Value::F32(100_000.0)),
-        ("tokenizer.chat_template", text("<|im_start|>")),
+        ("tokenizer.chat_template", text(CHAT_ML)),
         ("tokenizer.ggml.model", text("gpt2")),
         ("tokenizer.ggml.pre", text("smollm")),
         ("tokenizer.ggml.tokens", Value::Array(tokens.iter().map(|(token, _)| text(token)).collect())),
@@ -93,7 +97,12 @@ fn write_tiny_qwen(folder: &Path, seed: u64) {
     for (number, shard) in shards.iter().enumerate() {
         candle_core::safetensors::save(shard, folder.join(format!("{number}.safetensors"))).unwrap();
     }
+    let control = |id, content| {
+        json!({"id": id, "content": content, "special": true, "single_word": false, "lstrip": false, "rstrip": false,
+            "normalized": false})
+    };
     let tokenizer = json!({
+        "added_tokens": [control(0, "<|im_start|>"), control(1, "<|im_end|>")],
         "model": {"type": "BPE", "vocab": {"<|im_start|>": 0, "<|im_end|>": 1, "a": 2}, "merges": []},
         "decoder": {"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false},
     });
@@ -102,10 +111,10 @@ fn write_tiny_qwen(folder: &Path, seed: u64) {
         ("model.safetensors.index.json", json!({"weight_map": index})),
         ("tokenizer.json", tokenizer),
         ("tokenizer_config.json", json!({})),
-        ("chat_template.jinja", json!("<|im_start|>")),
     ] {
         fs::write(folder.join(name), content.to_string()).unwrap();
     }
+    fs::write(folder.join("chat_template.jinja"), CHAT_ML).unwrap();
 }
 
 fn tiny_qwen() -> TempDir {
@@ -121,7 +130,7 @@ fn probe(folder: &Path, cache: &Path) -> Result<(Vec<f32>, bool), ModelError> {
     let control = Control::new(move |progress| {
         counted.fetch_add(usize::from(matches!(progress, Progress::Began { .. })), Ordering::Relaxed);
     });
-    let (network, _) = safetensors::load(folder.to_str().unwrap(), cache, &control)?;
+    let (network, _) = safetensors::load(folder.to_str().unwrap(), None, cache, &control)?;
     let kv_cache = &mut KvCache::new(&network.architecture, None);
     let logits = network.forward(&mut [BatchInput { kv_cache, tokens: &[0, 2, 1], wants_logits: true }], &control)?;
     Ok((logits, tasks.load(Ordering::Relaxed) > 0))
@@ -180,7 +189,9 @@ fn unsupported_and_damaged_models_say_what_is_wrong() {
         ("config.json", "qwen2", "gemma", "its architecture is \"gemma\""),
         ("config.json", "96", "128", "has shape [96, 64]"),
         ("config.json", "vocab_size", "size", "config.json cannot be used: missing field `vocab_size`"),
-        ("chat_template.jinja", "<|im_start|>", "[INST]", "chat format"),
+        ("chat_template.jinja", "<|im_end|>", "[/INST]", "no control token"),
+        ("chat_template.jinja", "endfor", "end", "chat template fails"),
+        ("chat_template.jinja", " + m.content", "", "does not hold the User message"),
         ("tokenizer.json", ":2", ":16", "more tokens than its weights"),
         ("model.safetensors.index.json", "0.safetensors", "sub/0.safetensors", "not the name of a file beside it"),
     ] {
@@ -193,14 +204,20 @@ fn unsupported_and_damaged_models_say_what_is_wrong() {
 }
 
 #[test]
-fn llama3_turns_are_framed_by_its_headers() {
-    let mut tokenizer = Tokenizer::from_file(published("tokenizer.json")).unwrap();
-    let frames = ["<|begin_of_text|>", "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"];
-    tokenizer.add_special_tokens(frames.map(|frame| AddedToken::from(frame, true))).unwrap();
-    let vocabulary = Vocabulary::new(&tokenizer, "<|start_header_id|>", 49_156).unwrap();
-    let prompt = vocabulary.prompt(&ask("Hi", 1).messages).unwrap();
-    let turn = |role: &str| format!("<|start_header_id|>{role}<|end_header_id|>\n\n");
+fn a_template_is_rendered_as_transformers_would_with_thinking_off() {
+    let tokenizer = Tokenizer::from_file(published("tokenizer.json")).unwrap();
+    let source = "{{ bos_token }}{{ strftime_now('%d %B %Y') }}
+        {% for m in messages %}
+            {% generation %}
+{{ m.role.upper() }}: {{ m['content'] | trim }}{{ eos_token }}
+            {%- endgeneration %}
+        {% endfor %}
+        {% if add_generation_prompt and not enable_thinking %}No thinking:{% endif %}";
+    let template = ChatTemplate::new(Some(source), Some("<|im_start|>".into()), Some("<|endoftext|>".into())).unwrap();
+    let vocabulary = Vocabulary::new(&tokenizer, template, 49_152).unwrap();
+    let prompt = vocabulary.prompt(&ask("Hi {{ 1 }} \u{e000}0\u{e001}", 1).messages).unwrap();
     let decode = |tokens| tokenizer.decode(tokens, false).unwrap();
-    assert_eq!(decode(&prompt.fixed), format!("<|begin_of_text|>{}Answer briefly.<|eot_id|>", turn("system")));
-    assert_eq!(decode(&prompt.question), format!("{}Hi<|eot_id|>{}", turn("user"), turn("assistant")));
+    assert_eq!(decode(&prompt.fixed), "<|im_start|>01 January 2026\nSYSTEM: Answer briefly.<|endoftext|>");
+    assert_eq!(decode(&prompt.question), "USER: Hi {{ 1 }} \u{e000}0\u{e001}<|endoftext|>No thinking:");
+    assert_eq!(Some(vocabulary.end_of_turn()), tokenizer.token_to_id("<|endoftext|>"));
 }

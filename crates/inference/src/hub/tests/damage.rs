@@ -36,7 +36,7 @@ fn a_damaged_beginning_is_not_resumed_into_a_file() {
     for beginning in [vec![7; 1000], vec![7; SIZE], vec![7; SIZE + 1]] {
         let server = Server::start(&[], None);
         let (hub, _folder) = server.hub();
-        let partial = RepositoryCache::new(&hub.cache, MODEL).partial_blob(&server.etag);
+        let partial = RepositoryCache::new(&hub.cache, MODEL, None).partial_blob(&server.etag);
         cache::open_for_append(&partial).unwrap().write_all(&beginning).unwrap();
         assert_eq!(fetch(&hub).unwrap(), content());
     }

@@ -33,6 +33,8 @@ const MIRROR_GAP: &str = "gap.json";
 enum Cue {
     Whole,
     Busy,
+    /// It asks for a wait of one second.
+    RateLimited,
     CutAfter(usize),
     StallAfter(usize),
     Corrupt,
@@ -103,6 +105,7 @@ impl Server {
         let length = format!("content-length: {}\r\n", SIZE - start);
         match (cue, start) {
             (Cue::Busy, _) => return head("503 Service Unavailable", String::new()),
+            (Cue::RateLimited, _) => return head("429 Too Many", "ratelimit: \"files\";r=0;t=1\r\n".into()),
             (_, 0) => head("200 OK", length)?,
             _ => head("206 Partial Content", format!("{length}content-range: bytes {start}-{}/{SIZE}\r\n", SIZE - 1))?,
         }
@@ -167,6 +170,22 @@ fn a_connection_that_keeps_dropping_is_resumed_for_as_long_as_it_gains() {
     let server = Server::start(&[[Cue::Busy].as_slice(), &[Cue::CutAfter(1000); 7]].concat(), None);
     assert_eq!(fetch(&server.hub().0).unwrap(), content());
     assert_eq!(server.count("range: bytes=7000-"), 1);
+}
+
+/// Load can only lengthen the wait, so a least time is safe to assert.
+#[test]
+fn a_stated_wait_is_kept() {
+    let (server, started) = (Server::start(&[Cue::RateLimited], None), std::time::Instant::now());
+    assert_eq!(fetch(&server.hub().0).unwrap(), content());
+    assert!(started.elapsed() >= Duration::from_secs(1) && server.count("GET") == 2);
+}
+
+#[test]
+fn a_default_model_is_fetched_at_its_pinned_commit() {
+    let (server, (model, commit)) = (Server::start(&[], None), PINNED[0]);
+    let (hub, _folder) = server.hub();
+    hub.file(model, FILE, &Control::default()).unwrap();
+    assert!(server.count(&format!("/{commit}/{FILE}")) > 0 && server.count("/main/") == 0);
 }
 
 #[test]
@@ -246,5 +265,10 @@ fn variables_are_read_as_the_python_client_reads_them() {
     assert_eq!(with(&[("XDG_CACHE_HOME", "x")]).cache, Path::new("x/huggingface/hub"));
     assert_eq!(with(&[("HF_HOME", "h"), ("HF_HUB_CACHE", "")]).cache, Path::new("h/hub"));
     assert_eq!(with(&[("HF_HOME", "h"), ("HF_HUB_CACHE", "c")]).cache, Path::new("c"));
+    let home = TempDir::new().unwrap();
+    fs::write(home.path().join("token"), "stored-login\n").unwrap();
+    let token = |more| with(&[("HF_HOME", home.path().to_str().unwrap()), more]).token.unwrap();
+    assert_eq!(secrecy::ExposeSecret::expose_secret(&token(("HF_TOKEN", ""))), "stored-login");
+    assert_eq!(secrecy::ExposeSecret::expose_secret(&token(("HF_TOKEN", "given"))), "given");
     assert!(with(&[("HF_HUB_OFFLINE", "True")]).offline && !with(&[("HF_HUB_OFFLINE", "0")]).offline);
 }

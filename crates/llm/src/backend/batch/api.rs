@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use crate::backend::http::{Service, fault_of};
 use crate::hint::Hint;
 use crate::reply::fault::{Fault, FaultKind};
+use crate::reply::normalise::finite;
 use crate::request::params::ChatBody;
 
 const CHAT_PATH: &str = "/v1/chat/completions";
@@ -227,6 +228,18 @@ impl<'a> BatchApi<'a> {
         self.retried(async || client.batches().retrieve_byot(id).await)
     }
 
+    /// Asks the service to stop a batch, unless it has ended.
+    pub fn cancel(&mut self, id: &str) -> Result<(), CallError> {
+        if self.retrieve(id)?.status != BatchStatus::Working {
+            return Ok(());
+        }
+        let client = self.service.client.clone();
+        match self.retried(async || client.batches().cancel_byot::<_, Remote>(id).await) {
+            Err(_) if self.retrieve(id)?.status != BatchStatus::Working => Ok(()),
+            asked => asked.map(drop),
+        }
+    }
+
     /// The result of each request that an ended batch got to, by its `custom_id`.
     pub fn results(&mut self, batch: &Remote) -> Result<Vec<LineResult>, CallError> {
         let client = self.service.client.clone();
@@ -240,7 +253,8 @@ impl<'a> BatchApi<'a> {
                 }
                 bytes => bytes?,
             };
-            let lines = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+            let text = String::from_utf8_lossy(&bytes);
+            let lines = text.lines().filter_map(|line| serde_json::from_str(&finite(line)).ok());
             results.extend(lines.filter_map(OutputLine::result));
         }
         Ok(results)

@@ -4,6 +4,7 @@
 //! again, so nothing is submitted twice.
 
 mod api;
+pub mod pilot;
 
 use std::collections::HashMap;
 use std::mem;
@@ -19,12 +20,13 @@ use tracing::debug;
 use self::api::{BatchApi, BatchStatus, CallError, InputLine, LineResult};
 use super::http::Service;
 use crate::cost::budget::Stop;
-use crate::cost::ledger::{Job, Next, RequestLedger, Settled, Terms};
+use crate::cost::ledger::{Job, Next, PaidFor, RequestLedger, Terms};
 use crate::hint::Hint;
+use crate::model::Location;
 use crate::model::price::Price;
-use crate::model::{Location, Model};
 use crate::rate_limit::limiter::{Limits, RateLimit};
 use crate::reply::fault::{Fault, FaultKind};
+use crate::request::estimate_tokens;
 use crate::request::params::ApiParams;
 use crate::scheduler::backend::Backend;
 use crate::scheduler::jobs::Jobs;
@@ -36,8 +38,6 @@ const MAX_OPEN: usize = 16;
 /// A large job waits for a small batch first, so that a model which answers nothing of use is paid for little.
 const PILOT: usize = 100;
 const PILOT_ABOVE: u64 = 2000;
-/// So many requests of a batch must reach the token limit before later runs start with a higher one.
-const OFTEN_OUT_OF_TOKENS: usize = 10;
 const FIRST_POLL: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
@@ -86,8 +86,15 @@ pub struct Batches<'a> {
     poll_wait: Duration,
 }
 
-/// Waits for the batches that an earlier run left open, and stores their replies.
-pub fn collect_open_batches(ledger: &mut RequestLedger<'_>) -> Result<()> {
+/// What to do with the batches that an earlier run left open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OpenBatches {
+    Await,
+    Cancel,
+}
+
+/// Waits for them to end, and stores their replies.
+pub fn collect_open_batches(ledger: &mut RequestLedger<'_>, action: OpenBatches) -> Result<()> {
     let records = ledger.store.batches().open_batches::<BatchTerms>(&ledger.model.name)?;
     if records.is_empty() {
         return Ok(());
@@ -101,11 +108,19 @@ pub fn collect_open_batches(ledger: &mut RequestLedger<'_>) -> Result<()> {
         )));
     }
     let requests: i64 = records.iter().map(|record| record.reserved.requests).sum();
-    ledger.control.notice(format!("waiting for {requests} requests that an earlier run submitted to the Batch API"));
+    let doing = if action == OpenBatches::Cancel { "cancelling" } else { "waiting for" };
+    ledger.control.notice(format!("{doing} {requests} requests that an earlier run submitted to the Batch API"));
     let (mut batches, mut records) = (Batches::start(ledger)?, records.into_iter());
     loop {
         match records.next() {
-            Some(record) => batches.create(ledger, Submitted { record, attempts: HashMap::new() }, true)?,
+            Some(record) => {
+                let position = batches.open.len();
+                batches.create(ledger, Submitted { record, attempts: HashMap::new() }, true)?;
+                let id = batches.open.get(position).and_then(|batch| batch.record.remote.as_ref());
+                if let Some(id) = id.filter(|_| action == OpenBatches::Cancel) {
+                    batches.api.cancel(id).map_err(|error| collection_failure(ledger, id, error))?;
+                }
+            }
             None if batches.open.is_empty() => return Ok(()),
             None => batches.poll(ledger)?,
         }
@@ -129,11 +144,9 @@ impl Backend for Batches<'_> {
         let mut undelivered = billed.saturating_sub(answered);
         let mut results: HashMap<_, _> = results.into_iter().collect();
         let BatchTerms { params, price, max_tokens, fixed_bytes, .. } = batch.record.terms;
-        let price = ledger.price_since(price, true);
-        let mut ran_out = 0;
         for item in ledger.store.batches().close_batch(&batch.record)? {
             let (job, terms) = batch.attempts.get(&item.key).and_then(|attempt| jobs.in_flight.remove(attempt)).unzip();
-            let terms = terms.unwrap_or(Terms { params, price, batched: true, max_tokens, reserved: item.reserved });
+            let terms = terms.unwrap_or_else(|| ledger.earlier_terms(params, price, true, max_tokens, item.reserved));
             let result = results.remove(&item.key.to_string());
             // A request that the batch did not get to is not at fault, so long as the run is getting somewhere.
             let was_skipped = result.is_none() && (answered > 0 || has_shrunk);
@@ -142,8 +155,9 @@ impl Backend for Batches<'_> {
                 undelivered = undelivered.saturating_sub(1);
                 Err(fault.clone().unwrap_or_else(|| Fault::new(kind, "the batch ended without this reply")))
             });
-            let settled = ledger.settle(item.asked(), fixed_bytes + item.question.len(), &terms, result)?;
-            ran_out += usize::from(matches!(settled, Settled::OutOfTokens));
+            let input_bytes = fixed_bytes + item.question.len();
+            let earlier = PaidFor { asked: item.asked(), input_bytes, request: None };
+            let settled = ledger.settle(job.as_ref().map_or(earlier, Job::paid_for), &terms, result)?;
             match job {
                 Some(job) if was_skipped => jobs.unsent.push_front(job),
                 Some(mut job) => match ledger.decide(&mut job, &terms, settled)? {
@@ -151,13 +165,8 @@ impl Backend for Batches<'_> {
                     Next::Retry(_) => jobs.unsent.push_front(job),
                     next => jobs.resolve(job, next),
                 },
-                None if matches!(settled, Settled::OutOfTokens) => _ = ledger.raise_max_tokens(max_tokens, true),
-                None => {}
+                None => ledger.learn_from_earlier(&settled, &terms, estimate_tokens(input_bytes)),
             }
-        }
-        if ran_out >= OFTEN_OUT_OF_TOKENS.max(size / 10) {
-            // A batch takes a day, so a later run must not learn this again with a whole job.
-            ledger.store.set_note(&output_limit_note(ledger.model), &ledger.output_limit.shared())?;
         }
         Ok(())
     }
@@ -233,7 +242,6 @@ impl<'a> Batches<'a> {
             return Err(Error::input(format!("{BATCH} needs a service. Name its model with {MODEL}")));
         };
         let service = Service::start(ledger.model, endpoint, Arc::new(RateLimit::new(Limits::default())))?;
-        ledger.output_limit.share_at_least(ledger.store.note(&output_limit_note(ledger.model))?.unwrap_or(0));
         Ok(Self {
             api: BatchApi::new(service, ledger.control),
             numbered: 0,
@@ -276,7 +284,7 @@ impl<'a> Batches<'a> {
                     let (id, size) = (remote.id, batch.record.reserved.requests);
                     ledger
                         .control
-                        .notice(format!("submitted {id} with {size} requests; it is safe to stop and resume"));
+                        .notice(format!("submitted {id} with {size} requests; it is safe to stop and resume, and `folkways cancel` ends it"));
                     ledger.commit(|ledger| ledger.store.batches().set_batch_remote_id(&mut batch.record, id))?;
                 }
                 // The service said no, so there is no batch.
@@ -333,12 +341,6 @@ impl<'a> Batches<'a> {
     }
 }
 
-/// The name is stored in datasets, so it cannot change.
-fn output_limit_note(model: &Model) -> String {
-    let effort = model.sampling(0.0).reasoning_effort.unwrap_or_default();
-    format!("room of {} at effort {effort} from {}", model.name, model.max_output_tokens.unwrap_or(0))
-}
-
 /// Another project's key cannot see a batch either, and the right one can still collect it.
 fn collection_failure(ledger: &RequestLedger<'_>, id: &str, error: CallError) -> Error {
     let CallError::Failed(Fault { kind: FaultKind::Fatal(hint), message, .. }) = error else {
@@ -372,6 +374,6 @@ mod tests {
             "fixed_bytes": 9, "dialect": {"max_completion_tokens": true, "field_changed": false, "temperature": true,
             "reasoning_effort": true, "format": "schema"}}"#;
         let terms: BatchTerms = serde_json::from_str(stored).unwrap();
-        assert_eq!((terms.params, terms.max_tokens), (ApiParams::new(true), 24));
+        assert_eq!((terms.params.adaptations().count(), terms.max_tokens), (0, 24));
     }
 }

@@ -5,9 +5,7 @@ use std::time::{Duration, SystemTime};
 use http::HeaderMap;
 
 use crate::rate_limit::limiter::Limits;
-
-/// A longer wait is a daily limit or a mistake. Asking again sooner costs one refused request.
-const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+use crate::reply::fault::LONGEST_WAIT;
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     Some(headers.get(name)?.to_str().ok()?.trim())
@@ -21,7 +19,7 @@ fn number(headers: &HeaderMap, name: &str) -> Option<f64> {
 pub fn limits(headers: &HeaderMap) -> Limits {
     let limit = |name| number(headers, name).filter(|&limit| limit >= 1.0).map(|limit| limit as u64);
     let tokens = ["x-ratelimit-limit-tokens", "x-ratelimit-limit-project-tokens"].into_iter().filter_map(limit).min();
-    Limits { requests: limit("x-ratelimit-limit-requests"), tokens }
+    Limits { requests: limit("x-ratelimit-limit-requests"), tokens, counts_sum: false }
 }
 
 pub fn wait(headers: &HeaderMap) -> Option<Duration> {

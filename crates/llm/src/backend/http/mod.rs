@@ -12,18 +12,25 @@ use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
 use folkways_core::{Error, Result};
 use folkways_inference::net;
+use folkways_settings::ProviderRow;
 use serde_json::value::RawValue;
 use tokio::runtime::Runtime;
+use tokio::time::{Instant, timeout_at};
 
 use crate::backend::transport::{Attempt, ReplyHandle, Transport};
 use crate::model::Model;
 use crate::model::endpoint::Endpoint;
-use crate::rate_limit::limiter::RateLimit;
+use crate::rate_limit::limiter::{Limits, RateLimit};
 use crate::reply::fault::{Fault, FaultKind};
 
 const MAX_REPLY_BYTES: usize = 4 << 20;
 const MAX_FILE_BYTES: usize = 2 << 30;
 const FILE_TIMEOUT: Duration = Duration::from_secs(3600);
+/// A connection that breaks sooner, with no byte of a reply, was turned away and is not billed.
+const TURNED_AWAY_WITHIN: Duration = Duration::from_millis(500);
+/// A request that the service says is waiting may take this many timeouts, up to the longest that DeepSeek holds one.
+const TIMEOUTS_WHILE_HELD: u32 = 10;
+const LONGEST_HOLD: Duration = Duration::from_secs(11 * 60);
 
 pub struct Service {
     pub client: Arc<Client<Endpoint>>,
@@ -115,41 +122,74 @@ pub fn fault_of(error: OpenAIError) -> Fault {
 
 impl HttpLayer {
     /// Reads the whole body under the timeout, and takes the keys out of it.
-    async fn exchange(&self, mut request: reqwest::Request) -> Result<reqwest::Response, Fault> {
+    async fn exchange(&self, request: reqwest::Request) -> Result<reqwest::Response, Fault> {
         let is_file = request.url().path().rsplit('/').take(3).any(|segment| segment == "files");
         let (timeout, most) = if is_file { (FILE_TIMEOUT, MAX_FILE_BYTES) } else { (self.timeout, MAX_REPLY_BYTES) };
-        *request.timeout_mut() = Some(timeout);
-        let broken = |error: reqwest::Error| {
+        let timed_out = || Fault::new(FaultKind::TimedOut, format!("timed out after {} s", timeout.as_secs_f64()));
+        let broken = |error: reqwest::Error, kind| {
             let error = error.without_url();
-            match (error.is_connect(), error.is_timeout()) {
-                (true, _) => Fault::new(FaultKind::Unreachable, format!("cannot connect: {}", net::root_cause(&error))),
-                (_, true) => Fault::new(FaultKind::TimedOut, format!("timed out after {} s", timeout.as_secs_f64())),
-                _ => Fault::new(FaultKind::Lost, format!("the connection broke: {}", net::root_cause(&error))),
+            match error.is_connect() {
+                true => Fault::new(FaultKind::Unreachable, format!("cannot connect: {}", net::root_cause(&error))),
+                false => Fault::new(kind, format!("the connection broke: {}", net::root_cause(&error))),
             }
         };
-        let mut response = self.http.execute(request).await.map_err(broken)?;
-        self.rate_limit.learn(headers::limits(response.headers()));
+        let started = Instant::now();
+        let (mut deadline, held_until) = (started + timeout, started + LONGEST_HOLD.min(timeout * TIMEOUTS_WHILE_HELD));
+        let mut response = match timeout_at(deadline, self.http.execute(request)).await.map_err(|_| timed_out())? {
+            Ok(response) => response,
+            Err(error) if started.elapsed() < TURNED_AWAY_WITHIN => return Err(broken(error, FaultKind::Transient)),
+            Err(error) => return Err(broken(error, FaultKind::Dropped)),
+        };
+        let mut limits = headers::limits(response.headers());
+        limits.requests.take_if(|_| ProviderRow::of(self.endpoint.provider).daily_requests);
+        self.rate_limit.learn(limits);
         let status = response.status();
         tracing::debug!(status = status.as_u16(), service = self.endpoint.address(), "HTTP response");
-        let mut bytes = Vec::new();
+
+        let (mut bytes, mut is_held) = (Vec::new(), false);
         loop {
-            match response.chunk().await {
-                Ok(Some(chunk)) if bytes.len() + chunk.len() <= most => bytes.extend_from_slice(&chunk),
-                Ok(None) => break,
+            match timeout_at(deadline, response.chunk()).await {
+                Ok(Ok(Some(chunk))) if bytes.len() + chunk.len() <= most => {
+                    is_held = (bytes.is_empty() || is_held) && is_keep_alive(&chunk);
+                    if is_held {
+                        deadline = Instant::now().min(held_until) + timeout;
+                    }
+                    bytes.extend_from_slice(&chunk);
+                }
+                Ok(Ok(None)) => break,
                 // An error's status says enough without the rest of its body.
                 _ if !status.is_success() => break,
-                Ok(Some(_)) => {
+                Ok(Ok(Some(_))) => {
                     return Err(Fault::new(FaultKind::Lost, format!("the reply is over {} MiB", most >> 20)));
                 }
-                Err(error) => return Err(broken(error)),
+                Ok(Err(error)) => return Err(broken(error, FaultKind::Dropped)),
+                Err(_) => return Err(timed_out()),
             }
         }
         let body =
             String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         let body = self.endpoint.redact(body, status.is_success());
         if !status.is_success() {
-            return Err(Fault::from_reply(status.as_u16(), &body, headers::wait(response.headers())));
+            let fault = Fault::from_reply(status.as_u16(), &body, headers::wait(response.headers()));
+            self.learn_from(&fault);
+            return Err(fault);
+        }
+        if is_held && !is_file {
+            return Err(Fault::new(FaultKind::Transient, "the service held the request, and never began on it"));
         }
         Ok(http::Response::new(body).into())
     }
+
+    /// A refusal over tokens, while we keep to the known limit, shows that the service counts more than we do.
+    fn learn_from(&self, fault: &Fault) {
+        let is_over_tokens = fault.kind == FaultKind::RateLimited && fault.message.to_lowercase().contains("token");
+        if is_over_tokens && self.rate_limit.limits().tokens.is_some() && self.endpoint.provider.is_none() {
+            self.rate_limit.learn(Limits { counts_sum: true, ..Limits::default() });
+        }
+    }
+}
+
+/// Blank lines, or an event stream's comments.
+fn is_keep_alive(chunk: &[u8]) -> bool {
+    chunk.split(|&byte| byte == b'\n').all(|line| line.trim_ascii().is_empty() || line.starts_with(b": "))
 }

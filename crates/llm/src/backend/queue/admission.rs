@@ -66,7 +66,7 @@ impl AdmissionControl {
     }
 
     pub fn capacity(&mut self, now: Instant, in_flight: usize) -> usize {
-        if self.limits() != Limits::default() {
+        if self.limits().are_known() {
             self.concurrency.leave_to_the_limiter();
         }
         let is_warming_up =
@@ -130,7 +130,7 @@ mod tests {
 
     fn admission(requests: Option<u64>) -> AdmissionControl {
         AdmissionControl::new(
-            Arc::new(RateLimit::new(Limits { requests, tokens: None })),
+            Arc::new(RateLimit::new(Limits { requests, tokens: None, counts_sum: false })),
             ConcurrencyLimit::fixed(64),
             false,
         )

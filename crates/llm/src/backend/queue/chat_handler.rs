@@ -19,6 +19,7 @@ use crate::model::Model;
 use crate::rate_limit::limiter::RateLimit;
 use crate::reply::completion::{Payload, parse_reply};
 use crate::reply::fault::{Fault, FaultKind};
+use crate::request::Request;
 use crate::request::params::ApiParams;
 
 pub struct ChatHandler {
@@ -39,6 +40,7 @@ pub struct ChatHandler {
 
 struct Sent {
     lease_id: LeaseId,
+    request: Arc<Request>,
     params: ApiParams,
     is_new: bool,
 }
@@ -72,7 +74,7 @@ impl ChatHandler {
 
     fn complete(&mut self, Finished { number, latency, result }: Finished) -> Option<Done> {
         let in_flight = self.in_flight.len();
-        let Sent { lease_id, params, is_new } = self.in_flight.remove(&number)?;
+        let Sent { lease_id, request, params, is_new } = self.in_flight.remove(&number)?;
         let replied = |body| Report::Replied { address: self.model.address().into(), params, body };
         // A body that may have been billed goes to the coordinator whatever it holds.
         let (paid, fault) = match result {
@@ -80,6 +82,9 @@ impl ChatHandler {
             Some(Err(fault)) => (None, Some(fault)),
             Some(Ok(body)) => {
                 let parsed = parse_reply(&body);
+                if parsed.reasoning_tokens > 0 {
+                    self.params = self.params.after_reasoning(&request).unwrap_or(self.params);
+                }
                 let fault = match parsed.payload {
                     Payload::Error => Some(Fault::from_reply(200, &body, None)),
                     Payload::Nothing => Some(Fault::holds_nothing(&body)),
@@ -92,10 +97,10 @@ impl ChatHandler {
         let (was_troubled, is_answer) = (self.admission.trouble().is_some(), fault.is_none());
         let unpaid = match fault {
             Some(fault) if !matches!(fault.kind, FaultKind::Refused | FaultKind::OutOfTokens) => {
-                if !matches!(fault.kind, FaultKind::Unsupported(_)) {
+                if !matches!(fault.kind, FaultKind::Unsupported(_) | FaultKind::LimitTooHigh) {
                     self.admission.failed(&fault, is_new, latency, in_flight);
                 }
-                self.report_on(fault, params)
+                self.report_on(fault, params, &request)
             }
             about_the_request => {
                 self.admission.answered(latency, in_flight);
@@ -114,14 +119,16 @@ impl ChatHandler {
     }
 
     /// `None` gives the request back, since the fault has nothing to do with it.
-    fn report_on(&mut self, fault: Fault, asked_in: ApiParams) -> Option<Report> {
+    fn report_on(&mut self, fault: Fault, asked_in: ApiParams, request: &Request) -> Option<Report> {
         let (ending, had_answered) = match fault.kind {
             FaultKind::Unreachable => return None,
             FaultKind::Unsupported(_) if asked_in != self.params => return None,
-            FaultKind::Unsupported(feature) if let Some((params, change)) = self.params.without(feature) => {
+            FaultKind::Unsupported(feature) if let Some((params, change)) = self.params.without(feature, request) => {
                 tracing::debug!(?feature, change, "adapted the request");
                 self.params = params;
-                self.control.notice(format!("{} does not support {change}", self.model.name));
+                change
+                    .into_iter()
+                    .for_each(|it| self.control.notice(format!("{} does not support {it}", self.model.name)));
                 return None;
             }
             FaultKind::Fatal(_) if self.model.in_process() && self.control.check().is_err() => return None,
@@ -160,21 +167,22 @@ impl TaskHandler for ChatHandler {
                 return self.refuse(lease_id, format!("a worker cannot read it ({error}). Run one version everywhere"));
             }
         };
-        let (max_tokens, weight) = (request.max_tokens, request.weight(request.max_tokens));
+        let (max_tokens, weight) = (request.max_tokens, request.weight(request.max_tokens, self.admission.limits()));
         if let Some(why_too_large) = self.admission.limits().why_too_large(weight) {
             // So that a worker whose limit fits no request counts as failing, and leaves them to others.
             self.admission.failed(&Fault::new(FaultKind::Invalid, &why_too_large), is_new, Default::default(), 1);
             return self.refuse(lease_id, format!("{why_too_large}. {}", Hint::TooLarge));
         }
         self.numbered += 1;
-        self.in_flight.insert(self.numbered, Sent { lease_id, params: self.params, is_new });
+        let request = Arc::new(request);
+        self.in_flight.insert(self.numbered, Sent { lease_id, request: request.clone(), params: self.params, is_new });
         let (results, wakeup) = (self.results.0.clone(), self.wakeup.clone());
         let handle = ReplyHandle::new(self.numbered, move |finished| {
             if results.send(finished).is_ok() {
                 wakeup.notify_one();
             }
         });
-        let attempt = Attempt { request: Arc::new(request), params: self.params, max_tokens };
+        let attempt = Attempt { request, params: self.params, max_tokens };
         self.sender.send(self.admission.schedule(due, weight), attempt, handle);
     }
 

@@ -73,7 +73,7 @@ impl Backend for Coordinator {
     fn stage(&mut self, ledger: &RequestLedger<'_>, job: &Job, terms: &Terms) -> Result<u64> {
         let (request, max_tokens) = (&job.request, terms.max_tokens);
         let body = to_json(&QueuedRequest::new(request, max_tokens, ledger.usual_max_tokens(request), job.is_new));
-        let attempt = self.run.post(body, self.limits.interval(request.weight(max_tokens)));
+        let attempt = self.run.post(body, self.limits.interval(request.weight(max_tokens, self.limits)));
         let kept = QueuedTerms { price: terms.price, max_tokens, input_bytes: request.bytes() };
         ledger.store.queued().add_queued(
             ledger.address(),
@@ -119,7 +119,7 @@ impl Coordinator {
     pub fn start(ledger: &RequestLedger<'_>, address: &Address) -> Result<Self> {
         let (capability, limits) = (Capability::new(Task::Chat, &ledger.model.name), ledger.model.limits);
         let dataset = DatasetId::of(ledger.store.folder());
-        let run = Run::open(address, capability, dataset, limits != Limits::default(), ledger.control)?;
+        let run = Run::open(address, capability, dataset, limits.are_known(), ledger.control)?;
         ledger.store.queued().set_last_queue(address.shown())?;
         Ok(Self {
             run,
@@ -205,7 +205,7 @@ impl Coordinator {
                 Ok(Report::Replied { .. }) if is_answered => (Some(lost("it was answered twice")), false),
                 Ok(Report::Replied { address, params, body }) => {
                     let terms = Terms { params, ..*terms };
-                    let settled = ledger.settle_from(&address, job.asked(), job.request.bytes(), &terms, Ok(body))?;
+                    let settled = ledger.settle_from(&address, job.paid_for(), &terms, Ok(body))?;
                     return Ok(Some((settled, false)));
                 }
                 Ok(Report::Failed(fault)) => (Some(fault), false),
@@ -220,7 +220,7 @@ impl Coordinator {
             ledger.release(terms);
             return Ok(None);
         };
-        Ok(Some((ledger.settle(job.asked(), job.request.bytes(), terms, Err(fault))?, has_died)))
+        Ok(Some((ledger.settle(job.paid_for(), terms, Err(fault))?, has_died)))
     }
 
     fn report_gone(&mut self, ledger: &RequestLedger<'_>, worker: Option<WorkerId>, how: &str) {

@@ -5,7 +5,7 @@ use folkways_queue::{AbandonedRun, Address, AttemptStatus, DatasetId, RunId};
 use serde::{Deserialize, Serialize};
 
 use super::wire::Report;
-use crate::cost::ledger::{RequestLedger, Terms};
+use crate::cost::ledger::{PaidFor, RequestLedger, Terms};
 use crate::model::price::Price;
 use crate::request::params::ApiParams;
 
@@ -64,8 +64,7 @@ pub fn settle_late(
     let Some((item, kept)) = ledger.store.queued().attempt::<QueuedTerms>(run.0, attempt)? else { return Ok(()) };
     tracing::debug!(attempt, request = %item.key, "settling an attempt that was counted as lost");
     let QueuedTerms { price, max_tokens, input_bytes } = kept;
-    let price = ledger.price_since(price, false);
-    let terms = Terms { params: ApiParams::new(false), price, batched: false, max_tokens, reserved: item.reserved };
+    let terms = ledger.earlier_terms(ApiParams::default(), price, false, max_tokens, item.reserved);
     let report = match status {
         AttemptStatus::Lost => return Ok(()),
         AttemptStatus::Unsent => None,
@@ -80,7 +79,8 @@ pub fn settle_late(
         Some(Report::Failed(fault)) if fault.may_be_billed() => {}
         Some(Report::Replied { address, params, body }) => {
             ledger.reopen(&terms, is_this_stages)?;
-            ledger.settle_from(&address, item.asked(), input_bytes, &Terms { params, ..terms }, Ok(body))?;
+            let paid_for = PaidFor { asked: item.asked(), input_bytes, request: None };
+            ledger.settle_from(&address, paid_for, &Terms { params, ..terms }, Ok(body))?;
         }
         Some(Report::Failed(_) | Report::Stopped { .. }) | None => {
             ledger.reopen(&terms, is_this_stages)?;

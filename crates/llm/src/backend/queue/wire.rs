@@ -1,4 +1,5 @@
-//! What travels between the coordinator and a worker. A change here needs a new `FORMAT` in the queue.
+//! What travels between the coordinator and a worker. A change that another version would misread needs a new `FORMAT`
+//! in the queue.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
@@ -151,7 +152,7 @@ mod tests {
 
     use super::*;
     use crate::reply::fault::FaultKind;
-    use crate::request::params::Feature;
+    use crate::request::feature::Feature;
 
     fn model(body: Value) -> Model {
         let options = ModelOptions { body: serde_json::from_value(body).unwrap(), ..ModelOptions::default() };
@@ -182,12 +183,12 @@ mod tests {
         let under = |tokens| {
             serde_json::from_str::<QueuedRequest<'_>>(&text)
                 .unwrap()
-                .into_request(&worker, Limits { requests: None, tokens })
+                .into_request(&worker, Limits { requests: None, tokens, counts_sum: false })
         };
         assert_eq!([Some(5), Some(25)].map(|limit| under(limit).max_tokens), [10, 25]);
         let got = under(None);
         assert_eq!((got.key(), &got.shape, got.max_tokens), (sent.key(), &sent.shape, 40));
-        let body = |request| serde_json::to_value(ApiParams::new(false).body(&worker, request, 40)).unwrap();
+        let body = |request| serde_json::to_value(ApiParams::default().body(&worker, request, 40)).unwrap();
         let mut expected = body(&sent);
         assert_eq!(expected["top_p"], 0.9);
         expected["user"] = "b".into();

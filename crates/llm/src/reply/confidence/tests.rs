@@ -129,6 +129,9 @@ fn probabilities_that_are_missing_or_unusable_give_the_label_alone() {
         with_logprobs(content, json!({"content": []})),
         with_logprobs(content, json!({"tokens": ["no"], "token_logprobs": [-0.1]})),
         reply(content, &[WARM_UP, &[("no", 1.0)], CLOSING]),
+        reply(content, &[WARM_UP, &[("no", 1.0), ("yes", 1.0), ("!", 1.0)], CLOSING]),
+        reply(content, &[WARM_UP, &[("no", 1.0), ("!", 0.0)], CLOSING]).replace("null", "-9999.0"),
+        reply(content, &[WARM_UP, &[("no", 1.0), ("yes", 0.0)], CLOSING]).replace("null", "-Infinity"),
         reply(content, &[WARM_UP, &[("no", 2.0), ("yes", 1.5)], CLOSING]),
         reply(content, &[WARM_UP, &[("yes", 0.9), ("no", 0.1)], CLOSING]),
     ] {
@@ -150,6 +153,13 @@ fn what_is_no_label_is_not_read_as_one() {
     ] {
         assert_eq!(read_label(&with_logprobs(content, Value::Null), "answer", YES_NO), None, "{content}");
     }
+}
+
+#[test]
+fn minus_infinity_for_another_token_costs_no_confidence() {
+    let places = [WARM_UP, &[("yes", 0.75), ("no", 0.25), ("!", 0.0)], CLOSING];
+    let body = reply(r#"{"answer": "yes"}"#, &places).replace("null", "-Infinity");
+    assert!((read_label(&body, "answer", YES_NO).unwrap().confidence.unwrap().of(0) - 0.75).abs() < 1e-9);
 }
 
 #[test]
