@@ -27,6 +27,7 @@ pub use folkways_pipeline::dataset::{
     Dataset, Estimate, Evidence, ExportFormat, ExportOptions, ExportReport, Fallback, Found, Hit, ImportReport,
     NewVerdict, Omitted, Query, Report, ReviewQueue, Searcher, Table,
 };
+pub use folkways_pipeline::verify::VerifyReport;
 pub use folkways_settings::{
     BudgetOptions, ClaimFilter, ConsolidateOptions, CrawlOptions, FileOptions, Flagged, Judge, Method, ModelOptions,
     Provider, Settings, Strategy, Summarizer,

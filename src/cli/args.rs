@@ -65,6 +65,9 @@ pub enum Command {
         crawl: CrawlFlags,
         #[command(flatten)]
         consolidate: ConsolidateFlags,
+        /// Hold back the embedded model's claims below this; it is remembered [default: 0.7 for the default model]
+        #[arg(long, value_name = "SCORE", help_heading = "Consolidation")]
+        min_confidence: Option<f64>,
         #[command(flatten)]
         job: Job,
     },

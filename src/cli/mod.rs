@@ -114,7 +114,8 @@ fn execute(command: &Command, globals: &Globals) -> Result<Exit, Error> {
         settings.consolidate = consolidate.options().or(settings.consolidate);
     }
     match command {
-        Command::Run { job, .. } => {
+        Command::Run { job, min_confidence, .. } => {
+            settings.min_confidence = *min_confidence;
             return work(
                 globals,
                 job,

@@ -108,6 +108,7 @@ pub fn counts(status: &Status) -> Vec<String> {
 pub fn this_run(report: &Report) -> Option<String> {
     let crawl = report.crawl.iter().map(|crawl| (&crawl.traffic, crawl.reused));
     let stages = crawl.chain(report.consolidation.iter().map(|stage| (&stage.traffic, stage.traffic.reused)));
+    let stages = stages.chain(report.check.iter().map(|stage| (&stage.traffic, stage.traffic.reused)));
     let (new, reused, cost) = stages.fold((0, 0, Usd::ZERO), |(new, reused, cost), (traffic, stored)| {
         (new + traffic.answered, reused + stored, cost + traffic.cost_usd)
     });
@@ -133,7 +134,7 @@ pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Ve
     if report.crawl.as_ref().is_some_and(|crawl| crawl.is_sample) {
         lines.extend([
             String::new(),
-            "This was a small sample from a small model, which is often wrong. To go bigger:".into(),
+            "This was a small sample from a small model, and some of it is still wrong. To go bigger:".into(),
             "  folkways run --max-subjects 300 -d outputs/larger          more of the same, on this machine".into(),
             "  folkways run --model gpt-6-luna -d outputs/full --dry-run  what every seed would cost with a hosted model".into(),
         ]);
@@ -144,6 +145,7 @@ pub fn closing(dataset: &Dataset, status: &Status, report: &Report) -> Result<Ve
 pub fn warnings(report: &Report) -> Vec<String> {
     let stages =
         report.crawl.iter().map(|crawl| &crawl.traffic).chain(report.consolidation.iter().map(|stage| &stage.traffic));
+    let stages = stages.chain(report.check.iter().map(|stage| &stage.traffic));
     let mut warnings: Vec<String> = stages.flat_map(unanswered).collect();
     if let Some(stage) = report.consolidation.as_ref().filter(|stage| stage.provisional > 0) {
         let claims = counted(stage.provisional as u64, "claim");
@@ -189,6 +191,7 @@ pub fn estimate(estimate: &Estimate) -> Vec<String> {
         vec![format!("{:<14}{:>11}{:>15}{:>15}{:>11}  time", "", "requests", "tokens in", "tokens out", "cost")];
     lines.extend(estimate.crawl.iter().map(|stage| row("Crawl", stage)));
     lines.extend(estimate.consolidation.iter().map(|stage| row("Consolidation", stage)));
+    lines.extend(estimate.check.iter().map(|stage| row("Check", stage)));
     lines.extend([row("Total", &estimate.total), String::new()]);
     match (estimate.total.cost_usd, estimate.max_cost_usd, estimate.max_requests) {
         (_, _, Some(limit)) if estimate.total.requests + estimate.spent_requests > limit => {
@@ -285,6 +288,8 @@ fn assessment(claim: &Claim) -> Vec<String> {
     let mut lines = Vec::from_iter((!claim.models.is_empty()).then(|| format!("Said by {}.", claim.models.join(", "))));
     if let Some(scores) = &claim.scores {
         let named = [
+            ("confidence", scores.confidence),
+            ("accuracy", scores.accuracy),
             ("correctness", scores.correctness),
             ("agreement", scores.agreement),
             ("specificity", scores.specificity),

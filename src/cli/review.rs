@@ -160,6 +160,13 @@ fn status(summary: &ReviewSummary) -> Vec<String> {
             lines.push("Precision  not known until a random sample is reviewed: folkways review export --random".into())
         }
     }
+    lines.extend(summary.by_confidence.iter().map(|at| {
+        let (precision, kept) = (share(at.precision), counted(at.claims, "claim"));
+        format!(
+            "           {precision} from {} at --min-confidence {:.1}, which keeps {kept}",
+            at.precision.of, at.min_confidence
+        )
+    }));
     lines.push(match summary.agreement {
         Some(agreement) => {
             let alpha = agreement.alpha.map_or("undefined".into(), |alpha| format!("{alpha:.2}"));

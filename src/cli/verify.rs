@@ -16,6 +16,7 @@ use super::{Exit, Globals, ended, job_control, show};
 const EXAMPLES: &str = "\
 Examples:
   folkways verify --checks stereotype                      flag stereotypes, with no chat model
+  folkways verify --model gpt-6-luna --checks confidence   one cheap score to filter by
   folkways verify --model gpt-6-luna --dry-run             what every check on every claim would cost
   folkways verify --model gpt-6-luna --top 1000            every check on the most frequent claims
   folkways verify --model gpt-6-luna --checks correctness --sample 5%
@@ -131,9 +132,10 @@ fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
         verified += &format!("; {} before this run", HumanCount(report.already_verified));
     }
     let mut lines = vec![verified];
-    lines.extend(
-        report.correctness.map(|mean| format!("Correctness  mean {mean:.2}; {} under 0.5", HumanCount(report.doubted))),
-    );
+    let doubted = format!("; {} under 0.5", HumanCount(report.doubted));
+    let of_confidence = if report.correctness.is_some() { "" } else { &doubted };
+    lines.extend(report.confidence.map(|mean| format!("Confidence   mean {mean:.2}{of_confidence}")));
+    lines.extend(report.correctness.map(|mean| format!("Correctness  mean {mean:.2}{doubted}")));
     lines.extend(report.agreement.map(|mean| format!("Agreement    mean {mean:.2}")));
     if let (Some(others), Some(unnamed)) = (report.specificity, report.specificity_vs_unnamed) {
         lines.push(format!("Specificity  mean {others:+.2} against other cultures, {unnamed:+.2} against none named"));
@@ -141,7 +143,7 @@ fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
     let bases = [(report.by_token_probabilities, "token probabilities"), (report.by_votes, "votes")];
     let bases =
         bases.iter().filter(|basis| basis.0 > 0).map(|(count, name)| format!("{} from {name}", HumanCount(*count)));
-    lines.extend(bases.reduce(|one, other| format!("{one}, {other}")).map(|bases| format!("Confidence   {bases}")));
+    lines.extend(bases.reduce(|one, other| format!("{one}, {other}")).map(|bases| format!("Basis        {bases}")));
     lines.push(format!("Flagged      {}", HumanCount(report.flagged)));
     if let Some(model) = &report.verifier {
         lines.push(format!(
@@ -152,7 +154,7 @@ fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
     }
     if !report.most_doubted.is_empty() {
         lines.extend([String::new(), "Most doubted".into()]);
-        lines.extend(report.most_doubted.iter().flat_map(doubted));
+        lines.extend(report.most_doubted.iter().flat_map(self::doubted));
     }
     if !report.first_flagged.is_empty() {
         let folder = dataset.folder().display();
@@ -169,7 +171,10 @@ fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
 }
 
 fn doubted(claim: &Claim) -> Vec<String> {
-    let scores = claim.scores.iter().filter_map(|scores| Some((scores.correctness?, scores.explanation.as_deref())));
+    let scores = claim
+        .scores
+        .iter()
+        .filter_map(|scores| Some((scores.correctness.or(scores.confidence)?, scores.explanation.as_deref())));
     let reason =
         scores.map(|(score, reason)| format!("    {score:.2} {}", reason.unwrap_or_default()).trim_end().to_owned());
     [headline(claim)].into_iter().chain(reason).collect()
@@ -183,7 +188,7 @@ fn warnings(report: &VerifyReport) -> Vec<String> {
     let mut warnings = unanswered(&report.traffic);
     if let Some(reply) = &report.last_unreadable {
         let count = HumanCount(report.unreadable);
-        warnings.push(format!("{count} of the replies gave neither \"yes\" nor \"no\", such as: {reply}"));
+        warnings.push(format!("{count} of the replies gave neither \"yes\" nor \"no\" nor a rating, such as: {reply}"));
     }
     if report.unscored_claims > 0 {
         warnings.push(format!(

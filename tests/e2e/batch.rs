@@ -91,7 +91,7 @@ fn a_batch_adapts_to_what_the_model_does_not_support() {
     let api = BatchService::new(move |_, calls| Ending::Ends("completed", calls.iter().map(line).collect()));
     let scratch = Scratch::with_dishes(3);
     scratch.crawl_once(&api.service, &batched()).exits(0).warns("does not support temperature");
-    assert_eq!((api.sizes(), scratch.count("raw")), (vec![3, 3], 3));
+    assert_eq!((api.sizes(), scratch.count("raw")), (vec![3, 3, 3], 3));
 }
 
 #[test]

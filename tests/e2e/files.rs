@@ -131,7 +131,7 @@ fn every_example_in_the_settings_file_is_a_setting() {
         .filter(|line| line.contains(" = ") || line.starts_with('['));
     scratch.write("all.toml", Vec::from_iter(examples).join("\n"));
     let read = folkways::Settings::from_file(scratch.path("all.toml")).unwrap();
-    assert_eq!((read.budget.max_cost, read.judge.api_key_env.as_deref()), (Some(5.0), Some("OPENROUTER_API_KEY")));
+    assert_eq!((read.budget.max_cost, read.judge.provider), (Some(5.0), Some(folkways::Provider::OpenRouter)));
 }
 
 #[test]

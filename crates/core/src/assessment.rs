@@ -9,6 +9,12 @@ use strum::{EnumMessage, IntoStaticStr, VariantArray};
 pub struct Scores {
     /// The model that judged.
     pub verifier: String,
+    /// The one score to rank and filter by, from 0 to 1: `accuracy`, or else `correctness`, raised by repeats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// Its rating of the claim, from 0 (invented) to 1 (true in every detail).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<f64>,
     /// How sure it is that the claim holds, from 0 to 1.
     pub correctness: Option<f64>,
     /// Where its confidence was read from.
@@ -21,6 +27,16 @@ pub struct Scores {
     pub specificity: Option<f64>,
     /// How much more it holds of this culture than with no culture named, from -1 to 1.
     pub specificity_vs_unnamed: Option<f64>,
+}
+
+impl Scores {
+    /// Works out `confidence` for a claim that `freq` independent samples said.
+    pub fn weigh(&mut self, freq: u64) {
+        let Some(belief) = self.accuracy.or(self.correctness) else { return };
+        // A model repeats its own inventions too, so each doubling of the samples adds only as much as the last.
+        let weight = 1.0 + (freq.max(1) as f64).log2();
+        self.confidence = Some((belief * weight / (belief * weight + 1.0 - belief) * 1e6).round() / 1e6);
+    }
 }
 
 /// Where a model's confidence was read from.
@@ -43,6 +59,8 @@ pub enum Flag {
     Stereotype,
     /// A job has yet to screen it for stereotypes.
     Unscreened,
+    /// The embedded model alone said it, and its confidence is too low or not yet known.
+    Doubtful,
 }
 
 /// Where people's verdicts leave a claim.

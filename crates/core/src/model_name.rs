@@ -3,6 +3,13 @@
 /// The embedder that is used unless another is named.
 pub const DEFAULT_EMBEDDER: &str = "Xenova/all-MiniLM-L6-v2";
 
+/// A router puts the vendor before a model's name.
+pub fn is_same_model(one: &str, other: &str) -> bool {
+    let [one, other] =
+        [one, other].map(|name| name.rsplit(['/', '\\']).next().unwrap_or(name).trim_start_matches("local:"));
+    one.eq_ignore_ascii_case(other)
+}
+
 /// Cuts a local path down to its last part. A hub name such as `org/model` is left as it is.
 pub fn public_model_name(name: &str) -> String {
     let (prefix, source) = name.split_at(if name.starts_with("local:") { "local:".len() } else { 0 });

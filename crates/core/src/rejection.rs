@@ -23,7 +23,7 @@ pub enum Reason {
     TooLong,
     /// More than one sentence.
     SeveralSentences,
-    /// A near copy of an example in the prompt.
+    /// It repeats the custom of an example in the prompt, for any culture.
     Echo,
     /// The same reply said it already, so it is no new evidence.
     Repeat,

@@ -11,7 +11,7 @@ use super::json::Object;
 use super::values::{MAX_NAME_CHARS, frequency, required};
 
 /// The columns that a table of claims may have, beside those of a raw assertion.
-pub(super) const FIELDS: [&str; 19] = [
+pub(super) const FIELDS: [&str; 21] = [
     "id",
     "cluster",
     "concepts",
@@ -19,6 +19,8 @@ pub(super) const FIELDS: [&str; 19] = [
     "models",
     "flags",
     "verifier",
+    "confidence",
+    "accuracy",
     "correctness",
     "basis",
     "explanation",
@@ -90,8 +92,8 @@ impl Published {
 pub(super) fn flags(fields: &impl Fields) -> Result<Vec<Flag>, String> {
     let flag = |name: &String| named(name, "flags", "\"stereotype\"");
     let mut flags = names(fields, "flags")?.iter().map(flag).collect::<Result<Vec<Flag>, _>>()?;
-    // That another dataset had yet to screen a claim says nothing of it.
-    flags.retain(|&flag| flag != Flag::Unscreened);
+    // The others say what another dataset had yet to do, or where it drew its line.
+    flags.retain(|&flag| flag == Flag::Stereotype);
     flags.dedup();
     Ok(flags)
 }
@@ -108,6 +110,8 @@ fn read_scores(fields: &impl Fields) -> Result<Option<Scores>, String> {
     let basis = fields.text("basis")?.map(|name| named(&name, "basis", "\"token_probabilities\" or \"votes\""));
     Ok(Some(Scores {
         verifier,
+        confidence: score("confidence", 0.0)?,
+        accuracy: score("accuracy", 0.0)?,
         correctness: score("correctness", 0.0)?,
         basis: basis.transpose()?,
         explanation: owned(fields, "explanation")?,

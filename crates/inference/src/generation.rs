@@ -3,7 +3,7 @@
 use super::{Message, Shape};
 
 /// The hub name of the model that runs when the user names none.
-pub const DEFAULT_CHAT_MODEL: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
+pub const DEFAULT_CHAT_MODEL: &str = "HuggingFaceTB/SmolLM3-3B";
 
 /// One reply to write.
 #[derive(Debug, Clone, PartialEq)]

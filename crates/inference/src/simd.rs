@@ -2,9 +2,15 @@
 
 use pulp::{Arch, WithSimd};
 
-/// Uses the widest vectors there are. `work` may be a closure.
+/// Uses the widest vectors there are. The bound makes a closure `FnOnce`, since the shim of any other is not inlined.
 #[inline(always)]
-pub fn dispatch<Work: WithSimd>(work: Work) -> Work::Output {
+pub fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+    dispatch_with(work)
+}
+
+/// The same for work that names the vector type.
+#[inline(always)]
+pub fn dispatch_with<Work: WithSimd>(work: Work) -> Work::Output {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = pulp::x86::V4::try_new() {
         return pulp::Simd::vectorize(avx512, work);

@@ -1,12 +1,12 @@
 //! Which claims an export or a search holds.
 
-use folkways_core::setting::{MIN_AGREEMENT, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
-use folkways_core::{Claim, Error, Result, ReviewState, Scores, public_model_name, within};
+use folkways_core::setting::{MIN_AGREEMENT, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
+use folkways_core::{Claim, Error, Flag, Result, ReviewState, Scores, public_model_name, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-/// Conditions on a claim. The default admits all but those that are flagged or that reviewers rejected.
+/// Conditions on a claim. The default admits all but those that are flagged or doubtful, or that reviewers rejected.
 ///
 /// A claim that lacks a score fails any bound on it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -14,6 +14,8 @@ use strum::{EnumMessage, IntoStaticStr, VariantArray};
 pub struct ClaimFilter {
     /// Said by at least this many independent samples.
     pub min_freq: Option<u64>,
+    /// Its confidence, from 0 to 1. This takes the place of the threshold below which the dataset holds claims back.
+    pub min_confidence: Option<f64>,
     /// The verifier's confidence that it holds, from 0 to 1.
     pub min_correctness: Option<f64>,
     /// The verifier's agreement across rewordings of the question, from 0 to 1.
@@ -56,9 +58,9 @@ impl ClaimFilter {
         let reaches = |least: Option<f64>, score: fn(&Scores) -> Option<f64>| {
             least.is_none_or(|least| claim.scores.as_ref().and_then(score).is_some_and(|score| score >= least))
         };
-        let is_flagged = !claim.flags.is_empty();
+        let is_flagged = claim.flags.iter().any(|&flag| flag != Flag::Doubtful);
         let by_flag = match self.flagged.unwrap_or(Flagged::Exclude) {
-            Flagged::Exclude => !is_flagged,
+            Flagged::Exclude => !is_flagged && (claim.flags.is_empty() || self.min_confidence.is_some()),
             Flagged::Include => true,
             Flagged::Only => is_flagged,
         };
@@ -72,6 +74,7 @@ impl ClaimFilter {
             && claim.freq >= self.min_freq.unwrap_or(0)
             && claim.models.len() >= self.min_models.unwrap_or(0)
             && self.supported_by.iter().all(|model| is_among(model, &claim.models))
+            && reaches(self.min_confidence, |scores| scores.confidence)
             && reaches(self.min_correctness, |scores| scores.correctness)
             && reaches(self.min_agreement, |scores| scores.agreement)
             && reaches(self.min_specificity, |scores| scores.specificity)
@@ -80,6 +83,7 @@ impl ClaimFilter {
     /// Refuses bounds that no score can have, and models that are not among the dataset's `models`.
     pub fn check(&self, models: &[String]) -> Result<()> {
         let bounds = [
+            (MIN_CONFIDENCE, self.min_confidence, 0.0),
             (MIN_CORRECTNESS, self.min_correctness, 0.0),
             (MIN_AGREEMENT, self.min_agreement, 0.0),
             (MIN_SPECIFICITY, self.min_specificity, -1.0),
@@ -106,7 +110,7 @@ fn is_among(model: &str, models: &[String]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use folkways_core::{Assertion, Flag, Id, Review};
+    use folkways_core::{Assertion, Id, Review};
 
     use super::*;
 

@@ -50,6 +50,7 @@ default_files! {
     EXAMPLES = "config" / "prompts/examples.tsv";
     CONCEPT_PROMPT = "config" / "prompts/concept.txt";
     CULTURE_PROMPT = "config" / "prompts/culture.txt";
+    SAMPLE_PROMPT = "config" / "prompts/sample.txt";
     PAIR_PROMPT = "config" / "prompts/pair.txt";
     ONLY_CULTURES_PROMPT = "config" / "prompts/only-cultures.txt";
     OWN_LANGUAGE_PROMPT = "config" / "prompts/own-language.txt";
@@ -57,6 +58,7 @@ default_files! {
     JUDGE_PROMPT = "config" / "prompts/judge.txt";
     SUMMARY_PROMPT = "config" / "prompts/summary.txt";
     RECHECK_PROMPT = "config" / "prompts/recheck.txt";
+    CONFIDENCE_PROMPT = "config" / "prompts/verify-confidence.txt";
     CORRECTNESS_PROMPT = "config" / "prompts/verify-correctness.txt";
     REWORDINGS_PROMPT = "config" / "prompts/verify-rewordings.txt";
     SPECIFICITY_PROMPT = "config" / "prompts/verify-specificity.txt";
@@ -82,10 +84,11 @@ default_files! {
 }
 
 impl DefaultFile {
-    pub const CRAWL_PROMPTS: [Self; 7] = [
+    pub const CRAWL_PROMPTS: [Self; 8] = [
         Self::EXAMPLES,
         Self::CONCEPT_PROMPT,
         Self::CULTURE_PROMPT,
+        Self::SAMPLE_PROMPT,
         Self::PAIR_PROMPT,
         Self::ONLY_CULTURES_PROMPT,
         Self::OWN_LANGUAGE_PROMPT,

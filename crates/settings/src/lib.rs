@@ -54,10 +54,14 @@ pub struct Settings {
     /// Go on although the job buys answered questions again, adds a second model or replaces paid work.
     /// Without it, such a job fails with [`ErrorKind::Input`](folkways_core::ErrorKind::Input).
     pub yes: bool,
+    /// `run` holds back the embedded model's claims that have less confidence than this. It is remembered.
+    pub min_confidence: Option<f64>,
     pub norms: NormThresholds,
     /// These two stand in for the files that are not named.
     pub kept_lists: Lists,
     pub kept_prompts: KeptPrompts,
+    /// The embedded model that the dataset was made with, where that is not this release's.
+    pub kept_default_model: Option<String>,
     /// A settings file, not the caller, has named a key for the shared service.
     pub file_names_key: bool,
 }

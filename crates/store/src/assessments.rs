@@ -1,8 +1,8 @@
 //! Applies scores, flags and reviews to claims, which gives them as users see them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use folkways_core::{Claim, Flag, Id, Result, Verdict, apply_verdicts};
+use folkways_core::{Claim, Flag, Id, Result, ReviewState, Verdict, apply_verdicts};
 
 use super::StoredClaim;
 use super::imports::{ImportedReview, apply_imported};
@@ -16,6 +16,7 @@ pub struct Assessments {
     flags: HashMap<Id, Flag>,
     imported: HashMap<Id, Vec<ImportedReview>>,
     verdicts: HashMap<Id, Vec<Verdict>>,
+    thresholds: BTreeMap<String, f64>,
 }
 
 /// Change counters, by which a reader can tell whether what it has cached is stale.
@@ -40,7 +41,15 @@ impl Assessments {
         claim.flags.extend(self.flags.get(&claim.id));
         self.imported.get(&claim.id).into_iter().for_each(|reviews| apply_imported(claim, reviews));
         self.score(claim);
+        claim.flags.extend(self.is_doubtful(claim).then_some(Flag::Doubtful));
         self.verdicts.get(&claim.id).map(Vec::as_slice)
+    }
+
+    fn is_doubtful(&self, claim: &Claim) -> bool {
+        let [model] = &claim.models[..] else { return false };
+        let confidence = claim.scores.as_ref().and_then(|scores| scores.confidence).unwrap_or(0.0);
+        self.thresholds.get(model).is_some_and(|&least| confidence < least)
+            && claim.review_state() != ReviewState::Accepted
     }
 
     fn score(&self, claim: &mut Claim) {
@@ -61,6 +70,7 @@ impl tables::Claims<'_> {
             flags: self.scores().flags(claim)?,
             imported: self.imports().imported_reviews(&links)?,
             verdicts: self.review().verdicts_by_claim(&links)?,
+            thresholds: self.scores().confidence_thresholds()?,
         })
     }
 

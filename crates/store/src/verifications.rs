@@ -13,6 +13,8 @@ pub use self::flags::FlagReason;
 use super::Json;
 use crate::tables;
 
+const THRESHOLDS_NOTE: &str = "confidence thresholds";
+
 #[derive(Debug, Clone)]
 pub struct Verification {
     /// A digest of the concept, culture and sentence that were judged.
@@ -34,6 +36,7 @@ pub enum Step {
     Correctness,
     Agreement,
     Specificity,
+    Accuracy,
     ModelFlag,
     LocalFlag,
 }
@@ -51,6 +54,7 @@ impl Verification {
     pub fn score(&self, claim: &mut Claim) {
         let holds = self.scores != Scores::default() && self.wording == Id::of_member(&claim.assertion);
         claim.scores = holds.then(|| self.scores.clone());
+        claim.scores.iter_mut().for_each(|scores| scores.weigh(claim.freq));
     }
 }
 
@@ -62,6 +66,18 @@ impl tables::Verifications<'_> {
             let (claim, wording, Json(scores)) = row.try_into()?;
             Ok((claim, Verification { wording, scores }))
         })
+    }
+
+    /// By model: the least confidence at which a claim that it alone said is published.
+    pub fn confidence_thresholds(&self) -> Result<BTreeMap<String, f64>> {
+        Ok(self.note(THRESHOLDS_NOTE)?.unwrap_or_default())
+    }
+
+    pub fn set_confidence_threshold(&self, model: &str, least: f64) -> Result<()> {
+        let mut thresholds = self.confidence_thresholds()?;
+        thresholds.insert(model.into(), least);
+        self.set_note(THRESHOLDS_NOTE, &thresholds)?;
+        self.count_change(super::changes::VERIFICATIONS)
     }
 
     pub fn verification_record(&self, claim: Id) -> Result<Option<VerificationRecord>> {

@@ -170,6 +170,9 @@ flags! {
         /// Said by at least this many independent samples
         #[arg(long, value_name = "N")]
         min_freq: Option<u64>,
+        /// Its confidence, from 0 to 1, in place of the threshold below which the dataset holds claims back
+        #[arg(long, value_name = "SCORE")]
+        min_confidence: Option<f64>,
         /// The verifier's confidence that it holds, from 0 to 1
         #[arg(long, value_name = "SCORE")]
         min_correctness: Option<f64>,

@@ -56,7 +56,7 @@ fn each_worker_adapts_to_its_own_service_and_a_request_that_always_fails_is_set_
     assert_eq!((fleet.count("raw"), fleet.count("failed_requests")), (38, 2));
     assert!(fleet.run("status").stdout.contains("dish 3: status 500: Always fails"));
     assert_eq!(plain.times_asked("dish 4") + fussy.times_asked("dish 4"), 1);
-    assert_eq!(fussy.calls().iter().filter(|call| call.body.get("temperature").is_some()).count(), 1);
+    assert_eq!(fussy.calls().iter().filter(|call| call.body.get("temperature").is_some()).count(), 2);
     assert!(!plain.calls().is_empty() && plain.calls().iter().all(|call| call.body.get("temperature").is_some()));
 }
 

@@ -32,7 +32,7 @@ const CLASSES: [(&str, (&str, &str), &str); 4] = [
     ("Concept", (SKOS, "Concept"), "What a claim is about."),
     ("Culture", (SKOS, "Concept"), "A group of people. It lies within its skos:broader ones, wholly or in part."),
 ];
-const PROPERTIES: [(&str, &str); 18] = [
+const PROPERTIES: [(&str, &str); 20] = [
     ("id", "The id in every other format."),
     ("statement", "The sentence."),
     ("concept", "The claim's concept."),
@@ -44,6 +44,8 @@ const PROPERTIES: [(&str, &str); 18] = [
     ("conflictsWith", "A claim that says the opposite. It is stated both ways."),
     ("kind", "The sort of group, such as country or religion."),
     ("verifier", "The model that gave the scores."),
+    ("confidence", "The one score to rank and filter by, from 0 to 1."),
+    ("accuracy", "The verifier's rating, from 0 (invented) to 1 (true in every detail)."),
     ("correctness", "The verifier's confidence that the claim holds, from 0 to 1."),
     ("agreement", "The verifier's agreement across rewordings of the question, from 0.5 to 1."),
     ("specificity", "How much more the claim holds of its culture than of others, from -1 to 1."),
@@ -125,6 +127,8 @@ impl<'a> TurtleWriter<'a> {
         if let Some(scores) = &claim.scores {
             facts.push(link(fw("verifier"), self.model(&scores.verifier)?));
             let named = [
+                ("confidence", scores.confidence),
+                ("accuracy", scores.accuracy),
                 ("correctness", scores.correctness),
                 ("agreement", scores.agreement),
                 ("specificity", scores.specificity),

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
-use crate::simd::dispatch;
+use crate::simd::dispatch_with;
 
 /// Columns are stored in panels of this many, which is one cache line.
 pub const PANEL: usize = 16;
@@ -95,7 +95,7 @@ impl Packed {
         assert!(left.width == self.depth && out.len() == left.count * columns.len());
         assert!(columns.start.is_multiple_of(PANEL) && columns.end.is_multiple_of(PANEL));
         let lines = &self.lines[columns.start / PANEL * self.depth..columns.end / PANEL * self.depth];
-        dispatch(Product { left, lines, width: columns.len(), out });
+        dispatch_with(Product { left, lines, width: columns.len(), out });
     }
 
     /// Replaces `out` with `left` times the given `columns`.
@@ -202,12 +202,12 @@ mod tests {
             let packed = Packed::transposed(right);
             let width = packed.width();
             let sets: &[fn(Product<'_>)] = &[
-                |product| dispatch(product),
+                |product| dispatch_with(product),
                 |product| product.with_simd(pulp::Scalar::new()),
                 #[cfg(target_arch = "x86_64")]
                 |product| match pulp::x86::V3::try_new() {
                     Some(avx2) => Simd::vectorize(avx2, product),
-                    None => dispatch(product),
+                    None => dispatch_with(product),
                 },
             ];
             for (set, run) in sets.iter().enumerate() {

@@ -14,9 +14,9 @@ use crate::model::price::Price;
 /// Where no limit is given: a reply in five seconds, 64 at a time.
 const ASSUMED_LATENCY: Duration = Duration::from_secs(5);
 const ASSUMED_CONCURRENCY: usize = 64;
-const ASSUMED_LOCAL_TOKENS_PER_SECOND: f64 = 20.0;
+const ASSUMED_LOCAL_TOKENS_PER_SECOND: f64 = 100.0;
 /// For the question, which unlike the prompt's fixed part is read each time.
-const ASSUMED_LOCAL_READING: Duration = Duration::from_millis(1500);
+const ASSUMED_LOCAL_READING: Duration = Duration::from_millis(250);
 
 /// Some requests, and the tokens of all of them together.
 #[derive(Debug, Clone, Copy, Default)]

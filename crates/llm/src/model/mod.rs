@@ -97,10 +97,13 @@ pub(crate) struct Sampling {
 }
 
 impl Model {
+    /// The model that format 1 ran when none was named. Its datasets go on with it.
+    pub const DEFAULT_OF_FORMAT_1: &str = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct";
+
     /// `role` is one of the roles in `settings`.
     pub fn check(role: &ModelOptions, settings: &Settings) -> Result<Self> {
         let options = settings.of_role(role);
-        let name = options.model.as_deref().map_or_else(Self::default_name, |name| name.trim().to_owned());
+        let name = options.model.as_deref().map_or_else(|| Self::unnamed(settings), |name| name.trim().to_owned());
         let queue = Address::check(options.queue.as_deref())?;
         let location = match name.strip_prefix(LOCAL_PREFIX) {
             _ if name.is_empty() || name == LOCAL_PREFIX => {
@@ -168,6 +171,11 @@ impl Model {
     /// The name of the model that runs when none is named.
     pub fn default_name() -> String {
         format!("{LOCAL_PREFIX}{DEFAULT_CHAT_MODEL}")
+    }
+
+    /// The one that runs when none is named for this dataset.
+    pub fn unnamed(settings: &Settings) -> String {
+        settings.kept_default_model.clone().unwrap_or_else(Self::default_name)
     }
 
     pub fn queue(&self) -> Option<&Address> {

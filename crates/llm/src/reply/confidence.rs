@@ -45,6 +45,11 @@ impl Confidence {
         (whole > 0.0).then(|| Self { shares: weights.into_iter().map(|weight| weight / whole).collect(), basis })
     }
 
+    /// The mean of each label's value, weighted by its share.
+    pub fn mean(&self, value: impl Fn(usize) -> f64) -> f64 {
+        self.shares.iter().enumerate().map(|(label, share)| share * value(label)).sum()
+    }
+
     /// P(label) / (P(label) + P(its likeliest other label)). Of two labels, that is the label's share.
     pub fn of(&self, label: usize) -> f64 {
         let alternatives = self.shares.iter().enumerate().filter(|&(other, _)| other != label);

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use folkways_core::text::words;
 use folkways_core::{
     Assertion, Culture, CultureKey, Error, NameResolver, Reason, Result, UserRule, one_line, spelling_key,
 };
@@ -11,13 +10,12 @@ use folkways_store::lineage::Completion;
 use folkways_store::{Answer, FilterId, Kept, Mention, Store};
 use serde::{Deserialize, Serialize};
 
+use super::echo::Examples;
 use super::junk::{groups_named, is_bad_concept, sentence_fault};
 use super::scope::Scope;
 
 /// The parser's version. Any release may parse differently, and the suffix marks a change between releases.
 const PARSER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+4");
-/// An assertion that shares this many of its words with a prompt example is rejected as a copy.
-const ECHO_OVERLAP: f64 = 0.7;
 /// How much of an unreadable reply its rejection quotes. The whole is in the replies table.
 const QUOTED_CHARS: usize = 300;
 
@@ -48,8 +46,7 @@ pub struct PromptSettings {
 pub struct Filter {
     pub rules: Rules,
     names: NameResolver,
-    examples: Vec<BTreeSet<String>>,
-    example_words: HashSet<String>,
+    examples: Examples,
     pub scope: Scope,
     /// Cultures that the user named. Each counts as one group, even if its name looks vague or like a list.
     given: HashSet<CultureKey>,
@@ -73,10 +70,10 @@ impl Filter {
     pub fn new(rules: Rules) -> Result<Self> {
         let names = NameResolver::new(rules.names.clone()).map_err(Error::input)?;
         let scope = Scope::new(&rules.only_cultures, &rules.exclude, &names);
-        let examples: Vec<_> = rules.examples.iter().map(|example| word_set(example)).collect();
+        let examples = Examples::new(&rules.examples);
         let given = rules.only_cultures.iter().chain(&rules.odd_seeds).map(|name| names.gazetteer.resolve(name).key);
-        let (example_words, given) = (examples.iter().flatten().cloned().collect(), given.collect());
-        Ok(Self { example_words, examples, rules, names, scope, given })
+        let given = given.collect();
+        Ok(Self { examples, rules, names, scope, given })
     }
 
     /// The same filter, which keeps each of these cultures as it is named.
@@ -179,7 +176,7 @@ impl Filter {
     ) -> Option<Reason> {
         (is_bad_concept(concept).then_some(Reason::BadConcept))
             .or_else(|| sentence_fault(text, self.rules.max_words))
-            .or_else(|| self.is_echo(text).then_some(Reason::Echo))
+            .or_else(|| self.examples.are_echoed_by(text).then_some(Reason::Echo))
             .or_else(|| self.scope.bars_concept(concept, &self.names))
             .or_else(|| self.scope.bars_culture(resolved, &self.names))
             .or_else(|| {
@@ -187,23 +184,6 @@ impl Filter {
                 (!said.insert(key)).then_some(Reason::Repeat)
             })
     }
-
-    fn is_echo(&self, text: &str) -> bool {
-        let words = word_set(text);
-        // A fast path: most sentences share too few words even with all the examples together.
-        let familiar = words.iter().filter(|word| self.example_words.contains(*word)).count();
-        if (familiar as f64) < ECHO_OVERLAP * words.len() as f64 {
-            return false;
-        }
-        self.examples.iter().any(|example| {
-            let shared = example.intersection(&words).count();
-            shared as f64 >= ECHO_OVERLAP * example.len().max(words.len()) as f64
-        })
-    }
-}
-
-fn word_set(text: &str) -> BTreeSet<String> {
-    words(text).map(str::to_lowercase).collect()
 }
 
 /// Parses again, under their original rules, the replies that another version of Folkways parsed.

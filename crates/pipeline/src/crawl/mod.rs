@@ -4,6 +4,7 @@
 //! answers, so running it again resumes.
 
 mod coverage;
+mod echo;
 mod filter;
 mod frontier;
 mod gaps;
@@ -12,6 +13,7 @@ pub mod junk;
 mod prompts;
 mod recover_templates;
 mod repeat;
+mod sample;
 mod schedule;
 mod scope;
 mod state;
@@ -33,6 +35,7 @@ use prompts::{Prompts, Wording, read_translation};
 pub use recover_templates::{PastRequest, recover_prompts};
 pub use repeat::Questions;
 use repeat::{CrawlConfig, Entry, RepeatPlan};
+use sample::Sample;
 use schedule::Schedule;
 use serde::Serialize;
 use state::{CrawlState, Wave};
@@ -40,14 +43,9 @@ use subject::{Seeds, Subject};
 
 const ROUNDS: u32 = 2;
 const MAX_WORDS: usize = 25;
-/// Samples a subject and assertions a request: for a service, in process, and for the sample that the defaults give.
+/// Samples a subject and assertions a request: for a service, and in process.
 const SERVICE_SIZE: (u32, u32) = (5, 6);
 const IN_PROCESS_SIZE: (u32, u32) = (2, 2);
-const SAMPLE_SIZE: (u32, u32) = (1, 2);
-/// The sample's seed concepts and cultures, and the subjects of a later round. A small model is at its best on
-/// familiar concepts, and invents words when it is asked about a culture or about its own last answer.
-const SAMPLE_SEEDS: (usize, usize) = (56, 12);
-const SAMPLE_FOLLOWED: usize = 8;
 const MAX_SAMPLES: u32 = 10_000;
 const MAX_ASSERTIONS: u32 = 100;
 const MAX_REQUESTS_PER_ROUND: u64 = 100_000_000;
@@ -153,8 +151,9 @@ impl Crawl {
         }
         let is_sample =
             model.in_process() && !names_seeds && options.max_subjects.is_none() && repeated.is_none() && !fills_gaps;
-        let (samples, count) = match (is_sample, model.in_process()) {
-            (true, _) => SAMPLE_SIZE,
+        let sample = is_sample.then(|| Sample::of(&model));
+        let (samples, count) = match (sample, model.in_process()) {
+            (Some(sample), _) => (1, sample.assertions_per_request),
             (_, true) => IN_PROCESS_SIZE,
             _ => SERVICE_SIZE,
         };
@@ -176,6 +175,7 @@ impl Crawl {
             count,
             max_words,
             only_cultures: &only_cultures,
+            is_regional_sample: sample.is_some_and(|sample| sample.is_regional),
             own_language,
         };
         let prompts = Prompts::load(&wording, &model, &names.gazetteer)?;
@@ -192,23 +192,26 @@ impl Crawl {
         let gaps = fills_gaps
             .then(|| Gaps::check(options, &lists, &filter, names, samples, model.in_process()))
             .transpose()?;
+        let pairs = options.pairs == Some(true);
+        sample.filter(|_| !pairs).into_iter().for_each(|sample| sample.seed(&mut lists));
         let mut seeds = match repeated {
             _ if fills_gaps => Seeds::default(),
             Some(_) if !names_seeds => Seeds::default(),
-            _ => Seeds::read(&lists, options.pairs == Some(true), &filter.scope, names)?,
+            _ => Seeds::read(&lists, pairs, &filter.scope, names)?,
         };
         let filter = filter.with_seeds(&seeds.cultures)?;
-        if is_sample {
-            seeds.concepts.truncate(SAMPLE_SEEDS.0);
-            seeds.cultures.truncate(SAMPLE_SEEDS.1);
+        if let Some(sample) = sample {
+            seeds.concepts.truncate(if pairs { sample.cultures } else { sample.concepts });
+            seeds.cultures.truncate(sample.cultures);
         }
+        let rounds = sample.map_or(if fills_gaps { 1 } else { ROUNDS }, |sample| sample.rounds);
         Ok(Self {
             seeds,
             gaps,
             names: names.clone(),
             strategy: options.strategy.unwrap_or(Strategy::Adaptive),
-            rounds: options.rounds.map_or(if fills_gaps { 1 } else { ROUNDS }, Into::into),
-            max_subjects: options.max_subjects.map_or(if is_sample { SAMPLE_FOLLOWED } else { usize::MAX }, Into::into),
+            rounds: options.rounds.map_or(rounds, Into::into),
+            max_subjects: options.max_subjects.map_or(sample.map_or(usize::MAX, |sample| sample.followed), Into::into),
             has_scope,
             names_seeds,
             model,
@@ -224,10 +227,8 @@ impl Crawl {
         let _span = tracing::info_span!("crawl", rounds = self.rounds).entered();
         if self.is_sample {
             control.notice(format!(
-                "crawling a small sample with {}, which runs on this machine: at most {} subjects, then {SAMPLE_FOLLOWED} \
-                 a round. Seed files or {MAX_SUBJECTS} ask about more",
-                self.model.name,
-                self.most_subjects(1)
+                "crawling a small sample with {}, which runs on this machine. Seed files or {MAX_SUBJECTS} ask about more",
+                self.model.name
             ));
         }
         self.filters[0].bring_up_to_date(store)?;
@@ -299,7 +300,8 @@ impl Crawl {
     }
 
     fn most_subjects(&self, round: u32) -> usize {
-        if self.is_sample && round == 1 { SAMPLE_SEEDS.0 + SAMPLE_SEEDS.1 } else { self.max_subjects }
+        let sample = (self.is_sample && round == 1).then(|| Sample::of(&self.model));
+        sample.map_or(self.max_subjects, |sample| sample.concepts + sample.cultures)
     }
 
     /// `None` when there is nothing to ask about.

@@ -18,6 +18,8 @@ use super::subject::Subject;
 const EXAMPLES_PER_PROMPT: usize = 5;
 /// Few, so that a service can cache each prompt prefix. The embedded LLM must prefill each, so it gets only one.
 const EXAMPLE_SETS: usize = 4;
+/// The sample asks each question once, so it gains nothing from variety.
+const SAMPLE_TEMPERATURE: f64 = 0.3;
 const SCOPE_NAMES_PER_PROMPT: usize = 24;
 /// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
 const TOKENS_AROUND_PER_SENTENCE: u32 = 35;
@@ -34,6 +36,7 @@ pub struct Wording<'a> {
     pub max_words: usize,
     pub only_cultures: &'a [String],
     pub own_language: bool,
+    pub is_regional_sample: bool,
 }
 
 /// One of the three prompts.
@@ -89,7 +92,8 @@ impl Prompts {
         };
         let sets: Vec<String> = pool.chunks_exact(EXAMPLES_PER_PROMPT.min(pool.len())).map(render).collect();
 
-        let temperature = usual_temperature(model.in_process());
+        let temperature =
+            if wording.is_regional_sample { SAMPLE_TEMPERATURE } else { usual_temperature(model.in_process()) };
         let count = wording.count.to_string();
         let prompt = |file, needed: &[&str]| -> Result<Prompt> {
             let Template { fixed, question } =
@@ -117,9 +121,14 @@ impl Prompts {
             })
         };
         let keep_to = Template::addition(DefaultFile::ONLY_CULTURES_PROMPT, wording.prompts, "cultures")?;
+        let mut culture = prompt(DefaultFile::CULTURE_PROMPT, &["culture"])?;
+        if wording.is_regional_sample {
+            let instruction = Template::addition(DefaultFile::SAMPLE_PROMPT, wording.prompts, "count")?;
+            culture.instruction = fill(&instruction, &[("count", &count)]);
+        }
         Ok(Self {
             concept: prompt(DefaultFile::CONCEPT_PROMPT, &["concept"])?,
-            culture: prompt(DefaultFile::CULTURE_PROMPT, &["culture"])?,
+            culture,
             pair: prompt(DefaultFile::PAIR_PROMPT, &["concept", "culture"])?,
             examples: pool.iter().flat_map(|example| example.iter().map(|row| row.text.clone())).collect(),
             count: wording.count,

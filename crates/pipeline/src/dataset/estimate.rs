@@ -9,6 +9,7 @@ use folkways_store::{ReservedSpend, Store};
 use serde::Serialize;
 
 use super::Dataset;
+use super::self_check::SelfCheck;
 use crate::consolidate::Consolidation;
 use crate::crawl::Crawl;
 use crate::recipe::Job;
@@ -17,13 +18,16 @@ use crate::recipe::Job;
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// Both stages together.
+    /// All stages together.
     #[serde(flatten)]
     pub total: Forecast,
     /// The crawl, if the job has one.
     pub crawl: Option<Forecast>,
     /// The chat model's part in consolidation, if it has one.
     pub consolidation: Option<Forecast>,
+    /// The embedded model's check of its own claims, if the job has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<Forecast>,
     /// What the dataset has cost so far.
     pub spent_usd: Usd,
     /// The requests that it has made so far, which count against `max_requests`.
@@ -51,7 +55,16 @@ impl Estimate {
             (max_cost_usd, max_requests) = (max_cost_usd.or(cost), max_requests.or(requests));
         }
         let spent_requests = spent_requests.max(0).cast_unsigned();
-        Ok(Self { total, crawl: None, consolidation: None, spent_usd, spent_requests, max_cost_usd, max_requests })
+        Ok(Self {
+            total,
+            crawl: None,
+            consolidation: None,
+            check: None,
+            spent_usd,
+            spent_requests,
+            max_cost_usd,
+            max_requests,
+        })
     }
 
     /// The estimate of a job that is only this work.
@@ -102,6 +115,15 @@ impl Dataset {
         let settings = &resolved.settings;
         let crawl = (job == Job::Run).then(|| Crawl::check(settings, &names)).transpose()?;
         let consolidation = Consolidation::check(settings, &names, caps)?;
-        Estimate::of_stages(crawl.as_ref(), Some(&consolidation), caps, &Store::read_or_empty(&self.folder)?)
+        let store = Store::read_or_empty(&self.folder)?;
+        let mut estimate = Estimate::of_stages(crawl.as_ref(), Some(&consolidation), caps, &store)?;
+        if let Some(crawl) = &crawl
+            && let Some(check) = SelfCheck::of(crawl, settings)?
+        {
+            let workload = check.workload(&store, &names.gazetteer, crawl.workload(&store)?.1)?;
+            let check = workload.forecast(&crawl.model, caps, &store)?;
+            (estimate.total, estimate.check) = ([&estimate.total, &check].into_iter().sum(), Some(check));
+        }
+        Ok(estimate)
     }
 }

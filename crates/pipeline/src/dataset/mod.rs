@@ -8,6 +8,7 @@ mod import;
 mod read;
 mod review;
 mod search;
+mod self_check;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -24,12 +25,14 @@ pub use import::ImportReport;
 pub use read::Evidence;
 pub use review::{NewVerdict, ReviewQueue, ReviewSummary, SheetOptions};
 pub use search::{Fallback, Found, Hit, Query, Searcher};
+use self_check::{SelfCheck, has_claims};
 use serde::Serialize;
 use tracing::info_span;
 
 use crate::consolidate::{ConsolidateReport, Consolidation};
 use crate::crawl::{Crawl, CrawlReport, reparse_outdated};
 use crate::recipe::{Job, Recipe, Resolved, embedded_joins};
+use crate::verify::VerifyReport;
 
 const CLAIMS_FILE: &str = "assertions.jsonl";
 /// New statements are shown beside their neighbours, and some are shown twice.
@@ -51,6 +54,9 @@ pub struct Report {
     pub crawl: Option<CrawlReport>,
     /// The consolidation, if the job had one.
     pub consolidation: Option<ConsolidateReport>,
+    /// The embedded model's check of its own claims, if the job had one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<VerifyReport>,
     /// The claims that `assertions.jsonl` holds back, if the job wrote it.
     pub left_out: Option<Omitted>,
     /// Why the job ended early, if it did. It resumes once that is lifted.
@@ -74,6 +80,7 @@ impl Dataset {
     }
 
     /// Crawls, consolidates and writes the claims. A cap stops the crawl early enough to pay for the rest.
+    /// The embedded model also rates its claims, and the doubtful ones stay in the store only.
     ///
     /// Here and in the other two jobs, what `settings` leave out is as the dataset last had it.
     pub fn run(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
@@ -81,17 +88,23 @@ impl Dataset {
         let (resolved, names, caps) = self.resolve(settings, Job::Run)?;
         let settings = &resolved.settings;
         let (crawl, consolidation) = (Crawl::check(settings, &names)?, Consolidation::check(settings, &names, caps)?);
+        let self_check = SelfCheck::of(&crawl, settings)?;
         let store = self.start(&resolved, &names, caps, Some(&crawl), Some(&consolidation), control)?;
 
         let reserve = reserve_for(&consolidation, caps, &store)?;
         let crawled = crawl.run(&store, caps, &reserve, control)?;
-        let consolidated = if store.views().has_raw()? || crawled.traffic.refused + crawled.traffic.set_aside == 0 {
-            Some(self.write_claims(&consolidation, &store, control)?)
-        } else {
-            None
-        };
-        let (consolidated, left_out) = consolidated.unzip();
-        Ok(Report { left_out, ..Report::unless_all_failed(Some(crawled), consolidated)? })
+        if !store.views().has_raw()? && crawled.traffic.refused + crawled.traffic.set_aside > 0 {
+            return Report::unless_all_failed(Some(crawled), None);
+        }
+        self_check.iter().try_for_each(|check| check.set_threshold(&store))?;
+        let consolidated = consolidation.run(&store, control)?;
+        let self_check = if has_claims(&store)? { self_check } else { None };
+        let check = self_check.map(|check| check.run(&store, &names.gazetteer, caps, control)).transpose();
+        // What has passed is published even if the check was cut short.
+        let left_out = Some(store.transaction(|| self.publish_counting(&store))?);
+        let (check, report) = (check?, Report::unless_all_failed(Some(crawled), Some(consolidated))?);
+        let stopped = report.stopped.clone().or_else(|| check.as_ref()?.stopped.clone());
+        Ok(Report { check, left_out, stopped, ..report })
     }
 
     /// Asks the model and stores raw assertions. Nothing that is stored is bought again.
@@ -232,6 +245,6 @@ impl Report {
             .flatten()
             .next()
             .cloned();
-        Ok(Self { crawl, consolidation, left_out: None, stopped })
+        Ok(Self { crawl, consolidation, check: None, left_out: None, stopped })
     }
 }

@@ -17,7 +17,9 @@ impl Withheld {
     pub fn of(selection: &Selection<'_>) -> Result<Self> {
         let mut sentences = HashMap::new();
         selection.each_judged(|claim, exclusion| {
-            let Some(why) = exclusion.filter(|&why| why != Exclusion::Filtered) else { return Ok(()) };
+            let Some(why) = exclusion.filter(|why| !matches!(why, Exclusion::Filtered | Exclusion::Doubtful)) else {
+                return Ok(());
+            };
             let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());
             sentences.extend(members.map(|text| (letters(text), why)));
             let seen = selection.store.review().verdicts_on(claim.id)?.into_iter().map(|verdict| verdict.seen);

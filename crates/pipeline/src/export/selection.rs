@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use folkways_core::setting::CULTURE;
-use folkways_core::{Claim, Control, CultureKey, Error, Flag, Id, Member, NameResolver, Original, Result};
+use folkways_core::{Claim, Control, CultureKey, Error, Flag, Id, Member, NameResolver, Original, Result, ReviewState};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::{Assessments, RawAssertion, RejectedAssertion, Store, StoredClaim};
 use indicatif::HumanCount;
@@ -27,6 +27,9 @@ pub struct Omitted {
     /// Held back until a job that is running, or was stopped, has screened them for stereotypes.
     #[serde(skip_serializing_if = "is_zero")]
     pub unscreened: u64,
+    /// The embedded model's, held back because their confidence is too low or not yet known.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub doubtful: u64,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -39,12 +42,13 @@ pub enum Exclusion {
     Rejected,
     Filtered,
     Unscreened,
+    Doubtful,
 }
 
 impl Omitted {
     /// All of them.
     pub fn total(&self) -> u64 {
-        self.flagged + self.rejected + self.filtered + self.unscreened
+        self.flagged + self.rejected + self.filtered + self.unscreened + self.doubtful
     }
 
     pub fn count(&mut self, why: Exclusion) {
@@ -52,6 +56,7 @@ impl Omitted {
             Exclusion::Flagged => &mut self.flagged,
             Exclusion::Rejected => &mut self.rejected,
             Exclusion::Filtered => &mut self.filtered,
+            Exclusion::Doubtful => &mut self.doubtful,
             Exclusion::Unscreened => &mut self.unscreened,
         } += 1;
     }
@@ -60,6 +65,7 @@ impl Omitted {
         let reasons = [
             (self.flagged, "flagged as stereotypes"),
             (self.rejected, "rejected by reviewers"),
+            (self.doubtful, "held back as doubtful"),
             (self.filtered, "outside the filter"),
             (self.unscreened, "that `folkways consolidate` has yet to screen"),
         ];
@@ -71,6 +77,7 @@ impl Omitted {
 impl fmt::Display for Omitted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.total(), self.flagged + self.rejected) {
+            _ if self.doubtful > 0 => write!(f, "Left out: {}. `folkways export --all` includes them.", self.reasons()),
             (0, _) => f.write_str("Nothing is left out."),
             (_, 0) => write!(f, "Left out: {}.", self.reasons()),
             _ => write!(
@@ -153,7 +160,8 @@ impl<'a> Selection<'a> {
         let why = match claim.flags.first() {
             Some(Flag::Stereotype) => Exclusion::Flagged,
             Some(Flag::Unscreened) => Exclusion::Unscreened,
-            None => Exclusion::Rejected,
+            Some(Flag::Doubtful) if claim.review_state() != ReviewState::Rejected => Exclusion::Doubtful,
+            _ => Exclusion::Rejected,
         };
         (!self.filter.admits(claim)).then_some(why)
     }
@@ -241,6 +249,7 @@ impl<'a> Selection<'a> {
         let models = Vec::from_iter(raw.source.model().map(str::to_owned));
         let mut claim = Claim::new(raw.id, raw.assertion.clone(), Vec::new(), vec![member], models);
         self.assessments.apply(&mut claim);
+        claim.flags.retain(|&flag| flag != Flag::Doubtful);
         claim
     }
 

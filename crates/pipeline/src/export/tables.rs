@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use folkways_core::{Assertion, Claim, Review, Scores};
+use folkways_core::{Assertion, Claim, Review, Scores, is_same_model};
 use folkways_formats::export::columns::Read::{Boolean, Integer, Members, Real, Text, Texts, Time};
 use folkways_formats::export::columns::{Column, column};
 use folkways_store::{RawAssertion, RejectedAssertion, ReplyRecord, Source};
@@ -20,9 +20,13 @@ pub enum Provenance {
 
 impl Provenance {
     pub fn of(claim: &Claim) -> Self {
+        // A model favours its own claims, so its word on them is no check.
+        let is_own = |verifier: &str| claim.models.iter().any(|model| is_same_model(model, verifier));
         match (&claim.review, &claim.scores) {
             (Some(Review { outdated: false, .. }), _) => Self::PersonChecked,
-            (_, Some(Scores { correctness: Some(_), .. })) => Self::ModelChecked,
+            (_, Some(Scores { confidence: Some(_), verifier, .. })) if !verifier.split(", ").any(is_own) => {
+                Self::ModelChecked
+            }
             _ => Self::Automatic,
         }
     }
@@ -129,6 +133,8 @@ impl Tabular for Selected {
             column("provenance", "automatic, model_checked or person_checked.", Text(|row| shown(Provenance::of(&row.claim)))),
             column("flags", "Reasons to leave it out, such as stereotype.", Texts(|row| list(&row.claim.flags))),
             column("verifier", "The model that gave the scores.", Text(|row| text(&row.scores()?.verifier))),
+            column("confidence", "The one score to rank and filter by, from 0 to 1.", Real(|row| row.scores()?.confidence)),
+            column("accuracy", "The verifier's rating, from 0 (invented) to 1 (true).", Real(|row| row.scores()?.accuracy)),
             column("correctness", "Its confidence that the claim holds, from 0 to 1.", Real(|row| row.scores()?.correctness)),
             column("basis", "Where that came from: token_probabilities or votes.", Text(|row| shown(row.scores()?.basis?))),
             column("explanation", "The verifier's reason.", Text(|row| text(row.scores()?.explanation.as_deref()?))),

@@ -11,9 +11,6 @@ use crate::dataset::{Dataset, Estimate, confirm};
 use crate::recipe::embedded_joins;
 use crate::verify::{FlaggedClaim, Verifier, VerifyOptions, VerifyReport};
 
-/// What the embedded model takes to read one question. The fixed part of a prompt is read once.
-const READING_SECONDS: f64 = 0.4;
-
 /// What a verification should take, beyond what is stored.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -87,9 +84,7 @@ fn estimate(verifier: &Verifier<'_>, caps: Caps, store: &Store) -> Result<Verify
     let plan = verifier.plan(store)?;
     let forecast = |workload: Workload| -> Result<Forecast> {
         let Some(model) = verifier.model() else { return Ok([].into_iter().sum()) };
-        let forecast = workload.forecast(model, caps, store)?;
-        let reading = if model.in_process() { workload.requests as f64 * READING_SECONDS } else { 0.0 };
-        Ok(Forecast { seconds: forecast.seconds + reading.ceil(), ..forecast })
+        workload.forecast(model, caps, store)
     };
     Ok(VerifyEstimate {
         estimate: Estimate::new(forecast(plan.workload)?, verifier.model(), caps, store)?,

@@ -199,7 +199,7 @@ pub fn consolidation(store: &Store) -> Result<Option<ConsolidationRecipe>> {
         _ => (Purpose::Summarize, DefaultFile::SUMMARY_PROMPT),
     };
     let setup = store.replies().last_setup::<Sampling>(name, purpose)?;
-    if name != Model::default_name() {
+    if name != Model::DEFAULT_OF_FORMAT_1 && name != Model::default_name() {
         let options = setup.as_ref().map(|setup| setup.sampling.options(name)).unwrap_or_default();
         recipe.model = Some(ModelRecipe::new(name.into(), store.replies().last_service(name)?, &options));
     }

@@ -53,7 +53,11 @@ impl Resolved {
             _ => Recipe::of(store)?,
         };
         let (mut settings, dataset) = (given.clone(), store.lineage().dataset_id()?);
-        let context = Context { dataset: &dataset, file_names_key: given.file_names_key };
+        let asked = store.accounts().models_asked()?;
+        settings.kept_default_model = Some(Model::DEFAULT_OF_FORMAT_1.to_owned())
+            .filter(|former| asked.contains(former) && !asked.contains(&Model::default_name()));
+        let unnamed = Model::unnamed(&settings);
+        let context = Context { dataset: &dataset, file_names_key: given.file_names_key, unnamed: &unnamed };
         let kept_crawler = kept.crawl.as_ref().map(|crawl| &crawl.model);
         let kept_judge = kept.consolidation.as_ref().and_then(|kept| kept.model.as_ref());
         // A role that takes the other's model does not take its temperature, or its limit on output tokens.
@@ -81,7 +85,7 @@ impl Resolved {
                 lay_over_consolidation(&mut settings, consolidation, name.is_some() && !is_for_crawl);
                 prompts = unpack(&consolidation.prompts, &mut settings)?;
             }
-            let named_crawler = kept_crawler.filter(|model| model.name != Model::default_name());
+            let named_crawler = kept_crawler.filter(|model| model.name != unnamed);
             let models = Vec::from_iter(kept_judge.cloned().into_iter().chain(named_crawler.map(borrowed)));
             judge = Some(Role::resolve(options, &models, context)?);
         }
@@ -117,7 +121,7 @@ impl Resolved {
         // The embedded model's small defaults must not pass to a service.
         let size = |given: Option<NonZeroU32>, in_force| if in_process { given } else { NonZeroU32::new(in_force) };
         let plan = CrawlPlan {
-            rounds: NonZeroU32::new(crawl.rounds),
+            rounds: if crawl.is_sample { options.rounds } else { NonZeroU32::new(crawl.rounds) },
             samples: size(options.samples, crawl.samples),
             strategy: Some(crawl.strategy),
             seed: Some(rules.manner.seed),
@@ -225,7 +229,7 @@ fn lay_over_crawl(settings: &mut Settings, kept: &CrawlRecipe, is_named: bool) -
     let is_guess = kept.inferred.is_some_and(|inferred| inferred.is_guess);
     // Replies do not show how far a stopped crawl was meant to go, so the command that began it keeps its meaning.
     let is_own_command = kept.inferred.is_some_and(|inferred| inferred.is_from_command)
-        && (is_named || kept.model.name == Model::default_name())
+        && (is_named || kept.model.name == Model::DEFAULT_OF_FORMAT_1)
         && (has_seeds || !lists.names_seeds());
     let starts_afresh = is_own_command || fills_gaps != had_gaps;
     if starts_afresh {

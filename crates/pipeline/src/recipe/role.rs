@@ -1,7 +1,7 @@
 //! Resolves one role's model: the user's options, then the dataset's recipe, then the remembered service settings.
 
 use folkways_core::Result;
-use folkways_llm::{Model, OPENAI_URL, base_url, is_local, service_address};
+use folkways_llm::{OPENAI_URL, base_url, is_local, service_address};
 use folkways_queue::Address;
 use folkways_settings::{ModelOptions, base_url_variable};
 
@@ -24,6 +24,8 @@ pub struct Context<'a> {
     /// The dataset's identity.
     pub dataset: &'a str,
     pub file_names_key: bool,
+    /// The model that runs where none is named.
+    pub unnamed: &'a str,
 }
 
 impl Role {
@@ -56,7 +58,7 @@ impl Role {
             });
         }
         options.base_url = Some(base_url(&options)?);
-        let name = options.model.as_deref().map_or_else(Model::default_name, |name| name.trim().into());
+        let name = options.model.as_deref().map_or(context.unnamed, str::trim).to_owned();
         let recipe = ModelRecipe::new(name, service_of(&options)?, &options);
         let has_service = !is_local(&recipe.name) && options.unconfirmed_service.is_none();
         Ok(Self {

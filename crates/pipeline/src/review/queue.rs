@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::index::ReviewIndex;
 
 /// A verifier's confidence or agreement below which a claim is in doubt.
-const LOW_CORRECTNESS: f64 = 0.7;
+const LOW_CONFIDENCE: f64 = 0.7;
 const LOW_AGREEMENT: f64 = 0.75;
 
 /// An order in which claims are offered.
@@ -72,7 +72,7 @@ pub struct QueuePage {
 pub struct Entry {
     pub id: Id,
     doubt: Doubt,
-    correctness: f32,
+    pub confidence: Option<f64>,
     freq: u64,
     /// Shared by the two sides of a conflict, so that they come together.
     side_by_side: Id,
@@ -81,15 +81,16 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(claim: &Claim, culture: usize) -> Self {
-        let (correctness, agreement) =
-            claim.scores.as_ref().map_or((None, None), |scores| (scores.correctness, scores.agreement));
+        let (confidence, agreement) =
+            claim.scores.as_ref().map_or((None, None), |scores| (scores.confidence, scores.agreement));
         let doubt = if claim.review.as_ref().is_some_and(|review| review.outdated) {
             Doubt::Changed
         } else if !claim.conflicts.is_empty() {
             Doubt::Conflict
         } else if claim.flags.contains(&Flag::Stereotype) {
             Doubt::Flagged
-        } else if correctness.is_some_and(|score| score < LOW_CORRECTNESS)
+        } else if confidence.is_some_and(|score| score < LOW_CONFIDENCE)
+            || claim.flags.contains(&Flag::Doubtful)
             || agreement.is_some_and(|score| score < LOW_AGREEMENT)
         {
             Doubt::LowScore
@@ -99,21 +100,15 @@ impl Entry {
             Doubt::Unreviewed
         };
         let side_by_side = claim.conflicts.iter().copied().fold(claim.id, Id::min);
-        Self {
-            id: claim.id,
-            doubt,
-            correctness: correctness.unwrap_or(LOW_CORRECTNESS) as f32,
-            freq: claim.freq,
-            side_by_side,
-            culture,
-        }
+        Self { id: claim.id, doubt, confidence, freq: claim.freq, side_by_side, culture }
     }
 }
 
 pub fn by_doubt(a: &Entry, b: &Entry) -> Ordering {
+    let confidence = |entry: &Entry| entry.confidence.unwrap_or(LOW_CONFIDENCE);
     a.doubt.cmp(&b.doubt).then_with(|| match a.doubt {
         Doubt::Conflict => (a.side_by_side, Reverse(a.freq)).cmp(&(b.side_by_side, Reverse(b.freq))),
-        _ => a.correctness.total_cmp(&b.correctness).then((a.freq, a.id).cmp(&(b.freq, b.id))),
+        _ => confidence(a).total_cmp(&confidence(b)).then((a.freq, a.id).cmp(&(b.freq, b.id))),
     })
 }
 

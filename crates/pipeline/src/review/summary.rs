@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::index::{Decision, ReviewIndex, Reviewed, Sampled};
 
+const THRESHOLDS: [f64; 7] = [0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9];
+
 /// What review has found so far.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -32,10 +34,23 @@ pub struct ReviewSummary {
     pub precision: Option<Share>,
     /// The same, with claims that were reworded counted as right.
     pub precision_with_rewording: Option<Share>,
+    /// The precision, as worded, that each `min_confidence` would give. Empty until scored claims are sampled.
+    pub by_confidence: Vec<Threshold>,
     /// Claims of the sample that every reviewer skipped. The more there are, the less reliable the estimate is.
     pub skipped: u64,
     /// How far reviewers agree, if any claim has two.
     pub agreement: Option<Agreement>,
+}
+
+/// What a bound on confidence would keep.
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Threshold {
+    pub min_confidence: f64,
+    /// The claims of the dataset that reach it.
+    pub claims: u64,
+    /// Estimated from those of them that are in the sample.
+    pub precision: Share,
 }
 
 /// How far reviewers agree on whether to keep a claim.
@@ -63,12 +78,21 @@ impl ReviewSummary {
         let is_sampled = |reviewed: &Reviewed| !reviewed.sampled.is_empty();
         let sampled = count(&is_sampled);
         // Each claim is one observation, however many people decided it.
-        let precision = |is_right: fn(&Sampled) -> bool| {
+        let reaches = |at: usize, least: f64| index.entries[at].confidence.is_some_and(|score| score >= least);
+        let precision = |is_right: fn(&Sampled) -> bool, least: Option<f64>| {
             let share = |reviewed: &Reviewed| {
                 reviewed.sampled.iter().filter(|decision| is_right(decision)).count() as f64
                     / reviewed.sampled.len() as f64
             };
-            Share::wilson(all().filter(|reviewed| is_sampled(reviewed)).map(share).sum(), sampled)
+            let among = index
+                .reviewed
+                .iter()
+                .filter(|(at, it)| is_sampled(it) && least.is_none_or(|least| reaches(**at, least)));
+            Share::wilson(among.clone().map(|(_, reviewed)| share(reviewed)).sum(), among.count() as u64)
+        };
+        let threshold = |least: f64| {
+            let claims = (0..index.entries.len()).filter(|&at| reaches(at, least)).count() as u64;
+            Some(Threshold { min_confidence: least, claims, precision: precision(|it| it.as_worded, Some(least))? })
         };
         let mut left = sampled;
         let is_within_reach = |at: &&usize| {
@@ -93,8 +117,9 @@ impl ReviewSummary {
             rejected: in_state(ReviewState::Rejected),
             reworded: count(&|reviewed| reviewed.review.replaced.is_some()),
             flagged: count(&|reviewed| reviewed.review.flagged),
-            precision: precision(|decision| decision.as_worded),
-            precision_with_rewording: precision(|decision| decision.keeps),
+            precision: precision(|decision| decision.as_worded, None),
+            precision_with_rewording: precision(|decision| decision.keeps, None),
+            by_confidence: THRESHOLDS.into_iter().filter_map(threshold).collect(),
             skipped: reach - sampled,
             agreement: Agreement::of(all().map(split)),
         }

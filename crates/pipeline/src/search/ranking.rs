@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use folkways_core::{Claim, Id, Result};
+use folkways_core::{Claim, Id, Result, ReviewState};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 
@@ -123,6 +123,8 @@ impl Ranking<'_> {
                 && (self.among)(entry.id)
                 && let Some(stored) = self.store.claims().assessed_claim(entry.id)?
                 && filter.admits(&stored.claim)
+                && let score = score * trust(&stored.claim)
+                && score > to_beat
             {
                 topics.insert(topic);
                 let place = picks.partition_point(|pick| pick.score >= score);
@@ -146,6 +148,13 @@ impl Ranking<'_> {
         }
         Ok(others)
     }
+}
+
+/// Multiplies the relevance of a claim whose confidence is under a half, so that a surer one comes first.
+fn trust(claim: &Claim) -> f32 {
+    let confidence = claim.scores.as_ref().and_then(|scores| scores.confidence);
+    let doubted = confidence.filter(|_| claim.review_state() != ReviewState::Accepted);
+    doubted.map_or(1.0, |confidence| (0.7 + 0.6 * confidence as f32).min(1.0))
 }
 
 /// One list, in which a culture's second pick counts for half, its third for a third, and so on.

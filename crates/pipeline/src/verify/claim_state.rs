@@ -26,6 +26,10 @@ pub enum Finding {
         basis: Basis,
         explanation: Option<String>,
     },
+    Accuracy {
+        score: f64,
+        basis: Basis,
+    },
     Agreement(f64),
     Specificity {
         against_others: f64,
@@ -92,6 +96,12 @@ impl ClaimState {
                 (scores.correctness, scores.basis, scores.explanation) =
                     (Some(rounded(score)), Some(basis), explanation);
             }
+            Finding::Accuracy { score, basis } => {
+                scores.accuracy = Some(rounded(score));
+                if scores.correctness.is_none() {
+                    scores.basis = Some(basis);
+                }
+            }
             Finding::Agreement(share) => scores.agreement = Some(rounded(share)),
             Finding::Specificity { against_others, against_unnamed, basis } => {
                 scores.specificity = Some(rounded(against_others));
@@ -156,6 +166,7 @@ fn implied_marks(scores: &Scores) -> Steps {
     let given = [
         (Step::Correctness, scores.correctness),
         (Step::Agreement, scores.agreement),
+        (Step::Accuracy, scores.accuracy),
         (Step::Specificity, scores.specificity),
     ];
     let mark = || Mark { model: scores.verifier.clone(), recipe: None };

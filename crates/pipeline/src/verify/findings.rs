@@ -39,6 +39,10 @@ pub fn finding(step: Step, polls: &[(Question<'_>, Poll)], model: &str) -> Optio
             let (score, basis) = yes(poll)?;
             Some(Finding::Correctness { score, basis, explanation: explanation(&poll.first()?.text) })
         }
+        Step::Accuracy => {
+            let confidence = on(Topic::Accuracy).next()?.confidence()?;
+            Some(Finding::Accuracy { score: confidence.mean(|rating| rating as f64 / 4.0), basis: confidence.basis })
+        }
         Step::Agreement => {
             let holds = polls.iter().filter_map(|(question, poll)| {
                 let says_yes = poll.first().map(|answer| answer.parsed.label == YES);

@@ -40,6 +40,10 @@ pub struct Verifier<'a> {
     steps: Steps,
     /// `None` when no check needs a chat model.
     questionnaire: Option<Questionnaire>,
+    /// It is the last stage of `run`, which leaves other verifiers' scores as they are.
+    pub is_self_check: bool,
+    /// It prints each claim that passes.
+    pub shows_claims: bool,
 }
 
 /// What a verification would do.
@@ -61,8 +65,9 @@ impl<'a> Verifier<'a> {
         let flags = |other| options.wants(Check::Stereotype) && flagger != other;
         let (by_model, locally) = (flags(Flagger::Local), flags(Flagger::Model));
 
-        let scores =
-            [Check::Correctness, Check::Agreement, Check::Specificity].into_iter().any(|check| options.wants(check));
+        let scores = [Check::Confidence, Check::Correctness, Check::Agreement, Check::Specificity]
+            .into_iter()
+            .any(|check| options.wants(check));
         let questionnaire = (scores || by_model).then(|| {
             let model = Model::check(&settings.verifier, settings)?;
             Questionnaire::check(model, options, by_model, settings.files.prompts.as_deref(), &gazetteer)
@@ -70,7 +75,7 @@ impl<'a> Verifier<'a> {
         let questionnaire = questionnaire.transpose()?;
         let mut steps = questionnaire.as_ref().map(|questionnaire| questionnaire.steps.clone()).unwrap_or_default();
         steps.extend(locally.then(|| (Step::LocalFlag, stereotype::mark())));
-        Ok(Self { options, gazetteer, steps, questionnaire })
+        Ok(Self { options, gazetteer, steps, questionnaire, is_self_check: false, shows_claims: false })
     }
 
     pub fn model(&self) -> Option<&Model> {
@@ -87,7 +92,7 @@ impl<'a> Verifier<'a> {
             own_claims: selection.count(|chosen| chosen.is_own),
             ..VerifyReport::default()
         };
-        if let Some(model) = self.model().filter(|_| report.own_claims > 0) {
+        if let Some(model) = self.model().filter(|_| report.own_claims > 0 && !self.is_self_check) {
             control.notice(format!(
                 "{} wrote {} of these {} claims, and a model favours its own. Name a second model with {MODEL}",
                 model.name, report.own_claims, report.chosen
@@ -97,7 +102,15 @@ impl<'a> Verifier<'a> {
         stereotype::screen(store, &unscreened, &self.steps, &self.gazetteer, control)?;
         if let Some(questionnaire) = &self.questionnaire {
             let mut client = LlmClient::open(store, &questionnaire.model, caps, control)?;
-            let tally = ModelChecks::run(store, questionnaire, &self.steps, &selection, &mut client, control)?;
+            let tally = ModelChecks::run(
+                store,
+                questionnaire,
+                &self.steps,
+                &selection,
+                &mut client,
+                self.shows_claims,
+                control,
+            )?;
             (report.traffic, report.stopped) = client.close();
             (report.unscored_claims, report.unreadable, report.last_unreadable) =
                 (tally.unscored, tally.unreadable, tally.last_unreadable);
@@ -127,7 +140,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn select(&self, store: &Store, control: &Control) -> Result<Selection> {
-        Selection::of(store, self.options, &self.steps, self.model().map(|model| model.name.as_str()), control)
+        let verifier = self.model().map(|model| model.name.as_str());
+        Selection::of(store, self.options, &self.steps, verifier, self.is_self_check, control)
     }
 }
 
@@ -145,7 +159,7 @@ fn unless_all_failed(report: &VerifyReport, has_scores: bool) -> Result<()> {
         return Ok(());
     } else if let Some(reply) = &report.last_unreadable {
         format!(
-            "no claim was scored: {} replies gave neither \"yes\" nor \"no\" as their \"answer\", the last being: {reply}. \
+            "no claim was scored: {} replies gave neither \"yes\" nor \"no\" nor a rating as their \"answer\", the last being: {reply}. \
              Check the prompts, or name another model",
             report.unreadable
         )

@@ -6,14 +6,16 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 
 use folkways_core::setting::TEMPERATURE;
-use folkways_core::{Basis, Control, Digest, Id, Result, one_line};
-use folkways_llm::{LlmClient, Outcome, ParseFailureBreaker, Poll, ReplyState, Request, RequestSource, Sample, Voting};
+use folkways_core::{Basis, Claim, Control, Digest, Id, Result, one_line};
+use folkways_llm::{
+    Labels, LlmClient, Outcome, ParseFailureBreaker, Poll, ReplyState, Request, RequestSource, Sample, Voting,
+};
+use folkways_settings::ClaimFilter;
 use folkways_store::Store;
 use folkways_store::verifications::Step;
 
 use super::claim_state::{ClaimState, Steps};
 use super::findings::finding;
-use super::prompts::LABELS;
 use super::questions::{Question, Questionnaire};
 use super::selection::{Chosen, Selection};
 
@@ -43,6 +45,7 @@ struct Slot {
     claim: Id,
     poll: usize,
     sample: u32,
+    labels: &'static Labels,
 }
 
 pub struct ModelChecks<'a> {
@@ -63,6 +66,7 @@ pub struct ModelChecks<'a> {
     has_told_of_votes: bool,
     /// An earlier run got scores from this model.
     is_proven: bool,
+    shows_claims: bool,
     tally: Tally,
 }
 
@@ -73,6 +77,7 @@ impl<'a> ModelChecks<'a> {
         steps: &'a Steps,
         selection: &'a Selection,
         client: &mut LlmClient<'_>,
+        shows_claims: bool,
         control: &'a Control,
     ) -> Result<Tally> {
         let waiting: VecDeque<_> = selection.chosen.iter().filter(|chosen| chosen.needs_model()).collect();
@@ -82,6 +87,7 @@ impl<'a> ModelChecks<'a> {
             questionnaire,
             steps,
             is_proven: waiting.len() < selection.chosen.len(),
+            shows_claims,
             waiting,
             admitted: 0,
             open: HashMap::new(),
@@ -102,7 +108,8 @@ impl<'a> ModelChecks<'a> {
 
     fn ask(&mut self, client: &mut LlmClient<'_>) -> Result<()> {
         // The first claim goes alone, to learn whether the others will need votes.
-        let mut is_first = self.earlier_basis.is_none() && !self.questionnaire.model.in_process();
+        let mut is_first =
+            self.earlier_basis.is_none() && !self.questionnaire.model.in_process() && self.questionnaire.may_vote();
         while client.stop().is_none() && !self.has_tripped() && !(self.waiting.is_empty() && self.unsent.is_empty()) {
             self.admitted = if std::mem::take(&mut is_first) { 1 } else { self.waiting.len() };
             let requests =
@@ -153,14 +160,14 @@ impl<'a> ModelChecks<'a> {
                     none.insert(Vec::new())
                 }
             };
-            slots.push(Slot { claim, poll: at, sample });
+            slots.push(Slot { claim, poll: at, sample, labels: question.prompt.reply(sample).labels() });
         }
     }
 
-    fn read_answer(&mut self, outcome: Outcome) -> Result<ReplyState<Sample>> {
+    fn read_answer(&mut self, outcome: Outcome, labels: &Labels) -> Result<ReplyState<Sample>> {
         Ok(match outcome {
             Outcome::Answered { reply, text } => {
-                let answer = LABELS
+                let answer = labels
                     .read(&self.store.replies().reply_body(reply)?)
                     .map_or(ReplyState::Unusable, ReplyState::Usable);
                 if matches!(answer, ReplyState::Unusable) {
@@ -175,7 +182,7 @@ impl<'a> ModelChecks<'a> {
         })
     }
 
-    fn record(&mut self, Slot { claim, poll, sample }: Slot, answer: &ReplyState<Sample>) -> Result<()> {
+    fn record(&mut self, Slot { claim, poll, sample, .. }: Slot, answer: &ReplyState<Sample>) -> Result<()> {
         let Some(open_claim) = self.open.get_mut(&claim) else { return Ok(()) };
         let (question, Poll { samples, .. }) = &mut open_claim.polls[poll];
         samples[sample as usize] = answer.clone();
@@ -213,6 +220,15 @@ impl<'a> ModelChecks<'a> {
         Ok(())
     }
 
+    /// Prints a claim that will be published.
+    fn show(&self, id: Id) -> Result<()> {
+        let claim = self.store.claims().assessed_claim(id)?.map(|stored| stored.claim);
+        if let Some(Claim { assertion, .. }) = claim.filter(|claim| ClaimFilter::default().admits(claim)) {
+            self.control.notice(format!("{}: {}", assertion.culture, assertion.text));
+        }
+        Ok(())
+    }
+
     /// Stores what was found, and says whether that is all that was due.
     fn close(&mut self, OpenClaim { mut state, due, polls }: OpenClaim<'_>) -> Result<bool> {
         let mut found = 0;
@@ -224,6 +240,9 @@ impl<'a> ModelChecks<'a> {
         }
         if found > 0 {
             state.save(self.store)?;
+            if self.shows_claims {
+                self.show(state.claim.id)?;
+            }
         }
         self.tally.findings += found as u64;
         Ok(found == due.len())
@@ -246,8 +265,10 @@ impl RequestSource for ModelChecks<'_> {
     }
 
     fn take(&mut self, key: Digest, outcome: Outcome) -> Result<()> {
-        let answer = self.read_answer(outcome)?;
-        self.slots.remove(&key).unwrap_or_default().into_iter().try_for_each(|slot| self.record(slot, &answer))
+        let slots = self.slots.remove(&key).unwrap_or_default();
+        let Some(first) = slots.first() else { return Ok(()) };
+        let answer = self.read_answer(outcome, first.labels)?;
+        slots.into_iter().try_for_each(|slot| self.record(slot, &answer))
     }
 
     fn has_given_up(&self) -> bool {

@@ -37,6 +37,8 @@ pub struct VerifyOptions {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Check {
+    /// The cheap path to one score to filter by: one short request a claim
+    Confidence,
     /// How sure the model is that it holds, and why
     Correctness,
     /// Whether the model's answer survives rewording the question

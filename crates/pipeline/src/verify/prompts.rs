@@ -1,4 +1,4 @@
-//! Loads and validates the four verification prompts, and builds requests from them.
+//! Loads and validates the verification prompts, and builds requests from them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,11 +11,15 @@ use folkways_settings::{DefaultFile, Settings};
 use folkways_store::Purpose;
 
 pub const EXPLANATION: &str = "explanation";
-pub const LABELS: Labels = Labels { field: "answer", words: &[&["yes", "no"]] };
+const LABELS: Labels = Labels { field: "answer", words: &[&["yes", "no"]] };
+/// From invented to true. A model that answers in words is read too.
+const RATINGS: Labels =
+    Labels { field: "answer", words: &[&["1", "2", "3", "4", "5"], &["no", "unlikely", "unsure", "likely", "yes"]] };
 pub const YES: usize = 0;
 pub const EXPLANATION_CHARS: usize = 240;
 
 const LABEL_FORM: &str = r#"{"answer": "yes"} or {"answer": "no"}"#;
+const RATING_FORM: &str = r#"{"answer": "…"}, where the answer is from "1" to "5""#;
 const EXPLAINED_FORM: &str =
     r#"{"answer": "…", "explanation": "…"}. The answer is "yes" or "no", and the explanation is one short sentence."#;
 /// Opens a rewording to which "no" means that the claim holds.
@@ -27,27 +31,33 @@ const MAX_REWORDINGS: usize = 20;
 pub enum Reply {
     Label,
     Explained,
+    Rating,
 }
 
 impl Reply {
     /// The usual number of output tokens, and the limit.
     pub fn tokens(self) -> (u32, u32) {
         match self {
-            Self::Label => (7, 24),
+            Self::Label | Self::Rating => (7, 24),
             Self::Explained => (40, 100),
         }
+    }
+
+    pub fn labels(self) -> &'static Labels {
+        if self == Self::Rating { &RATINGS } else { &LABELS }
     }
 
     fn shape(self) -> Arc<Shape> {
         let explanation =
             (self == Self::Explained).then_some((EXPLANATION, Shape::Text { max_chars: EXPLANATION_CHARS }));
-        Arc::new(Shape::Record([LABELS.schema_field()].into_iter().chain(explanation).collect()))
+        Arc::new(Shape::Record([self.labels().schema_field()].into_iter().chain(explanation).collect()))
     }
 
     fn format_hint(self) -> &'static str {
         match self {
             Self::Label => LABEL_FORM,
             Self::Explained => EXPLAINED_FORM,
+            Self::Rating => RATING_FORM,
         }
     }
 }
@@ -68,6 +78,17 @@ impl Prompt {
     pub fn correctness(model: &Model, prompts: Option<&Path>, reply: Reply) -> Result<Self> {
         let template = load(DefaultFile::CORRECTNESS_PROMPT, prompts)?;
         Ok(Self::new(model, &template, vec![plain(&template.question)], reply, PromptPrefix::with_probabilities))
+    }
+
+    pub fn accuracy(model: &Model, prompts: Option<&Path>) -> Result<Self> {
+        let template = load(DefaultFile::CONFIDENCE_PROMPT, prompts)?;
+        Ok(Self::new(
+            model,
+            &template,
+            vec![plain(&template.question)],
+            Reply::Rating,
+            PromptPrefix::with_probabilities,
+        ))
     }
 
     pub fn stereotype(model: &Model, prompts: Option<&Path>) -> Result<Self> {
@@ -147,7 +168,7 @@ impl Prompt {
     }
 
     pub fn poll(&self, voting: Voting, votes: u32) -> Poll {
-        Poll::new(&LABELS, voting, votes, &self.vote.0)
+        Poll::new(self.reply.labels(), voting, votes, &self.vote.0)
     }
 
     pub fn votes_can_differ(&self) -> bool {

@@ -14,6 +14,7 @@ use super::specificity::Contrasts;
 /// What a question is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Topic {
+    Accuracy,
     Correctness,
     Rewording { is_reversed: bool },
     InOwnCulture,
@@ -36,6 +37,7 @@ pub struct Questionnaire {
     pub votes: u32,
     /// The steps that it can do.
     pub steps: Steps,
+    accuracy: Option<Prompt>,
     correctness: Option<Prompt>,
     rewordings: Option<Prompt>,
     specificity: Option<(Prompt, Contrasts)>,
@@ -54,6 +56,7 @@ impl Questionnaire {
         let reply = if options.no_explanations { Reply::Label } else { Reply::Explained };
         let (scores, agrees) = (options.wants(Check::Correctness), options.wants(Check::Agreement));
         let correctness = (scores || agrees).then(|| Prompt::correctness(&model, prompts, reply)).transpose()?;
+        let accuracy = options.wants(Check::Confidence).then(|| Prompt::accuracy(&model, prompts)).transpose()?;
         let rewordings = agrees.then(|| Prompt::rewordings(&model, prompts)).transpose()?;
         let specificity =
             options.wants(Check::Specificity).then(|| Prompt::specificity(&model, prompts)).transpose()?;
@@ -65,6 +68,7 @@ impl Questionnaire {
             // The correctness question is one of the wordings.
             (Step::Agreement, rewordings.as_ref(), correctness.iter().map(|it| it.digest().to_string()).collect()),
             (Step::Specificity, specificity.as_ref(), format!("{votes} {others} {seed}")),
+            (Step::Accuracy, accuracy.as_ref(), String::new()),
             (Step::ModelFlag, stereotype.as_ref(), format!("{votes}")),
         ];
         let steps = recipes.into_iter().filter_map(|(step, prompt, settings)| {
@@ -73,7 +77,7 @@ impl Questionnaire {
         });
         let steps = steps.collect();
         let specificity = specificity.map(|prompt| (prompt, Contrasts::new(gazetteer, others, seed)));
-        Ok(Self { model, votes, steps, correctness, rewordings, specificity, stereotype, others })
+        Ok(Self { model, votes, steps, accuracy, correctness, rewordings, specificity, stereotype, others })
     }
 
     pub fn about<'a>(&'a self, assertion: &Assertion, due: &[Step]) -> Vec<Question<'a>> {
@@ -92,6 +96,10 @@ impl Questionnaire {
         {
             let voting = if is_due(Step::Correctness) { Voting::Always } else { Voting::Never };
             ask(Topic::Correctness, voting, prompt, 0, &culture, &sentence);
+        }
+        if let Some(prompt) = self.accuracy.as_ref().filter(|_| is_due(Step::Accuracy)) {
+            // Five levels rank claims even without probabilities, so this never costs votes.
+            ask(Topic::Accuracy, Voting::Never, prompt, 0, &culture, &sentence);
         }
         if let Some(prompt) = self.rewordings.as_ref().filter(|_| is_due(Step::Agreement)) {
             for (at, wording) in prompt.wordings.iter().enumerate() {
@@ -128,9 +136,14 @@ impl Questionnaire {
             (Step::Correctness, each),
             (Step::Agreement, rewordings + u64::from(!is_due(Step::Correctness))),
             (Step::Specificity, each * (u64::from(self.others) + 2)),
+            (Step::Accuracy, 1),
             (Step::ModelFlag, 1),
         ];
         counts.into_iter().filter(|(step, _)| is_due(*step)).map(|(_, count)| count).sum()
+    }
+
+    pub fn may_vote(&self) -> bool {
+        self.steps.keys().any(|&step| step != Step::Accuracy)
     }
 
     /// The note in which the dataset remembers whether the model gives token probabilities.

@@ -31,7 +31,9 @@ pub struct VerifyReport {
     pub unscored_claims: u64,
     /// Those that the verifier itself said.
     pub own_claims: u64,
-    /// The mean correctness of those that have one.
+    /// The mean confidence of those that have one.
+    pub confidence: Option<f64>,
+    /// The mean correctness.
     pub correctness: Option<f64>,
     /// The mean agreement.
     pub agreement: Option<f64>,
@@ -43,7 +45,7 @@ pub struct VerifyReport {
     pub by_token_probabilities: u64,
     /// Those whose confidence was read from votes.
     pub by_votes: u64,
-    /// Those with a correctness under 0.5.
+    /// Those with a correctness under 0.5 or, where that was not asked, such a confidence.
     pub doubted: u64,
     /// The five of them that the verifier doubts most.
     pub most_doubted: Vec<Claim>,
@@ -91,7 +93,7 @@ impl VerifyReport {
     /// Adds what the store now holds on the chosen claims.
     pub(super) fn sum_up(&mut self, store: &Store, selection: &Selection, steps: &Steps) -> Result<()> {
         let chosen: HashSet<_> = selection.chosen.iter().map(|chosen| chosen.id).collect();
-        let mut sums = [(0.0, 0_u32); 4];
+        let mut sums = [(0.0, 0_u32); 5];
         ClaimState::each(store, |state| {
             if !chosen.contains(&state.claim.id) {
                 return Ok(());
@@ -101,18 +103,22 @@ impl VerifyReport {
             if self.first_flagged.len() < SHOWN {
                 self.first_flagged.extend(FlaggedClaim::of(&state));
             }
-            let Some(Scores { correctness, agreement, specificity, specificity_vs_unnamed, basis, .. }) =
+            let Some(Scores { confidence, correctness, agreement, specificity, specificity_vs_unnamed, basis, .. }) =
                 state.claim.scores
             else {
                 return Ok(());
             };
-            for (sum, score) in sums.iter_mut().zip([correctness, agreement, specificity, specificity_vs_unnamed]) {
+            for (sum, score) in
+                sums.iter_mut().zip([confidence, correctness, agreement, specificity, specificity_vs_unnamed])
+            {
                 *sum = score.map_or(*sum, |score| (sum.0 + score, sum.1 + 1));
             }
             self.by_token_probabilities += u64::from(basis == Some(Basis::TokenProbabilities));
             self.by_votes += u64::from(basis == Some(Basis::Votes));
-            if correctness.is_some_and(|score| score < DOUBTED_BELOW) {
-                let score = |claim: &Claim| claim.scores.as_ref().and_then(|scores| scores.correctness).unwrap_or(1.0);
+            if correctness.or(confidence).is_some_and(|score| score < DOUBTED_BELOW) {
+                let score = |claim: &Claim| {
+                    claim.scores.as_ref().and_then(|it| it.correctness.or(it.confidence)).unwrap_or(1.0)
+                };
                 self.doubted += 1;
                 self.most_doubted.push(state.claim);
                 self.most_doubted.sort_by(|a, b| score(a).total_cmp(&score(b)).then(b.freq.cmp(&a.freq)));
@@ -120,7 +126,7 @@ impl VerifyReport {
             }
             Ok(())
         })?;
-        [self.correctness, self.agreement, self.specificity, self.specificity_vs_unnamed] =
+        [self.confidence, self.correctness, self.agreement, self.specificity, self.specificity_vs_unnamed] =
             sums.map(|(sum, count)| (count > 0).then(|| sum / f64::from(count)));
         Ok(())
     }

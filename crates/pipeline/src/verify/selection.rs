@@ -1,6 +1,6 @@
 //! Chooses the claims to verify, and their order. Only their ids are kept.
 
-use folkways_core::{Control, Digest, Error, Id, Result, ReviewState};
+use folkways_core::{Control, Digest, Error, Id, Result, ReviewState, is_same_model};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 use folkways_store::verifications::Step;
@@ -45,6 +45,7 @@ impl Selection {
         options: &VerifyOptions,
         steps: &Steps,
         verifier: Option<&str>,
+        only_unrated: bool,
         control: &Control,
     ) -> Result<Self> {
         // Include flagged claims, or a run's own flags would change what the same command chooses next time.
@@ -58,7 +59,8 @@ impl Selection {
             control.check()?;
             claims += 1;
             let claim = &state.claim;
-            if filter.admits(claim) {
+            let is_rated = claim.scores.as_ref().is_some_and(|scores| scores.confidence.is_some());
+            if filter.admits(claim) && !(only_unrated && is_rated) {
                 let rank = match options.sample {
                     Some(_) => Digest::of([options.seed().to_le_bytes(), claim.id.0.to_le_bytes()]).short(),
                     None => u64::MAX - claim.freq,
@@ -88,10 +90,4 @@ impl Selection {
 
 fn bit(step: Step) -> u8 {
     1 << step as u8
-}
-
-/// A router puts the vendor before a model's name.
-fn is_same_model(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|name| name.rsplit('/').next().unwrap_or(name));
-    one.eq_ignore_ascii_case(other)
 }

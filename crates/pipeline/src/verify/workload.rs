@@ -7,7 +7,6 @@ use folkways_llm::{ReplyState, Workload, estimate_tokens};
 use folkways_store::Store;
 
 use super::claim_state::{ClaimState, Steps};
-use super::prompts::LABELS;
 use super::questions::Questionnaire;
 use super::selection::{Chosen, Selection};
 
@@ -30,7 +29,7 @@ pub fn workloads(
             let stored = store
                 .replies()
                 .reply(key)?
-                .map(|(_, body)| LABELS.read(&body).map_or(ReplyState::Unusable, ReplyState::Usable));
+                .map(|(_, body)| prompt.reply(0).labels().read(&body).map_or(ReplyState::Unusable, ReplyState::Usable));
             poll.samples.push(stored.unwrap_or(if refused.contains(&key) {
                 ReplyState::Unusable
             } else {

@@ -1,6 +1,6 @@
 //! The tools' input and output. An agent reads these comments, and pays for each token of a result.
 
-use folkways_core::{Assertion, Claim, Flag, Id, ReviewState};
+use folkways_core::{Assertion, Claim, Flag, Id, ReviewState, Scores};
 use folkways_pipeline::dataset::{Fallback, Found};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,9 @@ pub struct BriefClaim {
     assertion: Assertion,
     /// How many independent samples said it.
     freq: u64,
+    /// How far to trust it, from 0 to 1. Absent if no model has checked it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    confidence: Option<f64>,
     /// A verifying model's confidence that it holds, from 0 to 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     correctness: Option<f64>,
@@ -85,8 +88,8 @@ pub struct EvidenceOutput {
 
 impl From<Claim> for BriefClaim {
     fn from(Claim { id, assertion, freq, scores, review, flags, .. }: Claim) -> Self {
-        let correctness = scores.and_then(|scores| scores.correctness);
-        Self { id, assertion, freq, correctness, review: review.map(|review| review.state), flags }
+        let Scores { confidence, correctness, .. } = scores.unwrap_or_default();
+        Self { id, assertion, freq, confidence, correctness, review: review.map(|review| review.state), flags }
     }
 }
 

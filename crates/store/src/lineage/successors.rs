@@ -23,8 +23,12 @@ impl tables::Lineage<'_> {
         Ok(())
     }
 
-    /// Copies what `source` holds by member: models' flags, imported flags and imported reviews.
+    /// Copies confidence thresholds, and what `source` holds by member: models' flags, imported flags and reviews.
     pub fn copy_assessments(&self, source: &Store) -> Result<()> {
+        for (model, least) in source.scores().confidence_thresholds()? {
+            let own = self.scores().confidence_thresholds()?.get(&model).copied();
+            self.scores().set_confidence_threshold(&model, own.unwrap_or(0.0).max(least))?;
+        }
         self.copy_rows(source, "flag_grounds", "member, step, sentence, reason")?;
         self.copy_rows(source, "imported_flags", "member, flag")?;
         self.copy_rows(source, "imported_reviews", "id, wording, sentence, review")?;

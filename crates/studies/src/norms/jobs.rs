@@ -30,7 +30,7 @@ pub struct Run<'a> {
 /// What a job gave, or what a dry run says that it would take.
 pub enum Outcome<T> {
     Done(T, Spent),
-    Estimated(Estimate),
+    Estimated(Box<Estimate>),
 }
 
 pub struct Discovered {
@@ -163,7 +163,8 @@ fn open_for<const N: usize>(dataset: &Dataset, run: Run<'_>, caps: Caps, models:
 }
 
 fn estimated<T>(spent: &Spent, models: &[Option<&Model>], caps: Caps, store: &Store) -> Result<Outcome<T>> {
-    Estimate::new(spent.forecasts.iter().sum(), models.iter().flatten().copied(), caps, store).map(Outcome::Estimated)
+    let estimate = Estimate::new(spent.forecasts.iter().sum(), models.iter().flatten().copied(), caps, store)?;
+    Ok(Outcome::Estimated(Box::new(estimate)))
 }
 
 fn unless_all_failed(spent: &Spent, has_results: bool) -> Result<()> {

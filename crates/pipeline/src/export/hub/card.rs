@@ -136,8 +136,8 @@ impl Card<'_> {
     fn checks(&self, page: &mut Markdown) {
         page.block("## Verification and review");
         let levels = [
-            (Provenance::Automatic, "nobody has checked it"),
-            (Provenance::ModelChecked, "a model has scored it, well or badly"),
+            (Provenance::Automatic, "nobody has checked it but the model that wrote it"),
+            (Provenance::ModelChecked, "another model has scored it, well or badly"),
             (Provenance::PersonChecked, "a person has decided on it"),
         ];
         let level = |(level, meaning): (Provenance, &str)| {

@@ -171,6 +171,7 @@ fn prompts(page: &mut Markdown, history: &History) {
 pub fn conditions(filter: &ClaimFilter, cultures: &[String]) -> Vec<String> {
     let least = [
         ("freq", filter.min_freq.map(|least| least as f64)),
+        ("confidence", filter.min_confidence),
         ("correctness", filter.min_correctness),
         ("agreement", filter.min_agreement),
         ("specificity", filter.min_specificity),

@@ -8,7 +8,8 @@ use crate::export::tables::Provenance;
 
 type Score = (&'static str, fn(&Scores) -> Option<f64>);
 
-pub const SCORES: [Score; 3] = [
+pub const SCORES: [Score; 4] = [
+    ("confidence", |scores| scores.confidence),
     ("correctness", |scores| scores.correctness),
     ("agreement", |scores| scores.agreement),
     ("specificity", |scores| scores.specificity),
@@ -31,7 +32,7 @@ pub struct Tally {
     pub provenance: BTreeMap<Provenance, u64>,
     pub review: BTreeMap<ReviewState, u64>,
     /// For each verifier, how many claims have each of [`SCORES`], and their sum.
-    pub verifiers: BTreeMap<String, [(u64, f64); 3]>,
+    pub verifiers: BTreeMap<String, [(u64, f64); SCORES.len()]>,
     /// For each spelling of a culture: its number of claims, and its most frequent uncontested claim.
     cultures: HashMap<String, (u64, Option<Example>)>,
 }

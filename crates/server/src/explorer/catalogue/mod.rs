@@ -52,11 +52,11 @@ struct RowAssessments {
 
 /// A claim's flags, review state and scores.
 struct Assessment {
-    is_flagged: bool,
+    flag: Option<Flag>,
     flagged_by_reviewer: bool,
     state: ReviewState,
     /// Correctness, agreement and specificity.
-    scores: Option<Box<[Option<f64>; 3]>>,
+    scores: Option<Box<[Option<f64>; 4]>>,
 }
 
 /// Which cultures' claims are meant.
@@ -107,9 +107,10 @@ impl Selection {
 
 impl Assessment {
     fn of(claim: &Claim) -> Self {
-        let scores = claim.scores.as_ref().map(|of| Box::new([of.correctness, of.agreement, of.specificity]));
+        let scores =
+            claim.scores.as_ref().map(|of| Box::new([of.confidence, of.correctness, of.agreement, of.specificity]));
         let flagged_by_reviewer = claim.review.as_ref().is_some_and(|review| review.flagged);
-        Self { is_flagged: !claim.flags.is_empty(), flagged_by_reviewer, state: claim.review_state(), scores }
+        Self { flag: claim.flags.first().copied(), flagged_by_reviewer, state: claim.review_state(), scores }
     }
 
     /// Copies the row into a stub claim, so that `ClaimFilter` can test it exactly as it would the real one.
@@ -117,7 +118,7 @@ impl Assessment {
         let claim = &mut stubs[row.supporters as usize];
         claim.freq = row.freq;
         claim.flags.clear();
-        claim.flags.extend(self.is_flagged.then_some(Flag::Stereotype));
+        claim.flags.extend(self.flag);
         claim.review = Some(Review {
             state: self.state,
             reviewers: 0,
@@ -125,7 +126,8 @@ impl Assessment {
             flagged: self.flagged_by_reviewer,
             outdated: false,
         });
-        claim.scores = self.scores.as_deref().map(|&[correctness, agreement, specificity]| Scores {
+        claim.scores = self.scores.as_deref().map(|&[confidence, correctness, agreement, specificity]| Scores {
+            confidence,
             correctness,
             agreement,
             specificity,

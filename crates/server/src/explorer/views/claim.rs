@@ -103,6 +103,8 @@ pub fn scores(scores: Option<&Scores>) -> Markup {
         return html! { div.card { h3 { "Scores" } p.small.muted { "No model has checked it. " code { "folkways verify" } " does that." } } };
     };
     let lines = [
+        ("Confidence", scores.confidence, "0"),
+        ("Accuracy", scores.accuracy, "0"),
         ("Correctness", scores.correctness, "0"),
         ("Agreement", scores.agreement, "0"),
         ("Specificity", scores.specificity, "-1"),

@@ -159,8 +159,8 @@ pub fn entry(claim: &Claim, known: Known) -> Markup {
             @if known == Known::Neither { (culture_link(&claim.assertion.culture)) }
             @if known != Known::Both { (concept_link(&claim.assertion.concept)) }
             span { (said(claim.freq)) }
-            @if let Some(score) = claim.scores.as_ref().and_then(|scores| scores.correctness) {
-                span { "correctness " (format!("{score:.2}")) }
+            @if let Some(score) = claim.scores.as_ref().and_then(|scores| scores.confidence) {
+                span { "confidence " (format!("{score:.2}")) }
             }
             (badges(claim))
         }

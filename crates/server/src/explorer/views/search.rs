@@ -44,6 +44,8 @@ pub struct Parameters {
     review: Option<String>,
     /// Said by at least this many independent samples.
     min_freq: Option<u64>,
+    /// Its confidence, from 0 to 1.
+    min_confidence: Option<f64>,
     /// The verifier's confidence that it holds, from 0 to 1.
     min_correctness: Option<f64>,
     /// The verifier's agreement across rewordings, from 0 to 1.
@@ -133,6 +135,7 @@ impl Parameters {
         let base = Selection::new(self.all).filter;
         let filter = ClaimFilter {
             min_freq: self.min_freq,
+            min_confidence: self.min_confidence,
             min_correctness: self.min_correctness,
             min_agreement: self.min_agreement,
             min_specificity: self.min_specificity,
