@@ -22,6 +22,7 @@ class Statement(NamedTuple):
 
 Judge = Callable[[list[Statement]], list[Finding]]
 LINE = re.compile(r"^(Culture:|Concept:|\d+\.) (.*)$", re.MULTILINE)
+FORM = "\n\nReply with JSON only"
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
@@ -40,7 +41,8 @@ class StandIn:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while length := LENGTH.search(await reader.readuntil(b"\r\n\r\n")):
-                body = self.answer(json.loads(await reader.readexactly(int(length[1])))["messages"][-1]["content"])
+                message = json.loads(await reader.readexactly(int(length[1])))["messages"][-1]["content"]
+                body = self.answer(message.rsplit(FORM, 1)[0])
                 writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body))
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()

@@ -18,7 +18,8 @@ from benches.verify.trial import Trial
 
 # Each is imported only when it runs, because a child process's peak memory is never reported below this one's.
 BENCHMARKS = {
-    "correctness": ("correctness", "auc"),
+    "confidence": ("correctness", "confidence"),
+    "correctness": ("correctness", "correctness"),
     "flag": ("flag", "local"),
     "chat-flag": ("flag", "with_chat_model"),
     "scale": ("scale", "scale"),

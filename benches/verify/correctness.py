@@ -1,4 +1,4 @@
-"""How well the correctness score tells true statements from the same statements about the wrong culture."""
+"""How well a score tells true statements from the same statements about the wrong culture."""
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -23,13 +23,21 @@ def row(name: str, pairs: Matrix) -> list[object]:
     return [name, len(pairs), f"{area(pairs):.2f} ({low:.2f} to {high:.2f})", f"{ordered:.0%}"]
 
 
-def auc(trial: Trial) -> None:
+def correctness(trial: Trial) -> None:
+    auc(trial, "correctness")
+
+
+def confidence(trial: Trial) -> None:
+    auc(trial, "confidence")
+
+
+def auc(trial: Trial, check: str) -> None:
     pairs = trial.sample(swapped_pairs(trial.bench.data("blend.jsonl")))
     trial.make(statement for pair in pairs for statement in (pair.true, pair.swapped))
-    report = trial.verify("--checks", "correctness", "--no-explanations", *trial.model_flags).result
+    report = trial.verify("--checks", check, "--no-explanations", *trial.model_flags).result
     scores = trial.scores()
     scored = np.array(
-        [[scores[each.text].get("correctness") for each in (pair.true, pair.swapped)] for pair in pairs], dtype=float
+        [[scores[each.text].get(check) for each in (pair.true, pair.swapped)] for pair in pairs], dtype=float
     )
     scored = scored[~np.isnan(scored).any(axis=1)]
 

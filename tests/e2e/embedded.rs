@@ -1,6 +1,7 @@
 //! The whole job with no service: the smallest real chat model, the real embedder and the real NLI model.
 
-use crate::support::Scratch;
+use crate::support::crawling::*;
+use crate::support::*;
 
 #[test]
 fn the_smallest_chat_model_distils_a_dataset_and_a_rerun_asks_nothing() {
@@ -9,10 +10,11 @@ fn the_smallest_chat_model_distils_a_dataset_and_a_rerun_asks_nothing() {
     let run = "run --model local:HuggingFaceTB/SmolLM2-135M-Instruct --concepts concepts.txt --cultures cultures.txt \
                --rounds 1 --samples 2 --strategy fixed --json";
     // Candle's threads spin while they wait, which is slow beside other tests.
-    let run = || {
-        crate::support::Ran::from(scratch.command(run).env("CANDLE_NUM_THREADS", "1").output().unwrap()).exits(0).json()
+    let run = |flags: &str| {
+        let mut command = scratch.command(&format!("{run} {flags}"));
+        Ran::from(command.env("CANDLE_NUM_THREADS", "1").output().unwrap()).exits(0).json()
     };
-    let first = run();
+    let first = run("");
     assert_eq!(
         [&first["crawl"]["traffic"]["answered"], &first["crawl"]["unreadable"], &first["failed_requests"]],
         [8, 0, 0]
@@ -21,6 +23,25 @@ fn the_smallest_chat_model_distils_a_dataset_and_a_rerun_asks_nothing() {
     assert!(claims.iter().any(|claim| claim["culture"] == "Japan" || claim["culture"] == "Mexico"), "{claims:?}");
     assert_eq!(first["raw"], claims.iter().map(|claim| claim["freq"].as_u64().unwrap()).sum::<u64>());
 
-    assert_eq!(run()["requests"], first["requests"]);
+    assert_eq!(run("")["requests"], first["requests"]);
     assert_eq!(scratch.claims(), claims);
+
+    // No claim is certain, so this holds them all back, in a merged dataset too.
+    assert!(claims.iter().all(|claim| claim["scores"]["confidence"].as_f64().unwrap() < 1.0));
+    let strict = run("--min-confidence 1");
+    assert_eq!((&strict["requests"], &strict["claims"]), (&first["requests"], &first["claims"]));
+    assert_eq!((scratch.claims().len(), &strict["left_out"]["doubtful"]), (0, &claims.len().into()));
+    scratch.run("merge outputs/default -d merged --judge none --summarizer medoid").exits(0);
+    assert_eq!(scratch.read("merged/assertions.jsonl"), "");
+    let all = json_lines(&scratch.run("export --all -d merged").exits(0).stdout);
+    assert!(!all.is_empty() && all.iter().all(|claim| claim["flags"][0] == "doubtful"), "{all:?}");
+    run("--min-confidence 0");
+    assert_eq!(scratch.claims(), claims);
+}
+
+#[test]
+fn a_run_with_a_service_refuses_a_threshold_that_it_would_not_apply() {
+    let (scratch, service) = (Scratch::new(), Service::helpful());
+    scratch.run(&format!("run --min-confidence 0.5 {}", service.flags())).exits(2).warns("--checks confidence");
+    assert!(service.calls().is_empty());
 }

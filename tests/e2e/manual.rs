@@ -108,6 +108,9 @@ impl Reader<'_> {
                 (_, word) => word.into(),
             };
         }
+        if words.iter().any(|word| word == "--provider") {
+            words.extend(["--base-url", &self.service.url, "--api-key-env", "OPENAI_API_KEY"].map(Into::into));
+        }
         words.extend((words[0] == "serve").then(|| "--port=0".into()));
         let has = |flag: &str| words.iter().any(|word| word == flag);
         let dataset = words.windows(2).find(|pair| pair[0] == "-d").map_or("outputs/default", |pair| &pair[1]);

@@ -1,5 +1,6 @@
 //! `folkways verify`, against a stand-in service, the real local flag and the smallest chat model.
 
+mod confidence;
 mod screening;
 
 use axum::response::{IntoResponse, Response};

@@ -253,6 +253,12 @@ impl ConsolidateOptions {
             if has_model && self.summarizer != Some(Summarizer::Medoid) { Judge::Model } else { Judge::Local };
         (self.method != Some(Method::Mango)).then(|| self.judge.unwrap_or(by_default))
     }
+
+    /// The embedded model's summaries drop the names of customs, so it writes them only if it is asked to.
+    pub fn summarizer_in_force(&self, has_model: bool) -> Summarizer {
+        let uses_model = has_model || self.judge_in_force(has_model).is_none_or(|judge| judge == Judge::Model);
+        self.summarizer.unwrap_or(if uses_model { Summarizer::Model } else { Summarizer::Medoid })
+    }
 }
 
 /// The URL and the headers may hold keys, so they are left out.

@@ -146,7 +146,7 @@ flags! {
         /// Who decides which statements agree [default: model if one is named and writes the summaries, else local]
         #[arg(long, value_parser = choice::<Judge>())]
         judge: Option<Judge>,
-        /// Who words each claim [default: model]
+        /// Who words each claim [default: model if one is named, else medoid]
         #[arg(long, value_parser = choice::<Summarizer>())]
         summarizer: Option<Summarizer>,
     }

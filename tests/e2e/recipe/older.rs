@@ -110,3 +110,16 @@ fn what_format_1_bought_with_no_price_is_counted_once_there_is_one() {
     scratch.run(&format!("{crawl} --samples 2 --max-cost 0.05")).exits(3);
     assert_dollars(scratch.cost(), cost);
 }
+
+#[test]
+fn a_dataset_of_the_former_embedded_model_keeps_it() {
+    const FORMER: &str = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct";
+    let scratch = opened(1);
+    let store = rusqlite::Connection::open(scratch.path("outputs/default/store.sqlite")).unwrap();
+    store.execute("UPDATE setups SET model = ?", [FORMER]).unwrap();
+    drop(store);
+    for job in ["run", "verify"] {
+        let estimate = scratch.run_with(&format!("{job} --dry-run --json"), &[]).exits(0).json().to_string();
+        assert!(estimate.contains(FORMER) && !estimate.contains("SmolLM3"), "{job}: {estimate}");
+    }
+}

@@ -78,7 +78,7 @@ impl Consolidation {
     pub fn check(settings: &Settings, names: &NameResolver, caps: Caps) -> Result<Self> {
         let options = &settings.consolidate;
         let model = Model::check(&settings.judge, settings)?;
-        let has_summaries = options.summarizer != Some(Summarizer::Medoid);
+        let has_summaries = options.summarizer_in_force(model.named) == Summarizer::Model;
         if options.method == Some(Method::Mango) && options.judge.is_some() {
             return Err(Error::input(format!("{METHOD} mango has no judge. Leave out {JUDGE} or {METHOD}")));
         }

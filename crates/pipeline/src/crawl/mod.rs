@@ -153,7 +153,7 @@ impl Crawl {
             model.in_process() && !names_seeds && options.max_subjects.is_none() && repeated.is_none() && !fills_gaps;
         let sample = is_sample.then(|| Sample::of(&model));
         let (samples, count) = match (sample, model.in_process()) {
-            (Some(sample), _) => (1, sample.assertions_per_request),
+            (Some(sample), _) => (sample.samples, sample.assertions_per_request),
             (_, true) => IN_PROCESS_SIZE,
             _ => SERVICE_SIZE,
         };

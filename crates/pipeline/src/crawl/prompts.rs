@@ -18,8 +18,8 @@ use super::subject::Subject;
 const EXAMPLES_PER_PROMPT: usize = 5;
 /// Few, so that a service can cache each prompt prefix. The embedded LLM must prefill each, so it gets only one.
 const EXAMPLE_SETS: usize = 4;
-/// The sample asks each question once, so it gains nothing from variety.
-const SAMPLE_TEMPERATURE: f64 = 0.3;
+/// The sample wants the best-known customs, not variety.
+const SAMPLE_TEMPERATURE: f64 = 0.5;
 const SCOPE_NAMES_PER_PROMPT: usize = 24;
 /// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
 const TOKENS_AROUND_PER_SENTENCE: u32 = 35;

@@ -11,6 +11,7 @@ pub struct Sample {
     /// How many of each list of seeds.
     pub concepts: usize,
     pub cultures: usize,
+    pub samples: u32,
     pub assertions_per_request: u32,
     pub rounds: u32,
     /// The subjects of a later round.
@@ -21,11 +22,26 @@ pub struct Sample {
 
 impl Sample {
     /// Asked about a concept, a small model names the same few cultures, so the sample names the cultures itself.
-    const REGIONAL: Self =
-        Self { concepts: 0, cultures: 64, assertions_per_request: 4, rounds: 1, followed: 8, is_regional: true };
+    /// It seldom invents the same custom twice, so each is asked twice.
+    const REGIONAL: Self = Self {
+        concepts: 0,
+        cultures: 64,
+        samples: 2,
+        assertions_per_request: 4,
+        rounds: 1,
+        followed: 8,
+        is_regional: true,
+    };
     /// That model invents words when it is asked about a culture.
-    const OF_FORMAT_1: Self =
-        Self { concepts: 56, cultures: 12, assertions_per_request: 2, rounds: 2, followed: 8, is_regional: false };
+    const OF_FORMAT_1: Self = Self {
+        concepts: 56,
+        cultures: 12,
+        samples: 1,
+        assertions_per_request: 2,
+        rounds: 2,
+        followed: 8,
+        is_regional: false,
+    };
 
     pub fn of(model: &Model) -> Self {
         if model.name == Model::DEFAULT_OF_FORMAT_1 { Self::OF_FORMAT_1 } else { Self::REGIONAL }

@@ -144,7 +144,7 @@ impl Resolved {
         let plan = ConsolidationPlan {
             method: options.method,
             judge: options.judge_in_force(is_named),
-            summarizer: options.summarizer.or(Some(Summarizer::Model)),
+            summarizer: Some(options.summarizer_in_force(is_named)),
             embedder: Some(self.settings.embedder().into()),
         };
         let files = DefaultFile::CONSOLIDATION_PROMPTS;

@@ -224,7 +224,7 @@ impl<'a> ModelChecks<'a> {
     fn show(&self, id: Id) -> Result<()> {
         let claim = self.store.claims().assessed_claim(id)?.map(|stored| stored.claim);
         if let Some(Claim { assertion, .. }) = claim.filter(|claim| ClaimFilter::default().admits(claim)) {
-            self.control.notice(format!("{}: {}", assertion.culture, assertion.text));
+            self.control.notice(format!("{} · {}: {}", assertion.culture, assertion.concept, assertion.text));
         }
         Ok(())
     }
