@@ -65,7 +65,7 @@ pub enum Command {
         crawl: CrawlFlags,
         #[command(flatten)]
         consolidate: ConsolidateFlags,
-        /// Hold back the embedded model's claims below this; it is remembered [default: 0.7 for the default model]
+        /// Hold back the embedded model's claims below this; it is remembered [default: 0.92 for the default model]
         #[arg(long, value_name = "SCORE", help_heading = "Consolidation")]
         min_confidence: Option<f64>,
         #[command(flatten)]

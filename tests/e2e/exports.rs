@@ -143,7 +143,7 @@ fn the_hub_folder_replaces_only_its_own_unchanged_files() {
         "4 claims about 3 concepts in 3 cultures",
         "1 flagged as stereotypes, 1 rejected by reviewers",
         "| East Asia | 2 | 3 | 75.0% |",
-        "| model\\_checked | a model has scored it, well or badly | 1 | 25.0% |",
+        "| model\\_checked | another model has scored it, well or badly | 1 | 25.0% |",
         "| v | correctness | 1 | 0.75 |",
         "| in.jsonl | 6 |",
     ] {

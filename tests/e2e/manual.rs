@@ -66,6 +66,7 @@ impl Reader<'_> {
 
         let mut command = self.scratch.command("");
         command.args(&words).env("OPENAI_BASE_URL", &self.service.url).env_remove("FOLKWAYS_TOKEN");
+        command.env("STAND_IN_KEY", "key");
         if let Some(postgres) = &self.postgres {
             command.env("FOLKWAYS_QUEUE", postgres.url());
         }
@@ -109,7 +110,7 @@ impl Reader<'_> {
             };
         }
         if words.iter().any(|word| word == "--provider") {
-            words.extend(["--base-url", &self.service.url, "--api-key-env", "OPENAI_API_KEY"].map(Into::into));
+            words.extend(["--base-url", &self.service.url, "--api-key-env", "STAND_IN_KEY"].map(Into::into));
         }
         words.extend((words[0] == "serve").then(|| "--port=0".into()));
         let has = |flag: &str| words.iter().any(|word| word == flag);

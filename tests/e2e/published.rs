@@ -146,6 +146,7 @@ fn flags_scores_and_review_come_along_and_a_consolidation_keeps_flags_and_ids() 
     assert_eq!(import(&scratch, "checked.jsonl", &records)["flagged"], 1);
     assert_eq!(scratch.claims().len(), 1);
     let all = json_lines(&scratch.run("export --all").exits(0).stdout);
+    let scores = with(scores, "confidence", json!(0.25));
     assert_eq!([&all[0]["flags"], &all[1]["review"], &all[1]["scores"]], [&json!(["stereotype"]), &review, &scores]);
 
     scratch.run("consolidate --judge none --summarizer medoid").exits(0);

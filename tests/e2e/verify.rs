@@ -113,7 +113,7 @@ fn scores_come_from_token_probabilities_and_are_bought_once() {
     assert_eq!(
         scores(&scratch, "Japan"),
         json!({"verifier": "stand-in", "correctness": 0.8, "basis": "token_probabilities", "explanation": "It is well known.",
-               "agreement": 1.0, "specificity": 0.7, "specificity_vs_unnamed": 0.5})
+               "confidence": 0.911_815, "agreement": 1.0, "specificity": 0.7, "specificity_vs_unnamed": 0.5})
     );
     let doubted = scores(&scratch, "Peru");
     assert_eq!([&doubted["correctness"], &doubted["agreement"]], [0.3, 0.75]);

@@ -118,8 +118,9 @@ fn a_dataset_of_the_former_embedded_model_keeps_it() {
     let store = rusqlite::Connection::open(scratch.path("outputs/default/store.sqlite")).unwrap();
     store.execute("UPDATE setups SET model = ?", [FORMER]).unwrap();
     drop(store);
-    for job in ["run", "verify"] {
-        let estimate = scratch.run_with(&format!("{job} --dry-run --json"), &[]).exits(0).json().to_string();
-        assert!(estimate.contains(FORMER) && !estimate.contains("SmolLM3"), "{job}: {estimate}");
+    let cache = scratch.path("no-models");
+    let offline = [("HF_HUB_OFFLINE", "1"), ("HF_HUB_CACHE", cache.to_str().unwrap())];
+    for job in ["verify --checks confidence", "crawl --samples 2 --abandon-batches"] {
+        scratch.run_with(job, &offline).exits(1).warns(&FORMER["local:".len()..]);
     }
 }

@@ -10,7 +10,7 @@ use crate::crawl::Crawl;
 use crate::verify::{Check, Verifier, VerifyOptions, VerifyReport};
 
 /// Chosen on labelled claims of the default model. Another model's ratings have another scale, so it has none.
-const DEFAULT_THRESHOLD: f64 = 0.7;
+const DEFAULT_THRESHOLD: f64 = 0.92;
 /// The usual input and output tokens of one rating.
 const TOKENS: (u64, u64) = (130, 7);
 
