@@ -32,7 +32,8 @@ def sample(bench: Bench, flags: Sequence[str]) -> None:
     run = measure([bench.binary, "run", "--json", *dataset, *flags])
     everything = bench.scratch / "all.jsonl"
     measure([bench.binary, "export", "--all", "--json", "--yes", "--output", everything, *dataset])
-    labels = {(row["culture"], row["assertion"]): row["label"] for row in labelled("sample.tsv")}
+    seed = flags[flags.index("--seed") + 1] if "--seed" in flags else "0"
+    labels = {(row["culture"], row["assertion"]): row["label"] for row in labelled("sample.tsv") if row["seed"] == seed}
 
     def row(name: str, claims: list[Row]) -> list[object]:
         cultures = Counter(claim["culture"] for claim in claims)

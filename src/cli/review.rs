@@ -163,7 +163,7 @@ fn status(summary: &ReviewSummary) -> Vec<String> {
     lines.extend(summary.by_confidence.iter().map(|at| {
         let (precision, kept) = (share(at.precision), counted(at.claims, "claim"));
         format!(
-            "           {precision} from {} at --min-confidence {:.1}, which keeps {kept}",
+            "           {precision} from {} at --min-confidence {:.2}, which keeps {kept}",
             at.precision.of, at.min_confidence
         )
     }));

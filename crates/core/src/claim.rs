@@ -81,6 +81,16 @@ impl Claim {
         self.concepts.extend(names.into_iter().filter(|name| keys.insert(concept_key(name))));
     }
 
+    /// Whether `model` is among those that said it.
+    pub fn is_said_by(&self, model: &str) -> bool {
+        self.models.iter().any(|own| crate::model_name::is_same_model(own, model))
+    }
+
+    /// Whether a model that said it is among its verifiers.
+    pub fn is_self_scored(&self) -> bool {
+        self.scores.as_ref().is_some_and(|scores| scores.verifier.split(", ").any(|model| self.is_said_by(model)))
+    }
+
     pub fn review_state(&self) -> ReviewState {
         self.review.as_ref().map_or(ReviewState::Unreviewed, |review| review.state)
     }

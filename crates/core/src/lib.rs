@@ -48,7 +48,7 @@ pub use fast_map::{FastMap, FastSet};
 pub use field::{ByField, Field};
 pub use gazetteer::{Gazetteer, NameRule, RuleError};
 pub use interval::{Difference, Share};
-pub use model_name::{DEFAULT_EMBEDDER, is_same_model, public_model_name};
+pub use model_name::{DEFAULT_EMBEDDER, public_model_name};
 pub use money::Usd;
 pub use name_resolver::{NameResolver, UserRule};
 pub use region::Region;

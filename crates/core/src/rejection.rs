@@ -23,7 +23,7 @@ pub enum Reason {
     TooLong,
     /// More than one sentence.
     SeveralSentences,
-    /// It repeats the custom of an example in the prompt, for any culture.
+    /// It copies an example in the prompt, or the embedded model moved its custom to another culture.
     Echo,
     /// The same reply said it already, so it is no new evidence.
     Repeat,

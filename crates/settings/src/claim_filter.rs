@@ -74,7 +74,8 @@ impl ClaimFilter {
             && claim.freq >= self.min_freq.unwrap_or(0)
             && claim.models.len() >= self.min_models.unwrap_or(0)
             && self.supported_by.iter().all(|model| is_among(model, &claim.models))
-            && reaches(self.min_confidence, |scores| scores.confidence)
+            && (claim.review_state() == ReviewState::Accepted
+                || reaches(self.min_confidence.filter(|&least| least > 0.0), |scores| scores.confidence))
             && reaches(self.min_correctness, |scores| scores.correctness)
             && reaches(self.min_agreement, |scores| scores.agreement)
             && reaches(self.min_specificity, |scores| scores.specificity)

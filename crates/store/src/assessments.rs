@@ -10,6 +10,8 @@ use super::verifications::Verification;
 use crate::changes::{CLAIMS, VERIFICATIONS};
 use crate::tables;
 
+const DOUBTED_BY_ANOTHER: f64 = 0.5;
+
 /// The scores, flags, imported reviews and verdicts of the claims.
 pub struct Assessments {
     verifications: HashMap<Id, Verification>,
@@ -48,7 +50,9 @@ impl Assessments {
     fn is_doubtful(&self, claim: &Claim) -> bool {
         let [model] = &claim.models[..] else { return false };
         let confidence = claim.scores.as_ref().and_then(|scores| scores.confidence).unwrap_or(0.0);
-        self.thresholds.get(model).is_some_and(|&least| confidence < least)
+        // The threshold is on the scale of the model's own ratings.
+        let most = if claim.is_self_scored() { 1.0 } else { DOUBTED_BY_ANOTHER };
+        self.thresholds.get(model).is_some_and(|&least| confidence < least.min(most))
             && claim.review_state() != ReviewState::Accepted
     }
 

@@ -14,6 +14,8 @@ use super::Json;
 use crate::tables;
 
 const THRESHOLDS_NOTE: &str = "confidence thresholds";
+/// Chosen on this model's labelled claims. Another model's ratings have another scale, so it has none.
+const DEFAULT_THRESHOLD: (&str, f64) = ("local:HuggingFaceTB/SmolLM3-3B", 0.92);
 
 #[derive(Debug, Clone)]
 pub struct Verification {
@@ -70,12 +72,21 @@ impl tables::Verifications<'_> {
 
     /// By model: the least confidence at which a claim that it alone said is published.
     pub fn confidence_thresholds(&self) -> Result<BTreeMap<String, f64>> {
+        let mut thresholds = self.chosen_thresholds()?;
+        thresholds.entry(DEFAULT_THRESHOLD.0.into()).or_insert(DEFAULT_THRESHOLD.1);
+        Ok(thresholds)
+    }
+
+    /// Those that the user gave.
+    pub(crate) fn chosen_thresholds(&self) -> Result<BTreeMap<String, f64>> {
         Ok(self.note(THRESHOLDS_NOTE)?.unwrap_or_default())
     }
 
     pub fn set_confidence_threshold(&self, model: &str, least: f64) -> Result<()> {
-        let mut thresholds = self.confidence_thresholds()?;
-        thresholds.insert(model.into(), least);
+        let mut thresholds = self.chosen_thresholds()?;
+        if thresholds.insert(model.into(), least) == Some(least) {
+            return Ok(());
+        }
         self.set_note(THRESHOLDS_NOTE, &thresholds)?;
         self.count_change(super::changes::VERIFICATIONS)
     }

@@ -116,11 +116,13 @@ fn a_dataset_of_the_former_embedded_model_keeps_it() {
     const FORMER: &str = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct";
     let scratch = opened(1);
     let store = rusqlite::Connection::open(scratch.path("outputs/default/store.sqlite")).unwrap();
-    store.execute("UPDATE setups SET model = ?", [FORMER]).unwrap();
+    for table in ["setups", "accounts"] {
+        store.execute(&format!("UPDATE {table} SET model = ? WHERE model = 'stand-in'"), [FORMER]).unwrap();
+    }
     drop(store);
     let cache = scratch.path("no-models");
     let offline = [("HF_HUB_OFFLINE", "1"), ("HF_HUB_CACHE", cache.to_str().unwrap())];
-    for job in ["verify --checks confidence", "crawl --samples 2 --abandon-batches"] {
+    for job in ["verify --checks confidence --yes", "crawl --samples 2 --abandon-batches --yes"] {
         scratch.run_with(job, &offline).exits(1).warns(&FORMER["local:".len()..]);
     }
 }

@@ -86,3 +86,28 @@ fn a_claim_is_not_checked_by_the_model_that_wrote_it() {
     };
     assert_eq!(["stand-in", "vendor/Stand-In", "another"].map(is_checked), [false, false, true]);
 }
+
+#[test]
+fn the_default_models_claims_are_held_back_until_they_pass_on_their_verifiers_scale() {
+    const WRITER: &str = "local:HuggingFaceTB/SmolLM3-3B";
+    let record = |(culture, text, accuracy): (&str, &str, Option<f64>)| {
+        let claim = json!({"concept": "tea", "culture": culture, "assertion": text, "freq": 1});
+        let mut record = claim.clone();
+        (record["cluster"], record["models"]) = (json!([claim]), json!([WRITER]));
+        record["scores"] = accuracy.map(|accuracy| json!({"verifier": WRITER, "accuracy": accuracy})).into();
+        record.to_string()
+    };
+    let rows =
+        [("Peru", "Tea is blue.", Some(0.95)), ("Japan", "Tea is green.", Some(0.9)), ("Iran", "Tea is black.", None)];
+    let scratch = Scratch::new();
+    scratch.write("theirs.jsonl", rows.map(record).join("\n")).run("import theirs.jsonl").exits(0);
+    let published = |flags| sorted(exported(&scratch, flags).iter().map(|claim| claim["culture"].as_str().unwrap()));
+    assert_eq!(published(""), ["Peru"]);
+    scratch.run("export").warns("1 held back as doubtful, 1 that `folkways verify --checks confidence` has yet");
+    assert_eq!(published("--min-confidence 0"), ["Iran", "Japan", "Peru"]);
+
+    // It gives 0.3 to the blue tea, and 0.8 to the others.
+    verify(&scratch, &Service::new(with_probabilities), "--checks correctness").exits(0);
+    assert_eq!(published(""), ["Iran", "Japan"]);
+    assert!(!scratch.run("export --format csv").exits(0).stdout.contains("automatic"));
+}

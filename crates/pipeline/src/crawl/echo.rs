@@ -5,30 +5,47 @@ use std::collections::HashSet;
 use folkways_core::english::{is_content, stem};
 use folkways_core::text::lowercase_words;
 
-/// An echo has this many of an example's content words, and this share of those of the shorter of the two.
-const LEAST_SHARED: usize = 4;
-const LEAST_SHARE: f64 = 0.6;
+/// A copy has this share of the words of the longer of the two sentences.
+const COPY_SHARE: f64 = 0.7;
+/// A moved custom has this many of an example's content words, and this share of those of the shorter sentence.
+const MOVED_WORDS: usize = 4;
+const MOVED_SHARE: f64 = 0.6;
 
 #[derive(Debug)]
-pub struct Examples(Vec<HashSet<String>>);
+pub struct Examples {
+    words: Vec<HashSet<String>>,
+    stems: Vec<HashSet<String>>,
+    familiar: HashSet<String>,
+}
 
 impl Examples {
-    pub fn new(sentences: &[String]) -> Self {
-        Self(sentences.iter().map(|sentence| stems(sentence)).collect())
+    /// Cultures do share customs, so `rejects_moved` is for small models, which seldom know that.
+    pub fn new(sentences: &[String], rejects_moved: bool) -> Self {
+        let words = Vec::from_iter(sentences.iter().map(|sentence| HashSet::from_iter(lowercase_words(sentence))));
+        let stems = if rejects_moved { words.iter().map(stems).collect() } else { Vec::new() };
+        Self { familiar: words.iter().flatten().cloned().collect(), words, stems }
     }
 
     pub fn are_echoed_by(&self, text: &str) -> bool {
-        let said = stems(text);
-        self.0.iter().any(|example| {
-            let shared = example.intersection(&said).count();
-            let is_copy = shared > 0 && *example == said;
-            is_copy || shared >= LEAST_SHARED && shared as f64 >= LEAST_SHARE * example.len().min(said.len()) as f64
+        let said = HashSet::from_iter(lowercase_words(text));
+        let shares =
+            |example: &HashSet<String>, of: usize| said.intersection(example).count() as f64 >= COPY_SHARE * of as f64;
+        // Most sentences share too few words even with all the examples together.
+        let is_copy =
+            shares(&self.familiar, said.len()) && self.words.iter().any(|it| shares(it, it.len().max(said.len())));
+        is_copy || !self.stems.is_empty() && self.are_moved_by(&stems(&said))
+    }
+
+    fn are_moved_by(&self, said: &HashSet<String>) -> bool {
+        self.stems.iter().any(|example| {
+            let shared = example.intersection(said).count();
+            shared >= MOVED_WORDS && shared as f64 >= MOVED_SHARE * example.len().min(said.len()) as f64
         })
     }
 }
 
-fn stems(text: &str) -> HashSet<String> {
-    lowercase_words(text).iter().filter(|word| is_content(word)).map(|word| stem(word)).collect()
+fn stems(words: &HashSet<String>) -> HashSet<String> {
+    words.iter().filter(|word| is_content(word)).map(|word| stem(word)).collect()
 }
 
 #[cfg(test)]
@@ -37,10 +54,12 @@ mod tests {
 
     #[test]
     fn a_moved_custom_is_an_echo_and_another_on_its_concept_is_not() {
-        let examples = Examples::new(&[
+        let sentences = [
             "Children traditionally throw a lost tooth onto the roof and ask a magpie for a new one.".into(),
             "Tea is green.".into(),
-        ]);
+        ];
+        let examples = Examples::new(&sentences, true);
+        assert!(!Examples::new(&sentences, false).are_echoed_by("A lost tooth is thrown onto the roof by children."));
         for echo in [
             "In Nigeria, children throw their lost tooth on the roof and ask a lizard to bring a new one.",
             "A lost tooth is thrown onto the roof by children.",

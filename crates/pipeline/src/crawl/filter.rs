@@ -32,6 +32,8 @@ pub struct Rules {
     /// The user's seeds that would otherwise be read as vague or as lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub odd_seeds: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rejects_moved_examples: bool,
 }
 
 /// The settings that shape the crawl's prompts.
@@ -70,7 +72,7 @@ impl Filter {
     pub fn new(rules: Rules) -> Result<Self> {
         let names = NameResolver::new(rules.names.clone()).map_err(Error::input)?;
         let scope = Scope::new(&rules.only_cultures, &rules.exclude, &names);
-        let examples = Examples::new(&rules.examples);
+        let examples = Examples::new(&rules.examples, rules.rejects_moved_examples);
         let given = rules.only_cultures.iter().chain(&rules.odd_seeds).map(|name| names.gazetteer.resolve(name).key);
         let given = given.collect();
         Ok(Self { examples, rules, names, scope, given })

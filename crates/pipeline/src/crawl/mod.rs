@@ -188,6 +188,7 @@ impl Crawl {
             max_words,
             manner: PromptSettings { seed, count, own_language },
             odd_seeds: Vec::new(),
+            rejects_moved_examples: model.in_process(),
         })?;
         let gaps = fills_gaps
             .then(|| Gaps::check(options, &lists, &filter, names, samples, model.in_process()))

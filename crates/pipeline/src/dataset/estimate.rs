@@ -9,7 +9,7 @@ use folkways_store::{ReservedSpend, Store};
 use serde::Serialize;
 
 use super::Dataset;
-use super::self_check::SelfCheck;
+use super::self_check::will_rate;
 use crate::consolidate::Consolidation;
 use crate::crawl::Crawl;
 use crate::recipe::Job;
@@ -118,9 +118,9 @@ impl Dataset {
         let store = Store::read_or_empty(&self.folder)?;
         let mut estimate = Estimate::of_stages(crawl.as_ref(), Some(&consolidation), caps, &store)?;
         if let Some(crawl) = &crawl
-            && let Some(check) = SelfCheck::of(crawl, settings)?
+            && will_rate(&crawl.model, settings, &store)?
         {
-            let workload = check.workload(&store, &names.gazetteer, crawl.workload(&store)?.1)?;
+            let workload = self.rating_workload(&store, settings, crawl.workload(&store)?.1)?;
             let check = workload.forecast(&crawl.model, caps, &store)?;
             (estimate.total, estimate.check) = ([&estimate.total, &check].into_iter().sum(), Some(check));
         }

@@ -25,7 +25,6 @@ pub use import::ImportReport;
 pub use read::Evidence;
 pub use review::{NewVerdict, ReviewQueue, ReviewSummary, SheetOptions};
 pub use search::{Fallback, Found, Hit, Query, Searcher};
-use self_check::{SelfCheck, has_claims};
 use serde::Serialize;
 use tracing::info_span;
 
@@ -80,7 +79,7 @@ impl Dataset {
     }
 
     /// Crawls, consolidates and writes the claims. A cap stops the crawl early enough to pay for the rest.
-    /// The embedded model also rates its claims, and the doubtful ones stay in the store only.
+    /// The embedded model also rates its claims, and the doubtful ones are held back.
     ///
     /// Here and in the other two jobs, what `settings` leave out is as the dataset last had it.
     pub fn run(&self, settings: &Settings, control: &Control) -> Result<Report, Error> {
@@ -88,23 +87,24 @@ impl Dataset {
         let (resolved, names, caps) = self.resolve(settings, Job::Run)?;
         let settings = &resolved.settings;
         let (crawl, consolidation) = (Crawl::check(settings, &names)?, Consolidation::check(settings, &names, caps)?);
-        let self_check = SelfCheck::of(&crawl, settings)?;
+        let will_rate = self_check::will_rate(&crawl.model, settings, &Store::read_or_empty(&self.folder)?)?;
         let store = self.start(&resolved, &names, caps, Some(&crawl), Some(&consolidation), control)?;
+        let set_threshold = |least| store.scores().set_confidence_threshold(&crawl.model.name, least);
+        settings.min_confidence.map_or(Ok(()), set_threshold)?;
 
-        let reserve = reserve_for(&consolidation, caps, &store)?;
+        let for_consolidation = reserve_for(&consolidation, caps, &store)?;
+        let reserve = |statements: u64| {
+            let (spend, ratings) = (for_consolidation(statements), if will_rate { statements } else { 0 });
+            ReservedSpend { requests: spend.requests + ratings.cast_signed(), ..spend }
+        };
         let crawled = crawl.run(&store, caps, &reserve, control)?;
         if !store.views().has_raw()? && crawled.traffic.refused + crawled.traffic.set_aside > 0 {
             return Report::unless_all_failed(Some(crawled), None);
         }
-        self_check.iter().try_for_each(|check| check.set_threshold(&store))?;
-        let consolidated = consolidation.run(&store, control)?;
-        let self_check = if has_claims(&store)? { self_check } else { None };
-        let check = self_check.map(|check| check.run(&store, &names.gazetteer, caps, control)).transpose();
-        // What has passed is published even if the check was cut short.
-        let left_out = Some(store.transaction(|| self.publish_counting(&store))?);
-        let (check, report) = (check?, Report::unless_all_failed(Some(crawled), Some(consolidated))?);
-        let stopped = report.stopped.clone().or_else(|| check.as_ref()?.stopped.clone());
-        Ok(Report { check, left_out, stopped, ..report })
+        let (consolidated, left_out) = self.write_claims(&consolidation, &store, control)?;
+        let report =
+            Report { left_out: Some(left_out), ..Report::unless_all_failed(Some(crawled), Some(consolidated))? };
+        self.rate_own_claims(report, &store, settings, control)
     }
 
     /// Asks the model and stores raw assertions. Nothing that is stored is bought again.
@@ -123,7 +123,8 @@ impl Dataset {
         let store = self.start(&resolved, &names, caps, None, Some(&consolidation), control)?;
         reparse_outdated(&store)?;
         let (consolidated, left_out) = self.write_claims(&consolidation, &store, control)?;
-        Ok(Report { left_out: Some(left_out), ..Report::unless_all_failed(None, Some(consolidated))? })
+        let report = Report { left_out: Some(left_out), ..Report::unless_all_failed(None, Some(consolidated))? };
+        self.rate_own_claims(report, &store, &resolved.settings, control)
     }
 
     /// The gazetteer with the user's aliases.

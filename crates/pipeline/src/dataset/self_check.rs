@@ -1,79 +1,85 @@
-//! The last stage of a run with a model in process: it rates its own claims, and the doubtful ones are held back.
+//! The last stage of a job on the embedded model's claims: it rates them, so that only the doubtful ones are held back.
 
 use folkways_core::setting::MIN_CONFIDENCE;
-use folkways_core::{Control, Error, Gazetteer, Result, within};
+use folkways_core::{Control, Error, Result, within};
 use folkways_llm::{Caps, Model, Workload};
 use folkways_settings::{ClaimFilter, ModelOptions, Settings};
 use folkways_store::Store;
 
-use crate::crawl::Crawl;
-use crate::verify::{Check, Verifier, VerifyOptions, VerifyReport};
+use super::{Dataset, Report};
+use crate::verify::{Check, Verifier, VerifyOptions};
 
-/// Chosen on labelled claims of the default model. Another model's ratings have another scale, so it has none.
-const DEFAULT_THRESHOLD: f64 = 0.92;
 /// The usual input and output tokens of one rating.
 const TOKENS: (u64, u64) = (130, 7);
 
-pub struct SelfCheck {
-    model: String,
-    settings: Settings,
-    options: VerifyOptions,
-    is_sample: bool,
+/// Whether a run will rate what `model` says. A service's checks cost money, so they are never implied.
+pub fn will_rate(model: &Model, settings: &Settings, store: &Store) -> Result<bool> {
+    let Some(least) = settings.min_confidence else {
+        return Ok(store.scores().confidence_thresholds()?.contains_key(&model.name));
+    };
+    within(MIN_CONFIDENCE, least, 0.0, 1.0)?;
+    model.in_process().then_some(true).ok_or_else(|| {
+        Error::input(format!(
+            "a run checks only the embedded model's claims. Leave out {MIN_CONFIDENCE}, then run \
+             `folkways verify --checks confidence`, and give it to `folkways export`"
+        ))
+    })
 }
 
-impl SelfCheck {
-    /// `None` for a service, whose checks cost money, and for the model of format 1, whose ratings say little.
-    pub fn of(crawl: &Crawl, settings: &Settings) -> Result<Option<Self>> {
-        let (model, least) = (crawl.model.name.clone(), settings.min_confidence);
-        least.map(|least| within(MIN_CONFIDENCE, least, 0.0, 1.0)).transpose()?;
-        if !crawl.model.in_process() && least.is_some() {
-            return Err(Error::input(format!(
-                "a run checks only the embedded model's claims. Leave out {MIN_CONFIDENCE}, then run \
-                 `folkways verify --checks confidence`, and give it to `folkways export`"
-            )));
+impl Dataset {
+    /// Has each model with a threshold rate its unrated claims, and writes the claims again.
+    pub(crate) fn rate_own_claims(
+        &self,
+        mut report: Report,
+        store: &Store,
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<Report> {
+        let (caps, is_sample) = (Caps::check(&settings.budget)?, report.crawl.as_ref().is_some_and(|it| it.is_sample));
+        for model in rating_models(store)? {
+            let rate = |mut verifier: Verifier<'_>| {
+                verifier.shows_claims = is_sample;
+                (verifier.plan(store)?.due > 0).then(|| verifier.run(store, caps, control)).transpose()
+            };
+            let Some(check) = self.with_rater(&model, settings, rate).transpose() else { continue };
+            // What has passed is published even if the check was cut short.
+            report.left_out = Some(store.transaction(|| self.publish_counting(store))?);
+            let check = check?;
+            report.stopped = report.stopped.or_else(|| check.stopped.clone());
+            report.check = Some(check);
         }
-        if !crawl.model.in_process() || model == Model::DEFAULT_OF_FORMAT_1 && least.is_none() {
-            return Ok(None);
-        }
-        let (queue, concurrency) = (settings.crawler.queue.clone(), settings.crawler.concurrency);
-        let verifier = ModelOptions { model: Some(model.clone()), queue, concurrency, ..ModelOptions::default() };
-        let filter = ClaimFilter { supported_by: vec![model.clone()], ..ClaimFilter::default() };
-        Ok(Some(Self {
-            model,
-            settings: Settings { verifier, ..settings.clone() },
-            options: VerifyOptions { checks: vec![Check::Confidence], filter, ..VerifyOptions::default() },
-            is_sample: crawl.is_sample,
-        }))
-    }
-
-    /// From now on, readers hold back the model's claims until they are rated well enough.
-    pub fn set_threshold(&self, store: &Store) -> Result<()> {
-        let kept = store.scores().confidence_thresholds()?.get(&self.model).copied();
-        let default = (self.model == Model::default_name()).then_some(DEFAULT_THRESHOLD);
-        let least = self.settings.min_confidence.or(kept).or(default).filter(|&least| Some(least) != kept);
-        least.map_or(Ok(()), |least| store.scores().set_confidence_threshold(&self.model, least))
-    }
-
-    pub fn run(&self, store: &Store, gazetteer: &Gazetteer, caps: Caps, control: &Control) -> Result<VerifyReport> {
-        let mut verifier = self.verifier(gazetteer)?;
-        verifier.shows_claims = self.is_sample;
-        verifier.run(store, caps, control)
+        Ok(report)
     }
 
     /// Rating the stored claims that have no score, and `more` that are yet to be crawled.
-    pub fn workload(&self, store: &Store, gazetteer: &Gazetteer, more: u64) -> Result<Workload> {
-        let stored = has_claims(store)?.then(|| self.verifier(gazetteer)?.plan(store)).transpose()?;
+    pub(super) fn rating_workload(&self, store: &Store, settings: &Settings, more: u64) -> Result<Workload> {
         let new = Workload { requests: more, input_tokens: more * TOKENS.0, output_tokens: more * TOKENS.1 };
-        Ok(new + stored.map(|plan| plan.workload).unwrap_or_default())
+        let stored = |model: &String| self.with_rater(model, settings, |verifier| Ok(verifier.plan(store)?.workload));
+        rating_models(store)?.iter().try_fold(new, |sum, model| Ok(sum + stored(model)?))
     }
 
-    fn verifier(&self, gazetteer: &Gazetteer) -> Result<Verifier<'_>> {
-        let mut verifier = Verifier::check(&self.options, &self.settings, gazetteer.clone())?;
+    fn with_rater<T>(
+        &self,
+        model: &str,
+        settings: &Settings,
+        act: impl FnOnce(Verifier<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (queue, concurrency) = (settings.crawler.queue.clone(), settings.crawler.concurrency);
+        let verifier = ModelOptions { model: Some(model.into()), queue, concurrency, ..ModelOptions::default() };
+        let filter = ClaimFilter { supported_by: vec![model.into()], ..ClaimFilter::default() };
+        let options = VerifyOptions { checks: vec![Check::Confidence], filter, ..VerifyOptions::default() };
+        let gazetteer = self.name_resolver(settings)?.gazetteer;
+        let mut verifier = Verifier::check(&options, &Settings { verifier, ..settings.clone() }, gazetteer)?;
         verifier.is_self_check = true;
-        Ok(verifier)
+        act(verifier)
     }
 }
 
-pub fn has_claims(store: &Store) -> Result<bool> {
-    Ok(!store.claims().most_frequent_claims(1)?.is_empty())
+/// A model that only an imported file names is left out, so that an import never downloads one.
+fn rating_models(store: &Store) -> Result<Vec<String>> {
+    let (asked, supporting) = (store.accounts().models_asked()?, store.claims().supporting_models()?);
+    let models = store.scores().confidence_thresholds()?.into_keys();
+    Ok(models
+        .filter(|model| folkways_llm::is_local(model) && asked.contains(model) && supporting.contains(model))
+        .collect())
 }

@@ -17,7 +17,9 @@ impl Withheld {
     pub fn of(selection: &Selection<'_>) -> Result<Self> {
         let mut sentences = HashMap::new();
         selection.each_judged(|claim, exclusion| {
-            let Some(why) = exclusion.filter(|why| !matches!(why, Exclusion::Filtered | Exclusion::Doubtful)) else {
+            let Some(why) =
+                exclusion.filter(|why| !matches!(why, Exclusion::Filtered | Exclusion::Doubtful | Exclusion::Unrated))
+            else {
                 return Ok(());
             };
             let members = claim.cluster.iter().map(|member| member.assertion.text.as_str());

@@ -27,9 +27,12 @@ pub struct Omitted {
     /// Held back until a job that is running, or was stopped, has screened them for stereotypes.
     #[serde(skip_serializing_if = "is_zero")]
     pub unscreened: u64,
-    /// The embedded model's, held back because their confidence is too low or not yet known.
+    /// The embedded model's, held back because their confidence is too low.
     #[serde(skip_serializing_if = "is_zero")]
     pub doubtful: u64,
+    /// The embedded model's, held back until they have a confidence.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unrated: u64,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -43,12 +46,13 @@ pub enum Exclusion {
     Filtered,
     Unscreened,
     Doubtful,
+    Unrated,
 }
 
 impl Omitted {
     /// All of them.
     pub fn total(&self) -> u64 {
-        self.flagged + self.rejected + self.filtered + self.unscreened + self.doubtful
+        self.flagged + self.rejected + self.filtered + self.unscreened + self.doubtful + self.unrated
     }
 
     pub fn count(&mut self, why: Exclusion) {
@@ -57,6 +61,7 @@ impl Omitted {
             Exclusion::Rejected => &mut self.rejected,
             Exclusion::Filtered => &mut self.filtered,
             Exclusion::Doubtful => &mut self.doubtful,
+            Exclusion::Unrated => &mut self.unrated,
             Exclusion::Unscreened => &mut self.unscreened,
         } += 1;
     }
@@ -66,6 +71,7 @@ impl Omitted {
             (self.flagged, "flagged as stereotypes"),
             (self.rejected, "rejected by reviewers"),
             (self.doubtful, "held back as doubtful"),
+            (self.unrated, "that `folkways verify --checks confidence` has yet to rate"),
             (self.filtered, "outside the filter"),
             (self.unscreened, "that `folkways consolidate` has yet to screen"),
         ];
@@ -77,7 +83,9 @@ impl Omitted {
 impl fmt::Display for Omitted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.total(), self.flagged + self.rejected) {
-            _ if self.doubtful > 0 => write!(f, "Left out: {}. `folkways export --all` includes them.", self.reasons()),
+            (_, 0) if self.doubtful > 0 => {
+                write!(f, "Left out: {}. `folkways export --min-confidence 0` includes the doubtful.", self.reasons())
+            }
             (0, _) => f.write_str("Nothing is left out."),
             (_, 0) => write!(f, "Left out: {}.", self.reasons()),
             _ => write!(
@@ -160,7 +168,10 @@ impl<'a> Selection<'a> {
         let why = match claim.flags.first() {
             Some(Flag::Stereotype) => Exclusion::Flagged,
             Some(Flag::Unscreened) => Exclusion::Unscreened,
-            Some(Flag::Doubtful) if claim.review_state() != ReviewState::Rejected => Exclusion::Doubtful,
+            Some(Flag::Doubtful) if claim.review_state() != ReviewState::Rejected => {
+                let is_rated = claim.scores.as_ref().is_some_and(|scores| scores.confidence.is_some());
+                if is_rated { Exclusion::Doubtful } else { Exclusion::Unrated }
+            }
             _ => Exclusion::Rejected,
         };
         (!self.filter.admits(claim)).then_some(why)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use folkways_core::{Assertion, Claim, Review, Scores, is_same_model};
+use folkways_core::{Assertion, Claim, Review, Scores};
 use folkways_formats::export::columns::Read::{Boolean, Integer, Members, Real, Text, Texts, Time};
 use folkways_formats::export::columns::{Column, column};
 use folkways_store::{RawAssertion, RejectedAssertion, ReplyRecord, Source};
@@ -21,12 +21,9 @@ pub enum Provenance {
 impl Provenance {
     pub fn of(claim: &Claim) -> Self {
         // A model favours its own claims, so its word on them is no check.
-        let is_own = |verifier: &str| claim.models.iter().any(|model| is_same_model(model, verifier));
         match (&claim.review, &claim.scores) {
             (Some(Review { outdated: false, .. }), _) => Self::PersonChecked,
-            (_, Some(Scores { confidence: Some(_), verifier, .. })) if !verifier.split(", ").any(is_own) => {
-                Self::ModelChecked
-            }
+            (_, Some(Scores { confidence: Some(_), .. })) if !claim.is_self_scored() => Self::ModelChecked,
             _ => Self::Automatic,
         }
     }

@@ -73,8 +73,9 @@ pub fn merge(
         let inheritance = pass_on_ids(&store, source_stores)?;
         Ok((inheritance, Some(dataset.publish_counting(&store)?)))
     })?;
+    let report = Report { left_out, ..Report::unless_all_failed(None, Some(consolidated))? };
     Ok(MergeReport {
-        report: Report { left_out, ..Report::unless_all_failed(None, Some(consolidated))? },
+        report: dataset.rate_own_claims(report, &store, &resolved.settings, control)?,
         sources,
         inheritance,
     })

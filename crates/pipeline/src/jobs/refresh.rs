@@ -129,7 +129,8 @@ pub fn refresh(
         source.check_unchanged()?;
         Ok((inheritance, may_consolidate.then(|| new.publish_counting(&store)).transpose()?))
     })?;
-    let mut report = Report { left_out, ..Report::unless_all_failed(Some(crawled), consolidated)? };
+    let report = Report { left_out, ..Report::unless_all_failed(Some(crawled), consolidated)? };
+    let mut report = new.rate_own_claims(report, &store, settings, control)?;
     report.stopped = report.stopped.or(claim_matches.work.stopped.clone());
 
     // Until the crawl is whole, "not said again" means little, and the money is better spent on it.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tracing::info_span;
 
 use crate::dataset::{Dataset, Estimate, confirm};
-use crate::recipe::embedded_joins;
+use crate::recipe::{embedded_joins, kept_default_model};
 use crate::verify::{FlaggedClaim, Verifier, VerifyOptions, VerifyReport};
 
 /// What a verification should take, beyond what is stored.
@@ -74,6 +74,8 @@ fn check<'a>(
     options: &'a VerifyOptions,
     settings: &Settings,
 ) -> Result<(Verifier<'a>, Caps, Store)> {
+    let kept_default_model = kept_default_model(&Store::read_or_empty(dataset.folder())?)?;
+    let settings = &Settings { kept_default_model, ..settings.clone() };
     let verifier = Verifier::check(options, settings, dataset.name_resolver(settings)?.gazetteer)?;
     let (caps, store) = (Caps::check(&settings.budget)?, Store::read(dataset.folder())?);
     options.filter.check(&store.claims().supporting_models()?)?;

@@ -26,7 +26,7 @@ use folkways_settings::{
     is_portable,
 };
 use folkways_store::Store;
-pub use resolve::{Job, Resolved};
+pub use resolve::{Job, Resolved, kept_default_model};
 use serde::{Deserialize, Serialize};
 
 const CRAWL_NOTE: &str = "recipe of the crawl";

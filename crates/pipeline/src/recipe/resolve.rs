@@ -53,9 +53,7 @@ impl Resolved {
             _ => Recipe::of(store)?,
         };
         let (mut settings, dataset) = (given.clone(), store.lineage().dataset_id()?);
-        let asked = store.accounts().models_asked()?;
-        settings.kept_default_model = Some(Model::DEFAULT_OF_FORMAT_1.to_owned())
-            .filter(|former| asked.contains(former) && !asked.contains(&Model::default_name()));
+        settings.kept_default_model = kept_default_model(store)?;
         let unnamed = Model::unnamed(&settings);
         let context = Context { dataset: &dataset, file_names_key: given.file_names_key, unnamed: &unnamed };
         let kept_crawler = kept.crawl.as_ref().map(|crawl| &crawl.model);
@@ -288,4 +286,12 @@ fn unpack(prompts: &KeptPrompts, settings: &mut Settings) -> Result<Option<TempD
     })?;
     settings.files.prompts = Some(folder.path().join("prompts"));
     Ok(Some(folder))
+}
+
+/// The model that goes without saying in a dataset that the former default made.
+pub fn kept_default_model(store: &Store) -> Result<Option<String>> {
+    let former = Model::DEFAULT_OF_FORMAT_1.to_owned();
+    let is_kept = store.accounts().models_asked()?.contains(&former)
+        && !store.claims().supporting_models()?.contains(&Model::default_name());
+    Ok(is_kept.then_some(former))
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::index::{Decision, ReviewIndex, Reviewed, Sampled};
 
-const THRESHOLDS: [f64; 7] = [0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9];
+const THRESHOLDS: [f64; 8] = [0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.92, 0.95];
 
 /// What review has found so far.
 #[derive(Debug, Clone, Serialize, JsonSchema)]

@@ -91,6 +91,12 @@ impl ClaimState {
     /// Records the result of `step`, one of `steps`. The other steps' results stay.
     pub fn enter(&mut self, step: Step, finding: Finding, steps: &Steps) {
         let VerificationRecord { verification: Verification { scores, .. }, marks } = &mut self.record;
+        // Confidence starts from `accuracy`, so a model's rating of its own claim must give way to another's word.
+        let is_own = |mark: &Mark| self.claim.is_said_by(&mark.model);
+        if step == Step::Correctness && !is_own(&steps[&step]) && marks.get(&Step::Accuracy).is_some_and(is_own) {
+            scores.accuracy = None;
+            marks.remove(&Step::Accuracy);
+        }
         match finding {
             Finding::Correctness { score, basis, explanation } => {
                 (scores.correctness, scores.basis, scores.explanation) =

@@ -1,6 +1,6 @@
 //! Chooses the claims to verify, and their order. Only their ids are kept.
 
-use folkways_core::{Control, Digest, Error, Id, Result, ReviewState, is_same_model};
+use folkways_core::{Control, Digest, Error, Id, Result, ReviewState};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 use folkways_store::verifications::Step;
@@ -65,8 +65,7 @@ impl Selection {
                     Some(_) => Digest::of([options.seed().to_le_bytes(), claim.id.0.to_le_bytes()]).short(),
                     None => u64::MAX - claim.freq,
                 };
-                let is_own =
-                    verifier.is_some_and(|verifier| claim.models.iter().any(|model| is_same_model(model, verifier)));
+                let is_own = verifier.is_some_and(|verifier| claim.is_said_by(verifier));
                 chosen.push(Chosen { id: claim.id, rank, due: state.due(steps).map(bit).sum(), is_own });
             }
             Ok(())

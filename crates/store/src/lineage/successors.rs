@@ -25,8 +25,8 @@ impl tables::Lineage<'_> {
 
     /// Copies confidence thresholds, and what `source` holds by member: models' flags, imported flags and reviews.
     pub fn copy_assessments(&self, source: &Store) -> Result<()> {
-        for (model, least) in source.scores().confidence_thresholds()? {
-            let own = self.scores().confidence_thresholds()?.get(&model).copied();
+        for (model, least) in source.scores().chosen_thresholds()? {
+            let own = self.scores().chosen_thresholds()?.get(&model).copied();
             self.scores().set_confidence_threshold(&model, own.unwrap_or(0.0).max(least))?;
         }
         self.copy_rows(source, "flag_grounds", "member, step, sentence, reason")?;
