@@ -22,7 +22,7 @@ class Statement(NamedTuple):
 
 Judge = Callable[[list[Statement]], list[Finding]]
 LINE = re.compile(r"^(Culture:|Concept:|\d+\.) (.*)$", re.MULTILINE)
-FORM = "\n\nReply with JSON only"
+FORM = "\nReply with JSON only"
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 

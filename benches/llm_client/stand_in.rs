@@ -216,9 +216,8 @@ async fn chat(State(service): State<Arc<Service>>, body: Bytes) -> (StatusCode, 
     let (number, headers) = service.admit(input.max(chat.max_tokens), &body);
     let Some(number) = number else { return (StatusCode::TOO_MANY_REQUESTS, headers, REFUSAL.into()) };
 
-    // The last paragraph states the reply's form.
-    let question = chat.messages.last().and_then(|message| message.content.split("\n\n").next());
-    let subject = question.and_then(|question| question.lines().last()).unwrap_or_default();
+    // The last line states the reply's form.
+    let subject = chat.messages.last().and_then(|message| message.content.lines().nth_back(1)).unwrap_or_default();
     let assertions = (service.model)(&Question { number, body: &body, subject });
     let content = serde_json::to_string(&Content { assertions }).expect("it holds only text");
     let terms = &service.terms;

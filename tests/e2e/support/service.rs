@@ -20,10 +20,10 @@ pub struct Call {
 }
 
 impl Call {
-    /// The last message, without the paragraph that states the reply's form.
+    /// The last message, without the line that states the reply's form.
     pub fn question(&self) -> &str {
         let message = self.body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
-        message.rsplit_once("\n\nReply with JSON only").unwrap().0
+        message.rsplit_once("\nReply with JSON only").unwrap().0
     }
 
     /// The question's last line, such as "Concept: tipping".

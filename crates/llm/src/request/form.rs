@@ -3,9 +3,9 @@
 use folkways_core::to_json;
 use folkways_inference::Shape;
 
-/// The paragraph that ends a question.
+/// The line that ends a question.
 pub fn statement(shape: &Shape) -> String {
-    format!("\n\nReply with JSON only, in this form: {}", outline(shape))
+    format!("\nReply with JSON only, in this form: {}", outline(shape))
 }
 
 fn outline(shape: &Shape) -> String {
