@@ -33,7 +33,9 @@ def sample(bench: Bench, flags: Sequence[str]) -> None:
     everything = bench.scratch / "all.jsonl"
     measure([bench.binary, "export", "--all", "--json", "--yes", "--output", everything, *dataset])
     seed = flags[flags.index("--seed") + 1] if "--seed" in flags else "0"
-    labels = {(row["culture"], row["assertion"]): row["label"] for row in labelled("sample.tsv") if row["seed"] == seed}
+    # Where two runs said the same and their readers differ, this run's label comes last and wins.
+    rows = sorted(labelled("sample.tsv"), key=lambda row: row["run"] == seed)
+    labels = {(row["culture"], row["assertion"]): row["label"] for row in rows}
 
     def row(name: str, claims: list[Row]) -> list[object]:
         cultures = Counter(claim["culture"] for claim in claims)

@@ -78,7 +78,7 @@ impl ClaimsPrompt {
         for (pool, listed) in sections {
             let culture = shown(pool.culture);
             if cultures.last() != Some(&culture) {
-                lines.push(format!("{}Culture: {culture}", if count == 0 { "" } else { "\n" }));
+                lines.push(format!("Culture: {culture}"));
                 cultures.push(culture);
                 concepts.push(String::new());
             }
