@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use folkways_core::{
     Assertion, Claim, Digest, Flag, Id, Original, Result, Review, ReviewState, is_same_sentence, to_json,
 };
+use rusqlite::OptionalExtension;
 
 use super::verdicts::judgement_links::JudgementLink;
 use super::{Json, NameId, Store};
@@ -110,11 +111,11 @@ impl<'a> tables::Imports<'a> {
         self.review().extend_judgement(id, &reviewed.culture, members)
     }
 
-    /// By claim, what an imported file said of it.
-    pub fn imported_originals(&self) -> Result<HashMap<Id, Original>> {
-        self.all("SELECT claim, source_id, source_freq FROM imported_claims", [], |row| {
-            Ok((row.get(0)?, Original { source_id: row.get(1)?, source_freq: row.get(2)? }))
-        })
+    /// What an imported file said of a claim.
+    pub fn imported_original(&self, claim: Id) -> Result<Original> {
+        let sql = "SELECT source_id, source_freq FROM imported_claims WHERE claim = ?";
+        let read = |row: &rusqlite::Row<'_>| Ok(Original { source_id: row.get(0)?, source_freq: row.get(1)? });
+        Ok(self.db.prepare_cached(sql)?.query_row([claim], read).optional()?.unwrap_or_default())
     }
 
     /// By claim, oldest first.

@@ -203,7 +203,7 @@ impl<'a> Selection<'a> {
     }
 
     pub fn each_claim(&self, visit: &mut dyn FnMut(&Selected) -> Result<()>) -> Result<Omitted> {
-        let (mut left_out, mut originals) = (Omitted::default(), self.store.imports().imported_originals()?);
+        let mut left_out = Omitted::default();
         // For each claim that is in a conflict: whether it is exported, and whether it still stands.
         let mut opponents = HashMap::<Id, (bool, bool)>::new();
         self.each_judged(|mut claim, exclusion| {
@@ -221,7 +221,7 @@ impl<'a> Selection<'a> {
             let is_contested = claim.conflicts.iter().any(|id| opponents[id] != (false, false));
             claim.conflicts.retain(|id| opponents[id].0);
             redact::claim(&mut claim);
-            visit(&Selected { original: originals.remove(&claim.id).unwrap_or_default(), claim, is_contested })
+            visit(&Selected { original: self.store.imports().imported_original(claim.id)?, claim, is_contested })
         })?;
         Ok(left_out)
     }
