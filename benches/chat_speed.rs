@@ -2,9 +2,10 @@
 //!
 //! `cargo bench --bench chat_speed -- PYTHON [MODEL [REQUESTS]]`, where that interpreter has `torch` and `transformers`.
 
+mod pytorch;
+
 use std::collections::HashMap;
 use std::error::Error;
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use folkways::Control;
@@ -60,7 +61,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         requests: requests.iter().map(|job| &job.messages[..]).collect(),
         max_tokens: MAX_TOKENS,
     };
-    let theirs = baseline(&python, &name, &work)?;
+    let theirs: Baseline = pytorch::run(&python, "chat_speed.py", &name, &serde_json::to_vec(&work)?)?;
 
     let (mut same_prompts, mut same_best, mut gaps) = (0, 0, Vec::new());
     for (reply, (prompt_tokens, logprobs)) in probed.iter().zip(&theirs.probes) {
@@ -120,18 +121,4 @@ fn answer(model: &mut ChatModel, jobs: &[Generation]) -> Result<Vec<Completion>,
     model.serve(|_| jobs.next(), |at, reply| replies.push((at, reply)), &Control::default());
     replies.sort_by_key(|(at, _)| *at);
     replies.into_iter().map(|(_, reply)| reply).collect()
-}
-
-fn baseline(python: &str, model: &str, work: &Work<'_>) -> Result<Baseline, Box<dyn Error>> {
-    let mut child = Command::new(python)
-        .args([concat!(env!("CARGO_MANIFEST_DIR"), "/benches/chat_speed.py"), model])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    serde_json::to_writer(child.stdin.take().ok_or("Python has no input")?, work)?;
-    let output = child.wait_with_output()?;
-    if !output.status.success() {
-        return Err(format!("{python} failed. It needs torch and transformers").into());
-    }
-    Ok(serde_json::from_slice(&output.stdout)?)
 }

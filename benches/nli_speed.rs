@@ -2,9 +2,9 @@
 //!
 //! `cargo bench --bench nli_speed -- [PYTHON]`, where that interpreter has `torch` and `transformers`.
 
+mod pytorch;
+
 use std::error::Error;
-use std::io::Write;
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use folkways::Control;
@@ -55,16 +55,6 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn baseline(python: &str, pairs: &[(&str, &str)]) -> Result<Baseline, Box<dyn Error>> {
-    let mut child = Command::new(python)
-        .args([concat!(env!("CARGO_MANIFEST_DIR"), "/benches/nli_speed.py"), DEFAULT_NLI_MODEL])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let lines: Vec<String> = pairs.iter().map(|(premise, hypothesis)| format!("{premise}\t{hypothesis}\n")).collect();
-    child.stdin.take().ok_or("Python has no input")?.write_all(lines.concat().as_bytes())?;
-    let output = child.wait_with_output()?;
-    if !output.status.success() {
-        return Err(format!("{python} failed. It needs torch and transformers").into());
-    }
-    Ok(serde_json::from_slice(&output.stdout)?)
+    let lines = String::from_iter(pairs.iter().map(|(premise, hypothesis)| format!("{premise}\t{hypothesis}\n")));
+    pytorch::run(python, "nli_speed.py", DEFAULT_NLI_MODEL, lines.as_bytes())
 }

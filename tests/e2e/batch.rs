@@ -82,13 +82,15 @@ fn a_batch_with_no_output_file_is_charged_and_asked_again() {
     assert_eq!((api.sizes(), scratch.count("raw"), scratch.count("unknown_cost_attempts")), (vec![3, 3], 3, 3));
 }
 
+/// Its batches fail each request that has `parameter`.
+fn refusing(parameter: &'static str, message: &'static str) -> BatchService {
+    let line = move |call: &Call| call.body.get(parameter).map_or(Line::Answered, |_| Line::Error(400, message));
+    BatchService::new(move |_, calls| Ending::Ends("completed", calls.iter().map(line).collect()))
+}
+
 #[test]
 fn a_batch_adapts_to_what_the_model_does_not_support() {
-    let line = |call: &Call| match call.body.get("temperature") {
-        Some(_) => Line::Error(400, "Unsupported value: 'temperature'"),
-        None => Line::Answered,
-    };
-    let api = BatchService::new(move |_, calls| Ending::Ends("completed", calls.iter().map(line).collect()));
+    let api = refusing("temperature", "Unsupported value: 'temperature'");
     let scratch = Scratch::with_dishes(3);
     scratch.crawl_once(&api.service, &batched()).exits(0).warns("does not support temperature");
     assert_eq!((api.sizes(), scratch.count("raw")), (vec![3, 3, 3], 3));
@@ -110,11 +112,7 @@ fn direct_requests_go_first_so_that_no_batch_fails_for_a_parameter() {
 
 #[test]
 fn a_batch_that_failed_while_nobody_waited_is_not_submitted_again_as_it_was() {
-    let line = |call: &Call| match call.body.get("max_tokens") {
-        Some(_) => Line::Error(400, "Unsupported parameter: 'max_tokens'"),
-        None => Line::Answered,
-    };
-    let api = BatchService::new(move |_, calls| Ending::Ends("completed", calls.iter().map(line).collect()));
+    let api = refusing("max_tokens", "Unsupported parameter: 'max_tokens'");
     let scratch = Scratch::with_dishes(4);
     api.ledger().hitch = Hitch::KnowsNoBatch;
     scratch.crawl_once(&api.service, &batched()).exits(1);

@@ -74,10 +74,11 @@ fn check<'a>(
     options: &'a VerifyOptions,
     settings: &Settings,
 ) -> Result<(Verifier<'a>, Caps, Store)> {
-    let kept_default_model = kept_default_model(&Store::read_or_empty(dataset.folder())?)?;
-    let settings = &Settings { kept_default_model, ..settings.clone() };
+    let store = Store::read_or_empty(dataset.folder())?;
+    let settings = &Settings { kept_default_model: kept_default_model(&store)?, ..settings.clone() };
     let verifier = Verifier::check(options, settings, dataset.name_resolver(settings)?.gazetteer)?;
-    let (caps, store) = (Caps::check(&settings.budget)?, Store::read(dataset.folder())?);
+    let caps = Caps::check(&settings.budget)?;
+    Store::require(dataset.folder())?;
     options.filter.check(&store.claims().supporting_models()?)?;
     Ok((verifier, caps, store))
 }

@@ -40,7 +40,7 @@ pub struct Verifier<'a> {
     steps: Steps,
     /// `None` when no check needs a chat model.
     questionnaire: Option<Questionnaire>,
-    /// It is the last stage of `run`, which leaves other verifiers' scores as they are.
+    /// It is a model's rating of its own claims, which leaves other verifiers' scores as they are.
     pub is_self_check: bool,
     /// It prints each claim that passes.
     pub shows_claims: bool,

@@ -55,7 +55,7 @@ struct Assessment {
     flag: Option<Flag>,
     flagged_by_reviewer: bool,
     state: ReviewState,
-    /// Correctness, agreement and specificity.
+    /// Confidence, correctness, agreement and specificity.
     scores: Option<Box<[Option<f64>; 4]>>,
 }
 
