@@ -17,7 +17,7 @@
 //! ```
 
 pub use folkways_core::{
-    Action, Assertion, Basis, Claim, Control, Error, ErrorKind, Flag, Id, Member, ParseIdError, Progress, Reason,
+    Action, Assertion, Basis, Citation, Stance, Claim, Control, Error, ErrorKind, Flag, Id, Member, ParseIdError, Progress, Reason,
     Review, ReviewState, Scores, TaskId, Unit, Usd, Verdict,
 };
 pub use folkways_llm::{Forecast, Stop, Traffic};

@@ -28,8 +28,8 @@ flags! {
         /// What to write as jsonl, csv or parquet
         #[arg(long, default_value = "claims", value_parser = choice::<Table>())]
         table: Table,
-        /// norms, replies: include lines of transcripts, speakers' names, and explanations that may quote them
-        #[arg(long)]
+        /// Include quotations from documents and, in norms and replies, lines of transcripts and speakers' names
+        #[arg(long, visible_alias = "quotations")]
         source_lines: bool,
         /// hub: the licence that you publish under, such as cc-by-4.0 [default: none is stated]
         #[arg(long, alias = "licence", value_name = "ID")]

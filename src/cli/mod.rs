@@ -24,6 +24,7 @@ mod render;
 mod review;
 mod search;
 mod serve;
+mod sources;
 mod status;
 mod terminal;
 mod verify;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
 pub use folkways_core::counted;
-use folkways_core::{Claim, Error, Id, Usd, Verdict};
+use folkways_core::{Citation, one_line, Claim, Error, Id, Usd, Verdict};
 use folkways_llm::{Caps, Forecast, Traffic};
 use folkways_pipeline::dataset::{Dataset, Estimate, Evidence, Report};
 use folkways_store::{Source, Status};
@@ -242,6 +242,10 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
         evidence.recipe
     ));
     lines.extend(assessment(claim));
+    if !claim.sources.is_empty() {
+        lines.extend([String::new(), "Sources".into()]);
+        lines.extend(claim.sources.iter().map(|source| format!("  {}", citation(source))));
+    }
     lines.extend([String::new(), "Members".into()]);
     let mut by_member = BTreeMap::<Id, Vec<_>>::new();
     evidence.occurrences.iter().for_each(|raw| by_member.entry(raw.id).or_default().push(raw));
@@ -283,12 +287,18 @@ pub fn evidence(asked: Id, evidence: &Evidence) -> Vec<String> {
     lines
 }
 
+pub fn citation(Citation { document, passage, stance, score }: &Citation) -> String {
+    let quoted = if passage.is_empty() { String::new() } else { format!(": \"{}\"", one_line(passage)) };
+    format!("{stance} {score:.2}, {document}{quoted}")
+}
+
 /// What models and people have said of a claim.
 fn assessment(claim: &Claim) -> Vec<String> {
     let mut lines = Vec::from_iter((!claim.models.is_empty()).then(|| format!("Said by {}.", claim.models.join(", "))));
     if let Some(scores) = &claim.scores {
         let named = [
             ("confidence", scores.confidence),
+            ("attestation", scores.attestation),
             ("accuracy", scores.accuracy),
             ("correctness", scores.correctness),
             ("agreement", scores.agreement),

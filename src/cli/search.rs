@@ -5,7 +5,7 @@ use folkways_pipeline::dataset::{Dataset, Found, Query};
 use folkways_settings::Settings;
 
 use super::flags::FilterFlags;
-use super::render::headline;
+use super::render::{citation, headline};
 use super::terminal::{complain, say, say_json};
 use super::{Exit, Globals, job_control};
 
@@ -61,6 +61,7 @@ fn lines(found: &Found) -> Vec<String> {
     let mut lines = Vec::new();
     for hit in &found.hits {
         lines.push(format!("{:.2}  {}", hit.score, marked(&hit.claim)));
+        lines.extend(hit.claim.sources.iter().map(|source| format!("      {}", citation(source))));
         lines.extend(hit.conflicting.iter().map(|other| format!("      conflicts with {}", marked(other))));
     }
     lines

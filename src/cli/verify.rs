@@ -1,5 +1,7 @@
 //! `folkways verify`.
 
+use std::path::PathBuf;
+
 use folkways_core::{Claim, Error};
 use folkways_pipeline::dataset::Dataset;
 use folkways_pipeline::jobs::{VerifyEstimate, each_flagged, estimate_verification, verify};
@@ -10,6 +12,7 @@ use indicatif::HumanCount;
 use super::common::Job;
 use super::flags::{FilterFlags, choice, flags};
 use super::render::{self, counted, headline, unanswered};
+use super::sources;
 use super::terminal::complain;
 use super::{Exit, Globals, ended, job_control, show};
 
@@ -20,6 +23,7 @@ Examples:
   folkways verify --model gpt-6-luna --dry-run             what every check on every claim would cost
   folkways verify --model gpt-6-luna --top 1000            every check on the most frequent claims
   folkways verify --model gpt-6-luna --checks correctness --sample 5%
+  folkways verify --against notes/ wikivoyage.parquet      cite documents, with no chat model
   folkways verify flagged                                  each flagged claim, and why
 
 Verify with a model that did not write the claims. Its scores are its judgements, not the truth.";
@@ -27,9 +31,15 @@ Verify with a model that did not write the claims. Its scores are its judgements
 flags! {
     #[command(next_help_heading = "Verification")]
     VerifyFlags => VerifyOptions {
-        /// The checks to run; earlier results of the others are kept [default: all]
+        /// The checks to run; earlier results of the others are kept [default: all, or none with --against]
         #[arg(long, value_name = "CHECK,…", value_delimiter = ',', value_parser = choice::<Check>())]
         checks: Vec<Check>,
+        /// Documents to cite: text, Markdown, JSONL or Parquet, folders of them, or another dataset
+        #[arg(long, value_name = "PATH", num_args = 1..)]
+        against: Vec<PathBuf>,
+        /// Drop the sources that other documents gave
+        #[arg(long)]
+        replace_sources: bool,
         /// Only the N most frequent claims
         #[arg(long, value_name = "N")]
         top: Option<usize>,
@@ -101,7 +111,8 @@ pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, E
         return Ok(Exit::Done);
     }
     let report = verify(&dataset, &args.flags.options(), &settings, &job_control())?;
-    show(globals, &report, || closing(&report, &dataset));
+    let only_sources = args.flags.checks.is_empty() && report.sources.is_some();
+    show(globals, &report, || closing(&report, only_sources, &dataset));
     warnings(&report).into_iter().for_each(|warning| complain("warning: ", warning));
     Ok(ended(report.stopped.as_ref()))
 }
@@ -119,11 +130,27 @@ fn dry_run(plan: &VerifyEstimate) -> Vec<String> {
             "If the model gives no token probabilities, votes make that {requests}{cost}. A run with --top 1 finds out."
         ));
     }
+    lines.extend(plan.sources.iter().flat_map(|sources| sources::plan(sources, plan.estimate.total.requests > 0)));
     lines.push("Nothing was sent. The local flag's time is not counted.".into());
     lines
 }
 
-fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
+fn closing(report: &VerifyReport, only_sources: bool, dataset: &Dataset) -> Vec<String> {
+    let mut lines = if only_sources { Vec::from_iter(requests(report)) } else { checks(report, dataset) };
+    lines.extend((!only_sources && report.sources.is_some()).then(String::new));
+    lines.extend(report.sources.iter().flat_map(sources::report));
+    let wrote =
+        format!("Wrote {}. Scores and flags are a model's judgements, not the truth.", dataset.claims_file().display());
+    lines.extend([String::new(), wrote]);
+    lines
+}
+
+fn requests(report: &VerifyReport) -> Option<String> {
+    let (answered, cost) = (HumanCount(report.traffic.answered), report.traffic.cost_usd);
+    report.verifier.as_ref().map(|model| format!("Requests     {answered} answered by {model}, for {cost}"))
+}
+
+fn checks(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
     let mut verified = format!("Verified     {} of {}", HumanCount(report.verified), counted(report.chosen, "claim"));
     if report.chosen < report.claims {
         verified += &format!(" chosen from {}", HumanCount(report.claims));
@@ -145,13 +172,7 @@ fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
         bases.iter().filter(|basis| basis.0 > 0).map(|(count, name)| format!("{} from {name}", HumanCount(*count)));
     lines.extend(bases.reduce(|one, other| format!("{one}, {other}")).map(|bases| format!("Basis        {bases}")));
     lines.push(format!("Flagged      {}", HumanCount(report.flagged)));
-    if let Some(model) = &report.verifier {
-        lines.push(format!(
-            "Requests     {} answered by {model}, for {}",
-            HumanCount(report.traffic.answered),
-            report.traffic.cost_usd
-        ));
-    }
+    lines.extend(requests(report));
     if !report.most_doubted.is_empty() {
         lines.extend([String::new(), "Most doubted".into()]);
         lines.extend(report.most_doubted.iter().flat_map(self::doubted));
@@ -164,9 +185,6 @@ fn closing(report: &VerifyReport, dataset: &Dataset) -> Vec<String> {
         ]);
         lines.extend(report.first_flagged.iter().flat_map(flagged));
     }
-    let wrote =
-        format!("Wrote {}. Scores and flags are a model's judgements, not the truth.", dataset.claims_file().display());
-    lines.extend([String::new(), wrote]);
     lines
 }
 
@@ -196,6 +214,7 @@ fn warnings(report: &VerifyReport) -> Vec<String> {
             counted(report.unscored_claims, "claim")
         ));
     }
+    warnings.extend(report.sources.iter().flat_map(sources::warnings));
     if report.chosen == 0 {
         warnings.push("no claim meets the filter. A claim that lacks a score fails any bound on it".into());
     }

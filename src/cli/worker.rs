@@ -95,7 +95,7 @@ pub fn run(args: &Args, globals: &Globals, mut settings: Settings) -> Result<Exi
     let (control, wakeup) = (job_control(), Wakeup::default());
     let embedder = settings.embedder();
     let mut chat = model.map(|model| ChatHandler::start(model, &wakeup, &control)).transpose()?;
-    let local = [Task::Embed, Task::Judge].into_iter().filter(|&task| does(task));
+    let local = [Task::Embed, Task::Judge, Task::Attest].into_iter().filter(|&task| does(task));
     let mut local = Vec::from_iter(local.map(|task| InferenceHandler::start(task, embedder, &wakeup, &control)));
     let mut handlers = Vec::from_iter(chat.iter_mut().map(|handler| handler as &mut dyn TaskHandler));
     handlers.extend(local.iter_mut().map(|handler| handler as &mut dyn TaskHandler));

@@ -2,6 +2,7 @@
 
 mod confidence;
 mod screening;
+mod sources;
 
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};

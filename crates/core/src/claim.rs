@@ -8,7 +8,7 @@ use std::str::FromStr;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Assertion, Digest, Flag, Review, ReviewState, Scores, concept_key};
+use super::{Assertion, Attested, Citation, Digest, Flag, Review, ReviewState, Scores, Stance, concept_key};
 
 /// What several raw assertions say, in one sentence.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +35,9 @@ pub struct Claim {
     /// The verifier's scores.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scores: Option<Scores>,
+    /// Passages of documents that support or contradict it, the surest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Citation>,
     /// Why default exports leave it out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,
@@ -70,6 +73,7 @@ impl Claim {
             models,
             from_conversations: 0,
             scores: None,
+            sources: Vec::new(),
             flags: Vec::new(),
             review: None,
         }
@@ -89,6 +93,24 @@ impl Claim {
     /// Whether a model that said it is among its verifiers.
     pub fn is_self_scored(&self) -> bool {
         self.scores.as_ref().is_some_and(|scores| scores.verifier.split(", ").any(|model| self.is_said_by(model)))
+    }
+
+    /// The one score to rank and filter by.
+    pub fn confidence(&self) -> Option<f64> {
+        self.scores.as_ref()?.confidence
+    }
+
+    /// A claim that was never checked against documents counts as uncovered.
+    pub fn attested(&self) -> Attested {
+        if self.sources.iter().any(|source| source.stance == Stance::Contradicts) {
+            Attested::Contradicted
+        } else if !self.sources.is_empty() {
+            Attested::Supported
+        } else if self.scores.as_ref().is_some_and(|scores| scores.attestation.is_some()) {
+            Attested::Unmentioned
+        } else {
+            Attested::Uncovered
+        }
     }
 
     pub fn review_state(&self) -> ReviewState {

@@ -3,6 +3,7 @@
 mod assertion;
 mod assessment;
 mod bounds;
+mod citation;
 mod claim;
 mod claim_counts;
 mod concept;
@@ -34,6 +35,7 @@ mod verdict;
 pub use assertion::{Assertion, one_line, spelling_key};
 pub use assessment::{Basis, Flag, Review, ReviewState, Scores};
 pub use bounds::within;
+pub use citation::{Attested, Citation, Stance};
 pub use claim::{Claim, Id, Member, Original, ParseIdError};
 pub use claim_counts::{ClaimCounts, CultureCounts};
 pub use concept::concept_key;

@@ -50,6 +50,7 @@ macro_rules! settings {
 
 settings! {
     ABANDON_BATCHES = "abandon_batches";
+    AGAINST = "against";
     ALIASES = "aliases";
     ALL = "all";
     ALLOW_HOST = "allow_host";
@@ -87,6 +88,7 @@ settings! {
     MAX_TOPICS = "max_topics";
     METHOD = "method";
     MIN_AGREEMENT = "min_agreement";
+    MIN_ATTESTATION = "min_attestation";
     MIN_CONFIDENCE = "min_confidence";
     MIN_CORRECTNESS = "min_correctness";
     MIN_GROUNDING = "min_grounding";
@@ -107,6 +109,7 @@ settings! {
     PROVIDER = "provider";
     QUEUE = "queue";
     REASONING_EFFORT = "reasoning_effort";
+    REPLACE_SOURCES = "replace_sources";
     REVIEWER = "reviewer";
     ROUNDS = "rounds";
     SAMPLE = "sample";

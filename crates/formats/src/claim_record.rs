@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use folkways_core::{Assertion, Flag, Original, Review, ReviewState, Scores};
+use folkways_core::{Assertion, Citation, Flag, Original, Review, ReviewState, Scores};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ use super::json::Object;
 use super::values::{MAX_NAME_CHARS, frequency, required};
 
 /// The columns that a table of claims may have, beside those of a raw assertion.
-pub(super) const FIELDS: [&str; 21] = [
+pub(super) const FIELDS: [&str; 23] = [
     "id",
     "cluster",
     "concepts",
@@ -27,6 +27,8 @@ pub(super) const FIELDS: [&str; 21] = [
     "agreement",
     "specificity",
     "specificity_vs_unnamed",
+    "attestation",
+    "sources",
     "review_state",
     "reviewers",
     "replaced",
@@ -58,6 +60,8 @@ pub struct Published {
     pub conflicts: Vec<String>,
     pub models: Vec<String>,
     pub scores: Option<Scores>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Citation>,
     pub review: Option<Review>,
     pub original: Original,
 }
@@ -80,6 +84,7 @@ impl Published {
                 Some(scores) => read_scores(&object(&scores, "scores")?)?,
                 None => read_scores(fields)?,
             },
+            sources: read_sources(fields)?,
             review: match review {
                 Some(review) => read_review(&object(&review, "review")?, "state", "outdated")?,
                 None => read_review(fields, "review_state", "review_outdated")?,
@@ -118,7 +123,17 @@ fn read_scores(fields: &impl Fields) -> Result<Option<Scores>, String> {
         agreement: score("agreement", 0.0)?,
         specificity: score("specificity", -1.0)?,
         specificity_vs_unnamed: score("specificity_vs_unnamed", -1.0)?,
+        attestation: score("attestation", 0.0)?,
     }))
+}
+
+/// Another tool may mean something else by "sources", so only a list that has stances is read.
+fn read_sources(fields: &impl Fields) -> Result<Vec<Citation>, String> {
+    let Some(list) = fields.json("sources")?.filter(|list| list.contains("\"stance\"")) else { return Ok(Vec::new()) };
+    let sources = serde_json::from_str::<Vec<Citation>>(&list).ok();
+    sources.filter(|sources| sources.iter().all(|source| (0.0..=1.0).contains(&source.score))).ok_or_else(|| {
+        "each of \"sources\" needs a document, a stance (supports or contradicts) and a score from 0 to 1.".into()
+    })
 }
 
 fn read_review(fields: &impl Fields, state: &str, outdated: &str) -> Result<Option<Review>, String> {

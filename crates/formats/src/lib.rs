@@ -8,6 +8,7 @@ mod atomic;
 pub mod claim_record;
 pub mod csv_fields;
 mod decode;
+pub mod documents;
 pub mod error;
 pub mod export;
 pub mod json;
@@ -24,6 +25,7 @@ pub mod table;
 mod temp_file;
 #[cfg(test)]
 mod tests;
+mod unpack;
 pub mod values;
 
 pub use assertions::{ImportedRow, Record, parse_assertions, read_assertions};

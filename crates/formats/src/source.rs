@@ -1,11 +1,10 @@
 //! An open text file: decoded, numbered by line, and read in flat memory with a little lookahead.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{Cursor, ErrorKind, Read};
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use super::InputError;
+use super::{InputError, unpack};
 use super::decode::{Decoder, count_lines};
 
 /// The most that one line, table row or JSON record may hold.
@@ -40,15 +39,7 @@ pub struct Source {
 
 impl Source {
     pub fn open(path: &Path) -> Result<Self, InputError> {
-        let refuse = |problem: String| InputError::new(path, None, problem);
-        if path.is_dir() {
-            return Err(refuse("this is a folder. Name a file in it.".into()));
-        }
-        match File::open(path) {
-            Ok(file) => Ok(Self::new(path, file)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(refuse("no such file. Check the path.".into())),
-            Err(error) => Err(refuse(format!("cannot be opened: {error}"))),
-        }
+        Ok(Self::new(path, unpack::open(path)?))
     }
 
     pub fn from_bytes(label: &Path, bytes: &[u8]) -> Self {
@@ -192,7 +183,7 @@ impl Source {
 
 /// Whether the name ends in .csv or .tsv, in any case.
 pub fn is_sheet(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv") || ending.eq_ignore_ascii_case("tsv"))
+    matches!(unpack::extension(path).as_str(), "csv" | "tsv")
 }
 
 /// Whether a line is blank, a code fence or plainly a comment. `#MeToo` is not plainly one.

@@ -1,5 +1,6 @@
 //! The stages that make and use a dataset. Start at [`dataset::Dataset::run`].
 
+pub mod attest;
 pub mod consolidate;
 pub mod crawl;
 pub mod dataset;

@@ -11,7 +11,7 @@ mod postgres;
 
 #[cfg(not(feature = "postgres"))]
 pub use disabled::*;
-pub use local_inference::{Inputs, LocalInference};
+pub use local_inference::{Inputs, LocalInference, Reader};
 pub use overview::Overview;
 #[cfg(feature = "postgres")]
 pub use postgres::*;
@@ -45,4 +45,6 @@ pub enum Task {
     Embed,
     /// The local judge's readings
     Judge,
+    /// Readings of documents' passages, by a larger NLI model
+    Attest,
 }

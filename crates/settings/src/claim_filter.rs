@@ -1,6 +1,6 @@
 //! Which claims an export or a search holds.
 
-use folkways_core::setting::{MIN_AGREEMENT, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
+use folkways_core::setting::{MIN_AGREEMENT, MIN_ATTESTATION, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
 use folkways_core::{Claim, Error, Flag, Result, ReviewState, Scores, public_model_name, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,8 @@ pub struct ClaimFilter {
     pub min_agreement: Option<f64>,
     /// How much more it holds of its culture than of others, from -1 to 1.
     pub min_specificity: Option<f64>,
+    /// How well documents support it, from 0 to 1.
+    pub min_attestation: Option<f64>,
     /// Said by all of these models.
     pub supported_by: Vec<String>,
     /// Said by at least this many models.
@@ -79,6 +81,7 @@ impl ClaimFilter {
             && reaches(self.min_correctness, |scores| scores.correctness)
             && reaches(self.min_agreement, |scores| scores.agreement)
             && reaches(self.min_specificity, |scores| scores.specificity)
+            && reaches(self.min_attestation, |scores| scores.attestation)
     }
 
     /// Refuses bounds that no score can have, and models that are not among the dataset's `models`.
@@ -87,6 +90,7 @@ impl ClaimFilter {
             (MIN_CONFIDENCE, self.min_confidence, 0.0),
             (MIN_CORRECTNESS, self.min_correctness, 0.0),
             (MIN_AGREEMENT, self.min_agreement, 0.0),
+            (MIN_ATTESTATION, self.min_attestation, 0.0),
             (MIN_SPECIFICITY, self.min_specificity, -1.0),
         ];
         for (setting, bound, least) in bounds {

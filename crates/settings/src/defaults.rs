@@ -63,6 +63,7 @@ default_files! {
     REWORDINGS_PROMPT = "config" / "prompts/verify-rewordings.txt";
     SPECIFICITY_PROMPT = "config" / "prompts/verify-specificity.txt";
     STEREOTYPE_PROMPT = "config" / "prompts/verify-stereotype.txt";
+    SOURCE_PROMPT = "config" / "prompts/verify-source.txt";
     NARRATIVE_PROMPT = "config" / "prompts/narrative.txt";
     UTTERANCE_PROMPT = "config" / "prompts/utterance.txt";
     DIALOGUE_PROMPT = "config" / "prompts/dialogue.txt";

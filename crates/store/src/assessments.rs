@@ -13,7 +13,9 @@ use crate::tables;
 const DOUBTED_BY_ANOTHER: f64 = 0.5;
 
 /// The scores, flags, imported reviews and verdicts of the claims.
-pub struct Assessments {
+pub struct Assessments<'a> {
+    /// Quotations are large, so they are read claim by claim. `None` if there are none.
+    attestations: Option<tables::Verifications<'a>>,
     verifications: HashMap<Id, Verification>,
     flags: HashMap<Id, Flag>,
     imported: HashMap<Id, Vec<ImportedReview>>,
@@ -29,47 +31,53 @@ pub struct Revision {
     pub verdicts: u64,
 }
 
-impl Assessments {
-    pub fn apply(&self, claim: &mut Claim) {
-        if let Some(verdicts) = self.apply_all_but_verdicts(claim) {
-            apply_verdicts(claim, verdicts);
-            // Scores belong to the sentence that the verifier read, and a reviewer may have changed it.
-            self.score(claim);
-        }
+impl Assessments<'_> {
+    pub fn apply(&self, claim: &mut Claim) -> Result<()> {
+        let Some(verdicts) = self.apply_all_but_verdicts(claim)? else { return Ok(()) };
+        apply_verdicts(claim, verdicts);
+        // Scores belong to the sentence that the verifier read, and a reviewer may have changed it.
+        self.score(claim)
     }
 
     /// Returns the verdicts that it did not apply.
-    pub fn apply_all_but_verdicts(&self, claim: &mut Claim) -> Option<&[Verdict]> {
+    pub fn apply_all_but_verdicts(&self, claim: &mut Claim) -> Result<Option<&[Verdict]>> {
         claim.flags.extend(self.flags.get(&claim.id));
         self.imported.get(&claim.id).into_iter().for_each(|reviews| apply_imported(claim, reviews));
-        self.score(claim);
+        self.score(claim)?;
         claim.flags.extend(self.is_doubtful(claim).then_some(Flag::Doubtful));
-        self.verdicts.get(&claim.id).map(Vec::as_slice)
+        Ok(self.verdicts.get(&claim.id).map(Vec::as_slice))
     }
 
     fn is_doubtful(&self, claim: &Claim) -> bool {
         let [model] = &claim.models[..] else { return false };
-        let confidence = claim.scores.as_ref().and_then(|scores| scores.confidence).unwrap_or(0.0);
+        let confidence = claim.confidence().unwrap_or(0.0);
         // The threshold is on the scale of the model's own ratings.
         let most = if claim.is_self_scored() { 1.0 } else { DOUBTED_BY_ANOTHER };
         self.thresholds.get(model).is_some_and(|&least| confidence < least.min(most))
             && claim.review_state() != ReviewState::Accepted
     }
 
-    fn score(&self, claim: &mut Claim) {
-        self.verifications.get(&claim.id).into_iter().for_each(|verification| verification.score(claim));
+    fn score(&self, claim: &mut Claim) -> Result<()> {
+        claim.scores = self.verifications.get(&claim.id).and_then(|verification| verification.scores_of(claim));
+        claim.sources.clear();
+        if let Some(table) = self.attestations {
+            table.attestation(Id::of_member(&claim.assertion))?.into_iter().for_each(|found| found.apply(claim));
+        }
+        claim.scores.iter_mut().for_each(|scores| scores.weigh(claim.freq, &claim.sources));
+        Ok(())
     }
 }
 
-impl tables::Claims<'_> {
-    pub fn assessments(&self) -> Result<Assessments> {
+impl<'a> tables::Claims<'a> {
+    pub fn assessments(&self) -> Result<Assessments<'a>> {
         self.assessments_of(None)
     }
 
     /// The assessments of every claim, or only of `claim`.
-    pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments> {
+    pub fn assessments_of(&self, claim: Option<Id>) -> Result<Assessments<'a>> {
         let links = self.review().judgement_links(claim)?;
         Ok(Assessments {
+            attestations: self.review().has_rows("attestations")?.then(|| self.0.scores()),
             verifications: self.scores().verifications(claim)?,
             flags: self.scores().flags(claim)?,
             imported: self.imports().imported_reviews(&links)?,
@@ -82,7 +90,7 @@ impl tables::Claims<'_> {
     pub fn each_assessed_claim(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
         let assessments = self.assessments()?;
         self.each_claim(|StoredClaim { mut claim, .. }| {
-            assessments.apply(&mut claim);
+            assessments.apply(&mut claim)?;
             visit(claim)
         })
     }
@@ -90,7 +98,7 @@ impl tables::Claims<'_> {
     /// One claim as users see it, or its successor.
     pub fn assessed_claim(&self, id: Id) -> Result<Option<StoredClaim>> {
         let Some(mut stored) = self.claim(id)? else { return Ok(None) };
-        self.assessments_of(Some(stored.claim.id))?.apply(&mut stored.claim);
+        self.assessments_of(Some(stored.claim.id))?.apply(&mut stored.claim)?;
         Ok(Some(stored))
     }
 

@@ -13,9 +13,10 @@ impl tables::Claims<'_> {
     ) -> Result<ClaimCounts<'a>> {
         let (mut claim_counts, assessments) = (ClaimCounts::new(names), self.assessments()?);
         self.review().each_claim_without_members(|mut claim| {
-            assessments.apply(&mut claim);
+            assessments.apply(&mut claim)?;
             let add = if admits(&claim) { ClaimCounts::add } else { ClaimCounts::add_left_out };
             add(&mut claim_counts, &claim.assertion, claim.freq);
+            Ok(())
         })?;
         Ok(claim_counts)
     }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod assessments;
+pub mod attestations;
 mod batches;
 mod changes;
 mod claim_counts;
@@ -65,6 +66,7 @@ const MIGRATIONS: [&str; 2] = [
         include_str!("schema/format-2/concepts.sql"),
         include_str!("schema/format-2/recipe.sql"),
         include_str!("schema/format-2/review.sql"),
+        include_str!("schema/format-2/sources.sql"),
     ),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);

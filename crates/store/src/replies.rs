@@ -32,6 +32,7 @@ pub enum Purpose {
     Summarize,
     Recheck,
     Verify,
+    Attest,
     Narrate,
     Speak,
     Compare,

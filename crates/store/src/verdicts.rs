@@ -63,7 +63,7 @@ impl tables::Verdicts<'_> {
     }
 
     /// Visits every claim without loading its members.
-    pub fn each_claim_without_members(&self, mut visit: impl FnMut(Claim)) -> Result<()> {
+    pub fn each_claim_without_members(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
         self.each(
             "SELECT id, concept, culture, assertion, freq, conflicts, models FROM claims ORDER BY position",
             [],
@@ -72,8 +72,7 @@ impl tables::Verdicts<'_> {
                 visit(Claim {
                     freq,
                     ..Claim::new(id, Assertion { concept, culture, text }, conflicts, Vec::new(), models)
-                });
-                Ok(())
+                })
             },
         )
     }

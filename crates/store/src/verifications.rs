@@ -52,11 +52,10 @@ pub struct Mark {
 }
 
 impl Verification {
-    /// Gives the claim its scores if they are for its current sentence, which may be a reviewer's.
-    pub fn score(&self, claim: &mut Claim) {
+    /// The scores, if they are for the claim's current sentence, which may be a reviewer's.
+    pub(crate) fn scores_of(&self, claim: &Claim) -> Option<Scores> {
         let holds = self.scores != Scores::default() && self.wording == Id::of_member(&claim.assertion);
-        claim.scores = holds.then(|| self.scores.clone());
-        claim.scores.iter_mut().for_each(|scores| scores.weigh(claim.freq));
+        holds.then(|| self.scores.clone())
     }
 }
 

@@ -182,6 +182,9 @@ flags! {
         /// How much more it holds of its culture than of others, from -1 to 1
         #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
         min_specificity: Option<f64>,
+        /// How well documents support it, from 0 to 1
+        #[arg(long, value_name = "SCORE")]
+        min_attestation: Option<f64>,
         /// Said by this model; repeat it to ask for several at once
         #[arg(long, value_name = "MODEL")]
         supported_by: Vec<String>,

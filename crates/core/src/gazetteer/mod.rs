@@ -33,6 +33,9 @@ impl fmt::Debug for Gazetteer {
 }
 
 impl Gazetteer {
+    /// The text of the built-in table. Results that are kept between runs depend on it.
+    pub const SOURCE: &str = table::BUILTIN;
+
     /// The table in `config/gazetteer.tsv`.
     pub fn builtin() -> Self {
         static TABLE: LazyLock<Arc<Table>> =

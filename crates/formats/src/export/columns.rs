@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use folkways_core::Member;
+use folkways_core::{Citation, Member};
 
 pub struct Column<R> {
     pub name: &'static str,
@@ -20,11 +20,27 @@ pub enum Read<R> {
     Time(fn(&R) -> u64),
     Texts(fn(&R) -> Vec<String>),
     Members(fn(&R) -> &[Member]),
+    Citations(fn(&R) -> &[Citation]),
 }
 
 pub fn column<R>(name: &'static str, about: &'static str, read: Read<R>) -> Column<R> {
     Column { name, about, read }
 }
 
-/// The text fields of a member. `freq` follows them.
-pub const MEMBER_TEXTS: [&str; 4] = ["id", "concept", "culture", "assertion"];
+/// The fields of the records in a list: some texts, then one number.
+pub struct Parts {
+    pub texts: &'static [&'static str],
+    pub number: &'static str,
+    pub is_whole: bool,
+}
+
+impl<R> Read<R> {
+    /// `None` unless the column is a list of records.
+    pub fn parts(&self) -> Option<Parts> {
+        match self {
+            Self::Members(_) => Some(Parts { texts: &["id", "concept", "culture", "assertion"], number: "freq", is_whole: true }),
+            Self::Citations(_) => Some(Parts { texts: &["document", "passage", "stance"], number: "score", is_whole: false }),
+            _ => None,
+        }
+    }
+}

@@ -52,6 +52,7 @@ fn cell<'a, R>(read: &Read<R>, row: &'a R) -> Cell<'a> {
         Read::Time(read) => Some(timestamp(read(row)).into()),
         Read::Texts(read) => Some(to_json(&read(row)).into()),
         Read::Members(read) => Some(to_json(&read(row)).into()),
+        Read::Citations(read) => Some(to_json(&read(row)).into()),
     };
     text.map_or(Cell::Blank, Cell::Text)
 }

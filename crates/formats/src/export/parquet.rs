@@ -11,7 +11,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-use super::columns::{Column, MEMBER_TEXTS, Read};
+use super::columns::{Column, Parts, Read};
 use super::{Rows, write_error};
 
 const GROUP_ROWS: usize = 10_000;
@@ -47,17 +47,18 @@ pub fn write_parquet<R: serde::Serialize>(out: &mut dyn Write, columns: &[Column
 
 fn declaration<R>(Column { name, read, .. }: &Column<R>) -> String {
     let list = |element: &str| format!("required group {name} (LIST) {{ repeated group list {{ {element} }} }}");
+    if let Some(Parts { texts, number, is_whole }) = read.parts() {
+        let texts = String::from_iter(texts.iter().map(|field| format!("required binary {field} (STRING);")));
+        let kind = if is_whole { "int64" } else { "double" };
+        return list(&format!("required group element {{ {texts} required {kind} {number}; }}"));
+    }
     match read {
         Read::Text(_) => format!("optional binary {name} (STRING);"),
         Read::Integer(_) => format!("optional int64 {name};"),
         Read::Real(_) => format!("optional double {name};"),
         Read::Boolean(_) => format!("optional boolean {name};"),
         Read::Time(_) => format!("optional int64 {name} (TIMESTAMP(MILLIS,true));"),
-        Read::Texts(_) => list("required binary element (STRING);"),
-        Read::Members(_) => {
-            let texts = MEMBER_TEXTS.map(|field| format!("required binary {field} (STRING);")).concat();
-            list(&format!("required group element {{ {texts} required int64 freq; }}"))
-        }
+        _ => list("required binary element (STRING);"),
     }
 }
 
@@ -117,10 +118,16 @@ fn add<R>(read: &Read<R>, row: &R, leaves: &mut [Leaf]) -> usize {
             leaves[2].put(members().map(|member| &member.assertion.culture), Leaf::text);
             leaves[3].put(members().map(|member| &member.assertion.text), Leaf::text);
             leaves[4].put(members().map(|member| member.freq), Leaf::integer);
-            return MEMBER_TEXTS.len() + 1;
+        }
+        Read::Citations(read) => {
+            let sources = || read(row).iter();
+            leaves[0].put(sources().map(|source| &source.document), Leaf::text);
+            leaves[1].put(sources().map(|source| &source.passage), Leaf::text);
+            leaves[2].put(sources().map(|source| source.stance.to_string()), Leaf::text);
+            leaves[3].put(sources().map(|source| source.score), |leaf, score| leaf.reals.push(score));
         }
     }
-    1
+    read.parts().map_or(1, |parts| parts.texts.len() + 1)
 }
 
 fn write_group(file: &mut SerializedFileWriter<Vec<u8>>, leaves: &mut [Leaf]) -> Result<(), ParquetError> {

@@ -26,13 +26,14 @@ const PREFIXES: [(&str, &str); 6] = [
 ];
 
 /// Each class with the one that it refines.
-const CLASSES: [(&str, (&str, &str), &str); 4] = [
+const CLASSES: [(&str, (&str, &str), &str); 5] = [
     ("Claim", (PROV, "Entity"), "What several raw assertions say, in one sentence."),
     ("RawAssertion", (PROV, "Entity"), "One sentence as a model or a file worded it."),
+    ("Source", (PROV, "Entity"), "A passage of a document that supports or contradicts a claim."),
     ("Concept", (SKOS, "Concept"), "What a claim is about."),
     ("Culture", (SKOS, "Concept"), "A group of people. It lies within its skos:broader ones, wholly or in part."),
 ];
-const PROPERTIES: [(&str, &str); 20] = [
+const PROPERTIES: [(&str, &str); 26] = [
     ("id", "The id in every other format."),
     ("statement", "The sentence."),
     ("concept", "The claim's concept."),
@@ -50,6 +51,12 @@ const PROPERTIES: [(&str, &str); 20] = [
     ("agreement", "The verifier's agreement across rewordings of the question, from 0.5 to 1."),
     ("specificity", "How much more the claim holds of its culture than of others, from -1 to 1."),
     ("specificityVsUnnamed", "How much more it holds of its culture than with none named, from -1 to 1."),
+    ("attestation", "How well documents support the claim, from 0 to 1."),
+    ("source", "A passage that bears on the claim."),
+    ("document", "The title and the place of a source's document."),
+    ("passage", "The quotation."),
+    ("stance", "supports or contradicts."),
+    ("score", "How surely, from 0 to 1."),
     ("flag", "A reason to leave the claim out, such as stereotype."),
     ("reviewState", "What people decided: accepted, disputed or rejected."),
     ("reviewers", "How many people decided."),
@@ -133,6 +140,7 @@ impl<'a> TurtleWriter<'a> {
                 ("agreement", scores.agreement),
                 ("specificity", scores.specificity),
                 ("specificityVsUnnamed", scores.specificity_vs_unnamed),
+                ("attestation", scores.attestation),
             ];
             facts.extend(named.into_iter().filter_map(|(name, score)| Some(value(fw(name), score?))));
         }
@@ -148,7 +156,19 @@ impl<'a> TurtleWriter<'a> {
         let members =
             Vec::from_iter(claim.cluster.iter().map(|member| term(node.as_str(), &format!("/{}", member.id))));
         facts.extend(members.iter().map(|member| link(term(PROV, "wasDerivedFrom"), member.clone())));
+        let sources = Vec::from_iter((1..=claim.sources.len()).map(|at| term(node.as_str(), &format!("/source/{at}"))));
+        facts.extend(sources.iter().map(|source| link(fw("source"), source.clone())));
         self.describe(&node, facts)?;
+        for (node, source) in sources.iter().zip(&claim.sources) {
+            let facts = [
+                link(rdf::TYPE, fw("Source")),
+                value(fw("document"), source.document.as_str()),
+                value(fw("stance"), source.stance.to_string()),
+                value(fw("score"), source.score),
+            ];
+            let passage = (!source.passage.is_empty()).then(|| value(fw("passage"), source.passage.as_str()));
+            self.describe(node, facts.into_iter().chain(passage))?;
+        }
         members.iter().zip(&claim.cluster).try_for_each(|(node, member)| {
             let facts = [
                 link(rdf::TYPE, fw("RawAssertion")),

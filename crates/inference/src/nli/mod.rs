@@ -22,6 +22,9 @@ use super::hub::model_file;
 /// The NLI model that is used unless another is named.
 pub const DEFAULT_NLI_MODEL: &str = "cross-encoder/nli-deberta-v3-xsmall";
 
+/// The one that reads passages of documents. The default takes a related sentence for a supporting one too often.
+pub const SOURCE_NLI_MODEL: &str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli";
+
 /// Enough tokens to repay fetching the weights, and few enough to stay in a core's cache.
 const BATCH_TOKENS: usize = 256;
 

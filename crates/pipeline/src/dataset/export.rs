@@ -90,7 +90,8 @@ impl Dataset {
         if !options.all || matches!(options.table, Table::Claims | Table::Raw) {
             store.lineage().require_finished()?;
         }
-        let selection = Selection::new(store, self.name_resolver(settings)?, options.claim_filter(), control)?;
+        let mut selection = Selection::new(store, self.name_resolver(settings)?, options.claim_filter(), control)?;
+        selection.quotes = options.source_lines;
         let embedder = settings.embedder();
         Ok(Export { selection: selection.within(&options.culture)?, options, format, dataset: &self.folder, embedder })
     }

@@ -57,7 +57,8 @@ pub struct ExportOptions {
     pub format: Option<ExportFormat>,
     /// What to write as jsonl, csv or parquet.
     pub table: Table,
-    /// For norms and replies: include lines of transcripts, speakers' names, and explanations that may quote them.
+    /// Include what is quoted from the user's files: sources' passages and, in norms and replies, lines of transcripts
+    /// and speakers' names.
     pub source_lines: bool,
     /// For hub: the licence that you publish under, such as cc-by-4.0. Default: none is stated.
     pub license: Option<String>,
@@ -111,8 +112,8 @@ impl ExportOptions {
                 format!("{CHOICES} must be from 2 to 8")
             }
             _ if self.count == Some(0) => format!("{COUNT} must be at least 1"),
-            Table::Claims | Table::Raw | Table::Rejected if self.source_lines => {
-                format!("{SOURCE_LINES} is for {TABLE} norms and {TABLE} replies. No other table holds any")
+            Table::Raw | Table::Rejected if self.source_lines => {
+                format!("{SOURCE_LINES} is for claims, norms and replies. No other table quotes your files")
             }
             Table::Norms if is_filtered => {
                 format!("a norm may be in no claim, so only {CULTURE} and {ALL} filter norms")

@@ -117,7 +117,9 @@ pub struct Selection<'a> {
     /// The filter without what it says of flags and review by default.
     bounds: ClaimFilter,
     cultures: Vec<CultureKey>,
-    assessments: Assessments,
+    /// Whether sources keep their quotations.
+    pub quotes: bool,
+    assessments: Assessments<'a>,
     in_scope: RefCell<HashMap<String, bool>>,
 }
 
@@ -130,7 +132,7 @@ impl<'a> Selection<'a> {
             bounds.review = ClaimFilter::everything().review;
         }
         let (assessments, in_scope) = (store.claims().assessments()?, RefCell::default());
-        Ok(Self { store, names, filter, control, bounds, cultures: Vec::new(), assessments, in_scope })
+        Ok(Self { store, names, filter, control, bounds, cultures: Vec::new(), quotes: false, assessments, in_scope })
     }
 
     /// Keeps to these cultures and the groups within them, unless there are none.
@@ -169,8 +171,7 @@ impl<'a> Selection<'a> {
             Some(Flag::Stereotype) => Exclusion::Flagged,
             Some(Flag::Unscreened) => Exclusion::Unscreened,
             Some(Flag::Doubtful) if claim.review_state() != ReviewState::Rejected => {
-                let is_rated = claim.scores.as_ref().is_some_and(|scores| scores.confidence.is_some());
-                if is_rated { Exclusion::Doubtful } else { Exclusion::Unrated }
+                if claim.confidence().is_some() { Exclusion::Doubtful } else { Exclusion::Unrated }
             }
             _ => Exclusion::Rejected,
         };
@@ -179,22 +180,23 @@ impl<'a> Selection<'a> {
 
     /// Any claim, admitted or not, with its scores, flags and review.
     pub fn claim(&self, id: Id) -> Result<Option<Claim>> {
-        Ok(self.store.claims().claim(id)?.map(|stored| self.assessed_claim(stored)))
+        self.store.claims().claim(id)?.map(|stored| self.assessed_claim(stored)).transpose()
     }
 
     /// Visits every claim, admitted or not.
     pub fn each_judged(&self, mut visit: impl FnMut(Claim, Option<Exclusion>) -> Result<()>) -> Result<()> {
         self.store.claims().each_claim(|stored| {
             self.control.check()?;
-            let claim = self.assessed_claim(stored);
+            let claim = self.assessed_claim(stored)?;
             let exclusion = self.exclusion(&claim);
             visit(claim, exclusion)
         })
     }
 
-    fn assessed_claim(&self, StoredClaim { mut claim, .. }: StoredClaim) -> Claim {
-        self.assessments.apply(&mut claim);
-        claim
+    fn assessed_claim(&self, StoredClaim { mut claim, .. }: StoredClaim) -> Result<Claim> {
+        self.assessments.apply(&mut claim)?;
+        claim.sources.iter_mut().filter(|_| !self.quotes).for_each(|source| source.passage.clear());
+        Ok(claim)
     }
 
     /// The claims that contradict `claim`.
@@ -243,7 +245,12 @@ impl<'a> Selection<'a> {
         self.store.views().each_raw(|mut raw| {
             self.control.check()?;
             let fate = fates.get(fates.partition_point(|fate| fate.0 < raw.id)).filter(|fate| fate.0 == raw.id);
-            match fate.map_or_else(|| pending.or_else(|| self.exclusion(&self.alone(&raw))), |fate| fate.1) {
+            let exclusion = match fate {
+                Some(fate) => fate.1,
+                None if pending.is_some() => pending,
+                None => self.exclusion(&self.alone(&raw)?),
+            };
+            match exclusion {
                 Some(why) => left_out.count(why),
                 None => {
                     redact::source(&mut raw.source);
@@ -255,13 +262,13 @@ impl<'a> Selection<'a> {
         Ok(left_out)
     }
 
-    fn alone(&self, raw: &RawAssertion) -> Claim {
+    fn alone(&self, raw: &RawAssertion) -> Result<Claim> {
         let member = Member { id: raw.id, assertion: raw.assertion.clone(), freq: raw.freq };
         let models = Vec::from_iter(raw.source.model().map(str::to_owned));
         let mut claim = Claim::new(raw.id, raw.assertion.clone(), Vec::new(), vec![member], models);
-        self.assessments.apply(&mut claim);
+        self.assessments.apply(&mut claim)?;
         claim.flags.retain(|&flag| flag != Flag::Doubtful);
-        claim
+        Ok(claim)
     }
 
     pub fn each_rejection(&self, visit: &mut dyn FnMut(&RejectedAssertion) -> Result<()>) -> Result<Omitted> {

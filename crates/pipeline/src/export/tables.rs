@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use folkways_core::{Assertion, Claim, Review, Scores};
-use folkways_formats::export::columns::Read::{Boolean, Integer, Members, Real, Text, Texts, Time};
+use folkways_formats::export::columns::Read::{Boolean, Citations, Integer, Members, Real, Text, Texts, Time};
 use folkways_formats::export::columns::{Column, column};
 use folkways_store::{RawAssertion, RejectedAssertion, ReplyRecord, Source};
 
@@ -140,6 +140,9 @@ impl Tabular for Selected {
                 Real(|row| row.scores()?.specificity)),
             column("specificity_vs_unnamed", "The same, against naming no culture.",
                 Real(|row| row.scores()?.specificity_vs_unnamed)),
+            column("attestation", "How well documents support it, from 0 to 1. Null if none covers its culture.",
+                Real(|row| row.scores()?.attestation)),
+            column("sources", "Passages that support or contradict it.", Citations(|row| &row.claim.sources)),
             column("review_state", "unreviewed, accepted, disputed or rejected.", Text(|row| shown(row.claim.review_state()))),
             column("reviewers", "How many people decided.", Integer(|row| Some(row.review()?.reviewers as u64))),
             column("replaced", "The sentence that a reviewer reworded.", Text(|row| text(row.review()?.replaced.as_deref()?))),

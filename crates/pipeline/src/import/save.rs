@@ -7,6 +7,7 @@ use folkways_core::{Action, Assertion, Claim, Id, Member, Original, Result, Revi
 use folkways_formats::{ImportedRow, Record};
 use folkways_store::imports::ImportWriter;
 use folkways_store::lineage::{MemberFrequencies, is_same_evidence};
+use folkways_store::attestations::Attestation;
 use folkways_store::verifications::{Verification, VerificationRecord};
 use folkways_store::{RecipeId, Store, StoredClaim};
 
@@ -162,8 +163,14 @@ impl Importer<'_> {
             concepts = published.concepts;
             original = published.original;
             original.source_freq = published.freq.filter(|&freq| freq != claim.freq).or(original.source_freq);
-            if let Some(scores) = published.scores {
-                let wording = Id::of_member(&claim.assertion);
+            let (wording, mut scores) = (Id::of_member(&claim.assertion), published.scores);
+            let attestation = Attestation::imported(scores.as_mut().and_then(|it| it.attestation.take()), published.sources);
+            if !attestation.findings.is_empty() && self.store.scores().attestation(wording)?.is_none() {
+                self.store.scores().put_attestation(wording, &attestation)?;
+                // It may rest on the sources, and is worked out from them again.
+                scores.iter_mut().for_each(|scores| scores.confidence = None);
+            }
+            if let Some(scores) = scores {
                 let verification = Verification { wording, scores };
                 self.store
                     .scores()

@@ -7,6 +7,7 @@ use folkways_store::Store;
 use serde::Serialize;
 use tracing::info_span;
 
+use crate::attest::AttestPlan;
 use crate::dataset::{Dataset, Estimate, confirm};
 use crate::recipe::{embedded_joins, kept_default_model};
 use crate::verify::{FlaggedClaim, Verifier, VerifyOptions, VerifyReport};
@@ -26,6 +27,9 @@ pub struct VerifyEstimate {
     pub due: u64,
     /// Those of them that the verifier itself said.
     pub own_claims: u64,
+    /// The local work on the documents, if any were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sources: Option<AttestPlan>,
 }
 
 /// Scores claims with `settings.verifier`, flags stereotypes, and writes the claims again without the flagged ones.
@@ -76,7 +80,7 @@ fn check<'a>(
 ) -> Result<(Verifier<'a>, Caps, Store)> {
     let store = Store::read_or_empty(dataset.folder())?;
     let settings = &Settings { kept_default_model: kept_default_model(&store)?, ..settings.clone() };
-    let verifier = Verifier::check(options, settings, dataset.name_resolver(settings)?.gazetteer)?;
+    let verifier = Verifier::check(options, settings, dataset.name_resolver(settings)?.gazetteer, dataset.folder())?;
     let caps = Caps::check(&settings.budget)?;
     Store::require(dataset.folder())?;
     options.filter.check(&store.claims().supporting_models()?)?;
@@ -95,5 +99,6 @@ fn estimate(verifier: &Verifier<'_>, caps: Caps, store: &Store) -> Result<Verify
         chosen: plan.chosen,
         due: plan.due,
         own_claims: plan.own_claims,
+        sources: plan.sources,
     })
 }

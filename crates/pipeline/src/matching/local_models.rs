@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use folkways_core::{Control, Digest, Error, Result};
-use folkways_inference::{DEFAULT_NLI_MODEL, Embedder};
-use folkways_queue::{Address, Inputs, LocalInference, RemoteInference};
+use folkways_inference::Embedder;
+use folkways_queue::{Address, Inputs, LocalInference, Reader, RemoteInference};
 use folkways_store::Store;
 use half::f16;
 use ndarray::Array2;
@@ -57,6 +57,23 @@ impl<'a> LocalModels<'a> {
     pub fn on_workers(mut self, queue: Option<&Address>) -> Self {
         self.workers = queue.map(|address| RemoteInference::new(address, self.store.folder()));
         self
+    }
+
+    /// As [`Encoders::nli`], with either model.
+    pub fn read_with(&mut self, reader: Reader, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
+        let key = |(premise, hypothesis)| Digest::of([reader.model(), premise, hypothesis]);
+        let rows = self.cached(pairs, key, PAIRS_PER_BATCH, |models, pairs| {
+            models.read += pairs.len() as u64;
+            models.compute(&Inputs::pairs(reader, pairs))
+        })?;
+        let numbers = Vec::from_iter(rows.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
+        (numbers.len() == 3 * pairs.len()).then(|| numbers.as_chunks().0.to_vec()).ok_or_else(damaged)
+    }
+
+    /// Embeddings that the store does not keep, for text that is not the dataset's.
+    pub fn embed_uncached(&mut self, texts: &[&str]) -> Result<Array2<f32>> {
+        let rows = if texts.is_empty() { Vec::new() } else { self.compute(&Inputs::texts(texts))? };
+        vectors(&rows.concat(), texts.len())
     }
 
     fn compute(&mut self, inputs: &Inputs<'_>) -> Result<Vec<Vec<u8>>> {
@@ -118,6 +135,11 @@ impl<'a> LocalModels<'a> {
     }
 }
 
+fn vectors(rows: &[u8], count: usize) -> Result<Array2<f32>> {
+    let numbers: Vec<f32> = rows.as_chunks().0.par_iter().map(|&it| f16::from_le_bytes(it).to_f32()).collect();
+    Array2::from_shape_vec((count, numbers.len() / count.max(1)), numbers).map_err(|_| damaged())
+}
+
 fn damaged() -> Error {
     Error::storage(
         "the cached embeddings or NLI scores do not fit the model of that name. Give a changed model a new name or folder",
@@ -137,19 +159,11 @@ impl Encoders for LocalModels<'_> {
                 models.compute(&Inputs::texts(texts))
             },
         )?;
-        let numbers: Vec<f32> = rows.as_chunks().0.par_iter().map(|&it| f16::from_le_bytes(it).to_f32()).collect();
-        let shape = (texts.len(), numbers.len() / texts.len().max(1));
-        Array2::from_shape_vec(shape, numbers).map_err(|_| damaged())
+        vectors(&rows, texts.len())
     }
 
     fn nli(&mut self, pairs: &[(&str, &str)]) -> Result<Vec<[f32; 3]>> {
-        let key = |(premise, hypothesis)| Digest::of([DEFAULT_NLI_MODEL, premise, hypothesis]);
-        let rows = self.cached(pairs, key, PAIRS_PER_BATCH, |models, pairs| {
-            models.read += pairs.len() as u64;
-            models.compute(&Inputs::pairs(pairs))
-        })?;
-        let numbers = Vec::from_iter(rows.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
-        (numbers.len() == 3 * pairs.len()).then(|| numbers.as_chunks().0.to_vec()).ok_or_else(damaged)
+        self.read_with(Reader::Judge, pairs)
     }
 
     fn batch_scale(&self) -> usize {

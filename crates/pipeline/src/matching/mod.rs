@@ -26,7 +26,7 @@ use folkways_core::Result;
 pub use local_models::LocalModels;
 pub use matcher::{Finding, Judge, Matcher, TwoSides};
 use ndarray::Array2;
-pub use sentence::{embed, stands_alone};
+pub use sentence::{embed, is_english, stands_alone};
 use serde::{Deserialize, Serialize};
 pub use word_rules::by_wording;
 

@@ -53,7 +53,7 @@ fn refers_to_concept(text: &str) -> bool {
     }
 }
 
-fn is_english(text: &str) -> bool {
+pub fn is_english(text: &str) -> bool {
     // An English sentence may quote a word in another script.
     let latin = String::from_iter(text.chars().filter(|&c| !is_other_script(c)));
     let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();

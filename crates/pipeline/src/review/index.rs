@@ -60,7 +60,7 @@ impl ReviewIndex {
                 for id in store.review().claims_reviewed_since(then.verdicts)? {
                     let Some(StoredClaim { mut claim, .. }) = store.claims().claim(id)? else { continue };
                     let assessments = store.claims().assessments_of(Some(id))?;
-                    let verdicts = assessments.apply_all_but_verdicts(&mut claim);
+                    let verdicts = assessments.apply_all_but_verdicts(&mut claim)?;
                     self.record(claim, verdicts.unwrap_or_default());
                 }
             }
@@ -74,10 +74,11 @@ impl ReviewIndex {
         let assessments = store.claims().assessments()?;
         let (mut entries, mut reviewed, mut cultures) = (Vec::new(), Vec::new(), HashMap::<String, usize>::new());
         store.review().each_claim_without_members(|mut claim| {
-            let verdicts = assessments.apply_all_but_verdicts(&mut claim);
+            let verdicts = assessments.apply_all_but_verdicts(&mut claim)?;
             let next = cultures.len();
             entries.push(Entry::new(&claim, *cultures.entry(claim.assertion.culture.clone()).or_insert(next)));
             reviewed.extend(verdicts.map(|verdicts| (claim, verdicts)));
+            Ok(())
         })?;
         entries.sort_by(by_doubt);
         self.positions = entries.iter().enumerate().map(|(at, entry)| (entry.id, at)).collect();

@@ -1,8 +1,9 @@
 //! The two orders in which claims are offered for review.
 
 use std::cmp::{Ordering, Reverse};
+use std::ops::Range;
 
-use folkways_core::{Claim, CultureKey, Flag, Id};
+use folkways_core::{Attested, Claim, CultureKey, Flag, Id};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +18,7 @@ const LOW_AGREEMENT: f64 = 0.75;
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ReviewQueue {
-    /// Conflicts and doubtful claims first. Reviewers share the work.
+    /// Contradicted and doubtful claims first. Reviewers share the work.
     Doubtful,
     /// A random order that is the same for every reviewer, from which precision is estimated.
     Sample,
@@ -28,7 +29,7 @@ impl ReviewQueue {
     pub fn shows(self, mut claim: Claim) -> Claim {
         if self == Self::Sample {
             claim.assertion.text = claim.model_sentence().to_owned();
-            (claim.scores, claim.review, claim.flags) = (None, None, Vec::new());
+            (claim.scores, claim.review, claim.flags, claim.sources) = (None, None, Vec::new(), Vec::new());
         }
         claim
     }
@@ -38,6 +39,8 @@ impl ReviewQueue {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Doubt {
+    #[strum(to_string = "a document contradicts it")]
+    Contradicted,
     #[strum(to_string = "reviewers disagree")]
     Disputed,
     #[strum(to_string = "its sentence has changed since its review")]
@@ -83,7 +86,9 @@ impl Entry {
     pub fn new(claim: &Claim, culture: usize) -> Self {
         let (confidence, agreement) =
             claim.scores.as_ref().map_or((None, None), |scores| (scores.confidence, scores.agreement));
-        let doubt = if claim.review.as_ref().is_some_and(|review| review.outdated) {
+        let doubt = if claim.attested() == Attested::Contradicted {
+            Doubt::Contradicted
+        } else if claim.review.as_ref().is_some_and(|review| review.outdated) {
             Doubt::Changed
         } else if !claim.conflicts.is_empty() {
             Doubt::Conflict
@@ -151,15 +156,12 @@ impl ReviewIndex {
                 let within = |keys: &Vec<CultureKey>| wanted.as_ref().is_none_or(|key| keys.contains(key));
                 let within: Vec<bool> = self.cultures.iter().map(within).collect();
                 let is_wanted = |at: usize| within[self.entries[at].culture];
-                for (&at, reviewed) in &self.reviewed {
-                    done[at] = true;
-                    if let Some(doubt) = reviewed.doubt(reviewer).filter(|_| is_wanted(at)) {
-                        offer(at, Some(doubt));
-                    }
-                }
-                (0..self.entries.len())
-                    .filter(|&at| !done[at] && is_wanted(at))
-                    .for_each(|at| offer(at, Some(self.entries[at].doubt)));
+                self.reviewed.keys().for_each(|&at| done[at] = true);
+                let undecided = |range: Range<usize>| range.filter(|&at| !done[at]).map(|at| (at, self.entries[at].doubt));
+                let again = self.reviewed.iter().filter_map(|(&at, reviewed)| Some((at, reviewed.doubt(reviewer)?)));
+                let contradicted = self.entries.partition_point(|entry| entry.doubt == Doubt::Contradicted);
+                let all = undecided(0..contradicted).chain(again).chain(undecided(contradicted..self.entries.len()));
+                all.filter(|&(at, _)| is_wanted(at)).for_each(|(at, doubt)| offer(at, Some(doubt)));
             }
         }
         (waiting, page)

@@ -152,8 +152,7 @@ impl Ranking<'_> {
 
 /// Multiplies the relevance of a claim whose confidence is under a half, so that a surer one comes first.
 fn trust(claim: &Claim) -> f32 {
-    let confidence = claim.scores.as_ref().and_then(|scores| scores.confidence);
-    let doubted = confidence.filter(|_| claim.review_state() != ReviewState::Accepted);
+    let doubted = claim.confidence().filter(|_| claim.review_state() != ReviewState::Accepted);
     doubted.map_or(1.0, |confidence| (0.7 + 0.6 * confidence as f32).min(1.0))
 }
 

@@ -1,6 +1,8 @@
 //! What to verify, and how.
 
-use folkways_core::setting::{OTHER_CULTURES, SAMPLE, TOP, VOTES};
+use std::path::PathBuf;
+
+use folkways_core::setting::{AGAINST, REPLACE_SOURCES, OTHER_CULTURES, SAMPLE, TOP, VOTES};
 use folkways_core::{Error, Result, within};
 use folkways_settings::{ClaimFilter, SampleSize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
@@ -13,8 +15,12 @@ const MAX_OTHERS: u32 = 20;
 /// Which claims to verify, and how. The default runs every check on every claim that reviewers have not rejected.
 #[derive(Debug, Clone, Default)]
 pub struct VerifyOptions {
-    /// The checks to run; earlier results of the others are kept. Default: all.
+    /// The checks to run; earlier results of the others are kept. Default: all, or none with `against`.
     pub checks: Vec<Check>,
+    /// Documents to check the claims against: files, folders or other datasets.
+    pub against: Vec<PathBuf>,
+    /// Drop the sources that other documents gave the chosen claims.
+    pub replace_sources: bool,
     /// Only this many of the most frequent claims.
     pub top: Option<usize>,
     /// Only a random sample.
@@ -70,13 +76,16 @@ impl VerifyOptions {
             (Some(_), Some(_)) => {
                 Err(Error::input(format!("{TOP} and {SAMPLE} each choose the claims. Give one of them")))
             }
+            _ if self.replace_sources && self.against.is_empty() => {
+                Err(Error::input(format!("{REPLACE_SOURCES} needs documents. Name them with {AGAINST}")))
+            }
             (Some(0), _) => Err(Error::input(format!("{TOP} is 0. Give a number from 1"))),
             _ => Ok(()),
         }
     }
 
     pub(super) fn wants(&self, check: Check) -> bool {
-        self.checks.is_empty() || self.checks.contains(&check)
+        self.checks.is_empty() && self.against.is_empty() || self.checks.contains(&check)
     }
 
     pub(super) fn votes(&self) -> u32 {

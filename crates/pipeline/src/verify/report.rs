@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use folkways_core::{Basis, Claim, Flag, Result, Scores};
+use folkways_core::{Basis, Claim, Flag, Id, Result, Scores};
 use folkways_llm::{Stop, Traffic};
 use folkways_store::Store;
 use serde::Serialize;
 
 use super::claim_state::{ClaimState, Steps};
-use super::selection::Selection;
+use crate::attest::AttestReport;
 
 const SHOWN: usize = 5;
 const DOUBTED_BELOW: f64 = 0.5;
@@ -57,6 +57,9 @@ pub struct VerifyReport {
     pub unreadable: u64,
     /// How the last of them began.
     pub last_unreadable: Option<String>,
+    /// What the documents say, if any were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sources: Option<AttestReport>,
     /// What was asked of the LLM in this run.
     pub traffic: Traffic,
     /// Why the run ended early, if it did. It resumes once that is lifted.
@@ -91,8 +94,7 @@ impl FlaggedClaim {
 
 impl VerifyReport {
     /// Adds what the store now holds on the chosen claims.
-    pub(super) fn sum_up(&mut self, store: &Store, selection: &Selection, steps: &Steps) -> Result<()> {
-        let chosen: HashSet<_> = selection.chosen.iter().map(|chosen| chosen.id).collect();
+    pub(super) fn sum_up(&mut self, store: &Store, chosen: &HashSet<Id>, steps: &Steps) -> Result<()> {
         let mut sums = [(0.0, 0_u32); 5];
         ClaimState::each(store, |state| {
             if !chosen.contains(&state.claim.id) {

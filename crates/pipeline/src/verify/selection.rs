@@ -59,7 +59,7 @@ impl Selection {
             control.check()?;
             claims += 1;
             let claim = &state.claim;
-            let is_rated = claim.scores.as_ref().is_some_and(|scores| scores.confidence.is_some());
+            let is_rated = claim.scores.as_ref().is_some_and(|scores| scores.belief().is_some());
             if filter.admits(claim) && !(only_unrated && is_rated) {
                 let rank = match options.sample {
                     Some(_) => Digest::of([options.seed().to_le_bytes(), claim.id.0.to_le_bytes()]).short(),

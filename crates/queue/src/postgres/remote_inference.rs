@@ -6,18 +6,18 @@ use std::path::Path;
 use std::time::Duration;
 
 use folkways_core::{Control, Result, to_json};
-use folkways_inference::DEFAULT_NLI_MODEL;
 
 use super::Capability;
 use super::address::Address;
 use super::run::{AttemptStatus, DatasetId, Run};
-use crate::{Inputs, LocalInference, Task};
+use crate::{Inputs, LocalInference, Reader, Task};
 
 /// About half a second of work for two cores.
 const TEXTS_PER_PART: usize = 128;
 const PAIRS_PER_PART: usize = 24;
 /// A part that workers fail at this often is computed here, where its error can be seen.
 const MAX_FAILURES: u32 = 3;
+const PASSAGES_PER_PART: usize = 16;
 const TICK: Duration = Duration::from_millis(100);
 
 /// A value for each input in hexadecimal, or why there is none.
@@ -27,7 +27,8 @@ impl Inputs<'_> {
     fn task(&self) -> Task {
         match self {
             Self::Texts(_) => Task::Embed,
-            Self::Pairs(_) => Task::Judge,
+            Self::Pairs(Reader::Judge, _) => Task::Judge,
+            Self::Pairs(Reader::Sources, _) => Task::Attest,
         }
     }
 
@@ -36,8 +37,9 @@ impl Inputs<'_> {
             Self::Texts(all) => {
                 all.chunks(TEXTS_PER_PART).map(|part| (part.len(), Self::Texts(part.to_vec()))).collect()
             }
-            Self::Pairs(all) => {
-                all.chunks(PAIRS_PER_PART).map(|part| (part.len(), Self::Pairs(part.to_vec()))).collect()
+            Self::Pairs(reader, all) => {
+                let size = if *reader == Reader::Judge { PAIRS_PER_PART } else { PASSAGES_PER_PART };
+                all.chunks(size).map(|part| (part.len(), Self::Pairs(*reader, part.to_vec()))).collect()
             }
         }
     }
@@ -45,11 +47,12 @@ impl Inputs<'_> {
 
 impl LocalInference {
     pub(super) fn capability(&self, task: Task) -> Capability {
-        Capability::new(task, if task == Task::Embed { &self.embedder_name } else { DEFAULT_NLI_MODEL })
+        let reader = if task == Task::Attest { Reader::Sources } else { Reader::Judge };
+        Capability::new(task, if task == Task::Embed { &self.embedder_name } else { reader.model() })
     }
 
     pub(super) fn has_loaded(&self) -> bool {
-        self.embedder.is_some() || self.nli.is_some()
+        self.embedder.is_some() || !self.nli.is_empty()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The tools' input and output. An agent reads these comments, and pays for each token of a result.
 
-use folkways_core::{Assertion, Claim, Flag, Id, ReviewState, Scores};
+use folkways_core::{Assertion, Citation, Claim, Flag, Id, ReviewState, Scores};
 use folkways_pipeline::dataset::{Fallback, Found};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,9 @@ pub struct BriefClaim {
     /// A verifying model's confidence that it holds, from 0 to 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     correctness: Option<f64>,
+    /// The surest passage of a document that supports it, and the surest that contradicts it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sources: Vec<Citation>,
     /// What people made of it. Absent if nobody has reviewed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     review: Option<ReviewState>,
@@ -87,9 +90,11 @@ pub struct EvidenceOutput {
 }
 
 impl From<Claim> for BriefClaim {
-    fn from(Claim { id, assertion, freq, scores, review, flags, .. }: Claim) -> Self {
+    fn from(Claim { id, assertion, freq, scores, mut sources, review, flags, .. }: Claim) -> Self {
+        sources.sort_by_key(|source| source.stance as u8);
+        sources.dedup_by_key(|source| source.stance);
         let Scores { confidence, correctness, .. } = scores.unwrap_or_default();
-        Self { id, assertion, freq, confidence, correctness, review: review.map(|review| review.state), flags }
+        Self { id, assertion, freq, confidence, correctness, sources, review: review.map(|review| review.state), flags }
     }
 }
 

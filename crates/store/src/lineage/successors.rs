@@ -23,13 +23,14 @@ impl tables::Lineage<'_> {
         Ok(())
     }
 
-    /// Copies confidence thresholds, and what `source` holds by member: models' flags, imported flags and reviews.
+    /// Copies confidence thresholds, sources, and what `source` holds by member: flags and imported reviews.
     pub fn copy_assessments(&self, source: &Store) -> Result<()> {
         for (model, least) in source.scores().chosen_thresholds()? {
             let own = self.scores().chosen_thresholds()?.get(&model).copied();
             self.scores().set_confidence_threshold(&model, own.unwrap_or(0.0).max(least))?;
         }
         self.copy_rows(source, "flag_grounds", "member, step, sentence, reason")?;
+        self.copy_rows(source, "attestations", "wording, attestation")?;
         self.copy_rows(source, "imported_flags", "member, flag")?;
         self.copy_rows(source, "imported_reviews", "id, wording, sentence, review")?;
         source.each("SELECT id FROM imported_reviews", [], |row| {

@@ -87,6 +87,7 @@ impl tables::Verifications<'_> {
             self.review().each_claim_without_members(|claim| {
                 let wording = Id::of_member(&claim.assertion);
                 screened.extend(cleared.contains(&wording).then_some((claim.id, wording)));
+                Ok(())
             })?;
         }
         Ok(screened)

@@ -9,6 +9,7 @@ use super::history::History;
 use super::tally::{Covered, SCORES, Tally};
 use super::title::{Licence, Title};
 use super::{CLAIMS, CROISSANT, RAW, coverage, method};
+use crate::attest::{AttestationTable, AttestedCounts};
 use crate::export::Tabular;
 use crate::export::options::ExportOptions;
 use crate::export::selection::{Omitted, Selected, Selection};
@@ -16,6 +17,7 @@ use crate::export::tables::Provenance;
 use crate::review::ReviewSummary;
 
 const EXAMPLES_SHOWN: usize = 5;
+const DOCUMENTS_SHOWN: usize = 10;
 const SIZES: [&str; 6] = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M"];
 
 pub struct Card<'a> {
@@ -48,6 +50,7 @@ impl Card<'_> {
         self.contents(&mut page, &cultures);
         coverage::describe(&mut page, self, &cultures);
         self.checks(&mut page);
+        self.sources(&mut page);
         page.block("## Limits");
         page.list(self.limits());
         method::describe(&mut page, self.history, self.tally);
@@ -173,6 +176,30 @@ impl Card<'_> {
         }
     }
 
+    fn sources(&self, page: &mut Markdown) {
+        let AttestationTable { total, regions, .. } = self.tally.attested.table(&self.selection.names.gazetteer);
+        if total.uncovered == total.claims() {
+            return;
+        }
+        page.block("## Sources");
+        page.block(
+            "Models checked the claims against documents, and `sources` cites the passages. Silence is not falsehood: \
+             documents say least about the cultures that are least written about.",
+        );
+        let row = |(name, counts): (&str, AttestedCounts)| {
+            let [a, b, c, d] = counts.in_order().map(number);
+            [name.to_owned(), a, b, c, d]
+        };
+        let rows = regions.iter().map(|row| (row.name.as_str(), row.counts)).chain([("All", total)]);
+        page.table(["region", "supported", "contradicted", "unmentioned", "not covered or not checked"], rows.map(row));
+        let mut documents = Vec::from_iter(&self.tally.documents);
+        documents.sort_by_key(|(_, citations)| std::cmp::Reverse(**citations));
+        if !documents.is_empty() {
+            let most_cited = documents.into_iter().take(DOCUMENTS_SHOWN);
+            page.table(["most cited", "citations"], most_cited.map(|(name, &count)| [name.clone(), number(count)]));
+        }
+    }
+
     pub fn limits(&self) -> Vec<String> {
         let tally = self.tally;
         let mut limits = vec![
@@ -266,6 +293,7 @@ fn columns<R: Tabular>() -> impl Iterator<Item = [String; 3]> {
             Read::Time(_) => "time",
             Read::Texts(_) => "list of texts",
             Read::Members(_) => "list of id, concept, culture, assertion and freq",
+            Read::Citations(_) => "list of document, passage, stance and score",
         };
         [column.name, kind, column.about].map(str::to_owned)
     })

@@ -1,6 +1,6 @@
 //! Croissant 1.0 metadata, through which tools can read the folder's tables.
 
-use folkways_formats::export::columns::{Column, MEMBER_TEXTS, Read};
+use folkways_formats::export::columns::{Column, Parts, Read};
 use folkways_formats::export::folder::Written;
 use folkways_store::RawAssertion;
 use serde_json::{Map, Value, json};
@@ -84,25 +84,25 @@ fn field<R>(records: &str, column: &Column<R>, path: &str) -> Value {
     let id = format!("{records}/{}", column.name);
     let source = json!({"fileObject": {"@id": file_id(path)}, "extract": {"column": column.name}});
     let mut field = json!({"@type": "cr:Field", "@id": id, "name": column.name, "description": column.about});
-    if matches!(column.read, Read::Texts(_) | Read::Members(_)) {
+    if matches!(column.read, Read::Texts(_)) || column.read.parts().is_some() {
         field["repeated"] = true.into();
     }
+    if let Some(Parts { texts, number, is_whole }) = column.read.parts() {
+        let part = |(name, data_type): (&str, &str)| {
+            let mut source = source.clone();
+            source["transform"] = json!({"jsonPath": name});
+            json!({"@type": "cr:Field", "@id": format!("{id}/{name}"), "name": name, "dataType": data_type, "source": source})
+        };
+        let number = (number, if is_whole { "sc:Integer" } else { "sc:Float" });
+        field["subField"] = texts.iter().map(|&name| (name, "sc:Text")).chain([number]).map(part).collect();
+        return field;
+    }
     let data_type = match column.read {
-        Read::Text(_) | Read::Texts(_) => "sc:Text",
         Read::Integer(_) => "sc:Integer",
         Read::Real(_) => "sc:Float",
         Read::Boolean(_) => "sc:Boolean",
         Read::Time(_) => "sc:Date",
-        Read::Members(_) => {
-            let part = |(name, data_type): (&str, &str)| {
-                let mut source = source.clone();
-                source["transform"] = json!({"jsonPath": name});
-                json!({"@type": "cr:Field", "@id": format!("{id}/{name}"), "name": name, "dataType": data_type, "source": source})
-            };
-            let parts = MEMBER_TEXTS.map(|name| (name, "sc:Text")).into_iter().chain([("freq", "sc:Integer")]);
-            field["subField"] = parts.map(part).collect();
-            return field;
-        }
+        _ => "sc:Text",
     };
     field["dataType"] = data_type.into();
     field["source"] = source;

@@ -174,6 +174,7 @@ pub fn conditions(filter: &ClaimFilter, cultures: &[String]) -> Vec<String> {
         ("confidence", filter.min_confidence),
         ("correctness", filter.min_correctness),
         ("agreement", filter.min_agreement),
+        ("attestation", filter.min_attestation),
         ("specificity", filter.min_specificity),
         ("number of models", filter.min_models.map(|least| least as f64)),
     ];

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use folkways_core::{Assertion, Claim, Culture, Flag, Gazetteer, Id, ReviewState, Scores};
 
+use crate::attest::AttestedTally;
 use crate::export::tables::Provenance;
 
 type Score = (&'static str, fn(&Scores) -> Option<f64>);
@@ -33,6 +34,9 @@ pub struct Tally {
     pub review: BTreeMap<ReviewState, u64>,
     /// For each verifier, how many claims have each of [`SCORES`], and their sum.
     pub verifiers: BTreeMap<String, [(u64, f64); SCORES.len()]>,
+    pub attested: AttestedTally,
+    /// How often each is cited.
+    pub documents: BTreeMap<String, u64>,
     /// For each spelling of a culture: its number of claims, and its most frequent uncontested claim.
     cultures: HashMap<String, (u64, Option<Example>)>,
 }
@@ -62,7 +66,9 @@ impl Tally {
         claim.models.iter().for_each(|model| *self.models.entry(model.clone()).or_default() += 1);
         *self.provenance.entry(Provenance::of(claim)).or_default() += 1;
         *self.review.entry(claim.review_state()).or_default() += 1;
-        if let Some(scores) = &claim.scores {
+        self.attested.add(claim);
+        claim.sources.iter().for_each(|source| *self.documents.entry(source.document.clone()).or_default() += 1);
+        if let Some(scores) = claim.scores.as_ref().filter(|scores| SCORES.iter().any(|it| it.1(scores).is_some())) {
             for ((count, sum), (_, read)) in
                 self.verifiers.entry(scores.verifier.clone()).or_default().iter_mut().zip(SCORES)
             {

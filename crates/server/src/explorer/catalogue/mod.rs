@@ -56,7 +56,7 @@ struct Assessment {
     flagged_by_reviewer: bool,
     state: ReviewState,
     /// Confidence, correctness, agreement and specificity.
-    scores: Option<Box<[Option<f64>; 4]>>,
+    scores: Option<Box<[Option<f64>; 5]>>,
 }
 
 /// Which cultures' claims are meant.
@@ -108,7 +108,7 @@ impl Selection {
 impl Assessment {
     fn of(claim: &Claim) -> Self {
         let scores =
-            claim.scores.as_ref().map(|of| Box::new([of.confidence, of.correctness, of.agreement, of.specificity]));
+            claim.scores.as_ref().map(|of| Box::new([of.confidence, of.correctness, of.agreement, of.specificity, of.attestation]));
         let flagged_by_reviewer = claim.review.as_ref().is_some_and(|review| review.flagged);
         Self { flag: claim.flags.first().copied(), flagged_by_reviewer, state: claim.review_state(), scores }
     }
@@ -126,7 +126,8 @@ impl Assessment {
             flagged: self.flagged_by_reviewer,
             outdated: false,
         });
-        claim.scores = self.scores.as_deref().map(|&[confidence, correctness, agreement, specificity]| Scores {
+        claim.scores = self.scores.as_deref().map(|&[confidence, correctness, agreement, specificity, attestation]| Scores {
+            attestation,
             confidence,
             correctness,
             agreement,
@@ -144,7 +145,7 @@ impl Catalogue {
             (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
         let mut claim_counts = ClaimCounts::new(&resolver);
         store.review().each_claim_without_members(|mut claim| {
-            assessments.apply(&mut claim);
+            assessments.apply(&mut claim)?;
             claim_counts.add(&claim.assertion, claim.freq);
             let known = supporters.iter().position(|models| *models == claim.models).unwrap_or_else(|| {
                 supporters.push(claim.models.clone());
@@ -159,6 +160,7 @@ impl Catalogue {
                 in_conflict: !claim.conflicts.is_empty(),
             };
             read.push((row, Assessment::of(&claim), claim.assertion));
+            Ok(())
         })?;
         read.sort_by_key(|(row, ..)| Reverse(row.freq));
         let mut words = WordIndexBuilder::default();

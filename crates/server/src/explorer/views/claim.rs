@@ -65,6 +65,7 @@ impl View for ClaimView {
             div.sided {
                 div {
                     @if !conflicting.is_empty() { h2 { "Claims that say the opposite" } (entries(conflicting, Known::Neither)) }
+                    @if !claim.sources.is_empty() { h2 { "Sources" } (citations(claim)) }
                     h2 { "Evidence" }
                     (self.members())
                     @if !verdicts.is_empty() {
@@ -98,12 +99,26 @@ pub fn member_entry(Member { assertion, freq, .. }: &Member) -> Markup {
     }
 }
 
+pub fn citations(claim: &Claim) -> Markup {
+    html! {
+        ul #citations .entries {
+            @for source in &claim.sources {
+                li {
+                    @if !source.passage.is_empty() { blockquote dir="auto" { (source.passage) } }
+                    div.meta { span { (source.stance) (format!(" {:.2}", source.score)) } (isolated(&source.document)) }
+                }
+            }
+        }
+    }
+}
+
 pub fn scores(scores: Option<&Scores>) -> Markup {
     let Some(scores) = scores else {
         return html! { div.card { h3 { "Scores" } p.small.muted { "No model has checked it. " code { "folkways verify" } " does that." } } };
     };
     let lines = [
         ("Confidence", scores.confidence, "0"),
+        ("Attestation", scores.attestation, "0"),
         ("Accuracy", scores.accuracy, "0"),
         ("Correctness", scores.correctness, "0"),
         ("Agreement", scores.agreement, "0"),

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::time::{Duration, UNIX_EPOCH};
 
 pub use folkways_core::counted;
-use folkways_core::{Claim, Id, Result, ReviewState};
+use folkways_core::{Attested, Claim, Id, Result, ReviewState};
 use folkways_html::{Tone, badge, isolated, number};
 use maud::{Markup, html};
 use schemars::JsonSchema;
@@ -137,6 +137,11 @@ pub fn chips(items: &[Counted], address: impl Fn(&str) -> String) -> Markup {
 pub fn badges(claim: &Claim) -> Markup {
     html! {
         @if !claim.conflicts.is_empty() { (badge(Tone::Warn, "in conflict")) }
+        @match claim.attested() {
+            Attested::Supported => (badge(Tone::Good, "documented")),
+            Attested::Contradicted => (badge(Tone::Warn, "contradicted by a document")),
+            Attested::Unmentioned | Attested::Uncovered => {}
+        }
         @if claim.from_conversations > 0 { (badge(Tone::Soft, "from conversation")) }
         @for flag in &claim.flags { (badge(Tone::Bad, &format!("flagged: {flag}"))) }
         @if let Some(review) = &claim.review {
@@ -159,7 +164,7 @@ pub fn entry(claim: &Claim, known: Known) -> Markup {
             @if known == Known::Neither { (culture_link(&claim.assertion.culture)) }
             @if known != Known::Both { (concept_link(&claim.assertion.concept)) }
             span { (said(claim.freq)) }
-            @if let Some(score) = claim.scores.as_ref().and_then(|scores| scores.confidence) {
+            @if let Some(score) = claim.confidence() {
                 span { "confidence " (format!("{score:.2}")) }
             }
             (badges(claim))

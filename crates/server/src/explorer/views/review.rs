@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::View;
-use super::claim::{headline, member_entry, scores};
+use super::claim::{citations, headline, member_entry, scores};
 use super::controls::{Controls, key};
 use super::paging::{Limit, Listing, Offset, Window};
 use super::parts::{Known, blank, claim_address, counted, culture_suggestions, entries, no_claims, said};
@@ -173,6 +173,7 @@ impl ReviewView {
                     }
                 }
                 div {
+                    @if !claim.sources.is_empty() { h3 { "Sources" } (citations(claim)) }
                     h3 { "As it was said" }
                     ul.entries { @for member in claim.cluster.iter().take(MEMBERS_SHOWN) { li { (member_entry(member)) } } }
                     @if claim.scores.is_some() { (scores(claim.scores.as_ref())) }

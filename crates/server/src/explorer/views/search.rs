@@ -52,6 +52,8 @@ pub struct Parameters {
     min_agreement: Option<f64>,
     /// How much more it holds of its culture than of others, from -1 to 1.
     min_specificity: Option<f64>,
+    /// How well documents support it, from 0 to 1.
+    min_attestation: Option<f64>,
     /// Models that all said it, with commas between.
     supported_by: Option<String>,
     /// Said by at least this many models.
@@ -138,6 +140,7 @@ impl Parameters {
             min_confidence: self.min_confidence,
             min_correctness: self.min_correctness,
             min_agreement: self.min_agreement,
+            min_attestation: self.min_attestation,
             min_specificity: self.min_specificity,
             supported_by: listed(self.supported_by.as_deref()).map(str::to_owned).collect(),
             min_models: self.min_models,

@@ -11,12 +11,13 @@ use crate::explorer::layout::{Page, sentence};
 use crate::explorer::request_context::RequestContext;
 
 const OPPOSITES_SHOWN: usize = 2;
-const BOUNDS: [(&str, &str, &str, &str); 6] = [
+const BOUNDS: [(&str, &str, &str, &str); 7] = [
     ("min_freq", "Times said, at least", "1", "1"),
     ("min_models", "Models, at least", "1", "1"),
     ("min_confidence", "Confidence, at least", "0", "any"),
     ("min_correctness", "Correctness, at least", "0", "any"),
     ("min_agreement", "Agreement, at least", "0", "any"),
+    ("min_attestation", "Attestation, at least", "0", "any"),
     ("min_specificity", "Specificity, at least", "-1", "any"),
 ];
 const OTHER_FILTERS: [&str; 7] = ["concept", "region", "field", "review", "flagged", "supported_by", "conflicts"];
