@@ -70,8 +70,7 @@ impl<'a> Evidence<'a> {
     fn support(&self) -> f64 {
         let shared = self.shared();
         let missing = self.claim.particulars.iter().filter(|term| !shared.contains(term)).count().min(2) as f64;
-        tracing::debug!(target: "folkways::fit", "FIT {}", folkways_core::to_json(&(&self.claim.text, self.premise(), self.entailment, self.contradiction, self.cosine, self.coverage(), missing, self.sentences.len(), self.claim.terms.len())));
-        let odds = 0.4 * self.entailment + 3.0 * self.cosine + 1.5 * self.coverage() - 0.7 * missing - 2.0;
+        let odds = 0.3 * self.entailment + 2.8 * self.cosine + 1.7 * self.coverage() - 0.8 * missing - 2.05;
         if self.is_copy() { 1.0 } else { logistic(odds) }
     }
 
