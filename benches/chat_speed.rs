@@ -100,12 +100,12 @@ fn examples() -> String {
 fn request(fixed: &str, culture: &str) -> Generation {
     let text = |max_chars| Shape::Text { max_chars };
     let item = vec![("concept", text(80)), ("culture", Shape::OneOf(vec![culture.into()])), ("assertion", text(225))];
-    let shape = Shape::Record(vec![("assertions", Shape::list(Shape::Record(item), 4..=4))]);
+    let shape = Shape::record([("assertions", Shape::list(Shape::record(item), 4..=4))]);
     job(fixed, format!("{}Culture: {culture}", INSTRUCTION.replace("{count}", "4")), shape)
 }
 
 fn probe(culture: &str) -> Generation {
-    let shape = Shape::Record(vec![("answer", Shape::OneOf(vec!["rice".into(), "bread".into(), "maize".into()]))]);
+    let shape = Shape::record([("answer", Shape::OneOf(vec!["rice".into(), "bread".into(), "maize".into()]))]);
     let system = r#"Reply with one word, as {"answer": "…"}."#;
     Generation { probabilities: true, ..job(system, format!("{culture}: what is the staple food?"), shape) }
 }

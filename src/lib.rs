@@ -17,15 +17,15 @@
 //! ```
 
 pub use folkways_core::{
-    Action, Assertion, Basis, Citation, Stance, Claim, Control, Error, ErrorKind, Flag, Id, Member, ParseIdError, Progress, Reason,
-    Review, ReviewState, Scores, TaskId, Unit, Usd, Verdict,
+    Action, Assertion, Basis, Citation, Claim, Control, Details, Error, ErrorKind, Flag, Id, Member, ParseIdError,
+    Progress, Reason, Review, ReviewState, Scores, Stance, TaskId, Unit, Usd, Verdict,
 };
 pub use folkways_llm::{Forecast, Stop, Traffic};
 pub use folkways_pipeline::consolidate::{AliasHint, ConsolidateReport};
 pub use folkways_pipeline::crawl::CrawlReport;
 pub use folkways_pipeline::dataset::{
     Dataset, Estimate, Evidence, ExportFormat, ExportOptions, ExportReport, Fallback, Found, Hit, ImportReport,
-    NewVerdict, Omitted, Query, Report, ReviewQueue, Searcher, Table,
+    NewVerdict, Omitted, Preview, Query, Report, ReviewQueue, Searcher, Table,
 };
 pub use folkways_pipeline::verify::VerifyReport;
 pub use folkways_settings::{

@@ -26,6 +26,7 @@ Examples:
   folkways run                                                    a small sample, with no key and no server
   folkways run --model gpt-6-luna --concepts mine.csv --dry-run   what your own seeds would cost
   folkways run --model gpt-6-luna --max-cost 2                    stops at $2, and resumes with a higher cap
+  folkways run --model gpt-6-luna --theme hospitality --preview   a few real answers, before you pay for all
   folkways run --max-cost 5                                       goes on with the dataset's model and seeds
   folkways run --provider ollama --model qwen3                    a server on this machine";
 
@@ -68,6 +69,9 @@ pub enum Command {
         /// Hold back the embedded model's claims below this; it is remembered [default: 0.92 for the default model]
         #[arg(long, value_name = "SCORE", help_heading = "Consolidation")]
         min_confidence: Option<f64>,
+        /// Ask six of the real questions, and print their assertions and the projected cost; the run reuses the replies
+        #[arg(long, conflicts_with = "dry_run", help_heading = "Budget")]
+        preview: bool,
         #[command(flatten)]
         job: Job,
     },

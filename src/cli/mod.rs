@@ -18,6 +18,7 @@ mod logging;
 mod mcp;
 mod merge;
 mod norms;
+mod preview;
 mod progress;
 mod refresh;
 mod render;
@@ -115,6 +116,10 @@ fn execute(command: &Command, globals: &Globals) -> Result<Exit, Error> {
         settings.consolidate = consolidate.options().or(settings.consolidate);
     }
     match command {
+        Command::Run { job, min_confidence, preview: true, .. } => {
+            settings.min_confidence = *min_confidence;
+            return preview::run(globals, job, &job.over(settings, |settings| &mut settings.crawler));
+        }
         Command::Run { job, min_confidence, .. } => {
             settings.min_confidence = *min_confidence;
             return work(

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
 pub use folkways_core::counted;
-use folkways_core::{Citation, one_line, Claim, Error, Id, Usd, Verdict};
+use folkways_core::{Citation, Claim, Error, Id, Usd, Verdict, one_line};
 use folkways_llm::{Caps, Forecast, Traffic};
 use folkways_pipeline::dataset::{Dataset, Estimate, Evidence, Report};
 use folkways_store::{Source, Status};
@@ -147,6 +147,10 @@ pub fn warnings(report: &Report) -> Vec<String> {
         report.crawl.iter().map(|crawl| &crawl.traffic).chain(report.consolidation.iter().map(|stage| &stage.traffic));
     let stages = stages.chain(report.check.iter().map(|stage| &stage.traffic));
     let mut warnings: Vec<String> = stages.flat_map(unanswered).collect();
+    if let Some(crawl) = report.crawl.as_ref().filter(|crawl| crawl.wrong_attributes > 0) {
+        let values = counted(crawl.wrong_attributes, "value");
+        warnings.push(format!("{values} did not fit the attributes, and only the assertions were kept"));
+    }
     if let Some(stage) = report.consolidation.as_ref().filter(|stage| stage.provisional > 0) {
         let claims = counted(stage.provisional as u64, "claim");
         warnings.push(format!(
@@ -295,6 +299,9 @@ pub fn citation(Citation { document, passage, stance, score }: &Citation) -> Str
 /// What models and people have said of a claim.
 fn assessment(claim: &Claim) -> Vec<String> {
     let mut lines = Vec::from_iter((!claim.models.is_empty()).then(|| format!("Said by {}.", claim.models.join(", "))));
+    lines.extend(claim.details.samples.map(|samples| format!("Its questions have {}.", counted(samples, "sample"))));
+    lines.extend(claim.details.category.iter().map(|category| format!("Category: {category}")));
+    lines.extend(claim.details.attributes_in_words().map(|(name, value)| format!("{name}: {value}")));
     if let Some(scores) = &claim.scores {
         let named = [
             ("confidence", scores.confidence),

@@ -26,15 +26,23 @@ pub fn report(report: &AttestReport) -> Vec<String> {
     let table = &report.table;
     let mut lines = vec![
         format!("Documents    {}, in {}", number(report.documents), counted(report.passages, "passage")),
-        format!("Checked      {} in this run, with {}", counted(report.checked, "claim"), counted(report.readings, "NLI reading")),
+        format!(
+            "Checked      {} in this run, with {}",
+            counted(report.checked, "claim"),
+            counted(report.readings, "NLI reading")
+        ),
     ];
-    lines.extend((report.decided > 0).then(|| format!("Decided      {} by the chat model", counted(report.decided, "doubtful passage"))));
+    lines.extend(
+        (report.decided > 0)
+            .then(|| format!("Decided      {} by the chat model", counted(report.decided, "doubtful passage"))),
+    );
     let line = |name: &str, cells: [String; 4]| {
         format!("{:<28}{}", String::from_iter(name.chars().take(27)), cells.map(|cell| format!("{cell:>14}")).concat())
     };
     let counts = |name: &str, counts: AttestedCounts| line(name, counts.in_order().map(number));
     let row = |row: &AttestedRow| counts(&row.name, row.counts);
-    lines.extend([String::new(), line("", ["supported", "contradicted", "unmentioned", "not covered"].map(Into::into))]);
+    lines
+        .extend([String::new(), line("", ["supported", "contradicted", "unmentioned", "not covered"].map(Into::into))]);
     lines.extend([counts("All", table.total), String::new()]);
     lines.extend(table.regions.iter().map(row).chain([String::new()]));
     lines.extend(table.cultures.iter().take(CULTURES_SHOWN).map(row));
@@ -56,7 +64,10 @@ pub fn warnings(report: &AttestReport) -> Vec<String> {
     let more = report.skipped - report.first_skipped.len() as u64;
     warnings.extend((more > 0).then(|| format!("skipped {}", counted(more, "more document"))));
     warnings.extend((report.undecided > 0).then(|| {
-        format!("the chat model gave no usable answer on {}, so the NLI model's word stands", counted(report.undecided, "passage"))
+        format!(
+            "the chat model gave no usable answer on {}, so the NLI model's word stands",
+            counted(report.undecided, "passage")
+        )
     }));
     warnings
 }

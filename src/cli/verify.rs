@@ -12,9 +12,8 @@ use indicatif::HumanCount;
 use super::common::Job;
 use super::flags::{FilterFlags, choice, flags};
 use super::render::{self, counted, headline, unanswered};
-use super::sources;
 use super::terminal::complain;
-use super::{Exit, Globals, ended, job_control, show};
+use super::{Exit, Globals, ended, job_control, show, sources};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -37,6 +37,7 @@ mod saved_files;
 mod search;
 mod setting_names;
 mod splits;
+mod steering;
 mod stores;
 mod support;
 mod verify;

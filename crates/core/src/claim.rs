@@ -1,14 +1,16 @@
 //! A consolidated claim with its evidence: one line of `assertions.jsonl`.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Assertion, Attested, Citation, Digest, Flag, Review, ReviewState, Scores, Stance, concept_key};
+use super::{
+    Assertion, Attested, Attributes, Citation, Digest, Flag, Review, ReviewState, Scores, Stance, concept_key,
+};
 
 /// What several raw assertions say, in one sentence.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +24,9 @@ pub struct Claim {
     pub concepts: Vec<String>,
     /// The sum over `cluster`.
     pub freq: u64,
+    /// Its samples, category and attributes.
+    #[serde(flatten)]
+    pub details: Details,
     /// Claims that say the opposite.
     pub conflicts: Vec<Id>,
     /// The raw assertions, most frequent first.
@@ -46,6 +51,39 @@ pub struct Claim {
     pub review: Option<Review>,
 }
 
+/// What a consolidation works out about a claim from the questions and the answers behind it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Details {
+    /// The independent replies to the questions that gave it, so that `freq / samples` compares across subjects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<u64>,
+    /// Its place in the user's taxonomy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub category: Option<String>,
+    /// The commonest value of each attribute.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: Attributes,
+    /// How often each value was given, for the attributes on which its members disagree.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attribute_counts: BTreeMap<String, BTreeMap<String, u64>>,
+}
+
+impl Details {
+    /// Each attribute with its value or, where members disagree, with them all: "taboo ×2, custom ×1".
+    pub fn attributes_in_words(&self) -> impl Iterator<Item = (&str, String)> {
+        self.attributes.iter().map(|(name, value)| {
+            let mut counts = Vec::from_iter(self.attribute_counts.get(name).into_iter().flatten());
+            counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+            let all = counts
+                .iter()
+                .map(|(value, count)| format!("{value} ×{count}"))
+                .reduce(|all, one| format!("{all}, {one}"));
+            (name.as_str(), all.unwrap_or_else(|| value.clone()))
+        })
+    }
+}
+
 fn is_zero(count: &u64) -> bool {
     *count == 0
 }
@@ -68,6 +106,7 @@ impl Claim {
             concepts: vec![assertion.concept.clone()],
             assertion,
             freq,
+            details: Details::default(),
             conflicts,
             cluster,
             models,

@@ -1,8 +1,8 @@
 //! Counts claims by culture and semantic field, for the coverage audit, the data card, the explorer and `--fill-gaps`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Assertion, ByField, Culture, CultureKey, Field, NameResolver, Proxy, Region};
+use super::{Assertion, ByField, Claim, Culture, CultureKey, Field, NameResolver, Proxy, Region};
 
 /// The counts of one culture, over all of its spellings.
 pub struct CultureCounts {
@@ -46,6 +46,8 @@ pub struct ClaimCounts<'a> {
     pub pairs: HashMap<(usize, usize), u64>,
     /// The frequency of each claim.
     pub frequencies: Vec<u64>,
+    /// The claims in each of the user's categories, or in none, by region.
+    pub categories: BTreeMap<Option<String>, BTreeMap<Region, u64>>,
     cultures_by_key: HashMap<CultureKey, usize>,
     concepts_by_key: HashMap<String, usize>,
     /// Caches name resolution, which is slow. Most claims repeat a name.
@@ -63,11 +65,28 @@ impl<'a> ClaimCounts<'a> {
             concepts,
             pairs,
             frequencies,
+            categories: BTreeMap::new(),
             cultures_by_key,
             concepts_by_key,
             cultures_by_spelling,
             concepts_by_spelling,
         }
+    }
+
+    /// Also counts by these categories, so that one with no claims shows.
+    pub fn with_categories(self, categories: impl IntoIterator<Item = String>) -> Self {
+        Self { categories: categories.into_iter().map(|name| (Some(name), BTreeMap::new())).collect(), ..self }
+    }
+
+    pub fn add_claim(&mut self, claim: &Claim) {
+        self.add(&claim.assertion, claim.freq);
+        let group = self.group(&claim.assertion.culture);
+        *self
+            .categories
+            .entry(claim.details.category.clone())
+            .or_default()
+            .entry(self.cultures[group].region)
+            .or_default() += 1;
     }
 
     pub fn add(&mut self, claim: &Assertion, freq: u64) {

@@ -28,6 +28,9 @@ pub struct Coverage {
     pub proxies: Vec<ProxyCoverage>,
     /// The most covered first, and "Other" last.
     pub fields: Vec<FieldCoverage>,
+    /// The user's own, the most covered first, and then the claims in none. Absent if the user has none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub categories: Vec<CategoryCoverage>,
     pub countries: Countries,
     pub unseen: Prospects,
 }
@@ -65,6 +68,20 @@ pub struct FieldCoverage {
     pub name: Field,
     pub concepts: u64,
     pub claims: u64,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct CategoryCoverage {
+    /// Null for the claims that are in no category.
+    pub name: Option<String>,
+    pub claims: u64,
+    pub by_region: BTreeMap<Region, u64>,
+}
+
+impl CategoryCoverage {
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or("(none)")
+    }
 }
 
 /// Every country, in one of three lists. Each list has the most covered first.
@@ -112,7 +129,16 @@ impl Coverage {
         };
         let mut fields = Vec::from_iter(Field::all().map(field));
         fields.sort_by_key(|row| (row.name == Field::Other, Reverse(row.claims)));
+        let category = |(name, by_region): (&Option<String>, &BTreeMap<Region, u64>)| CategoryCoverage {
+            name: name.clone(),
+            claims: by_region.values().sum(),
+            by_region: by_region.clone(),
+        };
+        let has_categories = claim_counts.categories.keys().any(Option::is_some);
+        let mut categories = Vec::from_iter(claim_counts.categories.iter().filter(|_| has_categories).map(category));
+        categories.sort_by_key(|row| (row.name.is_none(), Reverse(row.claims)));
         Self {
+            categories,
             claims: fields.iter().map(|row| row.claims).sum(),
             concepts: fields.iter().map(|row| row.concepts).sum(),
             cultures: regions.iter().map(|row| row.reach.cultures).sum(),

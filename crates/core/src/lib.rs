@@ -2,6 +2,7 @@
 
 mod assertion;
 mod assessment;
+mod attribute;
 mod bounds;
 mod citation;
 mod claim;
@@ -34,13 +35,14 @@ mod verdict;
 
 pub use assertion::{Assertion, one_line, spelling_key};
 pub use assessment::{Basis, Flag, Review, ReviewState, Scores};
+pub use attribute::{Attribute, AttributeKind, Attributes, WrongValue};
 pub use bounds::within;
 pub use citation::{Attested, Citation, Stance};
-pub use claim::{Claim, Id, Member, Original, ParseIdError};
+pub use claim::{Claim, Details, Id, Member, Original, ParseIdError};
 pub use claim_counts::{ClaimCounts, CultureCounts};
 pub use concept::concept_key;
 pub use control::{Cancelled, Confirm, Control, Progress, Task, TaskId, Unit};
-pub use coverage::{CountryCoverage, Coverage, Reach, RegionCoverage};
+pub use coverage::{CategoryCoverage, CountryCoverage, Coverage, Reach, RegionCoverage};
 pub use culture::{Culture, CultureKey, CultureKind};
 pub use demographic_proxy::Proxy;
 pub use digest::{Digest, to_json};

@@ -56,10 +56,12 @@ settings! {
     ALLOW_HOST = "allow_host";
     API_KEY_ENV = "api_key_env";
     ASSERTIONS_PER_REQUEST = "assertions_per_request";
+    ATTRIBUTE = "attribute";
     BACKGROUND = "background";
     BASE_IRI = "base_iri";
     BASE_URL = "base_url";
     BATCH = "batch";
+    CATEGORY = "category";
     CHOICES = "choices";
     COLUMN = "column";
     CONCEPTS = "concepts";
@@ -82,10 +84,12 @@ settings! {
     LENGTH = "length";
     LICENSE = "license";
     MAX_COST = "max_cost";
+    MAX_FOLLOWED = "max_followed";
     MAX_OUTPUT_TOKENS = "max_output_tokens";
     MAX_REQUESTS = "max_requests";
     MAX_SUBJECTS = "max_subjects";
     MAX_TOPICS = "max_topics";
+    MAX_WORDS = "max_words";
     METHOD = "method";
     MIN_AGREEMENT = "min_agreement";
     MIN_ATTESTATION = "min_attestation";
@@ -122,6 +126,7 @@ settings! {
     TASK = "task";
     TASKS = "tasks";
     TEMPERATURE = "temperature";
+    THEME = "theme";
     TIMEOUT = "timeout";
     TITLE = "title";
     TOP = "top";

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use folkways_core::{Assertion, Flag};
+use folkways_core::{Assertion, Attributes, Flag};
 use serde::{Deserialize, Serialize};
 
 use super::InputError;
@@ -34,6 +34,8 @@ pub struct Record {
     pub rows: Vec<ImportedRow>,
     pub id: Option<String>,
     pub flags: Vec<Flag>,
+    /// They hold for each of its rows.
+    pub attributes: Attributes,
     /// What else it says, if it has a `cluster`.
     pub published: Option<Published>,
 }
@@ -112,9 +114,17 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
     // A raw row's other fields may hold anything.
     let id = fields.text("id").ok().flatten().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
     let freq = fields.text("freq")?.unwrap_or_default();
+    let attributes = claim_record::attributes(fields);
     let Some(cluster) = fields.cluster()? else {
         let rows = vec![ImportedRow { assertion: own, freq: frequency(&freq)? }];
-        return Ok(Record { line, rows, id, flags: claim_record::flags(fields).unwrap_or_default(), published: None });
+        return Ok(Record {
+            line,
+            rows,
+            id,
+            flags: claim_record::flags(fields).unwrap_or_default(),
+            attributes,
+            published: None,
+        });
     };
     id.as_deref().map_or(Ok(()), check_unrounded)?;
     let member = |(member, number): (&Object, usize)| {
@@ -128,7 +138,7 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
         rows.push(ImportedRow { assertion: own.clone(), freq: frequency(&freq)? });
     }
     let published = Some(Published::read(fields, own, members.is_empty())?);
-    Ok(Record { line, rows, id, flags: claim_record::flags(fields)?, published })
+    Ok(Record { line, rows, id, flags: claim_record::flags(fields)?, attributes, published })
 }
 
 fn member_of(object: &Object) -> Result<ImportedRow, String> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use folkways_core::{Assertion, Citation, Flag, Original, Review, ReviewState, Scores};
+use folkways_core::{Assertion, Attributes, Citation, Details, Flag, Original, Review, ReviewState, Scores};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +11,13 @@ use super::json::Object;
 use super::values::{MAX_NAME_CHARS, frequency, required};
 
 /// The columns that a table of claims may have, beside those of a raw assertion.
-pub(super) const FIELDS: [&str; 23] = [
+pub(super) const FIELDS: [&str; 26] = [
     "id",
     "cluster",
     "concepts",
+    "samples",
+    "category",
+    "attribute_counts",
     "conflicts",
     "models",
     "flags",
@@ -57,6 +60,7 @@ pub struct Published {
     /// Left out when empty, so that an older file keeps its digest.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub concepts: Vec<String>,
+    pub details: Details,
     pub conflicts: Vec<String>,
     pub models: Vec<String>,
     pub scores: Option<Scores>,
@@ -78,6 +82,12 @@ impl Published {
             freq: count(fields, "freq")?,
             // Another tool may mean something else by it, and the members have the names too.
             concepts: names(fields, "concepts").unwrap_or_default(),
+            details: Details {
+                samples: count(fields, "samples").unwrap_or_default(),
+                category: owned(fields, "category").unwrap_or_default(),
+                attributes: attributes(fields),
+                attribute_counts: parsed(fields, "attribute_counts"),
+            },
             conflicts: names(fields, "conflicts")?,
             models,
             scores: match scores {
@@ -101,6 +111,15 @@ pub(super) fn flags(fields: &impl Fields) -> Result<Vec<Flag>, String> {
     flags.retain(|&flag| flag == Flag::Stereotype);
     flags.dedup();
     Ok(flags)
+}
+
+pub(super) fn attributes(fields: &impl Fields) -> Attributes {
+    parsed(fields, "attributes")
+}
+
+/// Another tool may mean something else by the name, and then it is none of ours.
+fn parsed<T: DeserializeOwned + Default>(fields: &impl Fields, name: &str) -> T {
+    fields.json(name).ok().flatten().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
 }
 
 fn read_scores(fields: &impl Fields) -> Result<Option<Scores>, String> {

@@ -57,7 +57,9 @@ pub fn read_documents(path: &Path) -> Result<Documents, InputError> {
             Ok(Box::new(std::iter::from_fn(move || records.next(record).transpose())))
         }
         Some(DocumentFormat::Parquet) => Ok(Box::new(parquet::read(path)?)),
-        None => Err(InputError::new(path, None, "not text, Markdown, JSONL or Parquet by its name. Convert or rename it.")),
+        None => {
+            Err(InputError::new(path, None, "not text, Markdown, JSONL or Parquet by its name. Convert or rename it."))
+        }
     }
 }
 
@@ -83,7 +85,8 @@ fn with_front_matter(text: String) -> Document {
         return Document { text, ..Document::default() };
     };
     let field = |name: &str| {
-        let (_, value) = head.lines().filter_map(|line| line.split_once(':')).find(|it| it.0.eq_ignore_ascii_case(name))?;
+        let (_, value) =
+            head.lines().filter_map(|line| line.split_once(':')).find(|it| it.0.eq_ignore_ascii_case(name))?;
         filled(value.trim().trim_matches(['"', '\'']))
     };
     Document { line: None, title: field("title"), url: field("url"), culture: field("culture"), text: body.into() }

@@ -2,7 +2,7 @@
 
 pub mod list;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use folkways_core::setting::COLUMN;
@@ -17,6 +17,7 @@ use super::table::{Opening, Row, Table, is_named};
 use super::values::tidy_name;
 
 const CONCEPT_HEADS: &[&str] = &["concept", "concepts"];
+const CATEGORY_HEADS: &[&str] = &["category", "categories"];
 const CULTURE_HEADS: &[&str] = &["culture", "cultures"];
 /// Words that mark the first row of a table as its header, when no column is asked for by name.
 const COMMON_HEADS: &[&str] = &[
@@ -62,17 +63,32 @@ impl SeedKind {
     }
 }
 
-/// Reads the names in a seed file, in order and with repeats. `column` is a name or a number from 1.
-pub fn read_seeds(path: &Path, kind: SeedKind, column: Option<&str>) -> Result<Vec<String>, InputError> {
-    seeds(Source::open(path)?, kind, column)
+/// What a seed file holds.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Seeds {
+    /// In order, and with repeats.
+    pub names: Vec<String>,
+    /// By name, from a table's `category` column. Of two for one name, the first counts.
+    pub categories: BTreeMap<String, String>,
 }
 
-/// [`read_seeds`] for text in memory. `label` stands for the file.
+/// `column` is a name or a number from 1.
+pub fn read_seeds(path: &Path, kind: SeedKind, column: Option<&str>) -> Result<Seeds, InputError> {
+    let mut categories = BTreeMap::new();
+    Ok(Seeds { names: seeds(Source::open(path)?, kind, column, &mut categories)?, categories })
+}
+
+/// The names of [`read_seeds`], for text in memory. `label` stands for the file.
 pub fn parse_seeds(label: &Path, text: &str, kind: SeedKind, column: Option<&str>) -> Result<Vec<String>, InputError> {
-    seeds(Source::from_bytes(label, text.as_bytes()), kind, column)
+    seeds(Source::from_bytes(label, text.as_bytes()), kind, column, &mut BTreeMap::new())
 }
 
-pub(super) fn seeds(source: Source, kind: SeedKind, column: Option<&str>) -> Result<Vec<String>, InputError> {
+pub(super) fn seeds(
+    source: Source,
+    kind: SeedKind,
+    column: Option<&str>,
+    categories: &mut BTreeMap<String, String>,
+) -> Result<Vec<String>, InputError> {
     let mut source = source.small();
     let path = source.path().to_owned();
     if looks_like_json(&mut source)? {
@@ -83,7 +99,7 @@ pub(super) fn seeds(source: Source, kind: SeedKind, column: Option<&str>) -> Res
     let names = if opening.lines.is_empty() {
         Vec::new()
     } else if let Some((index, separator)) = request.named_header(&opening) {
-        without_total(request.read_named(Table::below_header(source, &opening, index, separator)?)?)
+        without_total(request.read_named(Table::below_header(source, &opening, index, separator)?, categories)?)
     } else if let Some(separator) = request.separator(&opening) {
         without_total(request.read_by_position(Table::without_header(source, separator))?)
     } else {
@@ -143,7 +159,11 @@ impl Request<'_> {
         opening.separators().into_iter().find(fits)
     }
 
-    fn read_named(&self, mut table: Table) -> Result<Vec<String>, InputError> {
+    fn read_named(
+        &self,
+        mut table: Table,
+        categories: &mut BTreeMap<String, String>,
+    ) -> Result<Vec<String>, InputError> {
         let mut columns = Vec::new();
         match self.column {
             Some(name) => columns.extend(table.column(&[name])?),
@@ -155,11 +175,22 @@ impl Request<'_> {
         }
         // Two lists side by side need not be equally long.
         let lists = [CONCEPT_HEADS, CULTURE_HEADS].map(|heads| table.column(heads).ok().flatten());
-        let mut names = Vec::new();
+        let category = if self.kind == SeedKind::Concept { table.column(CATEGORY_HEADS)? } else { None };
+        let (mut names, mut spellings) = (Vec::new(), BTreeMap::new());
         while let Some(row) = table.next_row()? {
             let in_a_list = lists.iter().flatten().any(|&list| !row.get(list).is_empty());
             for &column in columns.iter().filter(|&&column| !(in_a_list && row.get(column).is_empty())) {
-                names.push(self.name(row.get(column)).map_err(|problem| table.error(row.line, problem))?);
+                let at_row = |problem| table.error(row.line, problem);
+                let name = self.name(row.get(column)).map_err(at_row)?;
+                if let Some(given) =
+                    category.filter(|&at| at != column).map(|at| row.get(at)).filter(|it| !it.is_empty())
+                {
+                    // "Food" and "food" are one, as it was first spelt.
+                    let given = tidy_name("category", given).map_err(at_row)?;
+                    let spelling = spellings.entry(given.to_lowercase()).or_insert(given);
+                    categories.entry(name.clone()).or_insert_with(|| spelling.clone());
+                }
+                names.push(name);
             }
         }
         Ok(names)

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use super::{InputError, unpack};
 use super::decode::{Decoder, count_lines};
+use super::{InputError, unpack};
 
 /// The most that one line, table row or JSON record may hold.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;

@@ -57,7 +57,9 @@ impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.input.read(buffer)?;
         self.left = self.left.checked_sub(count as u64).ok_or_else(|| {
-            io::Error::other(format!("it unpacks to over {MAX_RATIO} times its size. If that is right, unpack it first."))
+            io::Error::other(format!(
+                "it unpacks to over {MAX_RATIO} times its size. If that is right, unpack it first."
+            ))
         })?;
         Ok(count)
     }

@@ -19,5 +19,5 @@ pub use error::ModelError;
 pub use folkways_core::DEFAULT_EMBEDDER;
 pub use generation::{CHAT_BATCH, Completion, DEFAULT_CHAT_MODEL, GeneratedToken, Generation, TokenLogprob};
 pub use hub::{cache_dir, model_file};
-pub use nli::{DEFAULT_NLI_MODEL, SOURCE_NLI_MODEL, NliModel};
+pub use nli::{DEFAULT_NLI_MODEL, NliModel, SOURCE_NLI_MODEL};
 pub use prompt::{Message, Role, Shape};

@@ -1,5 +1,6 @@
 //! What any chat model is given, local or remote: messages, and the shape that its reply must have.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use serde::ser::SerializeMap;
@@ -36,10 +37,14 @@ pub enum Shape {
         length: RangeInclusive<usize>,
     },
     /// An object with all of these fields, in this order.
-    Record(Vec<(&'static str, Shape)>),
+    Record(Vec<(Cow<'static, str>, Shape)>),
 }
 
 impl Shape {
+    pub fn record(fields: impl IntoIterator<Item = (&'static str, Self)>) -> Self {
+        Self::Record(fields.into_iter().map(|(name, shape)| (name.into(), shape)).collect())
+    }
+
     pub fn list(item: Self, length: RangeInclusive<usize>) -> Self {
         Self::List { item: Box::new(item), length }
     }
@@ -56,7 +61,7 @@ impl Serialize for Shape {
                 schema.serialize_entry("items", item)?;
             }
             Self::Record(fields) => {
-                let names: Vec<&str> = fields.iter().map(|(name, _)| *name).collect();
+                let names: Vec<&str> = fields.iter().map(|(name, _)| &**name).collect();
                 schema.serialize_entry("type", "object")?;
                 schema.serialize_entry("properties", &Properties(fields))?;
                 schema.serialize_entry("required", &names)?;
@@ -68,7 +73,7 @@ impl Serialize for Shape {
 }
 
 /// Keeps the fields in order, which is the order in which a model writes them.
-struct Properties<'a>(&'a [(&'static str, Shape)]);
+struct Properties<'a>(&'a [(Cow<'static, str>, Shape)]);
 
 impl Serialize for Properties<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

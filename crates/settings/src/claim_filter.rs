@@ -1,10 +1,14 @@
 //! Which claims an export or a search holds.
 
-use folkways_core::setting::{MIN_AGREEMENT, MIN_ATTESTATION, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
-use folkways_core::{Claim, Error, Flag, Result, ReviewState, Scores, public_model_name, within};
+use folkways_core::setting::{
+    ATTRIBUTE, MIN_AGREEMENT, MIN_ATTESTATION, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY,
+};
+use folkways_core::{Attributes, Claim, Error, Flag, Result, ReviewState, Scores, public_model_name, within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
+
+const NO_CATEGORY: &str = "none";
 
 /// Conditions on a claim. The default admits all but those that are flagged or doubtful, or that reviewers rejected.
 ///
@@ -24,6 +28,10 @@ pub struct ClaimFilter {
     pub min_specificity: Option<f64>,
     /// How well documents support it, from 0 to 1.
     pub min_attestation: Option<f64>,
+    /// In one of these categories of the user's taxonomy. `none` stands for the claims that are in none.
+    pub category: Vec<String>,
+    /// Each is `NAME=VALUE`, or `NAME=A|B` for either value, and all must hold.
+    pub attribute: Vec<String>,
     /// Said by all of these models.
     pub supported_by: Vec<String>,
     /// Said by at least this many models.
@@ -73,6 +81,12 @@ impl ClaimFilter {
         };
         by_flag
             && by_review
+            && (self.category.is_empty()
+                || self
+                    .category
+                    .iter()
+                    .any(|name| is_same(name, claim.details.category.as_deref().unwrap_or(NO_CATEGORY))))
+            && self.attribute.iter().all(|condition| meets(condition, &claim.details.attributes))
             && claim.freq >= self.min_freq.unwrap_or(0)
             && claim.models.len() >= self.min_models.unwrap_or(0)
             && self.supported_by.iter().all(|model| is_among(model, &claim.models))
@@ -96,6 +110,11 @@ impl ClaimFilter {
         for (setting, bound, least) in bounds {
             bound.map(|bound| within(setting, bound, least, 1.0)).transpose()?;
         }
+        if let Some(condition) =
+            self.attribute.iter().find(|it| it.split_once('=').is_none_or(|it| it.1.trim().is_empty()))
+        {
+            return Err(Error::input(format!("\"{condition}\" names no value. Write NAME=VALUE for {ATTRIBUTE}")));
+        }
         match self.supported_by.iter().find(|model| !is_among(model, models)) {
             Some(model) if models.is_empty() => Err(Error::input(format!(
                 "no claim here names a model, so none is supported by {model}. Leave out {SUPPORTED_BY}"
@@ -106,6 +125,15 @@ impl ClaimFilter {
             None => Ok(()),
         }
     }
+}
+
+fn is_same(a: &str, b: &str) -> bool {
+    a.trim().chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+fn meets(condition: &str, attributes: &Attributes) -> bool {
+    let (name, values) = condition.split_once('=').unwrap_or((condition, ""));
+    attributes.iter().any(|(own, value)| is_same(name, own) && values.split('|').any(|wanted| is_same(wanted, value)))
 }
 
 /// By its whole name, or by the one that exports show.

@@ -53,6 +53,8 @@ default_files! {
     SAMPLE_PROMPT = "config" / "prompts/sample.txt";
     PAIR_PROMPT = "config" / "prompts/pair.txt";
     ONLY_CULTURES_PROMPT = "config" / "prompts/only-cultures.txt";
+    THEME_PROMPT = "config" / "prompts/theme.txt";
+    ATTRIBUTES_PROMPT = "config" / "prompts/attributes.txt";
     OWN_LANGUAGE_PROMPT = "config" / "prompts/own-language.txt";
     TRANSLATE_PROMPT = "config" / "prompts/translate.txt";
     JUDGE_PROMPT = "config" / "prompts/judge.txt";
@@ -85,13 +87,15 @@ default_files! {
 }
 
 impl DefaultFile {
-    pub const CRAWL_PROMPTS: [Self; 8] = [
+    pub const CRAWL_PROMPTS: [Self; 10] = [
         Self::EXAMPLES,
         Self::CONCEPT_PROMPT,
         Self::CULTURE_PROMPT,
         Self::SAMPLE_PROMPT,
         Self::PAIR_PROMPT,
         Self::ONLY_CULTURES_PROMPT,
+        Self::THEME_PROMPT,
+        Self::ATTRIBUTES_PROMPT,
         Self::OWN_LANGUAGE_PROMPT,
         Self::TRANSLATE_PROMPT,
     ];

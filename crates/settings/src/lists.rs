@@ -1,5 +1,6 @@
 //! The contents of the files that list what a crawl asks about.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use folkways_core::Result;
@@ -15,6 +16,9 @@ pub struct Lists {
     pub cultures: Option<Vec<String>>,
     pub only_cultures: Option<Vec<String>>,
     pub exclude: Option<Vec<String>>,
+    /// The category of each seed concept, from the last file that gave any.
+    #[serde(default)]
+    pub categories: BTreeMap<String, String>,
     /// The built-in seeds as the dataset first had them, since a later release may have others.
     pub built_in: Option<SeedLists>,
 }
@@ -59,17 +63,20 @@ impl Settings {
     pub fn lists(&self) -> Result<Lists> {
         let (options, kept) = (&self.crawl, &self.kept_lists);
         let list = |path: &Option<PathBuf>, kept: &Option<Vec<String>>, kind, column| match path {
-            Some(path) => read_seeds(path, kind, column).map(Some),
+            Some(path) => read_seeds(path, kind, column).map(|seeds| Some(seeds.names)),
             None => Ok(kept.clone()),
         };
         let column = options.column.as_deref();
+        let concepts = options.concepts.as_ref().map(|path| read_seeds(path, SeedKind::Concept, column)).transpose()?;
+        let (concepts, categories) = concepts.map(|seeds| (seeds.names, seeds.categories)).unzip();
         Ok(Lists {
             only_cultures: match &options.only_cultures {
                 Some(path) if path.as_os_str().is_empty() => None,
                 path => list(path, &kept.only_cultures, SeedKind::Culture, None)?,
             },
             exclude: list(&options.exclude, &kept.exclude, SeedKind::Any, None)?,
-            concepts: list(&options.concepts, &kept.concepts, SeedKind::Concept, column)?,
+            concepts: concepts.or_else(|| kept.concepts.clone()),
+            categories: categories.filter(|given| !given.is_empty()).unwrap_or_else(|| kept.categories.clone()),
             cultures: list(&options.cultures, &kept.cultures, SeedKind::Culture, column)?,
             built_in: kept.built_in.clone(),
         })

@@ -77,6 +77,10 @@ pub struct CrawlOptions {
     pub concepts: Option<PathBuf>,
     /// Seed cultures as text, CSV or TSV.
     pub cultures: Option<PathBuf>,
+    /// What the crawl is about. An empty one lifts the dataset's.
+    pub theme: Option<String>,
+    /// More to ask of each assertion, each `NAME=A|B|C` or `NAME=DESCRIPTION`. An empty one lifts the dataset's.
+    pub attribute: Option<Vec<String>>,
     /// The seed files' column, by name or number. Default: "concept" or "culture".
     pub column: Option<String>,
     /// Each round asks about what the last one mentioned; 1 asks about the seeds only. Default: 2.
@@ -89,6 +93,8 @@ pub struct CrawlOptions {
     pub seed: Option<u64>,
     /// The most subjects in a round, most mentioned first.
     pub max_subjects: Option<NonZeroUsize>,
+    /// The most subjects in each round after the first. Default: `max_subjects`.
+    pub max_followed: Option<NonZeroUsize>,
     /// Keep to these cultures and the groups within them. An empty path lifts the dataset's list.
     pub only_cultures: Option<PathBuf>,
     /// Concepts and cultures that are neither asked about nor kept.
@@ -99,9 +105,9 @@ pub struct CrawlOptions {
     pub fill_gaps: Option<bool>,
     /// Ask about a culture in its own language, and keep the original beside the English.
     pub own_language: Option<bool>,
-    /// How many assertions a request asks for. The default is 6, and fewer in process.
+    /// How many assertions a request asks for. The default is 12, and fewer in process.
     pub assertions_per_request: Option<NonZeroU32>,
-    /// The longest assertion that is kept, in words. The default is 25.
+    /// The longest assertion that is asked for and kept, in words. The default is 25.
     pub max_words: Option<NonZeroUsize>,
 }
 
@@ -192,8 +198,8 @@ macro_rules! layered {
 layered!(ModelOptions through inheritable: model, provider, base_url, rpm, tpm, concurrency, timeout, price_in, price_out,
     temperature, max_output_tokens, reasoning_effort, batch, queue, api_key_env, headers, body, unconfirmed_service);
 layered!(BudgetOptions: max_cost, max_requests, prices, retry_refused, abandon_batches);
-layered!(CrawlOptions: concepts, cultures, column, rounds, samples, strategy, seed, max_subjects, only_cultures,
-    exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);
+layered!(CrawlOptions: concepts, cultures, theme, attribute, column, rounds, samples, strategy, seed, max_subjects,
+    max_followed, only_cultures, exclude, pairs, fill_gaps, own_language, assertions_per_request, max_words);
 layered!(ConsolidateOptions: method, judge, summarizer, embedder);
 layered!(FileOptions: aliases, prompts);
 

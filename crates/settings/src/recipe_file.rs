@@ -15,7 +15,7 @@ pub const RECIPE_FILE: &str = "recipe.toml";
 pub const RECIPE_FOLDER: &str = "recipe";
 pub(super) const FIX: &str = "Give it as a flag or, if this file is your own, rename the file";
 
-const KEYS: [&str; 26] = [
+const KEYS: [&str; 29] = [
     "model",
     "temperature",
     "reasoning_effort",
@@ -33,6 +33,9 @@ const KEYS: [&str; 26] = [
     "strategy",
     "seed",
     "max_subjects",
+    "max_followed",
+    "theme",
+    "attribute",
     "pairs",
     "fill_gaps",
     "own_language",

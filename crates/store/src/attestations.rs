@@ -67,11 +67,13 @@ impl Attestation {
         let Some(best) = self.findings.iter().map(|finding| finding.support).reduce(f64::max) else { return };
         let blank = || Scores { verifier: VERIFIER.into(), ..Scores::default() };
         claim.scores.get_or_insert_with(blank).attestation = Some(best);
-        let score = |it: &PassageFinding| if it.stance == Some(Stance::Supports) { it.support } else { it.contradiction };
+        let score =
+            |it: &PassageFinding| if it.stance == Some(Stance::Supports) { it.support } else { it.contradiction };
         self.findings.sort_by(|a, b| score(b).total_cmp(&score(a)));
         for finding in self.findings {
             let Some(stance) = finding.stance else { continue };
-            let cited = Citation { score: score(&finding), document: finding.document, passage: finding.passage, stance };
+            let cited =
+                Citation { score: score(&finding), document: finding.document, passage: finding.passage, stance };
             let alike = Vec::from_iter(claim.sources.iter().filter(|other| other.stance == stance));
             // An imported reference may lack its quotation.
             let repeats = |other: &&Citation| {

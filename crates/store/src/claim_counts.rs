@@ -11,11 +11,14 @@ impl tables::Claims<'_> {
         names: &'a NameResolver,
         admits: impl Fn(&Claim) -> bool,
     ) -> Result<ClaimCounts<'a>> {
-        let (mut claim_counts, assessments) = (ClaimCounts::new(names), self.assessments()?);
+        let (mut claim_counts, assessments) =
+            (ClaimCounts::new(names).with_categories(self.categories()?), self.assessments()?);
         self.review().each_claim_without_members(|mut claim| {
             assessments.apply(&mut claim)?;
-            let add = if admits(&claim) { ClaimCounts::add } else { ClaimCounts::add_left_out };
-            add(&mut claim_counts, &claim.assertion, claim.freq);
+            match admits(&claim) {
+                true => claim_counts.add_claim(&claim),
+                false => claim_counts.add_left_out(&claim.assertion, claim.freq),
+            }
             Ok(())
         })?;
         Ok(claim_counts)

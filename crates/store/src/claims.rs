@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use folkways_core::{Assertion, Claim, Id, Member, Result};
+use folkways_core::{Assertion, Claim, Details, Id, Member, Result};
 use rusqlite::Row;
 
 use super::{Json, ReplyId};
@@ -40,6 +40,7 @@ pub struct ClaimRow {
     pub recipe: RecipeId,
     pub models: Vec<String>,
     pub from_conversations: u64,
+    pub details: Details,
 }
 
 /// A stored member without its wording.
@@ -128,6 +129,7 @@ impl tables::Claims<'_> {
     fn remove_claims(&self, first: i64, last: i64) -> Result<()> {
         self.run("DELETE FROM members WHERE claim BETWEEN ? AND ?", [first, last])?;
         self.run("DELETE FROM other_concepts WHERE claim BETWEEN ? AND ?", [first, last])?;
+        self.run("DELETE FROM claim_details WHERE claim BETWEEN ? AND ?", [first, last])?;
         self.run("DELETE FROM claims WHERE position BETWEEN ? AND ?", [first, last])
     }
 
@@ -154,6 +156,9 @@ impl tables::Claims<'_> {
             && !others.is_empty()
         {
             self.run("INSERT INTO other_concepts VALUES (?, ?)", (position, Json(others)))?;
+        }
+        if claim.details != Details::default() {
+            self.set_details(position, &claim.details)?;
         }
         for (rank, (member, born)) in claim.cluster.iter().zip(born).enumerate() {
             let Assertion { concept, culture, text } = &member.assertion;
@@ -227,7 +232,7 @@ impl tables::Claims<'_> {
             let (cluster, born) = members.into_iter().unzip();
             let mut claim = Claim::new(row.id, row.assertion, row.conflicts, cluster, row.models);
             claim.concepts.extend(row.other_concepts);
-            claim.from_conversations = row.from_conversations;
+            (claim.from_conversations, claim.details) = (row.from_conversations, row.details);
             visit(StoredClaim { claim, born, written: row.written, recipe: row.recipe })
         })
     }
@@ -246,8 +251,9 @@ impl tables::Claims<'_> {
         let mut members = statement.query(positions)?;
         let mut next = members.next()?;
         let sql = "SELECT position, id, concept, culture, assertion, coalesce(names, '[]'), conflicts, written, recipe,
-                       models, from_conversations
-                   FROM claims LEFT JOIN other_concepts ON claim = position
+                       models, from_conversations, coalesce(details, '{}')
+                   FROM claims LEFT JOIN other_concepts ON other_concepts.claim = position
+                   LEFT JOIN claim_details ON claim_details.claim = position
                    WHERE position BETWEEN ? AND ? ORDER BY position";
         let mut claims = self.db.prepare_cached(sql)?;
         let mut claims = claims.query(positions)?;
@@ -262,6 +268,7 @@ impl tables::Claims<'_> {
                 recipe: row.get(8)?,
                 models: row.get::<_, Json<_>>(9)?.0,
                 from_conversations: row.get(10)?,
+                details: row.get::<_, Json<_>>(11)?.0,
             };
             let mut own = Vec::new();
             while let Some(row) = next.filter(|row| row.get(0) == Ok(claim.position)) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use folkways_core::{
-    Assertion, Claim, Digest, Flag, Id, Original, Result, Review, ReviewState, is_same_sentence, to_json,
+    Assertion, Attributes, Claim, Digest, Flag, Id, Original, Result, Review, ReviewState, is_same_sentence, to_json,
 };
 use rusqlite::OptionalExtension;
 
@@ -22,13 +22,14 @@ pub struct ImportWriter<'a> {
 }
 
 impl ImportWriter<'_> {
-    pub fn add(&mut self, assertion: &Assertion, freq: u64) -> Result<()> {
+    pub fn add(&mut self, assertion: &Assertion, freq: u64, attributes: &Attributes) -> Result<()> {
         let import = match self.import {
             Some(import) => import,
             None => *self.import.insert(self.record()?),
         };
         let row = (import, self.name(&assertion.concept)?, self.name(&assertion.culture)?, &assertion.text, freq);
-        self.store.run("INSERT INTO raw (import, concept, culture, assertion, freq) VALUES (?, ?, ?, ?, ?)", row)
+        self.store.run("INSERT INTO raw (import, concept, culture, assertion, freq) VALUES (?, ?, ?, ?, ?)", row)?;
+        self.store.raw().add_attributes(attributes)
     }
 
     fn record(&self) -> Result<i64> {

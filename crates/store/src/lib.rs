@@ -9,6 +9,7 @@ mod claim_counts;
 mod claims;
 mod columns;
 pub mod data_card;
+pub mod details;
 mod evidence;
 pub mod explorer;
 pub mod imports;
@@ -64,6 +65,7 @@ const MIGRATIONS: [&str; 2] = [
     ),
     concat!(
         include_str!("schema/format-2/concepts.sql"),
+        include_str!("schema/format-2/details.sql"),
         include_str!("schema/format-2/recipe.sql"),
         include_str!("schema/format-2/review.sql"),
         include_str!("schema/format-2/sources.sql"),

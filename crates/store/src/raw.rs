@@ -1,6 +1,6 @@
 //! Raw assertions and rejections, and the replies and imports that they came from.
 
-use folkways_core::{Assertion, Reason, Result};
+use folkways_core::{Assertion, Attributes, Reason, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -43,6 +43,7 @@ pub struct Kept {
     /// The sentence in the culture's own language.
     pub original: Option<String>,
     pub language: Option<String>,
+    pub attributes: Attributes,
 }
 
 const ANSWER_COLUMNS: &str = "reply, key, round, concept, culture, filter";
@@ -90,6 +91,7 @@ impl tables::RawAssertions<'_> {
     /// Stores a reply's assertions and rejections, replacing any earlier ones.
     pub fn put_answer(&self, answer: &Answer, kept: &[Kept], rejected: &[(Assertion, Reason)]) -> Result<Vec<Mention>> {
         let Answer { reply, key, round, concept, culture, filter } = *answer;
+        self.run("DELETE FROM raw_attributes WHERE raw IN (SELECT id FROM raw WHERE reply = ?)", [reply])?;
         self.run("DELETE FROM raw WHERE reply = ?", [reply])?;
         self.run("DELETE FROM rejections WHERE reply = ?", [reply])?;
         let row = (reply, key.cast_signed(), round, concept, culture, filter);
@@ -98,10 +100,11 @@ impl tables::RawAssertions<'_> {
             self.run("INSERT INTO rejections VALUES (?, ?, ?, ?, ?)", (reply, reason, concept, culture, text))?;
         }
         kept.iter()
-            .map(|Kept { assertion, original, language }| {
+            .map(|Kept { assertion, original, language, attributes }| {
                 let mention = self.mention(assertion)?;
                 let row = (reply, mention.concept, mention.culture, &assertion.text, original, language);
                 self.run("INSERT INTO raw VALUES (NULL, ?, NULL, ?, ?, ?, 1, ?, ?, NULL)", row)?;
+                self.add_attributes(attributes)?;
                 Ok(mention)
             })
             .collect()
@@ -128,6 +131,17 @@ impl tables::RawAssertions<'_> {
             visit(answer, &mentions);
             Ok(())
         })
+    }
+
+    /// The sentences of a reply's kept assertions, with their mentions.
+    pub fn sentences_of(&self, reply: ReplyId) -> Result<Vec<(Mention, String)>> {
+        self.all("SELECT concept, culture, assertion FROM raw WHERE reply = ?", [reply], |row| {
+            Ok((Mention { concept: row.get(0)?, culture: row.get(1)? }, row.get(2)?))
+        })
+    }
+
+    pub fn has_answers(&self) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM answers)", [])
     }
 
     /// Visits every occurrence that came from a reply or a passage, with its model.

@@ -65,12 +65,15 @@ impl tables::Verdicts<'_> {
     /// Visits every claim without loading its members.
     pub fn each_claim_without_members(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
         self.each(
-            "SELECT id, concept, culture, assertion, freq, conflicts, models FROM claims ORDER BY position",
+            "SELECT id, concept, culture, assertion, freq, conflicts, models, coalesce(details, '{}')
+             FROM claims LEFT JOIN claim_details ON claim = position ORDER BY position",
             [],
             |row| {
-                let (id, concept, culture, text, freq, Json(conflicts), Json(models)) = row.try_into()?;
+                let (id, concept, culture, text, freq, Json(conflicts), Json(models), Json(details)) =
+                    row.try_into()?;
                 visit(Claim {
                     freq,
+                    details,
                     ..Claim::new(id, Assertion { concept, culture, text }, conflicts, Vec::new(), models)
                 })
             },

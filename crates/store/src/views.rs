@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use folkways_core::{Assertion, Id, Reason, Result, Usd, timestamp};
+use folkways_core::{Assertion, Attributes, Id, Reason, Result, Usd, timestamp};
 use rusqlite::Row;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -93,6 +93,9 @@ pub struct RawAssertion {
     /// The language of `original`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
+    /// What else was asked of it, or imported with it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: Attributes,
     /// Where it came from.
     pub source: Source,
 }
@@ -200,7 +203,8 @@ impl tables::Views<'_> {
         let distinct = |column: &str| self.one(&format!("SELECT count(DISTINCT {column}) FROM {named}"), []);
         let rejected_by_reason: BTreeMap<Reason, u64> =
             self.all("SELECT reason, count(*) FROM rejections GROUP BY reason", [], |row| row.try_into())?;
-        let failures = "SELECT iif(purpose IN (?1, ?3), ?2, question), max(refused), iif(purpose IN (?1, ?3), ?2, message)
+        let failures =
+            "SELECT iif(purpose IN (?1, ?3), ?2, question), max(refused), iif(purpose IN (?1, ?3), ?2, message)
                         FROM failures JOIN setups ON setups.id = setup GROUP BY question ORDER BY question LIMIT ?4";
         let reasoning = self.accounts().reasoning()?;
         Ok(Status {
@@ -248,7 +252,8 @@ impl tables::Views<'_> {
     ) -> Result<()> {
         let sql = format!(
             "SELECT concepts.text, cultures.text, assertion, freq, original, language, file, {REPLY_COLUMNS},
-                 (SELECT passages.model FROM passages WHERE passages.id = passage) FROM raw
+                 (SELECT passages.model FROM passages WHERE passages.id = passage), coalesce(attributes, '{{}}')
+             FROM raw LEFT JOIN raw_attributes ON raw_attributes.raw = raw.id
              JOIN names AS concepts ON concepts.id = raw.concept JOIN names AS cultures ON cultures.id = raw.culture
              LEFT JOIN imports ON imports.id = import {REPLY_JOINS}
              WHERE {condition} ORDER BY raw.id"
@@ -260,8 +265,16 @@ impl tables::Views<'_> {
                 (_, Some(model)) => Source::Conversation { model },
                 _ => reply_source(row, 7)?,
             };
-            let (freq, original, language) = (row.get(3)?, row.get(4)?, row.get(5)?);
-            visit(RawAssertion { id: Id::of_member(&assertion), assertion, freq, original, language, source })
+            let (freq, original, language, Json(attributes)) = (row.get(3)?, row.get(4)?, row.get(5)?, row.get(13)?);
+            visit(RawAssertion {
+                id: Id::of_member(&assertion),
+                assertion,
+                freq,
+                original,
+                language,
+                attributes,
+                source,
+            })
         })
     }
 

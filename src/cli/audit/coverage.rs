@@ -91,6 +91,10 @@ fn summary(audit: &CoverageAudit) -> Vec<String> {
         [row.region.label().into(), number(row.reach.cultures), number(row.reach.claims), share, even]
     };
     lines.extend(columns(["region", "cultures", "claims", "share", "if even"], coverage.shown_regions().map(region)));
+    if !coverage.categories.is_empty() {
+        let rows = coverage.categories.iter().map(|row| [row.label().into(), number(row.claims)]);
+        lines.extend(columns(["category", "claims"], rows));
+    }
     let proxies = coverage
         .proxies
         .iter()

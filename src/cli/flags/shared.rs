@@ -97,6 +97,12 @@ flags! {
         /// Seed cultures as text, CSV or TSV
         #[arg(long, value_name = "FILE")]
         cultures: Option<PathBuf>,
+        /// What the crawl is about; it steers every question and later rounds, and '' lifts the dataset's
+        #[arg(long, value_name = "TEXT")]
+        theme: Option<String>,
+        /// One more thing to ask of each assertion: 'NAME=A|B|C', or 'NAME=DESCRIPTION' for free text; repeat it for several
+        #[arg(long, value_name = "NAME=…")]
+        attribute: Option<Vec<String>>,
         /// The seed files' column, by name or number [default: "concept" or "culture"]
         #[arg(long, value_name = "NAME")]
         column: Option<String>,
@@ -115,6 +121,9 @@ flags! {
         /// The most subjects in a round, most mentioned first
         #[arg(long, value_name = "N")]
         max_subjects: Option<NonZeroUsize>,
+        /// The most subjects in each round after the first [default: --max-subjects]
+        #[arg(long, value_name = "N")]
+        max_followed: Option<NonZeroUsize>,
         /// Keep to these cultures and the groups within them; '' lifts the dataset's list
         #[arg(long, value_name = "FILE", value_parser = OsStringValueParser::new().map(PathBuf::from))]
         only_cultures: Option<PathBuf>,
@@ -133,8 +142,13 @@ flags! {
         #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
         #[arg(value_name = "false", hide_possible_values = true)]
         own_language: Option<bool>,
+        /// How many assertions a request asks for [default: 12, and fewer in process]
+        #[arg(long, value_name = "N")]
+        assertions_per_request: Option<NonZeroU32>,
+        /// The longest assertion that is asked for and kept [default: 25]
+        #[arg(long, value_name = "N")]
+        max_words: Option<NonZeroUsize>,
     }
-    without assertions_per_request, max_words
 }
 
 flags! {
@@ -185,6 +199,12 @@ flags! {
         /// How well documents support it, from 0 to 1
         #[arg(long, value_name = "SCORE")]
         min_attestation: Option<f64>,
+        /// In this category of the seed table, or `none`; repeat it for several
+        #[arg(long, value_name = "NAME")]
+        category: Vec<String>,
+        /// With this value of an attribute, or 'NAME=A|B' for either; repeat it for several attributes
+        #[arg(long, value_name = "NAME=VALUE")]
+        attribute: Vec<String>,
         /// Said by this model; repeat it to ask for several at once
         #[arg(long, value_name = "MODEL")]
         supported_by: Vec<String>,

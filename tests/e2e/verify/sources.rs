@@ -16,7 +16,8 @@ const CLAIMS: [(&str, &str, &str, u64); 5] = [
 
 fn with_notes() -> Scratch {
     let scratch = with_claims(&CLAIMS);
-    let page = format!("# Visiting\n\nHouses are small. {SHOES}\n\n{TIPS}\n\nIn Peru, guests take off their shoes too.\n");
+    let page =
+        format!("# Visiting\n\nHouses are small. {SHOES}\n\n{TIPS}\n\nIn Peru, guests take off their shoes too.\n");
     scratch.write("notes/japan.md", page);
     scratch
 }
@@ -26,7 +27,8 @@ fn against(scratch: &Scratch, flags: &str) -> Ran {
 }
 
 fn counts(ran: &Ran) -> [u64; 4] {
-    ["supported", "contradicted", "unmentioned", "uncovered"].map(|state| ran.json()["sources"][state].as_u64().unwrap())
+    ["supported", "contradicted", "unmentioned", "uncovered"]
+        .map(|state| ran.json()["sources"][state].as_u64().unwrap())
 }
 
 fn quoted(scratch: &Scratch, claim: usize) -> Value {
@@ -46,7 +48,10 @@ fn claims_are_cited_from_their_own_culture_and_quotations_leave_only_when_asked(
 
     let [shoes, tips, kites, peru] = [0, 1, 2, 3].map(|claim| quoted(&scratch, claim));
     let source = &shoes["sources"][0];
-    assert_eq!([&source["document"], &source["passage"], &source["stance"]], ["Visiting (notes/japan.md)", SHOES, "supports"]);
+    assert_eq!(
+        [&source["document"], &source["passage"], &source["stance"]],
+        ["Visiting (notes/japan.md)", SHOES, "supports"]
+    );
     assert_eq!([&tips["sources"][0]["passage"], &tips["sources"][0]["stance"]], [TIPS, "contradicts"]);
     let score = |claim: &Value, name: &str| claim["scores"][name].as_f64();
     assert!(score(&shoes, "confidence") > Some(0.7) && score(&tips, "confidence") < Some(0.3));
@@ -82,7 +87,8 @@ fn a_second_run_does_only_the_new_work_and_sources_follow_the_wording_and_the_fi
     against(&scratch, "notes").exits(0);
     assert_eq!(against(&scratch, "notes").exits(0).json()["sources"]["checked"], 0);
 
-    let row = json!({"Title": "Kenya", "url": "https://a.example/ke", "text": "People boil their tea with milk and sugar."});
+    let row =
+        json!({"Title": "Kenya", "url": "https://a.example/ke", "text": "People boil their tea with milk and sugar."});
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     writeln!(packed, "{row}").unwrap();
     scratch.write("web.jsonl.gz", packed.finish().unwrap());
@@ -104,7 +110,10 @@ fn a_second_run_does_only_the_new_work_and_sources_follow_the_wording_and_the_fi
 #[test]
 fn another_dataset_and_its_parquet_serve_as_documents_and_the_dataset_itself_does_not() {
     let scratch = with_claims(&CLAIMS[4..]);
-    scratch.write("other.jsonl", json!({"concept": "chai", "culture": "Kenyans", "assertion": CLAIMS[4].2, "cluster": []}).to_string());
+    scratch.write(
+        "other.jsonl",
+        json!({"concept": "chai", "culture": "Kenyans", "assertion": CLAIMS[4].2, "cluster": []}).to_string(),
+    );
     scratch.run("import other.jsonl -d other").exits(0);
     scratch.run("export -d other --output other.parquet").exits(0);
     for (path, document) in [("other", "chai (other, claim "), ("other.parquet", "other.parquet:1")] {
@@ -116,12 +125,14 @@ fn another_dataset_and_its_parquet_serve_as_documents_and_the_dataset_itself_doe
     scratch.write("wrong.jsonl", "{\"body\": \"Tea.\"}").write("cut.jsonl", "{\"text\": \"Tea.\"}\n{\"text\": \"Te");
     against(&scratch, "wrong.jsonl").exits(2).warns("wrong.jsonl:1: no \"text\" field");
     // The second run resumes, and must meet the same line.
-    (0..2).for_each(|_| drop(against(&scratch, "cut.jsonl").exits(2).warns("cut.jsonl:2: the record that starts here")));
+    (0..2)
+        .for_each(|_| drop(against(&scratch, "cut.jsonl").exits(2).warns("cut.jsonl:2: the record that starts here")));
 }
 
 #[test]
 fn a_chat_model_decides_only_the_doubtful_passages_and_once() {
-    let (scratch, service) = (with_claims(&[CLAIMS[0], CLAIMS[4]]), Service::new(|_| says(json!({"answer": "supports"}))));
+    let (scratch, service) =
+        (with_claims(&[CLAIMS[0], CLAIMS[4]]), Service::new(|_| says(json!({"answer": "supports"}))));
     let doubtful = "Tea is often brewed with plenty of milk, and people like it sweet.";
     scratch.write("notes/japan.md", SHOES).write("notes/kenya.txt", doubtful);
     let flags = format!("notes {}", service.flags());

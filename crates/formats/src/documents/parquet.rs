@@ -28,15 +28,20 @@ pub fn read(path: &Path) -> Result<impl Iterator<Item = Result<Document, InputEr
     };
     let reader = SerializedFileReader::new(file).map_err(|error| damaged(&error))?;
     let schema = reader.metadata().file_metadata().schema();
-    let column = |name: &str| schema.get_fields().iter().find(|it| it.is_primitive() && is_named(it.name(), name)).cloned();
+    let column =
+        |name: &str| schema.get_fields().iter().find(|it| it.is_primitive() && is_named(it.name(), name)).cloned();
     let text = TEXT_FIELDS.into_iter().find_map(column).ok_or_else(|| {
         InputError::new(path, None, no_text(&quoted_list(schema.get_fields().iter().map(|field| field.name()))))
     })?;
     let columns = [text].into_iter().chain(["title", "url", "culture"].into_iter().filter_map(column)).collect();
-    let wanted = Type::group_type_builder(schema.name()).with_fields(columns).build().map_err(|error| damaged(&error))?;
+    let wanted =
+        Type::group_type_builder(schema.name()).with_fields(columns).build().map_err(|error| damaged(&error))?;
     let rows = RowIter::from_file_into(Box::new(reader)).project(Some(wanted)).map_err(|error| damaged(&error))?;
     // The default holds a thousand documents at once, however long they are.
-    Ok(rows.with_batch_size(32).zip(1..).map(move |(row, line)| Ok(document(row.map_err(|error| damaged(&error))?, line))))
+    Ok(rows
+        .with_batch_size(32)
+        .zip(1..)
+        .map(move |(row, line)| Ok(document(row.map_err(|error| damaged(&error))?, line))))
 }
 
 fn document(row: Row, line: u64) -> Document {

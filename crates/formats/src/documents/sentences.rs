@@ -112,7 +112,9 @@ fn sentences(block: &str) -> Vec<Range<usize>> {
 fn ends_in_abbreviation(piece: &str) -> bool {
     let word = piece.rsplit(' ').next().and_then(|word| word.strip_suffix('.')).unwrap_or_default();
     let is_initials = word.split('.').all(|part| part.chars().count() == 1);
-    word.starts_with(char::is_uppercase) && (is_initials || !word.contains(['a', 'e', 'i', 'o', 'u', 'y']) && word.len() <= 3 && word.contains(char::is_lowercase))
+    word.starts_with(char::is_uppercase)
+        && (is_initials
+            || !word.contains(['a', 'e', 'i', 'o', 'u', 'y']) && word.len() <= 3 && word.contains(char::is_lowercase))
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use folkways_core::{Result, timestamp, to_json};
 
-use super::columns::{Column, Read};
+use super::columns::{Column, Read, ValueType};
 use super::{Rows, write_error};
 use crate::{Cell, SheetWriter};
 
@@ -24,7 +24,7 @@ pub fn write_csv<R: serde::Serialize>(out: &mut dyn Write, columns: &[Column<R>]
         Ok(())
     })?;
     let names = columns.iter().zip(&widths).flat_map(|(column, &width)| {
-        (1..=width).map(|part| if part == 1 { column.name.to_owned() } else { format!("{}_{part}", column.name) })
+        (1..=width).map(|part| if part == 1 { column.name.to_string() } else { format!("{}_{part}", column.name) })
     });
     let names: Vec<String> = names.collect();
     let mut sheet = SheetWriter::new(out, &Vec::from_iter(names.iter().map(String::as_str))).map_err(write_error)?;
@@ -47,6 +47,10 @@ fn cell<'a, R>(read: &Read<R>, row: &'a R) -> Cell<'a> {
     let text: Option<Cow<'a, str>> = match read {
         Read::Integer(read) => return Cell::number(read(row).map(|number| number as f64)),
         Read::Real(read) => return Cell::number(read(row)),
+        Read::Attribute(name, ValueType::Integer | ValueType::Real, read) => {
+            return Cell::number(read(row).get(name).and_then(|value| value.parse().ok()));
+        }
+        Read::Attribute(name, _, read) => read(row).get(name).map(Cow::from),
         Read::Text(read) => read(row),
         Read::Boolean(read) => read(row).map(|value| value.to_string().into()),
         Read::Time(read) => Some(timestamp(read(row)).into()),

@@ -11,7 +11,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-use super::columns::{Column, Parts, Read};
+use super::columns::{Column, Parts, Read, ValueType};
 use super::{Rows, write_error};
 
 const GROUP_ROWS: usize = 10_000;
@@ -52,13 +52,13 @@ fn declaration<R>(Column { name, read, .. }: &Column<R>) -> String {
         let kind = if is_whole { "int64" } else { "double" };
         return list(&format!("required group element {{ {texts} required {kind} {number}; }}"));
     }
-    match read {
-        Read::Text(_) => format!("optional binary {name} (STRING);"),
-        Read::Integer(_) => format!("optional int64 {name};"),
-        Read::Real(_) => format!("optional double {name};"),
-        Read::Boolean(_) => format!("optional boolean {name};"),
-        Read::Time(_) => format!("optional int64 {name} (TIMESTAMP(MILLIS,true));"),
-        _ => list("required binary element (STRING);"),
+    match (read, read.value_type()) {
+        (Read::Texts(_), _) => list("required binary element (STRING);"),
+        (Read::Time(_), _) => format!("optional int64 {name} (TIMESTAMP(MILLIS,true));"),
+        (_, ValueType::Text) => format!("optional binary {name} (STRING);"),
+        (_, ValueType::Integer) => format!("optional int64 {name};"),
+        (_, ValueType::Real) => format!("optional double {name};"),
+        (_, ValueType::Boolean) => format!("optional boolean {name};"),
     }
 }
 
@@ -111,6 +111,12 @@ fn add<R>(read: &Read<R>, row: &R, leaves: &mut [Leaf]) -> usize {
         Read::Boolean(read) => leaves[0].put(read(row), |leaf, value| leaf.booleans.push(value)),
         Read::Time(read) => leaves[0].put([read(row).saturating_mul(1000)], Leaf::integer),
         Read::Texts(read) => leaves[0].put(read(row), Leaf::text),
+        Read::Attribute(name, kind, read) => leaves[0].put(read(row).get(name), |leaf, value| match kind {
+            ValueType::Text => leaf.text(value),
+            ValueType::Integer => leaf.integers.push(value.parse().unwrap_or_default()),
+            ValueType::Real => leaf.reals.push(value.parse().unwrap_or_default()),
+            ValueType::Boolean => leaf.booleans.push(value == "true"),
+        }),
         Read::Members(read) => {
             let members = || read(row).iter();
             leaves[0].put(members().map(|member| member.id.to_string()), Leaf::text);

@@ -33,7 +33,7 @@ const CLASSES: [(&str, (&str, &str), &str); 5] = [
     ("Concept", (SKOS, "Concept"), "What a claim is about."),
     ("Culture", (SKOS, "Concept"), "A group of people. It lies within its skos:broader ones, wholly or in part."),
 ];
-const PROPERTIES: [(&str, &str); 26] = [
+const PROPERTIES: [(&str, &str); 30] = [
     ("id", "The id in every other format."),
     ("statement", "The sentence."),
     ("concept", "The claim's concept."),
@@ -41,6 +41,10 @@ const PROPERTIES: [(&str, &str); 26] = [
     ("conceptName", "The concept as the raw assertion worded it."),
     ("cultureName", "The culture as the raw assertion worded it."),
     ("freq", "How many independent samples said it."),
+    ("samples", "The independent replies to the questions that gave it."),
+    ("category", "Its place in the publisher's taxonomy."),
+    ("attribute", "A further thing that was asked of it, with a name and an rdf:value."),
+    ("name", "An attribute's name."),
     ("fromConversations", "The part of freq that is norms found in conversations."),
     ("conflictsWith", "A claim that says the opposite. It is stated both ways."),
     ("kind", "The sort of group, such as country or religion."),
@@ -128,6 +132,13 @@ impl<'a> TurtleWriter<'a> {
             claim.conflicts.iter().map(|other| link(fw("conflictsWith"), self.node("claim", &other.to_string()))),
         );
         facts.extend((claim.from_conversations > 0).then(|| value(fw("fromConversations"), claim.from_conversations)));
+        facts.extend(claim.details.samples.map(|samples| value(fw("samples"), samples)));
+        facts.extend(claim.details.category.as_deref().map(|category| value(fw("category"), category)));
+        for (at, (name, given)) in claim.details.attributes.iter().enumerate() {
+            let node = term(self.node("claim", &claim.id.to_string()).as_str(), &format!("/attribute/{}", at + 1));
+            self.describe(&node, [value(fw("name"), name.as_str()), value(rdf::VALUE, given.as_str())])?;
+            facts.push(link(fw("attribute"), node));
+        }
         for model in &claim.models {
             facts.push(link(term(PROV, "wasAttributedTo"), self.model(model)?));
         }

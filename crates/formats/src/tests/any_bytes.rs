@@ -63,7 +63,7 @@ proptest! {
     fn any_bytes_give_names_or_an_error(bytes in prop_oneof![4 => file_like(), 1 => any::<Vec<u8>>()]) {
         let mut errors = vec![import(&bytes).err(), name_rules(source(&bytes)).err()];
         for (kind, column) in [(SeedKind::Any, None), (SeedKind::Culture, Some("2")), (SeedKind::Concept, Some("name"))] {
-            match seeds(source(&bytes), kind, column) {
+            match seeds(source(&bytes), kind, column, &mut Default::default()) {
                 Ok(names) => prop_assert!((kind == SeedKind::Any || !names.is_empty()) && names.iter().all(|name| !name.is_empty())),
                 Err(error) => errors.push(Some(error)),
             }

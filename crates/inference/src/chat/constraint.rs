@@ -39,8 +39,9 @@ fn bounded_schema(shape: &Shape) -> Value {
             json!({"type": "array", "items": bounded_schema(item), "minItems": length.start(), "maxItems": length.end()})
         }
         Shape::Record(fields) => {
-            let properties = Map::from_iter(fields.iter().map(|(name, shape)| ((*name).into(), bounded_schema(shape))));
-            let names = Vec::from_iter(fields.iter().map(|field| field.0));
+            let properties =
+                Map::from_iter(fields.iter().map(|(name, shape)| ((&**name).into(), bounded_schema(shape))));
+            let names = Vec::from_iter(fields.iter().map(|field| &*field.0));
             json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
         }
     }

@@ -105,9 +105,9 @@ impl Request {
         Digest::of([self.schema_name(), &to_json(&self.prefix.sampling)]).short()
     }
 
-    pub(crate) fn schema_name(&self) -> &'static str {
+    pub(crate) fn schema_name(&self) -> &str {
         match &*self.shape {
-            Shape::Record(fields) => fields.first().map_or("reply", |field| field.0),
+            Shape::Record(fields) => fields.first().map_or("reply", |field| &field.0),
             _ => "reply",
         }
     }

@@ -59,7 +59,8 @@ impl Corpus {
             let is_loose = path.is_file() && DocumentFormat::of(&path).is_none_or(|it| it == DocumentFormat::Text);
             let files = collections.entry(if is_loose { above.join("*") } else { path.clone() }).or_default();
             let walk = WalkDir::new(&path).follow_links(true).sort_by_file_name().into_iter();
-            let mut walk = walk.filter_entry(|it| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b"."));
+            let mut walk =
+                walk.filter_entry(|it| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b"."));
             while let Some(entry) = walk.next() {
                 let entry = match entry {
                     Ok(entry) => entry,
@@ -75,7 +76,8 @@ impl Corpus {
                 if is_dataset && entry.path().canonicalize().ok() == own || entry.file_type().is_dir() && !is_dataset {
                     continue;
                 }
-                let name = entry.path().strip_prefix(above).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
+                let name =
+                    entry.path().strip_prefix(above).unwrap_or(entry.path()).to_string_lossy().replace('\\', "/");
                 match CorpusFile::new(entry.into_path(), origin, is_dataset) {
                     Ok(file) => drop(files.insert(name, file)),
                     Err(error) => skipped.push(error.to_string()),
@@ -142,6 +144,12 @@ fn each_published(folder: &Path, mut visit: impl FnMut(Document) -> Result<()>) 
         }
         line += 1;
         let (url, said) = (Some(format!("{name}, claim {}", claim.id)), claim.assertion);
-        visit(Document { line: Some(line), title: Some(said.concept), url, culture: Some(said.culture), text: said.text })
+        visit(Document {
+            line: Some(line),
+            title: Some(said.concept),
+            url,
+            culture: Some(said.culture),
+            text: said.text,
+        })
     })
 }

@@ -39,7 +39,8 @@ const PASSAGE: Field = Field::from_field_id(4);
 const NO_PAGE: &str = "\0";
 
 fn schema() -> Schema {
-    let indexing = TextFieldIndexing::default().set_tokenizer("whitespace").set_index_option(IndexRecordOption::WithFreqs);
+    let indexing =
+        TextFieldIndexing::default().set_tokenizer("whitespace").set_index_option(IndexRecordOption::WithFreqs);
     let (mut schema, words) = (Schema::builder(), TextOptions::default().set_indexing_options(indexing));
     schema.add_text_field("words", words.clone());
     schema.add_text_field("title", words);
@@ -81,11 +82,18 @@ fn folder(collection: &Collection) -> PathBuf {
 
 fn failed(error: impl Display) -> Error {
     let folder = cache_dir().join("documents");
-    Error::storage(format!("the index of the documents failed: {error}. Free some space, or delete {}", folder.display()))
+    Error::storage(format!(
+        "the index of the documents failed: {error}. Free some space, or delete {}",
+        folder.display()
+    ))
 }
 
 fn manifest(index: &Index) -> Result<Manifest> {
-    index.load_metas().map_err(failed)?.payload.map_or(Ok(Manifest::new()), |json| serde_json::from_str(&json).map_err(failed))
+    index
+        .load_metas()
+        .map_err(failed)?
+        .payload
+        .map_or(Ok(Manifest::new()), |json| serde_json::from_str(&json).map_err(failed))
 }
 
 fn is_indexed(manifest: &Manifest, name: &str, file: &CorpusFile) -> bool {
@@ -119,7 +127,8 @@ impl<'a> PassageIndex<'a> {
         let is_current = |(name, file): (&String, _)| is_indexed(&manifest, name, file);
         if manifest.len() != collection.files.len() || !collection.files.iter().all(is_current) {
             let writer = index.writer_with_num_threads(1, WRITER_BYTES).map_err(failed)?;
-            let mut update = Update { writer, manifest, batch: Vec::new(), batch_bytes: 0, uncommitted: 0, task, control };
+            let mut update =
+                Update { writer, manifest, batch: Vec::new(), batch_bytes: 0, uncommitted: 0, task, control };
             let updated = update.run(collection);
             // What was read before an interruption or a bad line is kept.
             update.commit()?;
@@ -138,12 +147,15 @@ impl<'a> PassageIndex<'a> {
 
     /// The passages in scope that best match `words`, by BM25.
     pub fn search(&self, scope: &Scope, words: &[String], count: usize) -> Result<Vec<Passage>> {
-        let words = BooleanQuery::new_multiterms_query(words.iter().map(|it| Term::from_field_text(WORDS, it)).collect());
-        let query = BooleanQuery::intersection(vec![Box::new(words), Box::new(ConstScoreQuery::new(about(scope, true), 0.0))]);
+        let words =
+            BooleanQuery::new_multiterms_query(words.iter().map(|it| Term::from_field_text(WORDS, it)).collect());
+        let query =
+            BooleanQuery::intersection(vec![Box::new(words), Box::new(ConstScoreQuery::new(about(scope, true), 0.0))]);
         let best = self.searcher.search(&query, &TopDocs::with_limit(count).order_by_score()).map_err(failed)?;
         let passage = |(_, address)| {
             let stored: TantivyDocument = self.searcher.doc(address).map_err(failed)?;
-            serde_json::from_str(stored.get_first(PASSAGE).and_then(|json| json.as_str()).unwrap_or_default()).map_err(failed)
+            serde_json::from_str(stored.get_first(PASSAGE).and_then(|json| json.as_str()).unwrap_or_default())
+                .map_err(failed)
         };
         best.into_iter().map(passage).collect()
     }
@@ -157,7 +169,9 @@ fn about(scope: &Scope, with_wider: bool) -> Box<dyn Query> {
     let mut ways = Vec::from_iter(keys.map(|key| has(ABOUT, key.as_str())));
     if !scope.name_terms.is_empty() {
         let anywhere = |word: &String| Box::new(BooleanQuery::union(vec![has(WORDS, word), has(TITLE, word)])) as _;
-        ways.push(Box::new(BooleanQuery::intersection(scope.name_terms.iter().map(anywhere).chain([has(ABOUT, NO_PAGE)]).collect())));
+        ways.push(Box::new(BooleanQuery::intersection(
+            scope.name_terms.iter().map(anywhere).chain([has(ABOUT, NO_PAGE)]).collect(),
+        )));
     }
     Box::new(BooleanQuery::union(ways))
 }
@@ -213,7 +227,8 @@ impl<'a> Update<'a> {
                 return Ok(());
             }
             self.state(name).read = seen;
-            let place = || format!("{}{}", file.path.display(), document.line.map(|it| format!(":{it}")).unwrap_or_default());
+            let place =
+                || format!("{}{}", file.path.display(), document.line.map(|it| format!(":{it}")).unwrap_or_default());
             if document.text.len() > MAX_DOCUMENT_BYTES {
                 self.skip(name, format!("{}: the text is over {} MiB. Split it.", place(), MAX_DOCUMENT_BYTES >> 20));
             } else if !document.text.contains(char::is_alphanumeric) {
@@ -242,7 +257,9 @@ impl<'a> Update<'a> {
 
     fn add_batch(&mut self) -> Result<()> {
         let (batch, gazetteer) = (std::mem::take(&mut self.batch), Gazetteer::builtin());
-        let entries = |(name, document): &(&str, Document)| Vec::from_iter(passages(document, name, &gazetteer).iter().map(entry));
+        let entries = |(name, document): &(&str, Document)| {
+            Vec::from_iter(passages(document, name, &gazetteer).iter().map(entry))
+        };
         for ((name, _), entries) in batch.iter().zip(batch.par_iter().map(entries).collect::<Vec<_>>()) {
             let state = self.state(name);
             (state.documents, state.passages) = (state.documents + 1, state.passages + entries.len() as u64);

@@ -98,7 +98,13 @@ pub struct AttestReport {
 
 impl Attester {
     /// `model` decides the doubtful passages. `dataset` is the folder of the claims.
-    pub fn check(options: &VerifyOptions, model: Option<Model>, settings: &Settings, gazetteer: Gazetteer, dataset: &Path) -> Result<Self> {
+    pub fn check(
+        options: &VerifyOptions,
+        model: Option<Model>,
+        settings: &Settings,
+        gazetteer: Gazetteer,
+        dataset: &Path,
+    ) -> Result<Self> {
         let corpus = Corpus::find(&options.against, dataset)?;
         let files = corpus.files().map(|(name, file)| format!("{name} {} {}", file.origin, file.stamp));
         let method = [index::method().to_string(), reading::VERSION.into(), Reader::Sources.model().into()];
@@ -108,7 +114,9 @@ impl Attester {
             gazetteer,
             replaces: options.replace_sources,
             queue: Address::check(settings.verifier.queue.as_deref().or(settings.model.queue.as_deref()))?,
-            second_opinion: model.map(|model| SecondOpinion::check(model, settings.files.prompts.as_deref())).transpose()?,
+            second_opinion: model
+                .map(|model| SecondOpinion::check(model, settings.files.prompts.as_deref()))
+                .transpose()?,
         })
     }
 
@@ -119,11 +127,16 @@ impl Attester {
     /// The local work, and the chat model's.
     pub fn plan(&self, store: &Store, claims: &[Assertion]) -> Result<(AttestPlan, Workload)> {
         let (due, checked) = self.split(store, claims, &self.scopes(claims))?;
-        let (due, unindexed_bytes) = (due.len() as u64, self.corpus.collections.iter().map(index::unindexed_bytes).sum());
+        let (due, unindexed_bytes) =
+            (due.len() as u64, self.corpus.collections.iter().map(index::unindexed_bytes).sum());
         let seconds = time(unindexed_bytes, due).as_secs_f64();
         let checked = Vec::from_iter(checked.into_iter().cloned());
-        let workload = self.second_opinion.as_ref().map(|opinion| opinion.workload(store, &checked, due)).transpose()?;
-        Ok((AttestPlan { unindexed_bytes, due, max_readings: due * reading::MAX_READINGS, seconds }, workload.unwrap_or_default()))
+        let workload =
+            self.second_opinion.as_ref().map(|opinion| opinion.workload(store, &checked, due)).transpose()?;
+        Ok((
+            AttestPlan { unindexed_bytes, due, max_readings: due * reading::MAX_READINGS, seconds },
+            workload.unwrap_or_default(),
+        ))
     }
 
     /// Indexes the documents and checks `claims`, with no chat model.
@@ -140,8 +153,10 @@ impl Attester {
         let indexes = indexes.collect::<Result<Vec<_>>>()?;
         drop(task);
         let mut report = self.describe(&indexes)?;
-        let covers = |scope| indexes.iter().try_fold(false, |found, index| Ok::<_, Error>(found || index.covers(scope)?));
-        let covered = scopes.par_iter().map(|(&name, scope)| Ok((name, covers(scope)?))).collect::<Result<HashMap<_, _>>>()?;
+        let covers =
+            |scope| indexes.iter().try_fold(false, |found, index| Ok::<_, Error>(found || index.covers(scope)?));
+        let covered =
+            scopes.par_iter().map(|(&name, scope)| Ok((name, covers(scope)?))).collect::<Result<HashMap<_, _>>>()?;
         let origins = HashSet::<Id>::from_iter(self.corpus.files().map(|(_, file)| file.origin));
 
         let mut models = LocalModels::new(store, DEFAULT_EMBEDDER, control).on_workers(self.queue.as_ref());
@@ -173,7 +188,13 @@ impl Attester {
     }
 
     /// Has the chat model, if there is one, decide the doubtful passages.
-    pub fn decide(&self, store: &Store, claims: &[Assertion], client: &mut LlmClient<'_>, report: &mut AttestReport) -> Result<()> {
+    pub fn decide(
+        &self,
+        store: &Store,
+        claims: &[Assertion],
+        client: &mut LlmClient<'_>,
+        report: &mut AttestReport,
+    ) -> Result<()> {
         if let Some(opinion) = &self.second_opinion {
             (report.decided, report.undecided) = opinion.decide(store, claims, client)?;
         }
@@ -186,7 +207,8 @@ impl Attester {
         store.claims().each_assessed_claim(|claim| {
             if chosen.contains(&claim.id) {
                 tally.add(&claim);
-                let is_shown = claim.attested() == folkways_core::Attested::Contradicted && report.first_contradicted.len() < CONTRADICTED_SHOWN;
+                let is_shown = claim.attested() == folkways_core::Attested::Contradicted
+                    && report.first_contradicted.len() < CONTRADICTED_SHOWN;
                 report.first_contradicted.extend(is_shown.then_some(claim));
             }
             Ok(())
@@ -207,7 +229,12 @@ impl Attester {
     }
 
     /// The claims that are due, and the others.
-    fn split<'a>(&self, store: &Store, claims: &'a [Assertion], scopes: &HashMap<&str, Scope>) -> Result<(Vec<&'a Assertion>, Vec<&'a Assertion>)> {
+    fn split<'a>(
+        &self,
+        store: &Store,
+        claims: &'a [Assertion],
+        scopes: &HashMap<&str, Scope>,
+    ) -> Result<(Vec<&'a Assertion>, Vec<&'a Assertion>)> {
         let (mut due, mut checked) = (Vec::new(), Vec::new());
         for claim in claims {
             let version = store.scores().attestation(Id::of_member(claim))?.and_then(|stored| stored.version);
@@ -218,14 +245,23 @@ impl Attester {
     }
 
     /// What other paths gave stays, and so does a chat model's word on a passage that is found again.
-    fn save(&self, store: &Store, claim: &Assertion, scope: &Scope, mut findings: Vec<PassageFinding>, origins: &HashSet<Id>) -> Result<()> {
+    fn save(
+        &self,
+        store: &Store,
+        claim: &Assertion,
+        scope: &Scope,
+        mut findings: Vec<PassageFinding>,
+        origins: &HashSet<Id>,
+    ) -> Result<()> {
         let wording = Id::of_member(claim);
         for old in store.scores().attestation(wording)?.unwrap_or_default().findings {
             match findings.iter_mut().find(|new| !old.passage.is_empty() && new.passage == old.passage) {
                 Some(new) if matches!(old.judged, Judged::ByModel(_)) => {
                     *new = PassageFinding { origin: new.origin, document: std::mem::take(&mut new.document), ..old };
                 }
-                None if !self.replaces && old.origin.is_none_or(|origin| !origins.contains(&origin)) => findings.push(old),
+                None if !self.replaces && old.origin.is_none_or(|origin| !origins.contains(&origin)) => {
+                    findings.push(old)
+                }
                 _ => {}
             }
         }
@@ -245,12 +281,16 @@ impl Attester {
         match &report.first_skipped[..] {
             _ if report.passages > 0 => Ok(report),
             [] => Err(Error::input("there is no document at these paths. Name text, Markdown, JSONL or Parquet files")),
-            causes => Err(Error::input(format!("no document could be read. {}", causes[..causes.len().min(3)].join(" ")))),
+            causes => {
+                Err(Error::input(format!("no document could be read. {}", causes[..causes.len().min(3)].join(" "))))
+            }
         }
     }
 }
 
 fn time(unindexed_bytes: u64, claims: u64) -> Duration {
     let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-    Duration::from_secs_f64((unindexed_bytes as f64 / INDEXED_BYTES_PER_SECOND + claims as f64 * SECONDS_PER_CLAIM) / cores)
+    Duration::from_secs_f64(
+        (unindexed_bytes as f64 / INDEXED_BYTES_PER_SECOND + claims as f64 * SECONDS_PER_CLAIM) / cores,
+    )
 }

@@ -73,7 +73,9 @@ pub fn passages(document: &Document, file: &str, gazetteer: &Gazetteer) -> Vec<P
             title: title.clone(),
             url: document.url.as_deref().map(label),
             page: keys(&page),
-            lacks_subject: document.culture.is_some() && sentences.len() == 1 && text[start..].starts_with(char::is_lowercase),
+            lacks_subject: document.culture.is_some()
+                && sentences.len() == 1
+                && text[start..].starts_with(char::is_lowercase),
             start,
             text: text[start..own[own.len() - 1].0.range.end].into(),
             sentences: own.iter().map(sentence).collect(),

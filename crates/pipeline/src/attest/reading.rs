@@ -88,7 +88,8 @@ impl<'a> Evidence<'a> {
         while joined.sentences.len() < MOST_JOINED {
             let (shared, room) = (joined.shared(), JOINED_BYTES.saturating_sub(joined.premise().len()));
             let gain = |other: &Candidate| other.shared.iter().filter(|term| !shared.contains(term)).count();
-            let others = candidates.iter().filter(|it| it.is_in_document_of(self.sentences[0]) && it.premise.len() < room);
+            let others =
+                candidates.iter().filter(|it| it.is_in_document_of(self.sentences[0]) && it.premise.len() < room);
             // The last of equals wins, and the best are first.
             let Some(next) = others.rev().max_by_key(|it| gain(it)).filter(|it| gain(it) > 0) else { break };
             joined.sentences.push(next);
@@ -125,17 +126,27 @@ fn logistic(odds: f64) -> f64 {
 }
 
 /// The findings for each claim, given its candidates.
-pub fn findings(claims: &[(Hypothesis, Vec<Candidate>)], models: &mut LocalModels<'_>) -> Result<Vec<Vec<PassageFinding>>> {
+pub fn findings(
+    claims: &[(Hypothesis, Vec<Candidate>)],
+    models: &mut LocalModels<'_>,
+) -> Result<Vec<Vec<PassageFinding>>> {
     let mut evidence = nearest(claims, models)?;
     read(evidence.iter_mut().flatten(), models)?;
     let mut joined = Vec::from_iter(evidence.iter().zip(claims).map(|(own, (_, candidates))| {
         own.first().filter(|_| own.iter().all(|it| it.support().max(it.opposition()) < CITED))?.joined(candidates)
     }));
     read(joined.iter_mut().flatten(), models)?;
-    Ok(evidence.iter().zip(&joined).map(|(own, joined)| own.iter().chain(joined).flat_map(Evidence::findings).collect()).collect())
+    Ok(evidence
+        .iter()
+        .zip(&joined)
+        .map(|(own, joined)| own.iter().chain(joined).flat_map(Evidence::findings).collect())
+        .collect())
 }
 
-fn nearest<'a>(claims: &'a [(Hypothesis, Vec<Candidate>)], models: &mut LocalModels<'_>) -> Result<Vec<Vec<Evidence<'a>>>> {
+fn nearest<'a>(
+    claims: &'a [(Hypothesis, Vec<Candidate>)],
+    models: &mut LocalModels<'_>,
+) -> Result<Vec<Vec<Evidence<'a>>>> {
     let shortlist = |candidates: &'a Vec<Candidate>| candidates.iter().filter(|it| it.asserts()).take(EMBEDDED);
     let texts = claims.iter().filter(|claim| !claim.1.is_empty()).flat_map(|(claim, candidates)| {
         shortlist(candidates).map(|it| it.premise.as_str()).chain([claim.text.as_str()])
@@ -144,8 +155,10 @@ fn nearest<'a>(claims: &'a [(Hypothesis, Vec<Candidate>)], models: &mut LocalMod
     let vectors = models.embed_uncached(&texts)?;
     let vector = |text: &str| vectors.row(texts.partition_point(|other| *other < text));
     let best = |(claim, candidates): &'a (Hypothesis, Vec<Candidate>)| {
-        let evidence = |it: &'a Candidate| Evidence::unread(claim, vec![it], vector(&it.premise).dot(&vector(&claim.text)).into());
-        let (mut all, rank) = (Vec::from_iter(shortlist(candidates).map(evidence)), |it: &Evidence<'_>| it.cosine + it.coverage() / 3.0);
+        let evidence =
+            |it: &'a Candidate| Evidence::unread(claim, vec![it], vector(&it.premise).dot(&vector(&claim.text)).into());
+        let (mut all, rank) =
+            (Vec::from_iter(shortlist(candidates).map(evidence)), |it: &Evidence<'_>| it.cosine + it.coverage() / 3.0);
         all.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
         all.truncate(2);
         all

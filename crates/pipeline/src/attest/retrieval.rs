@@ -57,7 +57,12 @@ impl Hypothesis {
     }
 
     /// The sentences that share a word with it, the best match first.
-    pub fn candidates(&self, scope: &Scope, indexes: &[PassageIndex<'_>], gazetteer: &Gazetteer) -> Result<Vec<Candidate>> {
+    pub fn candidates(
+        &self,
+        scope: &Scope,
+        indexes: &[PassageIndex<'_>],
+        gazetteer: &Gazetteer,
+    ) -> Result<Vec<Candidate>> {
         let (mut found, words) = (Vec::new(), Vec::from_iter(self.terms.iter().cloned()));
         for index in indexes {
             for passage in index.search(scope, &words, PASSAGES)?.into_iter().map(Arc::new) {
@@ -67,10 +72,13 @@ impl Hypothesis {
             }
         }
         // A word that few of them have says more than the topic's own name does.
-        let rarity = |term: &String| (1.0 + found.len() as f32 / found.iter().filter(|it| it.shared.contains(term)).count().max(1) as f32).ln();
+        let rarity = |term: &String| {
+            (1.0 + found.len() as f32 / found.iter().filter(|it| it.shared.contains(term)).count().max(1) as f32).ln()
+        };
         let weights = Vec::from_iter(words.iter().map(|term| (term, rarity(term))));
         let weight = |it: &Candidate| {
-            weights.iter().filter(|(term, _)| it.shared.contains(*term)).map(|it| it.1).sum::<f32>() / (1.0 + 0.03 * it.length as f32)
+            weights.iter().filter(|(term, _)| it.shared.contains(*term)).map(|it| it.1).sum::<f32>()
+                / (1.0 + 0.03 * it.length as f32)
         };
         found.sort_by(|a, b| weight(b).total_cmp(&weight(a)).then_with(|| a.place().cmp(&b.place())));
         // Crawls repeat pages.
@@ -79,7 +87,14 @@ impl Hypothesis {
         Ok(found)
     }
 
-    fn candidate(&self, passage: &Arc<Passage>, at: usize, origin: Id, scope: &Scope, gazetteer: &Gazetteer) -> Option<Candidate> {
+    fn candidate(
+        &self,
+        passage: &Arc<Passage>,
+        at: usize,
+        origin: Id,
+        scope: &Scope,
+        gazetteer: &Gazetteer,
+    ) -> Option<Candidate> {
         let sentence = &passage.sentences[at];
         let plain = unmarked(&passage.text[sentence.range.clone()]);
         let own_terms = terms(&plain);
@@ -87,16 +102,26 @@ impl Hypothesis {
         let meets = |a: &[CultureKey], b: &[CultureKey]| a.iter().any(|key| b.contains(key));
         let names_it = |terms: &[String]| scope.name_terms.iter().all(|term| terms.contains(term));
         let is_own = meets(&sentence.about, &scope.own)
-            || meets(&passage.page, &scope.own) && (self.others.iter().any(|other| gazetteer.mentions(&plain).iter().any(|it| it.1.key == *other)))
+            || meets(&passage.page, &scope.own)
+                && (self.others.iter().any(|other| gazetteer.mentions(&plain).iter().any(|it| it.1.key == *other)))
             || passage.page.is_empty()
                 && !scope.name_terms.is_empty()
                 && (names_it(&own_terms) || sentence.about.is_empty() && names_it(&passage.title_terms()));
-        if shared.is_empty() || !(is_own || meets(&sentence.wholes, &scope.own) || meets(&sentence.about, &scope.wider)) {
+        if shared.is_empty() || !(is_own || meets(&sentence.wholes, &scope.own) || meets(&sentence.about, &scope.wider))
+        {
             return None;
         }
         let whole = if passage.lacks_subject { format!("People {}.", plain.trim_end_matches('.')) } else { plain };
         let premise = restate(&whole, passage.title.as_deref().unwrap_or("it"), &scope.culture.key, gazetteer);
-        Some(Candidate { passage: passage.clone(), origin, sentence: at, premise, shared, is_own, length: own_terms.len() })
+        Some(Candidate {
+            passage: passage.clone(),
+            origin,
+            sentence: at,
+            premise,
+            shared,
+            is_own,
+            length: own_terms.len(),
+        })
     }
 }
 

@@ -69,7 +69,8 @@ mod tests {
             let (passage, scope) = (gazetteer.resolve(passage), Scope::of(claim, &gazetteer));
             scope.wider.contains(&passage.key) || wholes(&passage, &gazetteer).iter().any(|it| scope.own.contains(it))
         };
-        for (passage, claim) in [("Japan", "Kyoto"), ("Kyoto", "Japan"), ("Scandinavia", "Sweden"), ("Islam", "Sunni")] {
+        for (passage, claim) in [("Japan", "Kyoto"), ("Kyoto", "Japan"), ("Scandinavia", "Sweden"), ("Islam", "Sunni")]
+        {
             assert!(counts(passage, claim), "{passage} for {claim}");
         }
         assert!(counts("Japan", "Japanese students") && counts("rural China", "China"));

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use folkways_core::{Assertion, Digest, Id, Result, Stance, one_line};
 use folkways_inference::Shape;
-use folkways_llm::{Labels, LlmClient, Model, Outcome, PromptPrefix, Request, Template, Workload, estimate_tokens, fill};
+use folkways_llm::{
+    Labels, LlmClient, Model, Outcome, PromptPrefix, Request, Template, Workload, estimate_tokens, fill,
+};
 use folkways_settings::DefaultFile;
 use folkways_store::attestations::{Judged, PassageFinding};
 use folkways_store::{Purpose, Store};
@@ -37,7 +39,7 @@ impl SecondOpinion {
             Template::load(DefaultFile::SOURCE_PROMPT, prompts, &["form"], &needed, &["culture", "concept"])?;
         let prefix = PromptPrefix::with_probabilities(&model, Purpose::Attest, fill(&fixed, &[("form", FORM)]), 0.0);
         let mark = Id(Digest::of([&prefix.digest.to_string(), &question]).short());
-        Ok(Self { model, prefix, question, shape: Arc::new(Shape::Record(vec![LABELS.schema_field()])), mark })
+        Ok(Self { model, prefix, question, shape: Arc::new(Shape::record([LABELS.schema_field()])), mark })
     }
 
     fn is_due(&self, finding: &PassageFinding) -> bool {
@@ -57,7 +59,8 @@ impl SecondOpinion {
             for (at, finding) in findings.iter().enumerate().filter(|it| self.is_due(it.1)) {
                 let [concept, culture, statement, passage] =
                     [&claim.concept, &claim.culture, &claim.text, &finding.passage].map(|text| one_line(text));
-                let values = [("concept", &*concept), ("culture", &culture), ("statement", &statement), ("passage", &passage)];
+                let values =
+                    [("concept", &*concept), ("culture", &culture), ("statement", &statement), ("passage", &passage)];
                 due.push((wording, at, self.request(fill(&self.question, &values))));
             }
         }
@@ -85,7 +88,9 @@ impl SecondOpinion {
         store.transaction(|| {
             for (&(wording, at, _), outcome) in due.iter().zip(outcomes) {
                 let Some(Outcome::Answered { reply, .. }) = outcome else { continue };
-                let Some(answer) = LABELS.read(&store.replies().reply_body(reply)?).map(|it| it.parsed) else { continue };
+                let Some(answer) = LABELS.read(&store.replies().reply_body(reply)?).map(|it| it.parsed) else {
+                    continue;
+                };
                 let Some(mut attestation) = store.scores().attestation(wording)? else { continue };
                 let sure = answer.confidence.map_or(UNWEIGHED, |it| it.of(answer.label).max(CITED));
                 let finding = &mut attestation.findings[at];

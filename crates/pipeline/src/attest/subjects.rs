@@ -121,7 +121,12 @@ fn clauses(text: &str, span: Span, gazetteer: &Gazetteer) -> Vec<(Span, Vec<Ment
     }
 }
 
-fn page(document: &Document, file: Option<&str>, spans: &[(Span, Vec<Mention>)], gazetteer: &Gazetteer) -> Vec<Culture> {
+fn page(
+    document: &Document,
+    file: Option<&str>,
+    spans: &[(Span, Vec<Mention>)],
+    gazetteer: &Gazetteer,
+) -> Vec<Culture> {
     if let Some(field) = &document.culture {
         return field.split([';', '|']).map(|name| gazetteer.resolve(name)).collect();
     }
@@ -173,7 +178,8 @@ mod tests {
 
     #[test]
     fn a_page_speaks_for_its_culture_and_its_parts_and_for_no_other_place() {
-        let text = "Guests bow. In Peru, guests kiss. They come late.\n\nUnlike Peruvians, hosts are early. Kyoto is formal.";
+        let text =
+            "Guests bow. In Peru, guests kiss. They come late.\n\nUnlike Peruvians, hosts are early. Kyoto is formal.";
         assert_eq!(about(Some("Etiquette in Japan"), None, text), "Japan |  |  | Japan | Kyoto");
         assert_eq!(about(None, Some("notes/south_korea.md"), "Guests bow."), "South Korea");
         assert_eq!(about(None, Some("turkey/tea.txt"), "Tea is black."), about(Some("Turkey"), None, "Tea is black."));

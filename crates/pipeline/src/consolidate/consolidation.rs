@@ -249,6 +249,7 @@ impl Consolidation {
             (stopped.is_none() && traffic.set_aside == 0).then(|| store.claims().mark_consolidated()).transpose()?;
             Ok(topics)
         })?;
+        super::details::update(store, &self.names, &mut models)?;
         Ok(ConsolidateReport {
             recipe,
             topics,

@@ -4,6 +4,7 @@ mod aliases;
 mod assemble;
 mod concepts;
 mod consolidation;
+mod details;
 mod evidence;
 mod forecast;
 mod labels;

@@ -1,13 +1,17 @@
 //! Parses a stored reply into raw assertions and rejections. That is free, so it is redone when the rules change.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use folkways_core::{
-    Assertion, Culture, CultureKey, Error, NameResolver, Reason, Result, UserRule, one_line, spelling_key,
+    Assertion, Attribute, Attributes, Culture, CultureKey, Error, NameResolver, Reason, Result, UserRule, WrongValue,
+    one_line, spelling_key,
 };
+use folkways_formats::table::is_named;
 use folkways_llm::{answer_text, items};
+use folkways_settings::KeptPrompts;
 use folkways_store::lineage::Completion;
 use folkways_store::{Answer, FilterId, Kept, Mention, Store};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::echo::Examples;
@@ -34,6 +38,20 @@ pub struct Rules {
     pub odd_seeds: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rejects_moved_examples: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub theme: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<Attribute>,
+    /// The templates of a crawl whose replies leave out their subject. Those of others are recovered from requests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompts: Option<KeptPrompts>,
+}
+
+impl Rules {
+    /// Whether the prompts are of the short form, to which a reply need not repeat its subject.
+    pub fn is_brief(&self) -> bool {
+        self.prompts.is_some()
+    }
 }
 
 /// The settings that shape the crawl's prompts.
@@ -60,11 +78,27 @@ struct Item {
     culture: Option<String>,
     assertion: Option<String>,
     original: Option<String>,
+    #[serde(flatten)]
+    others: BTreeMap<String, Given>,
 }
 
-pub struct ParsedReply {
-    pub mentions: Vec<Mention>,
-    pub rejected: usize,
+/// What a model wrote under an attribute's name.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Given {
+    Text(Option<String>),
+    Number(serde_json::Number),
+    Truth(bool),
+    Other(IgnoredAny),
+}
+
+/// What the filter makes of a reply.
+#[derive(Default)]
+pub struct Reading {
+    pub kept: Vec<Kept>,
+    pub rejected: Vec<(Assertion, Reason)>,
+    /// Values that were dropped from assertions which were not.
+    pub wrong_attributes: u64,
     pub readable: bool,
 }
 
@@ -96,7 +130,33 @@ impl Filter {
     }
 
     /// Parses a reply and stores the result. `language` is the one that the question asked for.
-    pub fn read(&self, store: &Store, answer: &Answer, text: &str, language: Option<&str>) -> Result<ParsedReply> {
+    pub fn read(
+        &self,
+        store: &Store,
+        answer: &Answer,
+        text: &str,
+        language: Option<&str>,
+    ) -> Result<(Reading, Vec<Mention>)> {
+        let is_replayed = match store.lineage().record_completion(answer.reply, text)? {
+            Completion::New => false,
+            Completion::Replayed => true,
+            Completion::Unnamed(misjudged) => {
+                let mut misjudged = misjudged.iter().filter(|other| other.filter == answer.filter);
+                misjudged.try_for_each(|other| self.parse_stored(store, other)).map(|()| false)?
+            }
+        };
+        let name = |id: Option<_>| id.map(|id| store.raw().name(id)).transpose();
+        let mut reading =
+            self.parse(text, [name(answer.concept)?.as_deref(), name(answer.culture)?.as_deref()], language);
+        if is_replayed {
+            reading.rejected.extend(reading.kept.drain(..).map(|kept| (kept.assertion, Reason::Replayed)));
+        }
+        let mentions = store.raw().put_answer(answer, &reading.kept, &reading.rejected)?;
+        Ok((reading, mentions))
+    }
+
+    /// `subject` holds the concept and the culture of the question.
+    pub fn parse(&self, text: &str, subject: [Option<&str>; 2], language: Option<&str>) -> Reading {
         let quoted = |text: &str| Assertion {
             concept: String::new(),
             culture: String::new(),
@@ -108,16 +168,8 @@ impl Filter {
         if !readable {
             rejected.push((quoted(text), Reason::Unreadable));
         }
-        let is_replayed = match store.lineage().record_completion(answer.reply, text)? {
-            Completion::New => false,
-            Completion::Replayed => true,
-            Completion::Unnamed(misjudged) => {
-                let mut misjudged = misjudged.iter().filter(|other| other.filter == answer.filter);
-                misjudged.try_for_each(|other| self.parse_stored(store, other)).map(|()| false)?
-            }
-        };
-        let asked = answer.culture.map(|id| store.raw().name(id)).transpose()?;
-        let (asked, mut said) = (asked.map(|name| self.names.gazetteer.resolve(&name).key), HashSet::new());
+        let (asked, mut said) = (subject[1].map(|name| self.names.gazetteer.resolve(name).key), HashSet::new());
+        let (implied, mut wrong_attributes) = (subject.map(|name| name.filter(|_| self.rules.is_brief())), 0);
         for item in found.into_iter().flatten() {
             let item = match item {
                 Ok(item) => item,
@@ -127,8 +179,10 @@ impl Filter {
                 }
             };
             let tidy = |field: Option<String>| one_line(&field.unwrap_or_default());
-            let assertion =
-                Assertion { concept: tidy(item.concept), culture: tidy(item.culture), text: tidy(item.assertion) };
+            let named = |field: Option<String>, implied: Option<&str>| tidy(field.or(implied.map(Into::into)));
+            let (concept, culture) = (named(item.concept, implied[0]), named(item.culture, implied[1]));
+            let assertion = Assertion { concept, culture, text: tidy(item.assertion) };
+            let (attributes, wrong) = self.attributes(&item.others);
             let groups = self.groups(&assertion.culture, asked.as_ref());
             if [&assertion.concept, &assertion.culture, &assertion.text].iter().any(|field| field.is_empty()) {
                 rejected.push((assertion, Reason::Malformed));
@@ -139,17 +193,36 @@ impl Filter {
             let language = language.filter(|_| original.is_some()).map(str::to_owned);
             for (name, culture) in groups {
                 let assertion = Assertion { culture: name, ..assertion.clone() };
-                match self.fault(&assertion, &culture, &mut said).or(is_replayed.then_some(Reason::Replayed)) {
+                match self.fault(&assertion, &culture, &mut said) {
                     Some(reason) => rejected.push((assertion, reason)),
-                    None => kept.push(Kept { assertion, original: original.clone(), language: language.clone() }),
+                    None => {
+                        let (original, language, attributes) = (original.clone(), language.clone(), attributes.clone());
+                        kept.push(Kept { assertion, original, language, attributes });
+                        wrong_attributes += wrong;
+                    }
                 }
             }
         }
-        Ok(ParsedReply {
-            mentions: store.raw().put_answer(answer, &kept, &rejected)?,
-            rejected: rejected.len(),
-            readable,
-        })
+        Reading { kept, rejected, wrong_attributes, readable }
+    }
+
+    /// The values that pass, and the number that do not.
+    fn attributes(&self, given: &BTreeMap<String, Given>) -> (Attributes, u64) {
+        let (mut attributes, mut wrong) = (Attributes::new(), 0);
+        for attribute in &self.rules.attributes {
+            let read = match given.iter().find(|(key, _)| is_named(key, &attribute.name)).map(|(_, value)| value) {
+                None | Some(Given::Text(None)) => Ok(None),
+                Some(Given::Text(Some(text))) => attribute.read(text),
+                Some(Given::Number(number)) => attribute.read(&number.to_string()),
+                Some(Given::Truth(truth)) => {
+                    attribute.read(&truth.to_string()).or_else(|_| attribute.read(if *truth { "yes" } else { "no" }))
+                }
+                Some(Given::Other(_)) => Err(WrongValue),
+            };
+            wrong += u64::from(read.is_err());
+            attributes.extend(read.ok().flatten().map(|value| (attribute.name.clone(), value)));
+        }
+        (attributes, wrong)
     }
 
     fn parse_stored(&self, store: &Store, answer: &Answer) -> Result<()> {

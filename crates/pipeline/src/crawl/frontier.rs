@@ -33,6 +33,8 @@ pub struct Candidate {
     pub side: Side,
     pub name: String,
     pub mentions: u32,
+    /// An earlier run has asked about it.
+    pub is_cached: bool,
 }
 
 pub struct Frontier<'a> {
@@ -43,6 +45,8 @@ pub struct Frontier<'a> {
     /// What each spelling names, and how often it was mentioned.
     spellings: FastMap<NameId, (Named, u32)>,
     states: Vec<State>,
+    /// The names that this run has asked about, in order.
+    pub asked: Vec<String>,
 }
 
 impl<'a> Frontier<'a> {
@@ -52,8 +56,15 @@ impl<'a> Frontier<'a> {
         names: &'a NameResolver,
         asked_before: impl IntoIterator<Item = NameId>,
     ) -> Result<Self> {
-        let mut frontier =
-            Self { side, store, names, by_key: FastMap::default(), spellings: FastMap::default(), states: Vec::new() };
+        let mut frontier = Self {
+            side,
+            store,
+            names,
+            by_key: FastMap::default(),
+            spellings: FastMap::default(),
+            states: Vec::new(),
+            asked: Vec::new(),
+        };
         for spelling in asked_before {
             let named = frontier.named(&store.raw().name(spelling)?);
             frontier.states[named.0 as usize].asked_as.get_or_insert(spelling);
@@ -87,7 +98,9 @@ impl<'a> Frontier<'a> {
     pub fn take(&mut self, name: &str) -> Result<Arc<str>> {
         let named = self.named(name);
         let state = &mut self.states[named.0 as usize];
-        state.asked = true;
+        if !std::mem::replace(&mut state.asked, true) {
+            self.asked.push(name.into());
+        }
         Ok(match state.asked_as {
             Some(spelling) => self.store.raw().name(spelling)?.into(),
             None => name.into(),
@@ -111,9 +124,11 @@ impl<'a> Frontier<'a> {
                 }
             }
         }
-        let candidate =
-            |(mentions, (_, name)): (u32, (_, String))| Candidate { side: self.side, name: self.usual(name), mentions };
-        Ok(found.into_values().map(candidate).collect())
+        let candidate = |(named, (mentions, (_, name))): (Named, (u32, (_, String)))| {
+            let is_cached = self.states[named.0 as usize].asked_as.is_some();
+            Candidate { side: self.side, name: self.usual(name), mentions, is_cached }
+        };
+        Ok(found.into_iter().map(candidate).collect())
     }
 
     fn usual(&self, name: String) -> String {

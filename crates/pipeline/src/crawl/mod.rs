@@ -6,16 +6,19 @@
 mod coverage;
 mod echo;
 mod filter;
+mod form;
 mod frontier;
 mod gaps;
 mod history;
 pub mod junk;
+mod preview;
 mod prompts;
 mod recover_templates;
 mod repeat;
 mod sample;
 mod schedule;
 mod scope;
+mod screen;
 mod state;
 mod subject;
 mod workload;
@@ -24,12 +27,17 @@ use std::collections::BTreeSet;
 
 use filter::Filter;
 pub use filter::{PromptSettings, Rules, reparse_outdated};
-use folkways_core::setting::{ASSERTIONS_PER_REQUEST, FILL_GAPS, MAX_SUBJECTS, SAMPLES};
-use folkways_core::{Control, Error, NameResolver, Result, within};
+use folkways_core::setting::{
+    ASSERTIONS_PER_REQUEST, ATTRIBUTE, FILL_GAPS, MAX_FOLLOWED, MAX_SUBJECTS, SAMPLES, THEME,
+};
+use folkways_core::{Attribute, Control, Error, NameResolver, Result, counted, one_line, within};
+use folkways_formats::error::quoted;
+use folkways_formats::table::is_named;
 use folkways_llm::{Caps, LlmClient, Model, Outcome, Request, Stop, Traffic};
-use folkways_settings::{Settings, Strategy};
+use folkways_settings::{DefaultFile, Settings, Strategy};
 use folkways_store::{ReservedSpend, Store};
 use gaps::Gaps;
+pub use preview::Previewed;
 pub use prompts::usual_temperature;
 use prompts::{Prompts, Wording, read_translation};
 pub use recover_templates::{PastRequest, recover_prompts};
@@ -44,10 +52,13 @@ use subject::{Seeds, Subject};
 const ROUNDS: u32 = 2;
 const MAX_WORDS: usize = 25;
 /// Samples a subject and assertions a request: for a service, and in process.
-const SERVICE_SIZE: (u32, u32) = (5, 6);
+const SERVICE_SIZE: (u32, u32) = (5, 12);
 const IN_PROCESS_SIZE: (u32, u32) = (2, 2);
 const MAX_SAMPLES: u32 = 10_000;
 const MAX_ASSERTIONS: u32 = 100;
+const MAX_ATTRIBUTES: usize = 12;
+const MAX_THEME_CHARS: usize = 500;
+const SEEDS_NAMED: usize = 20;
 const MAX_REQUESTS_PER_ROUND: u64 = 100_000_000;
 /// The `samples` of the last crawl from seeds.
 pub const SAMPLES_NOTE: &str = "samples";
@@ -71,6 +82,9 @@ pub struct Crawl {
     pub rounds: u32,
     pub samples: u32,
     max_subjects: usize,
+    max_followed: usize,
+    /// The size of the replies that a preview has seen.
+    tokens_per_reply: Option<u64>,
     pub is_sample: bool,
     /// The settings have a list of cultures to keep to, or of names to exclude.
     has_scope: bool,
@@ -114,6 +128,10 @@ pub struct CrawlReport {
     pub kept: u64,
     /// Assertions that the filter turned away from them.
     pub rejected: u64,
+    /// Attributes' values that were dropped as wrong. Their assertions were kept.
+    pub wrong_attributes: u64,
+    /// The user's seeds that `max_subjects` left out.
+    pub seeds_left_out: Vec<String>,
     /// Replies with no JSON of the asked form.
     pub unreadable: u64,
     /// What was bought.
@@ -169,7 +187,18 @@ impl Crawl {
         let max_words = options.max_words.map_or(earlier.map_or(MAX_WORDS, |rules| rules.max_words), Into::into);
         let (seed, own_language) =
             (options.seed.unwrap_or(usual.seed), options.own_language.unwrap_or(usual.own_language));
+        let theme =
+            options.theme.as_deref().map(one_line).or_else(|| earlier?.theme.clone()).filter(|theme| !theme.is_empty());
+        if theme.as_ref().is_some_and(|theme| theme.chars().count() > MAX_THEME_CHARS) {
+            return Err(Error::input(format!(
+                "{THEME} is over {MAX_THEME_CHARS} characters long. Name its topics in a line"
+            )));
+        }
+        let attributes = options.attribute.as_deref().map(attributes).transpose()?;
+        let attributes = attributes.or_else(|| Some(earlier?.attributes.clone())).unwrap_or_default();
         let wording = Wording {
+            theme: theme.as_deref(),
+            attributes: &attributes,
             prompts: settings.prompts(),
             seed,
             count,
@@ -180,7 +209,12 @@ impl Crawl {
         };
         let prompts = Prompts::load(&wording, &model, &names.gazetteer)?;
         let examples = prompts.examples.clone();
+        let text = |file: &DefaultFile| Ok((file.name.into(), file.read(settings.prompts())?.1.into()));
+        let texts = prompts.is_brief.then(|| DefaultFile::CRAWL_PROMPTS.iter().map(text).collect::<Result<_>>());
         let filter = Filter::new(Rules {
+            prompts: texts.transpose()?,
+            theme,
+            attributes,
             examples,
             only_cultures: only_cultures.clone(),
             exclude: exclude.into_iter().collect(),
@@ -206,13 +240,16 @@ impl Crawl {
             seeds.cultures.truncate(sample.cultures);
         }
         let rounds = sample.map_or(if fills_gaps { 1 } else { ROUNDS }, |sample| sample.rounds);
+        let max_subjects = options.max_subjects.map_or(sample.map_or(usize::MAX, |sample| sample.followed), Into::into);
         Ok(Self {
             seeds,
             gaps,
             names: names.clone(),
             strategy: options.strategy.unwrap_or(Strategy::Adaptive),
             rounds: options.rounds.map_or(rounds, Into::into),
-            max_subjects: options.max_subjects.map_or(sample.map_or(usize::MAX, |sample| sample.followed), Into::into),
+            max_subjects,
+            max_followed: options.max_followed.map_or(max_subjects, Into::into),
+            tokens_per_reply: None,
             has_scope,
             names_seeds,
             model,
@@ -240,17 +277,25 @@ impl Crawl {
         }
         let mut client = LlmClient::open(store, &self.model, caps, control)?;
         // Resuming looks up every name. Outside a snapshot, each look-up would take and drop a lock on the file.
-        let mut state = store.snapshot(|| CrawlState::new(self, store, Some(filters)))?;
+        let mut state = store.snapshot(|| CrawlState::new(self, store, Some(filters), control))?;
         let (mut subjects, mut reused) = (Vec::new(), 0);
         for stage in self.stages() {
             if client.stop().is_some() {
                 break;
             }
-            let mut schedule = match (store.snapshot(|| self.begin(stage, &mut state))?, stage) {
+            let mut schedule = match (self.begin(stage, &mut state)?, stage) {
                 (Some(schedule), _) => schedule,
                 (None, Stage::Following(_)) => break,
                 (None, _) => continue,
             };
+            if let (Stage::Seeds, left_out @ [_, ..]) = (stage, &state.seeds_left_out[..]) {
+                let more = if left_out.len() > SEEDS_NAMED { "; and others, which --json lists" } else { "" };
+                let (count, named) =
+                    (counted(left_out.len(), "seed"), left_out[..left_out.len().min(SEEDS_NAMED)].join("; "));
+                control.notice(format!(
+                    "{MAX_SUBJECTS} leaves out {count}: {named}{more}. {MAX_FOLLOWED} bounds only the later rounds"
+                ));
+            }
             subjects.resize(subjects.len().max(state.round as usize), 0);
             subjects[state.round as usize - 1] += state.subjects.len();
             self.translate(&mut state, |requests| {
@@ -279,9 +324,22 @@ impl Crawl {
         let (traffic, stopped) = client.close();
         let failure = state.failure().filter(|_| reused == 0);
         let reused = reused + traffic.reused;
-        let CrawlState { kept, rejected, unreadable, .. } = state;
+        let CrawlState { kept, rejected, wrong_attributes, seeds_left_out, unreadable, .. } = state;
         let (model, is_sample) = (self.model.name.clone(), self.is_sample);
-        Ok(CrawlReport { model, is_sample, subjects, reused, kept, rejected, unreadable, traffic, stopped, failure })
+        Ok(CrawlReport {
+            model,
+            is_sample,
+            subjects,
+            reused,
+            kept,
+            rejected,
+            wrong_attributes,
+            seeds_left_out,
+            unreadable,
+            traffic,
+            stopped,
+            failure,
+        })
     }
 
     /// Its first question about `concept`.
@@ -302,7 +360,9 @@ impl Crawl {
 
     fn most_subjects(&self, round: u32) -> usize {
         let sample = (self.is_sample && round == 1).then(|| Sample::of(&self.model));
-        sample.map_or(self.max_subjects, |sample| sample.concepts + sample.cultures)
+        sample.map_or(if round == 1 { self.max_subjects } else { self.max_followed }, |sample| {
+            sample.concepts + sample.cultures
+        })
     }
 
     /// `None` when there is nothing to ask about.
@@ -310,7 +370,12 @@ impl Crawl {
         state.begin(stage)?;
         let schedule = match stage {
             Stage::Repeated { entries, .. } => Schedule::given(entries.iter().map(|entry| entry.samples).collect()),
-            _ => Schedule::new(self.strategy, self.samples, &state.subjects),
+            _ => {
+                // Where pairs of names are counted, a pair can give nothing new. Gaps are planned by their requests.
+                let is_even = matches!(state.subjects[..], [Subject::Pair(..), ..])
+                    && (!self.rules().is_brief() || self.gaps.is_some());
+                Schedule::new(if is_even { Strategy::Fixed } else { self.strategy }, self.samples, state.subjects.len())
+            }
         };
         if schedule.left() > MAX_REQUESTS_PER_ROUND {
             return Err(Error::input(format!(
@@ -336,6 +401,23 @@ impl Crawl {
         state.translations.extend(translated);
         Ok(())
     }
+}
+
+/// A blank one is left out, so that it lifts the dataset's.
+fn attributes(given: &[String]) -> Result<Vec<Attribute>> {
+    let mut attributes = Vec::<Attribute>::new();
+    for text in given.iter().filter(|text| !text.trim().is_empty()) {
+        let refuse = |problem: String| Error::input(format!("{ATTRIBUTE} {}: {problem}", quoted(text)));
+        let attribute: Attribute = text.parse().map_err(refuse)?;
+        if attributes.iter().any(|other| is_named(&other.name, &attribute.name)) {
+            return Err(refuse("the name is given twice. Keep one".into()));
+        }
+        if attributes.len() == MAX_ATTRIBUTES {
+            return Err(refuse(format!("give at most {MAX_ATTRIBUTES} attributes")));
+        }
+        attributes.push(attribute);
+    }
+    Ok(attributes)
 }
 
 /// Were the questions asked in English for now, the next run would get the translation and buy them all again.

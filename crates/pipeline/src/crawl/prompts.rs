@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use folkways_core::{Assertion, Digest, Gazetteer, Result, one_line, to_json};
+use folkways_core::{Assertion, Attribute, AttributeKind, Digest, Gazetteer, Result, one_line, to_json};
 use folkways_formats::parse_assertions;
 use folkways_inference::Shape;
 use folkways_llm::{Model, PromptPrefix, Request, Template, fill, items};
@@ -12,6 +12,7 @@ use folkways_store::Purpose;
 use serde::{Deserialize, Serialize};
 
 use super::filter::Rules;
+use super::form::Form;
 use super::repeat::PastPrompt;
 use super::subject::Subject;
 
@@ -21,13 +22,28 @@ const EXAMPLE_SETS: usize = 4;
 /// The sample wants the best-known customs, not variety.
 const SAMPLE_TEMPERATURE: f64 = 0.5;
 const SCOPE_NAMES_PER_PROMPT: usize = 24;
-/// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
-const TOKENS_AROUND_PER_SENTENCE: u32 = 35;
-const TOKENS_PER_WORD: u32 = 2;
-/// The schema's limit on a name. A name that is cut off at it should fail the filter.
-const NAME_CHARS: usize = 80;
-/// The schema's limit for each word. A sentence that is cut off at it should fail the filter as too long.
-const CHARS_PER_WORD: usize = 9;
+/// Asked about a concept alone, a model names the same few cultures. So each sample names some of these, drawn at random.
+const REGIONS: [&str; 18] = [
+    "West Africa",
+    "East Africa",
+    "Central Africa",
+    "Southern Africa",
+    "North Africa",
+    "the Middle East",
+    "Central Asia",
+    "the Caucasus",
+    "South Asia",
+    "Southeast Asia",
+    "East Asia",
+    "the Pacific Islands",
+    "Eastern Europe",
+    "Northern Europe",
+    "the Caribbean",
+    "Central America",
+    "South America",
+    "Indigenous North America",
+];
+const REGIONS_PER_PROMPT: usize = 3;
 
 pub struct Wording<'a> {
     pub prompts: PromptSource<'a>,
@@ -37,6 +53,8 @@ pub struct Wording<'a> {
     pub only_cultures: &'a [String],
     pub own_language: bool,
     pub is_regional_sample: bool,
+    pub theme: Option<&'a str>,
+    pub attributes: &'a [Attribute],
 }
 
 /// One of the three prompts.
@@ -59,10 +77,12 @@ pub struct Prompts {
     pub count: u32,
     only_cultures: (String, Vec<String>),
     own_language: Option<OwnLanguage>,
-    max_words: usize,
-    /// The schema forces the embedded LLM to stay on its subject.
-    pins_subject: bool,
-    shape: Arc<Shape>,
+    seed: u64,
+    /// The lines on the theme and the attributes.
+    additions: Vec<String>,
+    /// Whether its templates are of the short form.
+    pub is_brief: bool,
+    form: Form,
 }
 
 #[derive(Debug)]
@@ -76,9 +96,37 @@ struct OwnLanguage {
 /// Instructions in other languages, by the English instruction and the language.
 pub type Translations<'a> = HashMap<(&'a str, &'a str), String>;
 
+/// An example's reply.
 #[derive(Serialize)]
-struct Example<'a> {
-    assertions: &'a [Assertion],
+struct Example<T> {
+    assertions: Vec<T>,
+}
+
+/// An example's row, without what its question names.
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    concept: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    culture: Option<&'a str>,
+    assertion: &'a str,
+}
+
+/// For `{example}`: the reply to one question whose subject has these parts.
+fn brief_example(rows: &[Assertion], parts: &[&str]) -> String {
+    let [has_concept, has_culture] = ["concept", "culture"].map(|part| parts.contains(&part));
+    let shown = rows.iter().take(if has_culture { 1 } else { 2 }).map(|row| Row {
+        concept: (!has_concept).then_some(&row.concept),
+        culture: (!has_culture).then_some(&row.culture),
+        assertion: &row.text,
+    });
+    let assertions = shown.collect();
+    let subject = [has_concept.then_some(&*rows[0].concept), has_culture.then_some(&*rows[0].culture)];
+    format!(
+        "Example for {}: {}",
+        Vec::from_iter(subject.into_iter().flatten()).join(", "),
+        to_json(&Example { assertions })
+    )
 }
 
 impl Prompts {
@@ -87,28 +135,50 @@ impl Prompts {
         let rows: Vec<Assertion> = parse_assertions(&path, &text)?.into_iter().map(|row| row.assertion).collect();
         let mut pool = in_order_shown(&rows, wording.seed);
         pool.truncate(EXAMPLES_PER_PROMPT * if model.in_process() { 1 } else { EXAMPLE_SETS });
-        let render = |set: &[&[Assertion]]| {
-            Vec::from_iter(set.iter().map(|assertions| to_json(&Example { assertions }))).join("\n")
-        };
-        let sets: Vec<String> = pool.chunks_exact(EXAMPLES_PER_PROMPT.min(pool.len())).map(render).collect();
+        let sets = Vec::from_iter(pool.chunks_exact(EXAMPLES_PER_PROMPT.min(pool.len())));
+
+        // The sample's own prompt asks for dishes and dances, whatever the theme.
+        let is_famous = wording.is_regional_sample && wording.theme.is_none();
+        let culture_file = if is_famous { DefaultFile::SAMPLE_PROMPT } else { DefaultFile::CULTURE_PROMPT };
+        let kinds: [(_, &[&str]); 3] = [
+            (DefaultFile::CONCEPT_PROMPT, &["concept"]),
+            (culture_file, &["culture"]),
+            (DefaultFile::PAIR_PROMPT, &["concept", "culture"]),
+        ];
+        let [concept, culture, pair] = kinds.map(|(file, needed)| {
+            let optional = ["count", "max_words", "regions"];
+            Template::load(
+                file,
+                wording.prompts,
+                &["examples", "example", "max_words"],
+                needed,
+                &optional[..if needed == ["concept"] { 3 } else { 2 }],
+            )
+        });
+        let templates = [concept?, culture?, pair?];
+        // A prompt of the long form, as older datasets have, asks for every field. The others then do too.
+        let is_brief = templates
+            .iter()
+            .all(|template| template.fixed.contains("{example}") && !template.fixed.contains("{examples}"));
 
         let temperature =
             if wording.is_regional_sample { SAMPLE_TEMPERATURE } else { usual_temperature(model.in_process()) };
-        let count = wording.count.to_string();
-        let prompt = |file, needed: &[&str]| -> Result<Prompt> {
-            let Template { fixed, question } =
-                Template::load(file, wording.prompts, &["examples"], needed, &["count"])?;
-            let question = fill(&question, &[("count", &count)]);
+        let (count, max_words) = (wording.count.to_string(), wording.max_words.to_string());
+        let prompt = |at: usize| {
+            let (Template { fixed, question }, needed) = (&templates[at], kinds[at].1);
+            let question = fill(question, &[("count", &count), ("max_words", &max_words)]);
             let first_name = needed.iter().filter_map(|name| question.find(&format!("{{{name}}}"))).min().unwrap_or(0);
             let (instruction, subject) = question.split_at(question[..first_name].rfind('\n').map_or(0, |at| at + 1));
-            let prefix = |set: &String| {
-                PromptPrefix::new(model, Purpose::Crawl, fill(&fixed, &[("examples", set)]), temperature)
+            let prefix = |set: &&[&[Assertion]]| {
+                let long =
+                    Vec::from_iter(set.iter().map(|rows| to_json(&Example { assertions: rows.to_vec() }))).join("\n");
+                let brief = if is_brief { brief_example(set[0], needed) } else { long.clone() };
+                let fixed = fill(fixed, &[("examples", &long), ("example", &brief), ("max_words", &max_words)]);
+                PromptPrefix::new(model, Purpose::Crawl, fixed, temperature)
             };
-            Ok(Prompt {
-                prefixes: sets.iter().map(prefix).collect(),
-                instruction: instruction.trim().into(),
-                subject: subject.into(),
-            })
+            let is_wanted = |line: &&str| wording.only_cultures.is_empty() || !line.contains("{regions}");
+            let instruction = Vec::from_iter(instruction.trim().lines().filter(is_wanted)).join("\n");
+            Prompt { prefixes: sets.iter().map(prefix).collect(), instruction, subject: subject.into() }
         };
         let own_language = || -> Result<OwnLanguage> {
             let template =
@@ -121,22 +191,38 @@ impl Prompts {
             })
         };
         let keep_to = Template::addition(DefaultFile::ONLY_CULTURES_PROMPT, wording.prompts, "cultures")?;
-        let mut culture = prompt(DefaultFile::CULTURE_PROMPT, &["culture"])?;
-        if wording.is_regional_sample {
-            let instruction = Template::addition(DefaultFile::SAMPLE_PROMPT, wording.prompts, "count")?;
-            culture.instruction = fill(&instruction, &[("count", &count)]);
-        }
+        let addition =
+            |file, name, value: &str| Ok(fill(&Template::addition(file, wording.prompts, name)?, &[(name, value)]));
+        let described = wording.attributes.iter().map(|Attribute { name, kind }| match kind {
+            AttributeKind::OneOf(values) => {
+                format!("\"{name}\", one of {}", Vec::from_iter(values.iter().map(to_json)).join(", "))
+            }
+            AttributeKind::Text(description) => format!("\"{name}\": {}", description.trim_end_matches('.')),
+        });
+        let described = described.reduce(|all, one| format!("{all}; {one}"));
+        let additions = [
+            described.map(|list| addition(DefaultFile::ATTRIBUTES_PROMPT, "attributes", &list)),
+            wording.theme.map(|theme| addition(DefaultFile::THEME_PROMPT, "theme", theme.trim_end_matches('.'))),
+        ];
+        let shown = if is_brief { sets.iter().map(|set| set[0]).collect() } else { pool.clone() };
         Ok(Self {
-            concept: prompt(DefaultFile::CONCEPT_PROMPT, &["concept"])?,
-            culture,
-            pair: prompt(DefaultFile::PAIR_PROMPT, &["concept", "culture"])?,
-            examples: pool.iter().flat_map(|example| example.iter().map(|row| row.text.clone())).collect(),
+            concept: prompt(0),
+            culture: prompt(1),
+            pair: prompt(2),
+            examples: shown.iter().flat_map(|example| example.iter().map(|row| row.text.clone())).collect(),
             count: wording.count,
             only_cultures: (keep_to, wording.only_cultures.to_vec()),
             own_language: wording.own_language.then(own_language).transpose()?,
-            max_words: wording.max_words,
-            pins_subject: model.in_process(),
-            shape: shape(None, false, wording.count, wording.max_words),
+            seed: wording.seed,
+            additions: additions.into_iter().flatten().collect::<Result<_>>()?,
+            is_brief,
+            form: Form {
+                count: wording.count,
+                max_words: wording.max_words,
+                attributes: wording.attributes.to_vec(),
+                is_brief,
+                pins_subject: model.in_process(),
+            },
         })
     }
 
@@ -163,28 +249,18 @@ impl Prompts {
             .as_ref()
             .zip(language)
             .map(|(own, language)| fill(&own.addition, &[("language", language)]));
-        let names =
-            [("concept", subject.concept().unwrap_or_default()), ("culture", subject.culture().unwrap_or_default())];
-        let lines = [
-            Some(translated.unwrap_or(&prompt.instruction).clone()),
-            self.scope_line(subject, sample),
-            own_language,
-            Some(fill(&prompt.subject, &names)),
+        let regions = self.regions(subject, sample);
+        let names = [
+            ("concept", subject.concept().unwrap_or_default()),
+            ("culture", subject.culture().unwrap_or_default()),
+            ("regions", &regions),
         ];
-        let question = Vec::from_iter(lines.into_iter().flatten().filter(|line| !line.is_empty())).join("\n");
-
-        let shape = match (self.pins_subject.then_some(subject), language.is_some()) {
-            (None, false) => self.shape.clone(),
-            (pinned, with_original) => shape(pinned, with_original, self.count, self.max_words),
-        };
+        let instruction = fill(translated.unwrap_or(&prompt.instruction), &names[2..]);
+        let lines = [Some(instruction), self.scope_line(subject, sample), own_language].into_iter().flatten();
+        let lines = lines.chain(self.additions.iter().cloned()).chain([fill(&prompt.subject, &names)]);
+        let question = Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n");
         let prefix = prompt.prefixes[sample as usize % prompt.prefixes.len()].clone();
-        Request {
-            prefix,
-            question,
-            sample,
-            shape,
-            max_tokens: max_tokens(language.is_some(), self.count, self.max_words),
-        }
+        self.form.request(prefix, question, sample, subject, language.is_some())
     }
 
     /// The exact request that an earlier crawl sent under `rules`.
@@ -196,14 +272,26 @@ impl Prompts {
         rules: &Rules,
         with_original: bool,
     ) -> Request {
-        let (count, max_words) = (rules.manner.count, rules.max_words);
-        Request {
-            prefix: words.prefix.clone(),
-            question: words.question.clone(),
-            sample,
-            shape: shape(self.pins_subject.then_some(subject), with_original, count, max_words),
-            max_tokens: max_tokens(with_original, count, max_words),
+        let form = Form {
+            count: rules.manner.count,
+            max_words: rules.max_words,
+            attributes: rules.attributes.clone(),
+            is_brief: rules.is_brief(),
+            pins_subject: self.form.pins_subject,
+        };
+        form.request(words.prefix.clone(), words.question.clone(), sample, subject, with_original)
+    }
+
+    /// They depend on no reply, and each sample draws its own, so samples stay independent and alike.
+    fn regions(&self, subject: &Subject, sample: u32) -> String {
+        let Subject::Concept(concept) = subject else { return String::new() };
+        let seed = Digest::of([&self.seed.to_le_bytes()[..], &sample.to_le_bytes(), concept.as_bytes()]).short();
+        let mut regions = REGIONS;
+        // A shuffle of our own, since another version of a library's would change every question.
+        for (at, bits) in seed.to_le_bytes().as_chunks().0.iter().take(REGIONS_PER_PROMPT).enumerate() {
+            regions.swap(at, at + usize::from(u16::from_le_bytes(*bits)) % (REGIONS.len() - at));
         }
+        regions[..REGIONS_PER_PROMPT].join(", ")
     }
 
     /// The line that tells the model which cultures are wanted. A long list is rotated through, a few for each sample.
@@ -234,7 +322,7 @@ impl Prompts {
             prefix: own.prefix.clone(),
             question: fill(&own.question, &[("text", text), ("language", language)]),
             sample: 0,
-            shape: Arc::new(Shape::Record(vec![("translation", Shape::Text { max_chars: text.len() * 3 })])),
+            shape: Arc::new(Shape::record([("translation", Shape::Text { max_chars: text.len() * 3 })])),
             max_tokens: 50 + text.len() as u32 * 2,
         })
     }
@@ -258,24 +346,4 @@ pub fn read_translation(reply: &str) -> Option<String> {
 
 pub fn usual_temperature(in_process: bool) -> f64 {
     if in_process { 0.7 } else { 1.0 }
-}
-
-fn max_tokens(with_original: bool, count: u32, max_words: usize) -> u32 {
-    // Other scripts take up to three times the tokens of English.
-    let sentences = if with_original { 4 } else { 1 };
-    (TOKENS_AROUND_PER_SENTENCE + sentences * TOKENS_PER_WORD * max_words.min(1000) as u32) * (count + 1)
-}
-
-fn shape(pinned: Option<&Subject>, with_original: bool, count: u32, max_words: usize) -> Arc<Shape> {
-    let name = |given: Option<&str>| {
-        given.map_or(Shape::Text { max_chars: NAME_CHARS }, |name| Shape::OneOf(vec![name.into()]))
-    };
-    let sentence = Shape::Text { max_chars: max_words.saturating_mul(CHARS_PER_WORD) };
-    let mut fields = vec![
-        ("concept", name(pinned.and_then(Subject::concept))),
-        ("culture", name(pinned.and_then(Subject::culture))),
-    ];
-    fields.extend(with_original.then(|| ("original", sentence.clone())));
-    fields.push(("assertion", sentence));
-    Arc::new(Shape::Record(vec![("assertions", Shape::list(Shape::Record(fields), count as usize..=count as usize))]))
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use folkways_core::setting::{
-    ASSERTIONS_PER_REQUEST, EXCLUDE, ONLY_CULTURES, OWN_LANGUAGE, PROMPTS, ROUNDS, SEED, Setting,
+    ASSERTIONS_PER_REQUEST, ATTRIBUTE, EXCLUDE, MAX_WORDS, ONLY_CULTURES, OWN_LANGUAGE, PROMPTS, ROUNDS, SEED, Setting,
+    THEME,
 };
 use folkways_core::{Digest, Error, NameResolver, Result};
 use folkways_inference::Message;
@@ -129,7 +130,7 @@ impl Crawl {
         let mut keys = HashSet::new();
         for ((round, subject), questions) in asked {
             let entries = repeat_plan.rounds.entry(round).or_default();
-            if entries.len() < crawl.max_subjects {
+            if entries.len() < crawl.most_subjects(round) {
                 repeat_plan.imported_pairs += usize::from(questions.is_empty());
                 let samples = if is_even || questions.is_empty() { crawl.samples } else { questions.len() as u32 };
                 let questions =
@@ -177,6 +178,9 @@ impl Crawl {
             (OWN_LANGUAGE, own.manner.own_language != earlier.manner.own_language),
             (ONLY_CULTURES, own.only_cultures != earlier.only_cultures),
             (ASSERTIONS_PER_REQUEST, own.manner.count != earlier.manner.count),
+            (THEME, own.theme != earlier.theme),
+            (ATTRIBUTE, own.attributes != earlier.attributes),
+            (MAX_WORDS, earlier.is_brief() && own.max_words != earlier.max_words),
             (PROMPTS, DefaultFile::CRAWL_PROMPTS.iter().any(is_edited)),
         ];
         changes.into_iter().find_map(|(setting, changed)| changed.then_some(setting))

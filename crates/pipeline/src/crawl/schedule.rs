@@ -1,7 +1,7 @@
 //! Allocates a round's samples to its subjects, in waves.
 //!
 //! An adaptive round has the same budget as a fixed one. Two waves of one sample measure each subject's yield. Later
-//! waves go to the subjects that should find the most unseen pairs, and exhausted subjects get none.
+//! waves go to the subjects that should find the most unseen statements, and exhausted subjects get none.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,11 +9,10 @@ use std::collections::BinaryHeap;
 use folkways_settings::Strategy;
 
 use super::coverage::Yield;
-use super::subject::Subject;
 
 const PROBING_WAVES: u32 = 2;
 const WAVES: u32 = 8;
-/// A subject is exhausted when its probability of a new pair is below this: one pair in about three replies.
+/// A subject is exhausted when its probability of a new statement is below this.
 const EXHAUSTED_BELOW: f64 = 0.05;
 /// If more subjects than this have given nothing, the model's output format is the likelier cause, so they are retried.
 const OFTEN_EMPTY: f64 = 0.15;
@@ -37,15 +36,13 @@ pub struct Schedule {
 pub type Draw = (u32, u32);
 
 impl Schedule {
-    pub fn new(strategy: Strategy, samples: u32, subjects: &[Subject]) -> Self {
-        // A pair can mention no pair but itself, so there is nothing to adapt to.
-        let strategy = if matches!(subjects.first(), Some(Subject::Pair(..))) { Strategy::Fixed } else { strategy };
+    pub fn new(strategy: Strategy, samples: u32, subjects: usize) -> Self {
         Self {
             strategy,
             samples,
             wave: 0,
-            asked: vec![0; subjects.len()],
-            left: u64::from(samples) * subjects.len() as u64,
+            asked: vec![0; subjects],
+            left: u64::from(samples) * subjects as u64,
             given: None,
         }
     }
@@ -125,10 +122,9 @@ impl Schedule {
 mod tests {
     use super::*;
 
-    /// The samples that each subject gets, where `stocks` are the pairs that each knows and a reply holds four in turn.
+    /// The samples that each subject gets, where `stocks` are the statements that each knows and a reply holds four in turn.
     fn samples(strategy: Strategy, stocks: &[u32], weights: &[f64]) -> Vec<u32> {
-        let subjects = vec![Subject::Concept("x".into()); stocks.len()];
-        let mut schedule = Schedule::new(strategy, 5, &subjects);
+        let mut schedule = Schedule::new(strategy, 5, stocks.len());
         loop {
             let yields = schedule.asked.iter().zip(stocks).map(|(&replies, &stock)| {
                 let mentions = if stock == 0 { 0 } else { replies * 4 };

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::collections::hash_map::Entry as Slot;
 
-use folkways_core::{Digest, Error, Result};
+use folkways_core::{Control, Digest, Error, ErrorKind, FastMap, Result};
 use folkways_llm::{Outcome, Request, RequestSource};
 use folkways_settings::Strategy;
-use folkways_store::{Answer, FilterId, Mention, ReplyId, ReservedSpend, Store};
+use folkways_store::{Answer, FilterId, Mention, NameId, ReplyId, ReservedSpend, Store};
 
-use super::coverage::{Coverage, Yield};
+use super::coverage::{Coverage, Fingerprint, Yield};
 use super::frontier::{Candidate, Frontier, Named, Side};
 use super::gaps::Gap;
 use super::history::History;
@@ -16,6 +17,7 @@ use super::junk::is_worth_asking;
 use super::prompts::Translations;
 use super::repeat::{Entry, PastPrompt};
 use super::schedule::{Draw, Schedule};
+use super::screen::Screen;
 use super::subject::{Seeds, Subject};
 use super::{Crawl, Reserve, Stage};
 
@@ -28,10 +30,14 @@ const REPLAYED_PER_BATCH: usize = 1024;
 pub struct CrawlState<'a> {
     crawl: &'a Crawl,
     store: &'a Store,
+    control: &'a Control,
+    /// It only estimates, and cannot write to the store.
+    is_dry: bool,
     history: History,
     concepts: Frontier<'a>,
     cultures: Frontier<'a>,
     coverage: Coverage,
+    fingerprints: FastMap<NameId, Fingerprint>,
     consolidated_through: ReplyId,
     pub round: u32,
     pub subjects: Vec<Subject>,
@@ -43,6 +49,9 @@ pub struct CrawlState<'a> {
     /// Counts of the replies that this run read.
     pub kept: u64,
     pub rejected: u64,
+    pub wrong_attributes: u64,
+    /// The user's seeds that the bound on subjects leaves out.
+    pub seeds_left_out: Vec<String>,
     pub readable: u64,
     pub unreadable: u64,
     refused: u64,
@@ -50,15 +59,18 @@ pub struct CrawlState<'a> {
 
 impl<'a> CrawlState<'a> {
     /// With no `filters`, stored answers count however they were read.
-    pub fn new(crawl: &'a Crawl, store: &'a Store, filters: Option<&[FilterId]>) -> Result<Self> {
+    pub fn new(crawl: &'a Crawl, store: &'a Store, filters: Option<&[FilterId]>, control: &'a Control) -> Result<Self> {
         let mut history = History::load(store, filters)?;
         Ok(Self {
             concepts: Frontier::new(Side::Concept, store, &crawl.names, std::mem::take(&mut history.concepts))?,
             cultures: Frontier::new(Side::Culture, store, &crawl.names, std::mem::take(&mut history.cultures))?,
             crawl,
             store,
+            control,
+            is_dry: filters.is_none(),
             history,
             coverage: Coverage::default(),
+            fingerprints: FastMap::default(),
             consolidated_through: store.claims().consolidated_through()?,
             round: 0,
             subjects: Vec::new(),
@@ -67,6 +79,8 @@ impl<'a> CrawlState<'a> {
             translations: Translations::new(),
             kept: 0,
             rejected: 0,
+            wrong_attributes: 0,
+            seeds_left_out: Vec::new(),
             readable: 0,
             unreadable: 0,
             refused: 0,
@@ -109,16 +123,34 @@ impl<'a> CrawlState<'a> {
             return plan.iter().map(pair).collect();
         }
         let (seeds, most) = (&self.crawl.seeds, self.crawl.most_subjects(self.round));
+        let mut wanted = seeds.concepts.clone();
+        if let Some(theme) =
+            self.crawl.rules().theme.as_deref().filter(|_| !self.crawl.names_seeds && !wanted.is_empty())
+        {
+            let names = Vec::from_iter(seeds.concepts.iter().map(|name| (name.as_str(), None)));
+            let mut are_on_theme = self.screened(|screen| screen.are_on_theme(&names, theme, &[]))?.into_iter();
+            wanted.retain(|_| are_on_theme.next() == Some(true));
+        }
         // Seeds beyond the bound stay open, to be asked if a reply mentions them.
         let bound = if seeds.pairs() { usize::MAX } else { most };
-        let concepts = seeds.concepts.len().min(bound.saturating_sub(seeds.cultures.len()).max(bound.div_ceil(2)));
+        let concepts = wanted.len().min(bound.saturating_sub(seeds.cultures.len()).max(bound.div_ceil(2)));
         let cultures = seeds.cultures.len().min(bound - concepts);
         let take = |frontier: &mut Frontier<'_>, names: &[String]| {
             names.iter().map(|name| frontier.take(name)).collect::<Result<Vec<_>>>()
         };
-        let concepts = take(&mut self.concepts, &seeds.concepts[..concepts])?;
+        let concepts = take(&mut self.concepts, &wanted[..concepts])?;
         let cultures = take(&mut self.cultures, &seeds.cultures[..cultures])?;
         let mut subjects = Seeds::subjects(&concepts, &cultures, seeds.pairs(), most);
+        if self.crawl.names_seeds {
+            let asked =
+                HashSet::<&str>::from_iter(subjects.iter().flat_map(|it| it.concept().into_iter().chain(it.culture())));
+            let (taken, rest) = (
+                concepts.iter().chain(&cultures),
+                wanted[concepts.len()..].iter().chain(&seeds.cultures[cultures.len()..]),
+            );
+            self.seeds_left_out =
+                taken.filter(|name| !asked.contains(&***name)).map(ToString::to_string).chain(rest.cloned()).collect();
+        }
         if !self.repeated_subjects.is_empty() {
             subjects.retain(|subject| {
                 let named = self.named(subject);
@@ -130,18 +162,55 @@ impl<'a> CrawlState<'a> {
 
     fn most_mentioned(&mut self) -> Result<Vec<Subject>> {
         let most = self.crawl.most_subjects(self.round);
-        let mut candidates = self.concepts.candidates()?;
-        candidates.extend(self.cultures.candidates()?);
-        candidates.retain(|candidate| self.crawl.strategy == Strategy::Fixed || is_worth_asking(&candidate.name));
+        let mut candidates = self.store.snapshot(|| self.concepts.candidates())?;
+        candidates.extend(self.store.snapshot(|| self.cultures.candidates())?);
+        let is_brief = self.crawl.rules().is_brief();
+        candidates.retain(|candidate| {
+            self.crawl.strategy == Strategy::Fixed && !is_brief || is_worth_asking(&candidate.name)
+        });
         // Ties fall by a hash, since the alphabet would favour the same few letters in every bounded round.
         candidates.sort_by_cached_key(|candidate| {
             (Reverse(candidate.mentions), Digest::of([&candidate.name]), candidate.side)
         });
+        // What has answers is asked again for nothing, and belongs to the dataset whatever the screen makes of it now.
+        let is_open = |candidate: &Candidate| candidate.side == Side::Concept && !candidate.is_cached;
+        if candidates.iter().take(most).any(is_open) {
+            let concepts =
+                Vec::from_iter(candidates.iter().filter(|it| it.side == Side::Concept).map(|it| it.name.as_str()));
+            let mut are_wanted = self.screen(&concepts, most)?.into_iter();
+            candidates.retain(|it| it.side == Side::Culture || are_wanted.next() == Some(true) || it.is_cached);
+        }
         let subject = |candidate: &Candidate| match candidate.side {
             Side::Concept => self.concepts.take(&candidate.name).map(Subject::Concept),
             Side::Culture => self.cultures.take(&candidate.name).map(Subject::Culture),
         };
         candidates.iter().take(most).map(subject).collect()
+    }
+
+    /// Whether each of `concepts` is on the theme, and is one of the first `most` that are new.
+    fn screen(&self, concepts: &[&str], most: usize) -> Result<Vec<bool>> {
+        let (theme, mut are_wanted) = (self.crawl.rules().theme.as_deref(), vec![true; concepts.len()]);
+        let sentences = self.store.raw().a_sentence_by_concept(self.round)?;
+        let said = Vec::from_iter(concepts.iter().map(|&name| (name, sentences.get(name).map(String::as_str))));
+        if let Some(theme) = theme {
+            let seeds = if self.crawl.names_seeds { &self.crawl.seeds.concepts[..] } else { &[] };
+            are_wanted = self.screened(|screen| screen.are_on_theme(&said, theme, seeds))?;
+        }
+        let on_theme = Vec::from_iter(said.iter().zip(&are_wanted).filter(|it| *it.1).map(|it| *it.0));
+        match self.screened(|screen| screen.are_new(&on_theme, &self.concepts.asked, most)) {
+            Ok(are_new) => are_wanted.iter_mut().filter(|it| **it).zip(are_new).for_each(|(it, is_new)| *it = is_new),
+            // A crawl in a closed network needs no local model.
+            Err(error) if error.kind() == ErrorKind::LocalModel => {
+                self.control.notice(format!("a concept may be asked under two names, since {error}"));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(are_wanted)
+    }
+
+    fn screened<T>(&self, work: impl FnOnce(&mut Screen<'_>) -> Result<T>) -> Result<T> {
+        let scratch = self.is_dry.then(Store::empty).transpose()?;
+        work(&mut Screen::new(scratch.as_ref().unwrap_or(self.store), self.store, self.control))
     }
 
     /// The subjects whose questions are worded in this run.
@@ -233,12 +302,31 @@ impl<'a> CrawlState<'a> {
         Ok((draws.len(), missing))
     }
 
+    fn fingerprint(&mut self, name: NameId) -> Result<Fingerprint> {
+        Ok(match self.fingerprints.entry(name) {
+            Slot::Occupied(known) => *known.get(),
+            Slot::Vacant(none) => *none.insert(Fingerprint::of(&self.store.raw().name(name)?)),
+        })
+    }
+
     fn count(&mut self, subject: u32, reply: ReplyId, mentions: &[Mention]) -> Result<()> {
         let subject = self.first_subject() + subject as usize;
         self.coverage.yields[subject].replies += 1;
-        for mention in mentions {
+        // Datasets with the long prompts counted pairs of names, and would otherwise buy other samples now.
+        let reads_sentences = self.crawl.strategy == Strategy::Adaptive && self.crawl.rules().is_brief();
+        let said = match reads_sentences {
+            true => self.store.raw().sentences_of(reply)?,
+            false => mentions.iter().map(|&mention| (mention, String::new())).collect(),
+        };
+        for (mention, sentence) in said {
             let (concept, culture) = (self.concepts.mention(mention.concept)?, self.cultures.mention(mention.culture)?);
-            self.coverage.add(subject, concept, culture, reply <= self.consolidated_through);
+            let mut fingerprint = Fingerprint::default();
+            if reads_sentences {
+                fingerprint = Fingerprint::of(&sentence)
+                    .without(self.fingerprint(mention.concept)?)
+                    .without(self.fingerprint(mention.culture)?);
+            }
+            self.coverage.add(subject, concept, culture, fingerprint, reply <= self.consolidated_through);
         }
         Ok(())
     }
@@ -274,14 +362,15 @@ impl RequestSource for Wave<'_, '_> {
         let id = |name: Option<&str>| name.map(|name| store.raw().name_id(name)).transpose();
         let (concept, culture) = (id(subject.concept())?, id(subject.culture())?);
         let answer = Answer { reply, key, round: state.round, concept, culture, filter: self.filters[filter] };
-        let reading = crawl.filters[filter].read(store, &answer, &text, language)?;
-        state.kept += reading.mentions.len() as u64;
-        state.rejected += reading.rejected as u64;
+        let (reading, mentions) = crawl.filters[filter].read(store, &answer, &text, language)?;
+        state.kept += mentions.len() as u64;
+        state.rejected += reading.rejected.len() as u64;
+        state.wrong_attributes += reading.wrong_attributes;
         *if reading.readable { &mut state.readable } else { &mut state.unreadable } += 1;
         if state.unreadable >= UNREADABLE_STREAK && state.readable == 0 && state.coverage.pairs == 0 {
             return Err(unreadable(&crawl.model.name));
         }
-        state.count(draw.0, reply, &reading.mentions)
+        state.count(draw.0, reply, &mentions)
     }
 
     fn held_back(&self) -> ReservedSpend {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use folkways_core::Result;
+use folkways_core::{Control, Result};
 use folkways_llm::{Request, Workload, answer_text, estimate_tokens};
 use folkways_store::Store;
 
@@ -13,7 +13,8 @@ use super::{Crawl, MAX_REQUESTS_PER_ROUND, Stage};
 
 /// MANGO found 41,000 names in 550,000 assertions; the first replies find new ones faster.
 const NEW_SUBJECTS_PER_ASSERTION: f64 = 0.1;
-const TOKENS_PER_ASSERTION: u64 = 42;
+/// With all of its fields, without its subject, and for each attribute.
+const TOKENS_PER_ASSERTION: (u64, u64, u64) = (42, 34, 9);
 
 type Visitor<'a> = dyn FnMut(&CrawlState<'_>, Draw) + 'a;
 
@@ -37,7 +38,8 @@ impl Crawl {
 
     /// `visit` gets each sample that is known to have no cached answer.
     fn replay(&self, store: &Store, visit: &mut Visitor<'_>) -> Result<(Workload, u64)> {
-        let mut state = CrawlState::new(self, store, None)?;
+        let control = Control::default();
+        let mut state = CrawlState::new(self, store, None, &control)?;
         let (mut requests, mut tokens_a_request) = (0, 0);
         // The expected number of new subjects from the last round's uncached requests.
         let mut unknown: usize = 0;
@@ -65,7 +67,10 @@ impl Crawl {
             unknown += (assertions * NEW_SUBJECTS_PER_ASSERTION / f64::from(state.round).powi(2)).round() as usize;
         }
         let assertions = requests * u64::from(self.prompts.count);
-        let (input_tokens, output_tokens) = (requests * tokens_a_request, assertions * TOKENS_PER_ASSERTION);
+        let ((long, brief, attribute), rules) = (TOKENS_PER_ASSERTION, self.rules());
+        let usual = if rules.is_brief() { brief } else { long } + attribute * rules.attributes.len() as u64;
+        let output_tokens = self.tokens_per_reply.map_or(assertions * usual, |seen| requests * seen);
+        let input_tokens = requests * tokens_a_request;
         Ok((Workload { requests, input_tokens, output_tokens }, assertions))
     }
 }

@@ -120,7 +120,8 @@ fn log_of(file: &Path) -> Option<ChecksumLog> {
 fn holds_only_claims_of(file: &Path, store: &Store) -> Result<bool> {
     let (columns, mut ids) = (Selected::columns(), store.lineage().claim_ids()?);
     ids.extend(store.lineage().retired_ids()?);
-    let is_ours = |field: &str| ["scores", "review"].contains(&field) || columns.iter().any(|it| it.name == field);
+    let is_ours =
+        |field: &str| ["scores", "review", "attributes"].contains(&field) || columns.iter().any(|it| it.name == field);
     let is_claim = |line: String| {
         let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(&line).ok()?;
         let id: Id = serde_json::from_str(fields.get("id")?.get()).ok()?;

@@ -115,9 +115,19 @@ impl Dataset {
         let settings = &resolved.settings;
         let crawl = (job == Job::Run).then(|| Crawl::check(settings, &names)).transpose()?;
         let consolidation = Consolidation::check(settings, &names, caps)?;
+        self.estimate_of(crawl.as_ref(), &consolidation, settings, caps)
+    }
+
+    pub(super) fn estimate_of(
+        &self,
+        crawl: Option<&Crawl>,
+        consolidation: &Consolidation,
+        settings: &Settings,
+        caps: Caps,
+    ) -> Result<Estimate> {
         let store = Store::read_or_empty(&self.folder)?;
-        let mut estimate = Estimate::of_stages(crawl.as_ref(), Some(&consolidation), caps, &store)?;
-        if let Some(crawl) = &crawl
+        let mut estimate = Estimate::of_stages(crawl, Some(consolidation), caps, &store)?;
+        if let Some(crawl) = crawl
             && will_rate(&crawl.model, settings, &store)?
         {
             let workload = self.rating_workload(&store, settings, crawl.workload(&store)?.1)?;

@@ -74,7 +74,7 @@ impl Dataset {
         self.check_publishable(store)?;
         let control = Control::default();
         let selection = by_default(store, &control)?;
-        let write = |out: &mut dyn Write| table(ExportFormat::Jsonl, out, |visit| selection.each_claim(visit));
+        let write = |out: &mut dyn Write| table(ExportFormat::Jsonl, store, out, |visit| selection.each_claim(visit));
         Ok(self.write_claims_file(write)?.1)
     }
 

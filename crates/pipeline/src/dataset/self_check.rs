@@ -69,7 +69,8 @@ impl Dataset {
         let filter = ClaimFilter { supported_by: vec![model.into()], ..ClaimFilter::default() };
         let options = VerifyOptions { checks: vec![Check::Confidence], filter, ..VerifyOptions::default() };
         let gazetteer = self.name_resolver(settings)?.gazetteer;
-        let mut verifier = Verifier::check(&options, &Settings { verifier, ..settings.clone() }, gazetteer, &self.folder)?;
+        let mut verifier =
+            Verifier::check(&options, &Settings { verifier, ..settings.clone() }, gazetteer, &self.folder)?;
         verifier.is_self_check = true;
         act(verifier)
     }

@@ -15,13 +15,15 @@ use card::Card;
 use folkways_core::{ClaimCounts, Coverage, Error, Result};
 use folkways_formats::export::folder::Staging;
 use folkways_formats::export::{write_error, write_line};
+use folkways_store::RawAssertion;
 use history::History;
 use tally::Tally;
 use title::Title;
 
+use super::Tabular;
 use super::job::{ExportReport, table};
 use super::options::{ExportFormat, ExportOptions};
-use super::selection::{Exclusion, Omitted, Selection};
+use super::selection::{Exclusion, Omitted, Selected, Selection};
 use crate::recipe::{Audience, Recipe};
 use crate::review::ReviewSummary;
 
@@ -43,12 +45,12 @@ pub fn write(
     let mut staging = Staging::begin(folder, &Vec::from_iter(names))?;
     let (mut tally, mut left_out) = (Tally::default(), Omitted::default());
     let screened = selection.store.scores().screened_wordings()?;
-    let mut claim_counts = ClaimCounts::new(&selection.names);
+    let mut claim_counts = ClaimCounts::new(&selection.names).with_categories(selection.store.claims().categories()?);
     let claims = staging.file(CLAIMS, |out| {
-        (_, left_out) = table(ExportFormat::Parquet, out, |visit| {
+        (_, left_out) = table(ExportFormat::Parquet, selection.store, out, |visit| {
             selection.each_claim(&mut |row| {
                 tally.add(&row.claim, screened.get(&row.claim.id).copied());
-                claim_counts.add(&row.claim.assertion, row.claim.freq);
+                claim_counts.add_claim(&row.claim);
                 visit(row)
             })
         })?;
@@ -61,7 +63,8 @@ pub fn write(
         }));
     }
     let raw = staging.file(RAW, |out| {
-        table(ExportFormat::Parquet, out, |visit| selection.each_raw(Some(Exclusion::Filtered), visit)).map(drop)
+        table(ExportFormat::Parquet, selection.store, out, |visit| selection.each_raw(Some(Exclusion::Filtered), visit))
+            .map(drop)
     })?;
     let history = History::load(selection.store)?;
     staging.file(PROMPTS, |out| history.prompts().try_for_each(|prompt| write_line(out, &prompt)))?;
@@ -69,7 +72,18 @@ pub fn write(
         staging.file(name, |out| out.write_all(text.as_bytes()).map_err(write_error))?;
     }
     let coverage = &Coverage::of(&claim_counts);
-    let card = Card { title: &title, tally: &tally, coverage, history: &history, selection, options, left_out, review };
+    let columns = (Selected::columns_in(selection.store)?, RawAssertion::columns_in(selection.store)?);
+    let card = Card {
+        columns,
+        title: &title,
+        tally: &tally,
+        coverage,
+        history: &history,
+        selection,
+        options,
+        left_out,
+        review,
+    };
     staging.file(CROISSANT, |out| {
         serde_json::to_writer_pretty(&mut *out, &croissant::describe(&card, &claims, &raw)).map_err(write_error)?;
         writeln!(out).map_err(write_error)

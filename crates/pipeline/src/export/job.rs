@@ -70,11 +70,13 @@ impl Export<'_> {
             (ExportFormat::Chat, _) => counted::<Selected>(|visit| selection.each_claim(visit), &mut |row| {
                 write_line(out, &chat::conversation(row, selection, options.seed.unwrap_or(0))?)
             })?,
-            (_, Table::Claims) => table(format, out, |visit| selection.each_claim(visit))?,
-            (_, Table::Raw) => table(format, out, |visit| selection.each_raw(None, visit))?,
-            (_, Table::Rejected) => table(format, out, |visit| selection.each_rejection(visit))?,
-            (_, Table::Norms) => table(format, out, |visit| norms::each(selection, options.source_lines, visit))?,
-            (_, Table::Replies) => table(format, out, |visit| self.each_reply(visit))?,
+            (_, Table::Claims) => table(format, selection.store, out, |visit| selection.each_claim(visit))?,
+            (_, Table::Raw) => table(format, selection.store, out, |visit| selection.each_raw(None, visit))?,
+            (_, Table::Rejected) => table(format, selection.store, out, |visit| selection.each_rejection(visit))?,
+            (_, Table::Norms) => {
+                table(format, selection.store, out, |visit| norms::each(selection, options.source_lines, visit))?
+            }
+            (_, Table::Replies) => table(format, selection.store, out, |visit| self.each_reply(visit))?,
         };
         Ok(ExportReport::new(format, rows, left_out))
     }
@@ -112,6 +114,7 @@ impl Export<'_> {
 /// Writes a table as CSV, as Parquet, or else as JSON Lines.
 pub fn table<R: Tabular>(
     format: ExportFormat,
+    store: &Store,
     out: &mut dyn Write,
     mut each: impl FnMut(&mut dyn FnMut(&R) -> Result<()>) -> Result<Omitted>,
 ) -> Result<(u64, Omitted)> {
@@ -121,8 +124,8 @@ pub fn table<R: Tabular>(
         Ok(())
     };
     match format {
-        ExportFormat::Csv => write_csv(out, &R::columns(), &mut rows),
-        ExportFormat::Parquet => write_parquet(out, &R::columns(), &mut rows),
+        ExportFormat::Csv => write_csv(out, &R::columns_in(store)?, &mut rows),
+        ExportFormat::Parquet => write_parquet(out, &R::columns_in(store)?, &mut rows),
         _ => rows(&mut |row| write_line(out, row)),
     }?;
     Ok(counts)

@@ -167,14 +167,15 @@ impl<'a> Selection<'a> {
         if !self.is_in_scope(&claim.assertion.culture) || !self.bounds.admits(claim) {
             return Some(Exclusion::Filtered);
         }
-        let why = match claim.flags.first() {
-            Some(Flag::Stereotype) => Exclusion::Flagged,
-            Some(Flag::Unscreened) => Exclusion::Unscreened,
-            Some(Flag::Doubtful) if claim.review_state() != ReviewState::Rejected => {
-                if claim.confidence().is_some() { Exclusion::Doubtful } else { Exclusion::Unrated }
-            }
-            _ => Exclusion::Rejected,
-        };
+        let why =
+            match claim.flags.first() {
+                Some(Flag::Stereotype) => Exclusion::Flagged,
+                Some(Flag::Unscreened) => Exclusion::Unscreened,
+                Some(Flag::Doubtful) if claim.review_state() != ReviewState::Rejected => {
+                    if claim.confidence().is_some() { Exclusion::Doubtful } else { Exclusion::Unrated }
+                }
+                _ => Exclusion::Rejected,
+            };
         (!self.filter.admits(claim)).then_some(why)
     }
 

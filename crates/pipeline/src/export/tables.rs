@@ -1,11 +1,12 @@
 //! The columns of each table, as CSV and Parquet have them.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
-use folkways_core::{Assertion, Claim, Review, Scores};
+use folkways_core::{Assertion, Attributes, Claim, Result, Review, Scores, to_json};
 use folkways_formats::export::columns::Read::{Boolean, Citations, Integer, Members, Real, Text, Texts, Time};
-use folkways_formats::export::columns::{Column, column};
-use folkways_store::{RawAssertion, RejectedAssertion, ReplyRecord, Source};
+use folkways_formats::export::columns::{Column, Read, ValueType, column};
+use folkways_store::{RawAssertion, RejectedAssertion, ReplyRecord, Source, Store};
 
 use super::selection::Selected;
 
@@ -31,7 +32,29 @@ impl Provenance {
 
 /// A row that has a flat form beside its JSON.
 pub trait Tabular: serde::Serialize + Sized {
+    const ATTRIBUTES: Option<fn(&Self) -> &Attributes> = None;
+
     fn columns() -> Vec<Column<Self>>;
+
+    /// Those, and one for each attribute in `store`.
+    fn columns_in(store: &Store) -> Result<Vec<Column<Self>>> {
+        let (mut columns, mut types) = (Self::columns(), BTreeMap::<String, ValueType>::new());
+        let Some(read) = Self::ATTRIBUTES else { return Ok(columns) };
+        store.raw().each_attribute_value(|name, value| {
+            let own = ValueType::of(&value);
+            types.entry(name).and_modify(|kind| *kind = kind.widened(own)).or_insert(own);
+        })?;
+        for (key, kind) in types {
+            // An imported attribute can have any name, and a column's must be plain and its own.
+            let mut name = key.replace(|c: char| !c.is_alphanumeric(), "_");
+            while !name.starts_with(char::is_alphabetic) || columns.iter().any(|it| it.name.eq_ignore_ascii_case(&name))
+            {
+                name.insert_str(0, "attribute_");
+            }
+            columns.push(Column { name: name.into(), about: "An attribute.", read: Read::Attribute(key, kind, read) });
+        }
+        Ok(columns)
+    }
 }
 
 pub fn text(text: &str) -> Option<Cow<'_, str>> {
@@ -117,12 +140,18 @@ impl Worded for Selected {
 }
 
 impl Tabular for Selected {
+    const ATTRIBUTES: Option<fn(&Self) -> &Attributes> = Some(|row| &row.claim.details.attributes);
+
     #[rustfmt::skip]
     fn columns() -> Vec<Column<Self>> {
         let id: Column<Self> = column("id", "Stays the same while the evidence grows.", Text(|row| shown(row.claim.id)));
         let rest: [Column<Self>; _] = [
             column("concepts", "Every concept of its members, with its own first.", Texts(|row| row.claim.concepts.clone())),
             column("freq", "How many independent samples said it: the sum over cluster.", Integer(|row| Some(row.claim.freq))),
+            column("samples", "The independent replies to the questions that gave it.", Integer(|row| row.claim.details.samples)),
+            column("category", "Its place in the publisher's taxonomy.", Text(|row| text(row.claim.details.category.as_deref()?))),
+            column("attribute_counts", "How often each value was given, where members disagree, as JSON.",
+                Text(|row| Some(&row.claim.details.attribute_counts).filter(|it| !it.is_empty()).map(|it| to_json(it).into()))),
             column("conflicts", "Ids of claims here that say the opposite.", Texts(|row| list(&row.claim.conflicts))),
             column("models", "The models that said it.", Texts(|row| row.claim.models.clone())),
             column("from_conversations", "The part of freq that is norms found in conversations.",
@@ -168,6 +197,8 @@ impl Sourced for RawAssertion {
 }
 
 impl Tabular for RawAssertion {
+    const ATTRIBUTES: Option<fn(&Self) -> &Attributes> = Some(|row| &row.attributes);
+
     fn columns() -> Vec<Column<Self>> {
         let id: Column<Self> = column("id", "Its id as a member of a claim's cluster.", Text(|row| shown(row.id)));
         let rest: [Column<Self>; _] = [

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use folkways_core::{Action, Assertion, Claim, Id, Member, Original, Result, ReviewState, Verdict};
+use folkways_core::{Action, Assertion, Attributes, Claim, Id, Member, Original, Result, ReviewState, Verdict};
 use folkways_formats::{ImportedRow, Record};
+use folkways_store::attestations::Attestation;
 use folkways_store::imports::ImportWriter;
 use folkways_store::lineage::{MemberFrequencies, is_same_evidence};
-use folkways_store::attestations::Attestation;
 use folkways_store::verifications::{Verification, VerificationRecord};
 use folkways_store::{RecipeId, Store, StoredClaim};
 
@@ -42,7 +42,7 @@ pub fn raw_rows(spool: &Spool, store: &Store) -> Result<ImportCounts> {
         for ImportedRow { assertion, freq } in record.rows.iter().filter(|_| !is_known) {
             let new = take_from(&mut earlier, assertion, *freq).min(take_from(&mut exported, assertion, *freq));
             if new > 0 {
-                writer.add(assertion, new)?;
+                writer.add(assertion, new, &record.attributes)?;
                 imported.rows += 1;
             }
         }
@@ -150,7 +150,7 @@ impl Importer<'_> {
         conflicts: Vec<Id>,
     ) -> Result<Option<StoredClaim>> {
         self.keep_assessment(&record, holder)?;
-        let cluster = self.members(record.rows)?;
+        let cluster = self.members(record.rows, &record.attributes)?;
         let Some(id) = id else { return Ok(None) };
         self.imported.claims += 1;
 
@@ -160,11 +160,12 @@ impl Importer<'_> {
         if let Some(published) = record.published {
             (claim.assertion, claim.models) = (published.summary, published.models);
             self.store.lineage().add_imported_models(&claim)?;
-            concepts = published.concepts;
+            (concepts, claim.details) = (published.concepts, published.details);
             original = published.original;
             original.source_freq = published.freq.filter(|&freq| freq != claim.freq).or(original.source_freq);
             let (wording, mut scores) = (Id::of_member(&claim.assertion), published.scores);
-            let attestation = Attestation::imported(scores.as_mut().and_then(|it| it.attestation.take()), published.sources);
+            let attestation =
+                Attestation::imported(scores.as_mut().and_then(|it| it.attestation.take()), published.sources);
             if !attestation.findings.is_empty() && self.store.scores().attestation(wording)?.is_none() {
                 self.store.scores().put_attestation(wording, &attestation)?;
                 // It may rest on the sources, and is worked out from them again.
@@ -219,13 +220,13 @@ impl Importer<'_> {
     }
 
     /// Adds the occurrences that the dataset lacks. Returns the distinct members, most frequent first.
-    fn members(&mut self, rows: Vec<ImportedRow>) -> Result<Vec<Member>> {
+    fn members(&mut self, rows: Vec<ImportedRow>, attributes: &Attributes) -> Result<Vec<Member>> {
         let (mut members, mut places) = (Vec::<Member>::new(), HashMap::new());
         for ImportedRow { assertion, freq } in rows {
             let id = Id::of_member(&assertion);
             let new = take_from(&mut self.unmatched, &assertion, freq);
             if new > 0 {
-                self.writer.add(&assertion, new)?;
+                self.writer.add(&assertion, new, attributes)?;
                 self.imported.rows += 1;
             }
             let place = *places.entry(id).or_insert(members.len());

@@ -102,6 +102,7 @@ pub fn refresh(
     let store = new.resume(caps, [Some(&model), consolidation.model()])?;
     aliases.keep_in(new.folder(), control)?;
     resolved.keep(Some(&crawl), &aliases.names, &store, new.folder(), control)?;
+    store.claims().inherit_taxonomy(&Store::read(old.folder())?)?;
     let reserve = reserve_for(&consolidation, caps, &store)?;
     let (earlier, last_reply) = (store.lineage().unfinished()?, store.replies().last_reply()?);
     store.lineage().set_unfinished(Some(Unfinished::Refresh))?;

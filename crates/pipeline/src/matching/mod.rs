@@ -17,6 +17,7 @@ pub mod pairs;
 pub mod prompt;
 pub mod restate;
 mod sentence;
+pub mod topics;
 pub mod weights;
 mod word_rules;
 

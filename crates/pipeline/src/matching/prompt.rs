@@ -102,7 +102,7 @@ impl ClaimsPrompt {
             _ => (1, count, 0, 140 + 4 * count),
         };
         let numbers = |length| Shape::list(Shape::Integer(1..=count as u32), length);
-        let claim = Shape::Record(vec![
+        let claim = Shape::record([
             ("members", numbers(members..=count)),
             ("assertion", Shape::Text { max_chars: SUMMARY_CHARS }),
             ("opposes", numbers(0..=opposes)),
@@ -111,7 +111,7 @@ impl ClaimsPrompt {
             prefix: self.prefix.clone(),
             question: fill(&self.question, &names),
             sample: 0,
-            shape: Arc::new(Shape::Record(vec![("claims", Shape::list(claim, 1..=claims))])),
+            shape: Arc::new(Shape::record([("claims", Shape::list(claim, 1..=claims))])),
             max_tokens: max_tokens as u32,
         }
     }

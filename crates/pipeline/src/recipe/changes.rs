@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use folkways_core::Result;
 use folkways_core::setting::{
-    ASSERTIONS_PER_REQUEST, MODEL, ONLY_CULTURES, OWN_LANGUAGE, REASONING_EFFORT, SEED, Setting, TEMPERATURE,
+    ASSERTIONS_PER_REQUEST, ATTRIBUTE, MAX_WORDS, MODEL, ONLY_CULTURES, OWN_LANGUAGE, REASONING_EFFORT, SEED, Setting,
+    TEMPERATURE, THEME,
 };
 use folkways_llm::{Model, is_local};
 use folkways_settings::DefaultFile;
@@ -62,6 +63,9 @@ fn differences(old: &CrawlRecipe, new: &CrawlRecipe) -> Vec<String> {
         value(SEED, old.plan.seed, new.plan.seed),
         value(OWN_LANGUAGE, old.plan.own_language, new.plan.own_language),
         value(ASSERTIONS_PER_REQUEST, old.plan.assertions_per_request, new.plan.assertions_per_request),
+        value(MAX_WORDS, old.plan.max_words, new.plan.max_words),
+        changed(&THEME, old.plan.theme != new.plan.theme),
+        changed(&ATTRIBUTE, old.plan.attribute != new.plan.attribute),
         changed(&"the setting `body`", old.model.body_digest != new.model.body_digest),
         changed(&ONLY_CULTURES, old.lists.only_cultures != new.lists.only_cultures),
     ];

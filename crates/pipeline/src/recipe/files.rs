@@ -11,6 +11,7 @@ use folkways_llm::{Model, is_local};
 use folkways_settings::credentials::Body;
 use folkways_settings::{DefaultFile, RECIPE_FILE, RECIPE_FOLDER, SeedLists};
 use folkways_store::Store;
+use folkways_store::details::Taxonomy;
 use serde::Serialize;
 
 use super::{ConsolidationPlan, CrawlPlan, CrawlRecipe, ModelRecipe, Recipe};
@@ -70,8 +71,10 @@ impl Recipe {
                 ("exclude", "concept", lists.exclude.as_deref().unwrap_or_default()),
             ];
             let filled = named.into_iter().filter(|(.., names)| !names.is_empty());
-            tables.extend(filled.map(|(setting, column, names)| (setting, names_table(column, names))));
-            document.crawl = Some(crawl.plan);
+            tables.extend(filled.map(|(setting, column, names)| {
+                (setting, names_table(column, names, (setting == "concepts").then_some(&lists.categories)))
+            }));
+            document.crawl = Some(crawl.plan.clone());
         }
         for (setting, text) in tables {
             let path = format!("{RECIPE_FOLDER}/{setting}.csv");
@@ -156,7 +159,7 @@ impl Recipe {
 
 /// The crawl's seeds, and then those of the dataset's earlier crawls.
 fn seeds(crawl: &CrawlRecipe, store: &Store) -> Result<SeedLists> {
-    let (plan, lists) = (crawl.plan, &crawl.lists);
+    let (plan, lists) = (&crawl.plan, &crawl.lists);
     // Seed files would make more of the embedded model's sample, and would narrow the gaps.
     let is_sample = is_local(&crawl.model.name) && !lists.names_seeds() && plan.max_subjects.is_none();
     let is_plain = !is_sample && plan.fill_gaps.is_none();
@@ -175,12 +178,19 @@ fn seeds(crawl: &CrawlRecipe, store: &Store) -> Result<SeedLists> {
 }
 
 /// A table, since a plain list would take some names for comments or headings.
-fn names_table(column: &str, names: &[String]) -> String {
-    let rows = names.iter().zip(1..).map(|(name, number): (_, u64)| format!("{number},{}\n", quoted(name)));
+fn names_table(column: &str, names: &[String], categories: Option<&Taxonomy>) -> String {
+    let categories = categories.filter(|categories| !categories.is_empty());
+    let category =
+        |name| categories.map_or(String::new(), |all| format!(",{}", quoted(all.get(name).map_or("", String::as_str))));
+    let rows =
+        names.iter().zip(1..).map(|(name, number): (_, u64)| format!("{number},{}{}\n", quoted(name), category(name)));
     // The reader takes a last row that is called "total" for a row of sums.
     let is_sum = names.last().is_some_and(|name| name.to_lowercase().contains("total"));
     let spare = is_sum.then(|| ",total\n".to_owned());
-    std::iter::once(format!("number,{column}\n")).chain(rows).chain(spare).collect()
+    std::iter::once(format!("number,{column}{}\n", categories.map_or("", |_| ",category")))
+        .chain(rows)
+        .chain(spare)
+        .collect()
 }
 
 fn aliases_table(rules: &[UserRule]) -> String {
@@ -214,7 +224,8 @@ mod tests {
             ["# tags", "Korea, South", "a \"good\" death", "dress code:", "- dashes", "culture", "subtotal", "total"];
         for count in 1..=names.len() {
             let names = Vec::from_iter(names[..count].iter().map(ToString::to_string));
-            let read = parse_seeds(Path::new("concepts.csv"), &names_table("concept", &names), SeedKind::Concept, None);
+            let read =
+                parse_seeds(Path::new("concepts.csv"), &names_table("concept", &names, None), SeedKind::Concept, None);
             assert_eq!(read.unwrap(), names);
         }
     }

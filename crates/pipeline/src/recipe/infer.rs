@@ -71,6 +71,7 @@ pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
         let theirs = &filters[&past.filter];
         setups[&past.setup].sampling == *sampling
             && terms(theirs) == terms(rules)
+            && (&theirs.theme, &theirs.attributes) == (&rules.theme, &rules.attributes)
             && theirs.only_cultures == rules.only_cultures
     });
 
@@ -86,7 +87,10 @@ pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
         }
     }));
     let translations = if rules.manner.own_language { store.replies().past_translations(name)? } else { Vec::new() };
-    let prompts = recover_prompts(&words, &translations, rules)?;
+    let prompts = match &rules.prompts {
+        Some(kept) => kept.clone(),
+        None => recover_prompts(&words, &translations, rules)?,
+    };
 
     past.retain(|past| is_of_crawl(&past.concept, &past.culture));
     let (mut rounds, mut seen) = (HashMap::<u32, usize>::new(), HashSet::new());
@@ -98,6 +102,7 @@ pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
         cultures: distinct(seeds().filter_map(|past| past.culture.as_ref())),
         only_cultures: Some(rules.only_cultures.clone()).filter(|names| !names.is_empty()),
         exclude: distinct(rules.exclude.iter()),
+        categories: store.claims().taxonomy()?,
         built_in: None,
     };
     let flags: Option<Vec<String>> = store.note(FLAGS_NOTE)?;
@@ -114,6 +119,8 @@ pub fn crawl(store: &Store) -> Result<Option<CrawlRecipe>> {
         rounds: rounds.keys().max().copied().and_then(NonZeroU32::new),
         samples: store.note::<NonZeroU32>(SAMPLES_NOTE)?.filter(|_| !is_local(name) || lists.names_seeds()),
         seed: Some(rules.manner.seed),
+        theme: rules.theme.clone(),
+        attribute: (!rules.attributes.is_empty()).then(|| rules.attributes.iter().map(ToString::to_string).collect()),
         pairs: pairs.then_some(true),
         own_language: Some(rules.manner.own_language),
         assertions_per_request: NonZeroU32::new(rules.manner.count),
@@ -155,8 +162,8 @@ fn fit(
     for (max_subjects, strategy) in
         [None, bound].into_iter().flat_map(|most| [(most, Strategy::Fixed), (most, Strategy::Adaptive)])
     {
-        let plan = CrawlPlan { max_subjects, strategy: Some(strategy), ..recipe.plan };
-        settings.crawl = plan.options();
+        let plan = CrawlPlan { max_subjects, strategy: Some(strategy), ..recipe.plan.clone() };
+        settings.crawl = plan.clone().options();
         let left = match Crawl::check(&settings, names).and_then(|crawl| crawl.workload(store)) {
             Ok((workload, _)) => workload.requests,
             // Such a recipe is rejected when it is run, and must not make other jobs fail.

@@ -53,13 +53,16 @@ struct CrawlRecipe {
 }
 
 /// The crawl's options that name no file.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct CrawlPlan {
+    theme: Option<String>,
+    attribute: Option<Vec<String>>,
     rounds: Option<NonZeroU32>,
     samples: Option<NonZeroU32>,
     strategy: Option<Strategy>,
     seed: Option<u64>,
     max_subjects: Option<NonZeroUsize>,
+    max_followed: Option<NonZeroUsize>,
     pairs: Option<bool>,
     fill_gaps: Option<bool>,
     own_language: Option<bool>,
@@ -164,6 +167,9 @@ impl ModelRecipe {
 impl CrawlPlan {
     fn options(self) -> CrawlOptions {
         CrawlOptions {
+            theme: self.theme,
+            attribute: self.attribute,
+            max_followed: self.max_followed,
             rounds: self.rounds,
             samples: self.samples,
             strategy: self.strategy,

@@ -124,6 +124,10 @@ impl Resolved {
             strategy: Some(crawl.strategy),
             seed: Some(rules.manner.seed),
             max_subjects: options.max_subjects,
+            max_followed: options.max_followed,
+            theme: rules.theme.clone(),
+            attribute: (!rules.attributes.is_empty())
+                .then(|| rules.attributes.iter().map(ToString::to_string).collect()),
             pairs: options.pairs.filter(|&pairs| pairs),
             fill_gaps: options.fill_gaps.filter(|&fills| fills),
             own_language: Some(rules.manner.own_language),
@@ -180,6 +184,7 @@ impl Resolved {
             let note = if self.job == Job::Refresh { REFRESH_NOTE } else { CRAWL_NOTE };
             crawled.iter().try_for_each(|recipe| store.set_note(note, recipe))?;
             consolidation.iter().try_for_each(|recipe| store.set_note(CONSOLIDATION_NOTE, recipe))?;
+            store.claims().set_taxonomy(&self.settings.kept_lists.categories)?;
             aliases::keep(names, store, folder)
         })?;
         self.keep_services(&store.lineage().dataset_id()?, control);
@@ -221,7 +226,7 @@ fn names_seeds(settings: &Settings) -> bool {
 
 /// It says whether the crawl now rests on a guess.
 fn lay_over_crawl(settings: &mut Settings, kept: &CrawlRecipe, is_named: bool) -> bool {
-    let (mut plan, mut lists, has_seeds) = (kept.plan, kept.lists.clone(), names_seeds(settings));
+    let (mut plan, mut lists, has_seeds) = (kept.plan.clone(), kept.lists.clone(), names_seeds(settings));
     let had_gaps = plan.fill_gaps == Some(true);
     let fills_gaps = settings.crawl.fill_gaps.unwrap_or(had_gaps && !has_seeds && settings.crawl.pairs.is_none());
     let is_guess = kept.inferred.is_some_and(|inferred| inferred.is_guess);
@@ -233,7 +238,15 @@ fn lay_over_crawl(settings: &mut Settings, kept: &CrawlRecipe, is_named: bool) -
     if starts_afresh {
         let pairs = plan.pairs.filter(|_| is_own_command && !fills_gaps && !is_guess);
         let strategy = plan.strategy.filter(|_| !is_own_command);
-        plan = CrawlPlan { rounds: None, max_subjects: None, fill_gaps: None, pairs, strategy, ..plan };
+        plan = CrawlPlan {
+            rounds: None,
+            max_subjects: None,
+            max_followed: None,
+            fill_gaps: None,
+            pairs,
+            strategy,
+            ..plan
+        };
         lists = Lists { concepts: None, cultures: None, built_in: None, ..lists };
     }
     settings.crawl = std::mem::take(&mut settings.crawl).or(plan.options());

@@ -67,7 +67,7 @@ impl<'a> Rechecker<'a> {
             Template::load(DefaultFile::RECHECK_PROMPT, prompts, &[], &["culture", "statement"], &["concept"])?;
         let verdict = Shape::OneOf(VERDICTS.iter().map(ToString::to_string).collect());
         let shape =
-            Arc::new(Shape::Record(vec![("reason", Shape::Text { max_chars: REASON_CHARS }), ("verdict", verdict)]));
+            Arc::new(Shape::record([("reason", Shape::Text { max_chars: REASON_CHARS }), ("verdict", verdict)]));
         let prefix = PromptPrefix::new(model, Purpose::Recheck, fixed, 0.0);
         Ok(Self { model, prefix, question, shape })
     }

@@ -157,7 +157,8 @@ impl ReviewIndex {
                 let within: Vec<bool> = self.cultures.iter().map(within).collect();
                 let is_wanted = |at: usize| within[self.entries[at].culture];
                 self.reviewed.keys().for_each(|&at| done[at] = true);
-                let undecided = |range: Range<usize>| range.filter(|&at| !done[at]).map(|at| (at, self.entries[at].doubt));
+                let undecided =
+                    |range: Range<usize>| range.filter(|&at| !done[at]).map(|at| (at, self.entries[at].doubt));
                 let again = self.reviewed.iter().filter_map(|(&at, reviewed)| Some((at, reviewed.doubt(reviewer)?)));
                 let contradicted = self.entries.partition_point(|entry| entry.doubt == Doubt::Contradicted);
                 let all = undecided(0..contradicted).chain(again).chain(undecided(contradicted..self.entries.len()));

@@ -31,11 +31,11 @@ pub use prompts::{gives_probabilities, trial_question};
 pub use report::{FlaggedClaim, VerifyReport};
 pub use stereotype::screened;
 
-use crate::attest::{AttestPlan, Attester};
 use self::claim_state::{ClaimState, Steps};
 use self::model_checks::ModelChecks;
 use self::questions::Questionnaire;
 use self::selection::{Chosen, Selection};
+use crate::attest::{AttestPlan, Attester};
 
 /// A verification whose settings are checked.
 pub struct Verifier<'a> {
@@ -64,7 +64,12 @@ pub struct VerifyPlan {
 }
 
 impl<'a> Verifier<'a> {
-    pub fn check(options: &'a VerifyOptions, settings: &Settings, gazetteer: Gazetteer, dataset: &Path) -> Result<Self> {
+    pub fn check(
+        options: &'a VerifyOptions,
+        settings: &Settings,
+        gazetteer: Gazetteer,
+        dataset: &Path,
+    ) -> Result<Self> {
         options.check()?;
         // The embedded default is too small to be trusted with taking claims out of exports.
         let is_named = settings.verifier.model.is_some() || settings.model.model.is_some();
@@ -91,7 +96,10 @@ impl<'a> Verifier<'a> {
     }
 
     pub fn model(&self) -> Option<&Model> {
-        self.questionnaire.as_ref().map(|questionnaire| &questionnaire.model).or(self.attester.as_ref().and_then(Attester::model))
+        self.questionnaire
+            .as_ref()
+            .map(|questionnaire| &questionnaire.model)
+            .or(self.attester.as_ref().and_then(Attester::model))
     }
 
     pub fn run(&self, store: &Store, caps: Caps, control: &Control) -> Result<VerifyReport> {
@@ -104,7 +112,9 @@ impl<'a> Verifier<'a> {
             own_claims: selection.count(|chosen| chosen.is_own),
             ..VerifyReport::default()
         };
-        if let Some(model) = self.model().filter(|_| report.own_claims > 0 && self.questionnaire.is_some() && !self.is_self_check) {
+        if let Some(model) =
+            self.model().filter(|_| report.own_claims > 0 && self.questionnaire.is_some() && !self.is_self_check)
+        {
             control.notice(format!(
                 "{} wrote {} of these {} claims, and a model favours its own. Name a second model with {MODEL}",
                 model.name, report.own_claims, report.chosen
@@ -120,7 +130,15 @@ impl<'a> Verifier<'a> {
                 attester.decide(store, &claims, &mut client, sources)?;
             }
             if let Some(questionnaire) = &self.questionnaire {
-                let tally = ModelChecks::run(store, questionnaire, &self.steps, &selection, &mut client, self.shows_claims, control)?;
+                let tally = ModelChecks::run(
+                    store,
+                    questionnaire,
+                    &self.steps,
+                    &selection,
+                    &mut client,
+                    self.shows_claims,
+                    control,
+                )?;
                 (report.unscored_claims, report.unreadable, report.last_unreadable) =
                     (tally.unscored, tally.unreadable, tally.last_unreadable);
                 has_scores = tally.findings > 0 && !tally.parse_breaker.has_tripped()

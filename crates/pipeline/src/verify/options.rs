@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use folkways_core::setting::{AGAINST, REPLACE_SOURCES, OTHER_CULTURES, SAMPLE, TOP, VOTES};
+use folkways_core::setting::{AGAINST, OTHER_CULTURES, REPLACE_SOURCES, SAMPLE, TOP, VOTES};
 use folkways_core::{Error, Result, within};
 use folkways_settings::{ClaimFilter, SampleSize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};

@@ -50,7 +50,7 @@ impl Reply {
     fn shape(self) -> Arc<Shape> {
         let explanation =
             (self == Self::Explained).then_some((EXPLANATION, Shape::Text { max_chars: EXPLANATION_CHARS }));
-        Arc::new(Shape::Record([self.labels().schema_field()].into_iter().chain(explanation).collect()))
+        Arc::new(Shape::record([self.labels().schema_field()].into_iter().chain(explanation)))
     }
 
     fn format_hint(self) -> &'static str {

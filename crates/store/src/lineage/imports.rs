@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use folkways_core::{Assertion, Claim, Control, Digest, Id, Result};
 use rusqlite::Row;
 
-use crate::{Store, tables};
+use crate::{Json, Store, tables};
 
-const ROWS: &str = "SELECT import, concepts.text, cultures.text, assertion, freq FROM raw
+const ROWS: &str = "SELECT import, concepts.text, cultures.text, assertion, freq, coalesce(attributes, '{}')
+                    FROM raw LEFT JOIN raw_attributes ON raw_attributes.raw = raw.id
                     JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
                     WHERE import IS NOT NULL ORDER BY raw.id";
 
@@ -88,6 +89,7 @@ impl tables::Lineage<'_> {
         let mut added = 0;
         source.each(ROWS, [], |row| {
             let (import, assertion, mut freq) = imported_row(row)?;
+            let Json(row_attributes) = row.get(5)?;
             let held = theirs.get(&import).and_then(|import| spare.get_mut(import.file.as_str()));
             if let Some(held) = held.and_then(|held| held.get_mut(&Id::of_member(&assertion))) {
                 let shared = freq.min(*held);
@@ -102,6 +104,7 @@ impl tables::Lineage<'_> {
                     freq,
                 );
                 self.run("INSERT INTO raw (import, concept, culture, assertion, freq) VALUES (?, ?, ?, ?, ?)", row)?;
+                self.raw().add_attributes(&row_attributes)?;
                 added += freq;
             }
             Ok(control.check()?)

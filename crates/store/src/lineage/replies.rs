@@ -9,7 +9,7 @@ use rusqlite::{Row, params_from_iter};
 
 use super::Completion;
 use crate::norms::WITHHELD;
-use crate::{Account, Answer, FilterId, Kept, OriginId, Purpose, ReplyId, Setup, SetupId, Store, tables};
+use crate::{Account, Answer, FilterId, Json, Kept, OriginId, Purpose, ReplyId, Setup, SetupId, Store, tables};
 
 const REPLIES: &str = "SELECT replies.id, replies.key, setup, digest, question, sample, origin, received, body,
                            input_tokens, output_tokens, usage_estimated, cost, model, answers.reply IS NOT NULL
@@ -146,6 +146,7 @@ impl tables::Lineage<'_> {
             self.run(refusal, (key, setups.get(&setup), question, message))
         })?;
         self.copy_unknown_costs(source)?;
+        self.claims().inherit_taxonomy(source)?;
         copied.raw += self.conversations().copy_norms(source)?;
         self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
         self.copy_rows(source, "cleared", "wording, recipe")?;
@@ -215,12 +216,13 @@ impl tables::Lineage<'_> {
         let name = |id: Option<_>| id.map(|id| self.raw().name_id(&source.raw().name(id)?)).transpose();
         let (concept, culture) = (name(answer.concept)?, name(answer.culture)?);
 
-        let sql = "SELECT concepts.text, cultures.text, assertion, original, language FROM raw
+        let sql = "SELECT concepts.text, cultures.text, assertion, original, language, coalesce(attributes, '{}')
+                   FROM raw LEFT JOIN raw_attributes ON raw_attributes.raw = raw.id
                    JOIN names AS concepts ON concepts.id = concept JOIN names AS cultures ON cultures.id = culture
                    WHERE reply = ? ORDER BY raw.id";
         let mut kept: Vec<_> = source.all(sql, [from], |row| {
-            let (concept, culture, text, original, language) = row.try_into()?;
-            Ok(Kept { assertion: Assertion { concept, culture, text }, original, language })
+            let (concept, culture, text, original, language, Json(attributes)) = row.try_into()?;
+            Ok(Kept { assertion: Assertion { concept, culture, text }, original, language, attributes })
         })?;
         let sql = "SELECT concept, culture, assertion, reason FROM rejections WHERE reply = ? ORDER BY rowid";
         let mut rejected: Vec<_> = source.all(sql, [from], |row| {

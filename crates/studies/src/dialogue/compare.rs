@@ -37,7 +37,7 @@ impl Comparer {
         let reason = (!model.in_process()).then_some((REASON, Shape::Text { max_chars: 300 }));
         let pick = Shape::OneOf(["A", "B", "tie"].map(String::from).into());
         let fields = reason.into_iter().chain(Criterion::ALL.map(|criterion| (criterion.into(), pick.clone())));
-        let shape = Shape::Record(vec![("comparison", Shape::Record(fields.collect()))]).into();
+        let shape = Shape::record([("comparison", Shape::record(fields))]).into();
         let prefix = PromptPrefix::new(&model, Purpose::Compare, fixed, 0.0);
         Ok(Self { model, prefix, question: template.question, shape })
     }

@@ -103,7 +103,7 @@ impl Narrator {
         let Template { fixed, question } = Template::load(DefaultFile::NARRATIVE_PROMPT, prompts, &[], &needed, &[])?;
         let (situation, opening) = (Shape::Text { max_chars: 320 }, Shape::Text { max_chars: 200 });
         let scene = vec![("visitor_name", NAME), ("host_name", NAME), ("situation", situation), ("opening", opening)];
-        let shape = Shape::Record(vec![("narrative", Shape::Record(scene))]).into();
+        let shape = Shape::record([("narrative", Shape::record(scene))]).into();
         Ok(Self { prefix: PromptPrefix::new(model, Purpose::Narrate, fixed, TEMPERATURE), question, shape })
     }
 

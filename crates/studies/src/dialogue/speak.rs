@@ -91,13 +91,13 @@ impl Speaker {
         let turn = |speaker| {
             let cites = Shape::list(Shape::Integer(1..=notes.max(1) as u32), 0..=notes);
             let text = Shape::Text { max_chars: MAX_TURN_CHARS };
-            Shape::Record(vec![("speaker", speaker), ("text", text), ("cites", cites)])
+            Shape::record([("speaker", speaker), ("text", text), ("cites", cites)])
         };
         let field = match self.task {
             DialogueTask::Utterance => ("utterance", turn(next.map_or(NAME, |name| Shape::OneOf(vec![name.into()])))),
             DialogueTask::Dialogue => ("dialogue", Shape::list(turn(NAME), self.length..=self.length)),
         };
-        let (shape, max_tokens) = (Shape::Record(vec![field]).into(), TOKENS_PER_TURN * self.length as u32 + 30);
+        let (shape, max_tokens) = (Shape::record([field]).into(), TOKENS_PER_TURN * self.length as u32 + 30);
         Request { prefix: self.prefix.clone(), question, sample: self.seed, shape, max_tokens }
     }
 

@@ -100,7 +100,7 @@ impl Extractor {
         let frame: &[&str] = if form == NormForm::Framed { &["situation", "behaviour", "judgement"] } else { &[] };
         let fields =
             frame.iter().map(|&part| (part, PART_CHARS)).chain([("norm", NORM_CHARS), ("concept", CONCEPT_CHARS)]);
-        let norm = Shape::Record(fields.map(|(name, max_chars)| (name, Shape::Text { max_chars })).collect());
+        let norm = Shape::record(fields.map(|(name, max_chars)| (name, Shape::Text { max_chars })));
         let values = [("conversation", shown), ("culture", culture), ("count", &self.count.to_string())];
         let max_tokens = 20 + self.count * (80 + 20 * frame.len());
         prompt.request(&values, vec![("norms", Shape::list(norm, 1..=self.count))], max_tokens as u32)

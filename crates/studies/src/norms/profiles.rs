@@ -80,7 +80,7 @@ impl Profiler {
         if !is_needed || mentions(&conversation.background, &self.gazetteer).is_empty() {
             return None;
         }
-        let profile = Shape::Record(vec![
+        let profile = Shape::record([
             ("speaker", Shape::OneOf(speakers.iter().map(ToString::to_string).collect())),
             ("culture", Shape::Text { max_chars: 40 }),
         ]);

@@ -31,7 +31,7 @@ impl Prompt {
     }
 
     pub fn request(&self, values: &[(&str, &str)], fields: Vec<(&'static str, Shape)>, max_tokens: u32) -> Request {
-        let (question, shape) = (fill(&self.template.question, values), Arc::new(Shape::Record(fields)));
+        let (question, shape) = (fill(&self.template.question, values), Arc::new(Shape::record(fields)));
         Request { prefix: self.prefix.clone(), question, sample: 0, shape, max_tokens }
     }
 }

@@ -45,17 +45,15 @@ fn a_known_fact_comes_out_as_text_and_as_json() {
     let free = answer(&mut model(), ask(question, 30));
     assert!(free.text.contains("Paris") && !free.cut_off, "{free:?}");
     let cities = Shape::OneOf(["Berlin", "Palermo", "Paris"].map(String::from).to_vec());
-    let shape = Some(Shape::Record(vec![("capital", cities)]));
+    let shape = Some(Shape::record([("capital", cities)]));
     assert_eq!(answer(&mut model(), Generation { shape, ..ask(question, 30) }).text, r#"{"capital": "Paris"}"#);
 }
 
 #[test]
 fn probabilities_come_from_the_whole_vocabulary_and_leave_the_reply_as_it_was() {
     let cities = Shape::OneOf(["Berlin", "Lima"].map(String::from).to_vec());
-    let job = Generation {
-        shape: Some(Shape::Record(vec![("capital", cities)])),
-        ..ask("What is the capital of France?", 30)
-    };
+    let job =
+        Generation { shape: Some(Shape::record([("capital", cities)])), ..ask("What is the capital of France?", 30) };
     let plain = answer(&mut model(), job.clone());
     let weighed = answer(&mut model(), Generation { probabilities: true, ..job });
     assert!(plain.tokens.is_empty());
@@ -136,7 +134,7 @@ fn control_tokens_in_a_message_stay_text() {
 
 #[test]
 fn a_reply_that_runs_out_of_tokens_says_so() {
-    let shape = Some(Shape::Record(vec![("story", Shape::Text { max_chars: 999 })]));
+    let shape = Some(Shape::record([("story", Shape::Text { max_chars: 999 })]));
     let reply = answer(&mut model(), Generation { shape, ..ask("Tell a long story.", 8) });
     assert!(reply.cut_off && reply.completion_tokens == 8 && reply.text.starts_with(r#"{"story": ""#), "{reply:?}");
 }
@@ -165,10 +163,10 @@ fn shapes() -> impl Strategy<Value = Shape> {
     let nested = leaf.prop_recursive(2, 6, 2, |inner| {
         prop_oneof![
             (inner.clone(), 0..2_usize).prop_map(|(item, least)| Shape::list(item, least..=2)),
-            (inner.clone(), inner).prop_map(|(one, other)| Shape::Record(vec![("z", one), ("a", other)])),
+            (inner.clone(), inner).prop_map(|(one, other)| Shape::record([("z", one), ("a", other)])),
         ]
     });
-    nested.prop_map(|shape| Shape::Record(vec![("reply", shape)]))
+    nested.prop_map(|shape| Shape::record([("reply", shape)]))
 }
 
 fn fits(value: &serde_json::Value, shape: &Shape) -> bool {

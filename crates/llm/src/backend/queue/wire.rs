@@ -2,11 +2,11 @@
 //! in the queue.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::Arc;
 
-use folkways_core::{Digest, locked};
+use folkways_core::Digest;
 use folkways_inference::{Message, Shape};
 use folkways_settings::credentials::take_credentials;
 use folkways_store::Purpose;
@@ -117,7 +117,7 @@ impl WireShape {
             Shape::Integer(range) => Self::Integer(range.clone()),
             Shape::List { item, length } => Self::List(Self::of(item).into(), length.clone()),
             Shape::Record(fields) => {
-                Self::Record(fields.iter().map(|(name, shape)| ((*name).into(), Self::of(shape))).collect())
+                Self::Record(fields.iter().map(|(name, shape)| (name.to_string(), Self::of(shape))).collect())
             }
         }
     }
@@ -129,19 +129,10 @@ impl WireShape {
             Self::Integer(range) => Shape::Integer(range),
             Self::List(item, length) => Shape::list(item.into_shape(), length),
             Self::Record(fields) => {
-                Shape::Record(fields.into_iter().map(|(name, shape)| (interned(name), shape.into_shape())).collect())
+                Shape::Record(fields.into_iter().map(|(name, shape)| (name.into(), shape.into_shape())).collect())
             }
         }
     }
-}
-
-/// Fields' names are constants of the program, so there are few.
-fn interned(name: String) -> &'static str {
-    static NAMES: LazyLock<Mutex<HashSet<&'static str>>> = LazyLock::new(Mutex::default);
-    let mut names = locked(&NAMES);
-    let name = names.get(name.as_str()).copied().unwrap_or_else(|| name.leak());
-    names.insert(name);
-    name
 }
 
 #[cfg(test)]
@@ -174,7 +165,7 @@ mod tests {
             prefix: PromptPrefix::with_probabilities(&coordinator, Purpose::Verify, "fixed \0".into(), 0.7),
             question: "asked \0".into(),
             sample: 3,
-            shape: Arc::new(Shape::Record(vec![("items", Shape::list(Shape::Record(fields), 1..=4))])),
+            shape: Arc::new(Shape::record([("items", Shape::list(Shape::record(fields), 1..=4))])),
             max_tokens: 10,
         };
         let text = to_json(&QueuedRequest::new(&sent, 40, 10, true));

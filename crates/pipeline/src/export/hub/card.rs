@@ -1,7 +1,7 @@
 //! The data card: what the export holds, how far it has been checked, and what it is not fit for.
 
 use folkways_core::{Coverage, ReviewState, Share, counted, number, to_json};
-use folkways_formats::export::columns::Read;
+use folkways_formats::export::columns::{Column, Read, ValueType};
 use folkways_formats::export::markdown::{Markdown, plain};
 use folkways_store::RawAssertion;
 
@@ -10,7 +10,6 @@ use super::tally::{Covered, SCORES, Tally};
 use super::title::{Licence, Title};
 use super::{CLAIMS, CROISSANT, RAW, coverage, method};
 use crate::attest::{AttestationTable, AttestedCounts};
-use crate::export::Tabular;
 use crate::export::options::ExportOptions;
 use crate::export::selection::{Omitted, Selected, Selection};
 use crate::export::tables::Provenance;
@@ -21,6 +20,7 @@ const DOCUMENTS_SHOWN: usize = 10;
 const SIZES: [&str; 6] = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M"];
 
 pub struct Card<'a> {
+    pub columns: (Vec<Column<Selected>>, Vec<Column<RawAssertion>>),
     pub title: &'a Title,
     pub tally: &'a Tally,
     pub coverage: &'a Coverage,
@@ -56,9 +56,9 @@ impl Card<'_> {
         method::describe(&mut page, self.history, self.tally);
         page.block("## Columns");
         page.block(format!("`{CROISSANT}` describes both tables. The default one, `claims`:"));
-        page.table(["column", "type", "meaning"], columns::<Selected>());
+        page.table(["column", "type", "meaning"], columns(&self.columns.0));
         page.block("`raw` has each occurrence of each member of a `cluster`, with its source:");
-        page.table(["column", "type", "meaning"], columns::<RawAssertion>());
+        page.table(["column", "type", "meaning"], columns(&self.columns.1));
         self.licence(&mut page);
         page.0
     }
@@ -283,18 +283,18 @@ fn review_facts(review: &ReviewSummary) -> Vec<String> {
     facts
 }
 
-fn columns<R: Tabular>() -> impl Iterator<Item = [String; 3]> {
-    R::columns().into_iter().map(|column| {
-        let kind = match column.read {
-            Read::Text(_) => "text",
-            Read::Integer(_) => "integer",
-            Read::Real(_) => "number",
-            Read::Boolean(_) => "boolean",
-            Read::Time(_) => "time",
-            Read::Texts(_) => "list of texts",
-            Read::Members(_) => "list of id, concept, culture, assertion and freq",
-            Read::Citations(_) => "list of document, passage, stance and score",
+fn columns<R>(columns: &[Column<R>]) -> impl Iterator<Item = [String; 3]> {
+    columns.iter().map(|column| {
+        let kind = match (&column.read, column.read.value_type()) {
+            (Read::Time(_), _) => "time",
+            (Read::Texts(_), _) => "list of texts",
+            (Read::Members(_), _) => "list of id, concept, culture, assertion and freq",
+            (Read::Citations(_), _) => "list of document, passage, stance and score",
+            (_, ValueType::Text) => "text",
+            (_, ValueType::Integer) => "integer",
+            (_, ValueType::Real) => "number",
+            (_, ValueType::Boolean) => "boolean",
         };
-        [column.name, kind, column.about].map(str::to_owned)
+        [&column.name, kind, column.about].map(str::to_owned)
     })
 }

@@ -1,6 +1,6 @@
 //! The data card's section on whom and what the export covers.
 
-use folkways_core::{Coverage, Reach, number};
+use folkways_core::{CategoryCoverage, Coverage, Reach, number};
 use folkways_formats::export::markdown::Markdown;
 
 use super::card::Card;
@@ -47,6 +47,10 @@ pub fn describe(page: &mut Markdown, card: &Card<'_>, cultures: &[Covered<'_>]) 
     );
     let fields = fields.iter().map(|field| row(field.name.label(), field.concepts, field.claims));
     page.table(["semantic field", "concepts", "claims", "share"], fields);
+    if !card.coverage.categories.is_empty() {
+        let row = |row: &CategoryCoverage| [row.label().to_owned(), number(row.claims), card.share(row.claims)];
+        page.table(["category", "claims", "share"], card.coverage.categories.iter().map(row));
+    }
     let most = cultures.iter().take(CULTURES_SHOWN);
     page.table(
         ["most covered culture", "claims", "share"],

@@ -1,15 +1,12 @@
 //! Croissant 1.0 metadata, through which tools can read the folder's tables.
 
-use folkways_formats::export::columns::{Column, Parts, Read};
+use folkways_formats::export::columns::{Column, Parts, Read, ValueType};
 use folkways_formats::export::folder::Written;
-use folkways_store::RawAssertion;
 use serde_json::{Map, Value, json};
 
 use super::card::Card;
 use super::method::date;
 use super::{CLAIMS, RAW};
-use crate::export::Tabular;
-use crate::export::selection::Selected;
 
 /// The terms of the standard context that stand for `cr:` and their own name.
 const TERMS: &str = "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes \
@@ -28,8 +25,8 @@ pub fn describe(card: &Card<'_>, claims: &Written, raw: &Written) -> Value {
         "rai:dataLimitations": card.limits(),
         "distribution": [file(CLAIMS, claims), file(RAW, raw)],
         "recordSet": [
-            records::<Selected>("claims", "One sentence about a concept in a culture, with its evidence.", CLAIMS),
-            records::<RawAssertion>("raw", "Each occurrence of each member of a claim, with its source.", RAW),
+            records(&card.columns.0, "claims", "One sentence about a concept in a culture, with its evidence.", CLAIMS),
+            records(&card.columns.1, "raw", "Each occurrence of each member of a claim, with its source.", RAW),
         ],
     });
     if let Some(licence) = &card.title.licence {
@@ -75,8 +72,8 @@ fn file(path: &str, written: &Written) -> Value {
     })
 }
 
-fn records<R: Tabular>(name: &str, about: &str, path: &str) -> Value {
-    let fields = Vec::from_iter(R::columns().iter().map(|column| field(name, column, path)));
+fn records<R>(columns: &[Column<R>], name: &str, about: &str, path: &str) -> Value {
+    let fields = Vec::from_iter(columns.iter().map(|column| field(name, column, path)));
     json!({"@type": "cr:RecordSet", "@id": name, "name": name, "description": about, "field": fields})
 }
 
@@ -97,12 +94,12 @@ fn field<R>(records: &str, column: &Column<R>, path: &str) -> Value {
         field["subField"] = texts.iter().map(|&name| (name, "sc:Text")).chain([number]).map(part).collect();
         return field;
     }
-    let data_type = match column.read {
-        Read::Integer(_) => "sc:Integer",
-        Read::Real(_) => "sc:Float",
-        Read::Boolean(_) => "sc:Boolean",
-        Read::Time(_) => "sc:Date",
-        _ => "sc:Text",
+    let data_type = match column.read.value_type() {
+        _ if matches!(column.read, Read::Time(_)) => "sc:Date",
+        ValueType::Integer => "sc:Integer",
+        ValueType::Real => "sc:Float",
+        ValueType::Boolean => "sc:Boolean",
+        ValueType::Text => "sc:Text",
     };
     field["dataType"] = data_type.into();
     field["source"] = source;

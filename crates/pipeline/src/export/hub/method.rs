@@ -180,6 +180,8 @@ pub fn conditions(filter: &ClaimFilter, cultures: &[String]) -> Vec<String> {
     ];
     let mut conditions = Vec::from_iter((!cultures.is_empty()).then(|| format!("within {}", cultures.join(" or "))));
     conditions.extend(least.into_iter().filter_map(|(name, least)| Some(format!("{name} at least {}", least?))));
+    conditions.extend((!filter.category.is_empty()).then(|| format!("in {}", filter.category.join(" or "))));
+    conditions.extend(filter.attribute.iter().cloned());
     conditions.extend(filter.supported_by.iter().map(|model| format!("said by {}", redact::model(model))));
     conditions.extend((filter.flagged == Some(Flagged::Only)).then(|| "flagged claims only".to_owned()));
     if !filter.review.is_empty() && filter.review != ClaimFilter::everything().review {

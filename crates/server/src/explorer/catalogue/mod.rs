@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use folkways_core::{
-    Assertion, Claim, ClaimCounts, Coverage, Flag, Id, NameResolver, Result, Review, ReviewState, Scores,
+    Assertion, Claim, ClaimCounts, Coverage, Details, Flag, Id, NameResolver, Result, Review, ReviewState, Scores,
     public_model_name,
 };
 pub use folkways_core::{Field, Region};
@@ -55,7 +55,9 @@ struct Assessment {
     flag: Option<Flag>,
     flagged_by_reviewer: bool,
     state: ReviewState,
-    /// Confidence, correctness, agreement and specificity.
+    /// `None` if it has neither a category nor attributes.
+    details: Option<Box<Details>>,
+    /// Confidence, correctness, agreement, specificity and attestation.
     scores: Option<Box<[Option<f64>; 5]>>,
 }
 
@@ -107,16 +109,23 @@ impl Selection {
 
 impl Assessment {
     fn of(claim: &Claim) -> Self {
-        let scores =
-            claim.scores.as_ref().map(|of| Box::new([of.confidence, of.correctness, of.agreement, of.specificity, of.attestation]));
+        let scores = claim
+            .scores
+            .as_ref()
+            .map(|of| Box::new([of.confidence, of.correctness, of.agreement, of.specificity, of.attestation]));
         let flagged_by_reviewer = claim.review.as_ref().is_some_and(|review| review.flagged);
-        Self { flag: claim.flags.first().copied(), flagged_by_reviewer, state: claim.review_state(), scores }
+        let is_detailed = claim.details.category.is_some() || !claim.details.attributes.is_empty();
+        let details = is_detailed.then(|| Box::new(claim.details.clone()));
+        Self { details, flag: claim.flags.first().copied(), flagged_by_reviewer, state: claim.review_state(), scores }
     }
 
     /// Copies the row into a stub claim, so that `ClaimFilter` can test it exactly as it would the real one.
-    fn fill_stub<'a>(&self, row: &Row, stubs: &'a mut [Claim]) -> &'a Claim {
+    fn fill_stub<'a>(&self, row: &Row, filter: &ClaimFilter, stubs: &'a mut [Claim]) -> &'a Claim {
         let claim = &mut stubs[row.supporters as usize];
         claim.freq = row.freq;
+        if !filter.category.is_empty() || !filter.attribute.is_empty() {
+            claim.details = self.details.as_deref().cloned().unwrap_or_default();
+        }
         claim.flags.clear();
         claim.flags.extend(self.flag);
         claim.review = Some(Review {
@@ -126,13 +135,8 @@ impl Assessment {
             flagged: self.flagged_by_reviewer,
             outdated: false,
         });
-        claim.scores = self.scores.as_deref().map(|&[confidence, correctness, agreement, specificity, attestation]| Scores {
-            attestation,
-            confidence,
-            correctness,
-            agreement,
-            specificity,
-            ..Scores::default()
+        claim.scores = self.scores.as_deref().map(|&[confidence, correctness, agreement, specificity, attestation]| {
+            Scores { attestation, confidence, correctness, agreement, specificity, ..Scores::default() }
         });
         claim
     }
@@ -143,10 +147,10 @@ impl Catalogue {
         let (revision, assessments) = (store.claims().revision()?, store.claims().assessments()?);
         let (mut names, mut supporters, mut read) =
             (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
-        let mut claim_counts = ClaimCounts::new(&resolver);
+        let mut claim_counts = ClaimCounts::new(&resolver).with_categories(store.claims().categories()?);
         store.review().each_claim_without_members(|mut claim| {
             assessments.apply(&mut claim)?;
-            claim_counts.add(&claim.assertion, claim.freq);
+            claim_counts.add_claim(&claim);
             let known = supporters.iter().position(|models| *models == claim.models).unwrap_or_else(|| {
                 supporters.push(claim.models.clone());
                 supporters.len() - 1
@@ -227,9 +231,11 @@ impl Catalogue {
         move |id| {
             let at = self.positions.get(&id).filter(|&&at| selection.fits(&self.rows[at], &self.names));
             at.is_some_and(|&at| {
-                selection
-                    .filter
-                    .admits(self.row_assessments().of_rows[at].fill_stub(&self.rows[at], &mut stubs.borrow_mut()))
+                selection.filter.admits(self.row_assessments().of_rows[at].fill_stub(
+                    &self.rows[at],
+                    &selection.filter,
+                    &mut stubs.borrow_mut(),
+                ))
             })
         }
     }
@@ -243,7 +249,7 @@ impl Catalogue {
         let (row_assessments, mut stubs) = (self.row_assessments(), self.stubs());
         let mut selected = Selected { rows: Vec::new(), hidden: 0 };
         for at in candidates.into_iter().filter(|&at| selection.fits(&self.rows[at], &self.names)) {
-            let claim = row_assessments.of_rows[at].fill_stub(&self.rows[at], &mut stubs);
+            let claim = row_assessments.of_rows[at].fill_stub(&self.rows[at], &selection.filter, &mut stubs);
             if selection.filter.admits(claim) {
                 selected.rows.push(self.rows[at]);
             } else {

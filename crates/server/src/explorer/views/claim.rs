@@ -1,6 +1,6 @@
 //! One claim with its evidence, scores and verdicts.
 
-use folkways_core::{Basis, Claim, Id, Member, Scores, active_verdicts, spelling_key};
+use folkways_core::{Basis, Claim, Details, Id, Member, Scores, active_verdicts, spelling_key};
 use folkways_html::{isolated, number};
 use folkways_pipeline::dataset::Evidence;
 use folkways_store::{RawAssertion, Source};
@@ -14,7 +14,7 @@ use super::parts::{Known, badges, claim_address, concept_link, counted, culture_
 use super::verdicts::verdict_entry;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
-use crate::explorer::request_context::RequestContext;
+use crate::explorer::request_context::{RequestContext, address};
 
 const MEMBERS_SHOWN: usize = 100;
 const SOURCES_SHOWN: usize = 10;
@@ -78,7 +78,7 @@ impl View for ClaimView {
                         @if verdicts.len() > VERDICTS_SHOWN { (rest_note(verdicts.len() - VERDICTS_SHOWN, "verdict", claim)) }
                     }
                 }
-                aside { (scores(claim.scores.as_ref())) (self.making()) }
+                aside { (details(claim)) (scores(claim.scores.as_ref())) (self.making()) }
             }
         };
         Page { title: claim.assertion.text.clone(), content }
@@ -97,6 +97,22 @@ pub fn member_entry(Member { assertion, freq, .. }: &Member) -> Markup {
         p dir="auto" { (assertion.text) }
         div.meta { (isolated(&assertion.culture)) (isolated(&assertion.concept)) span { (said(*freq)) } }
     }
+}
+
+fn details(Claim { concepts, details, freq, .. }: &Claim) -> Markup {
+    html! { @if concepts.len() > 1 || *details != Details::default() {
+        div #details .card {
+            h3 { "About it" }
+            dl.pair.small {
+                @if concepts.len() > 1 { dt { "Concepts" } dd.meta { @for name in concepts { (concept_link(name)) } } }
+                @if let Some(name) = &details.category {
+                    dt { "Category" } dd { a href=(address("/search", [("category", name.as_str())])) { (isolated(name)) } }
+                }
+                @if let Some(samples) = details.samples { dt { "Samples" } dd { "Said " (number(*freq)) " in " (number(samples)) } }
+                @for (name, value) in details.attributes_in_words() { dt { (isolated(name)) } dd { (isolated(&value)) } }
+            }
+        }
+    } }
 }
 
 pub fn citations(claim: &Claim) -> Markup {

@@ -99,6 +99,7 @@ impl View for Overview {
                     @if let Some(tally) = tally { (growth(tally)) (spend(&tally.spend)) }
                 }
                 div #range data-live {
+                    @if !self.coverage.categories.is_empty() { (self.by_category()) }
                     @if self.coverage.claims > 0 { (self.by_field()) }
                     @if let Some(tally) = tally { (rejections(tally)) }
                 }
@@ -160,6 +161,14 @@ impl Overview {
             Bar::count(region.label(), reach.claims).tone(tone).link(address("/search", [("region", region.key())]))
         };
         bars("Claims by region", &Vec::from_iter(self.coverage.shown_regions().map(bar)))
+    }
+
+    fn by_category(&self) -> Markup {
+        let rows = self.coverage.categories.iter().map(|row| {
+            let (name, tone) = row.name.as_deref().map_or(("none", Tone::Muted), |name| (name, Tone::Accent));
+            Bar::count(row.label(), row.claims).tone(tone).link(address("/search", [("category", name)]))
+        });
+        bars("Claims by category", &Vec::from_iter(rows))
     }
 
     fn by_field(&self) -> Markup {

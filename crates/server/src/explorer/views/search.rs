@@ -1,6 +1,8 @@
 //! Search, and lists of claims under any filter.
 
-use folkways_core::setting::{MIN_AGREEMENT, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY};
+use folkways_core::setting::{
+    MIN_AGREEMENT, MIN_ATTESTATION, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY,
+};
 use folkways_core::{Claim, Result, ReviewState};
 use folkways_pipeline::dataset::{Fallback, Query, Searcher};
 use folkways_pipeline::export::redact;
@@ -32,6 +34,10 @@ pub struct Parameters {
     region: Option<Region>,
     /// A semantic field, as the overview names it.
     field: Option<String>,
+    /// One of the user's categories, or `none`.
+    category: Option<String>,
+    /// An attribute and its value, as `NAME=VALUE`.
+    attribute: Option<String>,
     /// Only claims that another one contradicts.
     #[serde(default)]
     conflicts: bool,
@@ -119,9 +125,10 @@ pub fn field_named(name: &str) -> Result<Field, Problem> {
 
 /// The filter's check names a setting at the start or the end of its message. Here that is a parameter.
 fn with_parameter_names(message: &str) -> String {
-    let bound = [MIN_CORRECTNESS, MIN_AGREEMENT, MIN_SPECIFICITY].into_iter().find_map(|setting| {
-        Some(format!("the parameter {}{}", setting.key(), message.strip_prefix(&setting.to_string())?))
-    });
+    let bound =
+        [MIN_ATTESTATION, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_AGREEMENT, MIN_SPECIFICITY].into_iter().find_map(
+            |setting| Some(format!("the parameter {}{}", setting.key(), message.strip_prefix(&setting.to_string())?)),
+        );
     let model = || Some(format!("{}{}", message.strip_suffix(&SUPPORTED_BY.to_string())?, SUPPORTED_BY.key()));
     bound.or_else(model).unwrap_or_else(|| message.into())
 }
@@ -136,6 +143,8 @@ impl Parameters {
         let review: Vec<_> = listed(self.review.as_deref()).map(state).collect::<Result<_, _>>()?;
         let base = Selection::new(self.all).filter;
         let filter = ClaimFilter {
+            category: Vec::from_iter(self.category.clone()),
+            attribute: Vec::from_iter(self.attribute.clone()),
             min_freq: self.min_freq,
             min_confidence: self.min_confidence,
             min_correctness: self.min_correctness,

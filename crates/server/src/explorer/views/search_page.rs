@@ -20,7 +20,8 @@ const BOUNDS: [(&str, &str, &str, &str); 7] = [
     ("min_attestation", "Attestation, at least", "0", "any"),
     ("min_specificity", "Specificity, at least", "-1", "any"),
 ];
-const OTHER_FILTERS: [&str; 7] = ["concept", "region", "field", "review", "flagged", "supported_by", "conflicts"];
+const OTHER_FILTERS: [&str; 9] =
+    ["concept", "region", "field", "category", "attribute", "review", "flagged", "supported_by", "conflicts"];
 
 pub fn page(search: &Search, context: &RequestContext) -> Page {
     let content = html! {
@@ -80,6 +81,11 @@ fn form(context: &RequestContext) -> Markup {
                     label { "Concept" input name="concept" value=(context.given("concept")) dir="auto"; }
                     label { "Region" (select("region", "Any", Region::VARIANTS.iter().map(|it| (it.key(), it.label())), context)) }
                     label { "Field" (select("field", "Any", Field::all().map(|field| twice(field.label())), context)) }
+                    @let categories = &context.catalogue.coverage.categories;
+                    @if !categories.is_empty() {
+                        label { "Category" (select("category", "Any", categories.iter().map(|it| (it.name.as_deref().unwrap_or("none"), it.label())), context)) }
+                    }
+                    label { "Attribute" input name="attribute" value=(context.given("attribute")) dir="auto" placeholder="name=value"; }
                     label { "Review" (select("review", "Any", ["unreviewed", "accepted", "disputed", "rejected"].map(twice), context)) }
                     label { "Flagged as stereotypes" (select("flagged", "As usual", ["include", "only", "exclude"].map(twice), context)) }
                     label { "Said by" (select("supported_by", "Any model", context.catalogue.models.iter().map(|model| twice(model)), context)) }

@@ -50,7 +50,7 @@ impl Prompts {
             let problem = format!("it has {} wordings. Give from 1 to {MAX_WORDINGS}, one a line", wordings.len());
             return Err(InputError::new(&path, None, problem).into());
         }
-        let shape = Arc::new(Shape::Record(vec![("answer", Shape::Text { max_chars: ANSWER_CHARS })]));
+        let shape = Arc::new(Shape::record([("answer", Shape::Text { max_chars: ANSWER_CHARS })]));
         Ok(Self { prefix: PromptPrefix::new(model, Purpose::Audit, fixed, 0.0), question, wordings, shape })
     }
 

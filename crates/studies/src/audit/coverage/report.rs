@@ -1,6 +1,6 @@
 //! The audit of coverage as one HTML page, and the parts of it that the explorer shows.
 
-use folkways_core::{CountryCoverage, Coverage, Reach, RegionCoverage, Unseen};
+use folkways_core::{CategoryCoverage, CountryCoverage, Coverage, Reach, RegionCoverage, Unseen};
 use folkways_html::{
     Bar, Tile, Tone, bars, compared, counted, heat_map, isolated, number, percent, standalone, table, tiles,
 };
@@ -82,6 +82,12 @@ pub fn heat_maps(coverage: &Coverage) -> Markup {
     html! {
         (map("Claims by field and region", coverage.shown_regions().map(|row| (row.region.label(), &row.reach)).collect()))
         (map("Claims by field and demographic proxy", coverage.proxies.iter().map(|row| (row.proxy.label(), &row.reach)).collect()))
+        @if !coverage.categories.is_empty() {
+            @let regions = Vec::from_iter(coverage.shown_regions().map(|row| row.region));
+            @let counts = |row: &CategoryCoverage| regions.iter().map(|it| row.by_region.get(it).copied().unwrap_or(0)).collect();
+            (heat_map("Claims by category and region", &Vec::from_iter(regions.iter().map(|it| it.label())),
+                &Vec::from_iter(coverage.categories.iter().map(|row| (row.label(), counts(row))))))
+        }
         p.muted.small { "A group such as “Japanese women” counts under each of its proxies, and as an intersection." }
     }
 }

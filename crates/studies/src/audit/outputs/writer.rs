@@ -65,8 +65,7 @@ impl Writer {
                 Vec::from_iter(question.split("\n\n").filter(|part| !only_has_notes(part))).join("\n\n");
             let prefix =
                 PromptPrefix::new(&model, Purpose::Audit, fill(&fixed, &[("words", &words.to_string())]), TEMPERATURE);
-            let shape =
-                Shape::Record(vec![(field, Shape::Text { max_chars: (words * CHARS_PER_WORD) as usize })]).into();
+            let shape = Shape::record([(field, Shape::Text { max_chars: (words * CHARS_PER_WORD) as usize })]).into();
             Ok(Prompt { prefix, question, plain_question, shape })
         };
         Ok(Self {
