@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
+from benches.harness import Row
+
 
 class Finding(TypedDict):
     members: list[int]
@@ -41,19 +43,18 @@ class StandIn:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while length := LENGTH.search(await reader.readuntil(b"\r\n\r\n")):
-                message = json.loads(await reader.readexactly(int(length[1])))["messages"][-1]["content"]
-                body = self.answer(message.rsplit(FORM, 1)[0])
+                content = self.answer(json.loads(await reader.readexactly(int(length[1]))))
+                body = json.dumps({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}).encode()
                 writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body))
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
-    def answer(self, question: str) -> bytes:
+    def answer(self, request: Row) -> str:
         statements, headings = [], {}
-        for label, text in LINE.findall(question):
+        for label, text in LINE.findall(request["messages"][-1]["content"].rsplit(FORM, 1)[0]):
             if label.endswith(":"):
                 headings[label] = text
             else:
                 statements.append(Statement(headings["Culture:"], headings["Concept:"], text))
         self.most_statements = max(self.most_statements, len(statements))
-        content = json.dumps({"claims": self.judge(statements)})
-        return json.dumps({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}).encode()
+        return json.dumps({"claims": self.judge(statements)})

@@ -87,11 +87,11 @@ impl Simulation {
             let point = random.gen_range(0.0..self.harmonic[stock]);
             let rank = self.harmonic.partition_point(|&sum| sum <= point) - 1;
             self.found.insert((owner, rank));
-            // Claims fall on cultures at random, so some share a pair and the crawl cannot tell them apart.
-            let culture =
-                Xoshiro256PlusPlus::seed_from_u64(!((owner as u64) << 32 | rank as u64)).gen_range(0..CULTURES.len());
+            // Claims fall on cultures at random, so some share a pair.
+            let own = &mut Xoshiro256PlusPlus::seed_from_u64(!((owner as u64) << 32 | rank as u64));
+            let culture = own.gen_range(0..CULTURES.len());
             let topic = if owner == subject { subject } else { owner + rank };
-            Assertion::new(concept(topic as u64), CULTURES[culture].into(), random)
+            Assertion::reworded(concept(topic as u64), CULTURES[culture].into(), own, random)
         };
         (0..ASSERTIONS_A_REPLY).map(assertion).collect()
     }

@@ -43,6 +43,15 @@ impl Assertion {
         let assertion = format!("In {culture}, {who} {how_often} {act} {what} {when} the {concept}.");
         Self { concept, culture, assertion }
     }
+
+    /// The claim that `own` picks, with one of its three parts in words that `random` picks.
+    pub fn reworded(concept: String, culture: String, own: &mut impl Rng, random: &mut impl Rng) -> Self {
+        let mut parts = [WHO, DO, WHAT].map(|words| words[own.gen_range(0..words.len())]);
+        let part = random.gen_range(0..parts.len());
+        parts[part] = [WHO, DO, WHAT][part][random.gen_range(0..WHO.len())];
+        let ([who, act, what], how_often) = (parts, HOW_OFTEN[random.gen_range(0..HOW_OFTEN.len())]);
+        Self { assertion: format!("In {culture}, {who} {how_often} {act} {what} during the {concept}."), concept, culture }
+    }
 }
 
 /// A different name for each index.

@@ -107,7 +107,7 @@ fn the_flag_reference_is_up_to_date() {
 #[test]
 fn each_setting_that_a_message_names_is_shown_as_a_flag() {
     let keys = setting::NAMED.iter().map(|setting| setting_name(setting.key()));
-    assert_eq!(Vec::from_iter(keys.filter(|name| !name.starts_with("--"))), ["assertions_per_request"]);
+    assert_eq!(Vec::from_iter(keys.filter(|name| !name.starts_with("--"))), [""; 0]);
     assert_eq!(setting_name(setting::MAX_COST.key()), "--max-cost");
 }
 

@@ -246,7 +246,7 @@ fn reasoning_for(tokens: u64) -> BatchService {
 
 #[test]
 fn what_the_small_batch_shows_outlasts_a_restart() {
-    let (scratch, api) = (Scratch::with_dishes(2200), reasoning_for(1000));
+    let (scratch, api) = (Scratch::with_dishes(2200), reasoning_for(2000));
     let flags = format!("{} --max-cost 1000", batched());
     api.ledger().hitch = Hitch::KnowsNoBatch;
     scratch.crawl_once(&api.service, &flags).exits(1);

@@ -72,7 +72,7 @@ fn a_cap_in_money_is_refused_for_a_model_with_no_price() {
 #[test]
 fn a_priced_model_stops_at_five_dollars_by_default() {
     let (scratch, service) = (Scratch::with_dishes(200), Service::helpful());
-    scratch.crawl_once(&service, "--price-in 500 --price-out 1000").exits(3).warns("$5");
+    scratch.crawl_once(&service, "--price-in 250 --price-out 500").exits(3).warns("$5");
     assert!((4.0..=5.0).contains(&scratch.cost()), "{}", scratch.cost());
 }
 
@@ -145,13 +145,13 @@ fn a_capped_run_still_writes_every_assertion_and_resumes_when_the_cap_is_raised(
 fn a_dry_run_sends_and_creates_nothing_and_is_near_what_the_run_costs() {
     let (scratch, service) = (Scratch::new(), lifelike());
     scratch.write("concepts.txt", "tea\nfunerals\nbicycles\n");
-    let dry_run = || scratch.run(&run_args(&service, "--dry-run --json")).exits(0).json();
+    let dry_run = || scratch.run(&run_args(&service, "--dry-run --json --assertions-per-request 6")).exits(0).json();
     let estimate = dry_run();
     assert!(service.calls().is_empty() && !scratch.path("outputs").exists());
     assert_eq!(estimate["crawl"]["requests"], 15);
     assert!(estimate["consolidation"]["cost_usd"].as_f64().unwrap() > 0.0);
 
-    scratch.run(&run_args(&service, "")).exits(0);
+    scratch.run(&run_args(&service, "--assertions-per-request 6")).exits(0);
     let ratio = estimate["cost_usd"].as_f64().unwrap() / scratch.cost();
     assert!((0.6..1.5).contains(&ratio), "{ratio}: {estimate}");
     assert_eq!(dry_run()["requests"], 0);
@@ -164,8 +164,8 @@ fn a_dry_run_counts_only_what_is_left_and_guesses_at_later_rounds() {
         let estimate = scratch.crawl(&service, &format!("--samples 1 --dry-run --json {flags}"));
         estimate.exits(0).json()["crawl"]["requests"].as_u64().unwrap()
     };
-    assert_eq!((left("--rounds 1"), left("--rounds 2"), left("--rounds 2 --max-subjects 2")), (10, 16, 3));
-    assert!(left("--rounds 4000000000") < 20);
+    assert_eq!((left("--rounds 1"), left("--rounds 2"), left("--rounds 2 --max-subjects 2")), (10, 22, 4));
+    assert!(left("--rounds 4000000000") < 30);
     scratch.crawl_once(&service, "--max-requests 4").exits(3);
     assert_eq!(left("--rounds 1"), 6);
 }

@@ -115,9 +115,10 @@ fn excluding_a_subject_later_drops_what_it_gave_until_it_is_let_in_again() {
 #[test]
 fn a_changed_filter_reads_stored_replies_again_and_buys_nothing() {
     let (scratch, service) = (Scratch::with_dishes(3), Service::helpful());
+    scratch.write("mine/concept.txt", "No length is asked for.\n---\nConcept: {concept}");
     for (max_words, kept) in [(4, 0), (25, 3), (4, 0)] {
         scratch.write("settings.toml", format!("max_words = {max_words}"));
-        scratch.crawl_once(&service, "--config settings.toml").exits(0);
+        scratch.crawl_once(&service, "--config settings.toml --prompts mine").exits(0);
         assert_eq!((scratch.count("raw"), scratch.count("rejected"), service.calls().len()), (kept, 3 - kept, 3));
     }
 }
@@ -172,7 +173,7 @@ fn each_rejection_is_kept_with_its_reason_and_a_repeat_counts_once() {
             return says("No idea.");
         }
         let example = call.body["messages"][0]["content"].as_str().unwrap().lines().last().unwrap();
-        let echo = serde_json::from_str::<Value>(example).unwrap()["assertions"][0].clone();
+        let echo = serde_json::from_str::<Value>(example.split_once(": ").unwrap().1).unwrap()["assertions"][0].clone();
         let mut reply = assertions(&[
             ["tea", "Japan", SENTENCE],
             ["Tea", "Japanese culture", SENTENCE],

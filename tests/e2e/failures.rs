@@ -107,7 +107,7 @@ fn unsupported_parameters_are_adapted_once_for_the_dataset() {
 #[test]
 fn reasoning_that_uses_the_allowance_is_billed_and_retried_with_more_room() {
     let service = edited(|call, reply| {
-        if call.max_tokens() < 1000 {
+        if call.max_tokens() < 2000 {
             out_of_room(call, reply);
         }
     });

@@ -102,12 +102,12 @@ fn a_filter_that_names_its_category_is_a_refusal() {
 #[test]
 fn a_refusal_over_tokens_shows_that_the_prompt_counts_too() {
     // The prompt and the output token limit each fit in the limit, and together they do not.
-    let headers = [("x-ratelimit-limit-tokens", "800")];
+    let headers = [("x-ratelimit-limit-tokens", "1200")];
     let service = Service::new(move |_| (headers, error(429, "", "Over the token rate limit")).into_response());
-    Scratch::with_dishes(1).crawl_once(&service, "").exits(1).warns("more than the whole limit of 800");
+    Scratch::with_dishes(1).crawl_once(&service, "").exits(1).warns("more than the whole limit of 1200");
     let helpful = Service::helpful();
-    Scratch::with_dishes(1).crawl_once(&helpful, "--tpm 800").exits(0);
-    Scratch::with_dishes(1).crawl_once(&helpful, "--tpm 800 --provider azure").exits(1).warns("more than the whole");
+    Scratch::with_dishes(1).crawl_once(&helpful, "--tpm 1200").exits(0);
+    Scratch::with_dishes(1).crawl_once(&helpful, "--tpm 1200 --provider azure").exits(1).warns("more than the whole");
 }
 
 /// Runs a crawl of one request, against a server that hands each connection to `serve` with a whole reply.

@@ -63,7 +63,7 @@ fn a_refused_temperature_is_kept_if_turning_reasoning_off_allows_it() {
 #[test]
 fn a_reply_that_reasoning_cuts_short_is_asked_again_and_the_lesson_is_kept() {
     let (scratch, service) = (Scratch::with_dishes(4), Service::new(|call| after_thinking(call, 540)));
-    let flags = format!("{PRICED} --reasoning-effort low --concurrency 1");
+    let flags = format!("{PRICED} --assertions-per-request 6 --reasoning-effort low --concurrency 1");
     scratch.crawl_once(&service, &flags).exits(0);
     assert_eq!(["raw", "cut_replies", "reasoning_tokens"].map(|field| scratch.count(field)), [24, 1, 5 * 540]);
     assert!(scratch.run("status").stdout.contains("2,700 of them reasoning; 1 cut"));

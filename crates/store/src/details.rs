@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use folkways_core::{Assertion, Attributes, Details, FastMap, Id, Result};
 
-use crate::{Json, NameId, Store, tables};
+use crate::{Json, NameId, tables};
 
 const TAXONOMY_NOTE: &str = "taxonomy";
 
@@ -82,9 +82,9 @@ impl tables::Claims<'_> {
         if taxonomy.is_empty() { Ok(()) } else { self.set_note(TAXONOMY_NOTE, taxonomy) }
     }
 
-    /// Adds the seeds of `source`'s taxonomy that this one lacks.
-    pub fn inherit_taxonomy(&self, source: &Store) -> Result<()> {
-        self.set_taxonomy(&source.claims().taxonomy()?.into_iter().chain(self.taxonomy()?).collect())
+    /// Adds the seeds of another dataset's taxonomy that this one lacks.
+    pub fn inherit_taxonomy(&self, theirs: Taxonomy) -> Result<()> {
+        self.set_taxonomy(&theirs.into_iter().chain(self.taxonomy()?).collect())
     }
 
     /// Tells readers that details have changed.

@@ -16,7 +16,7 @@ use super::{Json, Store};
 use crate::tables;
 
 /// Replaces a prompt or a reply that holds a transcript.
-pub const WITHHELD: &str = "[left out: it may quote a transcript or a document]";
+pub const WITHHELD: &str = "[left out: it may hold lines of a transcript]";
 
 impl tables::Conversations<'_> {
     /// Stores what a model found in a passage, replacing its earlier findings. Returns the number of raw assertions

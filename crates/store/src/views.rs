@@ -167,6 +167,7 @@ fn as_timestamp<S: Serializer>(seconds: &u64, serializer: S) -> Result<S::Ok, S:
     serializer.serialize_str(&timestamp(*seconds))
 }
 
+const UNQUOTED: &str = "[left out: it quotes a document]";
 const FAILURES_SHOWN: usize = 20;
 const REPLY_COLUMNS: &str = "replies.id AS reply_id, model, question, sample, round";
 const REPLY_JOINS: &str =
@@ -204,8 +205,8 @@ impl tables::Views<'_> {
         let rejected_by_reason: BTreeMap<Reason, u64> =
             self.all("SELECT reason, count(*) FROM rejections GROUP BY reason", [], |row| row.try_into())?;
         let failures =
-            "SELECT iif(purpose IN (?1, ?3), ?2, question), max(refused), iif(purpose IN (?1, ?3), ?2, message)
-                        FROM failures JOIN setups ON setups.id = setup GROUP BY question ORDER BY question LIMIT ?4";
+            "SELECT iif(purpose = ?1, ?2, iif(purpose = ?3, ?4, question)), max(refused), iif(purpose = ?1, ?2, iif(purpose = ?3, ?4, message))
+                        FROM failures JOIN setups ON setups.id = setup GROUP BY question ORDER BY question LIMIT ?5";
         let reasoning = self.accounts().reasoning()?;
         Ok(Status {
             requests: sum("replies", "accounts")?,
@@ -230,7 +231,7 @@ impl tables::Views<'_> {
             concepts: distinct("concept")?,
             cultures: distinct("culture")?,
             models: self.accounts().models_asked()?,
-            failures: self.all(failures, (Purpose::Norms, WITHHELD, Purpose::Attest, FAILURES_SHOWN), |row| {
+            failures: self.all(failures, (Purpose::Norms, WITHHELD, Purpose::Attest, UNQUOTED, FAILURES_SHOWN), |row| {
                 Ok(FailedRequest { question: row.get(0)?, refused: row.get(1)?, message: row.get(2)? })
             })?,
         })
@@ -288,15 +289,15 @@ impl tables::Views<'_> {
         })
     }
 
-    /// Without `source_lines`, the question and the body of a request about a transcript are withheld.
+    /// Without `source_lines`, the question and the body of a request about a transcript or a document are withheld.
     pub fn each_reply(&self, source_lines: bool, mut visit: impl FnMut(ReplyRecord) -> Result<()>) -> Result<()> {
         let sql = "SELECT replies.id, purpose, model,
-                       json_insert(messages, '$[#]', json_object('role', 'user', 'content', iif(purpose IN (?1, ?3), ?2, question))),
+                       json_insert(messages, '$[#]', json_object('role', 'user', 'content', iif(purpose = ?1, ?2, iif(purpose = ?3, ?4, question)))),
                        sampling, sample, description, received, input_tokens, output_tokens, usage_estimated, cost,
-                       iif(purpose IN (?1, ?3), ?2, body)
+                       iif(purpose = ?1, ?2, iif(purpose = ?3, ?4, body))
                    FROM replies JOIN setups ON setups.id = setup JOIN origins ON origins.id = origin ORDER BY replies.id";
         let [norms, attest] = [Purpose::Norms, Purpose::Attest].map(|quoting| (!source_lines).then_some(quoting));
-        self.each(sql, (norms, WITHHELD, attest), |row| {
+        self.each(sql, (norms, WITHHELD, attest, UNQUOTED), |row| {
             visit(ReplyRecord {
                 id: row.get(0)?,
                 purpose: row.get(1)?,

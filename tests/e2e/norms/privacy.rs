@@ -49,7 +49,7 @@ fn no_export_holds_a_transcript_unless_asked() {
             scratch.run(&format!("export --source-lines --table {table}")).exits(0).stdout.contains("12 Quince Lane")
         );
     }
-    scratch.run("export --source-lines").exits(2).warns("--table norms");
+    scratch.run("export --source-lines --table raw").exits(2).warns("norms and replies");
 }
 
 #[test]

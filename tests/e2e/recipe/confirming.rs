@@ -28,7 +28,7 @@ fn a_change_that_buys_answers_again_says_what_differs_and_what_it_costs() {
         ("--only-cultures only.txt", "--only-cultures has changed"),
         ("--prompts mine", "prompts/concept.txt has changed"),
         ("--config body.toml", "`body` has changed"),
-        ("--config count.toml", "assertions_per_request is 2 and was 6"),
+        ("--config count.toml", "--assertions-per-request is 2 and was 12"),
         (
             &format!("--model x/gpt-6-luna --base-url {}", service.url),
             "a second model, x/gpt-6-luna, to a crawl by stand-in",

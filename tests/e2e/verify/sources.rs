@@ -133,7 +133,7 @@ fn another_dataset_and_its_parquet_serve_as_documents_and_the_dataset_itself_doe
 fn a_chat_model_decides_only_the_doubtful_passages_and_once() {
     let (scratch, service) =
         (with_claims(&[CLAIMS[0], CLAIMS[4]]), Service::new(|_| says(json!({"answer": "supports"}))));
-    let doubtful = "Tea is often brewed with plenty of milk, and people like it sweet.";
+    let doubtful = "Milk and sugar are bought for tea, and people like it sweet.";
     scratch.write("notes/japan.md", SHOES).write("notes/kenya.txt", doubtful);
     let flags = format!("notes {}", service.flags());
     for _ in 0..2 {

@@ -42,15 +42,26 @@ pub struct Rules {
     pub theme: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attributes: Vec<Attribute>,
-    /// The templates of a crawl whose replies leave out their subject. Those of others are recovered from requests.
+    /// Whether the prompts on a concept, a culture and a pair are of the short form, whose replies omit the subject.
+    #[serde(default, skip_serializing_if = "has_none")]
+    pub brief: [bool; 3],
+    /// The templates, if any is of the short form. Those of the long form can be recovered from requests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompts: Option<KeptPrompts>,
 }
 
+fn has_none(brief: &[bool; 3]) -> bool {
+    !brief.contains(&true)
+}
+
 impl Rules {
-    /// Whether the prompts are of the short form, to which a reply need not repeat its subject.
-    pub fn is_brief(&self) -> bool {
-        self.prompts.is_some()
+    /// `subject` holds the concept and the culture of a question.
+    pub fn is_brief(&self, subject: [Option<&str>; 2]) -> bool {
+        self.brief[match subject {
+            [_, None] => 0,
+            [None, _] => 1,
+            _ => 2,
+        }]
     }
 }
 
@@ -169,7 +180,7 @@ impl Filter {
             rejected.push((quoted(text), Reason::Unreadable));
         }
         let (asked, mut said) = (subject[1].map(|name| self.names.gazetteer.resolve(name).key), HashSet::new());
-        let (implied, mut wrong_attributes) = (subject.map(|name| name.filter(|_| self.rules.is_brief())), 0);
+        let (implied, mut wrong_attributes) = (subject.map(|name| name.filter(|_| self.rules.is_brief(subject))), 0);
         for item in found.into_iter().flatten() {
             let item = match item {
                 Ok(item) => item,

@@ -6,6 +6,7 @@ use folkways_core::{Attribute, AttributeKind};
 use folkways_inference::Shape;
 use folkways_llm::{PromptPrefix, Request};
 
+use super::filter::Rules;
 use super::subject::Subject;
 
 /// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
@@ -17,18 +18,13 @@ const NAME_CHARS: usize = 80;
 /// The schema's limit for each word. A sentence that is cut off at it should fail the filter as too long.
 const CHARS_PER_WORD: usize = 9;
 
-#[derive(Debug)]
-pub struct Form {
-    pub count: u32,
-    pub max_words: usize,
-    pub attributes: Vec<Attribute>,
-    /// An item leaves out what the question names.
-    pub is_brief: bool,
-    /// Otherwise, the schema forces the embedded LLM to stay on its subject.
+pub struct Form<'a> {
+    pub rules: &'a Rules,
+    /// Where an item repeats the subject, the schema forces the embedded LLM to stay on it.
     pub pins_subject: bool,
 }
 
-impl Form {
+impl Form<'_> {
     pub fn request(
         &self,
         prefix: Arc<PromptPrefix>,
@@ -40,33 +36,33 @@ impl Form {
         // Other scripts take up to three times the tokens of English.
         let sentences = if with_original { 4 } else { 1 };
         let item = TOKENS_AROUND_PER_SENTENCE
-            + sentences * TOKENS_PER_WORD * self.max_words.min(1000) as u32
-            + TOKENS_PER_ATTRIBUTE * self.attributes.len() as u32;
+            + sentences * TOKENS_PER_WORD * self.rules.max_words.min(1000) as u32
+            + TOKENS_PER_ATTRIBUTE * self.rules.attributes.len() as u32;
         Request {
             prefix,
             question,
             sample,
             shape: Arc::new(self.shape(subject, with_original)),
-            max_tokens: item * (self.count + 1),
+            max_tokens: item * (self.rules.manner.count + 1),
         }
     }
 
     fn shape(&self, subject: &Subject, with_original: bool) -> Shape {
         let name = |(field, given): (&'static str, Option<&str>)| match given {
-            Some(_) if self.is_brief => None,
+            Some(_) if self.rules.is_brief([subject.concept(), subject.culture()]) => None,
             Some(name) if self.pins_subject => Some((field.into(), Shape::OneOf(vec![name.into()]))),
             _ => Some((field.into(), Shape::Text { max_chars: NAME_CHARS })),
         };
         let mut fields = Vec::from_iter(
             [("concept", subject.concept()), ("culture", subject.culture())].into_iter().filter_map(name),
         );
-        let sentence = Shape::Text { max_chars: self.max_words.saturating_mul(CHARS_PER_WORD) };
+        let sentence = Shape::Text { max_chars: self.rules.max_words.saturating_mul(CHARS_PER_WORD) };
         fields.extend(with_original.then(|| ("original".into(), sentence.clone())));
         fields.push(("assertion".into(), sentence));
-        fields.extend(self.attributes.iter().map(|Attribute { name, kind }| match kind {
+        fields.extend(self.rules.attributes.iter().map(|Attribute { name, kind }| match kind {
             AttributeKind::OneOf(values) => (name.clone().into(), Shape::OneOf(values.clone())),
             AttributeKind::Text(_) => (name.clone().into(), Shape::Text { max_chars: NAME_CHARS }),
         }));
-        Shape::record([("assertions", Shape::list(Shape::Record(fields), self.count as usize..=self.count as usize))])
+        Shape::record([("assertions", Shape::list(Shape::Record(fields), self.rules.manner.count as usize..=self.rules.manner.count as usize))])
     }
 }

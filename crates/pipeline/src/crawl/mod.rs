@@ -210,8 +210,9 @@ impl Crawl {
         let prompts = Prompts::load(&wording, &model, &names.gazetteer)?;
         let examples = prompts.examples.clone();
         let text = |file: &DefaultFile| Ok((file.name.into(), file.read(settings.prompts())?.1.into()));
-        let texts = prompts.is_brief.then(|| DefaultFile::CRAWL_PROMPTS.iter().map(text).collect::<Result<_>>());
+        let texts = prompts.brief.contains(&true).then(|| DefaultFile::CRAWL_PROMPTS.iter().map(text).collect::<Result<_>>());
         let filter = Filter::new(Rules {
+            brief: prompts.brief,
             prompts: texts.transpose()?,
             theme,
             attributes,
@@ -344,7 +345,7 @@ impl Crawl {
 
     /// Its first question about `concept`.
     pub fn trial_request(&self, concept: &str) -> Request {
-        self.prompts.request(&Subject::Concept(concept.into()), 0, &Default::default())
+        self.prompts.request(&Subject::Concept(concept.into()), 0, self.rules(), &Default::default())
     }
 
     /// How it words its own questions, and reads their replies.
@@ -373,7 +374,7 @@ impl Crawl {
             _ => {
                 // Where pairs of names are counted, a pair can give nothing new. Gaps are planned by their requests.
                 let is_even = matches!(state.subjects[..], [Subject::Pair(..), ..])
-                    && (!self.rules().is_brief() || self.gaps.is_some());
+                    && (self.prompts.has_long_form || self.gaps.is_some());
                 Schedule::new(if is_even { Strategy::Fixed } else { self.strategy }, self.samples, state.subjects.len())
             }
         };

@@ -80,9 +80,11 @@ pub struct Prompts {
     seed: u64,
     /// The lines on the theme and the attributes.
     additions: Vec<String>,
-    /// Whether its templates are of the short form.
-    pub is_brief: bool,
-    form: Form,
+    /// Whether each of the three is of the short form.
+    pub brief: [bool; 3],
+    /// One has `{examples}`, as those of older datasets do. Such a crawl samples as it always did.
+    pub has_long_form: bool,
+    pins_subject: bool,
 }
 
 #[derive(Debug)]
@@ -156,10 +158,8 @@ impl Prompts {
             )
         });
         let templates = [concept?, culture?, pair?];
-        // A prompt of the long form, as older datasets have, asks for every field. The others then do too.
-        let is_brief = templates
-            .iter()
-            .all(|template| template.fixed.contains("{example}") && !template.fixed.contains("{examples}"));
+        let brief = templates.each_ref().map(|it| it.fixed.contains("{example}") && !it.fixed.contains("{examples}"));
+        let has_long_form = templates.iter().any(|it| it.fixed.contains("{examples}"));
 
         let temperature =
             if wording.is_regional_sample { SAMPLE_TEMPERATURE } else { usual_temperature(model.in_process()) };
@@ -172,8 +172,8 @@ impl Prompts {
             let prefix = |set: &&[&[Assertion]]| {
                 let long =
                     Vec::from_iter(set.iter().map(|rows| to_json(&Example { assertions: rows.to_vec() }))).join("\n");
-                let brief = if is_brief { brief_example(set[0], needed) } else { long.clone() };
-                let fixed = fill(fixed, &[("examples", &long), ("example", &brief), ("max_words", &max_words)]);
+                let short = brief_example(set[0], needed);
+                let fixed = fill(fixed, &[("examples", &long), ("example", &short), ("max_words", &max_words)]);
                 PromptPrefix::new(model, Purpose::Crawl, fixed, temperature)
             };
             let is_wanted = |line: &&str| wording.only_cultures.is_empty() || !line.contains("{regions}");
@@ -204,7 +204,7 @@ impl Prompts {
             described.map(|list| addition(DefaultFile::ATTRIBUTES_PROMPT, "attributes", &list)),
             wording.theme.map(|theme| addition(DefaultFile::THEME_PROMPT, "theme", theme.trim_end_matches('.'))),
         ];
-        let shown = if is_brief { sets.iter().map(|set| set[0]).collect() } else { pool.clone() };
+        let shown = if has_long_form { pool.clone() } else { sets.iter().map(|set| set[0]).collect() };
         Ok(Self {
             concept: prompt(0),
             culture: prompt(1),
@@ -215,14 +215,9 @@ impl Prompts {
             own_language: wording.own_language.then(own_language).transpose()?,
             seed: wording.seed,
             additions: additions.into_iter().flatten().collect::<Result<_>>()?,
-            is_brief,
-            form: Form {
-                count: wording.count,
-                max_words: wording.max_words,
-                attributes: wording.attributes.to_vec(),
-                is_brief,
-                pins_subject: model.in_process(),
-            },
+            brief,
+            has_long_form,
+            pins_subject: model.in_process(),
         })
     }
 
@@ -240,7 +235,7 @@ impl Prompts {
         gazetteer.language(&gazetteer.resolve(subject.culture()?))
     }
 
-    pub fn request(&self, subject: &Subject, sample: u32, translations: &Translations<'_>) -> Request {
+    pub fn request(&self, subject: &Subject, sample: u32, rules: &Rules, translations: &Translations<'_>) -> Request {
         let prompt = self.prompt(subject);
         let language = self.language(subject);
         let translated = language.and_then(|language| translations.get(&(prompt.instruction.as_str(), language)));
@@ -260,7 +255,7 @@ impl Prompts {
         let lines = lines.chain(self.additions.iter().cloned()).chain([fill(&prompt.subject, &names)]);
         let question = Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n");
         let prefix = prompt.prefixes[sample as usize % prompt.prefixes.len()].clone();
-        self.form.request(prefix, question, sample, subject, language.is_some())
+        Form { rules, pins_subject: self.pins_subject }.request(prefix, question, sample, subject, language.is_some())
     }
 
     /// The exact request that an earlier crawl sent under `rules`.
@@ -272,13 +267,7 @@ impl Prompts {
         rules: &Rules,
         with_original: bool,
     ) -> Request {
-        let form = Form {
-            count: rules.manner.count,
-            max_words: rules.max_words,
-            attributes: rules.attributes.clone(),
-            is_brief: rules.is_brief(),
-            pins_subject: self.form.pins_subject,
-        };
+        let form = Form { rules, pins_subject: self.pins_subject };
         form.request(words.prefix.clone(), words.question.clone(), sample, subject, with_original)
     }
 

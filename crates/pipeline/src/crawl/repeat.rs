@@ -180,7 +180,7 @@ impl Crawl {
             (ASSERTIONS_PER_REQUEST, own.manner.count != earlier.manner.count),
             (THEME, own.theme != earlier.theme),
             (ATTRIBUTE, own.attributes != earlier.attributes),
-            (MAX_WORDS, earlier.is_brief() && own.max_words != earlier.max_words),
+            (MAX_WORDS, earlier.prompts.is_some() && own.max_words != earlier.max_words),
             (PROMPTS, DefaultFile::CRAWL_PROMPTS.iter().any(is_edited)),
         ];
         changes.into_iter().find_map(|(setting, changed)| changed.then_some(setting))

@@ -164,9 +164,9 @@ impl<'a> CrawlState<'a> {
         let most = self.crawl.most_subjects(self.round);
         let mut candidates = self.store.snapshot(|| self.concepts.candidates())?;
         candidates.extend(self.store.snapshot(|| self.cultures.candidates())?);
-        let is_brief = self.crawl.rules().is_brief();
+        let asks_all = self.crawl.strategy == Strategy::Fixed && self.crawl.prompts.has_long_form;
         candidates.retain(|candidate| {
-            self.crawl.strategy == Strategy::Fixed && !is_brief || is_worth_asking(&candidate.name)
+            asks_all || is_worth_asking(&candidate.name)
         });
         // Ties fall by a hash, since the alphabet would favour the same few letters in every bounded round.
         candidates.sort_by_cached_key(|candidate| {
@@ -275,7 +275,7 @@ impl<'a> CrawlState<'a> {
     pub fn request(&self, draw: Draw) -> Request {
         let (prompts, subject) = (&self.crawl.prompts, &self.subjects[draw.0 as usize]);
         let Some((sample, words)) = self.repeated(draw) else {
-            return prompts.request(subject, draw.1, &self.translations);
+            return prompts.request(subject, draw.1, self.crawl.rules(), &self.translations);
         };
         let (filter, language) = self.terms(draw);
         prompts.repeat(subject, words, *sample, &self.crawl.filters[filter].rules, language.is_some())
@@ -313,7 +313,7 @@ impl<'a> CrawlState<'a> {
         let subject = self.first_subject() + subject as usize;
         self.coverage.yields[subject].replies += 1;
         // Datasets with the long prompts counted pairs of names, and would otherwise buy other samples now.
-        let reads_sentences = self.crawl.strategy == Strategy::Adaptive && self.crawl.rules().is_brief();
+        let reads_sentences = self.crawl.strategy == Strategy::Adaptive && !self.crawl.prompts.has_long_form;
         let said = match reads_sentences {
             true => self.store.raw().sentences_of(reply)?,
             false => mentions.iter().map(|&mention| (mention, String::new())).collect(),

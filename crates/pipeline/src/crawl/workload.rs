@@ -68,7 +68,7 @@ impl Crawl {
         }
         let assertions = requests * u64::from(self.prompts.count);
         let ((long, brief, attribute), rules) = (TOKENS_PER_ASSERTION, self.rules());
-        let usual = if rules.is_brief() { brief } else { long } + attribute * rules.attributes.len() as u64;
+        let usual = if self.prompts.has_long_form { long } else { brief } + attribute * rules.attributes.len() as u64;
         let output_tokens = self.tokens_per_reply.map_or(assertions * usual, |seen| requests * seen);
         let input_tokens = requests * tokens_a_request;
         Ok((Workload { requests, input_tokens, output_tokens }, assertions))

@@ -96,13 +96,14 @@ pub fn refresh(
     let left = || estimate(&crawl, &consolidation, rechecker.as_ref(), [&source, &before], caps, Pricing::Listed);
     confirm(changes, || Ok(left()?.total), settings, control)?;
     announce(&questions, &source, control)?;
+    let taxonomy = source.claims().taxonomy()?;
     drop((source, before));
 
     new.admit_claims_file(&Store::read_or_empty(new.folder())?, settings)?;
     let store = new.resume(caps, [Some(&model), consolidation.model()])?;
     aliases.keep_in(new.folder(), control)?;
     resolved.keep(Some(&crawl), &aliases.names, &store, new.folder(), control)?;
-    store.claims().inherit_taxonomy(&Store::read(old.folder())?)?;
+    store.claims().inherit_taxonomy(taxonomy)?;
     let reserve = reserve_for(&consolidation, caps, &store)?;
     let (earlier, last_reply) = (store.lineage().unfinished()?, store.replies().last_reply()?);
     store.lineage().set_unfinished(Some(Unfinished::Refresh))?;

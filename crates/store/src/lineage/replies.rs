@@ -146,7 +146,7 @@ impl tables::Lineage<'_> {
             self.run(refusal, (key, setups.get(&setup), question, message))
         })?;
         self.copy_unknown_costs(source)?;
-        self.claims().inherit_taxonomy(source)?;
+        self.claims().inherit_taxonomy(source.claims().taxonomy()?)?;
         copied.raw += self.conversations().copy_norms(source)?;
         self.copy_rows(source, "rechecks", "claim, verdict, reason, model")?;
         self.copy_rows(source, "cleared", "wording, recipe")?;
