@@ -50,7 +50,11 @@ impl Assertion {
         let part = random.gen_range(0..parts.len());
         parts[part] = [WHO, DO, WHAT][part][random.gen_range(0..WHO.len())];
         let ([who, act, what], how_often) = (parts, HOW_OFTEN[random.gen_range(0..HOW_OFTEN.len())]);
-        Self { assertion: format!("In {culture}, {who} {how_often} {act} {what} during the {concept}."), concept, culture }
+        Self {
+            assertion: format!("In {culture}, {who} {how_often} {act} {what} during the {concept}."),
+            concept,
+            culture,
+        }
     }
 }
 

@@ -93,7 +93,7 @@ fn decode(path: &Path) {
 fn seeds(path: &Path) {
     for (kind, column) in [(SeedKind::Any, None), (SeedKind::Culture, Some("2")), (SeedKind::Concept, Some("name"))] {
         let names = checked(formats::read_seeds(path, kind, column)).unwrap_or_default();
-        assert!(names.iter().all(|name| !name.is_empty() && name.trim() == name));
+        assert!(names.names.iter().all(|name| !name.is_empty() && name.trim() == name));
     }
 }
 

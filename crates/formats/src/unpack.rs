@@ -55,7 +55,8 @@ struct Bounded<R> {
 
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let damaged = |error| io::Error::other(format!("the archive is damaged or cut short ({error}). Fetch it again."));
+        let damaged =
+            |error| io::Error::other(format!("the archive is damaged or cut short ({error}). Fetch it again."));
         let count = self.input.read(buffer).map_err(damaged)?;
         self.left = self.left.checked_sub(count as u64).ok_or_else(|| {
             io::Error::other(format!(

@@ -9,21 +9,25 @@ use crate::{Json, tables};
 /// Stands as the verifier of a claim that no chat model has scored.
 const VERIFIER: &str = "documents";
 /// Of each stance.
-const MOST_CITED: usize = 3;
+const MOST_CITED: usize = 4;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Attestation {
     /// A digest of the documents and the method of the last check.
     pub version: Option<Id>,
-    /// Empty if no document covers the claim's culture.
+    /// One only carries a score, if a document covers the claim's culture.
     pub findings: Vec<PassageFinding>,
 }
+
+/// Digests of the path that the user named, and of the file's own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin(pub Id, pub Id);
 
 /// One passage, as it was judged for one claim.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PassageFinding {
-    /// A digest of the path that the user named. A finding from an imported file has none.
-    pub origin: Option<Id>,
+    /// A finding from an imported file has none.
+    pub origin: Option<Origin>,
     /// Both are empty in a finding that only carries a score.
     pub document: String,
     pub passage: String,
@@ -45,7 +49,7 @@ pub enum Judged {
 }
 
 impl PassageFinding {
-    pub fn score_only(origin: Option<Id>, support: f64) -> Self {
+    pub fn score_only(origin: Option<Origin>, support: f64) -> Self {
         let (document, passage) = Default::default();
         Self { origin, document, passage, support, contradiction: 0.0, stance: None, judged: Judged::Surely }
     }
@@ -64,6 +68,9 @@ impl Attestation {
     }
 
     pub(crate) fn apply(mut self, claim: &mut Claim) {
+        if self.findings.iter().all(|finding| finding.stance.is_none() && !finding.passage.is_empty()) {
+            return;
+        }
         let Some(best) = self.findings.iter().map(|finding| finding.support).reduce(f64::max) else { return };
         let blank = || Scores { verifier: VERIFIER.into(), ..Scores::default() };
         claim.scores.get_or_insert_with(blank).attestation = Some(best);

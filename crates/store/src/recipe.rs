@@ -33,6 +33,10 @@ impl tables::Replies<'_> {
         self.all("SELECT id, model, messages, sampling FROM setups WHERE purpose = ?", [purpose], past_setup)
     }
 
+    pub fn has_setup(&self, purpose: Purpose) -> Result<bool> {
+        Ok(self.maybe::<i64>("SELECT id FROM setups WHERE purpose = ? LIMIT 1", [purpose])?.is_some())
+    }
+
     /// The setup of the latest reply of `model` for this purpose.
     pub fn last_setup<S: DeserializeOwned>(&self, model: &str, purpose: Purpose) -> Result<Option<PastSetup<S>>> {
         let sql = "SELECT setup, model, messages, sampling FROM replies CROSS JOIN setups ON setups.id = setup

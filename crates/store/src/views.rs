@@ -231,9 +231,11 @@ impl tables::Views<'_> {
             concepts: distinct("concept")?,
             cultures: distinct("culture")?,
             models: self.accounts().models_asked()?,
-            failures: self.all(failures, (Purpose::Norms, WITHHELD, Purpose::Attest, UNQUOTED, FAILURES_SHOWN), |row| {
-                Ok(FailedRequest { question: row.get(0)?, refused: row.get(1)?, message: row.get(2)? })
-            })?,
+            failures: self.all(
+                failures,
+                (Purpose::Norms, WITHHELD, Purpose::Attest, UNQUOTED, FAILURES_SHOWN),
+                |row| Ok(FailedRequest { question: row.get(0)?, refused: row.get(1)?, message: row.get(2)? }),
+            )?,
         })
     }
 

@@ -1,6 +1,6 @@
 //! Finds the files under the paths that the user named, and says which index holds each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -10,6 +10,7 @@ use folkways_formats::InputError;
 use folkways_formats::documents::{Document, DocumentFormat, read_documents};
 use folkways_settings::ClaimFilter;
 use folkways_store::Store;
+use folkways_store::attestations::{Origin, PassageFinding};
 use walkdir::WalkDir;
 
 const MAX_FILES: usize = 1_000_000;
@@ -23,8 +24,7 @@ pub struct Collection {
 
 pub struct CorpusFile {
     pub path: PathBuf,
-    /// A digest of the path that the user named.
-    pub origin: Id,
+    pub origin: Origin,
     /// Changes when the file does.
     pub stamp: Id,
     pub bytes: u64,
@@ -36,6 +36,8 @@ pub struct Corpus {
     pub collections: Vec<Collection>,
     /// Files that cannot be documents, each with the cause.
     pub skipped: Vec<String>,
+    /// Both parts of every file's origin.
+    paths: HashSet<Id>,
 }
 
 fn digest(path: &Path) -> Digest {
@@ -88,8 +90,14 @@ impl Corpus {
                 }
             }
         }
+        let paths = collections.values().flatten().flat_map(|(_, file)| [file.origin.0, file.origin.1]).collect();
         let collections = collections.into_iter().map(|(path, files)| Collection { id: digest(&path), files });
-        Ok(Self { collections: collections.collect(), skipped })
+        Ok(Self { collections: collections.collect(), skipped, paths })
+    }
+
+    /// Whether it was found under one of these paths, or in one of these files.
+    pub fn gave(&self, finding: &PassageFinding) -> bool {
+        finding.origin.is_some_and(|Origin(named, file)| self.paths.contains(&named) || self.paths.contains(&file))
     }
 
     pub fn files(&self) -> impl Iterator<Item = (&String, &CorpusFile)> {
@@ -107,7 +115,7 @@ fn absolute(path: &Path) -> io::Result<PathBuf> {
 }
 
 impl CorpusFile {
-    fn new(path: PathBuf, origin: Id, is_dataset: bool) -> Result<Self> {
+    fn new(path: PathBuf, named: Id, is_dataset: bool) -> Result<Self> {
         let (mut stamp, mut bytes) = (Digest([0; 16]), 0);
         if is_dataset {
             each_published(&path, |Document { url, culture, text, .. }| {
@@ -120,9 +128,13 @@ impl CorpusFile {
             if !metadata.is_file() {
                 return Err(InputError::new(&path, None, "not a plain file. Save it as one.").into());
             }
+            // Found here, it is skipped for this run alone.
+            fs::File::open(&path)
+                .map_err(|error| InputError::new(&path, None, format!("cannot be opened: {error}")))?;
             bytes = metadata.len();
             stamp = Digest::of([format!("{bytes} {:?}", metadata.modified().ok())]);
         }
+        let origin = Origin(named, Id(digest(&path).short()));
         Ok(Self { path, origin, stamp: Id(stamp.short()), bytes, is_dataset })
     }
 

@@ -106,7 +106,7 @@ impl Attester {
         dataset: &Path,
     ) -> Result<Self> {
         let corpus = Corpus::find(&options.against, dataset)?;
-        let files = corpus.files().map(|(name, file)| format!("{name} {} {}", file.origin, file.stamp));
+        let files = corpus.files().map(|(name, file)| format!("{name} {} {}", file.origin.0, file.stamp));
         let method = [index::method().to_string(), reading::VERSION.into(), Reader::Sources.model().into()];
         Ok(Self {
             version: Digest::of(method.into_iter().chain(files)),
@@ -131,8 +131,11 @@ impl Attester {
             (due.len() as u64, self.corpus.collections.iter().map(index::unindexed_bytes).sum());
         let seconds = time(unindexed_bytes, due).as_secs_f64();
         let checked = Vec::from_iter(checked.into_iter().cloned());
-        let workload =
-            self.second_opinion.as_ref().map(|opinion| opinion.workload(store, &checked, due)).transpose()?;
+        let workload = self
+            .second_opinion
+            .as_ref()
+            .map(|opinion| opinion.workload(store, &self.corpus, &checked, due))
+            .transpose()?;
         Ok((
             AttestPlan { unindexed_bytes, due, max_readings: due * reading::MAX_READINGS, seconds },
             workload.unwrap_or_default(),
@@ -157,7 +160,7 @@ impl Attester {
             |scope| indexes.iter().try_fold(false, |found, index| Ok::<_, Error>(found || index.covers(scope)?));
         let covered =
             scopes.par_iter().map(|(&name, scope)| Ok((name, covers(scope)?))).collect::<Result<HashMap<_, _>>>()?;
-        let origins = HashSet::<Id>::from_iter(self.corpus.files().map(|(_, file)| file.origin));
+        let origin = self.corpus.files().next().map(|(_, file)| file.origin);
 
         let mut models = LocalModels::new(store, DEFAULT_EMBEDDER, control).on_workers(self.queue.as_ref());
         let task = control.begin("Checking against documents", due.len() as u64, Unit::Items);
@@ -174,10 +177,10 @@ impl Attester {
                     if !covered[&*claim.culture] {
                         // What is written on its region is no sign that anything is on the culture.
                         findings.retain(|finding| !finding.passage.is_empty());
-                    } else if findings.is_empty() {
-                        findings.push(PassageFinding::score_only(origins.iter().min().copied(), 0.0));
+                    } else if findings.iter().all(|finding| !finding.passage.is_empty()) {
+                        findings.push(PassageFinding::score_only(origin, 0.0));
                     }
-                    self.save(store, claim, &scopes[&*claim.culture], findings, &origins)?;
+                    self.save(store, claim, &scopes[&*claim.culture], findings)?;
                 }
                 Ok(())
             })?;
@@ -196,7 +199,7 @@ impl Attester {
         report: &mut AttestReport,
     ) -> Result<()> {
         if let Some(opinion) = &self.second_opinion {
-            (report.decided, report.undecided) = opinion.decide(store, claims, client)?;
+            (report.decided, report.undecided) = opinion.decide(store, &self.corpus, claims, client)?;
         }
         Ok(())
     }
@@ -245,23 +248,14 @@ impl Attester {
     }
 
     /// What other paths gave stays, and so does a chat model's word on a passage that is found again.
-    fn save(
-        &self,
-        store: &Store,
-        claim: &Assertion,
-        scope: &Scope,
-        mut findings: Vec<PassageFinding>,
-        origins: &HashSet<Id>,
-    ) -> Result<()> {
+    fn save(&self, store: &Store, claim: &Assertion, scope: &Scope, mut findings: Vec<PassageFinding>) -> Result<()> {
         let wording = Id::of_member(claim);
         for old in store.scores().attestation(wording)?.unwrap_or_default().findings {
             match findings.iter_mut().find(|new| !old.passage.is_empty() && new.passage == old.passage) {
                 Some(new) if matches!(old.judged, Judged::ByModel(_)) => {
                     *new = PassageFinding { origin: new.origin, document: std::mem::take(&mut new.document), ..old };
                 }
-                None if !self.replaces && old.origin.is_none_or(|origin| !origins.contains(&origin)) => {
-                    findings.push(old)
-                }
+                None if !self.replaces && !self.corpus.gave(&old) => findings.push(old),
                 _ => {}
             }
         }

@@ -14,7 +14,7 @@ use crate::matching::{LocalModels, is_english};
 
 pub const MAX_READINGS: u64 = 3;
 /// Raise it when retrieval or scoring changes, so that claims are checked again.
-pub const VERSION: &str = "1";
+pub const VERSION: &str = "2";
 /// A passage is cited from this score.
 pub const CITED: f64 = 0.5;
 /// A chat model decides between these.
@@ -117,7 +117,8 @@ impl<'a> Evidence<'a> {
             stance,
             judged: if is_doubtful { Judged::Doubtfully } else { Judged::Surely },
         };
-        self.sentences.iter().map(finding).collect()
+        // A heading or a question helps the reading, and is no source.
+        self.sentences.iter().filter(|sentence| sentence.asserts()).map(finding).collect()
     }
 }
 

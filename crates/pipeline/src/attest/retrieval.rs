@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use folkways_core::text::words;
-use folkways_core::{Assertion, CultureKey, Gazetteer, Id, Result};
+use folkways_core::{Assertion, CultureKey, Gazetteer, Result};
 use folkways_formats::documents::sentences::unmarked;
+use folkways_store::attestations::Origin;
 
 use super::index::PassageIndex;
 use super::passage::{Passage, terms};
@@ -33,7 +34,7 @@ pub struct Hypothesis {
 /// A sentence that counts for the claim's culture.
 pub struct Candidate {
     pub passage: Arc<Passage>,
-    pub origin: Id,
+    pub origin: Origin,
     sentence: usize,
     /// As the NLI model reads it.
     pub premise: String,
@@ -91,7 +92,7 @@ impl Hypothesis {
         &self,
         passage: &Arc<Passage>,
         at: usize,
-        origin: Id,
+        origin: Origin,
         scope: &Scope,
         gazetteer: &Gazetteer,
     ) -> Option<Candidate> {

@@ -12,6 +12,7 @@ use folkways_settings::DefaultFile;
 use folkways_store::attestations::{Judged, PassageFinding};
 use folkways_store::{Purpose, Store};
 
+use super::corpus::Corpus;
 use super::reading::CITED;
 
 const LABELS: Labels = Labels { field: "answer", words: &[&["supports", "contradicts", "neither"]] };
@@ -50,13 +51,14 @@ impl SecondOpinion {
         Request { prefix: self.prefix.clone(), question, sample: 0, shape: self.shape.clone(), max_tokens: TOKENS.1 }
     }
 
-    /// For each finding that awaits this model: its claim's wording, its index, and the question.
-    fn due(&self, store: &Store, claims: &[Assertion]) -> Result<Vec<(Id, usize, Request)>> {
+    /// For each finding that awaits this model: its claim's wording, its index, and the question. Documents that this run
+    /// does not name may be private, and are not sent.
+    fn due(&self, store: &Store, corpus: &Corpus, claims: &[Assertion]) -> Result<Vec<(Id, usize, Request)>> {
         let mut due = Vec::new();
         for claim in claims {
             let wording = Id::of_member(claim);
             let findings = store.scores().attestation(wording)?.unwrap_or_default().findings;
-            for (at, finding) in findings.iter().enumerate().filter(|it| self.is_due(it.1)) {
+            for (at, finding) in findings.iter().enumerate().filter(|it| self.is_due(it.1) && corpus.gave(it.1)) {
                 let [concept, culture, statement, passage] =
                     [&claim.concept, &claim.culture, &claim.text, &finding.passage].map(|text| one_line(text));
                 let values =
@@ -68,10 +70,10 @@ impl SecondOpinion {
     }
 
     /// The questions on `checked` claims, and one for each of the `unchecked`.
-    pub fn workload(&self, store: &Store, checked: &[Assertion], unchecked: u64) -> Result<Workload> {
+    pub fn workload(&self, store: &Store, corpus: &Corpus, checked: &[Assertion], unchecked: u64) -> Result<Workload> {
         let usual = estimate_tokens(self.request("x".repeat(QUESTION_BYTES)).bytes());
         let (mut requests, mut input_tokens) = (unchecked, unchecked * usual);
-        for (.., request) in self.due(store, checked)? {
+        for (.., request) in self.due(store, corpus, checked)? {
             if store.replies().reply(request.key())?.is_none() {
                 (requests, input_tokens) = (requests + 1, input_tokens + estimate_tokens(request.bytes()));
             }
@@ -80,8 +82,14 @@ impl SecondOpinion {
     }
 
     /// Returns how many passages it decided, and how many keep the NLI model's word for want of an answer.
-    pub fn decide(&self, store: &Store, claims: &[Assertion], client: &mut LlmClient<'_>) -> Result<(u64, u64)> {
-        let due = self.due(store, claims)?;
+    pub fn decide(
+        &self,
+        store: &Store,
+        corpus: &Corpus,
+        claims: &[Assertion],
+        client: &mut LlmClient<'_>,
+    ) -> Result<(u64, u64)> {
+        let due = self.due(store, corpus, claims)?;
         let requests = due.iter().map(|it| it.2.clone());
         let outcomes = client.ask_while_parsable("Deciding doubtful sources", requests, &|text| LABELS.are_in(text))?;
         let mut decided = 0;

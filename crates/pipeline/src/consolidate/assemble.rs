@@ -115,7 +115,8 @@ impl<'a> Assembly<'a> {
             let cluster = Vec::from_iter(draft.rows.iter().map(|&row| self.evidence.member(row)));
             let born = cluster.iter().map(|member| self.previous.born(member.id)).collect();
             let claim = Claim::new(assigned.ids[at], assertion, conflicts(draft), cluster, models(draft));
-            let claim = Claim { concepts, from_conversations: from_conversations(draft), ..claim };
+            let details = draft.old.map(|old| old.row.details.clone()).unwrap_or_default();
+            let claim = Claim { concepts, details, from_conversations: from_conversations(draft), ..claim };
             StoredClaim { claim, born, written: draft.written, recipe: draft.recipe }
         };
         let kept: Vec<_> = order.par_iter().map(stored_at).collect();

@@ -52,6 +52,10 @@ pub fn update(store: &Store, names: &NameResolver, encoders: &mut dyn Encoders) 
 }
 
 fn with_attributes(details: Details, occurrences: &[&Occurrence]) -> Details {
+    // An import gives every member the commonest value, so only its counts tell of the others.
+    if !details.attribute_counts.is_empty() && occurrences.iter().all(|it| it.subject.is_none()) {
+        return details;
+    }
     let mut counts = BTreeMap::<String, BTreeMap<String, u64>>::new();
     for Occurrence { attributes, freq, .. } in occurrences {
         for (name, value) in attributes {

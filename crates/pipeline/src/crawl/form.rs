@@ -12,7 +12,7 @@ use super::subject::Subject;
 /// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
 const TOKENS_AROUND_PER_SENTENCE: u32 = 35;
 const TOKENS_PER_WORD: u32 = 2;
-const TOKENS_PER_ATTRIBUTE: u32 = 30;
+const TOKENS_PER_ATTRIBUTE: u32 = 50;
 /// The schema's limit on a name. A name that is cut off at it should fail the filter.
 const NAME_CHARS: usize = 80;
 /// The schema's limit for each word. A sentence that is cut off at it should fail the filter as too long.
@@ -60,9 +60,14 @@ impl Form<'_> {
         fields.extend(with_original.then(|| ("original".into(), sentence.clone())));
         fields.push(("assertion".into(), sentence));
         fields.extend(self.rules.attributes.iter().map(|Attribute { name, kind }| match kind {
-            AttributeKind::OneOf(values) => (name.clone().into(), Shape::OneOf(values.clone())),
-            AttributeKind::Text(_) => (name.clone().into(), Shape::Text { max_chars: NAME_CHARS }),
+            AttributeKind::OneOf(values) => {
+                (name.clone().into(), Shape::OneOf([&values[..], &[String::new()]].concat()))
+            }
+            AttributeKind::Text(_) => (name.clone().into(), Shape::Text { max_chars: Attribute::MAX_TEXT_CHARS + 1 }),
         }));
-        Shape::record([("assertions", Shape::list(Shape::Record(fields), self.rules.manner.count as usize..=self.rules.manner.count as usize))])
+        Shape::record([(
+            "assertions",
+            Shape::list(Shape::Record(fields), self.rules.manner.count as usize..=self.rules.manner.count as usize),
+        )])
     }
 }

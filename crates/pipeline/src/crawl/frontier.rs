@@ -33,8 +33,8 @@ pub struct Candidate {
     pub side: Side,
     pub name: String,
     pub mentions: u32,
-    /// An earlier run has asked about it.
-    pub is_cached: bool,
+    /// The spelling under which an earlier run asked about it.
+    pub asked_as: Option<NameId>,
 }
 
 pub struct Frontier<'a> {
@@ -125,8 +125,8 @@ impl<'a> Frontier<'a> {
             }
         }
         let candidate = |(named, (mentions, (_, name))): (Named, (u32, (_, String)))| {
-            let is_cached = self.states[named.0 as usize].asked_as.is_some();
-            Candidate { side: self.side, name: self.usual(name), mentions, is_cached }
+            let asked_as = self.states[named.0 as usize].asked_as;
+            Candidate { side: self.side, name: self.usual(name), mentions, asked_as }
         };
         Ok(found.into_iter().map(candidate).collect())
     }

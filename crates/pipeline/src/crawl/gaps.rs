@@ -15,6 +15,7 @@ use grid::Grid;
 use serde::{Deserialize, Serialize};
 
 use super::filter::Filter;
+use super::screen::Screen;
 use super::subject::Seeds;
 
 /// The subjects of a plan, unless `max_subjects` says otherwise: for a service, and in process.
@@ -31,6 +32,8 @@ pub struct Gaps {
     seeds: Seeds,
     /// The user has named the cultures, so claims about others do not count.
     is_narrowed: bool,
+    /// It chooses among the built-in concepts.
+    theme: Option<String>,
     size: usize,
     /// The most claims that one subject can add. Too high a guess only spreads the plan more evenly.
     gain: u64,
@@ -61,7 +64,8 @@ impl Gaps {
             size: options.max_subjects.map_or(if in_process { USUAL_SIZE.1 } else { USUAL_SIZE.0 }, Into::into),
             gain: u64::from(samples) * u64::from(rules.manner.count),
             seed: rules.manner.seed,
-            note: format!("gaps {:016x}", Digest::of([terms]).short()),
+            note: format!("gaps {:016x}", Digest::of([&terms].into_iter().chain(&rules.theme)).short()),
+            theme: rules.theme.clone().filter(|_| lists.concepts.is_none()),
             seeds,
         })
     }
@@ -69,7 +73,7 @@ impl Gaps {
     /// Stores the plan, before anything is bought.
     pub fn settle(&self, store: &Store, names: &NameResolver, control: &Control) -> Result<()> {
         let before = self.stored(store)?.len();
-        let plan = store.snapshot(|| self.plan(store, names))?;
+        let plan = store.snapshot(|| self.plan(store, names, control))?;
         let cultures = HashSet::<_>::from_iter(plan.iter().map(|gap| &gap.culture)).len();
         let about = format!("{} in {}", counted(plan.len(), "gap"), counted(cultures, "culture"));
         if plan.len() > before {
@@ -85,10 +89,17 @@ impl Gaps {
     }
 
     /// The stored plan, cut or extended to the size that is wanted.
-    pub fn plan(&self, store: &Store, names: &NameResolver) -> Result<Vec<Gap>> {
+    pub fn plan(&self, store: &Store, names: &NameResolver, control: &Control) -> Result<Vec<Gap>> {
         let mut plan = self.stored(store)?;
         if plan.len() < self.size {
-            let mut grid = Grid::new(&self.seeds, &claim_counts(store, names)?, self.is_narrowed, self.gain, self.seed);
+            let mut seeds = self.seeds.clone();
+            if let Some(theme) = &self.theme {
+                let concepts = Vec::from_iter(self.seeds.concepts.iter().map(|name| (name.as_str(), None)));
+                let mut are_on_theme =
+                    Screen::new(&Store::empty()?, store, control).are_on_theme(&concepts, theme, &[])?.into_iter();
+                seeds.concepts.retain(|_| are_on_theme.next() == Some(true));
+            }
+            let mut grid = Grid::new(&seeds, &claim_counts(store, names)?, self.is_narrowed, self.gain, self.seed);
             let mut answered = HashSet::new();
             store.raw().each_answer(|answer, _| answered.extend(answer.concept.zip(answer.culture)))?;
             for (concept, culture) in answered {

@@ -89,6 +89,8 @@ pub struct Crawl {
     /// The settings have a list of cultures to keep to, or of names to exclude.
     has_scope: bool,
     names_seeds: bool,
+    /// Local models choose among the concepts. Working out an old recipe must not need them.
+    pub(crate) screens: bool,
 }
 
 /// Where some subjects come from.
@@ -210,7 +212,8 @@ impl Crawl {
         let prompts = Prompts::load(&wording, &model, &names.gazetteer)?;
         let examples = prompts.examples.clone();
         let text = |file: &DefaultFile| Ok((file.name.into(), file.read(settings.prompts())?.1.into()));
-        let texts = prompts.brief.contains(&true).then(|| DefaultFile::CRAWL_PROMPTS.iter().map(text).collect::<Result<_>>());
+        let texts =
+            prompts.brief.contains(&true).then(|| DefaultFile::CRAWL_PROMPTS.iter().map(text).collect::<Result<_>>());
         let filter = Filter::new(Rules {
             brief: prompts.brief,
             prompts: texts.transpose()?,
@@ -253,6 +256,7 @@ impl Crawl {
             tokens_per_reply: None,
             has_scope,
             names_seeds,
+            screens: true,
             model,
             prompts,
             filters: vec![filter],
@@ -346,6 +350,10 @@ impl Crawl {
     /// Its first question about `concept`.
     pub fn trial_request(&self, concept: &str) -> Request {
         self.prompts.request(&Subject::Concept(concept.into()), 0, self.rules(), &Default::default())
+    }
+
+    pub fn has_long_form(&self) -> bool {
+        self.prompts.has_long_form
     }
 
     /// How it words its own questions, and reads their replies.

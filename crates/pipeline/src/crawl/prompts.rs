@@ -159,7 +159,7 @@ impl Prompts {
         });
         let templates = [concept?, culture?, pair?];
         let brief = templates.each_ref().map(|it| it.fixed.contains("{example}") && !it.fixed.contains("{examples}"));
-        let has_long_form = templates.iter().any(|it| it.fixed.contains("{examples}"));
+        let has_long_form = brief.contains(&false);
 
         let temperature =
             if wording.is_regional_sample { SAMPLE_TEMPERATURE } else { usual_temperature(model.in_process()) };

@@ -117,15 +117,19 @@ impl<'a> CrawlState<'a> {
 
     fn seeds(&mut self) -> Result<Vec<Subject>> {
         if let Some(gaps) = &self.crawl.gaps {
-            let plan = gaps.plan(self.store, &self.crawl.names)?;
+            let plan = gaps.plan(self.store, &self.crawl.names, self.control)?;
             let pair =
                 |gap: &Gap| Ok(Subject::Pair(self.concepts.take(&gap.concept)?, self.cultures.take(&gap.culture)?));
             return plan.iter().map(pair).collect();
         }
         let (seeds, most) = (&self.crawl.seeds, self.crawl.most_subjects(self.round));
         let mut wanted = seeds.concepts.clone();
-        if let Some(theme) =
-            self.crawl.rules().theme.as_deref().filter(|_| !self.crawl.names_seeds && !wanted.is_empty())
+        if let Some(theme) = self
+            .crawl
+            .rules()
+            .theme
+            .as_deref()
+            .filter(|_| self.crawl.screens && !self.crawl.names_seeds && !wanted.is_empty())
         {
             let names = Vec::from_iter(seeds.concepts.iter().map(|name| (name.as_str(), None)));
             let mut are_on_theme = self.screened(|screen| screen.are_on_theme(&names, theme, &[]))?.into_iter();
@@ -165,20 +169,20 @@ impl<'a> CrawlState<'a> {
         let mut candidates = self.store.snapshot(|| self.concepts.candidates())?;
         candidates.extend(self.store.snapshot(|| self.cultures.candidates())?);
         let asks_all = self.crawl.strategy == Strategy::Fixed && self.crawl.prompts.has_long_form;
-        candidates.retain(|candidate| {
-            asks_all || is_worth_asking(&candidate.name)
-        });
+        candidates.retain(|candidate| asks_all || is_worth_asking(&candidate.name));
         // Ties fall by a hash, since the alphabet would favour the same few letters in every bounded round.
         candidates.sort_by_cached_key(|candidate| {
             (Reverse(candidate.mentions), Digest::of([&candidate.name]), candidate.side)
         });
         // What has answers is asked again for nothing, and belongs to the dataset whatever the screen makes of it now.
-        let is_open = |candidate: &Candidate| candidate.side == Side::Concept && !candidate.is_cached;
-        if candidates.iter().take(most).any(is_open) {
+        let are_cached = candidates.iter().map(|it| self.is_cached(it)).collect::<Result<Vec<_>>>()?;
+        if candidates.iter().zip(&are_cached).take(most).any(|(it, is_cached)| it.side == Side::Concept && !is_cached) {
             let concepts =
                 Vec::from_iter(candidates.iter().filter(|it| it.side == Side::Concept).map(|it| it.name.as_str()));
-            let mut are_wanted = self.screen(&concepts, most)?.into_iter();
-            candidates.retain(|it| it.side == Side::Culture || are_wanted.next() == Some(true) || it.is_cached);
+            let (mut are_wanted, mut are_cached) = (self.screen(&concepts, most)?.into_iter(), are_cached.into_iter());
+            candidates.retain(|it| {
+                (it.side == Side::Culture || are_wanted.next() == Some(true)) | (are_cached.next() == Some(true))
+            });
         }
         let subject = |candidate: &Candidate| match candidate.side {
             Side::Concept => self.concepts.take(&candidate.name).map(Subject::Concept),
@@ -187,8 +191,17 @@ impl<'a> CrawlState<'a> {
         candidates.iter().take(most).map(subject).collect()
     }
 
+    /// Whether it is a concept whose first question, as this crawl words it, has an answer.
+    fn is_cached(&self, candidate: &Candidate) -> Result<bool> {
+        let Some(name) = candidate.asked_as.filter(|_| candidate.side == Side::Concept) else { return Ok(false) };
+        Ok(self.history.answer(self.crawl.trial_request(&self.store.raw().name(name)?).key().short()).is_some())
+    }
+
     /// Whether each of `concepts` is on the theme, and is one of the first `most` that are new.
     fn screen(&self, concepts: &[&str], most: usize) -> Result<Vec<bool>> {
+        if !self.crawl.screens {
+            return Ok(vec![self.crawl.prompts.has_long_form; concepts.len()]);
+        }
         let (theme, mut are_wanted) = (self.crawl.rules().theme.as_deref(), vec![true; concepts.len()]);
         let sentences = self.store.raw().a_sentence_by_concept(self.round)?;
         let said = Vec::from_iter(concepts.iter().map(|&name| (name, sentences.get(name).map(String::as_str))));

@@ -44,7 +44,7 @@ impl Subject {
 }
 
 /// Distinct names within the scope, in the order of their files.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Seeds {
     pub concepts: Vec<String>,
     pub cultures: Vec<String>,

@@ -9,7 +9,7 @@ use folkways_core::setting::{
 };
 use folkways_llm::{Model, is_local};
 use folkways_settings::DefaultFile;
-use folkways_store::Store;
+use folkways_store::{Purpose, Store};
 
 use super::resolve::Resolved;
 use super::{CrawlRecipe, Job};
@@ -28,6 +28,12 @@ impl Resolved {
             }
         }
         let (Some(kept), Some(new)) = (kept, self.crawl_recipe(crawl)?) else {
+            // Format 1 kept no recipe, and none can be worked out while its first batch is open.
+            if kept.is_none() && !crawl.has_long_form() && store.replies().has_setup(Purpose::Crawl)? {
+                return Ok(Some(
+                    "an earlier release began this crawl with other prompts, so this buys it again".into(),
+                ));
+            }
             return if self.job == Job::Refresh { Ok(None) } else { embedded_joins(&crawl.model, store) };
         };
         let differences = differences(kept, &new);

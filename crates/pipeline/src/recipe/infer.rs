@@ -164,7 +164,10 @@ fn fit(
     {
         let plan = CrawlPlan { max_subjects, strategy: Some(strategy), ..recipe.plan.clone() };
         settings.crawl = plan.clone().options();
-        let left = match Crawl::check(&settings, names).and_then(|crawl| crawl.workload(store)) {
+        let left = match Crawl::check(&settings, names).and_then(|mut crawl| {
+            crawl.screens = false;
+            crawl.workload(store)
+        }) {
             Ok((workload, _)) => workload.requests,
             // Such a recipe is rejected when it is run, and must not make other jobs fail.
             Err(error) if error.kind() == ErrorKind::Input => continue,

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use super::role::{Context, Role};
 use super::{
     CONSOLIDATION_NOTE, CRAWL_NOTE, ConsolidationPlan, ConsolidationRecipe, CrawlPlan, CrawlRecipe, ModelRecipe,
-    REFRESH_NOTE, Recipe, aliases,
+    REFRESH_NOTE, Recipe, aliases, infer,
 };
 use crate::crawl::Crawl;
 
@@ -46,7 +46,7 @@ impl Resolved {
     pub fn new(given: &Settings, job: Job, store: &Store) -> Result<Self> {
         let kept = match job {
             Job::Refresh => Recipe {
-                crawl: store.note(REFRESH_NOTE)?,
+                crawl: store.note(REFRESH_NOTE)?.map_or_else(|| infer::crawl(store), |kept| Ok(Some(kept)))?,
                 consolidation: Recipe::consolidation_of(store)?,
                 aliases: Vec::new(),
             },
@@ -68,6 +68,11 @@ impl Resolved {
             let is_named = options.model.is_some();
             if let Some(kept) = kept.crawl.as_ref().filter(|_| job != Job::Refresh) {
                 is_guess = lay_over_crawl(&mut settings, kept, is_named);
+            } else if let Some(kept) = &kept.crawl {
+                // A refresh that has begun words its own questions as it did.
+                settings.kept_prompts = kept.prompts.clone();
+                settings.crawl.assertions_per_request =
+                    given.crawl.assertions_per_request.or(kept.plan.assertions_per_request);
             }
             settings.keep_lists()?;
             let models =
