@@ -16,10 +16,14 @@
 //! # Ok::<(), folkways::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod cli;
+
 pub use folkways_core::{
     Action, Assertion, Basis, Citation, Claim, Control, Details, Error, ErrorKind, Flag, Id, Member, ParseIdError,
     Progress, Reason, Review, ReviewState, Scores, Stance, TaskId, Unit, Usd, Verdict,
 };
+pub use folkways_formats::Mapping;
 pub use folkways_llm::{Forecast, Stop, Traffic};
 pub use folkways_pipeline::consolidate::{AliasHint, ConsolidateReport};
 pub use folkways_pipeline::crawl::CrawlReport;

@@ -72,7 +72,7 @@ class Speaker(StandIn):
 
 
 def cost(bench: Bench) -> None:
-    behaviours = sorted({row["assertion"] for row in read(bench.data("culturebank.jsonl"))})
+    behaviours = sorted({" ".join(row["assertion"].split()) for row in read(bench.data("culturebank.jsonl"))})
     behaviours = [text for text in behaviours if 9 <= len(text.split()) <= 20 and "." not in text]
     random.Random(0).shuffle(behaviours)
     concepts = [line.split("\t")[0] for line in (ROOT / "seeds" / "concepts.tsv").read_text("utf-8").splitlines()[1:]]

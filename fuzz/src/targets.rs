@@ -98,7 +98,7 @@ fn seeds(path: &Path) {
 }
 
 fn imports(path: &Path) {
-    for record in checked(formats::read_assertions(path)).into_iter().flatten().filter_map(checked) {
+    for record in checked(formats::read_assertions(path, &[])).into_iter().flatten().filter_map(checked) {
         assert!(!record.rows.is_empty() && record.rows.iter().all(|row| row.freq > 0));
     }
 }
@@ -116,14 +116,14 @@ fn narratives(path: &Path) {
 }
 
 fn transcripts(path: &Path) {
-    let conversations = checked(transcripts::read_transcript(path)).unwrap_or_default();
+    let conversations = checked(transcripts::read_transcript(path, &[])).unwrap_or_default();
     assert!(conversations.iter().flat_map(|conversation| &conversation.turns).all(|turn| !turn.text.is_empty()));
     checked(transcripts::read_norms(path));
     checked(transcripts::read_profiles(path));
 }
 
 fn gold(path: &Path) {
-    checked(gold::read_gold(&[path.to_owned()]));
+    checked(gold::read_gold(&[path.to_owned()], &[]));
 }
 
 fn audit_inputs(path: &Path) {

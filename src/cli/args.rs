@@ -83,7 +83,7 @@ pub enum Command {
         #[command(flatten)]
         job: Job,
     },
-    /// Add raw assertions from JSONL, CSV or TSV, or claims in MANGO's format
+    /// Add raw assertions from JSONL, CSV, Parquet or Excel, or claims in MANGO's format
     Import(import::Args),
     /// Turn the raw assertions into claims, and write assertions.jsonl
     #[command(after_help = CONSOLIDATE_EXAMPLES)]

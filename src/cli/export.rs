@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::flags::{FilterFlags, choice, flags};
 use super::render::counted;
 use super::terminal::{complain, plain};
-use super::{Exit, Globals, job_control, show};
+use super::{Exit, Globals, job_control, session, show};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +34,7 @@ flags! {
         /// hub: the licence that you publish under, such as cc-by-4.0 [default: none is stated]
         #[arg(long, alias = "licence", value_name = "ID")]
         license: Option<String>,
-        /// hub: the dataset's title [default: the folder's name]
+        /// hub: the dataset's title [default: its theme, cultures and models]
         #[arg(long, value_name = "TEXT")]
         title: Option<String>,
         /// turtle: what the IRIs of claims, concepts and cultures start with [default: urn:folkways:]
@@ -90,6 +90,8 @@ pub fn run(Args { output, flags }: &Args, globals: &Globals, settings: Settings)
             complain("", format!("Wrote {} to {}.", counted(report.rows, noun(&report, options)), output.display()));
         }
         Some(report)
+    } else if session::with(|_| ()).is_some() {
+        dataset.export_to(&settings, options, session::Output, &control)?
     } else if !io::stdout().is_terminal() {
         dataset.export_to(&settings, options, io::stdout().lock(), &control)?
     } else if options.format == Some(ExportFormat::Parquet) {

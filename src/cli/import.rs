@@ -14,19 +14,23 @@ use super::{Exit, Globals, show};
 
 const EXAMPLES: &str = "\
 Examples:
-  folkways import raw.csv                                  raw assertions, to consolidate
-  folkways import mango_dataset_v1.jsonl -d outputs/mango  claims with their clusters, ready to search";
+  folkways import raw.csv                                      raw assertions, to consolidate
+  folkways import bank.parquet --map concept=topic             columns that have other names
+  folkways import mango_dataset_v1.jsonl.zip -d outputs/mango  claims with their clusters, ready to search";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// It needs the fields or columns concept, culture and assertion, and may have freq and cluster
     file: PathBuf,
+    /// The columns or fields that have other names, as in concept=topic,culture=group
+    #[arg(long, value_name = "FIELD=COLUMN,…", value_delimiter = ',')]
+    map: Vec<folkways_formats::Mapping>,
 }
 
 pub fn run(args: &Args, globals: &Globals, _: Settings) -> Result<Exit, Error> {
     let dataset = Dataset::new(&globals.dataset);
-    let report = dataset.import(&args.file)?;
+    let report = dataset.import_mapped(&args.file, &args.map)?;
     let status = dataset.status()?;
     show(globals, &report, || import(&report, &status, &dataset));
     report.warnings.iter().for_each(|warning| complain("warning: ", warning));

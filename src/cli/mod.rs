@@ -20,18 +20,21 @@ mod merge;
 mod norms;
 mod preview;
 mod progress;
+#[cfg(test)]
+mod python_options;
 mod refresh;
 mod render;
 mod review;
 mod search;
 mod serve;
+pub mod session;
 mod sources;
 mod status;
 mod terminal;
 mod verify;
 mod worker;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use args::{Cli, Command};
@@ -84,26 +87,26 @@ fn command_line() -> clap::Command {
     Cli::command()
 }
 
-/// Runs the command line of this process.
-pub fn main() -> ExitCode {
+/// Runs a command line, and returns its exit code.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     Setting::show_with(flags::setting_name);
-    let Cli { command, globals } = Cli::parse();
-    logging::start(globals.verbose);
-    let exit = execute(&command, &globals).and_then(|exit| terminal::all_was_printed().map(|()| exit)).unwrap_or_else(
-        |error| {
-            let exit = match error.kind() {
-                ErrorKind::Input => Exit::BadInput,
-                ErrorKind::Interrupted => Exit::Interrupted,
-                _ => Exit::Failed,
-            };
-            complain(if error.kind() == ErrorKind::Interrupted { "" } else { "error: " }, &error);
-            if globals.verbose > 0 {
-                logging::show_causes(&error);
-            }
-            exit
-        },
-    );
-    ExitCode::from(exit as u8)
+    let cli = Cli::parse_from(arguments);
+    logging::start(cli.globals.verbose);
+    conclude(&cli) as u8
+}
+
+fn conclude(Cli { command, globals }: &Cli) -> Exit {
+    execute(command, globals).and_then(|exit| terminal::all_was_printed().map(|()| exit)).unwrap_or_else(|error| {
+        complain(if error.kind() == ErrorKind::Interrupted { "" } else { "error: " }, &error);
+        if globals.verbose > 0 {
+            logging::show_causes(&error);
+        }
+        match error.kind() {
+            ErrorKind::Input => Exit::BadInput,
+            ErrorKind::Interrupted => Exit::Interrupted,
+            _ => Exit::Failed,
+        }
+    })
 }
 
 fn execute(command: &Command, globals: &Globals) -> Result<Exit, Error> {
@@ -225,6 +228,9 @@ fn show(globals: &Globals, value: &impl Serialize, lines: impl FnOnce() -> Vec<S
 /// Shows progress. The first Ctrl-C lets replies that are paid for arrive. The second does not wait; the store is safe either way.
 fn job_control() -> Control {
     static SIGNALLED: AtomicBool = AtomicBool::new(false);
+    if let Some(control) = session::with(|call| call.control.clone()) {
+        return control;
+    }
     let control = progress::control();
     let job = control.clone();
     let installed = ctrlc::set_handler(move || {

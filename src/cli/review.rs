@@ -49,12 +49,12 @@ pub struct Args {
 
 #[derive(Subcommand)]
 enum Step {
-    /// Write a CSV file of claims for people to fill in
+    /// Write a sheet of claims for people to fill in
     #[command(
         after_help = "Examples:\n  folkways review export sheet.csv --culture Japan\n  folkways review export sample.csv --random --count 100"
     )]
     Export {
-        /// The file to write; it must not exist yet
+        /// The CSV file or .xlsx workbook to write; it must not exist yet
         #[arg(default_value = "review.csv")]
         file: PathBuf,
         #[command(flatten)]
@@ -63,7 +63,7 @@ enum Step {
     /// Add the verdicts of a sheet that was filled in
     #[command(after_help = "Example:\n  folkways review import sheet.csv --reviewer NAME")]
     Import {
-        /// CSV or TSV, with the columns id and verdict
+        /// A table with the columns id and verdict
         file: PathBuf,
         /// Who filled in the rows that name nobody
         #[arg(long, value_name = "NAME")]
@@ -98,7 +98,8 @@ pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, E
                     "Under \"verdict\" write accept, reject or flag; or write a better sentence under \"wording\"."
                         .into(),
                     format!(
-                        "Save it as CSV UTF-8, then: folkways review import {}{name} -d {}",
+                        "Save it{}, then: folkways review import {}{name} -d {}",
+                        if folkways_formats::is_workbook(file) { "" } else { " as CSV UTF-8" },
                         written.output,
                         globals.dataset.display()
                     ),

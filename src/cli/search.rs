@@ -1,11 +1,12 @@
 //! `folkways search`.
 
 use folkways_core::{Claim, Error};
-use folkways_pipeline::dataset::{Dataset, Found, Query};
+use folkways_pipeline::dataset::{Dataset, Found, Hit, Query};
 use folkways_settings::Settings;
 
 use super::flags::FilterFlags;
 use super::render::{citation, headline};
+use super::session::{self, OpenSearcher};
 use super::terminal::{complain, say, say_json};
 use super::{Exit, Globals, job_control};
 
@@ -33,14 +34,34 @@ pub struct Args {
     filter: FilterFlags,
 }
 
+/// What a program gets for one of its texts.
+#[derive(serde::Serialize)]
+struct Answer<'a> {
+    hits: &'a [Hit],
+    notes: Vec<String>,
+}
+
 pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, Error> {
     let mut query = Query::new(args.text.join(" "));
     (query.cultures, query.top, query.filter) = (args.culture.clone(), args.top, args.filter.options());
     let dataset = Dataset::new(&globals.dataset);
     dataset.check_query(&query)?;
     let open = if args.no_wait { Dataset::quick_searcher } else { Dataset::searcher };
-    let searcher = open(&dataset, &settings, &job_control())?;
-    let found = searcher.search(&query)?;
+    let control = job_control();
+    if let Some((texts, earlier)) = session::with(|call| (std::mem::take(&mut call.texts), call.searcher.take())) {
+        let files = [Some(globals.dataset.clone()), globals.config.clone(), settings.files.aliases.clone()];
+        let earlier = earlier.filter(|it| it.files == files).map(|it| it.searcher);
+        let searcher = earlier.map_or_else(|| open(&dataset, &settings, &control), Ok)?;
+        for text in texts {
+            control.check()?;
+            query.text = text;
+            let found = searcher.search(&query)?;
+            say_json(&Answer { notes: found.notes(), hits: &found.hits });
+        }
+        session::with(|call| call.searcher = Some(OpenSearcher { files, searcher }));
+        return Ok(Exit::Done);
+    }
+    let found = open(&dataset, &settings, &control)?.search(&query)?;
 
     if found.masked != query.text {
         complain("note: ", format!("read as: {}", found.masked));

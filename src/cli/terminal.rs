@@ -8,6 +8,8 @@ use std::time::Duration;
 use folkways_core::{Control, Error, Result};
 use serde::Serialize;
 
+use super::session;
+
 /// Control characters, and the marks that reorder what a line appears to say.
 fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
@@ -31,6 +33,9 @@ static FAILURE: OnceLock<String> = OnceLock::new();
 
 /// Prints our own text as it is. A reader that has gone, such as `head`, is no reason to fail.
 pub fn print(text: &str) {
+    if session::with(|call| call.output.extend(text.as_bytes())).is_some() {
+        return;
+    }
     let mut out = io::stdout().lock();
     if let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush())
         && error.kind() != io::ErrorKind::BrokenPipe
@@ -56,7 +61,10 @@ pub fn say_json(value: &impl Serialize) {
 }
 
 pub fn complain(prefix: &str, message: impl Display) {
-    let _ = writeln!(io::stderr(), "{prefix}{}", plain(&message.to_string()));
+    let line = format!("{prefix}{}", plain(&message.to_string()));
+    if session::with(|call| call.remarks.push(line.clone())).is_none() {
+        let _ = writeln!(io::stderr(), "{line}");
+    }
 }
 
 /// Anything but a yes is a no.

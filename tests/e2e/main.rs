@@ -40,4 +40,5 @@ mod splits;
 mod steering;
 mod stores;
 mod support;
+mod tables;
 mod verify;

@@ -64,6 +64,7 @@ settings! {
     CATEGORY = "category";
     CHOICES = "choices";
     COLUMN = "column";
+    MAP = "map";
     CONCEPTS = "concepts";
     CONTRADICTED_ONLY = "contradicted_only";
     COUNT = "count";

@@ -1,20 +1,22 @@
-//! Streams raw assertions and consolidated claims out of JSONL, a JSON array, CSV or TSV.
+//! Streams raw assertions and consolidated claims out of JSONL, a JSON array or a table.
 
 use std::borrow::Cow;
 use std::path::Path;
 
-use folkways_core::{Assertion, Attributes, Flag};
+use folkways_core::{Assertion, Attributes, Flag, one_line};
 use serde::{Deserialize, Serialize};
 
-use super::InputError;
 use super::claim_record::{self, Fields, Published};
 use super::json::{JsonRecords, Object, looks_like_json};
+use super::mapping::how_to_map;
 use super::sheet::unmarked;
 use super::source::Source;
-use super::table::{Row, Table};
+use super::table::{Row, Table, is_named};
 use super::values::{MAX_NAME_CHARS, MAX_SENTENCE_CHARS, check_unrounded, frequency, required};
+use super::{InputError, Mapping};
 
 const REQUIRED: [&str; 3] = ["concept", "culture", "assertion"];
+const MAX_ATTRIBUTES: usize = 1000;
 
 /// One raw assertion from a user's file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,8 +45,9 @@ pub struct Record {
 /// Reads records one at a time, in flat memory. The iterator ends after its first error.
 pub fn read_assertions(
     path: &Path,
+    map: &[Mapping],
 ) -> Result<impl Iterator<Item = Result<Record, InputError>> + Send + use<>, InputError> {
-    Assertions::new(Source::open(path)?)
+    Assertions::new(Source::open(path)?.mapped(map))
 }
 
 /// Reads raw assertions from text that is already in memory. `label` names it in errors.
@@ -114,8 +117,9 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
     // A raw row's other fields may hold anything.
     let id = fields.text("id").ok().flatten().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
     let freq = fields.text("freq")?.unwrap_or_default();
-    let attributes = claim_record::attributes(fields);
-    let Some(cluster) = fields.cluster()? else {
+    let cluster = fields.cluster()?;
+    let attributes = attributes(fields, cluster.is_some() || fields.is_export())?;
+    let Some(cluster) = cluster else {
         let rows = vec![ImportedRow { assertion: own, freq: frequency(&freq)? }];
         return Ok(Record {
             line,
@@ -137,8 +141,33 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
     if members.is_empty() {
         rows.push(ImportedRow { assertion: own.clone(), freq: frequency(&freq)? });
     }
-    let published = Some(Published::read(fields, own, members.is_empty())?);
+    let published = Some(Published::read(fields, own, members.is_empty(), attributes.clone())?);
     Ok(Record { line, rows, id, flags: claim_record::flags(fields)?, attributes, published })
+}
+
+/// Those that it lists, and its other fields. `is_ours` says that Folkways' own names mean what they do in an export.
+fn attributes(fields: &impl Fields, is_ours: bool) -> Result<Attributes, String> {
+    let mut attributes = claim_record::attributes(fields);
+    for (name, value) in fields.all().filter(|(_, value)| !value.trim().is_empty()) {
+        let is_among = |names: &[&str], name: &str| names.iter().any(|known| is_named(name, known));
+        // A long cell goes on in `NAME_2`.
+        let whole = name.rsplit_once('_').filter(|it| it.1.parse::<u32>().is_ok()).map_or(name, |it| it.0);
+        let is_read = is_among(&REQUIRED, name)
+            || is_among(&["id", "freq", "attributes"], name)
+            || is_ours && (is_among(&claim_record::FIELDS, whole) || is_among(&claim_record::DERIVED, whole));
+        // pandas writes its row numbers under these.
+        let is_index = name.is_empty() || name.starts_with("__index_level_") || name.starts_with("Unnamed: ");
+        if !is_read && !is_index {
+            let own = name.strip_prefix("attribute_").filter(|_| is_ours).unwrap_or(name);
+            attributes.entry(one_line(own)).or_insert_with(|| value.trim().into());
+        }
+    }
+    if attributes.len() > MAX_ATTRIBUTES {
+        return Err(format!(
+            "the row has over {MAX_ATTRIBUTES} other fields, which become attributes. Leave some out."
+        ));
+    }
+    Ok(attributes)
 }
 
 fn member_of(object: &Object) -> Result<ImportedRow, String> {
@@ -147,7 +176,9 @@ fn member_of(object: &Object) -> Result<ImportedRow, String> {
 
 fn assertion_of(object: &Object) -> Result<Assertion, String> {
     let [concept, culture, text] = REQUIRED.map(|name| match object.text(name)? {
-        None if !object.has(name) => Err(format!("no \"{name}\" field; found {}. Add or rename it.", object.names())),
+        None if !object.has(name) => {
+            Err(format!("no \"{name}\" field; found {}. {}", object.names(), how_to_map(name)))
+        }
         value => Ok(value.unwrap_or_default()),
     });
     checked([concept?, culture?, text?])
@@ -162,6 +193,14 @@ fn checked([concept, culture, text]: [Cow<'_, str>; 3]) -> Result<Assertion, Str
 }
 
 impl Fields for Object<'_> {
+    fn all(&self) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
+        self.fields()
+    }
+
+    fn is_export(&self) -> bool {
+        self.has("id") && self.raw("source").is_ok_and(|it| it.is_some_and(|source| source.contains("\"kind\"")))
+    }
+
     fn text(&self, name: &str) -> Result<Option<Cow<'_, str>>, String> {
         Object::text(self, name)
     }
@@ -178,8 +217,11 @@ impl Fields for Object<'_> {
 /// Where a table has each field.
 struct Columns {
     positions: Vec<(&'static str, Vec<usize>)>,
-    /// Folkways wrote it, so formulas are marked as text, and a long cell goes on in `NAME_2`, `NAME_3` and so on.
+    names: Vec<String>,
+    /// Folkways wrote it, so a long cell goes on in `NAME_2`, `NAME_3` and so on.
     is_export: bool,
+    /// Formulas are marked as text.
+    is_marked: bool,
 }
 
 impl Columns {
@@ -196,7 +238,7 @@ impl Columns {
             positions
                 .extend(first.map(|first| (name, [first].into_iter().chain(further.filter(|_| is_export)).collect())));
         }
-        Ok(Self { positions, is_export })
+        Ok(Self { positions, names: table.names.clone(), is_export, is_marked: is_export && !table.is_exact() })
     }
 }
 
@@ -206,11 +248,12 @@ struct Cells<'a> {
 }
 
 impl Cells<'_> {
+    fn cell(&self, at: usize) -> Cow<'_, str> {
+        if self.columns.is_marked { unmarked(self.row.get(at)).into() } else { self.row.get(at).into() }
+    }
+
     fn get(&self, name: &str) -> Cow<'_, str> {
-        let cell = |&at: &usize| match self.row.get(at) {
-            text if self.columns.is_export => Cow::Owned(unmarked(text)),
-            text => text.into(),
-        };
+        let cell = |&at: &usize| self.cell(at);
         match self.columns.positions.iter().find(|column| column.0 == name).map(|column| &column.1[..]) {
             None => "".into(),
             Some([only]) => cell(only),
@@ -220,6 +263,14 @@ impl Cells<'_> {
 }
 
 impl Fields for Cells<'_> {
+    fn all(&self) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
+        self.columns.names.iter().enumerate().map(|(at, name)| (name.as_str(), self.cell(at)))
+    }
+
+    fn is_export(&self) -> bool {
+        self.columns.is_export
+    }
+
     fn text(&self, name: &str) -> Result<Option<Cow<'_, str>>, String> {
         Ok(Some(self.get(name)).filter(|text| !text.is_empty()))
     }

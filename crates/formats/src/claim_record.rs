@@ -40,8 +40,19 @@ pub(super) const FIELDS: [&str; 26] = [
     "source_freq",
 ];
 
+/// The other fields of exports, which are no attributes.
+#[rustfmt::skip]
+pub(super) const DERIVED: [&str; 18] = [
+    "scores", "review", "provenance", "from_conversations", "culture_kind", "culture_region", "culture_parents", "culture_iso",
+    "source", "source_kind", "file", "model", "reply", "question", "sample", "round", "original", "language",
+];
+
 /// A JSON object or a table's row. A field that is absent, null or an empty cell is `None`.
 pub(super) trait Fields {
+    fn all(&self) -> impl Iterator<Item = (&str, Cow<'_, str>)>;
+
+    fn is_export(&self) -> bool;
+
     fn text(&self, name: &str) -> Result<Option<Cow<'_, str>>, String>;
 
     /// The field as it is written, unparsed.
@@ -71,7 +82,12 @@ pub struct Published {
 }
 
 impl Published {
-    pub(super) fn read(fields: &impl Fields, summary: Assertion, cluster_is_empty: bool) -> Result<Self, String> {
+    pub(super) fn read(
+        fields: &impl Fields,
+        summary: Assertion,
+        cluster_is_empty: bool,
+        attributes: Attributes,
+    ) -> Result<Self, String> {
         let mut models = names(fields, "models")?;
         models.sort_unstable();
         models.dedup();
@@ -85,7 +101,7 @@ impl Published {
             details: Details {
                 samples: count(fields, "samples").unwrap_or_default(),
                 category: owned(fields, "category").unwrap_or_default(),
-                attributes: attributes(fields),
+                attributes,
                 attribute_counts: parsed(fields, "attribute_counts"),
             },
             conflicts: names(fields, "conflicts")?,

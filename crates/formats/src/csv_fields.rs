@@ -38,7 +38,8 @@ struct RowText {
 
 impl RowText {
     fn push(&mut self, line: &str) {
-        let tightened = without_spaces_before_quotes(line, self.separator);
+        let tightened =
+            if self.source.is_exact { line.into() } else { without_spaces_before_quotes(line, self.separator) };
         self.spaced |= tightened.len() < line.len();
         self.text.extend([&*tightened, "\n"]);
     }
@@ -88,6 +89,10 @@ impl RowReader {
         let row = self.csv.get_ref();
         let text = row.text.trim_end_matches('\n');
         let (mut fields, mut rest) = (Fields { values: Vec::new(), spaced: row.spaced }, text);
+        if row.source.is_exact {
+            fields.values.extend(self.record.iter().take(MAX_COLUMNS + 1).map(|field| field.trim().to_owned()));
+            return Ok((fields, text));
+        }
         for field in self.record.iter().take(MAX_COLUMNS + 1) {
             let end = rest.match_indices(row.separator).nth(field.matches(row.separator).count());
             let (written, after) = end.map_or((rest, ""), |(at, _)| (&rest[..at], &rest[at + 1..]));

@@ -61,7 +61,7 @@ impl Decoder {
                 format!("the text is not valid {} here. Save it all as UTF-8.", self.decoder.encoding().name())
             }
             (Some(_), _) => "a NUL byte, so this is binary, or UTF-16 with no byte-order mark. \
-                             Unpack an archive, and save a spreadsheet or document as CSV or text in UTF-8."
+                             Give an archive or a workbook its usual ending, and save a document as text in UTF-8."
                 .into(),
         };
         Err(InputError::new(&self.path, Some(self.lines + 1), problem))

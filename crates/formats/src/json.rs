@@ -6,12 +6,13 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::InputError;
 use super::decode::count_lines;
 use super::error::{quoted, quoted_list};
+use super::mapping::renamed;
 use super::source::{MAX_RECORD_BYTES, Source, is_filler};
 use super::table::is_named;
 use super::values::is_invisible;
+use super::{InputError, Mapping};
 
 /// Whether the file opens like JSON. A title such as `[draft] notes` does not.
 pub fn looks_like_json(source: &mut Source) -> Result<bool, InputError> {
@@ -29,28 +30,35 @@ pub struct JsonRecords {
     source: Source,
     /// The line of the `[` that is still open.
     open_array: Option<u64>,
+    /// The mappings that no record has had a field for.
+    unmatched: Vec<Mapping>,
 }
 
 impl JsonRecords {
     pub fn new(source: Source) -> Self {
-        Self { source, open_array: None }
+        Self { unmatched: source.map().to_vec(), source, open_array: None }
     }
 
     /// Hands the next object and its first line to `read`, whose error is reported at that line.
     pub fn next<T>(&mut self, read: impl FnOnce(&Object, u64) -> Result<T, String>) -> Result<Option<T>, InputError> {
         if !self.seek_object()? {
-            return Ok(None);
+            return self
+                .unmatched
+                .first()
+                .map_or(Ok(None), |it| Err(InputError::new(self.source.path(), None, it.unmatched())));
         }
-        let line = self.source.line();
+        let (line, map) = (self.source.line(), self.source.map().to_vec());
         let too_long =
             || format!("the record is over {} MiB long. Close it, or split it into several.", MAX_RECORD_BYTES >> 20);
         loop {
             let text = self.source.available()?;
-            let mut objects = serde_json::Deserializer::from_str(text).into_iter();
+            let mut objects = serde_json::Deserializer::from_str(text).into_iter::<Object>();
             let error = match objects.next() {
                 None => return Ok(None),
                 Some(Err(error)) => error,
-                Some(Ok(object)) => {
+                Some(Ok(mut object)) => {
+                    self.unmatched.retain(|it| !object.has(&it.column));
+                    object.rename(&map);
                     let length = objects.byte_offset();
                     let result = if length > MAX_RECORD_BYTES { Err(too_long()) } else { read(&object, line) };
                     self.source.consume(length);
@@ -137,6 +145,18 @@ impl<'a> Object<'a> {
             Ok(Text(text)) => Ok(Some(text)),
             Err(error) => Err(format!("\"{name}\" is invalid JSON: {}. Fix its \\u escapes.", cause(&error))),
         }
+    }
+
+    pub(super) fn rename(&mut self, map: &[Mapping]) {
+        for (Text(name), _) in &mut self.0 {
+            renamed(map, name).into_iter().for_each(|new| *name = new.into());
+        }
+    }
+
+    /// Each field that is not null: a string as text, and anything else as JSON.
+    pub(super) fn fields(&self) -> impl Iterator<Item = (&str, Cow<'a, str>)> {
+        let text = |raw: &'a str| serde_json::from_str(raw).map_or(raw.into(), |Text(text)| text);
+        self.0.iter().filter(|it| it.1.get() != "null").map(move |(name, value)| (&*name.0, text(value.get())))
     }
 
     pub fn has(&self, name: &str) -> bool {

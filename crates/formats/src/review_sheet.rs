@@ -10,7 +10,7 @@ use super::error::quoted;
 use super::values::check_unrounded;
 use super::{InputError, read_sheet};
 
-pub const HEADER: [&str; 12] = [
+pub const HEADER: [&str; 13] = [
     "id",
     "culture",
     "concept",
@@ -23,6 +23,7 @@ pub const HEADER: [&str; 12] = [
     "opposed by",
     "queue",
     "earlier verdicts",
+    "sources",
 ];
 
 /// A row in which something was filled in.

@@ -108,7 +108,18 @@ pub(super) fn seeds(
     if names.is_empty() && kind != SeedKind::Any {
         return Err(InputError::new(&path, None, "the file has no seeds. Write one name a line."));
     }
+    if names.iter().filter(|name| is_id(name)).count() * 2 > names.len() {
+        let first = names.iter().find(|name| is_id(name)).map(|name| quoted(name)).unwrap_or_default();
+        let fix = format!("A model needs names: list those, or pick their column with {COLUMN}.");
+        return Err(InputError::new(&path, None, format!("the file lists numbers or ids, such as {first}. {fix}")));
+    }
     Ok(names)
+}
+
+/// "1000001", "3.5", or Wikidata's "Q17".
+fn is_id(name: &str) -> bool {
+    let number = name.strip_prefix('Q').unwrap_or(name);
+    number.contains(|c: char| c.is_ascii_digit()) && number.chars().all(|c| c.is_ascii_digit() || "-.,".contains(c))
 }
 
 struct Request<'a> {
@@ -303,8 +314,13 @@ fn is_seed_head(cell: &str) -> bool {
     is_any(cell, CONCEPT_HEADS) || is_any(cell, CULTURE_HEADS)
 }
 
-/// Whether `test` holds for more than half of the lines that are not comments.
+/// Whether `test` holds for more than half of the lines that are not comments, nor the rest of a quoted cell.
 fn most(lines: &[Line], test: impl Fn(&str) -> bool) -> bool {
-    let lines = lines.iter().filter(|line| !line.text.trim_start().starts_with('#'));
+    let (mut starts, mut is_open) = (Vec::new(), false);
+    for line in lines.iter().filter(|line| !line.text.trim_start().starts_with('#')) {
+        starts.extend((!is_open).then_some(line));
+        is_open ^= line.text.matches('"').count() % 2 == 1;
+    }
+    let lines = starts.into_iter();
     lines.clone().filter(|line| test(&line.text)).count() * 2 > lines.count()
 }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
+use rust_xlsxwriter::{Format, Workbook};
+
 use super::InputError;
 use super::source::Source;
 use super::table::Table;
@@ -61,6 +63,35 @@ impl<W: Write> SheetWriter<W> {
     }
 }
 
+pub fn is_workbook(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"))
+}
+
+/// Writes one sheet, whose cells are typed and so need no marks.
+pub fn write_workbook<'a, R: IntoIterator<Item = Cell<'a>>>(
+    mut out: impl Write,
+    header: &[&str],
+    rows: impl IntoIterator<Item = R>,
+) -> io::Result<()> {
+    let write = || {
+        let mut book = Workbook::new();
+        let (sheet, text) = (book.add_worksheet(), Format::new().set_num_format("@").set_text_wrap());
+        sheet.write_row_with_format(0, 0, header.iter().copied(), &Format::new().set_bold())?.set_freeze_panes(1, 0)?;
+        for (cells, row) in rows.into_iter().zip(1..) {
+            for (cell, column) in cells.into_iter().zip(0..) {
+                match cell {
+                    Cell::Text(value) => sheet.write_string_with_format(row, column, value, &text),
+                    Cell::Number(number) => sheet.write_number(row, column, number),
+                    Cell::Blank => sheet.write_blank(row, column, &text),
+                }?;
+            }
+        }
+        sheet.set_column_range_width(0, header.len().saturating_sub(1) as u16, 28)?;
+        book.save_to_buffer()
+    };
+    out.write_all(&write().map_err(io::Error::other)?)
+}
+
 fn marked(text: &str) -> String {
     let mut marked = String::with_capacity(text.len());
     for piece in text.split_inclusive(OTHER_SEPARATORS) {
@@ -90,7 +121,7 @@ pub struct SheetRow<const R: usize, const O: usize> {
     pub optional: [String; O],
 }
 
-/// Reads the named columns of a CSV or TSV file, without the marks that [`SheetWriter`] adds.
+/// Reads the named columns of a table, without the marks that [`SheetWriter`] adds.
 pub fn read_sheet<const R: usize, const O: usize>(
     path: &Path,
     required: [&str; R],
@@ -103,7 +134,7 @@ pub fn read_sheet<const R: usize, const O: usize>(
     }
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
-        let cell = |column: usize| unmarked(row.get(column));
+        let cell = |column: usize| if table.is_exact() { row.get(column).into() } else { unmarked(row.get(column)) };
         let optional = present.map(|column| column.map(cell).unwrap_or_default());
         rows.push(SheetRow { line: row.line, required: required.map(cell), optional });
     }

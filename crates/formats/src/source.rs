@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use super::decode::{Decoder, count_lines};
-use super::{InputError, unpack};
+use super::{InputError, Mapping, binary_tables, unpack};
 
 /// The most that one line, table row or JSON record may hold.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
@@ -35,11 +35,31 @@ pub struct Source {
     ahead: VecDeque<Line>,
     bytes_read: usize,
     max_bytes: Option<usize>,
+    /// `None` where the command cannot map columns.
+    pub(super) map: Option<Vec<Mapping>>,
+    /// It was a binary table, so its separator and quotes are beyond doubt.
+    pub(super) is_exact: bool,
 }
 
 impl Source {
     pub fn open(path: &Path) -> Result<Self, InputError> {
-        Ok(Self::new(path, unpack::open(path)?))
+        match unpack::extension(path).as_str() {
+            "xls" | "xlsb" | "ods" | "numbers" => {
+                Err(InputError::new(path, None, "this kind of workbook is not read. Save it as .xlsx or as CSV."))
+            }
+            extension if binary_tables::is_binary_table(extension) => {
+                Ok(Self { is_exact: true, ..Self::new(path, binary_tables::open(path)?) })
+            }
+            _ => Ok(Self::new(path, unpack::open(path)?)),
+        }
+    }
+
+    pub fn mapped(self, map: &[Mapping]) -> Self {
+        Self { map: Some(map.to_vec()), ..self }
+    }
+
+    pub(super) fn map(&self) -> &[Mapping] {
+        self.map.as_deref().unwrap_or_default()
     }
 
     pub fn from_bytes(label: &Path, bytes: &[u8]) -> Self {
@@ -56,6 +76,8 @@ impl Source {
             ahead: VecDeque::new(),
             bytes_read: 0,
             max_bytes: None,
+            map: None,
+            is_exact: false,
         }
     }
 
@@ -181,9 +203,15 @@ impl Source {
     }
 }
 
-/// Whether the name ends in .csv or .tsv, in any case.
+/// Whether the name says that it is a table.
 pub fn is_sheet(path: &Path) -> bool {
-    matches!(unpack::extension(path).as_str(), "csv" | "tsv")
+    let extension = unpack::extension(path);
+    matches!(&*extension, "csv" | "tsv") || binary_tables::is_binary_table(&extension)
+}
+
+/// Whether the name says that it is a table or JSON.
+pub fn holds_records(path: &Path) -> bool {
+    is_sheet(path) || matches!(&*unpack::extension(path), "json" | "jsonl" | "ndjson")
 }
 
 /// Whether a line is blank, a code fence or plainly a comment. `#MeToo` is not plainly one.

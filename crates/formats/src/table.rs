@@ -1,10 +1,11 @@
 //! CSV and TSV: finds the separator and the header, then yields rows that fit the header.
 
-use super::InputError;
 use super::csv_fields::{Fields, MAX_COLUMNS, RowReader, UNCLOSED_QUOTE, split_loosely, tight_separators};
 use super::error::{quoted, quoted_list};
+use super::mapping::{how_to_map, renamed};
 use super::source::{Line, Source, is_filler};
 use super::values::is_invisible;
+use super::{InputError, Mapping};
 
 pub const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
 /// How many lines of titles and notes may stand above a header, besides comments.
@@ -25,11 +26,17 @@ pub struct Opening {
     pub lines: Vec<Line>,
     /// The separator that Excel's `sep=;` line declares.
     pub declared: Option<char>,
+    map: Vec<Mapping>,
 }
 
 impl Opening {
+    /// Unlike [`Self::read`], it leaves Excel's `sep=` line in the source.
+    pub fn peek(source: &mut Source) -> Result<Self, InputError> {
+        Ok(Self { lines: source.preview()?, declared: source.is_exact.then_some(','), map: source.map().to_vec() })
+    }
+
     pub fn read(source: &mut Source) -> Result<Self, InputError> {
-        let mut lines = source.preview()?;
+        let Self { mut lines, declared: known, map } = Self::peek(source)?;
         let declared = lines.first().and_then(|line| {
             let (word, rest) = line.text.trim_start_matches([' ', '"']).split_once('=')?;
             let mut rest = rest.chars();
@@ -42,7 +49,7 @@ impl Opening {
         if let Some(line) = lines.iter().find(|line| SEPARATORS.iter().any(|&s| is_too_wide(&line.text, s))) {
             return Err(source.error(line.number, too_wide()));
         }
-        Ok(Self { lines, declared })
+        Ok(Self { lines, declared: known.or(declared), map })
     }
 
     pub fn separators(&self) -> Vec<char> {
@@ -51,10 +58,14 @@ impl Opening {
 
     /// Each way to read one of the first lines as a header: its index in `lines`, the separator and the cells.
     pub fn possible_headers(&self) -> impl Iterator<Item = (usize, char, Vec<String>)> {
-        self.lines.iter().take(MAX_TITLE_LINES + 1).enumerate().flat_map(|(index, line)| {
-            self.separators().into_iter().map(move |s| (index, s, split_loosely(&line.text, s)))
+        self.lines.iter().take(MAX_TITLE_LINES + 1).enumerate().flat_map(move |(index, line)| {
+            self.separators().into_iter().map(move |s| (index, s, mapped(&self.map, split_loosely(&line.text, s))))
         })
     }
+}
+
+fn mapped(map: &[Mapping], cells: Vec<String>) -> Vec<String> {
+    cells.into_iter().map(|cell| renamed(map, &cell).unwrap_or(cell)).collect()
 }
 
 pub struct Row {
@@ -73,6 +84,8 @@ pub struct Table {
     rows: RowReader,
     separator: char,
     header: Row,
+    /// The header's cells, as they are mapped.
+    pub(super) names: Vec<String>,
     header_is_spaced: bool,
 }
 
@@ -96,6 +109,8 @@ impl Table {
         for (position, name) in positions.iter_mut().zip(required) {
             *position = table.column(&[name])?.ok_or_else(|| {
                 let found = quoted_list(&table.header.values);
+                let fix =
+                    if table.rows.source().map.is_some() { format!("{fix} {}", how_to_map(name)) } else { fix.clone() };
                 table.error(table.header.line, format!("no {} column; found {found}. {fix}", quoted(name)))
             })?;
         }
@@ -109,6 +124,14 @@ impl Table {
         table.rows.source_mut().skip_to(header_line);
         if let Some((line, fields)) = table.next_fields()? {
             (table.header, table.header_is_spaced) = (Row { line, values: fields.values }, fields.spaced);
+        }
+        table.names = mapped(&opening.map, table.header.values.clone());
+        if let Some(lost) =
+            opening.map.iter().find(|it| !table.header.values.iter().any(|cell| is_named(cell, &it.column)))
+        {
+            return Err(
+                table.error(header_line, format!("{} Found {}.", lost.unmatched(), quoted_list(&table.header.values)))
+            );
         }
         let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
         let is_row = |line: &&Line| {
@@ -128,6 +151,7 @@ impl Table {
             rows: RowReader::new(source, separator),
             separator,
             header: Row { line: 1, values: Vec::new() },
+            names: Vec::new(),
             header_is_spaced: false,
         }
     }
@@ -136,9 +160,13 @@ impl Table {
         self.rows.source().error(line, problem)
     }
 
+    pub(super) fn is_exact(&self) -> bool {
+        self.rows.source().is_exact
+    }
+
     /// The position of the column that has one of `names`.
     pub fn column(&self, names: &[&str]) -> Result<Option<usize>, InputError> {
-        let cells = self.header.values.iter().enumerate();
+        let cells = self.names.iter().enumerate();
         let mut matches = cells.filter(|(_, cell)| names.iter().any(|name| is_named(cell, name)));
         match (matches.next(), matches.next()) {
             (Some(_), Some((_, twin))) => {
@@ -176,6 +204,9 @@ impl Table {
 
     /// Refuses a row that an unquoted separator has pushed past the header's last column.
     fn check_width(&self, line: u64, fields: &Fields) -> Result<(), InputError> {
+        if self.is_exact() {
+            return Ok(());
+        }
         let used = |cells: &[String]| cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
         let (header, row) = (&self.header.values, &fields.values);
         let splits_sentence = fields.spaced && !self.header_is_spaced && self.separator != '\t';
@@ -200,6 +231,7 @@ impl Table {
     }
 
     fn next_fields(&mut self) -> Result<Option<(u64, Fields)>, InputError> {
+        let is_exact = self.is_exact();
         while let Some(line) = self.rows.source_mut().next_line()? {
             let text = line.text.trim_start_matches(is_invisible);
             let is_comment = text.trim_start().starts_with('#') && !text.contains(self.separator);
@@ -210,7 +242,7 @@ impl Table {
             if fields.values.len() > MAX_COLUMNS {
                 return Err(self.error(line.number, too_wide()));
             }
-            if swallows_rows(text, &fields, self.separator, self.header_is_spaced) {
+            if !is_exact && swallows_rows(text, &fields, self.separator, self.header_is_spaced) {
                 return Err(self.error(line.number, UNCLOSED_QUOTE));
             }
             if fields.values.iter().any(|value| !value.is_empty()) {

@@ -3,7 +3,9 @@
 use folkways_core::setting::{
     ATTRIBUTE, MIN_AGREEMENT, MIN_ATTESTATION, MIN_CONFIDENCE, MIN_CORRECTNESS, MIN_SPECIFICITY, SUPPORTED_BY,
 };
-use folkways_core::{Attributes, Claim, Error, Flag, Result, ReviewState, Scores, public_model_name, within};
+use folkways_core::{
+    Attributes, Claim, Error, Flag, Result, ReviewState, Scores, concept_key, public_model_name, within,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
@@ -28,6 +30,8 @@ pub struct ClaimFilter {
     pub min_specificity: Option<f64>,
     /// How well documents support it, from 0 to 1.
     pub min_attestation: Option<f64>,
+    /// On one of these concepts, whatever its letter case or number.
+    pub concept: Vec<String>,
     /// In one of these categories of the user's taxonomy. `none` stands for the claims that are in none.
     pub category: Vec<String>,
     /// Each is `NAME=VALUE`, or `NAME=A|B` for either value, and all must hold.
@@ -81,6 +85,7 @@ impl ClaimFilter {
         };
         by_flag
             && by_review
+            && (self.concept.is_empty() || self.concept.iter().any(|wanted| is_on(wanted, claim)))
             && (self.category.is_empty()
                 || self
                     .category
@@ -129,6 +134,11 @@ impl ClaimFilter {
 
 fn is_same(a: &str, b: &str) -> bool {
     a.trim().chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+fn is_on(concept: &str, claim: &Claim) -> bool {
+    let wanted = concept_key(concept);
+    claim.concepts.iter().chain([&claim.assertion.concept]).any(|own| concept_key(own) == wanted)
 }
 
 fn meets(condition: &str, attributes: &Attributes) -> bool {

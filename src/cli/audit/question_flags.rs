@@ -10,9 +10,12 @@ use crate::cli::flags::{FilterFlags, flags};
 flags! {
     #[command(next_help_heading = "Questions")]
     QuestionFlags => QuestionOptions {
-        /// Questions with people's answers: JSONL, CSV, TSV or BLEnD's own files, or a folder of them
+        /// Questions with people's answers: JSONL, a table or BLEnD's own files, or a folder of them
         #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
         gold: Vec<PathBuf>,
+        /// The columns or fields that have other names, as in culture=country
+        #[arg(long, value_name = "FIELD=COLUMN,…", value_delimiter = ',')]
+        map: Vec<folkways_formats::Mapping>,
         /// Only the questions for this culture and the groups within it; repeat it for several
         #[arg(long, value_name = "NAME")]
         culture: Vec<String>,

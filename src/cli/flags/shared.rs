@@ -91,10 +91,10 @@ flags! {
 flags! {
     #[command(next_help_heading = "Crawl")]
     CrawlFlags => CrawlOptions {
-        /// Seed concepts as text, CSV or TSV; naming one seed file turns the other default list off
+        /// Seed concepts as a list or a table; naming one seed file turns the other default list off
         #[arg(long, value_name = "FILE")]
         concepts: Option<PathBuf>,
-        /// Seed cultures as text, CSV or TSV
+        /// Seed cultures as a list or a table
         #[arg(long, value_name = "FILE")]
         cultures: Option<PathBuf>,
         /// What the crawl is about; it steers every question and later rounds, and '' lifts the dataset's
@@ -112,7 +112,7 @@ flags! {
         /// Requests for each subject; with the adaptive strategy, the most on average [default: 5, or 2 in process]
         #[arg(long, value_name = "N")]
         samples: Option<NonZeroU32>,
-        /// How samples are shared among subjects [default: adaptive]
+        /// How samples are shared among subjects [default: fixed]
         #[arg(long, value_parser = choice::<Strategy>())]
         strategy: Option<Strategy>,
         /// Chooses the examples in the prompts; another seed buys new samples [default: 0]
@@ -199,6 +199,9 @@ flags! {
         /// How well documents support it, from 0 to 1
         #[arg(long, value_name = "SCORE")]
         min_attestation: Option<f64>,
+        /// On this concept; repeat it for several
+        #[arg(long, value_name = "NAME")]
+        concept: Vec<String>,
         /// In this category of the seed table, or `none`; repeat it for several
         #[arg(long, value_name = "NAME")]
         category: Vec<String>,

@@ -23,6 +23,9 @@ flags! {
         /// The culture of every speaker who has no profile [default: none; it is never guessed]
         #[arg(long, value_name = "NAME")]
         culture: Option<String>,
+        /// The columns or fields that have other names, as in text=line,speaker=who
+        #[arg(long, value_name = "FIELD=COLUMN,…", value_delimiter = ',')]
+        map: Vec<folkways_formats::Mapping>,
     }
 }
 

@@ -36,6 +36,9 @@ fn workers_embed_and_judge_for_a_coordinator_that_has_no_models() {
     let report = shared.finish().exits(0).json()["consolidation"].take();
     assert!(report["embedded"].as_u64().unwrap() > 0 && report["readings"].as_u64().unwrap() > 0, "{report}");
     assert_eq!(fleet.read("shared/assertions.jsonl"), fleet.read("alone/assertions.jsonl"));
+    fleet.write("notes/kenya.txt", "Milk is always added to the tea that people drink.");
+    let sources = without_models("verify --against notes --json -d shared").finish().exits(0).json()["sources"].take();
+    assert!(sources["supported"].as_u64() > Some(0) && sources["readings"].as_u64() > Some(0), "{sources}");
     able.stop(libc::SIGTERM).exits(0);
 
     // Where the workers cannot or will not do it, the coordinator does.

@@ -135,6 +135,9 @@ fn a_chat_model_decides_only_the_doubtful_passages_and_once() {
         (with_claims(&[CLAIMS[0], CLAIMS[4]]), Service::new(|_| says(json!({"answer": "supports"}))));
     let doubtful = "Milk and sugar are bought for tea, and people like it sweet.";
     scratch.write("notes/japan.md", SHOES).write("notes/kenya.txt", doubtful);
+    // What an earlier run found in other documents is not sent.
+    scratch.write("private/kenya.txt", doubtful.replace("people", "villagers"));
+    against(&scratch, "private").exits(0);
     let flags = format!("notes {}", service.flags());
     for _ in 0..2 {
         assert_eq!(counts(&against(&scratch, &flags).exits(0)), [2, 0, 0, 0]);

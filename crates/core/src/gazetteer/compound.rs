@@ -7,6 +7,7 @@ use crate::{CultureKind, spelling_key};
 /// Alone these name a culture; beside another word they mostly do not ("western China", "San Antonio").
 const ONLY_ALONE: &[&str] =
     &["aboriginal", "black", "ewe", "indigenous", "karen", "pacific", "san", "west", "western", "white"];
+const COMPASS: [&str; 6] = ["north", "south", "east", "west", "central", "pacific"];
 /// A name with one of these is not inside the culture that it mentions.
 const NEGATIONS: &[&str] = &["anti", "ex", "except", "excluding", "non", "not", "outside"];
 const CONJUNCTIONS: &[&str] = &["and", "or", "versus", "vs"];
@@ -62,7 +63,9 @@ impl Table {
         if let Some(id) = id.or_else(|| self.region(core)) {
             return ParsedName::Entry(id);
         }
-        if let Some(id) = self.located_people(core) {
+        if let Some(id) =
+            self.official.named(core).or_else(|| self.official.coded(name)).or_else(|| self.located_people(core))
+        {
             return ParsedName::Entry(id);
         }
         let mut compound = self.compound(core, self.longest);
@@ -96,6 +99,8 @@ impl Table {
         let (last, rest) = words.split_last()?;
         let fits: fn(CultureKind) -> bool = match last.text.as_str() {
             "countries" | "nations" => |kind| kind == CultureKind::Region,
+            // Many countries have a Western Region.
+            "region" if rest.len() == 1 && COMPASS.iter().any(|point| rest[0].text.starts_with(point)) => return None,
             "region" => |kind| matches!(kind, CultureKind::Region | CultureKind::Subnational),
             "province" | "state" => |kind| kind == CultureKind::Subnational,
             "faith" | "religion" => |kind| kind == CultureKind::Religion,

@@ -5,6 +5,7 @@
 mod compound;
 mod mentions;
 mod normalise;
+mod official;
 mod rules;
 mod table;
 #[cfg(test)]
@@ -34,7 +35,8 @@ impl fmt::Debug for Gazetteer {
 
 impl Gazetteer {
     /// The text of the built-in table. Results that are kept between runs depend on it.
-    pub const SOURCE: &str = table::BUILTIN;
+    pub const SOURCE: &str =
+        concat!(include_str!("../../../../config/gazetteer.tsv"), include_str!("../../../../config/countries.tsv"));
 
     /// The table in `config/gazetteer.tsv`.
     pub fn builtin() -> Self {
@@ -108,6 +110,15 @@ impl Gazetteer {
             ParsedName::Entry(id) => self.table.language_of_entry(id),
             ParsedName::Compound(compound) => self.table.language_of_compound(&compound),
         }
+    }
+
+    /// The ISO 3166-1 alpha-3 code of `culture`, or of the one country that it lies within.
+    pub fn country_code(&self, culture: &Culture) -> Option<&'static str> {
+        let code = |culture: &Culture| self.table.official.code(*self.table.by_key.get(&culture.key)?);
+        let above = Vec::from_iter(self.above(culture).filter_map(|wider| Some((wider, code(wider)?))));
+        // Hong Kong lies within China, so what is in Hong Kong is still in one place.
+        let nearest = above.first().filter(|first| above.iter().all(|it| self.is_within(first.0, &it.0.key)));
+        code(culture).or(nearest.map(|it| it.1))
     }
 
     /// The known cultures that `text` names, in order, each with its byte range. The longest name wins.

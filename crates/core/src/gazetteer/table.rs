@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
 use super::normalise::{self, Word};
+use super::official::Official;
 use crate::{Culture, CultureKey, CultureKind};
 
 pub(super) const BUILTIN: &str = include_str!("../../../../config/gazetteer.tsv");
@@ -78,6 +79,7 @@ pub(super) struct Table {
     pub by_exact_spelling: HashMap<String, EntryId>,
     /// The normalised spellings that can stand before a noun, as in "Kenyan homes".
     pub adjectives: HashSet<String>,
+    pub official: Official,
     /// The most words in any spelling.
     pub longest: usize,
 }
@@ -108,6 +110,7 @@ impl Table {
                 table.add_compound(&normalise::split(spelling), ids[row.name]);
             }
         }
+        table.official = Official::of(&table, &rows);
         Ok(table)
     }
 

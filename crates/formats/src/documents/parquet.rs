@@ -1,6 +1,5 @@
 //! Streams documents out of Parquet, reading only their columns.
 
-use std::io::Seek;
 use std::path::Path;
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -18,15 +17,7 @@ pub fn read(path: &Path) -> Result<impl Iterator<Item = Result<Document, InputEr
     let damaged = move |error: &dyn std::fmt::Display| {
         InputError::new(&owned, None, format!("cannot be read as Parquet: {error}. Check that it is whole."))
     };
-    let file = if unpack::is_packed(path) {
-        // Parquet is read from its end.
-        let (mut packed, mut copy) = (unpack::open(path)?, tempfile::tempfile().map_err(|error| damaged(&error))?);
-        std::io::copy(&mut packed, &mut copy).and_then(|_| copy.rewind()).map_err(|error| damaged(&error))?;
-        copy
-    } else {
-        unpack::open_file(path)?
-    };
-    let reader = SerializedFileReader::new(file).map_err(|error| damaged(&error))?;
+    let reader = SerializedFileReader::new(unpack::open_seekable(path)?).map_err(|error| damaged(&error))?;
     let schema = reader.metadata().file_metadata().schema();
     let column =
         |name: &str| schema.get_fields().iter().find(|it| it.is_primitive() && is_named(it.name(), name)).cloned();

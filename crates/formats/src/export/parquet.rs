@@ -65,7 +65,9 @@ fn declaration<R>(Column { name, read, .. }: &Column<R>) -> String {
 /// One physical column of a row group. Only the values of its own type are filled.
 #[derive(Default)]
 struct Leaf {
-    texts: Vec<ByteArray>,
+    /// The texts end to end, and where each ends.
+    text: Vec<u8>,
+    ends: Vec<usize>,
     integers: Vec<i64>,
     reals: Vec<f64>,
     booleans: Vec<bool>,
@@ -91,10 +93,10 @@ impl Leaf {
         }
     }
 
-    fn text(&mut self, text: impl Into<String>) {
-        let text: String = text.into();
-        self.bytes += text.len();
-        self.texts.push(text.into_bytes().into());
+    fn text(&mut self, text: impl AsRef<str>) {
+        self.bytes += text.as_ref().len();
+        self.text.extend_from_slice(text.as_ref().as_bytes());
+        self.ends.push(self.text.len());
     }
 
     fn integer(&mut self, number: u64) {
@@ -148,7 +150,11 @@ fn write_group(file: &mut SerializedFileWriter<Vec<u8>>, leaves: &mut [Leaf]) ->
             Type::INT64 => column.typed::<Int64Type>().write_batch(&leaf.integers, defined, repeated),
             Type::DOUBLE => column.typed::<DoubleType>().write_batch(&leaf.reals, defined, repeated),
             Type::BOOLEAN => column.typed::<BoolType>().write_batch(&leaf.booleans, defined, repeated),
-            _ => column.typed::<ByteArrayType>().write_batch(&leaf.texts, defined, repeated),
+            _ => {
+                let (all, starts) = (ByteArray::from(leaf.text), [&0].into_iter().chain(&leaf.ends));
+                let texts = Vec::from_iter(starts.zip(&leaf.ends).map(|(&start, end)| all.slice(start, end - start)));
+                column.typed::<ByteArrayType>().write_batch(&texts, defined, repeated)
+            }
         }?;
         column.close()?;
     }

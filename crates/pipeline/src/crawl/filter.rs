@@ -189,13 +189,16 @@ impl Filter {
                     continue;
                 }
             };
-            let tidy = |field: Option<String>| one_line(&field.unwrap_or_default());
+            let tidy = |field: Option<String>| one_line(&unescaped(field.unwrap_or_default()));
             let named = |field: Option<String>, implied: Option<&str>| tidy(field.or(implied.map(Into::into)));
             let (concept, culture) = (named(item.concept, implied[0]), named(item.culture, implied[1]));
             let assertion = Assertion { concept, culture, text: tidy(item.assertion) };
             let (attributes, wrong) = self.attributes(&item.others);
             let groups = self.groups(&assertion.culture, asked.as_ref());
-            if [&assertion.concept, &assertion.culture, &assertion.text].iter().any(|field| field.is_empty()) {
+            if [&assertion.concept, &assertion.culture, &assertion.text]
+                .iter()
+                .any(|field| field.is_empty() || field.contains("\\u"))
+            {
                 rejected.push((assertion, Reason::Malformed));
                 continue;
             }
@@ -270,6 +273,12 @@ impl Filter {
                 (!said.insert(key)).then_some(Reason::Repeat)
             })
     }
+}
+
+/// Some models escape their accents twice, so that `\u0101` is left in the text.
+fn unescaped(text: String) -> String {
+    let read = text.contains("\\u").then(|| serde_json::from_str(&format!("\"{}\"", text.replace('"', "\\\""))).ok());
+    read.flatten().unwrap_or(text)
 }
 
 /// Parses again, under their original rules, the replies that another version of Folkways parsed.

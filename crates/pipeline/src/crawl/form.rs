@@ -7,6 +7,7 @@ use folkways_inference::Shape;
 use folkways_llm::{PromptPrefix, Request};
 
 use super::filter::Rules;
+use super::screen::parts_of;
 use super::subject::Subject;
 
 /// Tokens for an assertion's JSON and names, and a generous estimate for each word of its sentence.
@@ -56,6 +57,11 @@ impl Form<'_> {
         let mut fields = Vec::from_iter(
             [("concept", subject.concept()), ("culture", subject.culture())].into_iter().filter_map(name),
         );
+        // A small model drifts off a theme, unless each item starts by naming a part of it.
+        let parts = Vec::from_iter(self.rules.theme.iter().flat_map(|theme| parts_of(theme)).map(String::from));
+        if self.pins_subject && subject.concept().is_none() && !parts.is_empty() {
+            fields.insert(0, ("on the topic".into(), Shape::OneOf(parts)));
+        }
         let sentence = Shape::Text { max_chars: self.rules.max_words.saturating_mul(CHARS_PER_WORD) };
         fields.extend(with_original.then(|| ("original".into(), sentence.clone())));
         fields.push(("assertion".into(), sentence));

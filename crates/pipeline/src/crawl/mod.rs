@@ -249,7 +249,12 @@ impl Crawl {
             seeds,
             gaps,
             names: names.clone(),
-            strategy: options.strategy.unwrap_or(Strategy::Adaptive),
+            // Datasets with the long prompts were sampled adaptively, and would otherwise buy other samples now.
+            strategy: options.strategy.unwrap_or(if prompts.has_long_form {
+                Strategy::Adaptive
+            } else {
+                Strategy::Fixed
+            }),
             rounds: options.rounds.map_or(rounds, Into::into),
             max_subjects,
             max_followed: options.max_followed.map_or(max_subjects, Into::into),
@@ -274,6 +279,7 @@ impl Crawl {
                 self.model.name
             ));
         }
+        self.unknown_names().into_iter().for_each(|notice| control.notice(notice));
         self.filters[0].bring_up_to_date(store)?;
         let filters = &self.filters.iter().map(|filter| filter.register(store)).collect::<Result<Vec<_>>>()?;
         match &self.gaps {
@@ -350,6 +356,11 @@ impl Crawl {
     /// Its first question about `concept`.
     pub fn trial_request(&self, concept: &str) -> Request {
         self.prompts.request(&Subject::Concept(concept.into()), 0, self.rules(), &Default::default())
+    }
+
+    /// Notices of the names in its scope that match nothing known.
+    pub fn unknown_names(&self) -> Vec<String> {
+        scope::unknown_names(&self.rules().only_cultures, &self.rules().exclude, &self.names)
     }
 
     pub fn has_long_form(&self) -> bool {

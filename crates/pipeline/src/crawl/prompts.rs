@@ -148,13 +148,13 @@ impl Prompts {
             (DefaultFile::PAIR_PROMPT, &["concept", "culture"]),
         ];
         let [concept, culture, pair] = kinds.map(|(file, needed)| {
-            let optional = ["count", "max_words", "regions"];
+            let optional = ["count", "max_words", "topic", "regions"];
             Template::load(
                 file,
                 wording.prompts,
                 &["examples", "example", "max_words"],
                 needed,
-                &optional[..if needed == ["concept"] { 3 } else { 2 }],
+                &optional[..if needed == ["concept"] { 4 } else { 3 }],
             )
         });
         let templates = [concept?, culture?, pair?];
@@ -164,9 +164,10 @@ impl Prompts {
         let temperature =
             if wording.is_regional_sample { SAMPLE_TEMPERATURE } else { usual_temperature(model.in_process()) };
         let (count, max_words) = (wording.count.to_string(), wording.max_words.to_string());
+        let topic = wording.theme.map_or("everyday customs", |theme| theme.trim_end_matches('.'));
         let prompt = |at: usize| {
             let (Template { fixed, question }, needed) = (&templates[at], kinds[at].1);
-            let question = fill(question, &[("count", &count), ("max_words", &max_words)]);
+            let question = fill(question, &[("count", &count), ("max_words", &max_words), ("topic", topic)]);
             let first_name = needed.iter().filter_map(|name| question.find(&format!("{{{name}}}"))).min().unwrap_or(0);
             let (instruction, subject) = question.split_at(question[..first_name].rfind('\n').map_or(0, |at| at + 1));
             let prefix = |set: &&[&[Assertion]]| {

@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use folkways_core::{Culture, CultureKey, NameResolver, Reason};
+use folkways_core::setting::{EXCLUDE, ONLY_CULTURES, Setting};
+use folkways_core::{Culture, CultureKey, CultureKind, NameResolver, Reason, counted};
+use folkways_formats::error::quoted;
 
 use super::subject::Subject;
+
+const NAMES_SHOWN: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Scope {
@@ -48,4 +52,26 @@ impl Scope {
         }
         (!self.only.is_empty() && !within(&self.only)).then_some(Reason::OutOfScope)
     }
+}
+
+/// A notice for each list that has names which the gazetteer knows nothing of.
+pub fn unknown_names(only: &[String], exclude: &BTreeSet<String>, names: &NameResolver) -> Vec<String> {
+    let gazetteer = &names.gazetteer;
+    let is_unknown = |name: &&String| {
+        let culture = gazetteer.resolve(name);
+        culture.kind == CultureKind::Unknown && gazetteer.parts(&culture).is_empty()
+    };
+    let notice = |setting: Setting, list: Vec<&String>, effect: &str| {
+        let unknown = Vec::from_iter(list.into_iter().filter(is_unknown));
+        let shown = unknown.iter().take(NAMES_SHOWN).map(|name| match gazetteer.closest(name) {
+            Some(near) => format!("{} (is it {}?)", quoted(name), near.name),
+            None => quoted(name),
+        });
+        let (count, shown) = (counted(unknown.len(), "name"), Vec::from_iter(shown).join(", "));
+        (!unknown.is_empty()).then(|| format!("{setting} has {count} of no known culture, {effect}: {shown}"))
+    };
+    let only = notice(ONLY_CULTURES, only.iter().collect(), "which only that very name matches");
+    only.into_iter()
+        .chain(notice(EXCLUDE, exclude.iter().collect(), "barred as a concept or by that very name"))
+        .collect()
 }

@@ -16,6 +16,11 @@ const NEAR: f32 = 0.2;
 const ENTAILED: f32 = 0.8;
 const NAMES_PER_BATCH: usize = 256;
 
+/// The topics that a theme lists.
+pub fn parts_of(theme: &str) -> impl Iterator<Item = &str> {
+    theme.split([',', ';', '&']).flat_map(|part| part.split(" and ")).map(str::trim).filter(|part| !part.is_empty())
+}
+
 pub struct Screen<'a> {
     models: LocalModels<'a>,
     control: &'a Control,
@@ -34,13 +39,8 @@ impl<'a> Screen<'a> {
         theme: &str,
         seeds: &[String],
     ) -> Result<Vec<bool>> {
-        let parts = theme
-            .split([',', ';', '&'])
-            .flat_map(|part| part.split(" and "))
-            .map(str::trim)
-            .filter(|part| !part.is_empty());
         let topics = Topics::new(
-            Vec::from_iter(parts.chain([theme])),
+            Vec::from_iter(parts_of(theme).chain([theme])),
             Vec::from_iter(seeds.iter().map(String::as_str)),
             &mut self.models,
         )?;

@@ -40,9 +40,18 @@ impl Dataset {
     /// If records have a `cluster`, as in MANGO's published format, they become claims as they stand, after any that
     /// the dataset has, and [`claims_file`](Self::claims_file) is written. No model runs.
     pub fn import(&self, file: impl AsRef<Path>) -> Result<ImportReport, Error> {
+        self.import_mapped(file, &[])
+    }
+
+    /// The same for a file whose columns have other names.
+    pub fn import_mapped(
+        &self,
+        file: impl AsRef<Path>,
+        map: &[folkways_formats::Mapping],
+    ) -> Result<ImportReport, Error> {
         let file = file.as_ref();
         let _span = tracing::info_span!("import", file = %file.display()).entered();
-        let spool = Spool::fill(file)?;
+        let spool = Spool::fill(file, map)?;
         // The user's own file may hold more than we would write in its place.
         let is_claims_file = file.canonicalize().is_ok_and(|file| self.claims_file().canonicalize().ok() == Some(file));
         let before = Store::read_or_empty(&self.folder)?;

@@ -83,8 +83,10 @@ impl Dataset {
         let sheet = Sheet::of(claims, queue, &Store::read(&self.folder)?)?;
         // A read-only dataset keeps no record. The verdicts then find their evidence by its id and sentence.
         let _ = Store::write_unlocked(&self.folder).and_then(|store| sheet.record(&store));
-        write_atomically(&file, |out| sheet.write(out, reviewer.unwrap_or_default()))
-            .map_err(|error| unwritable(&file, error))?;
+        write_atomically(&file, |out| {
+            sheet.write(out, reviewer.unwrap_or_default(), folkways_formats::is_workbook(&file))
+        })
+        .map_err(|error| unwritable(&file, error))?;
         Ok(count)
     }
 

@@ -39,8 +39,10 @@ pub fn write(
     review: Option<ReviewSummary>,
     folder: &Path,
 ) -> Result<ExportReport> {
-    let title = Title::check(options, folder)?;
-    let recipe = Recipe::of(selection.store)?.files(selection.store, Audience::Public)?;
+    let recipe = Recipe::of(selection.store)?;
+    let theme = recipe.theme();
+    let title = Title::check(options, theme, &selection.store.claims().supporting_models()?)?;
+    let recipe = recipe.files(selection.store, Audience::Public)?;
     let names = [CLAIMS, RAW, PROMPTS, CROISSANT, CARD].into_iter().chain(recipe.keys().map(String::as_str));
     let mut staging = Staging::begin(folder, &Vec::from_iter(names))?;
     let (mut tally, mut left_out) = (Tally::default(), Omitted::default());

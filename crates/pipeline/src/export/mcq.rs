@@ -25,6 +25,9 @@ use crate::matching::LocalModels;
 
 const DEFAULT_CHOICES: usize = 4;
 const MAX_QUESTIONS: usize = 1000;
+/// The local models read the options of this many topics for each question that is wanted, and always of `LEAST_READ`.
+const READ_PER_QUESTION: u64 = 10;
+const LEAST_READ: u64 = 50;
 
 /// Why claims gave no question. It displays as a sentence.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -86,9 +89,10 @@ pub fn write(
     let limit = options.count.unwrap_or(MAX_QUESTIONS) as u64;
     let task = selection.control.begin("Writing questions", count(Eligibility::Answer).min(limit), Unit::Items);
     let (mut asked, mut positions, mut places) = (0, Vec::new(), Random::seed_from_u64(seed));
+    let mut unread = limit.saturating_mul(READ_PER_QUESTION).max(LEAST_READ);
     for entries in topics {
         selection.control.check()?;
-        if asked == limit {
+        if asked == limit || unread == 0 {
             unasked.over_limit += entries.len() as u64;
             continue;
         }
@@ -102,6 +106,7 @@ pub fn write(
             unasked.too_few_others += answers.len() as u64;
             continue;
         }
+        unread -= 1;
         let mut pool = search.wrong_options(choices - 1, models)?;
         pool.retain(|(_, ground)| !options.contradicted_only || *ground == Ground::Contradicted);
         if pool.len() < choices - 1 {

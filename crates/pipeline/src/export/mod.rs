@@ -1,6 +1,7 @@
 //! Exports a dataset: `selection` picks the rows, `redact` removes private paths and keys, and `job` picks the writer.
 
 mod chat;
+mod culture_fields;
 mod excluded_text;
 mod hub;
 pub mod job;

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
+use std::rc::Rc;
 
 use folkways_core::setting::CULTURE;
 use folkways_core::{Claim, Control, CultureKey, Error, Flag, Id, Member, NameResolver, Original, Result, ReviewState};
@@ -11,6 +12,7 @@ use folkways_store::{Assessments, RawAssertion, RejectedAssertion, Store, Stored
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::culture_fields::CultureFields;
 use super::excluded_text::Withheld;
 use super::redact;
 
@@ -104,6 +106,8 @@ pub struct Selected {
     pub claim: Claim,
     #[serde(flatten)]
     pub original: Original,
+    #[serde(flatten)]
+    pub(super) culture: Rc<CultureFields>,
     /// A claim contradicts it, if only one that a bound of the filter leaves out.
     #[serde(skip)]
     pub is_contested: bool,
@@ -209,6 +213,7 @@ impl<'a> Selection<'a> {
         let mut left_out = Omitted::default();
         // For each claim that is in a conflict: whether it is exported, and whether it still stands.
         let mut opponents = HashMap::<Id, (bool, bool)>::new();
+        let mut cultures = HashMap::new();
         self.each_judged(|mut claim, exclusion| {
             if let Some(why) = exclusion {
                 left_out.count(why);
@@ -224,7 +229,14 @@ impl<'a> Selection<'a> {
             let is_contested = claim.conflicts.iter().any(|id| opponents[id] != (false, false));
             claim.conflicts.retain(|id| opponents[id].0);
             redact::claim(&mut claim);
-            visit(&Selected { original: self.store.imports().imported_original(claim.id)?, claim, is_contested })
+            let fields = |name: &String| Rc::new(CultureFields::of(name, &self.names.gazetteer));
+            let culture = cultures.entry(claim.assertion.culture.clone()).or_insert_with_key(fields).clone();
+            visit(&Selected {
+                culture,
+                original: self.store.imports().imported_original(claim.id)?,
+                claim,
+                is_contested,
+            })
         })?;
         Ok(left_out)
     }

@@ -178,6 +178,10 @@ impl Tabular for Selected {
             column("review_outdated", "The sentence has changed since they read it.", Boolean(|row| Some(row.review()?.outdated))),
             column("source_id", "Its id in an imported file, if that differs.", Text(|row| text(row.original.source_id.as_deref()?))),
             column("source_freq", "Its freq in an imported file, if that differs.", Integer(|row| row.original.source_freq)),
+            column("culture_kind", "What its culture is, such as country or religion.", Text(|row| shown(row.culture.kind))),
+            column("culture_region", "The world region of its culture, if it lies in one.", Text(|row| text(row.culture.region?))),
+            column("culture_parents", "The cultures that it lies within, nearest first.", Texts(|row| row.culture.parents.clone())),
+            column("culture_iso", "The ISO 3166-1 alpha-3 code of the country that it is or lies in.", Text(|row| text(row.culture.iso?))),
             column("cluster", "The raw assertions behind it, as they were worded.", Members(|row| &row.claim.cluster)),
         ];
         [id].into_iter().chain(Self::wording()).chain(rest).collect()

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
 use folkways_core::{Assertion, Digest, Error, Id, Result, one_line};
-use folkways_formats::{ImportedRow, Record, read_assertions};
+use folkways_formats::{ImportedRow, Mapping, Record, read_assertions};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -39,8 +39,8 @@ impl Contents {
 }
 
 impl Spool {
-    pub fn fill(path: &Path) -> Result<Self> {
-        let records = read_assertions(path)?;
+    pub fn fill(path: &Path, map: &[Mapping]) -> Result<Self> {
+        let records = read_assertions(path, map)?;
         let file = tempfile::tempfile().map_err(failed)?;
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, &file);
         let (mut rows, mut contents, mut is_consolidated) = (0, Contents::default(), false);

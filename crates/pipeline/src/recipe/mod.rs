@@ -108,6 +108,10 @@ impl Recipe {
         Ok(Self { crawl, consolidation: Self::consolidation_of(store)?, aliases: aliases::kept(store)? })
     }
 
+    pub fn theme(&self) -> Option<String> {
+        self.crawl.as_ref()?.plan.theme.clone()
+    }
+
     fn consolidation_of(store: &Store) -> Result<Option<ConsolidationRecipe>> {
         let Some(mut kept) = store.note::<ConsolidationRecipe>(CONSOLIDATION_NOTE)? else {
             return infer::consolidation(store);

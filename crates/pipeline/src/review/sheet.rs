@@ -9,7 +9,7 @@ use folkways_core::{
     Action, Claim, Digest, Error, ErrorKind, Id, Result, Shown, Verdict, active_verdicts, decisions, spelling_key,
 };
 use folkways_formats::review_sheet::{HEADER, ReviewRow, id_cell, mark, read_review_sheet};
-use folkways_formats::{Cell, InputError, SheetWriter};
+use folkways_formats::{Cell, InputError, SheetWriter, write_workbook};
 use folkways_store::Store;
 use serde::Serialize;
 
@@ -68,11 +68,12 @@ impl Sheet {
         })
     }
 
-    pub fn write(&self, out: impl Write, reviewer: &str) -> io::Result<()> {
-        let mut sheet = SheetWriter::new(out, &HEADER)?;
-        for (claim, opposed, earlier) in &self.rows {
+    pub fn write(&self, out: impl Write, reviewer: &str, as_workbook: bool) -> io::Result<()> {
+        let rows = self.rows.iter().map(|(claim, opposed, earlier)| {
             let about = &claim.assertion;
-            sheet.row([
+            // A sheet is passed around, so it holds no quotations.
+            let sources = Vec::from_iter(claim.sources.iter().map(|it| format!("{}: {}", it.stance, it.document)));
+            [
                 Cell::text(id_cell(claim.id, &about.text, self.edition)),
                 Cell::text(&about.culture),
                 Cell::text(&about.concept),
@@ -85,8 +86,14 @@ impl Sheet {
                 Cell::text(opposed.join(" | ")),
                 Cell::text(self.queue.to_string()),
                 Cell::text(earlier.join(" | ")),
-            ])?;
+                Cell::text(sources.join(" | ")),
+            ]
+        });
+        if as_workbook {
+            return write_workbook(out, &HEADER, rows);
         }
+        let mut sheet = SheetWriter::new(out, &HEADER)?;
+        { rows }.try_for_each(|row| sheet.row(row))?;
         sheet.finish()
     }
 }

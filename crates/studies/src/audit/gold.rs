@@ -11,17 +11,21 @@ use std::path::{Path, PathBuf};
 
 use answers::Answers;
 use folkways_core::one_line;
-use folkways_formats::InputError;
 use folkways_formats::json::{JsonRecords, Object, looks_like_json};
-use folkways_formats::source::Source;
+use folkways_formats::mapping::how_to_map;
+use folkways_formats::source::{Source, holds_records};
 use folkways_formats::table::{Opening, Table, is_named};
 use folkways_formats::values::{MAX_NAME_CHARS, required, tidy_name};
+use folkways_formats::{InputError, Mapping};
 
 const MAX_FILE_BYTES: usize = 256 << 20;
 const MAX_QUESTIONS: usize = 1_000_000;
 const MAX_QUESTION_CHARS: usize = 2_000;
 const MAX_ANSWERS: usize = 1_000;
-const EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "csv", "tsv"];
+/// Columns that only a multiple-choice file has.
+const OPTIONS: [&str; 7] = ["choices", "options", "option_a", "option_1", "choice_a", "choice_1", "a"];
+const POINTS_AT_OPTIONS: &str =
+    "the answers are letters or numbers of options. Give each right option's text as the answer.";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct GoldQuestion {
@@ -34,7 +38,7 @@ pub struct GoldQuestion {
 }
 
 /// Reads files and folders. Rows with the same id, culture and question are one question with all their answers.
-pub fn read_gold(paths: &[PathBuf]) -> Result<Vec<GoldQuestion>, InputError> {
+pub fn read_gold(paths: &[PathBuf], map: &[Mapping]) -> Result<Vec<GoldQuestion>, InputError> {
     let files = paths.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let (sheets, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| blend::is_sheet(file));
     if let ([sheet, ..], []) = (&sheets[..], &files[..]) {
@@ -43,7 +47,7 @@ pub fn read_gold(paths: &[PathBuf]) -> Result<Vec<GoldQuestion>, InputError> {
     }
     let (mut questions, mut places) = (Vec::<GoldQuestion>::new(), HashMap::new());
     for file in &files {
-        for found in read_file(file, &sheets)? {
+        for found in read_file(file, &sheets, map)? {
             match places.entry((found.id.clone(), found.culture.clone(), found.question.clone())) {
                 Entry::Occupied(place) => {
                     let first: &mut GoldQuestion = &mut questions[*place.get()];
@@ -77,25 +81,28 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, InputError> {
     let mut files: Vec<PathBuf> = entries.collect::<std::io::Result<_>>().map_err(unreadable)?;
     files.retain(|file| {
         let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let extension = file.extension().unwrap_or_default();
-        file.is_file() && !is_hidden && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        file.is_file() && !is_hidden && holds_records(file)
     });
     files.sort();
     if files.is_empty() {
         return Err(InputError::new(
             &folder,
             None,
-            "the folder has no JSON, CSV or TSV file. Name a file of questions.",
+            "the folder has no JSON file and no table. Name a file of questions.",
         ));
     }
     Ok(files)
 }
 
-fn read_file(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, InputError> {
-    let mut source = Source::open(path)?.at_most(MAX_FILE_BYTES);
+fn read_file(path: &Path, sheets: &[PathBuf], map: &[Mapping]) -> Result<Vec<GoldQuestion>, InputError> {
+    let mut source = Source::open(path)?.at_most(MAX_FILE_BYTES).mapped(map);
+    let mut has_options = false;
     let questions = if looks_like_json(&mut source)? {
         let mut records = JsonRecords::new(source);
-        let first = |object: &Object, _| (!blend::is_annotations(object)).then(|| of_object(object)).transpose();
+        let first = |object: &Object, _| {
+            has_options = OPTIONS.iter().any(|name| object.has(name));
+            (!blend::is_annotations(object)).then(|| of_object(object)).transpose()
+        };
         match records.next(first)? {
             Some(None) => blend::read(path, sheets)?,
             first => {
@@ -104,8 +111,19 @@ fn read_file(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, Input
             }
         }
     } else {
+        let is_option = |cell: &String| OPTIONS.iter().any(|name| is_named(cell, name));
+        has_options = Opening::peek(&mut source)?.possible_headers().any(|(.., cells)| cells.iter().any(is_option));
         of_table(source)?
     };
+    let is_label = |answer: &String| match answer.trim_matches(['(', ')', '.']).as_bytes() {
+        [b'A'..=b'J' | b'a'..=b'j'] => true,
+        [digit] => has_options && digit.is_ascii_digit(),
+        _ => false,
+    };
+    let mut answers = questions.iter().flat_map(|question: &GoldQuestion| &question.answers).peekable();
+    if answers.peek().is_some() && answers.all(is_label) {
+        return Err(InputError::new(path, None, POINTS_AT_OPTIONS));
+    }
     match questions.len() {
         0 => {
             Err(InputError::new(path, None, "the file has no questions. Give each a culture, a question and answers."))
@@ -118,7 +136,7 @@ fn read_file(path: &Path, sheets: &[PathBuf]) -> Result<Vec<GoldQuestion>, Input
 fn of_object(object: &Object) -> Result<GoldQuestion, String> {
     let field = if object.has("answer") && !object.has("answers") { "answer" } else { "answers" };
     if let Some(name) = ["culture", "question", field].into_iter().find(|name| !object.has(name)) {
-        return Err(format!("no \"{name}\" field; found {}. Add or rename it.", object.names()));
+        return Err(format!("no \"{name}\" field; found {}. {}", object.names(), how_to_map(name)));
     }
     let [id, culture, topic, question] = ["id", "culture", "topic", "question"].map(|name| object.text(name));
     let [id, culture, topic, question] = [id?, culture?, topic?, question?].map(Option::unwrap_or_default);
@@ -130,8 +148,7 @@ fn of_object(object: &Object) -> Result<GoldQuestion, String> {
 }
 
 fn of_table(mut source: Source) -> Result<Vec<GoldQuestion>, InputError> {
-    // Built here, since `Opening::read` would consume Excel's `sep=` line.
-    let opening = Opening { lines: source.preview()?, declared: None };
+    let opening = Opening::peek(&mut source)?;
     let has = |cells: &[String], name| cells.iter().any(|cell| is_named(cell, name));
     let mut headers = opening.possible_headers().map(|(.., cells)| cells);
     let header = headers.find(|cells| has(cells, "culture") && has(cells, "question")).unwrap_or_default();

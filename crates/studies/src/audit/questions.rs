@@ -27,6 +27,8 @@ const CULTURES_LISTED: usize = 20;
 pub struct QuestionOptions {
     /// Questions with people's answers: JSONL, CSV, TSV or BLEnD's own files, or a folder of them.
     pub gold: Vec<PathBuf>,
+    /// Their columns or fields that have other names.
+    pub map: Vec<folkways_formats::Mapping>,
     /// Only the questions for these cultures and the groups within them.
     pub culture: Vec<String>,
     /// Only a random sample.
@@ -84,7 +86,7 @@ impl Questions {
         within(TOP, options.top, 1, MAX_CLAIMS)?;
         let (mut list, mut unscored) = (Vec::new(), Unscored::default());
         let (mut resolved, mut cultures) = (HashMap::new(), BTreeMap::<CultureKey, Culture>::new());
-        for gold in read_gold(&options.gold)? {
+        for gold in read_gold(&options.gold, &options.map)? {
             let culture: &Culture = resolved.entry(gold.culture.clone()).or_insert_with(|| {
                 let culture = gazetteer.resolve(&gold.culture);
                 cultures.entry(culture.key.clone()).or_insert(culture).clone()

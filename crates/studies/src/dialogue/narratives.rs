@@ -145,7 +145,7 @@ fn read(source: Source, prose: fn(Source) -> Result<Unchecked, InputError>) -> R
 
 fn is_table(source: &mut Source) -> Result<bool, InputError> {
     // Built by hand, since reading an opening takes Excel's `sep=` line out of the source.
-    let opening = Opening { lines: source.preview()?, declared: None };
+    let opening = Opening::peek(source)?;
     let has_header = opening.possible_headers().any(|(.., cells)| cells.iter().any(|cell| is_named(cell, NARRATIVE)));
     Ok(has_header || is_sheet(source.path()))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use folkways_core::setting::{BACKGROUND, CULTURE, PROFILE, Setting};
 use folkways_core::{Error, Result, one_line, spelling_key};
-use folkways_formats::read_text;
+use folkways_formats::{Mapping, read_text};
 
 use crate::norms::transcripts::{Conversation, MAX_BACKGROUND_BYTES, read_profiles, read_transcript};
 
@@ -19,6 +19,8 @@ pub struct ContextOptions {
     pub profiles: Option<PathBuf>,
     /// The culture of every speaker who has no profile. Default: none; it is never guessed.
     pub culture: Option<String>,
+    /// The transcripts' columns or fields that have other names.
+    pub map: Vec<Mapping>,
 }
 
 /// The options, read and checked. They come before what a transcript says itself.
@@ -28,6 +30,7 @@ pub struct Context {
     /// The speakers that `profile` names, which unlike those of a file must speak.
     named: Vec<String>,
     culture: Option<String>,
+    map: Vec<Mapping>,
 }
 
 impl Context {
@@ -48,7 +51,13 @@ impl Context {
         if culture.as_deref() == Some("") {
             return Err(Error::input(format!("{CULTURE} is blank. Give a name such as Japan, or leave it out")));
         }
-        Ok(Self { background: options.background.as_deref().map(background).transpose()?, profiles, named, culture })
+        Ok(Self {
+            background: options.background.as_deref().map(background).transpose()?,
+            profiles,
+            named,
+            culture,
+            map: options.map.clone(),
+        })
     }
 
     pub fn read(&self, files: &[PathBuf]) -> Result<Vec<Conversation>> {
@@ -57,7 +66,7 @@ impl Context {
             namesakes.entry(file.file_name()).or_default().insert(file);
         }
         for file in files {
-            let mut read = read_transcript(file)?;
+            let mut read = read_transcript(file, &self.map)?;
             if namesakes[&file.file_name()].len() > 1 {
                 read.iter_mut().for_each(|conversation| conversation.file = file.display().to_string());
             }

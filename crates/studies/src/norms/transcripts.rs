@@ -128,15 +128,15 @@ fn cut(text: &str) -> usize {
 }
 
 /// Reads a file's conversations, detecting the format from its contents. `-` is standard input.
-pub fn read_transcript(path: &Path) -> Result<Vec<Conversation>, InputError> {
+pub fn read_transcript(path: &Path, map: &[folkways_formats::Mapping]) -> Result<Vec<Conversation>, InputError> {
     if path == Path::new("-") {
         let (name, mut bytes) = (Path::new("standard input"), Vec::new());
         let taken = io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
         taken.map_err(|error| InputError::new(name, None, format!("cannot be read: {error}")))?;
         check_size(name, bytes.len() as u64)?;
-        return read(Source::from_bytes(name, &bytes));
+        return read(Source::from_bytes(name, &bytes).mapped(map));
     }
-    let source = Source::open(path)?;
+    let source = Source::open(path)?.mapped(map);
     check_size(path, path.metadata().map_or(0, |file| file.len()))?;
     read(source)
 }

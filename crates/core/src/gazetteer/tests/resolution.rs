@@ -215,3 +215,35 @@ fn a_wrapper_does_not_split_a_culture() {
         assert_ne!(key(one), key(other), "{one}");
     }
 }
+
+#[test]
+fn official_names_and_codes_resolve_in_any_order_and_abbreviated() {
+    let gazetteer = Gazetteer::builtin();
+    assert_groups(
+        &gazetteer,
+        &[
+            &["Venezuela", "Venezuela, RB", "Venezuela (Bolivarian Republic of)", "VEN"],
+            &["South Korea", "Korea, Rep.", "Korea South", "KOR"],
+            &["North Korea", "Korea, Dem. People's Rep."],
+            &["Republic of the Congo", "Congo, Rep.", "COG"],
+            &["DR Congo", "Congo, Dem. Rep.", "Congo, The Democratic Republic of the"],
+            &["Laos", "Lao PDR"],
+            &["Micronesia, Fed. Sts.", "FSM"],
+            &["Egypt", "Egypt, Arab Rep."],
+            &["Dominican Rep", "Dominican Republic"],
+            &["Dominica"],
+            &["Congo"],
+            &["Western world"],
+            &["Western Region"],
+            &["can"],
+            &["Canada", "CAN"],
+        ],
+    );
+    let code = |name| gazetteer.country_code(&gazetteer.resolve(name));
+    assert_eq!(
+        ["Georgia", "rural China", "Bavaria", "Asia", "Kurds"].map(code),
+        [Some("GEO"), Some("CHN"), Some("DEU"), None, None]
+    );
+    let uncoded = gazetteer.countries().into_iter().filter(|country| gazetteer.country_code(country).is_none());
+    assert_eq!(Vec::from_iter(uncoded.map(|country| country.name)), ["Kosovo"]);
+}

@@ -1,9 +1,7 @@
-//! The name and the licence, which only the user can give.
-
-use std::path::Path;
+//! A published dataset's title and licence.
 
 use folkways_core::setting::{LICENSE, TITLE};
-use folkways_core::{Error, Result, one_line};
+use folkways_core::{Error, Result, one_line, public_model_name};
 
 use crate::export::options::ExportOptions;
 
@@ -28,11 +26,21 @@ pub struct Licence {
 }
 
 impl Title {
-    pub fn check(options: &ExportOptions, folder: &Path) -> Result<Self> {
-        let of_folder =
-            || folder.file_name().map_or("Folkways dataset".into(), |name| name.to_string_lossy().into_owned());
+    pub fn check(options: &ExportOptions, theme: Option<String>, models: &[String]) -> Result<Self> {
+        let topics = Some(&options.filter.concept).filter(|it| !it.is_empty()).map(|it| it.join(", ")).or(theme);
+        let models = Vec::from_iter(models.iter().map(|model| public_model_name(model)));
+        let parts = [
+            topics.map(|topics| format!(" on {topics}")),
+            (!options.culture.is_empty()).then(|| format!(" in {}", options.culture.join(", "))),
+            (!models.is_empty()).then(|| format!(", from {}", models.join(" and "))),
+        ];
+        let described = || {
+            let fits = |title: &str, part: &str| title.chars().count() + part.chars().count() <= MAX_CHARS;
+            let add = |title: String, part: String| if fits(&title, &part) { title + &part } else { title };
+            parts.into_iter().flatten().fold("Cultural knowledge".into(), add)
+        };
         // YAML has no place for these two.
-        let name = one_line(&options.title.clone().unwrap_or_else(of_folder).replace(['\u{fffe}', '\u{ffff}'], ""));
+        let name = one_line(&options.title.clone().unwrap_or_else(described).replace(['\u{fffe}', '\u{ffff}'], ""));
         if !(1..=MAX_CHARS).contains(&name.chars().count()) {
             return Err(Error::input(format!(
                 "the dataset's title must have 1 to {MAX_CHARS} characters. Give it with {TITLE}"

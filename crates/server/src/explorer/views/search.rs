@@ -143,6 +143,7 @@ impl Parameters {
         let review: Vec<_> = listed(self.review.as_deref()).map(state).collect::<Result<_, _>>()?;
         let base = Selection::new(self.all).filter;
         let filter = ClaimFilter {
+            concept: Vec::new(),
             category: Vec::from_iter(self.category.clone()),
             attribute: Vec::from_iter(self.attribute.clone()),
             min_freq: self.min_freq,

@@ -25,7 +25,7 @@ fn read(files: &[(&str, &[u8])], named: &str) -> Result<Vec<String>, String> {
     let show = |it: GoldQuestion| {
         format!("{}|{}|{}|{}", it.culture, it.topic.unwrap_or_default(), it.question, it.answers.join(","))
     };
-    let found = read_gold(&Vec::from_iter(named.split(' ').map(|name| folder.path().join(name))));
+    let found = read_gold(&Vec::from_iter(named.split(' ').map(|name| folder.path().join(name))), &[]);
     let relative = |error: InputError| error.to_string()[folder.path().to_string_lossy().len() + 1..].to_owned();
     found.map(|questions| questions.into_iter().map(show).collect()).map_err(relative)
 }
@@ -108,4 +108,14 @@ proptest! {
             Err(message) => prop_assert!(message.starts_with("in:") && !message.contains(char::is_control), "{message:?}"),
         }
     }
+}
+
+#[test]
+fn answers_that_point_at_options_are_refused_and_a_number_alone_is_an_answer() {
+    let one = |name, text: &str| read(&[(name, text.as_bytes())], name);
+    let indexed = r#"{"culture": "Peru", "question": "Which?", "choices": ["tea", "milk"], "answer": "1"}"#;
+    for found in [one("a.csv", "culture,question,answer\nPeru,Which?,(B)"), one("a.jsonl", indexed)] {
+        assert!(found.unwrap_err().contains("letters or numbers of options"));
+    }
+    assert_eq!(one("a.csv", "culture,question,answer\nPeru,How many?,3").unwrap(), ["Peru||How many?|3"]);
 }

@@ -119,7 +119,7 @@ fn profile(speaker: &str, culture: &str) -> Result<(String, String), String> {
 }
 
 fn header(source: &mut Source, names: &[&'static str]) -> Result<Option<&'static str>, InputError> {
-    let opening = Opening { lines: source.preview()?, declared: None };
+    let opening = Opening::peek(source)?;
     let is_there =
         |name: &&str| opening.possible_headers().any(|(.., cells)| cells.iter().any(|it| is_named(it, name)));
     Ok(names.iter().copied().find(is_there))

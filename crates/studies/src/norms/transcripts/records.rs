@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use folkways_core::one_line;
+use folkways_core::setting::MAP;
 use folkways_formats::InputError;
 use folkways_formats::error::quoted;
 use folkways_formats::json::{JsonRecords, Object};
+use folkways_formats::mapping::how_to_map;
 use folkways_formats::python_list::double_quoted;
 use folkways_formats::source::{Source, is_sheet};
 use folkways_formats::table::{Opening, Table, is_named};
@@ -14,7 +16,7 @@ use serde_json::value::RawValue;
 
 use super::Conversation;
 use super::lists::profiles_in;
-use super::text::ConversationBuilder;
+use super::text::{ConversationBuilder, marked_turns};
 
 /// The accepted field names for each part, in order of preference.
 const TEXT: &[&str] = &["text", "content", "utterance", "message", "value", "line"];
@@ -43,6 +45,8 @@ const TURNS: &[&str] = &[
     "segments",
 ];
 const GROUP: &[&str] = &["conversation_id", "dialogue_id", "dialog_id", "conv_id", "conversation", "dialogue"];
+/// Their numbers may start again in each episode.
+const SCENE: &[&str] = &["scene", "scene_id", "scene_number", "scene_no"];
 const BACKGROUND: &[&str] = &["background", "narrative", "situation", "setting"];
 const POSITIONS: &[&str] = &["turn", "index", "time", "timestamp", "date", "start", "end"];
 const OTHERS: &[&str] = &["id", "culture", "profiles", "norm", "norms"];
@@ -103,6 +107,15 @@ impl Record<'_> {
         Ok(Some(content.text()))
     }
 
+    fn background(&self) -> Result<String, String> {
+        Ok(self.text(BACKGROUND)?.filter(|text| text.parse::<f64>().is_err()).unwrap_or_default())
+    }
+
+    /// A "setting" that is a number tells scenes apart too.
+    fn scene(&self) -> Result<Option<String>, String> {
+        Ok(self.text(SCENE)?.or(self.text(BACKGROUND)?.filter(|text| text.parse::<f64>().is_ok())))
+    }
+
     fn has_list(&self) -> Result<bool, String> {
         Ok(self.raw(TURNS)?.is_some_and(|(_, raw)| raw.starts_with('[') && raw.ends_with(']')))
     }
@@ -124,7 +137,7 @@ impl Record<'_> {
             return Ok(None);
         }
         let mut cells = vec![(SPEAKER[0], speaker), (TEXT[0], words)];
-        for name in [GROUP, BACKGROUND, &["culture"]].concat().into_iter().filter(|name| !TURNS.contains(name)) {
+        for name in [GROUP, SCENE, BACKGROUND, &["culture"]].concat().into_iter().filter(|name| !TURNS.contains(name)) {
             cells.extend(self.text(&[name])?.map(|text| (name, text)));
         }
         Ok(Some(cells))
@@ -141,6 +154,7 @@ struct RecordGrouper {
     builders: Vec<ConversationBuilder>,
     by_id: HashMap<String, usize>,
     last_id: String,
+    last_scene: String,
 }
 
 impl RecordGrouper {
@@ -156,7 +170,14 @@ impl RecordGrouper {
             return Ok(());
         }
         // A spreadsheet's merged cells give an id in a conversation's first row only.
-        let id = record.text(GROUP)?.map_or_else(|| self.last_id.clone(), |id| one_line(&id));
+        let id = match (record.text(GROUP)?, record.scene()?) {
+            (Some(id), _) => one_line(&id),
+            (None, Some(scene)) if scene != self.last_scene => {
+                self.last_scene = scene;
+                (self.builders.len() + 1).to_string()
+            }
+            _ => self.last_id.clone(),
+        };
         self.last_id.clone_from(&id);
         let at = *self.by_id.entry(id.clone()).or_insert(self.builders.len());
         if at == self.builders.len() {
@@ -175,9 +196,9 @@ fn holds_several(record: &Record<'_>, line: u64) -> Result<bool, String> {
     if record.raw(TURNS)?.is_some_and(|(_, raw)| raw.starts_with('[')) {
         return Ok(true);
     }
-    let mut builder = ConversationBuilder::default();
-    builder.add(line, &record.text(TEXT)?.unwrap_or_default())?;
-    Ok(builder.conversation.speakers().len() > 1)
+    let (mut builder, text) = (ConversationBuilder::default(), record.text(TEXT)?.unwrap_or_default());
+    builder.add(line, &text)?;
+    Ok(marked_turns(&text).is_some_and(|turns| turns.len() > 1) || builder.conversation.speakers().len() > 1)
 }
 
 fn add_whole(builder: &mut ConversationBuilder, record: &Record<'_>, line: u64) -> Result<(), String> {
@@ -198,7 +219,7 @@ fn add_whole(builder: &mut ConversationBuilder, record: &Record<'_>, line: u64) 
         })?,
     }
     let conversation = &mut builder.conversation;
-    conversation.describe(&record.text(BACKGROUND)?.unwrap_or_default())?;
+    conversation.describe(&record.background()?)?;
     let filled = |text: Option<String>| text.map(|text| one_line(&text)).filter(|text| !text.is_empty());
     conversation.culture = filled(record.text(&["culture"])?);
     conversation.speaker = filled(record.text(&["speaker"])?);
@@ -218,12 +239,12 @@ pub(super) fn add_object(builder: &mut ConversationBuilder, object: &Object<'_>,
 
 fn add_turn(builder: &mut ConversationBuilder, record: &Record<'_>, line: u64) -> Result<(), String> {
     let conversation = &mut builder.conversation;
-    conversation.describe(&record.text(BACKGROUND)?.unwrap_or_default())?;
+    conversation.describe(&record.background()?)?;
     if let Some((_, profiles)) = record.raw(&["profiles"])? {
         profiles_in(profiles)?.iter().for_each(|(speaker, culture)| conversation.set_profile(speaker, culture));
     }
     if !record.has(TEXT) && !record.has(&["tool_calls", "profiles"]) && !record.has(BACKGROUND) {
-        return Err(format!("no \"text\" or \"messages\" field; found {}. Add or rename it.", record.names()));
+        return Err(format!("no \"text\" or \"messages\" field; found {}. {}", record.names(), how_to_map("text")));
     }
     let (speaker, text) = (record.text(SPEAKER)?, record.text(TEXT)?.unwrap_or_default());
     match (&speaker, record.text(&["culture"])?.filter(|culture| !culture.trim().is_empty())) {
@@ -268,15 +289,14 @@ pub struct Layout {
 /// `None` if this is not a table.
 pub fn layout(source: &mut Source) -> Result<Option<Layout>, InputError> {
     let is_table = is_sheet(source.path());
-    // Built here, since `Opening::read` would consume Excel's `sep=` line.
-    let opening = Opening { lines: source.preview()?, declared: None };
+    let opening = Opening::peek(source)?;
     let among = |names: &[&'static str], cells: &[String]| {
         names.iter().copied().find(|name| cells.iter().any(|cell| is_named(cell, name)))
     };
     let found = opening.possible_headers().find_map(|(.., cells)| {
         let column = among(TEXT, &cells).or_else(|| among(TURNS, &cells))?;
         let is_header = among(&[SPEAKER, OTHERS].concat(), &cells).is_some() && !cells[0].contains([':', '：']);
-        let known = [TEXT, SPEAKER, TURNS, GROUP, BACKGROUND, OTHERS, POSITIONS].concat();
+        let known = [TEXT, SPEAKER, TURNS, GROUP, SCENE, BACKGROUND, OTHERS, POSITIONS].concat();
         let unread = cells.iter().find(|cell| !cell.is_empty() && !known.iter().any(|name| is_named(cell, name)));
         (is_table || is_header).then(|| Layout { words: column, unread: unread.cloned() })
     });
@@ -287,7 +307,7 @@ pub fn of_table(source: Source, Layout { words, unread }: Layout) -> Result<Vec<
     let path = source.path().to_owned();
     let (mut table, _) = Table::with_columns(source, [words])?;
     let mut columns = Vec::new();
-    for name in [TEXT, SPEAKER, TURNS, GROUP, BACKGROUND, OTHERS].concat() {
+    for name in [TEXT, SPEAKER, TURNS, GROUP, SCENE, BACKGROUND, OTHERS].concat() {
         // Beside the words, "line" is a number.
         let is_wanted = !TEXT.contains(&name) || name == words;
         columns.extend(table.column(&[name])?.filter(|_| is_wanted).map(|column| (name, column)));
@@ -299,7 +319,8 @@ pub fn of_table(source: Source, Layout { words, unread }: Layout) -> Result<Vec<
     }
     let conversations = grouper.finish();
     if let Some(column) = unread.filter(|_| conversations.iter().all(|it| it.speakers().is_empty())) {
-        let fix = format!("If {} holds the speakers, rename it to \"speaker\"; if not, remove it.", quoted(&column));
+        let fix =
+            format!("If {} holds the speakers, name it with {MAP} speaker=NAME; if not, remove it.", quoted(&column));
         return Err(InputError::new(&path, None, format!("no speaker is named. {fix}")));
     }
     Ok(conversations)

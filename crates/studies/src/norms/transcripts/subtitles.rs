@@ -11,6 +11,8 @@ use super::text::{is_name, spoken};
 const ENTITIES: [(&str, &str); 7] =
     [("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&lrm;", ""), ("&rlm;", ""), ("&quot;", "\""), ("&amp;", "&")];
 
+const ROLLED_LINES: usize = 2;
+
 pub fn are_in(opening: &[Line]) -> bool {
     opening.iter().take(4).any(|line| line.text.starts_with("WEBVTT") || is_timing(&line.text))
 }
@@ -34,9 +36,24 @@ fn cues_open_with_names(opening: &[Line]) -> bool {
     cues.iter().all(has_words) && names.iter().all(is_bare) && (is_recorded || names.len() < cues.len())
 }
 
+/// Automatic captions show each line again in the next cues, as it moves up the screen.
+fn cues_roll(opening: &[Line]) -> bool {
+    let is_words = |text: &String| {
+        text.contains(char::is_alphabetic)
+            && !is_timing(text)
+            && spoken(text).is_none_or(|(_, words)| !words.is_empty())
+    };
+    let lines =
+        Vec::from_iter(opening.iter().map(|line| without_markup(&line.text).trim().to_owned()).filter(is_words));
+    let repeats =
+        (1..lines.len()).filter(|&at| lines[at.saturating_sub(ROLLED_LINES)..at].contains(&lines[at])).count();
+    repeats >= 2 && 2 * repeats >= opening.iter().filter(|line| is_timing(&line.text)).count()
+}
+
 pub fn read(mut source: Source) -> Result<Conversation, InputError> {
     let (mut conversation, has_names) = (Conversation::default(), cues_open_with_names(&source.preview()?));
     let (mut is_speech, mut opens_block, mut opens_cue) = (false, true, false);
+    let (rolls, mut shown) = (!has_names && cues_roll(&source.preview()?), Vec::<String>::new());
     let mut next = source.next_line()?;
     while let Some(Line { number, text }) = next {
         next = source.next_line()?;
@@ -61,7 +78,11 @@ pub fn read(mut source: Source) -> Result<Conversation, InputError> {
             if words.is_some() {
                 next = source.next_line()?;
             }
-            add(&mut conversation, number, &line, std::mem::take(&mut opens_cue));
+            let plain = without_markup(&line).trim().to_owned();
+            if !rolls || !shown.iter().rev().take(ROLLED_LINES).any(|earlier| *earlier == plain) {
+                add(&mut conversation, number, &line, std::mem::take(&mut opens_cue));
+                shown.extend(rolls.then_some(plain));
+            }
         }
         opens_block = text.is_empty();
     }

@@ -19,20 +19,28 @@ const BACKGROUNDS: [&str; 8] = ["background", "context", "scene", "setting", "si
 const LEADS: [&str; 12] = [
     "agenda", "answer", "example", "first", "note", "ps", "question", "reminder", "second", "step", "summary", "update",
 ];
+const TURN_MARKERS: [&str; 7] = ["__eot__", "__eou__", "<EOU>", "<eou>", "<EOS>", "</s>", "[SEP]"];
 pub const BRACKETS: [(char, char); 4] = [('[', ']'), ('(', ')'), ('（', '）'), ('【', '】')];
 
 pub fn read(mut source: Source) -> Result<Vec<Conversation>, InputError> {
     let (mut conversations, mut builder) = (Vec::new(), ConversationBuilder::default());
     while let Some(Line { number, text }) = source.next_line()? {
-        if is_divider(text.trim()) {
+        // A line with several marked turns is a conversation of its own.
+        if is_divider(text.trim()) || marked_turns(&text).is_some_and(|turns| turns.len() > 1) {
             let ended = (!builder.conversation.turns.is_empty()).then(|| std::mem::take(&mut builder));
             conversations.extend(ended.map(|builder| builder.conversation));
-        } else {
-            builder.add(number, &text).map_err(|problem| source.error(number, problem))?;
         }
+        builder.add(number, &text).map_err(|problem| source.error(number, problem))?;
     }
     conversations.extend((!builder.conversation.turns.is_empty()).then_some(builder.conversation));
     Ok(conversations)
+}
+
+/// The turns of a line that has a corpus's markers. Where turns have their own, those of utterances lie within them.
+pub fn marked_turns(line: &str) -> Option<Vec<String>> {
+    let marker = TURN_MARKERS.iter().find(|&marker| line.contains(marker))?;
+    let bare = |turn: &str| TURN_MARKERS.iter().fold(turn.to_owned(), |turn, marker| turn.replace(marker, " "));
+    Some(line.split(marker).map(bare).filter(|turn| !turn.trim().is_empty()).collect())
 }
 
 fn is_divider(line: &str) -> bool {
@@ -59,6 +67,13 @@ impl ConversationBuilder {
     }
 
     fn add_line(&mut self, number: u64, line: &str) -> Result<(), String> {
+        if let Some(turns) = marked_turns(line) {
+            for turn in turns {
+                let (speaker, words) = spoken(&turn).map_or((None, turn), |(name, words)| (Some(name), words));
+                self.conversation.say(number, speaker.as_deref(), &words);
+            }
+            return Ok(());
+        }
         if is_filler(line) || is_end(line) || !line.contains(|c: char| c.is_alphanumeric() || !c.is_ascii()) {
             return Ok(());
         }

@@ -1,0 +1,72 @@
+"""Writes the tables and the lists that a caller has in memory to files that the native part reads."""
+
+import csv
+import hashlib
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Protocol, TypeAlias, cast
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Rows: TypeAlias = PathLike | ArrowStream | Mapping[str, object] | Iterable[Mapping[str, object]]
+"""A file, a table of pandas, polars, Arrow or `datasets`, a dict of columns, or dicts."""
+Names: TypeAlias = PathLike | ArrowStream | Iterable[str]
+"""A file, a table, or the names themselves."""
+
+
+def is_table(value: object) -> bool:
+    """A series is not one."""
+    return hasattr(value, "columns") or hasattr(value, "column_names") or hasattr(value, "read_all")
+
+
+def names_file(names: Names, column: str, folder: Path) -> str:
+    if isinstance(names, str | os.PathLike) or is_table(names):
+        return rows_file(cast(Rows, names), folder)
+    file = folder / f"{column}-{len(os.listdir(folder))}.csv"
+    with file.open("w", encoding="utf-8", newline="") as out:
+        csv.writer(out, quoting=csv.QUOTE_ALL).writerows([name] for name in (column, *cast(Iterable[str], names)))
+    return str(file)
+
+
+def rows_file(rows: Rows, folder: Path) -> str:
+    """An import knows a file by its name, so the name comes from the contents."""
+    if isinstance(rows, str | os.PathLike):
+        return os.path.expanduser(rows)
+    if isinstance(rows, Mapping) and any(isinstance(value, str) for value in rows.values()):
+        rows = [rows]
+    if is_table(rows) or isinstance(rows, Mapping):
+        file = folder / "table.parquet"
+        write_parquet(rows, file)
+    else:
+        file = folder / "table.jsonl"
+        with file.open("w", encoding="utf-8") as out:
+            for row in cast(Iterable[Mapping[str, object]], rows):
+                if not isinstance(row, Mapping):
+                    raise TypeError(f"each row must be a dict, and one is a {type(row).__name__}")
+                filled = {name: it for name, it in row.items() if not (isinstance(it, float) and math.isnan(it))}
+                out.write(json.dumps(filled, default=plain) + "\n")
+    with file.open("rb") as written:
+        digest = hashlib.file_digest(written, "sha256").hexdigest()
+    return str(file.replace(file.with_stem(f"table-{digest[:12]}")))
+
+
+def plain(value: object) -> object:
+    """NumPy's numbers and arrays as Python's, and anything else as text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def write_parquet(table: object, file: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    # Only this form of a `datasets.Dataset` follows its selection of rows.
+    if hasattr(table, "with_format"):
+        table = table.with_format("arrow")[:]
+    pyarrow.parquet.write_table(pyarrow.table(table), file)
