@@ -65,7 +65,10 @@ class Speaker(StandIn):
         else:
             reply = super().answer(request)
         # A service bills the schema too.
-        sent = [*(message["content"] for message in request["messages"]), json.dumps(form["schema"], separators=(",", ":"))]
+        sent = [
+            *(message["content"] for message in request["messages"]),
+            json.dumps(form["schema"], separators=(",", ":")),
+        ]
         self.tokens[f"{form['name']} in"] += sum(len(self.tokenizer.encode(text)) + AROUND_A_MESSAGE for text in sent)
         self.tokens[f"{form['name']} out"] += len(self.tokenizer.encode(reply))
         return reply
@@ -89,6 +92,15 @@ def cost(bench: Bench) -> None:
         return [name, run.result["raw"], distinct, *(f"{tokens:.0f}" for tokens in [*each, sum(each)])]
 
     table(
-        ["prompts", "assertions", "distinct claims", "crawl in", "crawl out", "judge in", "judge out", "tokens a claim"],
-        [row("long form", *long_form(bench), "--strategy", "adaptive"), row("default")],
+        [
+            "prompts",
+            "assertions",
+            "distinct claims",
+            "crawl in",
+            "crawl out",
+            "judge in",
+            "judge out",
+            "tokens a claim",
+        ],
+        [row("long form", *long_form(bench), "--strategy", "adaptive", "--samples", "5"), row("default")],
     )

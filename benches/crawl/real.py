@@ -56,7 +56,10 @@ def theme(bench: Bench) -> None:
     table(
         ["what", "count", "yes", "unlabelled"],
         [
-            ["claims on the theme", *share("theme", map(shown, consolidated(bench, "themed-claims", rows(bench, "themed", "raw"))))],
+            [
+                "claims on the theme",
+                *share("theme", map(shown, consolidated(bench, "themed-claims", rows(bench, "themed", "raw")))),
+            ],
             ["subjects of round two that repeat a seed", *share("repeat", followed)],
         ],
     )
@@ -64,7 +67,11 @@ def theme(bench: Bench) -> None:
 
 def prompts(bench: Bench) -> None:
     concepts = ["breakfast", "greetings", "weddings", "funerals", "new year", "tea"]
-    flags = [*seeds(bench, "prompts", concepts, ["Ethiopia", "Peru", "Poland", "Vietnam", "Iran", "Canada"]), "--rounds", "1"]
+    flags = [
+        *seeds(bench, "prompts", concepts, ["Ethiopia", "Peru", "Poland", "Vietnam", "Iran", "Canada"]),
+        "--rounds",
+        "1",
+    ]
 
     def row(name: str, *own: str) -> list[object]:
         status, raw = run(bench, name, "crawl", *flags, *own), rows(bench, name, "raw")
@@ -74,7 +81,10 @@ def prompts(bench: Bench) -> None:
 
     table(
         ["prompts", "distinct assertions", "sound", "unlabelled", "tokens an assertion", "cultures for the concepts"],
-        [row("long", *long_form(bench), "--samples", "2"), row("short", "--assertions-per-request", "12", "--samples", "1")],
+        [
+            row("long", *long_form(bench), "--samples", "2"),
+            row("short", "--assertions-per-request", "12", "--samples", "1"),
+        ],
     )
 
 
@@ -120,4 +130,7 @@ def recall(bench: Bench) -> None:
     questions = (row for row in read(bench.data("blend.jsonl")) if row["culture"] in BLEND_CULTURES)
     audit = run(bench, "fixed-claims", "audit", "recall", "--gold", write(bench.scratch / "gold.jsonl", questions))
     shares = [f"{audit['recall']:.1%} ({audit['low']:.1%} to {audit['high']:.1%})", f"{audit['control']['value']:.1%}"]
-    table(["assertions", "claims", "questions", "recall", "control"], [[len(raw), len(claims), audit["questions"], *shares]])
+    table(
+        ["assertions", "claims", "questions", "recall", "control"],
+        [[len(raw), len(claims), audit["questions"], *shares]],
+    )

@@ -52,13 +52,16 @@ def wice(bench: Bench) -> None:
     def figures(name: str, part: list[Row]) -> list[object]:
         pairs = [(row["label"] == "supported", by_culture[row["culture"]]) for row in part]
         rates = [
-            [bool(cites(claim, "supports")) == kind for truth, claim in pairs if truth == kind] for kind in (True, False)
+            [bool(cites(claim, "supports")) == kind for truth, claim in pairs if truth == kind]
+            for kind in (True, False)
         ]
         recall, rejection = (sum(right) / len(right) for right in rates)
         area = auc(name, [(truth, claim["scores"]["attestation"]) for truth, claim in pairs])
         return [*area, f"{(recall + rejection) / 2:.2f}", f"{recall:.0%}"]
 
-    print(f"{run.seconds:.0f} s, {run.result['sources']['readings'] / len(rows):.1f} readings a claim, {run.peak_mib} MiB")
+    print(
+        f"{run.seconds:.0f} s, {run.result['sources']['readings'] / len(rows):.1f} readings a claim, {run.peak_mib} MiB"
+    )
     table(
         ["rows", "supported", "others", "AUC (95% interval)", "balanced accuracy", "supported and cited"],
         [figures("odd (held out)", rows[1::2]), figures("even", rows[::2]), figures("all", rows)],
@@ -126,7 +129,9 @@ def scale(bench: Bench) -> None:
         run, _ = check(bench, f"scale-{pages}", claims, documents)
         again, _ = check(bench, f"again-{pages}", claims, documents)
         size = documents.stat().st_size >> 20
-        rows.append([run.result["sources"]["passages"], size, f"{run.seconds:.0f}", run.peak_mib, f"{again.seconds:.1f}"])
+        rows.append(
+            [run.result["sources"]["passages"], size, f"{run.seconds:.0f}", run.peak_mib, f"{again.seconds:.1f}"]
+        )
     table(["passages", "MiB of text", "seconds", "peak MiB", "seconds for a second dataset"], rows)
 
 

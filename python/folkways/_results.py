@@ -115,7 +115,9 @@ class Table:
         import pandas
         import pyarrow
 
-        return self._arrow.to_pandas(types_mapper=lambda it: pandas.ArrowDtype(it) if pyarrow.types.is_list(it) else None)
+        return self._arrow.to_pandas(
+            types_mapper=lambda it: pandas.ArrowDtype(it) if pyarrow.types.is_list(it) else None
+        )
 
     def to_polars(self) -> polars.DataFrame:
         import polars

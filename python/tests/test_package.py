@@ -118,7 +118,8 @@ def test_the_command_is_installed_and_no_table_library_is_imported(made):
     command = Path(sys.executable).with_name("folkways")
     assert json.loads(subprocess.check_output([command, "status", "--json", "-d", made]))["claims"] == 2
     assert subprocess.run([command, "import", "none.csv"]).returncode == 2
-    check = "import sys, os, folkways; print({'pandas', 'polars', 'datasets'} & set(sys.modules), os.environ['ORT_DYLIB_PATH'])"
+    check = "import sys, os, folkways; loaded = {'pandas', 'polars', 'datasets'} & set(sys.modules)\n"
+    check += "print(loaded, os.environ['ORT_DYLIB_PATH'])"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).startswith(f"set() {sys.prefix}")
 
 

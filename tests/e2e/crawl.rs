@@ -237,7 +237,7 @@ fn adaptive_stops_on_dry_subjects_and_spends_the_savings_on_productive_ones() {
         "dish 0" => says(assertions(&[[&format!("snack {}", call.number), "Peru", SENTENCE]])),
         _ => says(stock(call)),
     });
-    Scratch::with_dishes(3).crawl(&service, "--rounds 1 --samples 5").exits(0);
+    Scratch::with_dishes(3).crawl(&service, "--rounds 1 --samples 5 --strategy adaptive").exits(0);
     assert_eq!(["dish 0", "dish 1", "dish 2"].map(|name| service.times_asked(name)), [11, 2, 2]);
 }
 

@@ -55,7 +55,7 @@ fn bad_input_is_named_and_changes_nothing() {
         .write("role.toml", "[roles.judge]\nmodel = \"m\"\nrounds = 1\n")
         .write("key.toml", "api_key = \"sk-secret\"\n");
     scratch
-        .write("prompts/concept.txt", "Hello\n---\nConcept: {topic}\n")
+        .write("prompts/concept.txt", "Hello\n---\nConcept: {subject}\n")
         .write("aliases.csv", "kind,name,rule,other\nculture,A,alike,B\n");
     for (args, words) in [
         ("run --concepts empty.txt", "empty.txt"),
@@ -64,7 +64,7 @@ fn bad_input_is_named_and_changes_nothing() {
         ("run --config type.toml", "type.toml:2: \"rounds\""),
         ("run --config role.toml", "role.toml:3: unknown setting \"rounds\" for a role"),
         ("run --config key.toml", "api_key_env"),
-        ("run --prompts prompts", "concept.txt:3: {topic}"),
+        ("run --prompts prompts", "concept.txt:3: {subject}"),
         ("run --aliases aliases.csv", "aliases.csv:2"),
         ("run --temperature 7", "--temperature"),
         ("run --max-cost NaN", "--max-cost"),

@@ -84,7 +84,7 @@ fn what_is_no_text_file_is_refused_by_every_reader() {
     let crawls = flags.map(|flag| format!("crawl --model gpt-6-luna --dry-run --{flag}"));
     let others = ["import", "review import", "dialogue ratings", "dialogue eval --dry-run --narratives"];
     for command in crawls.iter().map(String::as_str).chain(others) {
-        for (file, cause) in [("/dev/zero", "NUL"), (".", "folder"), ("a.gz", "archive"), ("a.xlsx", "spreadsheet")] {
+        for (file, cause) in [("/dev/zero", "NUL"), (".", "folder"), ("a.gz", "archive"), ("a.xlsx", "workbook")] {
             scratch.run(&format!("{command} {file}")).exits(2).warns(cause);
         }
     }

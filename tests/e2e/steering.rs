@@ -110,7 +110,7 @@ fn later_rounds_leave_out_synonyms_and_what_is_off_the_theme() {
         expected.push("Culture: Morocco".into());
         assert_eq!(subjects(&service), sorted(expected.iter().map(String::as_str)));
         assert!(
-            service.calls().iter().all(|call| call.question().contains("theme: money") == flags.contains("theme "))
+            service.calls().iter().all(|call| call.question().contains("about money") == flags.contains("theme "))
         );
     }
 }
@@ -161,5 +161,5 @@ fn a_preview_adds_no_assertion_and_the_run_does_not_buy_it_again() {
     );
     scratch.run("run").exits(0);
     assert_eq!(service.calls().len(), 12 + 14);
-    assert!(scratch.table("raw").iter().all(|row| row["source"]["question"].as_str().unwrap().contains("theme: food")));
+    assert!(scratch.table("raw").iter().all(|row| row["source"]["question"].as_str().unwrap().contains("about food")));
 }

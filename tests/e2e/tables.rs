@@ -131,13 +131,13 @@ fn a_scope_takes_official_names_and_reports_unknown_ones_and_escapes_are_read() 
     let scratch = Scratch::with_dishes(1);
     let said = |culture| json!({"culture": culture, "assertion": "It is served at the caf\\u00e9."});
     let service =
-        Service::new(move |_| says(json!({"assertions": ["Iran", "M\\u0101ori", "Chad", "Peru\\u12"].map(said)})));
+        Service::new(move |_| says(json!({"assertions": (["Iran", "M\\u0101ori", "Chad", "Peru\\u12"].map(said))})));
     let mut book = Workbook::new();
     book.add_worksheet().write_column(0, 0, ["Country", "Iran, Islamic Rep.", "Maori", "Nigeriaa"]).unwrap();
     scratch.write("only.xlsx", book.save_to_buffer().unwrap());
     let crawled = scratch.crawl(&service, "--rounds 1 --samples 1 --only-cultures only.xlsx").exits(0);
     crawled.warns(r#"1 name of no known culture, which only that very name matches: "Nigeriaa" (is it Nigeria?)"#);
-    assert_eq!(sorted(scratch.column("raw", "culture").into_iter()), ["Iran", "Māori"]);
+    assert_eq!(sorted(scratch.column("raw", "culture").iter().map(String::as_str)), ["Iran", "Māori"]);
     assert_eq!(scratch.column("raw", "assertion"), ["It is served at the café."; 2]);
 
     let seeds =

@@ -85,9 +85,9 @@ pub struct CrawlOptions {
     pub column: Option<String>,
     /// Each round asks about what the last one mentioned; 1 asks about the seeds only. Default: 2.
     pub rounds: Option<NonZeroU32>,
-    /// Requests for each subject; with the adaptive strategy, the most on average. Default: 5, or 2 in process.
+    /// Requests for each subject; with the adaptive strategy, the most on average. Default: 3, or 2 in process.
     pub samples: Option<NonZeroU32>,
-    /// How samples are shared among subjects. Default: adaptive.
+    /// How samples are shared among subjects. Default: fixed.
     pub strategy: Option<Strategy>,
     /// Chooses the examples in the prompts; another seed buys new samples. Default: 0.
     pub seed: Option<u64>,

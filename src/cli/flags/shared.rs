@@ -109,7 +109,7 @@ flags! {
         /// Each round asks about what the last one mentioned; 1 asks about the seeds only [default: 2]
         #[arg(long, value_name = "N")]
         rounds: Option<NonZeroU32>,
-        /// Requests for each subject; with the adaptive strategy, the most on average [default: 5, or 2 in process]
+        /// Requests for each subject; with the adaptive strategy, the most on average [default: 3, or 2 in process]
         #[arg(long, value_name = "N")]
         samples: Option<NonZeroU32>,
         /// How samples are shared among subjects [default: fixed]

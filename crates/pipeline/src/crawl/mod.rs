@@ -52,7 +52,7 @@ use subject::{Seeds, Subject};
 const ROUNDS: u32 = 2;
 const MAX_WORDS: usize = 25;
 /// Samples a subject and assertions a request: for a service, and in process.
-const SERVICE_SIZE: (u32, u32) = (5, 12);
+const SERVICE_SIZE: (u32, u32) = (3, 12);
 const IN_PROCESS_SIZE: (u32, u32) = (2, 2);
 const MAX_SAMPLES: u32 = 10_000;
 const MAX_ASSERTIONS: u32 = 100;

@@ -71,7 +71,7 @@ pub fn unknown_names(only: &[String], exclude: &BTreeSet<String>, names: &NameRe
         (!unknown.is_empty()).then(|| format!("{setting} has {count} of no known culture, {effect}: {shown}"))
     };
     let only = notice(ONLY_CULTURES, only.iter().collect(), "which only that very name matches");
-    only.into_iter()
-        .chain(notice(EXCLUDE, exclude.iter().collect(), "barred as a concept or by that very name"))
-        .collect()
+    // Any word may be a concept, so only those that look like a culture's name are reported.
+    let names = exclude.iter().filter(|name| name.starts_with(char::is_uppercase) || gazetteer.closest(name).is_some());
+    only.into_iter().chain(notice(EXCLUDE, names.collect(), "barred as a concept or by that very name")).collect()
 }

@@ -47,7 +47,8 @@ fn cues_roll(opening: &[Line]) -> bool {
         Vec::from_iter(opening.iter().map(|line| without_markup(&line.text).trim().to_owned()).filter(is_words));
     let repeats =
         (1..lines.len()).filter(|&at| lines[at.saturating_sub(ROLLED_LINES)..at].contains(&lines[at])).count();
-    repeats >= 2 && 2 * repeats >= opening.iter().filter(|line| is_timing(&line.text)).count()
+    let cues = opening.iter().filter(|line| is_timing(&line.text)).count();
+    repeats >= 2 && 2 * repeats >= cues && lines.len() > cues
 }
 
 pub fn read(mut source: Source) -> Result<Conversation, InputError> {
