@@ -22,7 +22,7 @@ jobs:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
         with:
-          args: --release --out dist --manifest-path python/Cargo.toml
+          args: --release --locked --out dist --manifest-path python/Cargo.toml
           manylinux: "2_28"
       - name: Install the wheel, and consolidate the example
         shell: bash
@@ -43,6 +43,7 @@ jobs:
         with:
           command: sdist
           args: --out dist --manifest-path python/Cargo.toml
+      - run: pipx run --spec dist/*.tar.gz folkways --version
       - uses: actions/upload-artifact@v4
         with:
           name: source

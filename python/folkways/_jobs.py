@@ -42,7 +42,8 @@ def flags(command: str, options: Mapping[str, object], scratch: Path) -> Iterato
         elif name in COLUMNS:
             yield f"{flag}={names_file(cast(Names, value), COLUMNS[name], scratch)}"
         else:
-            given = list(texts(value))
+            # A comma parts two mappings, and columns are matched without theirs.
+            given = [text.replace(",", "") if name == "map" else text for text in texts(value)]
             # An empty filter would let every claim through.
             if not given and name not in ("attribute", "map"):
                 raise InputError(f"{name} is empty. Give it a value, or leave it out")

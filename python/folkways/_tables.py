@@ -1,10 +1,9 @@
 """Writes the tables and the lists that a caller has in memory to files that the native part reads."""
 
 import csv
-import hashlib
 import json
-import math
 import os
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Protocol, TypeAlias, cast
@@ -31,16 +30,18 @@ def names_file(names: Names, column: str, folder: Path) -> str:
         return rows_file(cast(Rows, names), folder)
     file = folder / f"{column}-{len(os.listdir(folder))}.csv"
     with file.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out, quoting=csv.QUOTE_ALL).writerows([name] for name in (column, *cast(Iterable[str], names)))
+        listed = (name for name in cast(Iterable[str], names) if not is_missing(name))
+        csv.writer(out, quoting=csv.QUOTE_ALL).writerows([name] for name in (column, *listed))
     return str(file)
 
 
 def rows_file(rows: Rows, folder: Path) -> str:
-    """An import knows a file by its name, so the name comes from the contents."""
+    """The name is always the same, so that an import knows an edited table as it knows an edited file."""
     if isinstance(rows, str | os.PathLike):
         return os.path.expanduser(rows)
     if isinstance(rows, Mapping) and any(isinstance(value, str) for value in rows.values()):
         rows = [rows]
+    folder = Path(tempfile.mkdtemp(dir=folder))
     if is_table(rows) or isinstance(rows, Mapping):
         file = folder / "table.parquet"
         write_parquet(rows, file)
@@ -50,11 +51,14 @@ def rows_file(rows: Rows, folder: Path) -> str:
             for row in cast(Iterable[Mapping[str, object]], rows):
                 if not isinstance(row, Mapping):
                     raise TypeError(f"each row must be a dict, and one is a {type(row).__name__}")
-                filled = {name: it for name, it in row.items() if not (isinstance(it, float) and math.isnan(it))}
+                filled = {name: it for name, it in row.items() if not is_missing(it)}
                 out.write(json.dumps(filled, default=plain) + "\n")
-    with file.open("rb") as written:
-        digest = hashlib.file_digest(written, "sha256").hexdigest()
-    return str(file.replace(file.with_stem(f"table-{digest[:12]}")))
+    return str(file)
+
+
+def is_missing(value: object) -> bool:
+    """None, NaN, and pandas' NA and NaT."""
+    return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
 
 
 def plain(value: object) -> object:

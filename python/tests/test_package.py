@@ -47,6 +47,14 @@ def test_each_kind_of_table_goes_in_once(dataset, kind):
     assert [{name: row[name] for name in ROWS[0]} for row in dataset.claims(table="raw")] == ROWS
 
 
+def test_an_edited_table_adds_only_its_new_rows_and_an_unrelated_one_adds_all(dataset):
+    frame = pandas.DataFrame(ROWS).rename(columns={"assertion": "Here, what is usual?"})
+    longer, other = pandas.concat([frame, frame[:1].assign(culture="Korea")]), frame.assign(culture="Peru")
+    mapping = {"assertion": "Here, what is usual?", "ignore": "votes"}
+    assert [dataset.add(table, map=mapping).added for table in (frame, longer, other)] == [2, 1, 2]
+    assert "votes" not in dataset.claims(table="raw").column_names
+
+
 def test_claims_come_out_as_each_kind_of_table_and_go_back_in(made):
     japan = made.claims(culture="Japan")
     frame = japan.to_pandas()
@@ -70,7 +78,7 @@ def test_search_takes_one_text_or_many_and_follows_the_dataset(made):
 
 def test_the_main_job_runs_inside_an_event_loop_and_is_refreshed_and_compared(dataset, service):
     async def main():
-        return dataset.run(concepts=["tea", "bread, flat"], **LOCAL, **service.keywords)
+        return dataset.run(concepts=pandas.Series(["tea", None, "bread, flat"]), **LOCAL, **service.keywords)
 
     assert dataset.run(concepts=["tea"], dry_run=True, **service.keywords).requests > 0 and not service.questions
     assert asyncio.run(main()).claims == 2

@@ -53,6 +53,10 @@ fn import(report: &ImportReport, status: &Status, dataset: &Dataset) -> Vec<Stri
         let records = counted(report.flagged as u64, "record");
         lines.push(format!("The flag on {records} is kept, and passes to any claim that holds what it says."));
     }
+    if !report.attributes.is_empty() {
+        let names = folkways_formats::error::quoted_list(&report.attributes);
+        lines.push(format!("Kept as attributes, which exports publish: {names}. --map ignore=NAME leaves one out."));
+    }
     let folder = dataset.folder().display();
     if status.consolidated != status.raw {
         let regroups = if status.claims > 0 { ", which groups all the members afresh" } else { "" };

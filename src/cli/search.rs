@@ -49,8 +49,10 @@ pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, E
     let open = if args.no_wait { Dataset::quick_searcher } else { Dataset::searcher };
     let control = job_control();
     if let Some((texts, earlier)) = session::with(|call| (std::mem::take(&mut call.texts), call.searcher.take())) {
-        let files = [Some(globals.dataset.clone()), globals.config.clone(), settings.files.aliases.clone()];
-        let earlier = earlier.filter(|it| it.files == files).map(|it| it.searcher);
+        let files = [Some(globals.dataset.join("aliases.csv")), globals.config.clone(), settings.files.aliases.clone()];
+        let files =
+            files.map(|file| file.map(|file| (file.clone(), file.metadata().and_then(|it| it.modified()).ok())));
+        let earlier = earlier.filter(|it| it.files == files && it.is_quick == args.no_wait).map(|it| it.searcher);
         let searcher = earlier.map_or_else(|| open(&dataset, &settings, &control), Ok)?;
         for text in texts {
             control.check()?;
@@ -58,7 +60,7 @@ pub fn run(args: &Args, globals: &Globals, settings: Settings) -> Result<Exit, E
             let found = searcher.search(&query)?;
             say_json(&Answer { notes: found.notes(), hits: &found.hits });
         }
-        session::with(|call| call.searcher = Some(OpenSearcher { files, searcher }));
+        session::with(|call| call.searcher = Some(OpenSearcher { files, is_quick: args.no_wait, searcher }));
         return Ok(Exit::Done);
     }
     let found = open(&dataset, &settings, &control)?.search(&query)?;

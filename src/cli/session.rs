@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use clap::{Arg, Parser};
 use folkways_core::Control;
@@ -31,8 +32,9 @@ pub struct Call {
 }
 
 pub struct OpenSearcher {
-    /// The dataset, the settings file and the aliases.
-    pub(super) files: [Option<PathBuf>; 3],
+    /// The dataset's aliases, the settings file and the given aliases, each with the time of its last change.
+    pub(super) files: [Option<(PathBuf, Option<SystemTime>)>; 3],
+    pub(super) is_quick: bool,
     pub(super) searcher: Searcher,
 }
 

@@ -109,9 +109,7 @@ fn later_rounds_leave_out_synonyms_and_what_is_off_the_theme() {
             Vec::from_iter(["bargaining", "weddings"].iter().chain(followed).map(|it| format!("Concept: {it}")));
         expected.push("Culture: Morocco".into());
         assert_eq!(subjects(&service), sorted(expected.iter().map(String::as_str)));
-        assert!(
-            service.calls().iter().all(|call| call.question().contains("about money") == flags.contains("theme "))
-        );
+        assert!(service.calls().iter().all(|call| call.question().contains("about money") == flags.contains("theme ")));
     }
 }
 

@@ -81,8 +81,11 @@ fn an_archive_that_unpacks_past_the_limit_is_refused_and_adds_nothing() {
 #[test]
 fn columns_are_mapped_and_the_others_survive_every_round_trip_as_attributes() {
     let scratch = Scratch::new();
-    scratch.write("a.csv", ",Topic,cultural group,text,concept,agreement\n0,tea,rural Peru,Tea is hot.,c7,0.9\n");
-    let row = json!({"topic": "tea", "cultural group": "rural Peru", "text": "Tea is hot.", "concept": "c7", "agreement": 0.9});
+    scratch.write(
+        "a.csv",
+        ",Topic,cultural group,text,concept,agreement,source\n0,tea,rural Peru,Tea is hot.,c7,0.9,a book\n",
+    );
+    let row = json!({"topic": "tea", "cultural group": "rural Peru", "text": "Tea is hot.", "concept": "c7", "agreement": 0.9, "source": "a book"});
     scratch.write("a.jsonl", row.to_string());
     let map = "--map concept=topic,culture=cultural_group,assertion=text";
     for file in ["a.csv", "a.jsonl"] {
@@ -92,7 +95,10 @@ fn columns_are_mapped_and_the_others_survive_every_round_trip_as_attributes() {
     }
     scratch.run("consolidate --judge none --summarizer medoid").exits(0);
     let claims = scratch.claims();
-    assert_eq!((claims.len(), &claims[0]["attributes"]), (1, &json!({"agreement": "0.9", "original_concept": "c7"})));
+    assert_eq!(
+        (claims.len(), &claims[0]["attributes"]),
+        (1, &json!({"agreement": "0.9", "original_concept": "c7", "source": "a book"}))
+    );
     let joined = ["kind", "region", "iso"].map(|field| claims[0][format!("culture_{field}")].clone());
     assert_eq!(
         (&joined[0], &joined[2], &claims[0]["culture_parents"][0]),

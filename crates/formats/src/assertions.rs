@@ -118,7 +118,7 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
     let id = fields.text("id").ok().flatten().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
     let freq = fields.text("freq")?.unwrap_or_default();
     let cluster = fields.cluster()?;
-    let attributes = attributes(fields, cluster.is_some() || fields.is_export())?;
+    let attributes = attributes(fields, cluster.is_some())?;
     let Some(cluster) = cluster else {
         let rows = vec![ImportedRow { assertion: own, freq: frequency(&freq)? }];
         return Ok(Record {
@@ -145,20 +145,22 @@ fn record(fields: &impl Fields, own: Assertion, line: u64) -> Result<Record, Str
     Ok(Record { line, rows, id, flags: claim_record::flags(fields)?, attributes, published })
 }
 
-/// Those that it lists, and its other fields. `is_ours` says that Folkways' own names mean what they do in an export.
-fn attributes(fields: &impl Fields, is_ours: bool) -> Result<Attributes, String> {
+/// Those that it lists, and its other fields.
+fn attributes(fields: &impl Fields, is_claim: bool) -> Result<Attributes, String> {
+    let is_export = fields.is_export();
     let mut attributes = claim_record::attributes(fields);
     for (name, value) in fields.all().filter(|(_, value)| !value.trim().is_empty()) {
         let is_among = |names: &[&str], name: &str| names.iter().any(|known| is_named(name, known));
         // A long cell goes on in `NAME_2`.
         let whole = name.rsplit_once('_').filter(|it| it.1.parse::<u32>().is_ok()).map_or(name, |it| it.0);
         let is_read = is_among(&REQUIRED, name)
-            || is_among(&["id", "freq", "attributes"], name)
-            || is_ours && (is_among(&claim_record::FIELDS, whole) || is_among(&claim_record::DERIVED, whole));
+            || is_among(&["id", "freq", "attributes", "ignore"], name)
+            || is_claim && (is_among(&claim_record::FIELDS, whole) || is_among(&claim_record::OF_CLAIMS, whole))
+            || is_export && !is_claim && is_among(&claim_record::OF_RAW, whole);
         // pandas writes its row numbers under these.
         let is_index = name.is_empty() || name.starts_with("__index_level_") || name.starts_with("Unnamed: ");
         if !is_read && !is_index {
-            let own = name.strip_prefix("attribute_").filter(|_| is_ours).unwrap_or(name);
+            let own = name.strip_prefix("attribute_").filter(|_| is_export || is_claim).unwrap_or(name);
             attributes.entry(one_line(own)).or_insert_with(|| value.trim().into());
         }
     }

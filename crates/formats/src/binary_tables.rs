@@ -125,6 +125,7 @@ fn write_rows(reader: SerializedFileReader<File>, out: impl Write) -> io::Result
             let text = match field {
                 Field::Null => String::new(),
                 Field::Double(number) if number.is_nan() => String::new(),
+                Field::Float(number) if number.is_nan() => String::new(),
                 Field::Double(number) => number.to_string(),
                 Field::Float(number) => number.to_string(),
                 Field::Str(text) => text.clone(),

@@ -40,12 +40,19 @@ pub(super) const FIELDS: [&str; 26] = [
     "source_freq",
 ];
 
-/// The other fields of exports, which are no attributes.
-#[rustfmt::skip]
-pub(super) const DERIVED: [&str; 18] = [
-    "scores", "review", "provenance", "from_conversations", "culture_kind", "culture_region", "culture_parents", "culture_iso",
-    "source", "source_kind", "file", "model", "reply", "question", "sample", "round", "original", "language",
+/// The other fields of exported claims and of exported raw assertions, which are no attributes.
+pub(super) const OF_CLAIMS: [&str; 8] = [
+    "scores",
+    "review",
+    "provenance",
+    "from_conversations",
+    "culture_kind",
+    "culture_region",
+    "culture_parents",
+    "culture_iso",
 ];
+pub(super) const OF_RAW: [&str; 10] =
+    ["source", "source_kind", "file", "model", "reply", "question", "sample", "round", "original", "language"];
 
 /// A JSON object or a table's row. A field that is absent, null or an empty cell is `None`.
 pub(super) trait Fields {

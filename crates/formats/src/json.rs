@@ -57,7 +57,7 @@ impl JsonRecords {
                 None => return Ok(None),
                 Some(Err(error)) => error,
                 Some(Ok(mut object)) => {
-                    self.unmatched.retain(|it| !object.has(&it.column));
+                    self.unmatched.retain(|it| !object.0.iter().any(|(name, _)| it.names(&name.0)));
                     object.rename(&map);
                     let length = objects.byte_offset();
                     let result = if length > MAX_RECORD_BYTES { Err(too_long()) } else { read(&object, line) };

@@ -11,7 +11,7 @@ use super::table::is_named;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mapping {
     field: String,
-    pub(super) column: String,
+    column: String,
 }
 
 impl FromStr for Mapping {
@@ -20,12 +20,18 @@ impl FromStr for Mapping {
     fn from_str(text: &str) -> Result<Self, String> {
         let parts = text.split_once('=').map(|(field, column)| (field.trim(), column.trim()));
         let filled = parts.filter(|(field, column)| !field.is_empty() && !column.is_empty());
-        let (field, column) = filled.ok_or("write FIELD=COLUMN, as in culture=group")?;
+        let (field, column) =
+            filled.ok_or("write FIELD=COLUMN, as in culture=group, and leave out the commas in a name")?;
         Ok(Self { field: field.into(), column: column.into() })
     }
 }
 
 impl Mapping {
+    /// A comma parts two mappings, so a column is matched without its own.
+    pub(super) fn names(&self, column: &str) -> bool {
+        is_named(&column.replace(',', ""), &self.column)
+    }
+
     pub(super) fn unmatched(&self) -> String {
         format!("{MAP} names {}, which the file does not have. Check its spelling.", quoted(&self.column))
     }
@@ -33,7 +39,7 @@ impl Mapping {
 
 /// The new name of a column, if it has one. One that has a mapped field's name gives it up.
 pub(super) fn renamed(map: &[Mapping], name: &str) -> Option<String> {
-    let mapped = map.iter().find(|it| is_named(name, &it.column)).map(|it| it.field.clone());
+    let mapped = map.iter().find(|it| it.names(name)).map(|it| it.field.clone());
     mapped.or_else(|| map.iter().any(|it| is_named(name, &it.field)).then(|| format!("original_{name}")))
 }
 

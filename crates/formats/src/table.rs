@@ -126,9 +126,7 @@ impl Table {
             (table.header, table.header_is_spaced) = (Row { line, values: fields.values }, fields.spaced);
         }
         table.names = mapped(&opening.map, table.header.values.clone());
-        if let Some(lost) =
-            opening.map.iter().find(|it| !table.header.values.iter().any(|cell| is_named(cell, &it.column)))
-        {
+        if let Some(lost) = opening.map.iter().find(|it| !table.header.values.iter().any(|cell| it.names(cell))) {
             return Err(
                 table.error(header_line, format!("{} Found {}.", lost.unmatched(), quoted_list(&table.header.values)))
             );

@@ -29,6 +29,9 @@ pub struct ImportReport {
     pub left_out: Omitted,
     /// What was odd about a consolidated file.
     pub warnings: Vec<ImportWarning>,
+    /// The other columns, which the added rows keep as attributes and which exports publish.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<String>,
 }
 
 impl Dataset {
@@ -71,6 +74,16 @@ impl Dataset {
 
         let is_due = !is_claims_file && (spool.is_consolidated || flagged > 0 && self.claims_file().exists());
         let left_out = if is_due { store.snapshot(|| self.publish_counting(&store))? } else { Omitted::default() };
-        Ok(ImportReport { rows: spool.rows, added: rows, claims, flagged, no_longer_in_file, left_out, warnings })
+        let attributes = spool.attributes.into_iter().filter(|_| rows > 0).collect();
+        Ok(ImportReport {
+            attributes,
+            rows: spool.rows,
+            added: rows,
+            claims,
+            flagged,
+            no_longer_in_file,
+            left_out,
+            warnings,
+        })
     }
 }

@@ -174,7 +174,7 @@ impl Unasked {
             (self.names_a_culture, "still naming a culture".into()),
             (self.too_few_others, format!("with too few claims of unrelated cultures on the concept (see {CHOICES})")),
             (self.others_may_hold, "whose wrong options may hold too".into()),
-            (self.over_limit, format!("past {COUNT}")),
+            (self.over_limit, format!("past {COUNT}, which bounds the search too")),
         ]
     }
 }

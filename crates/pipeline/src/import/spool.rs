@@ -1,5 +1,6 @@
 //! Holds a file's records in a temporary file, so that all are checked before any is stored, even from a pipe.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
@@ -17,6 +18,8 @@ pub struct Spool {
     /// Raw assertions, the members of clusters included.
     pub rows: usize,
     pub contents: Contents,
+    /// The names of its records' attributes.
+    pub attributes: BTreeSet<String>,
     /// Some record has a `cluster`.
     pub is_consolidated: bool,
     /// Most records have Folkways ids, so the file is an export.
@@ -44,10 +47,11 @@ impl Spool {
         let file = tempfile::tempfile().map_err(failed)?;
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, &file);
         let (mut rows, mut contents, mut is_consolidated) = (0, Contents::default(), false);
-        let (mut count, mut exported) = (0_usize, 0_usize);
+        let (mut count, mut exported, mut attributes) = (0_usize, 0_usize, BTreeSet::new());
         for record in records {
             let record = record?;
             rows += record.rows.len();
+            attributes.extend(record.attributes.keys().cloned());
             record.rows.iter().for_each(|row| contents.add(row));
             is_consolidated |= record.published.is_some();
             let id = record.id.as_deref().and_then(|id| id.parse::<Id>().ok());
@@ -59,7 +63,7 @@ impl Spool {
         out.flush().map_err(failed)?;
         drop(out);
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { file, name, rows, contents, is_consolidated, is_export: 2 * exported > count })
+        Ok(Self { file, name, rows, contents, attributes, is_consolidated, is_export: 2 * exported > count })
     }
 
     /// The records from the first. Only one such iterator may be in use at a time.

@@ -232,6 +232,8 @@ fn official_names_and_codes_resolve_in_any_order_and_abbreviated() {
             &["Egypt", "Egypt, Arab Rep."],
             &["Dominican Rep", "Dominican Republic"],
             &["Dominica"],
+            &["American Samoa"],
+            &["Samoan American"],
             &["Congo"],
             &["Western world"],
             &["Western Region"],

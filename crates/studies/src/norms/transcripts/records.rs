@@ -113,7 +113,9 @@ impl Record<'_> {
 
     /// A "setting" that is a number tells scenes apart too.
     fn scene(&self) -> Result<Option<String>, String> {
-        Ok(self.text(SCENE)?.or(self.text(BACKGROUND)?.filter(|text| text.parse::<f64>().is_ok())))
+        let scene = self.text(SCENE)?.or(self.text(BACKGROUND)?.filter(|text| text.parse::<f64>().is_ok()));
+        let episode = self.text(&["episode"])?.unwrap_or_default();
+        Ok(scene.map(|scene| format!("{episode} {scene}")))
     }
 
     fn has_list(&self) -> Result<bool, String> {
@@ -137,7 +139,11 @@ impl Record<'_> {
             return Ok(None);
         }
         let mut cells = vec![(SPEAKER[0], speaker), (TEXT[0], words)];
-        for name in [GROUP, SCENE, BACKGROUND, &["culture"]].concat().into_iter().filter(|name| !TURNS.contains(name)) {
+        for name in [GROUP, SCENE, BACKGROUND, &["culture", "episode"]]
+            .concat()
+            .into_iter()
+            .filter(|name| !TURNS.contains(name))
+        {
             cells.extend(self.text(&[name])?.map(|text| (name, text)));
         }
         Ok(Some(cells))
@@ -296,7 +302,7 @@ pub fn layout(source: &mut Source) -> Result<Option<Layout>, InputError> {
     let found = opening.possible_headers().find_map(|(.., cells)| {
         let column = among(TEXT, &cells).or_else(|| among(TURNS, &cells))?;
         let is_header = among(&[SPEAKER, OTHERS].concat(), &cells).is_some() && !cells[0].contains([':', '：']);
-        let known = [TEXT, SPEAKER, TURNS, GROUP, SCENE, BACKGROUND, OTHERS, POSITIONS].concat();
+        let known = [TEXT, SPEAKER, TURNS, GROUP, SCENE, &["episode"], BACKGROUND, OTHERS, POSITIONS].concat();
         let unread = cells.iter().find(|cell| !cell.is_empty() && !known.iter().any(|name| is_named(cell, name)));
         (is_table || is_header).then(|| Layout { words: column, unread: unread.cloned() })
     });
@@ -307,7 +313,7 @@ pub fn of_table(source: Source, Layout { words, unread }: Layout) -> Result<Vec<
     let path = source.path().to_owned();
     let (mut table, _) = Table::with_columns(source, [words])?;
     let mut columns = Vec::new();
-    for name in [TEXT, SPEAKER, TURNS, GROUP, SCENE, BACKGROUND, OTHERS].concat() {
+    for name in [TEXT, SPEAKER, TURNS, GROUP, SCENE, &["episode"], BACKGROUND, OTHERS].concat() {
         // Beside the words, "line" is a number.
         let is_wanted = !TEXT.contains(&name) || name == words;
         columns.extend(table.column(&[name])?.filter(|_| is_wanted).map(|column| (name, column)));

@@ -216,7 +216,7 @@ fn published_layouts_are_split_into_their_conversations_and_turns() {
     assert_reads("a.csv", "id,text\n1,Tea ? __eou__ Yes .\n2,Sit . __eou__ Thanks .", &expected);
     assert_reads("a.txt", "Tea __eou__ ? __eou__ __eot__ Yes . __eou__ __eot__", &expected[..1]);
     for column in ["Scene", "setting"] {
-        let script = format!("episode,{column},speaker,line\n1,1,A,Tea?\n1,1,B,Yes.\n1,2,A,Sit.\n2,1,B,Bye.");
+        let script = format!("episode,{column},speaker,line\n1,1,A,Tea?\n1,1,B,Yes.\n1,2,A,Sit.\n2,2,B,Bye.");
         assert_reads("a.csv", &script, &["A|Tea? / B|Yes.", "A|Sit.", "B|Bye."]);
     }
     let cues = |texts: &[&str]| String::from_iter(texts.iter().map(|text| format!("00:01.0 --> 00:02.0\n{text}\n\n")));
