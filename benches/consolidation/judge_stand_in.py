@@ -43,18 +43,21 @@ class StandIn:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while length := LENGTH.search(await reader.readuntil(b"\r\n\r\n")):
-                content = self.answer(json.loads(await reader.readexactly(int(length[1]))))
-                body = json.dumps({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}).encode()
+                body = self.respond(json.loads(await reader.readexactly(int(length[1]))))
                 writer.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body))
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
-    def answer(self, request: Row) -> str:
+    def respond(self, request: Row) -> bytes:
+        return self.answer(request["messages"][-1]["content"].rsplit(FORM, 1)[0])
+
+    def answer(self, question: str) -> bytes:
         statements, headings = [], {}
-        for label, text in LINE.findall(request["messages"][-1]["content"].rsplit(FORM, 1)[0]):
+        for label, text in LINE.findall(question):
             if label.endswith(":"):
                 headings[label] = text
             else:
                 statements.append(Statement(headings["Culture:"], headings["Concept:"], text))
         self.most_statements = max(self.most_statements, len(statements))
-        return json.dumps({"claims": self.judge(statements)})
+        content = json.dumps({"claims": self.judge(statements)})
+        return json.dumps({"choices": [{"message": {"content": content}, "finish_reason": "stop"}]}).encode()

@@ -57,13 +57,13 @@ class Speaker(StandIn):
             items.append({field: said[field] for field in fields})
         return json.dumps({"assertions": items})
 
-    def answer(self, request: Row) -> str:
+    def respond(self, request: Row) -> bytes:
         form = request["response_format"]["json_schema"]
         if form["name"] == "assertions":
             fields = form["schema"]["properties"]["assertions"]["items"]["required"]
             reply = self.crawl(request["messages"][-1]["content"].rsplit(FORM, 1)[0], fields)
         else:
-            reply = super().answer(request)
+            reply = json.loads(super().respond(request))["choices"][0]["message"]["content"]
         # A service bills the schema too.
         sent = [
             *(message["content"] for message in request["messages"]),
@@ -71,7 +71,7 @@ class Speaker(StandIn):
         ]
         self.tokens[f"{form['name']} in"] += sum(len(self.tokenizer.encode(text)) + AROUND_A_MESSAGE for text in sent)
         self.tokens[f"{form['name']} out"] += len(self.tokenizer.encode(reply))
-        return reply
+        return json.dumps({"choices": [{"message": {"content": reply}, "finish_reason": "stop"}]}).encode()
 
 
 def cost(bench: Bench) -> None:
