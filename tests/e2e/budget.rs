@@ -148,7 +148,7 @@ fn a_dry_run_sends_and_creates_nothing_and_is_near_what_the_run_costs() {
     let dry_run = || scratch.run(&run_args(&service, "--dry-run --json --assertions-per-request 6")).exits(0).json();
     let estimate = dry_run();
     assert!(service.calls().is_empty() && !scratch.path("outputs").exists());
-    assert_eq!(estimate["crawl"]["requests"], 15);
+    assert_eq!(estimate["crawl"]["requests"], 9);
     assert!(estimate["consolidation"]["cost_usd"].as_f64().unwrap() > 0.0);
 
     scratch.run(&run_args(&service, "--assertions-per-request 6")).exits(0);

@@ -6,8 +6,15 @@ use crate::support::*;
 fn the_smallest_chat_model_distils_a_dataset_and_a_rerun_asks_nothing() {
     let scratch = Scratch::new();
     scratch.write("concepts.txt", "breakfast\nweddings\n").write("cultures.txt", "Japan\nMexico\n");
+    // A model this small only copies the short prompts' one example.
+    let (fixed, _) = include_str!("../../config/prompts/sample.txt").split_once("---").unwrap();
+    for (side, each) in [("Concept", "for a different culture"), ("Culture", "on a new concept")] {
+        let name = side.to_lowercase();
+        let question = format!("Write {{count}} assertions on this {name}, each {each}.\n{side}: {{{name}}}");
+        scratch.write(&format!("prompts/{name}.txt"), format!("{fixed}---\n{question}"));
+    }
     let run = "run --model local:HuggingFaceTB/SmolLM2-135M-Instruct --concepts concepts.txt --cultures cultures.txt \
-               --rounds 1 --samples 2 --strategy fixed --json";
+               --prompts prompts --rounds 1 --samples 2 --strategy fixed --json";
     // Candle's threads spin while they wait, which is slow beside other tests.
     let run = |flags: &str| {
         let mut command = scratch.command(&format!("{run} {flags}"));

@@ -65,7 +65,10 @@ fn value_table(source: Source, is_country: &dyn Fn(&str) -> bool) -> Result<Valu
     let is_text = |cell: &str| Cell::of(cell) == Cell::Text;
     let countries =
         |column: usize| rows.iter().filter(|row| is_text(row.get(column)) && is_country(row.get(column))).count();
-    let best = (0..header.values.len()).rev().map(|column| (countries(column), column)).max_by_key(|best| best.0);
+    // Names come before codes, which may be a survey's own.
+    let length = |column: usize| rows.iter().map(|row| row.get(column).len()).sum::<usize>();
+    let counted = (0..header.values.len()).rev().map(|column| (countries(column), column));
+    let best = counted.max_by_key(|&(count, column)| (count, length(column)));
     let Some((1.., names)) = best else {
         return Err(table.error(header.line, "no column names countries. Add one with names such as \"Japan\"."));
     };
