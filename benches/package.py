@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path("target/release/folkways"))
     arguments = parser.parse_args()
     bank, chance = read(arguments.material / "data" / "culturebank.jsonl"), random.Random(0)
-    rows = [{field: row[field] for field in ("concept", "culture", "assertion")} for row in bank]
+    rows = [{**row, "concept": max(row["assertion"].split(), key=len)} for row in bank if row["assertion"].strip()]
     with tempfile.TemporaryDirectory() as scratch:
         large, small = folkways.Dataset(Path(scratch, "large")), folkways.Dataset(Path(scratch, "small"))
         drawn = enumerate(chance.choices(rows, k=arguments.claims))

@@ -11,7 +11,7 @@ from typing import Unpack, overload
 from folkways import _jobs, _native, options
 from folkways._errors import InputError
 from folkways._results import Hit, Hits, Report, Table
-from folkways._tables import PathLike, Rows, rows_file
+from folkways._tables import PathLike, Rows, as_sheet, rows_file
 
 
 class Dataset:
@@ -96,7 +96,7 @@ class Dataset:
 
     def add_verdicts(self, rows: Rows, **keywords: Unpack[options.AddVerdicts]) -> Report:
         """Reads a sheet that was filled in, or any table with `id` and `verdict`."""
-        return one(self._call("review import", keywords, rows))
+        return one(self._call("review import", keywords, as_sheet(rows)))
 
     def review_status(self) -> Report:
         """Counts, estimated precision, and agreement between reviewers."""

@@ -56,6 +56,17 @@ def rows_file(rows: Rows, folder: Path) -> str:
     return str(file)
 
 
+def as_sheet(rows: Rows) -> Rows:
+    """Dicts as columns of text, for the readers that take no JSON."""
+    if isinstance(rows, Mapping) and any(isinstance(value, str) for value in rows.values()):
+        rows = [rows]
+    if isinstance(rows, str | os.PathLike | Mapping) or is_table(rows):
+        return rows
+    listed = list(cast(Iterable[Mapping[str, object]], rows))
+    names = dict.fromkeys(name for row in listed for name in row)
+    return {name: ["" if is_missing(row.get(name)) else str(row[name]) for row in listed] for name in names}
+
+
 def is_missing(value: object) -> bool:
     """None, NaN, and pandas' NA and NaT."""
     return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
