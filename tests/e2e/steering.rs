@@ -114,6 +114,24 @@ fn later_rounds_leave_out_synonyms_and_what_is_off_the_theme() {
 }
 
 #[test]
+fn a_theme_that_is_added_later_screens_what_was_asked_before_and_the_gaps() {
+    let (scratch, service) = (Scratch::new(), Service::new(morocco));
+    scratch.write("concepts.txt", "bargaining").write("cultures.txt", "Morocco");
+    scratch.crawl(&service, "--cultures cultures.txt --samples 1").exits(0);
+    scratch.crawl(&service, "--theme money --yes").exits(0);
+    assert_eq!(["football", "lending money"].map(|name| service.times_asked(name)), [1, 2]);
+
+    let gaps = |theme: &str| {
+        let (scratch, service) = (Scratch::new(), Service::new(morocco));
+        let flags = format!("--fill-gaps --cultures cultures.txt --samples 1 --max-subjects 1000 {theme}");
+        scratch.write("cultures.txt", "Morocco").run(&format!("crawl {flags} {}", service.flags())).exits(0);
+        service.calls().len()
+    };
+    let (all, on_theme) = (gaps(""), gaps("--theme money"));
+    assert!(on_theme > 0 && on_theme * 4 < all, "{on_theme} of {all}");
+}
+
+#[test]
 fn max_followed_spares_the_seeds_and_max_subjects_names_those_that_it_leaves_out() {
     let scratch = Scratch::new();
     scratch.write("concepts.txt", "bargaining\nweddings\nfunerals").write("cultures.txt", "Morocco");

@@ -97,7 +97,9 @@ fn a_second_run_does_only_the_new_work_and_sources_follow_the_wording_and_the_fi
     assert_eq!(against(&scratch, "notes web.jsonl.gz").exits(0).json()["sources"]["readings"], 0);
 
     scratch.write("notes/japan.md", SHOES);
-    assert_eq!(counts(&against(&scratch, "notes").exits(0)), [2, 0, 2, 1]);
+    for path in ["notes/japan.md", "notes"] {
+        assert_eq!(counts(&against(&scratch, path).exits(0)), [2, 0, 2, 1], "{path}");
+    }
     assert_eq!(counts(&against(&scratch, "notes --replace-sources").exits(0)), [1, 0, 2, 2]);
 
     let id = quoted(&scratch, 0)["id"].as_str().unwrap().to_owned();
