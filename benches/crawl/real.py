@@ -77,10 +77,21 @@ def prompts(bench: Bench) -> None:
         status, raw = run(bench, name, "crawl", *flags, *own), rows(bench, name, "raw")
         tokens = (status["input_tokens"] + status["output_tokens"]) / len(raw)
         cultures = {row["culture"] for row in raw if "Concept:" in row["source"]["question"]}
-        return [name, *share("sound", set(map(shown, raw))), f"{tokens:.0f}", len(cultures)]
+        sides = ([row for row in raw if side in row["source"]["question"]] for side in ("Culture:", "Concept:"))
+        by_side = [share("sound", map(shown, side))[1] for side in sides]
+        return [name, *share("sound", set(map(shown, raw))), *by_side, f"{tokens:.0f}", len(cultures)]
 
     table(
-        ["prompts", "distinct assertions", "sound", "unlabelled", "tokens an assertion", "cultures for the concepts"],
+        [
+            "prompts",
+            "distinct assertions",
+            "sound",
+            "unlabelled",
+            "on cultures",
+            "on concepts",
+            "tokens an assertion",
+            "cultures for the concepts",
+        ],
         [
             row("long", *long_form(bench), "--samples", "2"),
             row("short", "--assertions-per-request", "12", "--samples", "1"),
