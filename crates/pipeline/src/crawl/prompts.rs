@@ -177,7 +177,9 @@ impl Prompts {
                 let fixed = fill(fixed, &[("examples", &long), ("example", &short), ("max_words", &max_words)]);
                 PromptPrefix::new(model, Purpose::Crawl, fixed, temperature)
             };
-            let is_wanted = |line: &&str| wording.only_cultures.is_empty() || !line.contains("{regions}");
+            // A small model invents customs for the cultures that it is pushed to.
+            let names_regions = wording.only_cultures.is_empty() && !model.in_process();
+            let is_wanted = |line: &&str| names_regions || !line.contains("{regions}");
             let instruction = Vec::from_iter(instruction.trim().lines().filter(is_wanted)).join("\n");
             Prompt { prefixes: sets.iter().map(prefix).collect(), instruction, subject: subject.into() }
         };
