@@ -29,7 +29,7 @@ pub use folkways_pipeline::consolidate::{AliasHint, ConsolidateReport};
 pub use folkways_pipeline::crawl::CrawlReport;
 pub use folkways_pipeline::dataset::{
     Dataset, Estimate, Evidence, ExportFormat, ExportOptions, ExportReport, Fallback, Found, Hit, ImportReport,
-    NewVerdict, Omitted, Preview, Query, Report, ReviewQueue, Searcher, Table,
+    NewVerdict, Omitted, Preview, Query, Report, ReviewQueue, Searcher, Table, Town,
 };
 pub use folkways_pipeline::verify::VerifyReport;
 pub use folkways_settings::{

@@ -63,8 +63,7 @@ def compare(bench: Bench, dataset: Path, queries: Sequence[Labelled], topic: Cal
     def rows() -> Iterator[list[object]]:
         yield ["Folkways", *shares(queries, found)]
         embedder = Embedder()
-        # The baseline has its names masked by Folkways.
-        asked = embedder.many([answer["masked"].replace("[name]", "X") for answer in answers])
+        asked = embedder.many([query.text for query in queries])
         for name, form in [
             ("the sentence", "{assertion}"),
             ("culture, concept and sentence", "{culture}, {concept}: {assertion}"),

@@ -1,6 +1,7 @@
 //! Review through a spreadsheet and through the library.
 
 mod changes;
+mod regrouping;
 
 use folkways::{Action, Dataset, ErrorKind, NewVerdict};
 use serde_json::{Value, json};

@@ -71,6 +71,7 @@ def main() -> None:
         call("get", "/api/compare", {}, 200),
         call("get", "/api/claim", {"id": claim}, 200),
         call("get", "/api/claim", {"id": crawled}, 200),
+        call("get", "/api/recipe", {}, 200),
         call("get", "/api/reply", {"id": 1}, 200),
         call("get", "/api/review", {"reviewer": "A", "limit": 20}, 200),
         call("get", "/api/verdicts", {}, 200),

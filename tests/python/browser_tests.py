@@ -1,25 +1,15 @@
 """Uses the explorer in headless Chromium, as a visitor would. tests/e2e/explorer.rs starts the servers."""
 
-import json
 import re
 import subprocess
 import sys
-from collections.abc import Callable
 
-from browser_launch import launch
-from playwright.sync_api import Browser, Dialog, Page, Route, expect, sync_playwright
+from browser_harness import review_as, run_all
+from playwright.sync_api import Page, Route, expect
 
 URL, LOCKED_LINK, BINARY, MARKUP = sys.argv[1:]
 NO_TIPS = "Tipping is not customary in restaurants."
 TIPS = "Tipping is customary in restaurants."
-PATIENCE_MS = 30_000
-
-
-def review_as(page: Page, name: str) -> None:
-    page.get_by_label("give your name").fill(name)
-    page.keyboard.press("Enter")
-    expect(page.locator(".signature")).to_contain_text(name)
-    page.wait_for_load_state()
 
 
 def searching(page: Page) -> None:
@@ -203,6 +193,7 @@ def no_page_is_wider_than_a_phone(page: Page) -> None:
         "compare?a=Japan&b=Mexico",
         "review",
         "reply?id=1",
+        "recipe",
     ]:
         page.goto(URL + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
@@ -219,30 +210,9 @@ def review_needs_no_script(page: Page) -> None:
     expect(page.get_by_text("Nothing more to review")).to_be_visible()
 
 
-def run(browser: Browser, test: Callable[[Page], None]) -> None:
-    """Also fails on a script's error, a dialog, a breach of the content policy or a request to anywhere else."""
-    print(test.__name__, flush=True)
-    faults: list[str] = []
-
-    def on_dialog(dialog: Dialog) -> None:
-        faults.append(f"dialog: {dialog.message}")
-        dialog.dismiss()
-
-    with browser.new_context(java_script_enabled=test is not review_needs_no_script) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        page = context.new_page()
-        page.on("dialog", on_dialog)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda said: faults.append(said.text) if "Security Policy" in said.text else None)
-        page.on("request", lambda sent: None if sent.url.startswith("http://127.0.0.1:") else faults.append(sent.url))
-        test(page)
-    assert not faults, json.dumps(faults)
-
-
 def main() -> None:
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, launch(playwright) as browser:
-        for test in [
+    run_all(
+        [
             searching,
             comparing,
             reviewing,
@@ -254,8 +224,9 @@ def main() -> None:
             review_needs_no_script,
             a_second_click_judges_no_second_claim,
             typing_during_a_slow_save_gives_no_verdict,
-        ]:
-            run(browser, test)
+        ],
+        without_script=[review_needs_no_script],
+    )
 
 
 main()

@@ -24,6 +24,10 @@ pub enum Action {
     Note,
     /// Takes an earlier verdict back.
     Undo,
+    /// Another claim says the same, and joins it.
+    Same,
+    /// One of its members says something else, and becomes a claim of its own.
+    Detach,
 }
 
 /// One thing that a reviewer did.
@@ -37,7 +41,7 @@ pub struct Verdict {
     pub reviewer: String,
     /// What they did.
     pub action: Action,
-    /// The new wording, or the note.
+    /// The new wording, the note, or the sentence that joined or left the claim.
     pub text: Option<String>,
     /// The sentence that they saw.
     pub seen: String,
@@ -108,12 +112,12 @@ impl Claim {
 }
 
 impl Action {
-    /// Whether it keeps the claim. `None` for a note or an undo.
+    /// Whether it keeps the claim. `None` if it decides nothing.
     pub fn keeps(self) -> Option<bool> {
         match self {
             Self::Accept | Self::Reword => Some(true),
             Self::Reject | Self::Flag => Some(false),
-            Self::Note | Self::Undo => None,
+            Self::Note | Self::Undo | Self::Same | Self::Detach => None,
         }
     }
 

@@ -16,9 +16,9 @@ use ort::environment::Environment;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::encoder_input::{MAX_TOKENS, clip, read_json};
 use super::hub::{model_file, optional_model_file};
 use super::{ModelError, onnx_runtime};
+use crate::encoder::input::{MAX_TOKENS, clip, read_json};
 
 /// The default's 8-bit weights, which are half as fast again and find the same neighbours.
 const QUANTIZED_WEIGHTS: &str = "onnx/model_quantized.onnx";
@@ -27,8 +27,6 @@ const QUANTIZED_WEIGHTS: &str = "onnx/model_quantized.onnx";
 const BATCH_TOKENS: usize = 512;
 /// Each session has its own copy of the weights. Cores beyond the sessions that fit become threads inside them.
 const SESSION_BYTES: u64 = 400 << 20;
-/// One short text has too little work for more.
-const THREADS_PER_QUERY: usize = 4;
 
 /// A sentence encoder, loaded and ready.
 pub struct Embedder {
@@ -48,7 +46,7 @@ struct PoolingConfig {
 impl Embedder {
     /// Loads a model with ONNX weights from a hub repository or a folder.
     pub fn load(model: &str, control: &Control) -> Result<Self, ModelError> {
-        Self::load_sessions(model, &find_weights(model, control)?, cores(), cores(), control)
+        Self::load_sessions(model, &find_weights(model, control)?, control)
     }
 
     /// The same for every statement of a dataset, where speed matters more than the last digits.
@@ -58,7 +56,7 @@ impl Embedder {
         }
         let weights = model_file(model, QUANTIZED_WEIGHTS, control)?;
         // Activations are scaled over a whole batch, so a vector would depend on the texts beside it.
-        Ok(Self { batch_tokens: 1, ..Self::load_sessions(model, &weights, cores(), cores(), control)? })
+        Ok(Self { batch_tokens: 1, ..Self::load_sessions(model, &weights, control)? })
     }
 
     /// Names the vectors of [`Self::load_for_bulk`] in a cache.
@@ -66,18 +64,7 @@ impl Embedder {
         if model == DEFAULT_EMBEDDER { "Xenova/all-MiniLM-L6-v2, 8 bits" } else { model }
     }
 
-    /// The same for a text at a time: one session, which loads soonest, with its threads all on that text.
-    pub fn load_for_queries(model: &str, control: &Control) -> Result<Self, ModelError> {
-        Self::load_sessions(model, &find_weights(model, control)?, 1, cores().min(THREADS_PER_QUERY), control)
-    }
-
-    fn load_sessions(
-        model: &str,
-        weights: &Path,
-        most: usize,
-        cores: usize,
-        control: &Control,
-    ) -> Result<Self, ModelError> {
+    fn load_sessions(model: &str, weights: &Path, control: &Control) -> Result<Self, ModelError> {
         let file = |name| read(&model_file(model, name, control)?);
         let tokenizer = TokenizerFiles {
             tokenizer_file: file("tokenizer.json")?,
@@ -90,7 +77,7 @@ impl Embedder {
         let environment = onnx_runtime::environment(control)?;
 
         let size = fs::metadata(weights).map_err(ModelError::io(weights))?.len();
-        let count = ((SESSION_BYTES / size.max(1)) as usize).clamp(1, most);
+        let count = ((SESSION_BYTES / size.max(1)) as usize).clamp(1, cores());
         let unsupported =
             |error: fastembed::Error| ModelError::Unsupported { model: model.to_owned(), why: error.to_string() };
         let mut sessions = Vec::new();
@@ -98,7 +85,7 @@ impl Embedder {
         for index in 0..count {
             control.check()?;
             let files = UserDefinedEmbeddingModel::new(read(weights)?, tokenizer.clone()).with_pooling(pooling.clone());
-            let options = session_options(&environment, (cores + index) / count);
+            let options = session_options(&environment, (cores() + index) / count);
             sessions.push(TextEmbedding::try_new_from_user_defined(files, options).map_err(unsupported)?);
         }
         let dimensions = sessions[0].embed(["a"], None).map_err(unsupported)?.first().map_or(0, Vec::len);

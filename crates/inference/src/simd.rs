@@ -2,6 +2,9 @@
 
 use pulp::{Arch, WithSimd};
 
+/// Adding 1.5 × 2²³ rounds to an integer and leaves it in the low bits.
+pub const ROUNDER: f32 = 12_582_912.0;
+
 /// Uses the widest vectors there are. The bound makes a closure `FnOnce`, since the shim of any other is not inlined.
 #[inline(always)]
 pub fn dispatch<R>(work: impl FnOnce() -> R) -> R {

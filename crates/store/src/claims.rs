@@ -126,14 +126,18 @@ impl tables::Claims<'_> {
         self.finish_claims(retired, models)
     }
 
-    fn remove_claims(&self, first: i64, last: i64) -> Result<()> {
+    pub(crate) fn remove_claims(&self, first: i64, last: i64) -> Result<()> {
         self.run("DELETE FROM members WHERE claim BETWEEN ? AND ?", [first, last])?;
         self.run("DELETE FROM other_concepts WHERE claim BETWEEN ? AND ?", [first, last])?;
         self.run("DELETE FROM claim_details WHERE claim BETWEEN ? AND ?", [first, last])?;
         self.run("DELETE FROM claims WHERE position BETWEEN ? AND ?", [first, last])
     }
 
-    fn add_claim(&self, position: i64, StoredClaim { claim, born, written, recipe }: StoredClaim) -> Result<()> {
+    pub(crate) fn add_claim(
+        &self,
+        position: i64,
+        StoredClaim { claim, born, written, recipe }: StoredClaim,
+    ) -> Result<()> {
         let Assertion { concept, culture, text } = &claim.assertion;
         let (conflicts, models) = (Json(&claim.conflicts), Json(&claim.models));
         self.run(
@@ -168,7 +172,7 @@ impl tables::Claims<'_> {
         Ok(())
     }
 
-    fn finish_claims(&self, retired: &[(Id, Option<Id>)], models: &BTreeSet<String>) -> Result<()> {
+    pub(crate) fn finish_claims(&self, retired: &[(Id, Option<Id>)], models: &BTreeSet<String>) -> Result<()> {
         for row in retired {
             self.run("INSERT OR REPLACE INTO retired VALUES (?, ?)", *row)?;
         }

@@ -19,6 +19,7 @@ pub mod norms;
 mod queued;
 mod raw;
 mod recipe;
+pub mod regroupings;
 mod replies;
 pub mod samples;
 pub mod search;

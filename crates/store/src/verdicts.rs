@@ -65,17 +65,16 @@ impl tables::Verdicts<'_> {
     /// Visits every claim without loading its members.
     pub fn each_claim_without_members(&self, mut visit: impl FnMut(Claim) -> Result<()>) -> Result<()> {
         self.each(
-            "SELECT id, concept, culture, assertion, freq, conflicts, models, coalesce(details, '{}')
-             FROM claims LEFT JOIN claim_details ON claim = position ORDER BY position",
+            "SELECT id, concept, culture, assertion, freq, conflicts, models, coalesce(details, '{}'), coalesce(names, '[]')
+             FROM claims LEFT JOIN claim_details ON claim_details.claim = position
+             LEFT JOIN other_concepts ON other_concepts.claim = position ORDER BY position",
             [],
             |row| {
-                let (id, concept, culture, text, freq, Json(conflicts), Json(models), Json(details)) =
+                let (id, concept, culture, text, freq, Json(conflicts), Json(models), Json(details), Json(others)) =
                     row.try_into()?;
-                visit(Claim {
-                    freq,
-                    details,
-                    ..Claim::new(id, Assertion { concept, culture, text }, conflicts, Vec::new(), models)
-                })
+                let mut claim = Claim::new(id, Assertion { concept, culture, text }, conflicts, Vec::new(), models);
+                claim.concepts.extend::<Vec<String>>(others);
+                visit(Claim { freq, details, ..claim })
             },
         )
     }

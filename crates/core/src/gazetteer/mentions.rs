@@ -29,7 +29,10 @@ impl Table {
                 let mention = self.part_at(&phrase[start..], at - start, self.longest);
                 match mention.filter(|&(id, length)| self.is_meant(text, &phrase[at..at + length], id)) {
                     Some((id, length)) => {
-                        found.push((phrase[at].span.start..phrase[at + length - 1].span.end, id));
+                        // "Non-Muslims" are not Muslims.
+                        if at == 0 || phrase[at - 1].text != "non" {
+                            found.push((phrase[at].span.start..phrase[at + length - 1].span.end, id));
+                        }
                         at += length;
                     }
                     None => at += 1,

@@ -11,6 +11,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
@@ -20,6 +21,8 @@ pub use rules::{NameRule, RuleError};
 use table::{EntryId, Table};
 
 use super::{Culture, CultureKey, CultureKind};
+
+const HOMELANDS: &str = include_str!("../../../../config/homelands.tsv");
 
 /// The known cultures and their names. Cloning is cheap.
 #[derive(Clone)]
@@ -70,6 +73,17 @@ impl Gazetteer {
     /// Every culture that `culture` lies within, nearest first: for "rural China", China, East Asia and Asia.
     pub fn ancestors(&self, culture: &Culture) -> Vec<Culture> {
         self.above(culture).cloned().collect()
+    }
+
+    /// The places where a people lives that lies within no one country: for the Maasai, Kenya and Tanzania.
+    pub fn homelands(&self, culture: &Culture) -> Vec<Culture> {
+        static LISTED: LazyLock<HashMap<&str, &str>> =
+            LazyLock::new(|| HOMELANDS.lines().filter_map(|line| line.split_once('\t')).collect());
+        let lineage = || std::iter::once(culture).chain(self.above(culture));
+        // "Kurds in Germany" do not live in Iraq.
+        let is_placed = lineage().any(|wider| wider.kind == CultureKind::Country);
+        let places = lineage().find_map(|people| LISTED.get(people.name.as_str())).filter(|_| !is_placed);
+        places.into_iter().flat_map(|places| places.split("; ")).map(|place| self.resolve(place)).collect()
     }
 
     /// The known cultures that an unknown name is made of: for "Japanese women", Japan and Women.

@@ -10,7 +10,7 @@ use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
 use candle_core::{DType, Device, Module, Result, Tensor};
 
 use super::architecture::{Architecture, EMBEDDING, OUTPUT, TensorSpec};
-use super::tiles::Tiles;
+use crate::tiles::Tiles;
 
 const BLOCK: usize = 256;
 /// A model with fewer parameters loses too much at four bits, and is quick enough at six.
@@ -57,7 +57,7 @@ impl Matrix {
         let mut output = match &self.weights {
             _ if input.is_empty() => Vec::new(),
             Weight::Candle(weights) => self.apply_in_candle(weights, input)?,
-            Weight::Tiles(tiles) => tiles.apply(input),
+            Weight::Tiles(tiles) => tiles.apply(input, |count, work| super::vector::in_parallel(count, work)),
         };
         if let Some(bias) = &self.bias {
             output.chunks_exact_mut(bias.len()).for_each(|row| super::vector::add_scaled(row, 1.0, bias));

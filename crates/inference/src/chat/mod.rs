@@ -17,7 +17,6 @@ mod serve;
 mod template;
 #[cfg(test)]
 mod tests;
-mod tiles;
 mod vector;
 mod vocabulary;
 mod weight_cache;
@@ -31,9 +30,9 @@ use folkways_core::Control;
 use self::constraint::Constraints;
 use self::network::Network;
 use self::prefix_cache::PrefixCache;
-use self::tiles::Kernel;
 use self::vocabulary::Vocabulary;
 use super::{Completion, Generation, ModelError};
+use crate::tiles::Kernel;
 
 /// A chat model that runs in this process.
 pub struct ChatModel {

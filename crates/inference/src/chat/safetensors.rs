@@ -19,11 +19,11 @@ use super::architecture::{Architecture, Family, Multipliers, RotaryPairs, Tensor
 use super::matrix::{Weight, quantize};
 use super::network::Network;
 use super::template::ChatTemplate;
-use super::tiles::{Kernel, Tiles};
 use super::vocabulary::Vocabulary;
 use super::{unusable, weight_cache};
 use crate::ModelError;
 use crate::hub::{model_file, optional_model_file};
+use crate::tiles::{Kernel, Tiles};
 
 const SINGLE_FILE: &str = "model.safetensors";
 

@@ -6,12 +6,10 @@ use std::sync::Mutex;
 
 use folkways_core::locked;
 
-use crate::simd::dispatch;
+use crate::simd::{ROUNDER, dispatch};
 
 /// Independent partial sums. The compiler may not reorder one sum, but it can run these side by side.
 pub const LANES: usize = 16;
-/// Adding 1.5 × 2²³ rounds to an integer and leaves it in the low bits.
-pub const ROUNDER: f32 = 12_582_912.0;
 
 /// Calls `work` with each number below `count`, on all cores.
 ///

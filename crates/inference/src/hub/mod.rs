@@ -19,9 +19,10 @@ use super::ModelError;
 
 const PUBLIC_HUB: &str = "https://huggingface.co";
 /// The default models' commits, so that a change on the hub does not change a dataset.
-const PINNED: [(&str, &str); 3] = [
+const PINNED: [(&str, &str); 4] = [
     (crate::DEFAULT_CHAT_MODEL, "fcdab600285a1a9288ed2b08a38e2499bb9cca79"),
     (crate::DEFAULT_EMBEDDER, "751bff37182d3f1213fa05d7196b954e230abad9"),
+    (crate::SEARCH_EMBEDDER, "e8c3b32edf5434bc2275fc9bab85f82640a19130"),
     (crate::DEFAULT_NLI_MODEL, "a150876415327c80daeff35ca6f68f5ed8cf5c24"),
 ];
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);

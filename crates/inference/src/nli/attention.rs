@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::activation::softmax;
 use super::config::Config;
-use super::matmul::{PANEL, Packed, Rows};
-use crate::encoder_input::MAX_TOKENS;
+use crate::encoder::activation::softmax;
+use crate::encoder::input::MAX_TOKENS;
+use crate::encoder::matmul::{PANEL, Packed, Rows};
 
 /// A head's projected positions. Column `MAX_TOKENS + key - query` of each table serves those two tokens.
 pub struct Head {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::matmul::PANEL;
+use crate::encoder::matmul::PANEL;
 
 /// The order of a result's three log-probabilities.
 const LABELS: [&str; 3] = ["contradiction", "entailment", "neutral"];

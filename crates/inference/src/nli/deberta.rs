@@ -5,13 +5,13 @@ use std::path::Path;
 use folkways_core::Control;
 use rayon::prelude::*;
 
-use super::activation::{LayerNorm, gelu};
 use super::attention::{self, Head};
 use super::config::Config;
-use super::matmul::{PANEL, Rows};
-use super::weights::{Linear, Weights};
 use crate::ModelError;
-use crate::encoder_input::MAX_TOKENS;
+use crate::encoder::activation::{LayerNorm, gelu};
+use crate::encoder::input::MAX_TOKENS;
+use crate::encoder::matmul::{PANEL, Rows};
+use crate::encoder::weights::{Linear, Weights};
 
 const WORD_EMBEDDINGS: &str = "deberta.embeddings.word_embeddings.weight";
 

@@ -1,13 +1,10 @@
 //! Classifies whether one sentence contradicts, entails or is neutral to another, with a DeBERTa-v3 cross-encoder.
 
-mod activation;
 mod attention;
 mod config;
 mod deberta;
-mod matmul;
 #[cfg(test)]
 mod tests;
-mod weights;
 
 use config::Config;
 use deberta::{Deberta, Scratch};
@@ -16,8 +13,8 @@ use rayon::prelude::*;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use super::ModelError;
-use super::encoder_input::{MAX_TOKENS, clip, read_json};
 use super::hub::model_file;
+use crate::encoder::input::{MAX_TOKENS, clip, read_json};
 
 /// The NLI model that is used unless another is named.
 pub const DEFAULT_NLI_MODEL: &str = "cross-encoder/nli-deberta-v3-xsmall";

@@ -17,6 +17,7 @@ use super::assemble::Assembly;
 use super::evidence::{Evidence, RowsOf};
 use super::labels::Labels;
 use super::recipe::{Grouping, PROVISIONAL, Recipe, Reuse};
+use super::regroup;
 use super::reuse::{self, Earlier};
 use super::summaries::{check_summaries, summarize};
 use super::ward::ward;
@@ -219,6 +220,7 @@ impl Consolidation {
                     true => by_ward(&pools, &mut clusterings, matcher.encoders, control)?,
                     false => matcher.cluster(&pools, &mut clusterings)?,
                 }
+                regroup::overrule(store, &evidence, &rows_of, &mut clusterings)?;
                 let Some(prompt) = &self.summary_prompt else {
                     clusterings
                         .iter_mut()
@@ -245,6 +247,8 @@ impl Consolidation {
             let (names, previous) = (&self.names, &earlier[0].previous);
             let assembly = Assembly { evidence: &evidence, concepts: &concepts, names, previous, settled, provisional };
             let topics = assembly.store(store, &pools, &rows_of, &clusterings)?;
+            // For verdicts that came meanwhile, and for MANGO's method, whose pools a rule may cross.
+            regroup::apply(store)?;
             // A useless reply or a refusal is stored, so it leaves nothing for a later run to pay for.
             (stopped.is_none() && traffic.set_aside == 0).then(|| store.claims().mark_consolidated()).transpose()?;
             Ok(topics)

@@ -10,27 +10,49 @@ use folkways_store::{ClaimRow, Store};
 use crate::matching::Encoders;
 use crate::matching::topics::Topics;
 
-/// What a claim had from an imported file stays, where the dataset has nothing to put in its place.
+/// What the details of claims are worked out from.
+pub struct Occurrences {
+    by_member: FastMap<Id, Vec<Occurrence>>,
+    samples: FastMap<SubjectIds, u64>,
+}
+
+impl Occurrences {
+    pub fn load(store: &Store) -> Result<Self> {
+        let mut by_member = FastMap::<Id, Vec<Occurrence>>::default();
+        store.raw().each_detailed_occurrence(|it| {
+            by_member.entry(it.member).or_insert_with(|| Vec::with_capacity(1)).push(it)
+        })?;
+        Ok(Self { by_member, samples: store.raw().samples_by_subject()? })
+    }
+
+    fn of(&self, members: impl Iterator<Item = Id>) -> Vec<&Occurrence> {
+        members.filter_map(|member| self.by_member.get(&member)).flatten().collect()
+    }
+
+    /// `old` with the samples and attributes of these members. What a claim had from an imported file stays, where the
+    /// dataset has nothing to put in its place.
+    pub fn details(&self, old: &Details, members: impl Iterator<Item = Id>) -> Details {
+        let occurrences = self.of(members);
+        let subjects = BTreeSet::<SubjectIds>::from_iter(occurrences.iter().filter_map(|it| it.subject));
+        let samples = subjects.iter().filter_map(|it| self.samples.get(it).copied()).reduce(|a, b| a + b);
+        Details { samples: samples.or(old.samples), ..with_attributes(old.clone(), &occurrences) }
+    }
+}
+
 pub fn update(store: &Store, names: &NameResolver, encoders: &mut dyn Encoders) -> Result<()> {
-    let (mut by_member, taxonomy) = (FastMap::<Id, Vec<Occurrence>>::default(), store.claims().taxonomy()?);
-    store
-        .raw()
-        .each_detailed_occurrence(|it| by_member.entry(it.member).or_insert_with(|| Vec::with_capacity(1)).push(it))?;
-    if by_member.is_empty() && taxonomy.is_empty() {
+    let (all, taxonomy) = (Occurrences::load(store)?, store.claims().taxonomy()?);
+    if all.by_member.is_empty() && taxonomy.is_empty() {
         return Ok(());
     }
-    let samples = store.raw().samples_by_subject()?;
     let of_seed =
         HashMap::<_, _>::from_iter(taxonomy.iter().map(|(seed, category)| (names.concept_key(seed), category)));
     let spellings = if taxonomy.is_empty() { FastMap::default() } else { store.raw().names()? };
     let (mut changed, mut unplaced) = (Vec::new(), Vec::new());
     store.claims().each_claim_row(|claim, members| {
-        let occurrences = Vec::from_iter(members.iter().filter_map(|member| by_member.get(&member.id)).flatten());
-        let subjects = BTreeSet::<SubjectIds>::from_iter(occurrences.iter().filter_map(|it| it.subject));
-        let mut details = with_attributes(claim.details.clone(), &occurrences);
-        details.samples =
-            subjects.iter().filter_map(|it| samples.get(it).copied()).reduce(|a, b| a + b).or(details.samples);
+        let ids = || members.iter().map(|member| member.id);
+        let mut details = all.details(&claim.details, ids());
         if !taxonomy.is_empty() {
+            let occurrences = all.of(ids());
             let asked = occurrences.iter().filter_map(|it| spellings.get(&it.subject?.0?));
             let concepts = [&claim.assertion.concept].into_iter().chain(&claim.other_concepts).chain(asked);
             details.category =

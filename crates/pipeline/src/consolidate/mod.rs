@@ -10,6 +10,7 @@ mod forecast;
 mod labels;
 mod previous_claims;
 mod recipe;
+pub mod regroup;
 mod reuse;
 pub mod summaries;
 mod supporting_models;

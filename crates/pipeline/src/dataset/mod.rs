@@ -26,7 +26,7 @@ pub use import::ImportReport;
 pub use preview::Preview;
 pub use read::Evidence;
 pub use review::{NewVerdict, ReviewQueue, ReviewSummary, SheetOptions};
-pub use search::{Fallback, Found, Hit, Query, Searcher};
+pub use search::{Fallback, Found, Hit, Query, Searcher, Town};
 use serde::Serialize;
 use tracing::info_span;
 

@@ -11,7 +11,7 @@ use folkways_store::Store;
 use super::Dataset;
 use super::destination::unwritable;
 pub use crate::review::{NewVerdict, ReviewQueue, ReviewSummary, SheetReport};
-use crate::review::{ReviewService, Sheet, import_sheet};
+use crate::review::{ReviewService, Sheet, Start, import_sheet};
 
 const SHEET_ROWS: usize = 200;
 const PUBLISH_TRIES: u32 = 2;
@@ -67,7 +67,8 @@ impl Dataset {
         let review_service = ReviewService::new(&self.folder, self.name_resolver(settings)?.gazetteer);
         let queue = if options.random { ReviewQueue::Sample } else { ReviewQueue::Doubtful };
         let (reviewer, culture) = (options.reviewer.as_deref(), options.culture.as_deref());
-        let page = review_service.queue(queue, reviewer, culture, 0, options.count.unwrap_or(SHEET_ROWS))?;
+        let page =
+            review_service.queue(queue, reviewer, culture, Start::default(), options.count.unwrap_or(SHEET_ROWS))?;
         if page.claims.is_empty() {
             return Err(Error::input(match culture {
                 _ if review_service.summary()?.claims == 0 => {

@@ -6,7 +6,7 @@ use folkways_store::Store;
 
 use super::Dataset;
 use crate::search::Engine;
-pub use crate::search::{Fallback, Found, Hit, Query, Searcher};
+pub use crate::search::{Fallback, Found, Hit, Query, Searcher, Town};
 
 impl Dataset {
     /// Opens the dataset for search, after embedding whatever its index lacks. If that is cancelled, it resumes.

@@ -68,6 +68,7 @@ pub fn inherit(store: &Store, mappings: &[IdMapping<'_>]) -> Result<Inheritance>
         }
     }
     store.lineage().inherit_verifications(verifications)?;
+    crate::consolidate::regroup::apply(store)?;
     store.lineage().set_unfinished(None)?;
     Ok(Inheritance { ids: kept.len(), redirected: redirects.len(), verdicts: verdicts.len() })
 }

@@ -44,7 +44,7 @@ pub struct ReviewIndex {
     /// For each culture that an entry names: its key, and those of the cultures that it lies within.
     pub cultures: Vec<Vec<CultureKey>>,
     pub verdicts: u64,
-    positions: HashMap<Id, usize>,
+    pub positions: HashMap<Id, usize>,
 }
 
 impl ReviewIndex {

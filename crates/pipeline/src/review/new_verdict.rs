@@ -4,6 +4,7 @@ use folkways_core::setting::DATASET;
 use folkways_core::{
     Action, Claim, Error, Id, Result, Shown, Verdict, active_verdicts, decisions, one_line, spelling_key,
 };
+use folkways_store::regroupings::Regrouping;
 use folkways_store::{Store, now};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -30,6 +31,12 @@ pub struct NewVerdict {
     /// The verdict that an undo takes back. The default is the reviewer's last on this claim.
     #[serde(default)]
     pub undoes: Option<Id>,
+    /// For `same`: the claim that joins this one.
+    #[serde(default)]
+    pub other: Option<Id>,
+    /// For `detach`: the member that leaves.
+    #[serde(default)]
+    pub member: Option<Id>,
     /// The queue that offered the claim. Only decisions from the sample count towards precision.
     #[serde(default)]
     pub queue: Option<ReviewQueue>,
@@ -47,6 +54,7 @@ pub(super) struct Checked {
     pub shown: Shown,
     /// The verdicts so far on what was shown.
     pub earlier: Vec<Verdict>,
+    regrouping: Option<Regrouping>,
 }
 
 impl Checked {
@@ -55,7 +63,26 @@ impl Checked {
         if self.verdict.undoes.is_none() {
             store.review().attach_judgement(self.verdict.id, &self.shown.culture, &self.shown.members)?;
         }
+        if let Some(regrouping) = &self.regrouping {
+            store.review().add_regrouping(self.verdict.id, regrouping)?;
+            store.review().attach_judgement(self.verdict.id, &self.shown.culture, &regrouping.moving)?;
+        }
+        for repeat in self.repeats() {
+            let id = Id::of_claim(self.verdict.id, repeat.0);
+            store.review().add_verdict(&Verdict { id, undoes: Some(repeat), ..self.verdict.clone() })?;
+        }
         Ok(self.verdict)
+    }
+
+    /// The verdicts that an undone one merely repeated. They go with it, or the undo would change nothing.
+    fn repeats(&self) -> Vec<Id> {
+        let own = active_verdicts(&self.earlier).rev().filter(|old| old.reviewer == self.verdict.reviewer);
+        let mut own = own.skip_while(|old| Some(old.id) != self.verdict.undoes);
+        let Some(undone) = own.next() else { return Vec::new() };
+        let is_same =
+            |old: &&Verdict| (old.action, &old.text, &old.seen) == (undone.action, &undone.text, &undone.seen);
+        let alike = own.filter(|old| old.action.keeps().is_some() == undone.action.keeps().is_some());
+        alike.take_while(is_same).map(|old| old.id).collect()
     }
 }
 
@@ -68,6 +95,8 @@ impl NewVerdict {
             action,
             text: None,
             undoes: None,
+            other: None,
+            member: None,
             queue: None,
             seen: None,
             shown: None,
@@ -81,6 +110,7 @@ impl NewVerdict {
             return Err(Error::input("only an undo can name a verdict to take back"));
         }
         let claim = self.find_claim(store)?;
+        let (regrouping, moved) = super::regrouping::check(self, &claim, store)?.unzip();
         let (shown, earlier) = match &self.shown {
             Some(shown) => (shown.clone(), store.review().verdicts_about(&shown.members)?),
             None => {
@@ -98,7 +128,7 @@ impl NewVerdict {
             claim: claim.id,
             reviewer,
             action: self.action,
-            text,
+            text: moved.or(text),
             seen: shown.seen.clone(),
             original: shown.original.clone(),
             overrules: own.map(|own| own.id),
@@ -106,7 +136,7 @@ impl NewVerdict {
             sampled: self.queue == Some(ReviewQueue::Sample) && self.action.keeps().is_some(),
             given_at: now(),
         };
-        Ok(Checked { verdict, shown, earlier })
+        Ok(Checked { verdict, shown, earlier, regrouping })
     }
 
     /// What the reviewer had before them, as far as the sentence that they name can tell.

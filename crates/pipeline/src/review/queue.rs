@@ -65,11 +65,46 @@ pub struct Queued {
     pub doubt: Option<Doubt>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default)]
 pub struct QueuePage {
     /// How many claims the whole queue holds.
     pub waiting: usize,
+    /// How many of them come before `claims`.
+    pub offset: usize,
     pub claims: Vec<Queued>,
+    /// The places of the first of `claims`, and of the claim before it.
+    pub first: Option<Place>,
+    pub previous: Option<Place>,
+}
+
+/// A claim's place in a queue. It stays put while other people decide claims, which an offset does not.
+#[derive(Debug, Clone, Copy)]
+pub struct Place {
+    pub claim: Id,
+    /// It was among the decided claims that are offered again.
+    pub is_again: bool,
+}
+
+/// Where a page begins.
+#[derive(Debug, Clone, Copy)]
+pub enum Start {
+    Offset(usize),
+    At(Place),
+    After(Place),
+}
+
+impl Default for Start {
+    fn default() -> Self {
+        Self::Offset(0)
+    }
+}
+
+/// The parts of the doubtful queue, in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Contradicted,
+    Again,
+    Rest,
 }
 
 pub struct Entry {
@@ -125,46 +160,71 @@ pub fn sample_rank(id: Id) -> u64 {
 }
 
 impl ReviewIndex {
-    /// How many claims wait for `reviewer`, and a page of them.
+    /// A page of the claims that wait for `reviewer`, with the ids of those that it should hold.
     pub fn waiting(
         &self,
         queue: ReviewQueue,
         reviewer: Option<&str>,
         culture: Option<&str>,
-        offset: usize,
+        start: Start,
         count: usize,
-    ) -> (usize, Vec<(Id, Option<Doubt>)>) {
-        let (mut waiting, mut page) = (0, Vec::new());
-        let mut offer = |at: usize, doubt| {
-            if waiting >= offset && page.len() < count {
-                page.push((self.entries[at].id, doubt));
-            }
-            waiting += 1;
+    ) -> (QueuePage, Vec<(Id, Option<Doubt>)>) {
+        let all = match queue {
+            ReviewQueue::Sample => self.in_sample(reviewer),
+            ReviewQueue::Doubtful => self.in_doubt(reviewer, culture),
         };
+        let rank = |section, at: usize| match queue {
+            ReviewQueue::Sample => (Section::Rest, sample_rank(self.entries[at].id)),
+            ReviewQueue::Doubtful => (section, at as u64),
+        };
+        // A claim that is gone leads back to the start, which passes over nothing unseen.
+        let rank_of = |Place { claim, is_again }| {
+            let at = *self.positions.get(&claim)?;
+            Some(rank(if is_again { Section::Again } else { self.section(at) }, at))
+        };
+        let offset = match start {
+            Start::Offset(offset) => offset,
+            Start::At(place) => {
+                rank_of(place).map_or(0, |it| all.partition_point(|&(part, at, _)| rank(part, at) < it))
+            }
+            Start::After(place) => {
+                rank_of(place).map_or(0, |it| all.partition_point(|&(part, at, _)| rank(part, at) <= it))
+            }
+        };
+        let place = |offset: usize| {
+            all.get(offset)
+                .map(|&(section, at, _)| Place { claim: self.entries[at].id, is_again: section == Section::Again })
+        };
+        let (first, previous) = (place(offset), offset.checked_sub(1).and_then(place));
+        let offered = all.iter().skip(offset).take(count).map(|&(_, at, doubt)| (self.entries[at].id, doubt));
+        (QueuePage { waiting: all.len(), offset, claims: Vec::new(), first, previous }, offered.collect())
+    }
+
+    /// Where the claim stands while nobody has decided it.
+    fn section(&self, at: usize) -> Section {
+        if self.entries[at].doubt == Doubt::Contradicted { Section::Contradicted } else { Section::Rest }
+    }
+
+    /// A claim that was decided in the other queue is offered again, since skipping it would bias the sample.
+    fn in_sample(&self, reviewer: Option<&str>) -> Vec<(Section, usize, Option<Doubt>)> {
         let mut done = vec![false; self.entries.len()];
-        match queue {
-            ReviewQueue::Sample => {
-                // A claim that was decided in the other queue is offered again, since skipping it would bias the
-                // sample.
-                for (&at, reviewed) in &self.reviewed {
-                    done[at] = reviewed.sampled.iter().any(|own| Some(own.reviewer.as_str()) == reviewer);
-                }
-                self.sample.iter().filter(|&&at| !done[at]).for_each(|&at| offer(at, None));
-            }
-            ReviewQueue::Doubtful => {
-                let wanted = culture.map(|name| self.gazetteer.resolve(name).key);
-                let within = |keys: &Vec<CultureKey>| wanted.as_ref().is_none_or(|key| keys.contains(key));
-                let within: Vec<bool> = self.cultures.iter().map(within).collect();
-                let is_wanted = |at: usize| within[self.entries[at].culture];
-                self.reviewed.keys().for_each(|&at| done[at] = true);
-                let undecided =
-                    |range: Range<usize>| range.filter(|&at| !done[at]).map(|at| (at, self.entries[at].doubt));
-                let again = self.reviewed.iter().filter_map(|(&at, reviewed)| Some((at, reviewed.doubt(reviewer)?)));
-                let contradicted = self.entries.partition_point(|entry| entry.doubt == Doubt::Contradicted);
-                let all = undecided(0..contradicted).chain(again).chain(undecided(contradicted..self.entries.len()));
-                all.filter(|&(at, _)| is_wanted(at)).for_each(|(at, doubt)| offer(at, Some(doubt)));
-            }
+        for (&at, reviewed) in &self.reviewed {
+            done[at] = reviewed.sampled.iter().any(|own| Some(own.reviewer.as_str()) == reviewer);
         }
-        (waiting, page)
+        self.sample.iter().filter(|&&at| !done[at]).map(|&at| (Section::Rest, at, None)).collect()
+    }
+
+    fn in_doubt(&self, reviewer: Option<&str>, culture: Option<&str>) -> Vec<(Section, usize, Option<Doubt>)> {
+        let wanted = culture.map(|name| self.gazetteer.resolve(name).key);
+        let within = |keys: &Vec<CultureKey>| wanted.as_ref().is_none_or(|key| keys.contains(key));
+        let (within, mut done) = (Vec::from_iter(self.cultures.iter().map(within)), vec![false; self.entries.len()]);
+        self.reviewed.keys().for_each(|&at| done[at] = true);
+        let undecided = |range: Range<usize>| {
+            range.filter(|&at| !done[at]).map(|at| (self.section(at), at, Some(self.entries[at].doubt)))
+        };
+        let again = self.reviewed.iter().filter_map(|(&at, it)| Some((Section::Again, at, Some(it.doubt(reviewer)?))));
+        let contradicted = self.entries.partition_point(|entry| entry.doubt == Doubt::Contradicted);
+        let all = undecided(0..contradicted).chain(again).chain(undecided(contradicted..self.entries.len()));
+        all.filter(|&(_, at, _)| within[self.entries[at].culture]).collect()
     }
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use folkways_core::{Error, Gazetteer, Id, Result, Verdict, locked};
+use folkways_core::{Action, Error, Gazetteer, Id, Result, Verdict, locked};
 use folkways_store::Store;
 
 use super::index::ReviewIndex;
 use super::new_verdict::reviewer_name;
-use super::{NewVerdict, QueuePage, Queued, ReviewQueue, ReviewSummary};
+use super::{NewVerdict, QueuePage, Queued, ReviewQueue, ReviewSummary, Start};
+use crate::consolidate::regroup;
 
 pub struct ReviewService {
     folder: PathBuf,
@@ -30,7 +31,11 @@ impl ReviewService {
             Some(store) => store,
             none => none.insert(Store::write_unlocked(&self.folder)?),
         };
-        store.durable_transaction(|| new.check(Id(rand::random()), store)?.add(store))
+        let verdict = store.durable_transaction(|| new.check(Id(rand::random()), store)?.add(store))?;
+        if matches!(verdict.action, Action::Same | Action::Detach | Action::Undo) {
+            regroup::apply_unless_busy(&self.folder)?;
+        }
+        Ok(verdict)
     }
 
     /// What an undo would take back.
@@ -39,7 +44,7 @@ impl ReviewService {
         store.review().last_active_verdict(&reviewer_name(reviewer, &store)?)
     }
 
-    /// Up to `count` of the claims that wait for `reviewer`, starting at `offset`.
+    /// Up to `count` of the claims that wait for `reviewer`, from `start` on.
     ///
     /// `culture` limits the doubtful queue to a culture and the groups within it.
     pub fn queue(
@@ -47,7 +52,7 @@ impl ReviewService {
         queue: ReviewQueue,
         reviewer: Option<&str>,
         culture: Option<&str>,
-        offset: usize,
+        start: Start,
         count: usize,
     ) -> Result<QueuePage> {
         if queue == ReviewQueue::Sample && culture.is_some() {
@@ -57,14 +62,13 @@ impl ReviewService {
         }
         self.read(|store, index| {
             let reviewer = reviewer.map(|name| reviewer_name(name, store)).transpose()?;
-            let (waiting, page) = index.waiting(queue, reviewer.as_deref(), culture, offset, count);
-            let mut claims = Vec::new();
-            for (id, doubt) in page {
-                claims.extend(
+            let (mut page, offered) = index.waiting(queue, reviewer.as_deref(), culture, start, count);
+            for (id, doubt) in offered {
+                page.claims.extend(
                     store.claims().assessed_claim(id)?.map(|stored| Queued { claim: queue.shows(stored.claim), doubt }),
                 );
             }
-            Ok(QueuePage { waiting, claims })
+            Ok(page)
         })
     }
 

@@ -222,7 +222,7 @@ fn new_verdicts(row: &ReviewRow, store: &Store) -> Result<Vec<NewVerdict>> {
 }
 
 fn add_unless_standing(checked: Checked, store: &Store) -> Result<bool> {
-    let Checked { verdict, shown, earlier } = &checked;
+    let Checked { verdict, shown, earlier, .. } = &checked;
     let repeats =
         |old: &&Verdict| (&old.reviewer, old.action, &old.text) == (&verdict.reviewer, verdict.action, &verdict.text);
     let active_verdicts = match verdict.action {

@@ -1,9 +1,9 @@
 //! The in-memory claims of one consolidation, and reviewers' rewordings of them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use folkways_core::{Gazetteer, Id, Result, text};
+use folkways_core::{Gazetteer, Id, Result};
 use folkways_store::Store;
 use folkways_store::search::ClaimsFingerprint;
 
@@ -19,7 +19,6 @@ pub struct Catalog {
     concepts: Vec<Concept>,
     pub cultures: Cultures,
     pub words: WordIndex,
-    concept_names: HashSet<String>,
 }
 
 pub struct Entry {
@@ -70,20 +69,18 @@ impl Catalog {
             let passage = passage(claim.concept, claim.text);
             claims.push(Entry { id: claim.id, concept, culture, freq: claim.freq, passage });
         })?;
-        let concept_names = concept_numbers.keys().map(|name| text::fold(name)).collect();
         Ok(Self {
             fingerprint: store.claims().claims_fingerprint()?,
             claims,
             concepts,
             cultures,
             words: words.finish(),
-            concept_names,
         })
     }
 
-    /// Whether `phrase` is the name of a concept, whatever its case and accents.
-    pub fn has_concept(&self, phrase: &str) -> bool {
-        self.concept_names.contains(&text::fold(phrase))
+    /// Whether some claim holds all of these words.
+    pub fn is_in_claims(&self, words: &str) -> bool {
+        !self.words.holding_all(&terms::of_text(words)).is_empty()
     }
 
     pub fn concept_count(&self) -> usize {
@@ -121,6 +118,10 @@ impl Snapshot {
     /// What is embedded for a claim.
     pub fn passage(&self, claim: usize) -> &Passage {
         self.rewordings.get(&claim).map_or(&self.catalog.claims[claim].passage, |rewording| &rewording.passage)
+    }
+
+    pub fn passage_count(&self) -> usize {
+        self.rewordings.len() + self.catalog.concepts.len() + self.catalog.claims.len()
     }
 
     /// All that the index should hold. Replaced wordings stay, since a rewording can be undone.

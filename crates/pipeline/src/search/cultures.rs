@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use folkways_core::{Culture, CultureKey, CultureKind, Gazetteer, text};
 
-use super::terms;
+use super::{places, terms};
 
 const LONGEST_IN_WORDS: usize = 6;
 const LONGEST_IN_UNSPACED_LETTERS: usize = 8;
@@ -18,8 +18,16 @@ pub struct Cultures {
     by_key: HashMap<CultureKey, usize>,
     /// The names that the gazetteer lacks: by their first term, the most words in one.
     own_names: HashMap<String, usize>,
-    /// For each culture, the groups that lie within it.
-    parts: OnceLock<HashMap<CultureKey, Vec<usize>>>,
+    parts: OnceLock<Parts>,
+}
+
+/// For each culture, the groups that lie or live within it.
+type Parts = HashMap<CultureKey, Vec<Part>>;
+
+struct Part {
+    group: usize,
+    /// The places below that culture to which the group is confined, if any.
+    confined_to: Vec<CultureKey>,
 }
 
 struct Group {
@@ -34,6 +42,15 @@ pub struct Mention {
     pub culture: Culture,
     /// Whether the words can only mean the group. "Vegetarian" could also be the text's topic.
     pub is_certain: bool,
+    pub reading: Reading,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// The words are a name of the culture.
+    Name,
+    /// They name a town, a province or an airport in it.
+    Town,
 }
 
 impl Cultures {
@@ -76,21 +93,64 @@ impl Cultures {
         self.by_key.get(&culture.key).map_or(&[], |&group| &self.groups[group].claims)
     }
 
-    /// The claims about the cultures that lie within `culture`.
+    /// The claims about the cultures that lie within `culture`, and about the peoples who live there.
     pub fn claims_within(&self, culture: &Culture) -> Vec<usize> {
-        let parts = self.parts.get_or_init(|| {
-            let mut parts = HashMap::<CultureKey, Vec<usize>>::new();
-            for (number, group) in self.groups.iter().enumerate() {
-                self.ancestors(&group.culture)
-                    .into_iter()
-                    .for_each(|wider| parts.entry(wider.key).or_default().push(number));
-            }
-            parts
-        });
-        let groups = parts.get(&culture.key).into_iter().flatten();
-        let mut claims: Vec<usize> = groups.flat_map(|&group| &self.groups[group].claims).copied().collect();
+        self.claims_of_parts(culture, |_| true)
+    }
+
+    /// Whether it or a culture within it has claims.
+    pub fn covers(&self, culture: &Culture) -> bool {
+        self.by_key.contains_key(&culture.key)
+            || self.parts.get_or_init(|| self.find_parts()).contains_key(&culture.key)
+    }
+
+    /// Those of the claims within `wider` that may hold in `place`: Japanese office workers' for Osaka, not Okinawa's.
+    pub fn claims_reaching(&self, place: &Culture, wider: &Culture) -> Vec<usize> {
+        let above = Vec::from_iter(self.ancestors(place).into_iter().map(|it| it.key));
+        self.claims_of_parts(wider, |part| {
+            !above.contains(&self.groups[part.group].culture.key)
+                && part.confined_to.iter().all(|it| above.contains(it))
+        })
+    }
+
+    fn claims_of_parts(&self, culture: &Culture, is_wanted: impl Fn(&Part) -> bool) -> Vec<usize> {
+        let parts = self.parts.get_or_init(|| self.find_parts()).get(&culture.key).into_iter().flatten();
+        let groups = parts.filter(|part| is_wanted(part)).map(|part| &self.groups[part.group]);
+        let mut claims = Vec::from_iter(groups.flat_map(|group| &group.claims).copied());
         claims.sort_unstable();
+        claims.dedup();
         claims
+    }
+
+    fn find_parts(&self) -> Parts {
+        let mut parts = Parts::new();
+        for (group, Group { culture, .. }) in self.groups.iter().enumerate() {
+            for start in std::iter::once(culture.clone()).chain(self.gazetteer.homelands(culture)) {
+                let mut confined_to = Vec::new();
+                for wider in std::iter::once(start.clone()).chain(self.ancestors(&start)) {
+                    if wider.key != culture.key {
+                        parts
+                            .entry(wider.key.clone())
+                            .or_default()
+                            .push(Part { group, confined_to: confined_to.clone() });
+                    }
+                    confined_to
+                        .extend((wider.kind.is_place() && wider.kind != CultureKind::Region).then_some(wider.key));
+                }
+            }
+        }
+        parts
+    }
+
+    /// Whether the group at index `group` is `culture`, lies within it or lives there.
+    pub fn is_in(&self, group: usize, culture: &Culture) -> bool {
+        let own = &self.groups[group].culture;
+        let is_within = |it: &Culture| self.gazetteer.is_within(it, &culture.key);
+        is_within(own) || self.gazetteer.homelands(own).iter().any(is_within)
+    }
+
+    pub fn culture(&self, group: usize) -> &Culture {
+        &self.groups[group].culture
     }
 
     /// The cultures that `culture` lies within, nearest first.
@@ -99,24 +159,33 @@ impl Cultures {
     }
 
     /// The cultures that `text` names, in order. Of names that overlap, the longest wins.
-    pub fn mentions(&self, text: &str) -> Vec<Mention> {
+    pub fn mentions(&self, text: &str, is_in_claims: &dyn Fn(&str) -> bool) -> Vec<Mention> {
         let known = self.gazetteer.mentions(text).into_iter().map(|(span, culture)| {
             let is_certain = !matches!(culture.kind, CultureKind::SocialGroup | CultureKind::Generation);
-            Mention { span, culture, is_certain }
+            Mention { span, culture, is_certain, reading: Reading::Name }
         });
-        let mut found: Vec<Mention> = known.collect();
+        let known = Vec::from_iter(known);
+        let towns = places::Finder { text, gazetteer: &self.gazetteer, known: &known, is_in_claims };
+        let mut found = Vec::new();
         let words: Vec<Range<usize>> = text::word_spans(text).collect();
         for (at, word) in words.iter().enumerate() {
             if text[word.clone()].starts_with(text::is_unspaced) {
                 found.extend(self.unspaced_mentions(text, word));
             } else {
-                found.extend(self.own_mention(text, &words[at..]));
+                let own = self.own_mention(text, &words[at..]);
+                let town = towns.mentions(at.checked_sub(1).map(|before| &words[before]), &words[at..]);
+                found.extend(own.into_iter().chain(town));
             }
         }
+        // Last, since a town ties with one of these only where the text says which namesake it means.
+        found.extend(known);
         found.sort_by_key(|mention| std::cmp::Reverse(mention.span.len()));
         let mut kept: Vec<Mention> = Vec::new();
         for mention in found {
-            if kept.iter().all(|other| other.span.end <= mention.span.start || mention.span.end <= other.span.start) {
+            let is_apart =
+                |other: &Mention| other.span.end <= mention.span.start || mention.span.end <= other.span.start;
+            let is_namesake = |other: &Mention| other.span == mention.span && mention.reading == Reading::Town;
+            if kept.iter().all(|other| is_apart(other) || is_namesake(other)) {
                 kept.push(mention);
             }
         }
@@ -137,8 +206,10 @@ impl Cultures {
             let opens_sentence =
                 !text[..span.start].trim_end_matches(' ').ends_with(|c| c == ',' || char::is_alphanumeric(c));
             let is_proper = name.starts_with(char::is_uppercase) && !opens_sentence;
-            let is_certain = is_proper || self.ancestors(&culture).iter().any(|wider| wider.kind.is_place());
-            Some(Mention { span, culture, is_certain })
+            let is_outsiders = text::fold(&text[words[0].clone()]) == "non";
+            let is_certain =
+                is_proper || is_outsiders || self.ancestors(&culture).iter().any(|wider| wider.kind.is_place());
+            Some(Mention { span, culture, is_certain, reading: Reading::Name })
         })
     }
 
@@ -151,7 +222,7 @@ impl Cultures {
                 let span = borders[at]..end;
                 let culture = self.resolve(&text[span.clone()]);
                 let is_culture = culture.kind != CultureKind::Unknown || !self.claims(&culture).is_empty();
-                is_culture.then_some(Mention { span, culture, is_certain: true })
+                is_culture.then_some(Mention { span, culture, is_certain: true, reading: Reading::Name })
             })
         };
         (0..borders.len()).filter_map(longest_from).collect()

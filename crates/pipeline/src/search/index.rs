@@ -8,34 +8,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
 
-use folkways_core::{Cancelled, Control, Result, Unit, text};
-use folkways_inference::{DEFAULT_EMBEDDER, Embedder};
+use folkways_core::{Cancelled, Control, Result, Unit};
 use indicatif::{HumanCount, HumanDuration};
 
 use super::catalog::Snapshot;
-use super::embeddings::{self, Embeddings, Passage, QueryEmbedding};
+use super::embeddings::{self, Embeddings, Passage};
+use super::encoder::Encoder;
 use super::index_file::IndexFile;
 use super::locked;
 
 /// So few texts take under a second, and are embedded while a query waits.
 pub const FEW: usize = 100;
-/// Work is stored this often, so an interruption loses a few seconds of it at most.
-const TEXTS_PER_BATCH: usize = 512;
 const LONG: Duration = Duration::from_secs(10);
 const LOCK_POLL: Duration = Duration::from_millis(100);
-/// Texts with nothing in common. The first one's vector also identifies the embedder.
-const UNRELATED: [&str; 4] = [
-    "Guests bring a small gift.",
-    "The compiler reported a syntax error.",
-    "Glaciers carve deep valleys.",
-    "Interest rates rose in March.",
-];
 
 pub struct Index {
-    model: String,
-    embedder: Mutex<Embedder>,
-    /// The cosine of unrelated texts, which is near 0 for the default embedder and above 0.7 for some.
-    floor: f32,
+    pub encoder: Encoder,
     embeddings: RwLock<Embeddings>,
     file: IndexFile,
     /// The size of the file when it was last known to be whole, with all its records in memory.
@@ -49,23 +37,16 @@ pub struct Index {
 
 impl Index {
     pub fn open(dataset: &Path, model: &str, control: &Control) -> Result<Self> {
-        let mut embedder = Embedder::load_for_queries(model, control)?;
-        let samples = embedder.embed(&UNRELATED[..if model == DEFAULT_EMBEDDER { 1 } else { 4 }], control)?;
-        let (first, others) = (samples.row(0), samples.nrows() - 1);
-        let floor =
-            samples.rows().into_iter().skip(1).map(|other| other.dot(&first)).sum::<f32>() / others.max(1) as f32;
-
-        let mut embeddings = Embeddings::new(embedder.dimensions());
-        let mut file = IndexFile::new(dataset, model, &first.to_vec());
+        let encoder = Encoder::load(model, control)?;
+        let mut embeddings = Embeddings::new(encoder.signature.len());
+        let mut file = IndexFile::new(dataset, &encoder.name, &encoder.signature);
         if !file.is_writable() {
             embeddings.absorb(file.read().unwrap_or_default());
             file = file.in_cache();
         }
         let index = Self {
-            model: model.to_owned(),
-            record_size: embeddings::record_size(embedder.dimensions()),
-            embedder: Mutex::new(embedder),
-            floor: floor.clamp(0.0, 0.95),
+            record_size: embeddings::record_size(encoder.signature.len()),
+            encoder,
             embeddings: RwLock::new(embeddings),
             file,
             known_size: Mutex::default(),
@@ -81,23 +62,6 @@ impl Index {
         self.embeddings.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The default embedder knows only English, and finds any two texts in another script alike.
-    pub fn can_read(&self, text: &str) -> bool {
-        self.model != DEFAULT_EMBEDDER || text::is_latin(text)
-    }
-
-    pub fn probes(&self, texts: &[String]) -> Result<Vec<QueryEmbedding>> {
-        let texts = Vec::from_iter(texts.iter().map(String::as_str));
-        let embeddings = locked(&self.embedder).embed(&texts, &Control::default())?;
-        Ok(embeddings.rows().into_iter().map(|embedding| QueryEmbedding::new(&embedding.to_vec())).collect())
-    }
-
-    /// How alike a record is to the nearest of `probes`: about 0 if unrelated, and 1 if the same.
-    pub fn similarity(&self, probes: &[QueryEmbedding], record: &[u8]) -> f32 {
-        let cosine = probes.iter().map(|probe| probe.cosine(record)).fold(-1.0, f32::max);
-        (cosine - self.floor) / (1.0 - self.floor)
-    }
-
     /// Those of `passages` that have no vector, each text once.
     pub fn missing<'a>(&self, passages: impl Iterator<Item = &'a Passage>) -> Vec<&'a Passage> {
         let (embeddings, mut seen) = (self.embeddings(), HashSet::new());
@@ -109,7 +73,7 @@ impl Index {
         if passages.is_empty() {
             return Ok(());
         }
-        self.embed(&mut locked(&self.embedder), passages, &Control::default())?;
+        self.embed(passages, &Control::default())?;
         if let Ok(Some(_lock)) = self.file.try_lock() {
             self.warn_unless_saved(self.save(snapshot));
         }
@@ -124,17 +88,12 @@ impl Index {
         let mut lock = self.wait_for_lock()?;
         self.read_file();
         let missing = self.missing(snapshot.passages());
-        let is_much = missing.len() > TEXTS_PER_BATCH;
-        let mut on_all_cores = is_much.then(|| Embedder::load(&self.model, &self.control)).transpose()?;
         let task = self.control.begin("Indexing for search", missing.len() as u64, Unit::Items);
         // The first texts are short names, so the last give the truer estimate.
-        for (done, part) in missing.rchunks(if is_much { TEXTS_PER_BATCH } else { FEW }).enumerate() {
+        for (done, part) in missing.rchunks(FEW).enumerate() {
             self.check()?;
             let started = Instant::now();
-            match &mut on_all_cores {
-                Some(embedder) => self.embed(embedder, part, &self.control)?,
-                None => self.embed(&mut locked(&self.embedder), part, &self.control)?,
-            }
+            self.embed(part, &self.control)?;
             if done == 0 {
                 self.foretell(missing.len(), started.elapsed().mul_f64(length(&missing) / length(part)));
             }
@@ -164,8 +123,8 @@ impl Index {
         }
     }
 
-    fn embed(&self, embedder: &mut Embedder, passages: &[&Passage], control: &Control) -> Result<()> {
-        let embedded = embedder.embed(&Vec::from_iter(passages.iter().map(|passage| passage.text())), control)?;
+    fn embed(&self, passages: &[&Passage], control: &Control) -> Result<()> {
+        let embedded = self.encoder.embed(&Vec::from_iter(passages.iter().map(|passage| passage.text())), control)?;
         let rows = passages.iter().zip(embedded.rows());
         let records: Vec<u8> =
             rows.flat_map(|(passage, row)| embeddings::record(passage.key(), &row.to_vec())).collect();
@@ -211,7 +170,7 @@ impl Index {
         self.read_file();
         let unsaved = std::mem::take(&mut *locked(&self.unsaved));
         let mut known_size = locked(&self.known_size);
-        let needed = snapshot.passages().count() * self.record_size;
+        let needed = snapshot.passage_count() * self.record_size;
         if known_size.take().is_some_and(|size| size <= 2 * needed) {
             self.file.append(&unsaved)?;
         } else {

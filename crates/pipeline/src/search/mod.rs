@@ -6,10 +6,12 @@
 mod catalog;
 mod cultures;
 mod embeddings;
+mod encoder;
 mod index;
 mod index_file;
 mod parsed_query;
 mod person_names;
+mod places;
 mod query;
 mod ranking;
 mod relevance;
@@ -20,7 +22,7 @@ mod word_index;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, TryLockError};
+use std::sync::{Arc, LazyLock, Mutex, TryLockError};
 use std::thread::{self, JoinHandle};
 
 use catalog::{Catalog, Snapshot};
@@ -29,7 +31,7 @@ use folkways_settings::Settings;
 use folkways_store::Store;
 use index::{FEW, Index};
 use parsed_query::ParsedQuery;
-pub use query::{Fallback, Found, Hit, Query};
+pub use query::{Fallback, Found, Hit, Query, Town};
 use ranking::Ranking;
 use relevance::Scorer;
 pub use searcher::Searcher;
@@ -53,6 +55,7 @@ impl Engine {
         let embedder = settings.embedder();
         let (snapshot, index) = thread::scope(|scope| {
             let index = scope.spawn(|| Index::open(folder, embedder, control));
+            scope.spawn(|| LazyLock::force(&places::PLACES));
             let snapshot = Catalog::read(&store, &gazetteer).and_then(|all| Snapshot::read(&store, Arc::new(all)));
             (snapshot, index.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
@@ -78,7 +81,7 @@ impl Engine {
         let snapshot = self.catch_up(&store)?;
         let parsed = ParsedQuery::new(query, &snapshot.catalog);
         let scorer = Scorer::new(&parsed, &snapshot, &self.index)?;
-        Ranking { query, among, catalog: &snapshot.catalog, scorer, store: &store }.run(parsed)
+        Ranking::new(&snapshot.catalog, scorer, &store, query.top).run(query, among, parsed)
     }
 
     pub fn complete_index(&self) -> Result<()> {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use folkways_core::english::WordList;
 use folkways_core::{Culture, one_line, text};
 
 use super::catalog::Catalog;
-use super::query::Query;
+use super::cultures::Reading;
+use super::query::{Query, Town};
 use super::vocabulary::VOCABULARY;
 use super::{person_names, terms};
 
@@ -18,7 +20,11 @@ const ANYONE: &str = "someone";
 
 pub struct ParsedQuery {
     pub masked: String,
-    pub cultures: Vec<Named>,
+    /// The cultures that the text names.
+    pub named: Vec<Named>,
+    /// Those that the query narrows the search to.
+    pub asked: Vec<Named>,
+    pub towns: Vec<Town>,
     /// The text without names and cultures, which would make unrelated claims seem similar.
     pub topic: String,
     pub terms: Vec<String>,
@@ -36,41 +42,49 @@ pub struct Named {
 impl ParsedQuery {
     pub fn new(query: &Query, catalog: &Catalog) -> Self {
         let text = query.text.as_str();
-        let mut mentions = catalog.cultures.mentions(text);
-        let names = person_names::find(text, &mentions, catalog);
-        mentions.retain(|mention| {
-            names.iter().all(|name| name.end <= mention.span.start || mention.span.end <= name.start)
-        });
+        let mut mentions = catalog.cultures.mentions(text, &|words| catalog.is_in_claims(words));
+        let names = person_names::find(text, &mut mentions, catalog);
 
-        let mut cultures: Vec<Named> = Vec::new();
-        let asked = query.cultures.iter().map(|name| (catalog.cultures.resolve(name), true, Vec::new()));
-        let noticed = mentions
-            .iter()
-            .filter(|_| query.cultures.is_empty() && !query.is_talk)
-            .map(|mention| (mention.culture.clone(), mention.is_certain, terms::of_text(&text[mention.span.clone()])));
-        for (culture, is_certain, terms) in asked.chain(noticed) {
-            match cultures.iter_mut().find(|named| named.culture.key == culture.key) {
-                Some(named) => named.is_certain |= is_certain,
-                None => cultures.push(Named { culture, is_certain, terms }),
-            }
+        let asked = query.cultures.iter().map(|name| catalog.cultures.resolve(name));
+        let asked = distinct(asked.map(|culture| Named { culture, is_certain: true, terms: Vec::new() }));
+        if query.is_talk {
+            mentions.retain(|mention| asked.iter().any(|named| named.culture.key == mention.culture.key));
         }
+        let named = mentions.iter().map(|mention| Named {
+            culture: mention.culture.clone(),
+            is_certain: mention.is_certain,
+            terms: terms::of_text(&text[mention.span.clone()]),
+        });
+        // The mosque in "Can non-Muslims enter a mosque?" is still Islam's.
+        let uses =
+            |cues: &WordList| !query.is_talk && text::words(text).any(|it| cues.has_any_number_of(&text::fold(it)));
+        let implied = VOCABULARY.implied.iter().filter(|(_, cues)| uses(cues));
+        let implied = implied.map(|(name, _)| catalog.cultures.resolve(name)).filter(|it| catalog.cultures.covers(it));
+        let named =
+            distinct(named.chain(implied.map(|culture| Named { culture, is_certain: false, terms: Vec::new() })));
+        let towns = mentions.iter().filter(|mention| mention.reading == Reading::Town);
+        let towns = towns.map(|it| Town { name: text[it.span.clone()].into(), culture: it.culture.name.clone() });
 
-        let is_searched =
-            |culture: &Culture| cultures.iter().any(|named| named.is_certain && named.culture.key == culture.key);
-        let searched = mentions.iter().filter(|mention| is_searched(&mention.culture));
+        // The same whatever is asked for, so that narrowing a search does not change what it is about.
+        let certain = mentions.iter().filter(|mention| mention.is_certain);
         let without_cultures = |mask| {
-            let cultures = searched.clone().map(|mention| (with_preposition(text, &mention.span), " "));
+            let cultures = certain.clone().map(|mention| (with_preposition(text, &mention.span), " "));
             one_line(&replace(text, names.iter().map(|name| (name.clone(), mask)).chain(cultures)))
         };
         let (topic, terms) = (without_cultures(ANYONE), terms::of_text(&without_cultures(" ")));
         let masked = replace(text, names.iter().map(|name| (name.clone(), MASK)));
-        Self { masked, cultures, topic, terms }
+        Self { masked, named, asked, towns: towns.collect(), topic, terms }
+    }
+
+    /// The cultures to search.
+    pub fn cultures(&self) -> &[Named] {
+        if self.asked.is_empty() { &self.named } else { &self.asked }
     }
 
     /// Whether it asks about cultures as a whole: "Japan", "what should I know about Japanese etiquette?"
     pub fn is_general(&self) -> bool {
         let is_general = |word: &str| VOCABULARY.general.has(&text::fold(word)) || terms::of_word(word).is_empty();
-        self.cultures.iter().any(|named| named.is_certain) && text::words(&self.topic).all(is_general)
+        self.cultures().iter().any(|named| named.is_certain) && text::words(&self.topic).all(is_general)
     }
 
     /// The topic in parts, cut between sentences where it can be.
@@ -91,6 +105,17 @@ impl ParsedQuery {
     }
 }
 
+fn distinct(all: impl Iterator<Item = Named>) -> Vec<Named> {
+    let mut kept = Vec::<Named>::new();
+    for named in all {
+        match kept.iter_mut().find(|earlier| earlier.culture.key == named.culture.key) {
+            Some(earlier) => earlier.is_certain |= named.is_certain,
+            None => kept.push(named),
+        }
+    }
+    kept
+}
+
 /// `span` with the "in", "from the" or the like before it.
 fn with_preposition(text: &str, span: &Range<usize>) -> Range<usize> {
     let last_word = |end: usize| {
@@ -102,7 +127,7 @@ fn with_preposition(text: &str, span: &Range<usize>) -> Range<usize> {
     if word == "the" {
         (start, word) = last_word(start);
     }
-    if matches!(word.as_str(), "in" | "from") { start..span.end } else { span.clone() }
+    if matches!(word.as_str(), "in" | "from" | "near" | "outside") { start..span.end } else { span.clone() }
 }
 
 fn replace<'a>(text: &str, replacements: impl Iterator<Item = (Range<usize>, &'a str)>) -> String {

@@ -45,10 +45,16 @@ pub struct Found {
     pub hits: Vec<Hit>,
     /// The cultures that were asked for or that the text names, by their usual names.
     pub cultures: Vec<String>,
+    /// The towns, provinces and airports in the text that were read as a culture.
+    pub towns: Vec<Town>,
     /// Where hits are about a wider culture than the one named.
     pub fallbacks: Vec<Fallback>,
     /// Those of `cultures` about which nothing relevant is known.
     pub uncovered: Vec<String>,
+    /// Those of `cultures` whose relevant claims all fail the filter.
+    pub filtered_cultures: Vec<String>,
+    /// There are no hits because of the filter or of the cultures asked for, though relevant claims exist.
+    pub is_narrowed_to_nothing: bool,
     /// The text, with each person's name as `[name]`.
     pub masked: String,
     /// How many claims could be matched by their words only, because the index is still being built.
@@ -76,6 +82,16 @@ pub struct Fallback {
     pub from: String,
     /// The wider culture whose claims were returned. They may not hold of every part of it.
     pub to: String,
+}
+
+/// A place that was read as the culture in which it lies.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Town {
+    /// As the text has it.
+    pub name: String,
+    /// Its province if the gazetteer has that, and otherwise its country.
+    pub culture: String,
 }
 
 impl Query {
@@ -115,11 +131,27 @@ impl Found {
         let fallbacks = self.fallbacks.iter().map(|Fallback { from, to }| {
             format!("nothing as relevant is known of {from} itself, so the search fell back to {to}")
         });
-        let mut notes = Vec::from_iter(fallbacks);
+        let towns = self.towns.chunk_by(|a, b| a.name == b.name).map(|namesakes| {
+            let cultures = Vec::from_iter(namesakes.iter().map(|town| town.culture.as_str()));
+            format!("{} was read as a place in {}", namesakes[0].name, cultures.join(" or "))
+        });
+        let mut notes = Vec::from_iter(towns.chain(fallbacks));
+        if !self.filtered_cultures.is_empty() {
+            notes.push(format!(
+                "the filters leave out all that is relevant of {}",
+                self.filtered_cultures.join(" and ")
+            ));
+        }
         if !self.uncovered.is_empty() {
-            notes.push(format!("nothing relevant is known of {}", self.uncovered.join(" or ")));
-        } else if self.hits.is_empty() {
-            notes.push("nothing relevant was found".into());
+            let elsewhere =
+                if self.is_narrowed_to_nothing { ", though other cultures have relevant claims" } else { "" };
+            notes.push(format!("nothing relevant is known of {}{elsewhere}", self.uncovered.join(" or ")));
+        } else if self.hits.is_empty() && self.filtered_cultures.is_empty() {
+            let is_filtered = self.is_narrowed_to_nothing;
+            notes.push(
+                if is_filtered { "the filters leave out all relevant claims" } else { "nothing relevant was found" }
+                    .into(),
+            );
         }
         if self.unindexed > 0 {
             let count = self.unindexed;

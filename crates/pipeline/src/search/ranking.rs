@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use folkways_core::{Claim, Id, Result, ReviewState};
+use folkways_core::{Claim, CultureKind, Id, Result, ReviewState};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 
@@ -23,6 +23,8 @@ const NEAR_OWN_BEST: f32 = 0.7;
 const NEAR_BEST: f32 = 0.5;
 
 struct Pick {
+    /// Its index in the catalog.
+    at: usize,
     claim: Claim,
     relevance: f32,
     score: f32,
@@ -32,40 +34,108 @@ struct Pick {
 /// The picks for one culture, best first.
 type Picks = Vec<Pick>;
 
-pub struct Ranking<'a> {
-    pub query: &'a Query,
-    pub among: &'a dyn Fn(Id) -> bool,
-    pub catalog: &'a Catalog,
-    pub scorer: Scorer<'a>,
-    pub store: &'a Store,
+/// Which claims may be hits.
+#[derive(Clone, Copy)]
+struct Condition<'a> {
+    filter: &'a ClaimFilter,
+    among: &'a dyn Fn(Id) -> bool,
 }
 
-impl Ranking<'_> {
-    pub fn run(mut self, parsed: ParsedQuery) -> Result<Found> {
-        let mut by_culture = parsed.cultures.iter().map(|named| self.about(named)).collect::<Result<Vec<Picks>>>()?;
+/// The hits of a search, and for each of its cultures whether it has any.
+struct Outcome {
+    picks: Picks,
+    is_covered: Vec<bool>,
+}
+
+pub struct Ranking<'a> {
+    catalog: &'a Catalog,
+    scorer: Scorer<'a>,
+    store: &'a Store,
+    top: usize,
+}
+
+impl<'a> Ranking<'a> {
+    pub fn new(catalog: &'a Catalog, scorer: Scorer<'a>, store: &'a Store, top: usize) -> Self {
+        Self { catalog, scorer, store, top }
+    }
+
+    /// Searches as the text stands, then in the cultures asked for, then under the filter. Each step keeps the hits
+    /// of the one before that fit it, so that narrowing loses none.
+    pub fn run(mut self, query: &Query, among: &dyn Fn(Id) -> bool, parsed: ParsedQuery) -> Result<Found> {
+        let (catalog, cultures) = (self.catalog, parsed.cultures());
+        let usual = Condition { filter: &ClaimFilter::default(), among: &|_| true };
+        let mut wide = self.search(&parsed.named, usual)?;
+        // Without a topic, any claim is as relevant as any other.
+        let has_any = !wide.picks.is_empty() && !(parsed.is_general() && parsed.named.is_empty());
+        if !parsed.asked.is_empty() {
+            let fits = |pick: &Pick| {
+                let group = catalog.claims[pick.at].culture;
+                let is_above =
+                    |it: &Named| catalog.cultures.ancestors(&it.culture).contains(catalog.cultures.culture(group));
+                let mut asked = parsed.asked.iter();
+                has_any
+                    && asked.any(|it| {
+                        catalog.cultures.is_in(group, &it.culture) || (!parsed.named.is_empty() && is_above(it))
+                    })
+            };
+            let narrow = self.search(&parsed.asked, usual)?;
+            wide = self.keeping(narrow, wide.picks.into_iter().filter(fits));
+        }
+        let (narrow, had_hits) =
+            (self.search(cultures, Condition { filter: &query.filter, among })?, !wide.picks.is_empty());
+        let passing = wide.picks.into_iter().filter(|pick| query.filter.admits(&pick.claim) && among(pick.claim.id));
+        let Outcome { picks, is_covered } = self.keeping(narrow, passing);
+
+        let mut found = Found {
+            cultures: cultures.iter().map(|named| named.culture.name.clone()).collect(),
+            is_narrowed_to_nothing: picks.is_empty() && (has_any || had_hits),
+            unindexed: HashSet::<&usize>::from_iter(&self.scorer.unindexed).len(),
+            ..Found::default()
+        };
+        for (at, named) in cultures.iter().enumerate().filter(|(at, named)| named.is_certain && !is_covered[*at]) {
+            let is_kept = !parsed.asked.is_empty() && cultures.len() == 1 && !picks.is_empty();
+            let list = if wide.is_covered[at] { &mut found.filtered_cultures } else { &mut found.uncovered };
+            list.extend((!is_kept).then(|| named.culture.name.clone()));
+        }
+        for Pick { claim, score, fallback, .. } in picks {
+            found.fallbacks.extend(fallback.filter(|fallback| !found.fallbacks.contains(fallback)));
+            found.hits.push(Hit { conflicting: self.conflicting(&claim, &query.filter)?, claim, score });
+        }
+        let towns = if parsed.asked.is_empty() { parsed.towns } else { Vec::new() };
+        Ok(Found { towns, masked: parsed.masked, ..found })
+    }
+
+    fn search(&mut self, cultures: &[Named], condition: Condition<'_>) -> Result<Outcome> {
+        let mut by_culture =
+            cultures.iter().map(|named| self.about(named, condition)).collect::<Result<Vec<Picks>>>()?;
         let best = by_culture.iter().flatten().map(|pick| pick.relevance).fold(0.0, f32::max);
         by_culture.iter_mut().for_each(|own| own.retain(|pick| pick.relevance >= NEAR_BEST * best));
-        let uncovered =
-            parsed.cultures.iter().zip(&by_culture).filter(|(named, own)| named.is_certain && own.is_empty());
-        let uncovered = uncovered.map(|(named, _)| named.culture.name.clone()).collect();
-
-        if !parsed.cultures.iter().any(|named| named.is_certain) {
-            by_culture.push(self.best_among(&Vec::from_iter(0..self.catalog.claims.len()))?);
+        let is_covered = by_culture.iter().map(|own| !own.is_empty()).collect();
+        if !cultures.iter().any(|named| named.is_certain) {
+            let candidates = self.scorer.rank_all()?;
+            by_culture.push(self.pick(&candidates, condition)?);
         } else if by_culture.iter().all(Vec::is_empty) {
             // The word may not have meant the culture: "Turkey at Thanksgiving", "French toast".
-            let words = &self.catalog.words;
-            let claims = Vec::from_iter(parsed.cultures.iter().flat_map(|named| words.holding_all(&named.terms)));
-            by_culture.push(self.best_among(&claims)?);
+            let claims = Vec::from_iter(cultures.iter().flat_map(|named| self.catalog.words.holding_all(&named.terms)));
+            let candidates = self.rank(&claims, false)?;
+            by_culture.push(self.pick(&candidates, condition)?);
         }
+        let mut picks = interleave(by_culture);
+        picks.truncate(self.top);
+        Ok(Outcome { picks, is_covered })
+    }
 
-        let cultures = parsed.cultures.into_iter().map(|named| named.culture.name).collect();
-        let unindexed = HashSet::<&usize>::from_iter(&self.scorer.unindexed).len();
-        let mut found = Found { cultures, uncovered, masked: parsed.masked, unindexed, ..Found::default() };
-        for Pick { claim, score, fallback, .. } in interleave(by_culture).into_iter().take(self.query.top) {
-            found.fallbacks.extend(fallback.filter(|fallback| !found.fallbacks.contains(fallback)));
-            found.hits.push(Hit { conflicting: self.conflicting(&claim)?, claim, score });
-        }
-        Ok(found)
+    /// `outcome` with all of `earlier` among its hits, in place of its weakest if need be.
+    fn keeping(&self, mut outcome: Outcome, earlier: impl Iterator<Item = Pick>) -> Outcome {
+        let mut earlier = Vec::from_iter(earlier);
+        let mut room = self.top - earlier.len();
+        outcome.picks.retain(|pick| {
+            let had = earlier.iter().position(|old| old.at == pick.at).map(|place| earlier.remove(place));
+            had.is_some() || room.checked_sub(1).map(|left| room = left).is_some()
+        });
+        outcome.picks.extend(earlier);
+        outcome.picks.sort_by(|a, b| b.score.total_cmp(&a.score));
+        outcome
     }
 
     /// Unless the query is surely about these claims' culture, they must pass the threshold for the whole dataset.
@@ -74,28 +144,29 @@ impl Ranking<'_> {
         self.scorer.rank(claims, self.scorer.threshold_among(pool_size))
     }
 
-    fn best_among(&mut self, claims: &[usize]) -> Result<Picks> {
-        let candidates = self.rank(claims, false)?;
-        self.pick(&candidates)
+    /// The candidates among a culture's own claims and, at a discount, those of its parts.
+    fn with_parts(&mut self, own: &[usize], parts: &[usize], is_certain: bool) -> Result<Vec<Candidate>> {
+        let mut candidates = self.rank(own, is_certain)?;
+        let discounted = |part: Candidate| Candidate { relevance: PART_DISCOUNT * part.relevance, ..part };
+        candidates.extend(self.rank(parts, is_certain)?.into_iter().map(discounted));
+        candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
+        Ok(candidates)
     }
 
     /// The best claims about a culture and its parts, and about each wider culture that has better ones.
-    fn about(&mut self, Named { culture, is_certain, .. }: &Named) -> Result<Picks> {
+    fn about(&mut self, Named { culture, is_certain, .. }: &Named, condition: Condition<'_>) -> Result<Picks> {
         let cultures = &self.catalog.cultures;
-        let mut candidates = self.rank(cultures.claims(culture), *is_certain)?;
-        let of_parts = self.rank(&cultures.claims_within(culture), *is_certain)?;
-        candidates
-            .extend(of_parts.into_iter().map(|part| Candidate { relevance: PART_DISCOUNT * part.relevance, ..part }));
-        candidates.sort_by(|a, b| b.relevance.total_cmp(&a.relevance));
-        let mut own = self.pick(&candidates)?;
-
+        let candidates = self.with_parts(cultures.claims(culture), &cultures.claims_within(culture), *is_certain)?;
+        let mut own = self.pick(&candidates, condition)?;
         for wider in cultures.ancestors(culture) {
             let bar = own.first().map_or(0.0, |best| best.relevance + FALLBACK_MARGIN);
-            let candidates = self.rank(cultures.claims(&wider), *is_certain)?;
+            let is_in_one_country = culture.kind.is_place() && wider.kind != CultureKind::Region;
+            let parts = if is_in_one_country { cultures.claims_reaching(culture, &wider) } else { Vec::new() };
+            let candidates = self.with_parts(cultures.claims(&wider), &parts, *is_certain)?;
             if candidates.first().is_none_or(|best| best.relevance < bar) {
                 continue;
             }
-            let picks = self.pick(&candidates)?;
+            let picks = self.pick(&candidates, condition)?;
             if let Some(best) = picks.first().map(|best| best.relevance).filter(|&best| best >= bar) {
                 let fallback = Fallback { from: culture.name.clone(), to: wider.name };
                 own.retain(|pick| pick.relevance >= NEAR_OWN_BEST * best);
@@ -107,8 +178,8 @@ impl Ranking<'_> {
     }
 
     /// The best of `candidates` that the filter admits. Claims are read from the store, so verdicts count at once.
-    fn pick(&self, candidates: &[Candidate]) -> Result<Picks> {
-        let Query { top, filter, .. } = self.query;
+    fn pick(&self, candidates: &[Candidate], Condition { filter, among }: Condition<'_>) -> Result<Picks> {
+        let top = self.top;
         let (mut picks, mut topics) = (Picks::new(), HashSet::new());
         for &Candidate { claim, relevance } in candidates {
             let to_beat = picks.get(top - 1).map_or(0.0, |last| last.score);
@@ -120,7 +191,7 @@ impl Ranking<'_> {
             let score = if topics.contains(&topic) { REPEAT_DISCOUNT * relevance } else { relevance };
             if score > to_beat
                 && entry.freq >= filter.min_freq.unwrap_or(0)
-                && (self.among)(entry.id)
+                && among(entry.id)
                 && let Some(stored) = self.store.claims().assessed_claim(entry.id)?
                 && filter.admits(&stored.claim)
                 && let score = score * trust(&stored.claim)
@@ -128,8 +199,8 @@ impl Ranking<'_> {
             {
                 topics.insert(topic);
                 let place = picks.partition_point(|pick| pick.score >= score);
-                picks.insert(place, Pick { claim: stored.claim, relevance, score, fallback: None });
-                picks.truncate(*top);
+                picks.insert(place, Pick { at: claim, claim: stored.claim, relevance, score, fallback: None });
+                picks.truncate(top);
             }
         }
         Ok(picks)
@@ -137,8 +208,7 @@ impl Ranking<'_> {
 
     /// Ignores the query's bounds on frequency and scores, so that no contradiction is hidden. Flagged and rejected
     /// claims are shown only on request.
-    fn conflicting(&self, claim: &Claim) -> Result<Vec<Claim>> {
-        let ClaimFilter { flagged, review, .. } = &self.query.filter;
+    fn conflicting(&self, claim: &Claim, ClaimFilter { flagged, review, .. }: &ClaimFilter) -> Result<Vec<Claim>> {
         let flagged = flagged.map(|flagged| if flagged == Flagged::Only { Flagged::Include } else { flagged });
         let asked = ClaimFilter { flagged, review: review.clone(), ..ClaimFilter::default() };
         let mut others = Vec::new();

@@ -1,5 +1,6 @@
 //! The word lists in `config/search.toml`.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use folkways_core::english::WordList;
@@ -15,16 +16,10 @@ pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
 pub struct Vocabulary {
     pub idle: WordList,
     pub general: WordList,
-    pub titles: WordList,
-    pub honorifics: WordList,
-    pub roles: WordList,
-    pub deeds: WordList,
-    pub states: WordList,
+    pub before_towns: WordList,
+    pub after_places: WordList,
+    pub before_towns_or_people: WordList,
     pub before_things: WordList,
-    pub before_places: WordList,
-    pub before_destinations: WordList,
-    pub after_things: WordList,
-    pub not_names: WordList,
-    pub given_names: WordList,
-    pub doubtful_names: WordList,
+    pub people: WordList,
+    pub implied: BTreeMap<String, WordList>,
 }

@@ -27,6 +27,8 @@ pub struct VerdictForm {
     action: Action,
     text: Option<String>,
     undoes: Option<Id>,
+    other: Option<Id>,
+    member: Option<Id>,
     queue: Option<ReviewQueue>,
     seen: Option<String>,
     back: String,
@@ -76,8 +78,9 @@ pub async fn give_by_form(
     State(app): State<Arc<AppState>>,
     form: Result<Form<VerdictForm>, FormRejection>,
 ) -> Result<Redirect, Problem> {
-    let VerdictForm { claim, reviewer, action, text, undoes, queue, seen, back } = read(form)?;
-    give(app, NewVerdict { text, undoes, queue, seen, ..NewVerdict::new(claim, reviewer, action) }).await?;
+    let VerdictForm { claim, reviewer, action, text, undoes, other, member, queue, seen, back } = read(form)?;
+    give(app, NewVerdict { text, undoes, other, member, queue, seen, ..NewVerdict::new(claim, reviewer, action) })
+        .await?;
     Ok(redirect_back(&back))
 }
 

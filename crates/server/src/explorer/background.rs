@@ -4,6 +4,7 @@ use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use folkways_core::{Control, ErrorKind, Result, public_model_name};
+use folkways_pipeline::consolidate::regroup;
 use folkways_pipeline::dataset::Query;
 use folkways_store::now;
 
@@ -47,6 +48,9 @@ fn repeat(name: &str, control: &Control, mut task: impl FnMut() -> Result<()>) {
 fn follow_claims(app: &AppState) -> impl FnMut() -> Result<()> {
     let (mut summed, mut followed) = (None, app.file_identity());
     move || {
+        if !app.is_read_only && !app.catalogue().is_empty() && app.file_identity().is_some() {
+            regroup::apply_unless_busy(app.dataset.folder())?;
+        }
         let (identity, store) = (app.file_identity(), app.store()?);
         let revision = store.claims().revision()?;
         if identity != followed || !app.catalogue().is_current(revision) {

@@ -14,7 +14,7 @@ use super::request_context::RequestContext;
 pub const WRONG_TOKEN: &str = "that is not this server's token";
 /// Each section's name, and the addresses that belong to it.
 const SECTIONS: [(&str, &[&str]); 6] = [
-    ("Overview", &["/"]),
+    ("Overview", &["/", "/recipe"]),
     ("Search", &["/search"]),
     ("Cultures", &["/cultures", "/culture"]),
     ("Concepts", &["/concepts", "/concept"]),
@@ -94,6 +94,12 @@ pub fn document(page: Page, context: &RequestContext) -> Html<String> {
         }
     };
     shell(&page, &context.path, header)
+}
+
+/// A view's form as it was sent, with what is wrong with it.
+pub fn form_with_problem(form: Page, problem: &Problem, context: &RequestContext) -> Html<String> {
+    let content = html! { (form.content) p.callout.tone-bad role="alert" data-problem { (sentence(&problem.error)) } };
+    document(Page { content, ..form }, context)
 }
 
 /// `text` with a capital and a full stop.

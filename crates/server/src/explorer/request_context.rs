@@ -42,9 +42,6 @@ impl RequestContext {
     pub fn new(app: Arc<AppState>, uri: &Uri, headers: &HeaderMap) -> Result<Self, Problem> {
         let pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned();
         let query: Vec<_> = pairs.filter(|(_, value)| !value.trim().is_empty()).collect();
-        if let Some((name, _)) = query.iter().find(|(_, value)| value.chars().count() > MAX_VALUE_CHARS) {
-            return Err(Problem::bad(format!("`{name}` is over {MAX_VALUE_CHARS} characters long. Shorten it")));
-        }
         let reviewer =
             cookie(headers, REVIEWER_COOKIE).and_then(|name| String::from_utf8(hex::decode(name).ok()?).ok());
         let (catalogue, store) = (app.catalogue(), app.store()?);
@@ -53,7 +50,16 @@ impl RequestContext {
         Ok(Self { app, catalogue, store, reviewer, path: uri.path().to_owned(), query })
     }
 
+    /// Drops the parameters that are not `known`, and gives the first one's name.
+    pub fn keep_parameters(&mut self, known: &[String]) -> Option<String> {
+        let unknown = Vec::from_iter(self.query.extract_if(.., |(name, _)| !known.contains(name)));
+        unknown.into_iter().next().map(|(name, _)| name)
+    }
+
     pub fn parameters<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        if let Some((name, _)) = self.query.iter().find(|(_, value)| value.chars().count() > MAX_VALUE_CHARS) {
+            return Err(Problem::bad(format!("`{name}` is over {MAX_VALUE_CHARS} characters long. Shorten it")));
+        }
         let uri: Uri = self.here_with(&[]).parse().map_err(Problem::bad)?;
         Query::try_from_uri(&uri).map(|Query(parameters)| parameters).map_err(|rejection| {
             Problem::bad(rejection.body_text().replace("Failed to deserialize query string", "a parameter is wrong"))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router, middleware};
 use folkways_core::{Verdict, to_json};
@@ -34,6 +34,7 @@ pub fn all(app: &Arc<AppState>) -> Router {
         .view::<views::Comparison>()
         .view::<views::ClaimView>()
         .view::<views::ReplyView>()
+        .view::<views::RecipeView>()
         .view::<views::ReviewView>()
         .view::<views::Verdicts>();
     description.post::<NewVerdict, Verdict>("/api/verdicts", "give_verdict", "Records a verdict, durably");
@@ -63,19 +64,32 @@ impl Routes {
         let api = format!("/api/{}", V::NAME);
         self.description.get::<V::Parameters, V>(&api, V::NAME, V::SUMMARY);
         let page = if V::NAME == views::Overview::NAME { "/".to_owned() } else { format!("/{}", V::NAME) };
-        self.router = self
-            .router
-            .route(&api, answer::<V>(|view, _| Json(view).into_response()))
-            .route(&page, answer::<V>(|view, context| layout::document(view.page(context), context).into_response()));
+        self.router = self.router.route(&api, answer::<V>(false)).route(&page, answer::<V>(true));
         self
     }
 }
 
-fn answer<V: View>(present: fn(V, &RequestContext) -> Response) -> MethodRouter<Arc<AppState>> {
+/// The API refuses a parameter that it does not know. A page ignores one, since links gather them on their way.
+fn answer<V: View>(is_page: bool) -> MethodRouter<Arc<AppState>> {
+    let schema = schemars::schema_for!(V::Parameters);
+    let known = schema.get("properties").and_then(|properties| properties.as_object());
+    let known = Arc::<[String]>::from_iter(known.into_iter().flat_map(|properties| properties.keys().cloned()));
     get(move |State(app): State<Arc<AppState>>, uri: Uri, headers: HeaderMap| {
         run_blocking(move || {
-            let context = RequestContext::new(app, &uri, &headers)?;
-            Ok(present(V::load(&context, context.parameters()?)?, &context))
+            let mut context = RequestContext::new(app, &uri, &headers)?;
+            if let Some(name) = context.keep_parameters(&known).filter(|_| !is_page) {
+                return Err(Problem::bad(format!("unknown field `{name}`. The parameters are: {}", known.join(", "))));
+            }
+            match context.parameters().and_then(|given| V::load(&context, given)) {
+                Ok(view) if is_page => Ok(layout::document(view.page(&context), &context).into_response()),
+                Ok(view) => Ok(Json(view).into_response()),
+                Err(problem) => match V::form(&context).filter(|_| is_page && problem.status.is_client_error()) {
+                    Some(form) => {
+                        Ok((problem.status, layout::form_with_problem(form, &problem, &context)).into_response())
+                    }
+                    None => Err(problem),
+                },
+            }
         })
     })
 }

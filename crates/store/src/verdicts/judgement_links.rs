@@ -51,6 +51,7 @@ impl tables::Verdicts<'_> {
 
     /// Attaches `judgement` to the members that `theirs` has in `source`.
     pub fn copy_judgement_members(&self, judgement: Id, source: &Store, theirs: Id) -> Result<()> {
+        self.copy_regrouping(judgement, source, theirs)?;
         source.each("SELECT member, culture FROM judged_members WHERE judgement = ?", [theirs], |row| {
             self.attach_judgement(judgement, &row.get::<_, String>(1)?, &[row.get(0)?]).map(drop)
         })

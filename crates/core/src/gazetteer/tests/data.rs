@@ -104,3 +104,15 @@ fn seed_concepts_are_distinct_and_cover_every_field() {
     assert!(sizes.values().all(|&size| size >= 15), "{sizes:?}");
     assert!(rows[..40].iter().map(|(_, field)| field).collect::<BTreeSet<_>>().len() >= 20);
 }
+
+#[test]
+fn homelands_are_known_places_of_known_peoples() {
+    let gazetteer = Gazetteer::builtin();
+    for (people, places) in super::super::HOMELANDS.lines().filter_map(|line| line.split_once('\t')) {
+        let homelands = gazetteer.homelands(&gazetteer.resolve(people));
+        assert_eq!(homelands.len(), places.split("; ").count(), "{people}");
+        assert!(homelands.iter().all(|place| place.kind.is_place()), "{people}");
+    }
+    assert_eq!(gazetteer.homelands(&gazetteer.resolve("Maasai herders")).len(), 2);
+    assert_eq!(gazetteer.homelands(&gazetteer.resolve("Kurds in Germany")), []);
+}

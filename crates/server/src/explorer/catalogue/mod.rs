@@ -1,11 +1,12 @@
 //! An in-memory index of every claim, for lists and filters. A page reads from the store only the claims that it shows.
 
+mod listed;
 mod names;
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use folkways_core::{
     Assertion, Claim, ClaimCounts, Coverage, Details, Flag, Id, NameResolver, Result, Review, ReviewState, Scores,
@@ -15,6 +16,7 @@ pub use folkways_core::{Field, Region};
 use folkways_pipeline::search::{WordIndex, WordIndexBuilder};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::{Revision, Store};
+pub use listed::Listed;
 use names::Names;
 pub use names::{ConceptAt, CultureAt};
 
@@ -33,13 +35,18 @@ pub struct Catalogue {
     row_assessments: RwLock<RowAssessments>,
     /// Keyword search, which serves until semantic search is ready.
     words: WordIndex,
+    /// Each claim's concepts, with its main one first.
+    concepts: Vec<ConceptAt>,
+    /// As of some number of verdicts.
+    listed: Mutex<Option<(u64, Arc<Listed>)>>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Row {
     pub id: Id,
     pub culture: CultureAt,
-    pub concept: ConceptAt,
+    /// Where its concepts begin and end in the catalogue's list.
+    concepts: (u32, u32),
     freq: u64,
     supporters: u32,
     in_conflict: bool,
@@ -67,7 +74,10 @@ pub enum Scope {
     #[default]
     All,
     Own(CultureAt),
+    /// Its own, and those of the cultures within it.
     Within(CultureAt),
+    /// Only the latter.
+    Parts(CultureAt),
 }
 
 /// Conditions on a claim, all of which must hold.
@@ -93,17 +103,19 @@ impl Selection {
         Self { filter: if all { ClaimFilter::everything() } else { ClaimFilter::default() }, ..Self::default() }
     }
 
-    fn fits(&self, row: &Row, names: &Names) -> bool {
+    fn fits(&self, row: &Row, catalogue: &Catalogue) -> bool {
+        let names = &catalogue.names;
         let in_scope = match self.scope {
             Scope::All => true,
             Scope::Own(culture) => row.culture == culture,
             Scope::Within(culture) => names.is_within(row.culture, culture),
+            Scope::Parts(culture) => row.culture != culture && names.is_within(row.culture, culture),
         };
         in_scope
             && (row.in_conflict || !self.in_conflict)
-            && self.concept.is_none_or(|concept| row.concept == concept)
+            && self.concept.is_none_or(|concept| catalogue.concepts_of(row).contains(&concept))
             && self.region.is_none_or(|region| names.cultures[row.culture].region == region)
-            && self.field.is_none_or(|field| names.concepts[row.concept].field == field)
+            && self.field.is_none_or(|field| catalogue.field_of(row) == field)
     }
 }
 
@@ -147,6 +159,7 @@ impl Catalogue {
         let (revision, assessments) = (store.claims().revision()?, store.claims().assessments()?);
         let (mut names, mut supporters, mut read) =
             (Names::new(resolver.clone()), Vec::<Vec<String>>::new(), Vec::new());
+        let mut concepts = Vec::new();
         let mut claim_counts = ClaimCounts::new(&resolver).with_categories(store.claims().categories()?);
         store.review().each_claim_without_members(|mut claim| {
             assessments.apply(&mut claim)?;
@@ -155,10 +168,18 @@ impl Catalogue {
                 supporters.push(claim.models.clone());
                 supporters.len() - 1
             });
+            let first = concepts.len();
+            for (place, name) in claim.concepts.iter().enumerate() {
+                let concept = names.add_concept(name);
+                if !concepts[first..].contains(&concept) {
+                    names.count_concept(concept, place == 0);
+                    concepts.push(concept);
+                }
+            }
             let row = Row {
                 id: claim.id,
                 culture: names.count_culture(&claim.assertion.culture),
-                concept: names.count_concept(&claim.assertion.concept),
+                concepts: (first as u32, concepts.len() as u32),
                 freq: claim.freq,
                 supporters: known as u32,
                 in_conflict: !claim.conflicts.is_empty(),
@@ -182,11 +203,21 @@ impl Catalogue {
             rows,
             supporters,
             words: words.finish(),
+            concepts,
+            listed: Mutex::default(),
         })
     }
 
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+    }
+
+    pub fn concepts_of(&self, row: &Row) -> &[ConceptAt] {
+        &self.concepts[row.concepts.0 as usize..row.concepts.1 as usize]
+    }
+
+    fn field_of(&self, row: &Row) -> Field {
+        self.names.concepts[self.concepts[row.concepts.0 as usize]].field
     }
 
     /// Whether only verdicts have changed since it was made.
@@ -229,7 +260,7 @@ impl Catalogue {
     pub fn predicate<'a>(&'a self, selection: &'a Selection) -> impl Fn(Id) -> bool {
         let stubs = RefCell::new(self.stubs());
         move |id| {
-            let at = self.positions.get(&id).filter(|&&at| selection.fits(&self.rows[at], &self.names));
+            let at = self.positions.get(&id).filter(|&&at| selection.fits(&self.rows[at], self));
             at.is_some_and(|&at| {
                 selection.filter.admits(self.row_assessments().of_rows[at].fill_stub(
                     &self.rows[at],
@@ -248,7 +279,7 @@ impl Catalogue {
         }
         let (row_assessments, mut stubs) = (self.row_assessments(), self.stubs());
         let mut selected = Selected { rows: Vec::new(), hidden: 0 };
-        for at in candidates.into_iter().filter(|&at| selection.fits(&self.rows[at], &self.names)) {
+        for at in candidates.into_iter().filter(|&at| selection.fits(&self.rows[at], self)) {
             let claim = row_assessments.of_rows[at].fill_stub(&self.rows[at], &selection.filter, &mut stubs);
             if selection.filter.admits(claim) {
                 selected.rows.push(self.rows[at]);

@@ -25,6 +25,8 @@ pub struct ConceptEntry {
     pub name: String,
     pub field: Field,
     pub claims: u64,
+    /// It is the main concept of some claim.
+    pub is_main: bool,
 }
 
 pub struct Names {
@@ -69,17 +71,25 @@ impl Names {
         at
     }
 
-    pub fn count_concept(&mut self, name: &str) -> ConceptAt {
-        let at = self.concepts_by_spelling.get(name).copied().unwrap_or_else(|| {
+    pub fn add_concept(&mut self, name: &str) -> ConceptAt {
+        self.concepts_by_spelling.get(name).copied().unwrap_or_else(|| {
             let at = *self.concepts_by_key.entry(self.resolver.concept_key(name)).or_insert_with(|| {
-                self.concepts.push(ConceptEntry { name: name.to_owned(), field: Field::of(name), claims: 0 });
+                self.concepts.push(ConceptEntry {
+                    name: name.to_owned(),
+                    field: Field::of(name),
+                    claims: 0,
+                    is_main: false,
+                });
                 self.concepts.len() - 1
             });
             self.concepts_by_spelling.insert(name.to_owned(), at);
             at
-        });
-        self.concepts[at].claims += 1;
-        at
+        })
+    }
+
+    pub fn count_concept(&mut self, concept: ConceptAt, is_main: bool) {
+        self.concepts[concept].claims += 1;
+        self.concepts[concept].is_main |= is_main;
     }
 
     fn add_culture(&mut self, culture: Culture) -> CultureAt {

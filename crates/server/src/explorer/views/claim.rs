@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::View;
 use super::controls::Controls;
 use super::parts::{Known, badges, claim_address, concept_link, counted, culture_link, entries, said};
+use super::regrouping::{same_as, take_out};
 use super::verdicts::verdict_entry;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
@@ -21,7 +22,6 @@ const SOURCES_SHOWN: usize = 10;
 const VERDICTS_SHOWN: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// The claim's id. A retired one leads to its successor.
     id: Id,
@@ -53,6 +53,9 @@ impl View for ClaimView {
             @if context.given("id").parse() != Ok(claim.id) {
                 p.callout { "The claim " code { (context.given("id")) } " was merged into this one." }
             }
+            @if context.store.review().has_pending_regroupings().unwrap_or_default() {
+                p.callout { "A job is writing to the dataset. Claims are joined or split once it ends." }
+            }
             article.card.featured {
                 (headline(claim))
                 div.meta { span { (said(claim.freq)) } (badges(claim)) }
@@ -67,7 +70,8 @@ impl View for ClaimView {
                     @if !conflicting.is_empty() { h2 { "Claims that say the opposite" } (entries(conflicting, Known::Neither)) }
                     @if !claim.sources.is_empty() { h2 { "Sources" } (citations(claim)) }
                     h2 { "Evidence" }
-                    (self.members())
+                    (self.members(context))
+                    (same_as(claim, context))
                     @if !verdicts.is_empty() {
                         h2 { "Verdicts" }
                         ol #verdicts .entries {
@@ -85,9 +89,9 @@ impl View for ClaimView {
     }
 }
 
-pub fn headline(Claim { assertion, .. }: &Claim) -> Markup {
+pub fn headline(Claim { assertion, concepts, .. }: &Claim) -> Markup {
     html! {
-        p.about { (culture_link(&assertion.culture)) span.muted { " · " } (concept_link(&assertion.concept)) }
+        p.about { (culture_link(&assertion.culture)) @for name in concepts { span.muted { " · " } (concept_link(name)) } }
         h1.statement dir="auto" { (assertion.text) }
     }
 }
@@ -99,12 +103,11 @@ pub fn member_entry(Member { assertion, freq, .. }: &Member) -> Markup {
     }
 }
 
-fn details(Claim { concepts, details, freq, .. }: &Claim) -> Markup {
-    html! { @if concepts.len() > 1 || *details != Details::default() {
+pub fn details(Claim { details, freq, .. }: &Claim) -> Markup {
+    html! { @if *details != Details::default() {
         div #details .card {
             h3 { "About it" }
             dl.pair.small {
-                @if concepts.len() > 1 { dt { "Concepts" } dd.meta { @for name in concepts { (concept_link(name)) } } }
                 @if let Some(name) = &details.category {
                     dt { "Category" } dd { a href=(address("/search", [("category", name.as_str())])) { (isolated(name)) } }
                 }
@@ -168,12 +171,13 @@ fn rest_note(count: usize, noun: &str, claim: &Claim) -> Markup {
     html! { p.small.muted { code { "folkways show " (claim.id) } " lists " (counted(count, &format!("more {noun}"))) "." } }
 }
 
-fn source(raw: &RawAssertion) -> Markup {
+fn source(raw: &RawAssertion, claim: Id) -> Markup {
     html! {
         @match &raw.source {
             Source::Reply { reply, model, question, sample, round } => {
-                a href={ "/reply?id=" (reply) } { (isolated(question.lines().last().unwrap_or_default())) }
-                ", asked of " (isolated(model)) " in round " (round) ", sample " (sample + 1)
+                "“" (isolated(question.lines().last().unwrap_or_default())) "”, asked of " (isolated(model))
+                " in round " (round) ", sample " (sample + 1) ". "
+                a href={ "/reply?id=" (reply) "&claim=" (claim) } { "Read the prompt and reply" }
             }
             Source::Conversation { model } => { "A norm that " (isolated(model)) " found in a conversation" }
             Source::Import { file } => { "Imported from " (isolated(file)) }
@@ -185,7 +189,7 @@ fn source(raw: &RawAssertion) -> Markup {
 }
 
 impl ClaimView {
-    fn members(&self) -> Markup {
+    fn members(&self, context: &RequestContext) -> Markup {
         let Evidence { claim, occurrences, .. } = &self.0;
         html! {
             ul #members .entries {
@@ -194,9 +198,10 @@ impl ClaimView {
                     li {
                         (member_entry(member))
                         ul.sources {
-                            @for raw in sources.iter().take(SOURCES_SHOWN) { li { (source(raw)) } }
+                            @for raw in sources.iter().take(SOURCES_SHOWN) { li { (source(raw, claim.id)) } }
                             @if sources.len() > SOURCES_SHOWN { li { "and " (number((sources.len() - SOURCES_SHOWN) as u64)) " more" } }
                         }
+                        (take_out(member, claim, context))
                     }
                 }
             }
@@ -214,7 +219,8 @@ impl ClaimView {
                     @if !claim.models.is_empty() { dt { "Said by" } dd { (isolated(&claim.models.join(", "))) } }
                     dt { "Sentence" }
                     dd { @if is_reworded { "A reviewer's" } @else if *summarized { "A summary" } @else { "A member's own" } }
-                    dt { "Recipe" } dd { (isolated(recipe)) }
+                    dt { "Grouped by" } dd { (isolated(recipe)) }
+                    dt { "Dataset" } dd { a href="/recipe" { "Its recipe" } }
                     dt { "Id" } dd { code { (claim.id) } }
                 }
             }

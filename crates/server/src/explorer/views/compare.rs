@@ -12,18 +12,17 @@ use serde::{Deserialize, Serialize};
 use super::View;
 use super::paging::{Limit, Listing, Offset, Window};
 use super::parts::{
-    Counted, Excerpt, blank, chips, concept_link, counted, culture_link, culture_suggestions, grouped, hidden_note,
-    no_claims, scope_of,
+    Counted, Excerpt, blank, by_concept, chips, claims_address, concept_link, counted, culture_link,
+    culture_suggestions, hidden_note, no_claims, scope_of,
 };
 use crate::explorer::catalogue::{ConceptAt, CultureAt, Selection};
 use crate::explorer::layout::{Page, sentence};
 use crate::explorer::problem::Problem;
-use crate::explorer::request_context::{RequestContext, address};
+use crate::explorer::request_context::RequestContext;
 
 const OWN_CONCEPTS_SHOWN: usize = 30;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// A culture, by any of its names.
     a: Option<String>,
@@ -82,7 +81,7 @@ impl View for Comparison {
         let selected = [a, b].map(|at| {
             context.catalogue.select(&Selection { scope: scope_of(at, context), ..Selection::new(given.all) })
         });
-        let concepts = selected.each_ref().map(|selected| grouped(&selected.rows, |row| row.concept));
+        let concepts = selected.each_ref().map(|selected| by_concept(&selected.rows, context));
         let [of_a, of_b] = concepts.each_ref().map(|groups| -> HashMap<ConceptAt, &[Id]> {
             groups.iter().map(|(concept, ids)| (*concept, ids.as_slice())).collect()
         });
@@ -111,18 +110,11 @@ impl View for Comparison {
     }
 
     fn page(&self, context: &RequestContext) -> Page {
-        let input = |name: &str, label: &str| {
-            html! { input.wide name=(name) value=(context.given(name)) list="cultures" dir="auto" aria-label=(label) placeholder=(label) required; }
-        };
         let content = html! {
             h1 {
                 @if let Some([a, b]) = &self.sides { (isolated(&a.culture)) " and " (isolated(&b.culture)) } @else { "Compare" }
             }
-            form.bar action="/compare" {
-                (input("a", "One culture")) (input("b", "Another culture"))
-                button.primary { "Compare" }
-                (culture_suggestions(context))
-            }
+            (form(context))
             @if let Some(sides) = &self.sides {
                 (self.table(sides, context))
             } @else if context.catalogue.is_empty() {
@@ -134,6 +126,23 @@ impl View for Comparison {
         };
         let title = self.sides.as_ref().map_or("Compare".into(), |[a, b]| format!("{} and {}", a.culture, b.culture));
         Page { title, content }
+    }
+
+    fn form(context: &RequestContext) -> Option<Page> {
+        Some(Page { title: "Compare".into(), content: html! { h1 { "Compare" } (form(context)) } })
+    }
+}
+
+fn form(context: &RequestContext) -> Markup {
+    let input = |name: &str, label: &str| {
+        html! { input.wide name=(name) value=(context.given(name)) list="cultures" dir="auto" aria-label=(label) placeholder=(label) required; }
+    };
+    html! {
+        form.bar action="/compare" {
+            (input("a", "One culture")) (input("b", "Another culture"))
+            button.primary { "Compare" }
+            (culture_suggestions(context))
+        }
     }
 }
 
@@ -160,7 +169,7 @@ impl Comparison {
                 @for Side { culture, own_concepts, total_own_concepts } in sides.iter().filter(|side| side.total_own_concepts > 0) {
                     div.card {
                         h3 { "Only for " (isolated(culture)) }
-                        (chips(own_concepts, |concept| address("/search", [("culture", culture.as_str()), ("concept", concept)])))
+                        (chips(own_concepts, |concept| claims_address(culture, concept, context)))
                         @if *total_own_concepts > own_concepts.len() {
                             p.small.muted { "and " (number((total_own_concepts - own_concepts.len()) as u64)) " more" }
                         }

@@ -16,7 +16,6 @@ use crate::explorer::problem::Problem;
 use crate::explorer::request_context::RequestContext;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// The concept's name.
     name: String,
@@ -33,6 +32,8 @@ pub struct Parameters {
 #[derive(Serialize, JsonSchema)]
 pub struct ConceptView {
     concept: ConceptSummary,
+    /// How many claims `cultures` has in all.
+    claims: usize,
     /// The regions that have claims on it.
     regions: Vec<Region>,
     /// Those with most claims first.
@@ -58,8 +59,8 @@ impl View for ConceptView {
         let missing = || Problem::missing(format!("the dataset has no claim about a concept called “{}”", given.name));
         let at = names.concept(&given.name).ok_or_else(missing)?;
         let selected = context.catalogue.select(&Selection { concept: Some(at), ..Selection::new(given.all) });
-        let regions = grouped(&selected.rows, |row| names.cultures[row.culture].region);
-        let mut cultures = grouped(&selected.rows, |row| row.culture);
+        let regions = grouped(selected.rows.iter().map(|row| (names.cultures[row.culture].region, row.id)));
+        let mut cultures = grouped(selected.rows.iter().map(|row| (row.culture, row.id)));
         cultures.retain(|(culture, _)| given.region.is_none_or(|region| region == names.cultures[*culture].region));
         let excerpt = |(culture, ids): &(CultureAt, Vec<Id>)| -> Result<_> {
             Ok(CultureExcerpt {
@@ -69,6 +70,7 @@ impl View for ConceptView {
         };
         Ok(Self {
             concept: ConceptSummary::of(at, context),
+            claims: cultures.iter().map(|(_, ids)| ids.len()).sum(),
             regions: regions.into_iter().map(|(region, _)| region).collect(),
             cultures: Window::new(given.offset, given.limit, 24)?
                 .list(&cultures, |part| part.iter().map(excerpt).collect())?,
@@ -83,7 +85,7 @@ impl View for ConceptView {
         let content = html! {
             p.eyebrow { "Concept" @if *field != Field::Other { " · " (field.label()) } }
             h1 { (isolated(name)) }
-            p.muted { "In " (counted(self.cultures.total, "culture")) }
+            p.muted { (counted(self.claims, "claim")) " in " (counted(self.cultures.total, "culture")) }
             @if self.regions.len() > 1 {
                 nav.pills.tabs aria-label="Regions" {
                     @for (key, label) in regions {

@@ -18,7 +18,7 @@ pub struct Controls<'a> {
     pub context: &'a RequestContext,
 }
 
-fn hidden(name: &str, value: impl std::fmt::Display) -> Markup {
+pub fn hidden(name: &str, value: impl std::fmt::Display) -> Markup {
     html! { input type="hidden" name=(name) value=(value); }
 }
 

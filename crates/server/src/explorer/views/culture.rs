@@ -12,7 +12,8 @@ use super::View;
 use super::directory::CultureSummary;
 use super::paging::{Limit, Listing, Offset, Window};
 use super::parts::{
-    Counted, Known, chips, counted, culture_address, culture_suggestions, entries, grouped, hidden_note, scope_of,
+    Counted, Known, by_concept, chips, claims_address, counted, culture_address, culture_suggestions, entries,
+    hidden_note, scope_of,
 };
 use crate::explorer::catalogue::Selection;
 use crate::explorer::layout::Page;
@@ -23,7 +24,6 @@ const CONCEPTS_SHOWN: usize = 40;
 const CHILDREN_SHOWN: usize = 60;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// Any of the culture's names.
     name: String,
@@ -61,7 +61,7 @@ impl View for CultureView {
         let (at, names) = (context.culture(&given.name)?, &context.catalogue.names);
         let selected =
             context.catalogue.select(&Selection { scope: scope_of(at, context), ..Selection::new(given.all) });
-        let concepts = grouped(&selected.rows, |row| row.concept);
+        let concepts = by_concept(&selected.rows, context);
         let mut children = Vec::from_iter(names.children(at));
         children.sort_by_key(|&child| Reverse(names.cultures[child].claims_within));
         let window = Window::new(given.offset, given.limit, 25)?;
@@ -78,8 +78,9 @@ impl View for CultureView {
     }
 
     fn page(&self, context: &RequestContext) -> Page {
-        let CultureSummary { name, claims: own, claims_within, .. } = &self.culture;
-        let search = |concept: &str| address("/search", [("culture", name.as_str()), ("concept", concept)]);
+        let CultureSummary { name, claims: own, .. } = &self.culture;
+        let search = |concept: &str| claims_address(name, concept, context);
+        let of_parts = context.catalogue.names.culture(name).map_or(0, |at| context.catalogue.listed().of_parts[at]);
         let rest = |total: usize, shown: usize| {
             html! { @if total > shown { p.small.muted { "and " (number((total - shown) as u64)) " more" } } }
         };
@@ -92,8 +93,11 @@ impl View for CultureView {
                         (counted(self.claims.total, "claim")) " on " (counted(self.total_concepts, "concept"))
                         @if *own == 0 {
                             ", all about cultures within it"
-                        } @else if claims_within > own {
-                            ", and " a href=(search("")) { (number(claims_within - own)) " about cultures within it" }
+                        } @else if of_parts > 0 {
+                            ", and "
+                            a href=(address("/search", [("culture", name.as_str()), ("scope", "parts")])) {
+                                (number(of_parts)) " about cultures within it"
+                            }
                         }
                     }
                 }
@@ -101,6 +105,9 @@ impl View for CultureView {
                     input type="hidden" name="a" value=(name);
                     input name="b" list="cultures" dir="auto" aria-label="Another culture" placeholder="Another culture" required;
                     button { "Compare" }
+                    @if !context.app.is_read_only {
+                        a.button href=(address("/review", [("culture", name.as_str())])) { "Review these claims" }
+                    }
                     (culture_suggestions(context))
                 }
             }
@@ -125,9 +132,6 @@ impl View for CultureView {
                             (chips(&self.concepts, search))
                             (rest(self.total_concepts, self.concepts.len()))
                         }
-                    }
-                    @if !context.app.is_read_only {
-                        p { a.button href=(address("/review", [("culture", name.as_str())])) { "Review these claims" } }
                     }
                 }
             }

@@ -21,20 +21,21 @@ use crate::explorer::request_context::RequestContext;
 const PAGE_SIZE: u32 = 60;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct CultureParameters {
     /// A part of the name, or any of the culture's other names.
     q: Option<String>,
     /// A part of the world.
     region: Option<Region>,
+    /// Also the wider cultures that have no claims of their own. `q` always finds those.
+    #[serde(default)]
+    wider: bool,
     offset: Option<Offset>,
     limit: Option<Limit>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ConceptParameters {
-    /// A part of the name.
+    /// A part of the name. It also finds the concepts that are no claim's main one.
     q: Option<String>,
     /// A semantic field, as the overview names it.
     field: Option<String>,
@@ -59,6 +60,8 @@ pub struct CultureSummary {
     pub claims: u64,
     /// Its own and those of the cultures within it.
     pub claims_within: u64,
+    /// How many its page lists.
+    pub listed: u64,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -67,13 +70,16 @@ pub struct ConceptSummary {
     pub field: Field,
     /// The flagged and the rejected too.
     pub claims: u64,
+    /// How many its page lists.
+    pub listed: u64,
 }
 
 impl CultureSummary {
     pub fn of(at: usize, context: &RequestContext) -> Self {
         let entry = &context.catalogue.names.cultures[at];
         let (name, kind) = (entry.culture.name.clone(), entry.culture.kind);
-        Self { name, kind, region: entry.region, claims: entry.claims, claims_within: entry.claims_within }
+        let listed = context.catalogue.listed_for(at);
+        Self { name, kind, region: entry.region, claims: entry.claims, claims_within: entry.claims_within, listed }
     }
 
     pub fn kind(&self) -> &'static str {
@@ -99,7 +105,12 @@ impl CultureSummary {
 impl ConceptSummary {
     pub fn of(at: usize, context: &RequestContext) -> Self {
         let entry = &context.catalogue.names.concepts[at];
-        Self { name: entry.name.clone(), field: entry.field, claims: entry.claims }
+        Self {
+            name: entry.name.clone(),
+            field: entry.field,
+            claims: entry.claims,
+            listed: context.catalogue.listed().by_concept[at],
+        }
     }
 }
 
@@ -110,7 +121,7 @@ fn name_test(part: Option<&str>) -> impl Fn(&str) -> bool {
 
 impl View for Cultures {
     const NAME: &str = "cultures";
-    const SUMMARY: &str = "The cultures that have claims, and those that they lie within";
+    const SUMMARY: &str = "The cultures that have claims";
     type Parameters = CultureParameters;
 
     fn load(context: &RequestContext, given: CultureParameters) -> Result<Self, Problem> {
@@ -119,22 +130,25 @@ impl View for Cultures {
         let mut found = Vec::from_iter((0..names.cultures.len()).filter(|&at| {
             let entry = &names.cultures[at];
             given.region.is_none_or(|region| region == entry.region)
+                && (entry.claims > 0 || given.wider || given.q.is_some())
                 && (Some(at) == meant || is_named(&entry.culture.name))
         }));
-        found.sort_by_key(|&at| {
-            (Some(at) != meant, Reverse((names.cultures[at].claims, names.cultures[at].claims_within)))
-        });
+        let listed = context.catalogue.listed();
+        found.sort_by_key(|&at| (Some(at) != meant, Reverse((listed.own[at], listed.of_parts[at]))));
         let summaries = |part: &[usize]| Ok(part.iter().map(|&at| CultureSummary::of(at, context)).collect());
         Ok(Self(Window::new(given.offset, given.limit, PAGE_SIZE)?.list(&found, summaries)?))
     }
 
     fn page(&self, context: &RequestContext) -> Page {
-        let regions = Region::VARIANTS.iter().map(|region| (region.key(), region.label()));
-        let card = |culture: &CultureSummary| match culture.claims {
-            0 => card(&culture_address(&culture.name), &culture.name, "Through its parts", culture.claims_within),
-            own => card(&culture_address(&culture.name), &culture.name, culture.kind(), own),
+        let card = |culture: &CultureSummary| {
+            let kind = if culture.claims == 0 { "Through its parts" } else { culture.kind() };
+            card(&culture_address(&culture.name), &culture.name, kind, culture.listed)
         };
-        directory("Cultures", ("Region", select("region", "Any region", regions, context)), &self.0, card, context)
+        directory(cultures_form(context), &self.0, card, context)
+    }
+
+    fn form(context: &RequestContext) -> Option<Page> {
+        Some(cultures_form(context))
     }
 }
 
@@ -146,40 +160,67 @@ impl View for Concepts {
     fn load(context: &RequestContext, given: ConceptParameters) -> Result<Self, Problem> {
         let (concepts, is_named) = (&context.catalogue.names.concepts, name_test(given.q.as_deref()));
         let field = given.field.as_deref().map(field_named).transpose()?;
-        let fits = |&at: &usize| field.is_none_or(|field| field == concepts[at].field) && is_named(&concepts[at].name);
+        let fits = |&at: &usize| {
+            field.is_none_or(|field| field == concepts[at].field)
+                && is_named(&concepts[at].name)
+                && (concepts[at].is_main || given.q.is_some())
+        };
         let mut found = Vec::from_iter((0..concepts.len()).filter(fits));
-        found.sort_by_key(|&at| Reverse(concepts[at].claims));
+        let listed = context.catalogue.listed();
+        found.sort_by_key(|&at| Reverse(listed.by_concept[at]));
         let summaries = |part: &[usize]| Ok(part.iter().map(|&at| ConceptSummary::of(at, context)).collect());
         Ok(Self(Window::new(given.offset, given.limit, PAGE_SIZE)?.list(&found, summaries)?))
     }
 
     fn page(&self, context: &RequestContext) -> Page {
-        let fields = Field::all().map(|field| (field.label(), field.label()));
         let card = |concept: &ConceptSummary| {
-            card(&concept_address(&concept.name), &concept.name, concept.field.label(), concept.claims)
+            card(&concept_address(&concept.name), &concept.name, concept.field.label(), concept.listed)
         };
-        directory("Concepts", ("Field", select("field", "Any field", fields, context)), &self.0, card, context)
+        directory(concepts_form(context), &self.0, card, context)
     }
+
+    fn form(context: &RequestContext) -> Option<Page> {
+        Some(concepts_form(context))
+    }
+}
+
+fn cultures_form(context: &RequestContext) -> Page {
+    let regions = Region::VARIANTS.iter().map(|region| (region.key(), region.label()));
+    let filters = html! {
+        label { span.unseen { "Region" } (select("region", "Any region", regions, context)) }
+        label.tick { input type="checkbox" name="wider" value="true" checked[context.given("wider") == "true"]; "Wider cultures too" }
+    };
+    form("Cultures", filters, context)
+}
+
+fn concepts_form(context: &RequestContext) -> Page {
+    let fields = Field::all().map(|field| (field.label(), field.label()));
+    form(
+        "Concepts",
+        html! { label { span.unseen { "Field" } (select("field", "Any field", fields, context)) } },
+        context,
+    )
+}
+
+fn form(title: &str, filters: Markup, context: &RequestContext) -> Page {
+    let content = html! {
+        h1 { (title) }
+        form.bar action=(context.path) {
+            input.wide type="search" name="q" value=(context.given("q")) dir="auto" aria-label="Name" placeholder="A name";
+            (filters)
+            button.primary { "Find" }
+        }
+    };
+    Page { title: title.into(), content }
 }
 
 fn card(address: &str, name: &str, kind: &str, claims: u64) -> Markup {
     html! { a href=(address) { span.name { (isolated(name)) } span.count { (number(claims)) } span.kind { (kind) } } }
 }
 
-fn directory<T>(
-    title: &str,
-    filter: (&str, Markup),
-    listing: &Listing<T>,
-    card: impl Fn(&T) -> Markup,
-    context: &RequestContext,
-) -> Page {
+fn directory<T>(form: Page, listing: &Listing<T>, card: impl Fn(&T) -> Markup, context: &RequestContext) -> Page {
     let content = html! {
-        h1 { (title) }
-        form.bar action=(context.path) {
-            input.wide type="search" name="q" value=(context.given("q")) dir="auto" aria-label="Name" placeholder="A name";
-            label { span.unseen { (filter.0) } (filter.1) }
-            button.primary { "Find" }
-        }
+        (form.content)
         @if context.catalogue.is_empty() {
             (no_claims(context))
         } @else if listing.items.is_empty() {
@@ -190,5 +231,5 @@ fn directory<T>(
         }
         (listing.pager(context))
     };
-    Page { title: title.into(), content }
+    Page { content, ..form }
 }

@@ -9,6 +9,8 @@ mod directory;
 mod overview;
 mod paging;
 mod parts;
+mod recipe;
+mod regrouping;
 mod reply;
 mod review;
 mod search;
@@ -21,6 +23,7 @@ pub use concept::ConceptView;
 pub use culture::CultureView;
 pub use directory::{Concepts, Cultures};
 pub use overview::Overview;
+pub use recipe::RecipeView;
 pub use reply::ReplyView;
 pub use review::ReviewView;
 use schemars::JsonSchema;
@@ -43,4 +46,9 @@ pub trait View: Serialize + JsonSchema + Sized + 'static {
     fn load(context: &RequestContext, parameters: Self::Parameters) -> Result<Self, Problem>;
 
     fn page(&self, context: &RequestContext) -> Page;
+
+    /// The page's form alone, so that a bad value in it can be put right.
+    fn form(_: &RequestContext) -> Option<Page> {
+        None
+    }
 }

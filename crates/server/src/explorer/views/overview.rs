@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::View;
 use super::parts::{counted, no_claims};
 use super::verdicts::review_tiles;
+use crate::explorer::catalogue::Listed;
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
 use crate::explorer::request_context::{RequestContext, address};
@@ -71,7 +72,7 @@ impl View for Overview {
     }
 
     fn page(&self, context: &RequestContext) -> Page {
-        let tally = self.tally.as_deref();
+        let (tally, listed) = (self.tally.as_deref(), context.catalogue.listed());
         let waiting = tally.map_or(0, |tally| tally.status.raw.saturating_sub(tally.status.consolidated));
         let content = html! {
             div #heading .heading data-live {
@@ -80,10 +81,11 @@ impl View for Overview {
                     h1 { (isolated(&self.dataset)) }
                 }
                 @if self.growing { p.pulse.tone-good { "A job is adding to it" } }
+                p { a.button href="/recipe" { "How it was made" } }
             }
             p #offline .callout.tone-warn hidden { "The server does not answer, so these figures may be old." }
             div #figures data-live {
-                @if let Some(tally) = tally { (self.figures(tally)) } @else { p.muted { "Counting…" } }
+                @if let Some(tally) = tally { (self.figures(tally, context)) } @else { p.muted { "Counting…" } }
                 @if self.coverage.claims == 0 {
                     (no_claims(context))
                 } @else if waiting > 0 {
@@ -95,12 +97,12 @@ impl View for Overview {
             }
             div.grid.stacks {
                 div #reach data-live {
-                    @if self.coverage.claims > 0 { (self.by_region()) }
+                    @if self.coverage.claims > 0 { (self.by_region(&listed)) }
                     @if let Some(tally) = tally { (growth(tally)) (spend(&tally.spend)) }
                 }
                 div #range data-live {
-                    @if !self.coverage.categories.is_empty() { (self.by_category()) }
-                    @if self.coverage.claims > 0 { (self.by_field()) }
+                    @if !self.coverage.categories.is_empty() { (self.by_category(&listed)) }
+                    @if self.coverage.claims > 0 { (self.by_field(&listed)) }
                     @if let Some(tally) = tally { (rejections(tally)) }
                 }
             }
@@ -134,50 +136,63 @@ impl View for Overview {
 }
 
 impl Overview {
-    fn figures(&self, Tally { status, .. }: &Tally) -> Markup {
-        let named = |tile: Tile, list| if status.claims > 0 { tile.link(list) } else { tile.note("spellings so far") };
-        let conflicts = Tile::new("In conflict", number(status.claims_in_conflict)).tone(Tone::Warn);
+    fn figures(&self, Tally { status, .. }: &Tally, context: &RequestContext) -> Markup {
+        let (names, listed) = (&context.catalogue.names, context.catalogue.listed());
+        let named = |label, count: usize, spellings, list| match context.catalogue.is_empty() {
+            true => Tile::new(label, number(spellings)).note("spellings so far"),
+            false => Tile::new(label, number(count as u64)).link(list),
+        };
+        let claims = Tile::new("Claims", number(listed.claims)).link("/search");
+        let conflicts = Tile::new("In conflict", number(listed.in_conflict)).tone(Tone::Warn);
         let replies = format!("{} {}", number(status.requests), if status.requests == 1 { "reply" } else { "replies" });
         let cap = status.max_cost_usd.map(|cap| format!("of {cap}, ")).unwrap_or_default();
         let failed =
             Some(status.failed_requests).filter(|&count| count > 0).map(|count| format!(", {} failed", number(count)));
         tiles(&[
-            Tile::new("Claims", number(status.claims)).link("/search"),
-            named(Tile::new("Concepts", number(status.concepts)), "/concepts"),
-            named(Tile::new("Cultures", number(status.cultures)), "/cultures"),
+            if listed.hidden > 0 {
+                claims.note(format!("and {} flagged or rejected", number(listed.hidden)))
+            } else {
+                claims
+            },
+            named("Concepts", names.concepts.iter().filter(|it| it.is_main).count(), status.concepts, "/concepts"),
+            named("Cultures", names.cultures.iter().filter(|it| it.claims > 0).count(), status.cultures, "/cultures"),
             Tile::new("Raw assertions", number(status.raw)).note(format!("{} turned away", number(status.rejected))),
             conflicts
                 .link("/search?conflicts=true")
-                .note(format!("{} of claims", percent(status.claims_in_conflict as f64 / status.claims.max(1) as f64))),
+                .note(format!("{} of claims", percent(listed.in_conflict as f64 / listed.claims.max(1) as f64))),
             Tile::new("Spend", self.cost_usd.to_string())
                 .note(format!("{cap}for {replies}{}", failed.unwrap_or_default()))
                 .tone(Tone::Good),
         ])
     }
 
-    fn by_region(&self) -> Markup {
-        let bar = |RegionCoverage { region, reach, .. }: &RegionCoverage| {
+    fn by_region(&self, listed: &Listed) -> Markup {
+        let bar = |RegionCoverage { region, .. }: &RegionCoverage| {
             let tone = if region.is_on_the_map() { Tone::Accent } else { Tone::Muted };
-            Bar::count(region.label(), reach.claims).tone(tone).link(address("/search", [("region", region.key())]))
+            linked_bar(region.label(), listed.by_region.get(region), ("region", region.key())).tone(tone)
         };
         bars("Claims by region", &Vec::from_iter(self.coverage.shown_regions().map(bar)))
     }
 
-    fn by_category(&self) -> Markup {
+    fn by_category(&self, listed: &Listed) -> Markup {
         let rows = self.coverage.categories.iter().map(|row| {
             let (name, tone) = row.name.as_deref().map_or(("none", Tone::Muted), |name| (name, Tone::Accent));
-            Bar::count(row.label(), row.claims).tone(tone).link(address("/search", [("category", name)]))
+            linked_bar(row.label(), listed.by_category.get(&row.name), ("category", name)).tone(tone)
         });
         bars("Claims by category", &Vec::from_iter(rows))
     }
 
-    fn by_field(&self) -> Markup {
+    fn by_field(&self, listed: &Listed) -> Markup {
         let bars_of_fields = self.coverage.fields.iter().map(|row| {
             let (name, tone) = (row.name.label(), if row.name == Field::Other { Tone::Muted } else { Tone::Accent });
-            Bar::count(name, row.claims).tone(tone).link(address("/concepts", [("field", name)]))
+            linked_bar(name, listed.by_field.get(&row.name), ("field", name)).tone(tone)
         });
         bars("Claims by field", &Vec::from_iter(bars_of_fields))
     }
+}
+
+fn linked_bar(label: &str, claims: Option<&u64>, filter: (&str, &str)) -> Bar {
+    Bar::count(label, claims.copied().unwrap_or(0)).link(address("/search", [filter]))
 }
 
 fn growth(Tally { rounds, .. }: &Tally) -> Markup {

@@ -17,6 +17,7 @@ use crate::explorer::request_context::{RequestContext, address};
 
 /// How many claims a culture has in a view that puts several side by side.
 const EXCERPT_CLAIMS: usize = 3;
+const CONCEPTS_SHOWN: usize = 4;
 const SUGGESTIONS: usize = 300;
 
 /// A name and its number of claims.
@@ -24,6 +25,8 @@ const SUGGESTIONS: usize = 300;
 pub struct Counted {
     pub name: String,
     pub claims: u64,
+    /// How many its own page lists.
+    pub listed: u64,
 }
 
 /// The claims that were said most often, of some number.
@@ -76,18 +79,31 @@ pub fn time_element(unix_seconds: u64) -> Markup {
     html! { time datetime=(exact) { (exact[..16].replace('T', " ")) " UTC" } }
 }
 
-/// `rows` in groups, the largest first. Ties and members keep their order.
-pub fn grouped<K: Copy + Eq + Hash>(rows: &[Row], key: impl Fn(&Row) -> K) -> Vec<(K, Vec<Id>)> {
+/// Claims in groups, the largest first. Ties and members keep their order.
+pub fn grouped<K: Copy + Eq + Hash>(keyed: impl Iterator<Item = (K, Id)>) -> Vec<(K, Vec<Id>)> {
     let (mut places, mut groups) = (HashMap::new(), Vec::<(K, Vec<Id>)>::new());
-    for row in rows {
-        let place = *places.entry(key(row)).or_insert_with(|| {
-            groups.push((key(row), Vec::new()));
+    for (key, id) in keyed {
+        let place = *places.entry(key).or_insert_with(|| {
+            groups.push((key, Vec::new()));
             groups.len() - 1
         });
-        groups[place].1.push(row.id);
+        groups[place].1.push(id);
     }
     groups.sort_by_key(|(_, ids)| Reverse(ids.len()));
     groups
+}
+
+/// A claim is under each of its concepts.
+pub fn by_concept(rows: &[Row], context: &RequestContext) -> Vec<(ConceptAt, Vec<Id>)> {
+    grouped(rows.iter().flat_map(|row| context.catalogue.concepts_of(row).iter().map(|&concept| (concept, row.id))))
+}
+
+/// The list of the claims on `concept` among those that the page of `culture` has.
+pub fn claims_address(culture: &str, concept: &str, context: &RequestContext) -> String {
+    let is_own =
+        context.catalogue.names.culture(culture).is_some_and(|at| matches!(scope_of(at, context), Scope::Own(_)));
+    let scope = if is_own { "own" } else { "" };
+    address("/search", [("culture", culture), ("scope", scope), ("concept", concept), ("all", context.given("all"))])
 }
 
 /// A culture's own claims or, if it has none, those of the cultures within it.
@@ -98,11 +114,15 @@ pub fn scope_of(culture: CultureAt, context: &RequestContext) -> Scope {
 impl Counted {
     pub fn culture(at: CultureAt, context: &RequestContext) -> Self {
         let entry = &context.catalogue.names.cultures[at];
-        Self { name: entry.culture.name.clone(), claims: entry.claims_within }
+        Self { name: entry.culture.name.clone(), claims: entry.claims_within, listed: context.catalogue.listed_for(at) }
     }
 
     pub fn concept((at, ids): &(ConceptAt, Vec<Id>), context: &RequestContext) -> Self {
-        Self { name: context.catalogue.names.concepts[*at].name.clone(), claims: ids.len() as u64 }
+        Self {
+            name: context.catalogue.names.concepts[*at].name.clone(),
+            claims: ids.len() as u64,
+            listed: ids.len() as u64,
+        }
     }
 }
 
@@ -112,14 +132,13 @@ impl Excerpt {
     }
 
     pub fn markup(&self, concept: &str, culture: &str, context: &RequestContext) -> Markup {
-        let rest = address("/search", [("concept", concept), ("culture", culture), ("all", context.given("all"))]);
         html! {
             ul.excerpt {
                 @for claim in &self.claims {
                     li { (entry(claim, if claim.assertion.culture == culture { Known::Both } else { Known::Neither })) }
                 }
             }
-            @if self.total > self.claims.len() { p.small { a href=(rest) { (number((self.total - self.claims.len()) as u64)) " more" } } }
+            @if self.total > self.claims.len() { p.small { a href=(claims_address(culture, concept, context)) { "All " (number(self.total as u64)) } } }
         }
     }
 }
@@ -128,7 +147,7 @@ pub fn chips(items: &[Counted], address: impl Fn(&str) -> String) -> Markup {
     html! {
         ul.chips {
             @for item in items {
-                li { a href=(address(&item.name)) { (isolated(&item.name)) " " span.count { (number(item.claims)) } } }
+                li { a href=(address(&item.name)) { (isolated(&item.name)) " " span.count { (number(item.listed)) } } }
             }
         }
     }
@@ -162,7 +181,8 @@ pub fn entry(claim: &Claim, known: Known) -> Markup {
         p.sentence dir="auto" { a href=(claim_address(claim.id)) { (claim.assertion.text) } }
         div.meta {
             @if known == Known::Neither { (culture_link(&claim.assertion.culture)) }
-            @if known != Known::Both { (concept_link(&claim.assertion.concept)) }
+            @if known != Known::Both { @for name in claim.concepts.iter().take(CONCEPTS_SHOWN) { (concept_link(name)) } }
+            @if let Some(category) = &claim.details.category { (badge(Tone::Soft, category)) }
             span { (said(claim.freq)) }
             @if let Some(score) = claim.confidence() {
                 span { "confidence " (format!("{score:.2}")) }

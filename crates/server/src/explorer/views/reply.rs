@@ -1,5 +1,6 @@
 //! One prompt, and what the model answered.
 
+use folkways_core::Id;
 use folkways_html::{isolated, number};
 use folkways_llm::answer_text;
 use folkways_pipeline::export::redact;
@@ -9,16 +10,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::View;
-use super::parts::time_element;
+use super::parts::{claim_address, time_element};
 use crate::explorer::layout::Page;
 use crate::explorer::problem::Problem;
 use crate::explorer::request_context::RequestContext;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// The `reply` of an occurrence's source.
     id: u64,
+    /// The claim that the page leads back to.
+    claim: Option<Id>,
 }
 
 /// A prompt and its reply.
@@ -28,6 +30,8 @@ pub struct ReplyView {
     exchange: Exchange,
     /// What the model said.
     answer: String,
+    #[serde(skip)]
+    claim: Option<Id>,
 }
 
 impl View for ReplyView {
@@ -35,7 +39,7 @@ impl View for ReplyView {
     const SUMMARY: &str = "A whole prompt, and the model's reply";
     type Parameters = Parameters;
 
-    fn load(context: &RequestContext, Parameters { id }: Parameters) -> Result<Self, Problem> {
+    fn load(context: &RequestContext, Parameters { id, claim }: Parameters) -> Result<Self, Problem> {
         let mut exchange = context
             .store
             .views()
@@ -43,13 +47,14 @@ impl View for ReplyView {
             .ok_or_else(|| Problem::missing(format!("the dataset has no reply {id}")))?;
         exchange.model = redact::model(&exchange.model);
         redact::body(&mut exchange.body);
-        Ok(Self { answer: answer_text(&exchange.body), exchange })
+        Ok(Self { answer: answer_text(&exchange.body), exchange, claim })
     }
 
     fn page(&self, _: &RequestContext) -> Page {
         let reply = &self.exchange;
-        let title = format!("Reply {}", reply.id);
+        let title = format!("Prompt and reply {}", reply.id);
         let content = html! {
+            @if let Some(claim) = self.claim { p { a href=(claim_address(claim)) { "← Back to the claim" } } }
             p.eyebrow { (reply.purpose) }
             h1 { (title) }
             div.meta {

@@ -1,15 +1,15 @@
 //! The queues of claims that wait for a reviewer. The page shows one claim at a time.
 
-use folkways_core::{Action, Claim, Id, Verdict, active_verdicts, spelling_key};
+use folkways_core::{Claim, Id, Verdict, active_verdicts, spelling_key};
 use folkways_html::{Tone, badge, number};
 use folkways_pipeline::export::redact;
-use folkways_pipeline::review::{Queued, ReviewQueue};
+use folkways_pipeline::review::{Place, Queued, ReviewQueue, Start};
 use maud::{Markup, html};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::View;
-use super::claim::{citations, headline, member_entry, scores};
+use super::claim::{citations, details, headline, member_entry, scores};
 use super::controls::{Controls, key};
 use super::paging::{Limit, Listing, Offset, Window};
 use super::parts::{Known, blank, claim_address, counted, culture_suggestions, entries, no_claims, said};
@@ -20,11 +20,8 @@ use crate::explorer::request_context::{RequestContext, address};
 
 const MEMBERS_SHOWN: usize = 8;
 const VERDICTS_SHOWN: usize = 10;
-/// How far from `offset` the claim that `from` names is looked for.
-const SEARCH_RADIUS: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// The default is `doubtful`.
     queue: Option<ReviewQueue>,
@@ -32,8 +29,15 @@ pub struct Parameters {
     reviewer: Option<String>,
     /// Keeps the doubtful queue to a culture and those within it.
     culture: Option<String>,
-    /// Starts at this claim, if it waits near `offset`.
+    /// Starts at this claim's place, whether or not it still waits.
     from: Option<Id>,
+    /// Starts just after this claim's place.
+    after: Option<Id>,
+    /// That claim was among the decided ones that are offered again.
+    #[serde(default)]
+    again: bool,
+    /// Puts this claim first, whether or not it waits.
+    show: Option<Id>,
     offset: Option<Offset>,
     limit: Option<Limit>,
 }
@@ -49,6 +53,11 @@ pub struct ReviewView {
     verdicts: Vec<Verdict>,
     /// The reviewer's last verdict that can be undone.
     last: Option<Verdict>,
+    /// The places of the claim that is shown, unless it is out of turn, and of the one before it.
+    #[serde(skip)]
+    first: Option<Place>,
+    #[serde(skip)]
+    previous: Option<Place>,
 }
 
 impl View for ReviewView {
@@ -62,15 +71,25 @@ impl View for ReviewView {
         let reviewer = context.reviewer.as_deref().or(given.reviewer.as_deref());
         let Some(review_service) = context.app.review_service()? else {
             let waiting = Listing { total: 0, window, items: Vec::new() };
-            return Ok(Self { queue, waiting, conflicting: Vec::new(), verdicts: Vec::new(), last: None });
+            let (conflicting, verdicts) = Default::default();
+            return Ok(Self { queue, waiting, conflicting, verdicts, last: None, first: None, previous: None });
         };
-        let read = |offset, count| review_service.queue(queue, reviewer, given.culture.as_deref(), offset, count);
-        if let Some(id) = given.from {
-            let start = window.offset.saturating_sub(SEARCH_RADIUS);
-            let place = read(start, 2 * SEARCH_RADIUS)?.claims.iter().position(|queued| queued.claim.id == id);
-            window.offset = place.map_or(window.offset, |place| start + place);
+        let place = |claim| Place { claim, is_again: given.again };
+        let start = given.from.map(place).map(Start::At).or(given.after.map(place).map(Start::After));
+        let start = start.unwrap_or(Start::Offset(window.offset));
+        let mut page = review_service.queue(queue, reviewer, given.culture.as_deref(), start, window.limit)?;
+        if let Some(name) = given.culture.as_ref().filter(|_| page.waiting == 0) {
+            context.culture(name)?;
         }
-        let mut page = read(window.offset, window.limit)?;
+        window.offset = page.offset;
+        if let Some(claim) = context.claims(given.show)?.pop()
+            && page.first.is_none_or(|first| first.claim != claim.id)
+        {
+            page.claims.retain(|queued| queued.claim.id != claim.id);
+            page.claims.insert(0, Queued { claim: queue.shows(claim), doubt: None });
+            page.claims.truncate(window.limit);
+            page.first = None;
+        }
         page.claims.iter_mut().for_each(|queued| redact::claim(&mut queued.claim));
         let (mut conflicting, mut verdicts) = (Vec::new(), Vec::new());
         if let Some(Queued { claim, .. }) = page.claims.first() {
@@ -87,27 +106,15 @@ impl View for ReviewView {
             conflicting,
             verdicts,
             last: reviewer.map(|reviewer| review_service.last_active_verdict(reviewer)).transpose()?.flatten(),
+            first: page.first,
+            previous: page.previous,
         })
     }
 
     fn page(&self, context: &RequestContext) -> Page {
         let (is_sample, skipped) = (self.queue == ReviewQueue::Sample, self.waiting.window.offset);
         let content = html! {
-            div.heading {
-                nav.pills.tabs aria-label="Queues" {
-                    a href="/review" aria-current=[(!is_sample).then_some("true")] { "Doubtful first" }
-                    a href="/review?queue=sample" aria-current=[is_sample.then_some("true")] { "Random sample" }
-                    a href="/verdicts" { "Verdicts" }
-                }
-                @if !is_sample && !context.catalogue.is_empty() {
-                    form.bar action="/review" {
-                        input name="culture" value=(context.given("culture")) list="cultures" dir="auto" aria-label="Culture"
-                            placeholder="A culture you know";
-                        button { "Narrow" }
-                        (culture_suggestions(context))
-                    }
-                }
-            }
+            (heading(context))
             @if context.catalogue.is_empty() {
                 (no_claims(context))
             } @else {
@@ -123,7 +130,7 @@ impl View for ReviewView {
                     (self.current(queued, context))
                 } @else {
                     (blank("Nothing more to review", html! {
-                        @if self.waiting.total > 0 { a href=(at(0, context)) { "Go back to those you skipped" } }
+                        @if self.waiting.total > 0 { a href=(at("from", None, context)) { "Go back to those you skipped" } }
                         @else { a href="/verdicts" { "See what review has found" } }
                     }))
                     (self.undo(context))
@@ -132,20 +139,50 @@ impl View for ReviewView {
         };
         Page { title: "Review".into(), content }
     }
+
+    fn form(context: &RequestContext) -> Option<Page> {
+        Some(Page { title: "Review".into(), content: heading(context) })
+    }
 }
 
-fn at(offset: usize, context: &RequestContext) -> String {
-    let offset = if offset > 0 { offset.to_string() } else { String::new() };
-    context.here_with(&[("offset", &offset), ("from", "")])
+fn heading(context: &RequestContext) -> Markup {
+    let is_sample = context.given("queue") == "sample";
+    html! {
+        div.heading {
+            nav.pills.tabs aria-label="Queues" {
+                a href="/review" aria-current=[(!is_sample).then_some("true")] { "Doubtful first" }
+                a href="/review?queue=sample" aria-current=[is_sample.then_some("true")] { "Random sample" }
+                a href="/verdicts" { "Verdicts" }
+            }
+            @if !is_sample && !context.catalogue.is_empty() {
+                form.bar action="/review" {
+                    input name="culture" value=(context.given("culture")) list="cultures" dir="auto" aria-label="Culture"
+                        placeholder="A culture you know";
+                    button { "Narrow" }
+                    (culture_suggestions(context))
+                }
+            }
+        }
+    }
+}
+
+/// This queue from `place` on, or from its start. `parameter` is `from` or `after`.
+fn at(parameter: &str, place: Option<Place>, context: &RequestContext) -> String {
+    let claim = place.map(|place| place.claim.to_string()).unwrap_or_default();
+    let again = if place.is_some_and(|place| place.is_again) { "true" } else { "" };
+    let cleared = ["offset", "from", "after", "show"].map(|name| (name, ""));
+    context.here_with(&[&cleared[..], &[(parameter, &claim), ("again", again)]].concat())
 }
 
 impl ReviewView {
     fn current(&self, Queued { claim, doubt }: &Queued, context: &RequestContext) -> Markup {
-        let offset = self.waiting.window.offset;
+        let back = context.here_with(&[("show", "")]);
+        let next = self.first.map_or(back.clone(), |first| at("after", Some(first), context));
+        let previous = self.previous.map(|previous| at("from", Some(previous), context));
         let steps = html! {
             span.row.steps {
-                @if offset > 0 { a.button href=(at(offset - 1, context)) data-key="b" aria-keyshortcuts="b" data-step { "Back" (key("b")) } }
-                a.button href=(at(offset + 1, context)) data-key="s" aria-keyshortcuts="s" data-step { "Skip" (key("s")) }
+                a.button href=[&previous] data-key=[previous.as_ref().map(|_| "b")] aria-keyshortcuts="b" data-step { "Back" (key("b")) }
+                a.button href=(next) data-key="s" aria-keyshortcuts="s" data-step { "Skip" (key("s")) }
             }
         };
         let conflicting = &self.conflicting;
@@ -155,9 +192,9 @@ impl ReviewView {
                 div.meta {
                     @if let Some(doubt) = doubt { (badge(Tone::Warn, sentence(&doubt.to_string()).trim_end_matches('.'))) }
                     span { (said(claim.freq)) }
-                    a href=(claim_address(claim.id)) { "All its evidence" }
+                    a href=(claim_address(claim.id)) { "All its evidence, to join or split it" }
                 }
-                (Controls { claim, queue: Some(self.queue), back: at(offset, context), context }.markup(steps))
+                (Controls { claim, queue: Some(self.queue), back, context }.markup(steps))
             }
             (self.undo(context))
             div.grid.stacks {
@@ -176,20 +213,21 @@ impl ReviewView {
                     @if !claim.sources.is_empty() { h3 { "Sources" } (citations(claim)) }
                     h3 { "As it was said" }
                     ul.entries { @for member in claim.cluster.iter().take(MEMBERS_SHOWN) { li { (member_entry(member)) } } }
+                    (details(claim))
                     @if claim.scores.is_some() { (scores(claim.scores.as_ref())) }
                 }
             }
         }
     }
 
-    /// An undone decision puts its claim back in the queue, so the page goes to it.
+    /// An undo goes to its claim, in the queue that offered it, and the queue then goes on where it was.
     fn undo(&self, context: &RequestContext) -> Markup {
         let Some(last) = self.last.as_ref().filter(|_| context.reviewer.is_some()) else { return html! {} };
-        let (claim, offset) = (last.claim.to_string(), self.waiting.window.offset.to_string());
-        let back = if last.action == Action::Note || last.sampled == (self.queue == ReviewQueue::Sample) {
-            context.here_with(&[("from", &claim), ("offset", if offset == "0" { "" } else { &offset })])
+        let claim = last.claim.to_string();
+        let back = if last.action.keeps().is_none() || last.sampled == (self.queue == ReviewQueue::Sample) {
+            context.here_with(&[("show", &claim)])
         } else {
-            address("/review", [("queue", if last.sampled { "sample" } else { "" }), ("from", claim.as_str())])
+            address("/review", [("queue", if last.sampled { "sample" } else { "" }), ("show", claim.as_str())])
         };
         Controls::undo(last, &back, context)
     }

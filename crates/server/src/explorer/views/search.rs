@@ -22,12 +22,13 @@ use crate::explorer::request_context::RequestContext;
 const DEEPEST: usize = 500;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     /// A phrase or a situation, of up to 1,000 characters. Without it, all claims that pass the filters are listed.
     q: Option<String>,
     /// A culture, by any of its names, with the cultures within it.
     culture: Option<String>,
+    /// Which of that culture's claims. The default is both kinds.
+    scope: Option<Reach>,
     /// A concept's name.
     concept: Option<String>,
     /// A part of the world.
@@ -65,8 +66,18 @@ pub struct Parameters {
     /// Said by at least this many models.
     min_models: Option<usize>,
     offset: Option<Offset>,
-    #[serde(alias = "top")]
     limit: Option<Limit>,
+    /// Another name for `limit`.
+    top: Option<Limit>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Reach {
+    /// Those about the culture itself.
+    Own,
+    /// Those about the cultures within it.
+    Parts,
 }
 
 /// What a search found.
@@ -168,7 +179,7 @@ impl View for Search {
     type Parameters = Parameters;
 
     fn load(context: &RequestContext, given: Parameters) -> Result<Self, Problem> {
-        let (catalogue, window) = (&context.catalogue, Window::new(given.offset, given.limit, 25)?);
+        let (catalogue, window) = (&context.catalogue, Window::new(given.offset, given.limit.or(given.top), 25)?);
         let mut selection = Selection {
             filter: given.filter(&catalogue.models)?,
             region: given.region,
@@ -195,6 +206,12 @@ impl View for Search {
             };
             selection.concept = Some(concept);
         }
+        let culture = given.culture.as_ref().and_then(|name| catalogue.names.culture(name));
+        selection.scope = match (culture, given.scope) {
+            (Some(culture), Some(Reach::Own)) => Scope::Own(culture),
+            (Some(culture), Some(Reach::Parts)) => Scope::Parts(culture),
+            _ => Scope::All,
+        };
         let is_finished = context.store.lineage().unfinished()?.is_none();
         let searcher = given.q.as_ref().filter(|_| is_finished).and_then(|_| context.app.searcher.awaited());
         if let (Some(text), Some(Ok(searcher))) = (&given.q, searcher.as_deref()) {
@@ -202,8 +219,8 @@ impl View for Search {
                 Query { cultures: Vec::from_iter(given.culture), filter: selection.filter.clone(), ..Query::new(text) };
             return Ok(Self::by_meaning(searcher, query, &selection, window, context)?);
         }
-        if let Some(name) = &given.culture {
-            let Some(culture) = catalogue.names.culture(name) else {
+        if let (Some(name), Scope::All) = (&given.culture, selection.scope) {
+            let Some(culture) = culture else {
                 return nothing(format!("no claim is about “{name}”"));
             };
             selection.scope = Scope::Within(culture);
@@ -223,6 +240,10 @@ impl View for Search {
 
     fn page(&self, context: &RequestContext) -> Page {
         search_page::page(self, context)
+    }
+
+    fn form(context: &RequestContext) -> Option<Page> {
+        Some(Page { title: "Search".into(), content: search_page::form(context) })
     }
 }
 

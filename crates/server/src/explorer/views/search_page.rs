@@ -20,12 +20,11 @@ const BOUNDS: [(&str, &str, &str, &str); 7] = [
     ("min_attestation", "Attestation, at least", "0", "any"),
     ("min_specificity", "Specificity, at least", "-1", "any"),
 ];
-const OTHER_FILTERS: [&str; 9] =
-    ["concept", "region", "field", "category", "attribute", "review", "flagged", "supported_by", "conflicts"];
+const OTHER_FILTERS: [&str; 10] =
+    ["scope", "concept", "region", "field", "category", "attribute", "review", "flagged", "supported_by", "conflicts"];
 
 pub fn page(search: &Search, context: &RequestContext) -> Page {
     let content = html! {
-        h1 { "Search" }
         (form(context))
         @if context.catalogue.is_empty() {
             (no_claims(context))
@@ -58,7 +57,7 @@ fn hit_entry(Match { claim, conflicting, .. }: &Match) -> Markup {
     }
 }
 
-fn form(context: &RequestContext) -> Markup {
+pub fn form(context: &RequestContext) -> Markup {
     let names = BOUNDS.iter().map(|bound| bound.0).chain(OTHER_FILTERS);
     let in_use = names.filter(|name| !context.given(name).is_empty()).count();
     let twice = |name| (name, name);
@@ -66,6 +65,7 @@ fn form(context: &RequestContext) -> Markup {
         html! { label.tick { input type="checkbox" name=(name) value="true" checked[context.given(name) == "true"]; (label) } }
     };
     html! {
+        h1 { "Search" }
         form.search action="/search" role="search" {
             div.bar {
                 input.wide type="search" name="q" value=(context.given("q")) dir="auto" maxlength="1000" data-key="/"
@@ -79,6 +79,7 @@ fn form(context: &RequestContext) -> Markup {
                 summary { "Filters" @if in_use > 0 { " (" (in_use) ")" } }
                 div.filters.card {
                     label { "Concept" input name="concept" value=(context.given("concept")) dir="auto"; }
+                    label { "Of the culture" (select("scope", "All claims", [("own", "Its own"), ("parts", "Its parts'")], context)) }
                     label { "Region" (select("region", "Any", Region::VARIANTS.iter().map(|it| (it.key(), it.label())), context)) }
                     label { "Field" (select("field", "Any", Field::all().map(|field| twice(field.label())), context)) }
                     @let categories = &context.catalogue.coverage.categories;

@@ -17,7 +17,6 @@ use crate::explorer::problem::Problem;
 use crate::explorer::request_context::RequestContext;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Parameters {
     offset: Option<Offset>,
     limit: Option<Limit>,
@@ -86,6 +85,8 @@ pub fn past_tense(action: Action) -> &'static str {
         Action::Flag => "flagged",
         Action::Note => "left a note on",
         Action::Undo => "took a verdict back on",
+        Action::Same => "joined another claim to",
+        Action::Detach => "took a wording out of",
     }
 }
 
@@ -96,7 +97,7 @@ pub fn verdict_entry(verdict: &Verdict, stands: bool, beside: Option<&str>) -> M
         Action::Accept => Tone::Good,
         Action::Reject => Tone::Bad,
         Action::Flag => Tone::Warn,
-        Action::Reword | Action::Note | Action::Undo => Tone::Accent,
+        Action::Reword | Action::Note | Action::Undo | Action::Same | Action::Detach => Tone::Accent,
     };
     html! {
         div.meta {

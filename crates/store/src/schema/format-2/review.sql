@@ -89,3 +89,11 @@ CREATE TABLE imported_exports (
 CREATE TABLE kept_checks (
     reply INTEGER PRIMARY KEY REFERENCES replies
 );
+
+-- ── Claims that reviewers joined or split ───────────────────────────────────────────────────────
+
+-- The members on each side of a `same` or a `detach` verdict, and the claims as they were, as JSON.
+CREATE TABLE regroupings (
+    verdict    INTEGER PRIMARY KEY,
+    regrouping TEXT NOT NULL
+);

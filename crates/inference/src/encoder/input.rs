@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use super::ModelError;
+use crate::ModelError;
 
 /// An encoder reads no more of a text, or of a pair of texts, than this.
 pub const MAX_TOKENS: usize = 256;

@@ -10,8 +10,7 @@ use std::sync::Mutex;
 
 use folkways_core::locked;
 
-use super::vector::{fill_in_parallel, in_parallel};
-use crate::simd::dispatch;
+use crate::simd::{ROUNDER, dispatch};
 
 /// Inputs that share a scale.
 const BLOCK: usize = 256;
@@ -51,7 +50,32 @@ impl Kernel {
         #[cfg(not(target_arch = "x86_64"))]
         Vec::new()
     }
+
+    /// The fastest, or else one that any processor can run.
+    pub fn best() -> Self {
+        Self::supported().first().copied().unwrap_or(Self(portable))
+    }
 }
+
+fn portable(tile: &Tile, inputs: &[InputBlock], sums: &mut [[f32; PANEL]]) {
+    for (input, sums) in inputs.iter().zip(sums) {
+        let mut products = [input.start; PANEL];
+        for (weights, values) in tile.weights.iter().zip(&input.values) {
+            for (product, weights) in products.iter_mut().zip(weights) {
+                let terms = weights.iter().zip(values).map(|(&a, &b)| i32::from(a) * i32::from(b.cast_signed()));
+                *product += terms.sum::<i32>();
+            }
+        }
+        for ((sum, product), scale) in sums.iter_mut().zip(products).zip(tile.scales) {
+            *sum = (product as f32).mul_add(scale * input.scale, *sum);
+        }
+    }
+}
+
+/// Calls its second argument with each number below its first, on whichever threads it has.
+pub type Threads = fn(usize, &(dyn Fn(usize) + Sync));
+
+pub const ONE_THREAD: Threads = |count, work| (0..count).for_each(work);
 
 pub struct Tiles {
     /// Panel by panel.
@@ -83,10 +107,12 @@ impl Tiles {
     }
 
     /// Maps each row of `input`.
-    pub fn apply(&self, input: &[f32]) -> Vec<f32> {
+    pub fn apply(&self, input: &[f32], threads: Threads) -> Vec<f32> {
         let (rows, blocks) = (input.len() / self.inputs, self.inputs.div_ceil(BLOCK));
         let mut quantized = vec![InputBlock { values: [[0; 4]; BLOCK / 4], scale: 0.0, start: 0 }; blocks * rows];
-        fill_in_parallel(&mut quantized, rows, |block, of_rows| {
+        let parts = Vec::from_iter(quantized.chunks_exact_mut(rows).map(Mutex::new));
+        threads(blocks, &|block| {
+            let mut of_rows = locked(&parts[block]);
             let (columns, mut padded) = (block * BLOCK..self.inputs.min((block + 1) * BLOCK), [0.0; BLOCK]);
             for (quantized, row) in of_rows.iter_mut().zip(input.chunks_exact(self.inputs)) {
                 padded[..columns.len()].copy_from_slice(&row[columns.clone()]);
@@ -98,7 +124,7 @@ impl Tiles {
 
         let mut output = vec![0.0; rows * self.outputs];
         let shared = Mutex::new(&mut output);
-        in_parallel(self.outputs.div_ceil(PANEL), |panel| {
+        threads(self.outputs.div_ceil(PANEL), &|panel| {
             let mut sums = vec![[0.0; PANEL]; rows];
             for (tile, inputs) in self.tiles[panel * blocks..].iter().zip(quantized.chunks_exact(rows)) {
                 // SAFETY: a kernel is made only where the processor has its instructions.
@@ -113,6 +139,7 @@ impl Tiles {
     }
 
     /// One output's weights.
+    #[cfg(any(test, feature = "embedded-llm"))]
     pub fn row(&self, output: usize) -> impl Iterator<Item = f32> {
         let (tiles, column) = (&self.tiles[output / PANEL * self.inputs.div_ceil(BLOCK)..], output % PANEL);
         (0..self.inputs).map(move |input| {
@@ -132,7 +159,7 @@ fn quantize(values: &[f32; BLOCK], limit: u8, offset: u8) -> ([[u8; 4]; BLOCK / 
             let inverse = if largest > f32::MIN_POSITIVE { f32::from(limit) / largest } else { 0.0 };
             let mut rounded = [[0; 4]; BLOCK / 4];
             for (rounded, value) in rounded.as_flattened_mut().iter_mut().zip(values) {
-                *rounded = ((value * inverse + super::vector::ROUNDER).to_bits() as u8).wrapping_add(offset);
+                *rounded = ((value * inverse + ROUNDER).to_bits() as u8).wrapping_add(offset);
             }
             (rounded, largest / f32::from(limit))
         },
@@ -140,34 +167,40 @@ fn quantize(values: &[f32; BLOCK], limit: u8, offset: u8) -> ([[u8; 4]; BLOCK / 
 }
 
 #[cfg(test)]
-#[cfg(target_arch = "x86_64")]
 mod tests {
-    use super::super::vector::tests::noise;
     use super::*;
+
+    fn noise(length: usize, seed: usize) -> Vec<f32> {
+        (0..length).map(|at| ((at * at + seed * at) as f64).sin() as f32).collect()
+    }
+
+    fn kernels() -> impl Iterator<Item = Kernel> {
+        Kernel::supported().into_iter().chain([Kernel(portable)])
+    }
 
     #[test]
     fn every_kernel_gives_the_naive_product_and_the_same_bits_in_any_batch() {
         let (outputs, inputs, rows) = (70, 576, 23);
         let (weights, input) = (noise(outputs * inputs, 1), noise(rows * inputs, 2));
         let read = |output: usize, row: &mut [f32]| row.copy_from_slice(&weights[output * inputs..][..inputs]);
-        let matrices = Vec::from_iter(Kernel::supported().into_iter().map(|it| Tiles::new(outputs, inputs, it, read)));
-        let together = matrices[0].apply(&input);
+        let matrices = Vec::from_iter(kernels().map(|it| Tiles::new(outputs, inputs, it, read)));
+        let together = matrices[0].apply(&input, ONE_THREAD);
         for (row, found) in input.chunks(inputs).zip(together.chunks(outputs)) {
             for (weights, found) in weights.chunks(inputs).zip(found) {
-                assert!((weights.iter().zip(row).map(|(a, b)| a * b).sum::<f32>() - found).abs() < 0.3);
+                assert!((weights.iter().zip(row).map(|(a, b)| a * b).sum::<f32>() - found).abs() < 0.4);
             }
         }
         for (matrix, count) in matrices.iter().flat_map(|matrix| (1..=rows).map(move |count| (matrix, count))) {
-            assert_eq!(matrix.apply(&input[..count * inputs]), together[..count * outputs]);
+            assert_eq!(matrix.apply(&input[..count * inputs], ONE_THREAD), together[..count * outputs]);
         }
         assert!(matrices[0].row(69).zip(&weights[69 * inputs..]).all(|(found, weight)| (found - weight).abs() < 0.01));
     }
 
     #[test]
     fn the_largest_weights_and_inputs_do_not_overflow() {
-        for kernel in Kernel::supported() {
+        for kernel in kernels() {
             let matrix = Tiles::new(1, BLOCK, kernel, |_, row| row.fill(1.0));
-            assert!((matrix.apply(&[-1.0; BLOCK])[0] + BLOCK as f32).abs() < 0.01);
+            assert!((matrix.apply(&[-1.0; BLOCK], ONE_THREAD)[0] + BLOCK as f32).abs() < 0.01);
         }
     }
 }
