@@ -42,6 +42,8 @@ LEAST_FOR_A_CODE = 300_000
 # These lists give no sizes.
 AIRPORT_SIZE = 5_000
 PROVINCE_SIZE = 20_000
+# No code, and territories where nobody lives for good, which the gazetteer lacks.
+UNLISTED = {"", "ATF", "UMI"}
 PROVINCE_WORDS = re.compile(
     r"\b(Province|Provincia|Region|Región|State|Estado|Department|Departamento|Governorate|Prefecture|District|County"
     r"|Parish|Division|Municipality|Republic|Canton|Oblast|Krai|Kray|Aymag|Aimag|Sheng)\b( (of|de|del)\b)?"
@@ -153,7 +155,7 @@ def main() -> None:
         if (province or (country, name) not in placed) and (mark := kind(place, ordinary, people)):
             code = "Kosovo" if country == "XK" else getattr(pycountry.countries.get(alpha_2=country), "alpha_3", "")
             lines[code, province].append(f"{mark}{place.name} {place.people // 1000}")
-    rows = ("\t".join([*area, *names]) + "\n" for area, names in sorted(lines.items()) if area[0])
+    rows = ("\t".join([*area, *names]) + "\n" for area, names in sorted(lines.items()) if area[0] not in UNLISTED)
     TABLE.write_text(HEAD + "".join(rows), encoding="utf-8")
     # Of ordinary words, only those that the dictionary also has as a name, such as Mark.
     not_names = (ordinary - {word.lower() for word in dictionary if word.istitle()}) | set(

@@ -11,13 +11,13 @@ import tempfile
 from pathlib import Path
 
 from benches.harness import Bench
-from benches.search import large, quality, speed
+from benches.search import indirect, large, quality, speed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("material", type=Path)
-    parser.add_argument("benchmark", choices=["situations", "development", "speed"])
+    parser.add_argument("benchmark", choices=["indirect", "situations", "development", "speed"])
     parser.add_argument("--binary", type=Path, default=Path("target/release/folkways"))
     parser.add_argument("--dataset", type=Path, help="the benchmark's dataset, if it has been made already")
     parser.add_argument("--claims", type=int, default=large.CLAIMS, help="the size of the dataset that speed makes")
@@ -26,6 +26,8 @@ def main() -> None:
         bench = Bench(arguments.binary, arguments.material, Path(scratch))
         if arguments.benchmark == "speed":
             speed.speed(bench, arguments.dataset, arguments.claims)
+        elif arguments.benchmark == "indirect":
+            indirect.indirect(bench, arguments.dataset)
         elif arguments.benchmark == "situations":
             quality.situations(bench, arguments.dataset)
         else:

@@ -11,7 +11,7 @@ from benches.harness import Bench, measure, table
 from benches.search import large
 from benches.search.client import warm_search
 from benches.search.cosine import DIMENSIONS, LEAST_COSINE, Embedder, nearest
-from benches.search.queries import labelled
+from benches.search.queries import labelled, lines
 
 TOP = 10
 COLD_RUNS = 5
@@ -30,6 +30,7 @@ def speed(bench: Bench, dataset: Path | None, claims: int) -> None:
     dataset = dataset or large.make(bench, bench.scratch / "large", claims)
     claims = measure([bench.binary, "status", "--json", "--dataset", dataset]).result["claims"]
     texts = [query.text for name in ("situations.txt", "development.txt") for query in labelled(name)]
+    texts += [line.split(" | ", 1)[1] for line in lines(Path(__file__).with_name("indirect-tuning.txt"))]
 
     def warm() -> Iterator[list[object]]:
         with warm_search(bench.binary, dataset) as search:

@@ -80,6 +80,14 @@ fn write_fixture(format: u32) {
         claims[0]["id"], claims[1]["id"], claims[2]["id"]
     );
     scratch.write("sheet.csv", sheet).run("review import sheet.csv --reviewer first").exits(0);
+    let id = |claim: &Value| claim["id"].as_str().unwrap().parse().unwrap();
+    let mut pairs = claims[3..].iter().flat_map(|a| claims[3..].iter().map(move |b| (a, b)));
+    let (kept, other) = pairs.find(|(a, b)| a != b && a["culture"] == b["culture"]).unwrap();
+    let same = folkways::NewVerdict {
+        other: Some(id(other)),
+        ..folkways::NewVerdict::new(id(kept), "first", folkways::Action::Same)
+    };
+    folkways::Dataset::new(scratch.path("outputs/default")).review(&[same]).unwrap();
 
     let api = BatchService::with_hitch(Hitch::StaysInProgress);
     let waiting = scratch.write("concepts.txt", "kites").start_crawl_once(&api.service, &format!("--batch {PRICED}"));

@@ -63,6 +63,8 @@ def reviewing(page: Page) -> None:
     expect(page.locator("#reword [role=alert]")).to_contain_text("same as the old")
     page.keyboard.type(" A few, rarely.\n")
     expect(last).to_contain_text("You reworded")
+    page.keyboard.press("b")
+    expect(claim).to_have_text("They are all lazy about tea.")
     page.keyboard.press("n")
     page.keyboard.type("a draft")
     page.keyboard.press("Escape")
@@ -75,9 +77,9 @@ def reviewing(page: Page) -> None:
 
 
 def a_verdict_that_fails_says_so(page: Page) -> None:
+    page.route("**/verdicts", lambda route: route.fulfill(status=502, body=""), times=1)
     page.goto(f"{URL}review?queue=sample")
     review_as(page, "Reviewer B")
-    page.route("**/verdicts", lambda route: route.fulfill(status=502, body=""), times=1)
     page.keyboard.press("a")
     expect(page.locator(".controls [role=alert]")).to_contain_text("502")
     page.keyboard.press("a")

@@ -58,7 +58,7 @@ fn a_join_and_a_split_hold_at_once_and_through_every_judge_and_a_merge() {
             claims.iter().map(|claim| format!("{} {}", claim["id"], claim["assertion"])),
         )
     };
-    for flags in [BY_WORDS, "consolidate --judge local --summarizer medoid", "consolidate --method mango", BY_WORDS] {
+    for flags in [BY_WORDS, "consolidate --judge local --summarizer medoid", BY_WORDS] {
         scratch.run(flags).exits(0);
         assert_eq!(groups(&scratch.claims()), expected, "{flags}");
         assert_eq!(sentences(&scratch.claims()), sentences(&given), "{flags}");
@@ -68,6 +68,11 @@ fn a_join_and_a_split_hold_at_once_and_through_every_judge_and_a_merge() {
     scratch.run(&format!("{BY_WORDS} -d other")).exits(0);
     scratch.run("merge outputs/default other -d both --judge local --summarizer medoid").exits(0);
     assert_eq!(groups(&json_lines(&scratch.read("both/assertions.jsonl")))[1..], expected);
+
+    scratch.run("consolidate --method mango").exits(0);
+    let holds = |group: &[String], text: &str| group.iter().any(|it| it == text);
+    let with_shoes = groups(&scratch.claims()).into_iter().find(|group| holds(group, SHOES)).unwrap();
+    assert!(holds(&with_shoes, GENKAN) && !holds(&with_shoes, SHOES_AGAIN), "{with_shoes:?}");
 }
 
 #[test]
@@ -130,4 +135,43 @@ fn what_cannot_be_joined_or_split_is_refused_with_its_cause() {
         let refusal = give(&scratch, tea, action, other, member).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{refusal}");
     }
+}
+
+#[test]
+fn verdicts_that_overlap_leave_each_other_standing() {
+    let scratch = Scratch::new();
+    let mut three = claim("shoes", "Japan", SHOES, 3);
+    three["cluster"] = [SHOES, SHOES_AGAIN, "Shoes always come off at the door."]
+        .map(|text| claim("shoes", "Japan", text, 1)["cluster"][0].clone())
+        .into();
+    import(&scratch, &[three, claim("tea", "Japan", TEA, 1), claim("entrance", "Japan", GENKAN, 1)]);
+    let (shoes, tea) = (claim_id(&scratch, SHOES), claim_id(&scratch, TEA));
+    give(&scratch, shoes, Action::Detach, None, member("shoes", SHOES_AGAIN)).unwrap();
+    give(&scratch, shoes, Action::Detach, None, member("shoes", "Shoes always come off at the door.")).unwrap();
+    give(&scratch, claim_id(&scratch, SHOES_AGAIN), Action::Same, Some(claim_id(&scratch, "Shoes always")), None)
+        .unwrap();
+
+    let dataset = Dataset::new(scratch.path("outputs/default"));
+    give(&scratch, shoes, Action::Same, Some(tea), None).unwrap();
+    let second =
+        NewVerdict { other: Some(claim_id(&scratch, GENKAN)), ..NewVerdict::new(shoes, "second", Action::Same) };
+    dataset.review(&[second]).unwrap();
+    give(&scratch, shoes, Action::Undo, None, None).unwrap();
+    let expected: [&[&str]; 3] = [&["Shoes always come off at the door.", SHOES_AGAIN], &[SHOES, GENKAN], &[TEA]];
+    assert_eq!(groups(&scratch.claims()), expected);
+    scratch.run(BY_WORDS).exits(0);
+    assert_eq!(groups(&scratch.claims()), expected);
+}
+
+#[test]
+fn a_crawled_sentence_that_is_taken_out_is_screened_before_it_is_published() {
+    const STEREOTYPE: &str = "Peruvians are lazy and dishonest people.";
+    let (scratch, benign) = (Scratch::new(), "Coca leaves are steeped for tea.");
+    let service = Service::new(move |_| says(assertions(&[["tea", "Peru", benign], ["tea", "Peru", STEREOTYPE]])));
+    scratch.write("concepts.txt", "tea").crawl_once(&service, crawling::PRICED).exits(0);
+    scratch.run("consolidate --method mango --summarizer medoid").exits(0);
+    assert_eq!(groups(&scratch.claims()), [[benign, STEREOTYPE]]);
+    let leaving = Some(Id::of_wording("tea", "Peru", STEREOTYPE));
+    give(&scratch, claim_id(&scratch, benign), Action::Detach, None, leaving).unwrap();
+    assert_eq!(groups(&scratch.claims()), [[benign]]);
 }

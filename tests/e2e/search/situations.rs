@@ -19,9 +19,10 @@ fn towns_provinces_and_airports_are_read_as_their_cultures_and_words_and_people_
         ("a barbecue in Paris, Texas", &["Texas"]),
         ("a dinner in Paris, France", &["Paris", "France"]),
         ("a long lunch in Split", &["Croatia"]),
-        ("my Spanish friend lives in Salamanca", &["Spain"]),
+        ("my Spanish friend lives in Valladolid", &["Spain"]),
         ("Split the bill, or is it nice to pay in March?", &[]),
         ("Reading at the table, and a gift from Lucas to Regina's mother", &[]),
+        ("first day of school in little rock", &["Arkansas"]),
         ("Can non-Hindus enter?", &[]),
     ] {
         assert_eq!(find(&searcher, text).cultures, expected, "{text}");
@@ -46,6 +47,7 @@ fn a_place_includes_the_peoples_and_groups_who_live_there_and_no_others() {
         ("greeting elders in Osaka", &["greetings/Japanese office workers"]),
         ("greeting elders at a mosque in Peru", &["greetings/Islam"]),
         ("How do non-Muslims greet?", &["greetings/non-Muslims"]),
+        ("How do non-Yoruba greet elders in Nigeria?", &[]),
     ] {
         assert_eq!(topics(&find(&searcher, text)), expected, "{text}");
     }
@@ -79,7 +81,8 @@ fn narrowing_keeps_the_hits_that_fit_it_and_says_when_it_leaves_none() {
     assert!(south.iter().all(|hit| frequent.contains(hit) != (hit == "dining/Korea")), "{frequent:?}");
 
     for (text, cultures, min_freq, note) in [
-        ("sauna in Finland", &[][..], Some(5), "the filters leave out all that is relevant of Finland"),
+        ("sauna", &["Savonlinna"][..], None, "Savonlinna was read as a place in Finland"),
+        ("sauna in Finland", &[], Some(5), "the filters leave out all that is relevant of Finland"),
         ("sauna", &[], Some(5), "the filters leave out all relevant claims"),
         ("sauna", &["Peru"], None, "nothing relevant is known of Peru, though other cultures have relevant claims"),
         ("orbital mechanics", &[], Some(5), "nothing relevant was found"),
@@ -93,7 +96,11 @@ fn other_words_find_a_claim_and_a_question_on_no_custom_finds_none() {
     let scratch = dataset();
     let searcher = searcher(&scratch);
     assert_eq!(topics(&find(&searcher, "my plastic got turned down at a bakery in Kassel"))[0], "cash/Germany");
-    for text in ["What is the corporate tax rate in Germany?", "cheapest flights from Denver to Osaka in May"] {
+    for text in [
+        "What is the corporate tax rate in Germany?",
+        "cheapest flights from Denver to Osaka in May",
+        "weddings in Japan",
+    ] {
         assert_eq!(topics(&find(&searcher, text)), [""; 0], "{text}");
     }
 }

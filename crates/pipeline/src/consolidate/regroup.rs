@@ -29,15 +29,26 @@ impl Rule {
     }
 }
 
-/// The regroupings that stand, in order. Where two disagree, the later one holds.
+/// The regroupings that stand, in order. Where two disagree about some members, the later one holds for those.
 fn standing_rules(recorded: &[RecordedRegrouping]) -> Vec<Rule> {
-    let mut rules = Vec::<Rule>::new();
-    for RecordedRegrouping { regrouping, joins, .. } in recorded.iter().filter(|it| !it.is_undone) {
-        let later = Rule { joins: *joins, sides: Regrouping { before: Vec::new(), ..regrouping.clone() } };
-        if later.joins {
-            rules.retain(|earlier| earlier.joins || !later.spans(earlier));
-        } else {
-            for earlier in rules.iter_mut().filter(|earlier| earlier.joins && earlier.spans(&later)) {
+    let (mut rules, mut undone_joins) = (Vec::<Rule>::new(), Vec::<&Regrouping>::new());
+    for RecordedRegrouping { regrouping, joins, is_undone, .. } in recorded {
+        if *is_undone {
+            undone_joins.extend(joins.then_some(regrouping));
+            continue;
+        }
+        let mut later = Rule { joins: *joins, sides: Regrouping { before: Vec::new(), ..regrouping.clone() } };
+        // A side may have had members only through a join that has since been undone.
+        for side in [&mut later.sides.staying, &mut later.sides.moving].into_iter().filter(|_| *joins) {
+            for undone in &undone_joins {
+                let was_joined = undone.staying.iter().any(|id| side.contains(id));
+                side.retain(|id| !was_joined || !undone.moving.contains(id));
+            }
+        }
+        for earlier in rules.iter_mut().filter(|earlier| earlier.joins != later.joins) {
+            if later.joins && later.spans(earlier) {
+                earlier.sides.staying.retain(|&id| later.members().all(|joined| joined != id));
+            } else if earlier.joins && earlier.spans(&later) {
                 for side in [&mut earlier.sides.staying, &mut earlier.sides.moving] {
                     side.retain(|id| !later.sides.moving.contains(id));
                 }

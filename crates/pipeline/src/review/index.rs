@@ -44,13 +44,15 @@ pub struct ReviewIndex {
     /// For each culture that an entry names: its key, and those of the cultures that it lies within.
     pub cultures: Vec<Vec<CultureKey>>,
     pub verdicts: u64,
+    /// The revision of the claims.
+    pub edition: u64,
     pub positions: HashMap<Id, usize>,
 }
 
 impl ReviewIndex {
     pub fn new(gazetteer: Gazetteer) -> Self {
         let (entries, sample, reviewed, cultures, positions) = Default::default();
-        Self { gazetteer, revision: None, entries, sample, reviewed, cultures, verdicts: 0, positions }
+        Self { gazetteer, revision: None, entries, sample, reviewed, cultures, verdicts: 0, edition: 0, positions }
     }
 
     pub fn catch_up(&mut self, store: &Store) -> Result<()> {
@@ -66,7 +68,7 @@ impl ReviewIndex {
             }
             _ => self.load(store)?,
         }
-        (self.revision, self.verdicts) = (Some(now), now.verdicts);
+        (self.revision, self.verdicts, self.edition) = (Some(now), now.verdicts, now.claims);
         Ok(())
     }
 

@@ -76,13 +76,18 @@ impl Checked {
 
     /// The verdicts that an undone one merely repeated. They go with it, or the undo would change nothing.
     fn repeats(&self) -> Vec<Id> {
-        let own = active_verdicts(&self.earlier).rev().filter(|old| old.reviewer == self.verdict.reviewer);
-        let mut own = own.skip_while(|old| Some(old.id) != self.verdict.undoes);
-        let Some(undone) = own.next() else { return Vec::new() };
-        let is_same =
-            |old: &&Verdict| (old.action, &old.text, &old.seen) == (undone.action, &undone.text, &undone.seen);
-        let alike = own.filter(|old| old.action.keeps().is_some() == undone.action.keeps().is_some());
-        alike.take_while(is_same).map(|old| old.id).collect()
+        let mut before = active_verdicts(&self.earlier).rev().skip_while(|old| Some(old.id) != self.verdict.undoes);
+        let Some(undone) = before.next() else { return Vec::new() };
+        // Before a join or a split, the same words were about other members.
+        let since_regrouping = before.take_while(|old| !matches!(old.action, Action::Same | Action::Detach));
+        let is_decision = undone.action.keeps().is_some();
+        let own = since_regrouping
+            .filter(|old| old.reviewer == undone.reviewer && old.action.keeps().is_some() == is_decision);
+        let is_repeat = |old: &&Verdict| {
+            (old.claim, old.action, old.sampled) == (undone.claim, undone.action, undone.sampled)
+                && (&old.text, &old.seen) == (&undone.text, &undone.seen)
+        };
+        own.take_while(is_repeat).map(|old| old.id).collect()
     }
 }
 

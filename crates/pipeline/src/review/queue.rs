@@ -83,6 +83,8 @@ pub struct Place {
     pub claim: Id,
     /// It was among the decided claims that are offered again.
     pub is_again: bool,
+    /// How often the claims had been regrouped, which changes their order. `None` for now.
+    pub edition: Option<u64>,
 }
 
 /// Where a page begins.
@@ -177,9 +179,10 @@ impl ReviewIndex {
             ReviewQueue::Sample => (Section::Rest, sample_rank(self.entries[at].id)),
             ReviewQueue::Doubtful => (section, at as u64),
         };
-        // A claim that is gone leads back to the start, which passes over nothing unseen.
-        let rank_of = |Place { claim, is_again }| {
-            let at = *self.positions.get(&claim)?;
+        // A place in another order leads back to the start, which passes over nothing unseen.
+        let rank_of = |Place { claim, is_again, edition }| {
+            let is_same_order = queue == ReviewQueue::Sample || edition.is_none_or(|then| then == self.edition);
+            let at = *self.positions.get(&claim).filter(|_| is_same_order)?;
             Some(rank(if is_again { Section::Again } else { self.section(at) }, at))
         };
         let offset = match start {
@@ -192,8 +195,11 @@ impl ReviewIndex {
             }
         };
         let place = |offset: usize| {
-            all.get(offset)
-                .map(|&(section, at, _)| Place { claim: self.entries[at].id, is_again: section == Section::Again })
+            all.get(offset).map(|&(section, at, _)| Place {
+                claim: self.entries[at].id,
+                is_again: section == Section::Again,
+                edition: Some(self.edition),
+            })
         };
         let (first, previous) = (place(offset), offset.checked_sub(1).and_then(place));
         let offered = all.iter().skip(offset).take(count).map(|&(_, at, doubt)| (self.entries[at].id, doubt));

@@ -98,6 +98,25 @@ impl Cultures {
         self.claims_of_parts(culture, |_| true)
     }
 
+    /// Where the town `name` is, unless the gazetteer or the dataset has a culture of that name.
+    pub fn around_town(&self, name: &str) -> Option<Culture> {
+        let culture = self.resolve(name);
+        let is_known = culture.kind != CultureKind::Unknown || self.covers(&culture);
+        places::PLACES.resolve(name, &self.gazetteer).filter(|_| !is_known)
+    }
+
+    /// The cultures that `text` sets apart, as "non-Muslims" does Islam.
+    pub fn negated(&self, text: &str) -> Vec<Culture> {
+        let words = Vec::from_iter(text::word_spans(text));
+        let negated =
+            words.windows(2).enumerate().filter(|(_, pair)| text[pair[0].clone()].eq_ignore_ascii_case("non"));
+        let named = negated.filter_map(|(at, pair)| {
+            let rest = &text[pair[1].start..words[(at + LONGEST_IN_WORDS).min(words.len() - 1)].end];
+            self.gazetteer.mentions(rest).into_iter().next().filter(|(span, _)| span.start == 0)
+        });
+        named.map(|(_, culture)| culture).collect()
+    }
+
     /// Whether it or a culture within it has claims.
     pub fn covers(&self, culture: &Culture) -> bool {
         self.by_key.contains_key(&culture.key)
@@ -195,7 +214,9 @@ impl Cultures {
 
     /// The longest name that only the dataset knows and that begins at the first of `words`.
     fn own_mention(&self, text: &str, words: &[Range<usize>]) -> Option<Mention> {
-        let longest = *self.own_names.get(&terms::of_word(&text[words[0].clone()]).pop()?)?;
+        let is_outsiders = text[words[0].clone()].eq_ignore_ascii_case("non");
+        let first_term = terms::of_word(&text[words.get(usize::from(is_outsiders))?.clone()]).pop()?;
+        let longest = *self.own_names.get(&first_term)?;
         words.iter().take(longest).rev().find_map(|last| {
             let span = words[0].start..last.end;
             let name = Some(&text[span.clone()]).filter(|name| !name.contains([',', ';', '!', '?', '\n']))?;
@@ -206,7 +227,6 @@ impl Cultures {
             let opens_sentence =
                 !text[..span.start].trim_end_matches(' ').ends_with(|c| c == ',' || char::is_alphanumeric(c));
             let is_proper = name.starts_with(char::is_uppercase) && !opens_sentence;
-            let is_outsiders = text::fold(&text[words[0].clone()]) == "non";
             let is_certain =
                 is_proper || is_outsiders || self.ancestors(&culture).iter().any(|wider| wider.kind.is_place());
             Some(Mention { span, culture, is_certain, reading: Reading::Name })

@@ -24,6 +24,8 @@ pub struct ParsedQuery {
     pub named: Vec<Named>,
     /// Those that the query narrows the search to.
     pub asked: Vec<Named>,
+    /// Those that it is not about.
+    pub negated: Vec<Culture>,
     pub towns: Vec<Town>,
     /// The text without names and cultures, which would make unrelated claims seem similar.
     pub topic: String,
@@ -35,7 +37,7 @@ pub struct Named {
     pub culture: Culture,
     /// Whether the search is limited to it.
     pub is_certain: bool,
-    /// The terms that named it in the text. Empty if it was asked for.
+    /// The terms that named it in the text. Empty if it was asked for, or a town stood for it.
     pub terms: Vec<String>,
 }
 
@@ -45,7 +47,10 @@ impl ParsedQuery {
         let mut mentions = catalog.cultures.mentions(text, &|words| catalog.is_in_claims(words));
         let names = person_names::find(text, &mut mentions, catalog);
 
-        let asked = query.cultures.iter().map(|name| catalog.cultures.resolve(name));
+        let asked = query
+            .cultures
+            .iter()
+            .map(|name| catalog.cultures.around_town(name).unwrap_or_else(|| catalog.cultures.resolve(name)));
         let asked = distinct(asked.map(|culture| Named { culture, is_certain: true, terms: Vec::new() }));
         if query.is_talk {
             mentions.retain(|mention| asked.iter().any(|named| named.culture.key == mention.culture.key));
@@ -53,7 +58,7 @@ impl ParsedQuery {
         let named = mentions.iter().map(|mention| Named {
             culture: mention.culture.clone(),
             is_certain: mention.is_certain,
-            terms: terms::of_text(&text[mention.span.clone()]),
+            terms: terms::of_text(if mention.reading == Reading::Name { &text[mention.span.clone()] } else { "" }),
         });
         // The mosque in "Can non-Muslims enter a mosque?" is still Islam's.
         let uses =
@@ -64,6 +69,12 @@ impl ParsedQuery {
             distinct(named.chain(implied.map(|culture| Named { culture, is_certain: false, terms: Vec::new() })));
         let towns = mentions.iter().filter(|mention| mention.reading == Reading::Town);
         let towns = towns.map(|it| Town { name: text[it.span.clone()].into(), culture: it.culture.name.clone() });
+        let asked_town =
+            |name: &String| Some(Town { name: name.clone(), culture: catalog.cultures.around_town(name)?.name });
+        let towns =
+            if asked.is_empty() { towns.collect() } else { query.cultures.iter().filter_map(asked_town).collect() };
+        let mut negated = catalog.cultures.negated(text);
+        negated.retain(|culture| named.iter().chain(&asked).all(|it| it.culture.key != culture.key));
 
         // The same whatever is asked for, so that narrowing a search does not change what it is about.
         let certain = mentions.iter().filter(|mention| mention.is_certain);
@@ -73,7 +84,7 @@ impl ParsedQuery {
         };
         let (topic, terms) = (without_cultures(ANYONE), terms::of_text(&without_cultures(" ")));
         let masked = replace(text, names.iter().map(|name| (name.clone(), MASK)));
-        Self { masked, named, asked, towns: towns.collect(), topic, terms }
+        Self { masked, named, asked, negated, towns, topic, terms }
     }
 
     /// The cultures to search.

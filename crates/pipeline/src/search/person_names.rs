@@ -62,9 +62,14 @@ fn take_people(text: &str, mentions: &mut Vec<Mention>) -> Vec<Range<usize>> {
     Vec::new()
 }
 
+/// "In Victoria", "a Bloody Mary".
 fn marks_a_thing(before: &str) -> bool {
+    let is_capitalised = |word: &str| word.starts_with(char::is_uppercase) && word.ends_with(char::is_alphabetic);
+    let leading_up = before.trim_end_matches(' ').rsplit(' ').find(|word| !is_capitalised(word)).unwrap_or_default();
     let word = last_word(before);
-    VOCABULARY.before_towns.has(&word) || VOCABULARY.before_things.has(&word)
+    VOCABULARY.before_towns.has(&word)
+        || VOCABULARY.before_things.has(&word)
+        || matches!(leading_up, "a" | "an" | "the")
 }
 
 /// The word that leads straight up to the end of `before`, if one does.

@@ -18,7 +18,7 @@ const TOWN: u32 = 15;
 const CITY: u32 = 100;
 /// Of namesakes, one that is this many times as large is taken to be meant.
 const FAR_LARGER: u32 = 4;
-const MOST_NAMESAKES: usize = 3;
+const MOST_NAMESAKES: usize = 4;
 
 pub static PLACES: LazyLock<Places> = LazyLock::new(|| {
     Places::parse(include_str!("../../../../config/places.tsv")).expect("config/places.tsv is well formed")
@@ -88,6 +88,12 @@ impl Places {
         let name = hash(text::words(name));
         let rest = &self.places[self.places.partition_point(|place| place.name < name)..];
         &rest[..rest.partition_point(|place| place.name == name)]
+    }
+
+    /// The culture of the largest town of this name, if the name can be nothing else.
+    pub fn resolve(&self, name: &str, gazetteer: &Gazetteer) -> Option<Culture> {
+        let town = self.named(name).first().filter(|it| it.kind == Kind::OnlyPlace && it.thousands >= TOWN)?;
+        Some(self.culture(town, gazetteer))
     }
 
     /// The place's province if the gazetteer has it, and otherwise its country.
@@ -174,7 +180,7 @@ impl Finder<'_> {
         let is_capitalised = name.starts_with(char::is_uppercase);
         let is_owner = matches!(gap, "'" | "’") && next == "s";
         // "In Central Park", "from Lucas Oliveira".
-        let name_goes_on = gap.is_empty() && next.len() > 1 && next.starts_with(char::is_uppercase);
+        let name_goes_on = gap.is_empty() && next.starts_with(char::is_uppercase) && next.contains(char::is_lowercase);
         let is_alone = !is_owner && (!name_goes_on || VOCABULARY.after_places.has(&text::fold(next)));
         // A festival or a dish that the claims speak of is not the small town of its name.
         if (place.thousands < CITY || !is_capitalised) && cue < Cue::Strong && (self.is_in_claims)(name) {
@@ -186,6 +192,10 @@ impl Finder<'_> {
             Kind::AlsoPerson => is_alone && (cue == Cue::Strong || (cue == Cue::Weak && place.thousands >= CITY)),
             // "Huế" is not "hue".
             Kind::AlsoWord if !name.is_ascii() => is_capitalised,
+            // "In little rock", from someone who types no capitals.
+            Kind::AlsoWord if !self.text.contains(char::is_uppercase) => {
+                name.contains(' ') && cue == Cue::Strong && place.thousands >= CITY
+            }
             Kind::AlsoWord => {
                 let is_title = text::words(name).last().is_some_and(|last| last.starts_with(char::is_uppercase));
                 is_capitalised && is_title && is_alone && cue > if name.contains(' ') { Cue::None } else { Cue::Weak }

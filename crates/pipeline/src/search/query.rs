@@ -53,7 +53,7 @@ pub struct Found {
     pub uncovered: Vec<String>,
     /// Those of `cultures` whose relevant claims all fail the filter.
     pub filtered_cultures: Vec<String>,
-    /// There are no hits because of the filter or of the cultures asked for, though relevant claims exist.
+    /// There are no hits because of the filter or of the cultures searched, though relevant claims exist.
     pub is_narrowed_to_nothing: bool,
     /// The text, with each person's name as `[name]`.
     pub masked: String,

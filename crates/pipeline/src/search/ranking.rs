@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use folkways_core::{Claim, CultureKind, Id, Result, ReviewState};
+use folkways_core::{Claim, Culture, CultureKind, Id, Result, ReviewState};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 
@@ -52,43 +52,41 @@ pub struct Ranking<'a> {
     scorer: Scorer<'a>,
     store: &'a Store,
     top: usize,
+    negated: Vec<Culture>,
 }
 
 impl<'a> Ranking<'a> {
     pub fn new(catalog: &'a Catalog, scorer: Scorer<'a>, store: &'a Store, top: usize) -> Self {
-        Self { catalog, scorer, store, top }
+        Self { catalog, scorer, store, top, negated: Vec::new() }
     }
 
     /// Searches as the text stands, then in the cultures asked for, then under the filter. Each step keeps the hits
     /// of the one before that fit it, so that narrowing loses none.
     pub fn run(mut self, query: &Query, among: &dyn Fn(Id) -> bool, parsed: ParsedQuery) -> Result<Found> {
-        let (catalog, cultures) = (self.catalog, parsed.cultures());
+        let cultures = parsed.cultures();
         let usual = Condition { filter: &ClaimFilter::default(), among: &|_| true };
+        self.negated.clone_from(&parsed.negated);
+        // First, since a query embeds only a few claims while the index is incomplete.
+        let asked = (!parsed.asked.is_empty()).then(|| self.search(&parsed.asked, usual)).transpose()?;
         let mut wide = self.search(&parsed.named, usual)?;
-        // Without a topic, any claim is as relevant as any other.
-        let has_any = !wide.picks.is_empty() && !(parsed.is_general() && parsed.named.is_empty());
-        if !parsed.asked.is_empty() {
-            let fits = |pick: &Pick| {
-                let group = catalog.claims[pick.at].culture;
-                let is_above =
-                    |it: &Named| catalog.cultures.ancestors(&it.culture).contains(catalog.cultures.culture(group));
-                let mut asked = parsed.asked.iter();
-                has_any
-                    && asked.any(|it| {
-                        catalog.cultures.is_in(group, &it.culture) || (!parsed.named.is_empty() && is_above(it))
-                    })
-            };
-            let narrow = self.search(&parsed.asked, usual)?;
-            wide = self.keeping(narrow, wide.picks.into_iter().filter(fits));
+        if let Some(asked) = asked {
+            let earlier = self.fitting(wide.picks, &asked.picks, &parsed);
+            wide = self.keeping(asked, earlier.into_iter());
         }
         let (narrow, had_hits) =
             (self.search(cultures, Condition { filter: &query.filter, among })?, !wide.picks.is_empty());
         let passing = wide.picks.into_iter().filter(|pick| query.filter.admits(&pick.claim) && among(pick.claim.id));
         let Outcome { picks, is_covered } = self.keeping(narrow, passing);
 
+        let is_narrowed_to_nothing = picks.is_empty()
+            && (had_hits
+                || !parsed.is_general() && {
+                    let anywhere = self.scorer.rank_all()?;
+                    !self.pick(&anywhere, usual)?.is_empty()
+                });
         let mut found = Found {
             cultures: cultures.iter().map(|named| named.culture.name.clone()).collect(),
-            is_narrowed_to_nothing: picks.is_empty() && (has_any || had_hits),
+            is_narrowed_to_nothing,
             unindexed: HashSet::<&usize>::from_iter(&self.scorer.unindexed).len(),
             ..Found::default()
         };
@@ -101,8 +99,25 @@ impl<'a> Ranking<'a> {
             found.fallbacks.extend(fallback.filter(|fallback| !found.fallbacks.contains(fallback)));
             found.hits.push(Hit { conflicting: self.conflicting(&claim, &query.filter)?, claim, score });
         }
-        let towns = if parsed.asked.is_empty() { parsed.towns } else { Vec::new() };
-        Ok(Found { towns, masked: parsed.masked, ..found })
+        Ok(Found { towns: parsed.towns, masked: parsed.masked, ..found })
+    }
+
+    /// Those of the hits for the text alone that hold in the cultures asked for: their own, and those of a wider culture
+    /// that the text names. The latter never take the last place from `asked`, the hits of those cultures.
+    fn fitting(&self, mut hits: Picks, asked: &Picks, parsed: &ParsedQuery) -> Picks {
+        let (claims, cultures) = (&self.catalog.claims, &self.catalog.cultures);
+        let is_own = |pick: &Pick| parsed.asked.iter().any(|it| cultures.is_in(claims[pick.at].culture, &it.culture));
+        let is_wider = |pick: &Pick| {
+            let culture = &cultures.culture(claims[pick.at].culture).key;
+            parsed.asked.iter().any(|it| cultures.ancestors(&it.culture).iter().any(|wider| wider.key == *culture))
+        };
+        // Without a topic or a culture, any claim is as relevant as any other.
+        let is_named = !parsed.named.is_empty();
+        hits.retain(|pick| if is_own(pick) { is_named || !parsed.is_general() } else { is_named && is_wider(pick) });
+        if !hits.iter().any(is_own) && asked.first().is_some_and(is_own) {
+            hits.truncate(self.top - 1);
+        }
+        hits
     }
 
     fn search(&mut self, cultures: &[Named], condition: Condition<'_>) -> Result<Outcome> {
@@ -194,6 +209,7 @@ impl<'a> Ranking<'a> {
                 && among(entry.id)
                 && let Some(stored) = self.store.claims().assessed_claim(entry.id)?
                 && filter.admits(&stored.claim)
+                && !self.is_negated(entry.culture, &stored.claim)
                 && let score = score * trust(&stored.claim)
                 && score > to_beat
             {
@@ -204,6 +220,12 @@ impl<'a> Ranking<'a> {
             }
         }
         Ok(picks)
+    }
+
+    /// A question on non-Muslims is answered by none of Islam's claims, except one that speaks of them.
+    fn is_negated(&self, group: usize, claim: &Claim) -> bool {
+        self.negated.iter().any(|culture| self.catalog.cultures.is_in(group, culture))
+            && !claim.assertion.text.to_lowercase().contains("non-")
     }
 
     /// Ignores the query's bounds on frequency and scores, so that no contradiction is hidden. Flagged and rejected

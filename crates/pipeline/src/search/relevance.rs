@@ -101,7 +101,9 @@ impl<'a> Scorer<'a> {
     pub fn threshold_among(&self, claims: usize) -> f32 {
         let noise_floor =
             if self.probes.is_empty() { 0.0 } else { NOISE_STDDEV * (2.0 * (claims.max(1) as f32).ln()).sqrt() };
-        let for_length = MIN_RELEVANCE + MORE_FOR_PHRASE * (TERMS_IN_A_PHRASE as f32 / self.terms as f32).min(1.0);
+        // A single word is near to many claims that are on something else: "wedding" is to a wake.
+        let most = if self.probes.is_empty() || self.terms > 1 { 1.0 } else { 2.0 };
+        let for_length = MIN_RELEVANCE + MORE_FOR_PHRASE * (TERMS_IN_A_PHRASE as f32 / self.terms as f32).min(most);
         let on_customs = self.probes.iter().filter_map(|probe| probe.is_on_customs).reduce(f32::max).unwrap_or(1.0);
         let threshold = noise_floor.max(for_length) + MORE_OFF_TOPIC * (1.0 - 2.0 * on_customs).max(0.0);
         // A phrase that a claim holds word for word is found, whatever it is about.

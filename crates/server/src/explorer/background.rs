@@ -48,8 +48,12 @@ fn repeat(name: &str, control: &Control, mut task: impl FnMut() -> Result<()>) {
 fn follow_claims(app: &AppState) -> impl FnMut() -> Result<()> {
     let (mut summed, mut followed) = (None, app.file_identity());
     move || {
-        if !app.is_read_only && !app.catalogue().is_empty() && app.file_identity().is_some() {
-            regroup::apply_unless_busy(app.dataset.folder())?;
+        if !app.is_read_only
+            && !app.catalogue().is_empty()
+            && app.file_identity().is_some()
+            && regroup::apply_unless_busy(app.dataset.folder())?
+        {
+            app.note_unpublished();
         }
         let (identity, store) = (app.file_identity(), app.store()?);
         let revision = store.claims().revision()?;

@@ -98,7 +98,7 @@ pub fn document(page: Page, context: &RequestContext) -> Html<String> {
 
 /// A view's form as it was sent, with what is wrong with it.
 pub fn form_with_problem(form: Page, problem: &Problem, context: &RequestContext) -> Html<String> {
-    let content = html! { (form.content) p.callout.tone-bad role="alert" data-problem { (sentence(&problem.error)) } };
+    let content = html! { p.callout.tone-bad role="alert" data-problem { (sentence(&problem.error)) } (form.content) };
     document(Page { content, ..form }, context)
 }
 

@@ -148,9 +148,14 @@ impl AppState {
             return Err(Problem::new(StatusCode::FORBIDDEN, "this server is read-only, so it takes no verdicts"));
         }
         let verdict = self.review_service()?.ok_or_else(|| Problem::bad("the dataset has no claims yet"))?.give(new)?;
+        self.note_unpublished();
+        Ok(verdict)
+    }
+
+    /// The claims have changed, and `assertions.jsonl` has not.
+    pub fn note_unpublished(&self) {
         let now = Instant::now();
         locked(&self.unpublished).get_or_insert((now, now)).1 = now;
-        Ok(verdict)
     }
 
     /// The ages of the first and the last verdict that are not yet in `assertions.jsonl`.

@@ -4,22 +4,25 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use folkways_core::{Assertion, Claim, ErrorKind, Id, Member, Result, concept_key};
+use folkways_core::{Assertion, Claim, Control, ErrorKind, Id, Member, Result, concept_key};
 use folkways_store::{Store, StoredClaim};
 
 use super::{Rule, standing_rules};
 use crate::consolidate::details::Occurrences;
 use crate::consolidate::supporting_models::SupportingModels;
+use crate::verify::screened;
 
-/// A job that is writing may hold the claims in memory, so they are left to it, or to a later call.
-pub fn apply_unless_busy(folder: &Path) -> Result<()> {
+/// A job that is writing may hold the claims in memory, so they are left to it, or to a later call. Returns whether
+/// anything was applied.
+pub fn apply_unless_busy(folder: &Path) -> Result<bool> {
     let store = Store::read(folder)?;
     if !store.review().has_pending_regroupings()? || store.lineage().unfinished()?.is_some() {
-        return Ok(());
+        return Ok(false);
     }
     match Store::write(folder) {
-        Err(error) if error.kind() == ErrorKind::Busy => Ok(()),
-        store => apply(&store?),
+        Err(error) if error.kind() == ErrorKind::Busy => Ok(false),
+        // A member's sentence may become a claim's, and has never been screened.
+        store => store.and_then(|store| screened(&store, &Control::default(), || apply(&store))).map(|()| true),
     }
 }
 
@@ -76,6 +79,12 @@ impl Editor<'_> {
         let culture = old.first().map(|first| first.claim.assertion.culture.clone());
         old.retain(|it| Some(&it.claim.assertion.culture) == culture.as_ref());
         let [first, _, ..] = &old[..] else { return Ok(()) };
+        // To undo a detach, only its members go back. If they have found another claim since, they stay there.
+        let is_reversal = !rule.sides.before.is_empty();
+        if is_reversal && old[1..].iter().flat_map(|it| &it.claim.cluster).any(|it| !rule.sides.moving.contains(&it.id))
+        {
+            return Ok(());
+        }
         let mut joined = first.clone();
         for other in &old[1..] {
             joined.claim.add_concepts(other.claim.concepts.iter().cloned());
@@ -165,15 +174,39 @@ impl Editor<'_> {
             let written = claim.cluster.iter().all(|member| member.assertion.text != claim.assertion.text);
             new.push(StoredClaim { claim, born, written, recipe });
         }
-        let new_ids = Vec::from_iter(new.iter().map(|it| it.claim.id));
-        for StoredClaim { claim, .. } in &mut new {
-            let mut conflicts = BTreeSet::new();
-            for &other in &claim.conflicts {
-                let now = store.claims().current_id(other)?.filter(|&now| !is_old(now));
-                conflicts.extend(if new_ids.contains(&other) { Some(other) } else { now });
-            }
-            claim.conflicts = conflicts.into_iter().filter(|&other| other != claim.id).collect();
+        self.share_conflicts(old, &mut new)?;
+        // Scores belong to a sentence, and go to the part that has it.
+        let scores = old.iter().filter_map(|it| store.scores().verification_record(it.claim.id).transpose());
+        let scores = scores.collect::<Result<Vec<_>>>()?;
+        let offered = new.iter().map(|it| (it.claim.id, scores.clone())).collect();
+        store.claims().exchange_claims(old, new)?;
+        store.lineage().inherit_verifications(offered)
+    }
+
+    /// Gives each conflict of `old` to the parts that had it, or else to the first. Parts that conflicted do so again.
+    fn share_conflicts(&self, old: &[StoredClaim], new: &mut [StoredClaim]) -> Result<()> {
+        let ids = Vec::from_iter(new.iter().map(|it| it.claim.id));
+        let mut had = Vec::new();
+        for part in new.iter_mut() {
+            let now = |id: Id| if ids.contains(&id) { Ok(Some(id)) } else { self.store.claims().current_id(id) };
+            had.push(part.claim.conflicts.drain(..).map(now).collect::<Result<Vec<_>>>()?);
         }
-        store.claims().exchange_claims(old, new)
+        let others = BTreeSet::from_iter(old.iter().flat_map(|it| it.claim.conflicts.iter().copied()));
+        for other in others.into_iter().filter(|&other| old.iter().all(|it| it.claim.id != other)) {
+            let is_unclaimed = had.iter().all(|had| !had.contains(&Some(other)));
+            for (at, part) in new.iter_mut().enumerate() {
+                part.claim
+                    .conflicts
+                    .extend((had[at].contains(&Some(other)) || is_unclaimed && at == 0).then_some(other));
+            }
+        }
+        if let ([first, second], [a, b]) = (&mut *new, &ids[..])
+            && (had[0].contains(&Some(*b)) || had[1].contains(&Some(*a)))
+        {
+            first.claim.conflicts.push(*b);
+            second.claim.conflicts.push(*a);
+        }
+        new.iter_mut().for_each(|part| part.claim.conflicts.sort_unstable());
+        Ok(())
     }
 }

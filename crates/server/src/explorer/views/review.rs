@@ -36,6 +36,8 @@ pub struct Parameters {
     /// That claim was among the decided ones that are offered again.
     #[serde(default)]
     again: bool,
+    /// The order that the place was in. If claims have been regrouped since, the queue starts over.
+    edition: Option<u64>,
     /// Puts this claim first, whether or not it waits.
     show: Option<Id>,
     offset: Option<Offset>,
@@ -74,7 +76,7 @@ impl View for ReviewView {
             let (conflicting, verdicts) = Default::default();
             return Ok(Self { queue, waiting, conflicting, verdicts, last: None, first: None, previous: None });
         };
-        let place = |claim| Place { claim, is_again: given.again };
+        let place = |claim| Place { claim, is_again: given.again, edition: given.edition };
         let start = given.from.map(place).map(Start::At).or(given.after.map(place).map(Start::After));
         let start = start.unwrap_or(Start::Offset(window.offset));
         let mut page = review_service.queue(queue, reviewer, given.culture.as_deref(), start, window.limit)?;
@@ -170,8 +172,9 @@ fn heading(context: &RequestContext) -> Markup {
 fn at(parameter: &str, place: Option<Place>, context: &RequestContext) -> String {
     let claim = place.map(|place| place.claim.to_string()).unwrap_or_default();
     let again = if place.is_some_and(|place| place.is_again) { "true" } else { "" };
+    let edition = place.and_then(|place| place.edition).map(|edition| edition.to_string()).unwrap_or_default();
     let cleared = ["offset", "from", "after", "show"].map(|name| (name, ""));
-    context.here_with(&[&cleared[..], &[(parameter, &claim), ("again", again)]].concat())
+    context.here_with(&[&cleared[..], &[(parameter, &claim), ("again", again), ("edition", &edition)]].concat())
 }
 
 impl ReviewView {
