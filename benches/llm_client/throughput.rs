@@ -12,7 +12,7 @@ use crate::{Options, Report, Result};
 const LEAST_RATE: f64 = 3000.0;
 const MOST_MIB: f64 = 300.0;
 const MOST_RESUME: Duration = Duration::from_secs(10);
-/// The default two rounds of five samples.
+/// All in one round. Between rounds the local models choose concepts, which says nothing of the client.
 const REQUESTS_A_SEED: u64 = 10;
 const BASELINE_REQUESTS: u64 = 5000;
 
@@ -20,7 +20,7 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
     // The crawl is a little longer than asked for, so that there is something to resume.
     let seeds = (options.requests + options.requests / 100 + 3000) / REQUESTS_A_SEED;
     let start = || StandIn::start(Terms::default(), move |question| endless(question.subject, question.number, seeds));
-    let (scratch, flags) = (Scratch::new(seeds)?, format!("{FREE} --max-subjects {seeds}"));
+    let (scratch, flags) = (Scratch::new(seeds)?, format!("{FREE} --rounds 1 --samples {REQUESTS_A_SEED}"));
     report.table(&["measure", "result"]);
 
     let service = start()?;
