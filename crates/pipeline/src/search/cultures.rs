@@ -101,8 +101,10 @@ impl Cultures {
     /// Where the town `name` is, unless the gazetteer or the dataset has a culture of that name.
     pub fn around_town(&self, name: &str) -> Option<Culture> {
         let culture = self.resolve(name);
-        let is_known = culture.kind != CultureKind::Unknown || self.covers(&culture);
-        places::PLACES.resolve(name, &self.gazetteer).filter(|_| !is_known)
+        if culture.kind != CultureKind::Unknown || self.covers(&culture) {
+            return None;
+        }
+        places::PLACES.resolve(name, &self.gazetteer)
     }
 
     /// The cultures that `text` sets apart, as "non-Muslims" does Islam.
@@ -119,8 +121,7 @@ impl Cultures {
 
     /// Whether it or a culture within it has claims.
     pub fn covers(&self, culture: &Culture) -> bool {
-        self.by_key.contains_key(&culture.key)
-            || self.parts.get_or_init(|| self.find_parts()).contains_key(&culture.key)
+        self.by_key.contains_key(&culture.key) || self.parts().contains_key(&culture.key)
     }
 
     /// Those of the claims within `wider` that may hold in `place`: Japanese office workers' for Osaka, not Okinawa's.
@@ -133,12 +134,16 @@ impl Cultures {
     }
 
     fn claims_of_parts(&self, culture: &Culture, is_wanted: impl Fn(&Part) -> bool) -> Vec<usize> {
-        let parts = self.parts.get_or_init(|| self.find_parts()).get(&culture.key).into_iter().flatten();
+        let parts = self.parts().get(&culture.key).into_iter().flatten();
         let groups = parts.filter(|part| is_wanted(part)).map(|part| &self.groups[part.group]);
         let mut claims = Vec::from_iter(groups.flat_map(|group| &group.claims).copied());
         claims.sort_unstable();
         claims.dedup();
         claims
+    }
+
+    fn parts(&self) -> &Parts {
+        self.parts.get_or_init(|| self.find_parts())
     }
 
     fn find_parts(&self) -> Parts {

@@ -73,7 +73,7 @@ impl Engine {
         })
     }
 
-    pub fn search(&self, query: &Query, among: &dyn Fn(Id) -> bool) -> Result<Found> {
+    pub fn search(&self, query: &Query, among: Option<&dyn Fn(Id) -> bool>) -> Result<Found> {
         let store = Store::read(&self.folder)?;
         // A refresh or a merge may have begun since the engine was opened.
         store.lineage().require_finished()?;
@@ -81,7 +81,7 @@ impl Engine {
         let snapshot = self.catch_up(&store)?;
         let parsed = ParsedQuery::new(query, &snapshot.catalog);
         let scorer = Scorer::new(&parsed, &snapshot, &self.index)?;
-        Ranking::new(&snapshot.catalog, scorer, &store, query.top).run(query, among, parsed)
+        Ranking::new(&snapshot.catalog, scorer, &store, &parsed, query.top).run(query, among)
     }
 
     pub fn complete_index(&self) -> Result<()> {

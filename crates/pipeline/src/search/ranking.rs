@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use folkways_core::{Claim, Culture, CultureKind, Id, Result, ReviewState};
+use folkways_core::{Claim, CultureKind, Id, Result, ReviewState};
 use folkways_settings::{ClaimFilter, Flagged};
 use folkways_store::Store;
 
@@ -51,32 +51,42 @@ pub struct Ranking<'a> {
     catalog: &'a Catalog,
     scorer: Scorer<'a>,
     store: &'a Store,
+    parsed: &'a ParsedQuery,
     top: usize,
-    negated: Vec<Culture>,
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(catalog: &'a Catalog, scorer: Scorer<'a>, store: &'a Store, top: usize) -> Self {
-        Self { catalog, scorer, store, top, negated: Vec::new() }
+    pub fn new(
+        catalog: &'a Catalog,
+        scorer: Scorer<'a>,
+        store: &'a Store,
+        parsed: &'a ParsedQuery,
+        top: usize,
+    ) -> Self {
+        Self { catalog, scorer, store, parsed, top }
     }
 
     /// Searches as the text stands, then in the cultures asked for, then under the filter. Each step keeps the hits
     /// of the one before that fit it, so that narrowing loses none.
-    pub fn run(mut self, query: &Query, among: &dyn Fn(Id) -> bool, parsed: ParsedQuery) -> Result<Found> {
-        let cultures = parsed.cultures();
+    pub fn run(mut self, query: &Query, among: Option<&dyn Fn(Id) -> bool>) -> Result<Found> {
+        let (parsed, cultures) = (self.parsed, self.parsed.cultures());
         let usual = Condition { filter: &ClaimFilter::default(), among: &|_| true };
-        self.negated.clone_from(&parsed.negated);
         // First, since a query embeds only a few claims while the index is incomplete.
         let asked = (!parsed.asked.is_empty()).then(|| self.search(&parsed.asked, usual)).transpose()?;
         let mut wide = self.search(&parsed.named, usual)?;
         if let Some(asked) = asked {
-            let earlier = self.fitting(wide.picks, &asked.picks, &parsed);
-            wide = self.keeping(asked, earlier.into_iter());
+            let earlier = self.fitting(wide.picks, &asked.picks);
+            wide = self.keeping(asked, earlier);
         }
-        let (narrow, had_hits) =
-            (self.search(cultures, Condition { filter: &query.filter, among })?, !wide.picks.is_empty());
-        let passing = wide.picks.into_iter().filter(|pick| query.filter.admits(&pick.claim) && among(pick.claim.id));
-        let Outcome { picks, is_covered } = self.keeping(narrow, passing);
+        let (had_hits, was_covered) = (!wide.picks.is_empty(), wide.is_covered.clone());
+        let Outcome { picks, is_covered } = if among.is_none() && query.filter == *usual.filter {
+            wide
+        } else {
+            let among = among.unwrap_or(usual.among);
+            let narrow = self.search(cultures, Condition { filter: &query.filter, among })?;
+            wide.picks.retain(|pick| query.filter.admits(&pick.claim) && among(pick.claim.id));
+            self.keeping(narrow, wide.picks)
+        };
 
         let is_narrowed_to_nothing = picks.is_empty()
             && (had_hits
@@ -92,20 +102,20 @@ impl<'a> Ranking<'a> {
         };
         for (at, named) in cultures.iter().enumerate().filter(|(at, named)| named.is_certain && !is_covered[*at]) {
             let is_kept = !parsed.asked.is_empty() && cultures.len() == 1 && !picks.is_empty();
-            let list = if wide.is_covered[at] { &mut found.filtered_cultures } else { &mut found.uncovered };
+            let list = if was_covered[at] { &mut found.filtered_cultures } else { &mut found.uncovered };
             list.extend((!is_kept).then(|| named.culture.name.clone()));
         }
         for Pick { claim, score, fallback, .. } in picks {
             found.fallbacks.extend(fallback.filter(|fallback| !found.fallbacks.contains(fallback)));
             found.hits.push(Hit { conflicting: self.conflicting(&claim, &query.filter)?, claim, score });
         }
-        Ok(Found { towns: parsed.towns, masked: parsed.masked, ..found })
+        Ok(Found { towns: parsed.towns.clone(), masked: parsed.masked.clone(), ..found })
     }
 
     /// Those of the hits for the text alone that hold in the cultures asked for: their own, and those of a wider culture
     /// that the text names. The latter never take the last place from `asked`, the hits of those cultures.
-    fn fitting(&self, mut hits: Picks, asked: &Picks, parsed: &ParsedQuery) -> Picks {
-        let (claims, cultures) = (&self.catalog.claims, &self.catalog.cultures);
+    fn fitting(&self, mut hits: Picks, asked: &Picks) -> Picks {
+        let (claims, cultures, parsed) = (&self.catalog.claims, &self.catalog.cultures, self.parsed);
         let is_own = |pick: &Pick| parsed.asked.iter().any(|it| cultures.is_in(claims[pick.at].culture, &it.culture));
         let is_wider = |pick: &Pick| {
             let culture = &cultures.culture(claims[pick.at].culture).key;
@@ -141,8 +151,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// `outcome` with all of `earlier` among its hits, in place of its weakest if need be.
-    fn keeping(&self, mut outcome: Outcome, earlier: impl Iterator<Item = Pick>) -> Outcome {
-        let mut earlier = Vec::from_iter(earlier);
+    fn keeping(&self, mut outcome: Outcome, mut earlier: Picks) -> Outcome {
         let mut room = self.top - earlier.len();
         outcome.picks.retain(|pick| {
             let had = earlier.iter().position(|old| old.at == pick.at).map(|place| earlier.remove(place));
@@ -224,7 +233,7 @@ impl<'a> Ranking<'a> {
 
     /// A question on non-Muslims is answered by none of Islam's claims, except one that speaks of them.
     fn is_negated(&self, group: usize, claim: &Claim) -> bool {
-        self.negated.iter().any(|culture| self.catalog.cultures.is_in(group, culture))
+        self.parsed.negated.iter().any(|culture| self.catalog.cultures.is_in(group, culture))
             && !claim.assertion.text.to_lowercase().contains("non-")
     }
 

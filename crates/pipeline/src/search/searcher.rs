@@ -26,12 +26,12 @@ pub struct Searcher {
 impl Searcher {
     /// The relevant claims, best first. There may be none.
     pub fn search(&self, query: &Query) -> Result<Found, Error> {
-        self.search_among(query, &|_| true)
+        self.engine.search(query, None)
     }
 
     /// The same among the claims that `among` admits.
     pub fn search_among(&self, query: &Query, among: &dyn Fn(Id) -> bool) -> Result<Found, Error> {
-        self.engine.search(query, among)
+        self.engine.search(query, Some(among))
     }
 }
 

@@ -124,7 +124,7 @@ impl<'a> Retriever<'a> {
     fn claims(&self, text: &str, cultures: Vec<String>) -> Result<Vec<Rule>> {
         let Some(engine) = &self.claims else { return Ok(Vec::new()) };
         let query = Query { cultures, top: self.top, filter: self.filter.clone(), is_talk: true, ..Query::new(text) };
-        let rules = engine.search(&query, &|_| true)?.hits.into_iter().map(|hit| Rule {
+        let rules = engine.search(&query, None)?.hits.into_iter().map(|hit| Rule {
             norm: hit.claim.assertion.text,
             culture: Some(hit.claim.assertion.culture),
             source: RuleSource::Claim,
